@@ -1,0 +1,62 @@
+# The front door. Each target installs what it lacks; CMake does the building.
+.PHONY: build run test test-build bench lint sanitize format clean
+.DEFAULT_GOAL := build
+
+VENV := .venv/bin
+CPP_FILES = $(shell find include src tests benchmarks examples -name '*.[ch]pp' -o -name '*.cu')
+
+# CMD reaches the shell through the environment, so that its quotes and dollars stay as typed.
+CMD = examples/parallel_sorts.sh
+override MEASURED := $(value CMD)
+export MEASURED
+unexport CMD
+
+build:
+	@scripts/install-packages build
+	@test -f build/build.ninja || cmake --preset release
+	cmake --build build --target hiwater_program
+
+run: build
+	@build/bin/hiwater run --name "$$MEASURED" -- sh -c "$$MEASURED"
+
+test: test-build
+	ctest --test-dir build --output-on-failure --no-tests=error
+	$(VENV)/pytest
+
+test-build: .venv/installed
+	@scripts/install-packages build test
+	cmake --preset test
+	cmake --build build
+
+bench: test-build
+	@scripts/install-packages bench
+	$(VENV)/python -m benchmarks $(ONLY)
+
+lint: .venv/installed
+	@scripts/install-packages build test lint
+	@clang-format --dry-run --Werror $(CPP_FILES)
+	$(VENV)/ruff format --check
+	$(VENV)/ruff check
+	$(VENV)/mypy
+	cmake --preset lint
+	run-clang-tidy -quiet -p build-lint
+
+sanitize: .venv/installed
+	@scripts/install-packages build test
+	cmake --preset asan && cmake --build build-asan --target unit_tests
+	ctest --test-dir build-asan --output-on-failure --no-tests=error
+	cmake --preset tsan && cmake --build build-tsan --target measure_tests
+	ctest --test-dir build-tsan --output-on-failure --no-tests=error -L measure
+
+format: .venv/installed
+	@clang-format -i $(CPP_FILES)
+	$(VENV)/ruff format
+
+clean:
+	rm -rf build build-*
+
+.venv/installed: requirements-dev.txt
+	@scripts/install-packages python
+	python3 -m venv .venv
+	$(VENV)/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@

@@ -1,0 +1,29 @@
+"""`make bench` runs every side-by-side benchmark; `make bench ONLY=NAME` runs those so named."""
+
+import os
+import sys
+import tempfile
+
+from benchmarks import run_accuracy, run_cost
+from benchmarks.harness import Benchmark
+
+BENCHMARKS: list[Benchmark] = [*run_accuracy.BENCHMARKS, *run_cost.BENCHMARKS]
+
+
+def main(names: list[str]) -> int:
+    chosen = [b for b in BENCHMARKS if not names or any(name in b.__name__ for name in names)]
+    if not chosen:
+        print("choose among:", *(b.__name__ for b in BENCHMARKS), file=sys.stderr)
+        return 2
+    missed = []
+    for benchmark in chosen:
+        with tempfile.TemporaryDirectory() as scratch:
+            os.chdir(scratch)
+            print(f"\n### {benchmark.__name__}\n\n{benchmark.__doc__}\n", flush=True)
+            if not benchmark():
+                missed.append(benchmark.__name__)
+    print("\nTargets missed:", ", ".join(missed) or "none")
+    return 1 if missed else 0
+
+
+sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,33 @@
+# How hiwater's own targets are compiled.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_program(HIWATER_CCACHE ccache)
+if(HIWATER_CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${HIWATER_CCACHE})
+endif()
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers -ffunction-sections)
+add_link_options(LINKER:--gc-sections,--as-needed)
+if(HIWATER_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(HIWATER_SANITIZE)
+  add_compile_options(-fsanitize=${HIWATER_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${HIWATER_SANITIZE})
+endif()
+
+# One folder of src/, as the static library hiwater_<name>.
+function(hiwater_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES")
+  add_library(hiwater_${name} STATIC ${layer_SOURCES})
+  target_include_directories(hiwater_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include
+                                                    ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(hiwater_${name} PUBLIC ${layer_USES})
+endfunction()

@@ -1,0 +1,36 @@
+#include "base/clock.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace hiwater {
+namespace {
+
+double seconds_on(clockid_t clock) {
+  timespec now{};
+  ::clock_gettime(clock, &now);
+  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
+}
+
+}  // namespace
+
+double monotonic_seconds() { return seconds_on(CLOCK_MONOTONIC); }
+double thread_cpu_seconds() { return seconds_on(CLOCK_THREAD_CPUTIME_ID); }
+double unix_seconds() { return seconds_on(CLOCK_REALTIME); }
+
+std::string format_utc(double unix_time) {
+  const auto whole = static_cast<std::time_t>(std::floor(unix_time));
+  std::tm parts{};
+  ::gmtime_r(&whole, &parts);
+  std::array<char, 40> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+}
+
+timespec to_timespec(double seconds) {
+  double whole = 0;
+  const double fraction = std::modf(std::clamp(seconds, 0.0, 3e9), &whole);
+  return {static_cast<std::time_t>(whole), static_cast<long>(fraction * 1e9)};
+}
+
+}  // namespace hiwater

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <ctime>
+#include <string>
+
+namespace hiwater {
+
+/// Seconds since some fixed moment, the same in every process. It never jumps.
+double monotonic_seconds();
+
+/// CPU time that the calling thread has used.
+double thread_cpu_seconds();
+
+/// Seconds since 1970.
+double unix_seconds();
+
+/// "2026-01-31T14:05:09Z"
+std::string format_utc(double unix_time);
+
+/// Negative waits become 0, and absurd ones a century.
+timespec to_timespec(double seconds);
+
+}  // namespace hiwater

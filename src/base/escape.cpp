@@ -1,0 +1,68 @@
+#include "base/escape.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "base/utf8.hpp"
+
+namespace hiwater {
+namespace {
+
+bool steers_a_terminal(char32_t code) {
+  const bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+  const bool direction = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return control || direction;
+}
+
+std::string shell_word(const std::string& word) {
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
+  if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string out;
+  while (!text.empty()) {
+    const Character next = take_character(text);
+    if (next.valid && !steers_a_terminal(next.code)) {
+      out += next.bytes;
+    } else if (next.bytes == "\n") {
+      out += "\\n";
+    } else {
+      for (const char byte : next.bytes) {
+        out += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+      }
+    }
+  }
+  return out;
+}
+
+std::string shell_quoted(const std::vector<std::string>& arguments) {
+  std::vector<std::string> quoted;
+  quoted.reserve(arguments.size());
+  for (const std::string& argument : arguments) quoted.push_back(shell_word(argument));
+  return join(quoted, " ");
+}
+
+void append_json_string(std::string& out, std::string_view text) {
+  out += '"';
+  while (!text.empty()) {
+    const Character next = take_character(text);
+    if (!next.valid) {
+      out += "\\ufffd";
+    } else if (steers_a_terminal(next.code)) {
+      out += fmt::format("\\u{:04x}", static_cast<unsigned>(next.code));
+    } else {
+      if (next.code == '"' || next.code == '\\') out += '\\';
+      out += next.bytes;
+    }
+  }
+  out += '"';
+}
+
+}  // namespace hiwater

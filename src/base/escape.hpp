@@ -1,0 +1,20 @@
+#pragma once
+
+// Keeps users' text as text, wherever it goes.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hiwater {
+
+/// Valid UTF-8 that cannot move a terminal's cursor or reorder a line: such bytes become `\xNN`.
+std::string printable(std::string_view text);
+
+/// A command line that a POSIX shell reads back to `arguments`.
+std::string shell_quoted(const std::vector<std::string>& arguments);
+
+/// Appends a JSON string. Bytes that are not UTF-8 become U+FFFD.
+void append_json_string(std::string& out, std::string_view text);
+
+}  // namespace hiwater

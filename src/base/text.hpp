@@ -1,0 +1,38 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hiwater {
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// Keeps empty pieces, so n separators give n + 1 of them.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// The pieces between runs of white space.
+std::vector<std::string_view> words(std::string_view text);
+
+std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+
+/// "1 run", "2 runs"; `plural` is for nouns that take more than an s.
+std::string counted(std::size_t count, std::string_view noun, std::string_view plural = {});
+
+/// The rest of the first line that starts with `key`, trimmed. For the kernel's "key: value" files.
+std::optional<std::string_view> value_of(std::string_view lines, std::string_view key);
+
+/// The number that is the whole of `text`. `base` is for integers only.
+template <class Number, class... Base>
+std::optional<Number> to_number(std::string_view text, Base... base) {
+  Number number{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number, base...);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return number;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace hiwater {
+
+/// Signed, because differences between sizes are everyday work here.
+using Bytes = std::int64_t;
+
+constexpr Bytes kib = 1024;
+constexpr Bytes mib = 1024 * kib;
+constexpr Bytes gib = 1024 * mib;
+
+/// The base units, as records spell them.
+namespace unit {
+constexpr const char* seconds = "seconds";
+constexpr const char* bytes = "bytes";
+constexpr const char* percent = "percent";
+constexpr const char* joules = "joules";
+constexpr const char* watts = "watts";
+}  // namespace unit
+
+/// Reads a quantity as people type it ("2GiB", "2 GB", "1.5g", "300ms", "1h30m") into `base_unit`.
+/// A bare number is in the base unit. `where` starts the message of the `Error`.
+double parse_quantity(std::string_view text, std::string_view base_unit, std::string_view where);
+
+/// Three or four digits and a fitting unit: "1.25 GiB", "310 ms", "2 min 05 s".
+std::string format_quantity(double value, std::string_view base_unit);
+
+inline std::string format_bytes(Bytes bytes) {
+  return format_quantity(static_cast<double>(bytes), unit::bytes);
+}
+inline std::string format_seconds(double seconds) {
+  return format_quantity(seconds, unit::seconds);
+}
+
+}  // namespace hiwater

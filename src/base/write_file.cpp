@@ -1,0 +1,100 @@
+#include "base/write_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+
+#include "base/clock.hpp"
+#include "base/read_file.hpp"
+#include "hiwater/error.hpp"
+
+namespace hiwater {
+namespace {
+
+Error cannot_write(const std::string& path) {
+  const char* remedy = errno == ENOENT                      ? "create its folder first"
+                       : errno == ENOSPC || errno == EDQUOT ? "free some space"
+                                                            : "choose another path";
+  return Error(fmt::format("cannot write '{}': {}", path, system_message()), remedy);
+}
+
+std::string folder_of(const std::string& path) {
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string::npos ? "." : path.substr(0, slash + 1);
+}
+
+/// /dev/stdout may lead to a regular file, which others are writing to as well.
+bool is_stream(const std::string& path) {
+  struct stat status {};
+  return path == "-" || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
+         (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+std::string behind_links(const std::string& path) {
+  const std::unique_ptr<char, decltype(&std::free)> real(::realpath(path.c_str(), nullptr),
+                                                         std::free);
+  return real ? real.get() : path;
+}
+
+}  // namespace
+
+bool write_all(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t count = ::write(descriptor, text.data(), text.size());
+    if (count >= 0) {
+      text.remove_prefix(count);
+    } else if (errno == EAGAIN) {  // The measured command may leave a shared stream non-blocking.
+      pollfd writable{descriptor, POLLOUT, 0};
+      ::poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void require_writable(const std::string& path) {
+  if (path == "-") return;
+  struct stat status {};
+  const bool exists = ::stat(path.c_str(), &status) == 0;
+  if (path.empty() || (!exists && errno != ENOENT)) throw cannot_write(path);
+  errno = EISDIR;
+  if (exists && S_ISDIR(status.st_mode)) throw cannot_write(path);
+  if (::access((exists ? path : folder_of(path)).c_str(), W_OK) != 0) throw cannot_write(path);
+}
+
+void write_file(const std::string& path, std::string_view text) {
+  const std::string target = behind_links(path);
+  if (is_stream(path) || ::access(folder_of(target).c_str(), W_OK) != 0) {
+    const Descriptor file = open_for_appending(path, Existing::replace);
+    if (!write_all(file.number(), text)) throw cannot_write(path);
+    return;
+  }
+  const std::string draft =
+      fmt::format("{}/.hiwater-{}-{}", folder_of(target), ::gettid(), monotonic_seconds());
+  const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file) throw cannot_write(path);
+  if (struct stat old{}; ::stat(target.c_str(), &old) == 0) ::fchmod(file.number(), old.st_mode);
+  if (write_all(file.number(), text) && ::rename(draft.c_str(), target.c_str()) == 0) return;
+  const int cause = errno;
+  ::unlink(draft.c_str());
+  errno = cause;
+  throw cannot_write(path);
+}
+
+Descriptor open_for_appending(const std::string& path, Existing existing) {
+  const int emptied = existing == Existing::replace && !is_stream(path) ? O_TRUNC : 0;
+  const int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | emptied;
+  Descriptor file(path == "-" ? ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)
+                              : ::open(path.c_str(), flags, 0666));
+  if (!file) throw cannot_write(path);
+  return file;
+}
+
+}  // namespace hiwater

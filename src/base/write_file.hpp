@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/descriptor.hpp"
+
+namespace hiwater {
+
+/// False, with `errno` set, if some of `text` could not be written.
+bool write_all(int descriptor, std::string_view text);
+
+/// Throws the error that `write_file` would, so that it comes before an hour's work and not after.
+void require_writable(const std::string& path);
+
+/// Replaces the file in one step: a reader, or a full disk, never leaves half of it.
+/// "-" is standard output. Pipes and devices are written to as they are.
+void write_file(const std::string& path, std::string_view text);
+
+/// A file to add lines to. "-" is standard output.
+enum class Existing { replace, keep };
+Descriptor open_for_appending(const std::string& path, Existing existing);
+
+}  // namespace hiwater

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/arguments.hpp"
+
+namespace hiwater {
+
+namespace exit_status {
+constexpr int fine = 0;
+constexpr int gate_failed = 1;
+constexpr int bad_input = 2;
+constexpr int could_not_tell = 3;
+constexpr int own_failure = 125;  ///< Of hiwater itself, while it was running a command.
+}  // namespace exit_status
+
+struct Command {
+  const char* name;
+  const char* usage;  ///< What follows the name.
+  const char* summary;
+  Operands operands;
+  std::vector<Option> options;
+  int (*run)(const Arguments&);
+};
+
+constexpr Option json_option{"json", "FILE", "write the result as JSON; - is standard output"};
+constexpr Option gpu_option{"gpu", "LIST", "indices, UUIDs or PCI addresses; or all, or none"};
+
+Command run_command();
+
+}  // namespace hiwater

@@ -1,0 +1,31 @@
+#include "cli/output.hpp"
+
+#include <fmt/core.h>
+
+#include "base/write_file.hpp"
+#include "report/terminal.hpp"
+
+namespace hiwater {
+
+void print(std::string_view text) { write_file("-", text); }
+
+void tell(std::string_view text) { write_all(STDERR_FILENO, text); }
+
+void tell(const Error& error) {
+  const Terminal terminal = Terminal::of(STDERR_FILENO);
+  tell(fmt::format("{} {}\n", terminal.paint("hiwater:", Ink::red), terminal.paint(error.what())));
+  if (!error.remedy().empty()) tell(fmt::format("  {}\n", terminal.paint(error.remedy())));
+}
+
+bool deliver(const std::string& path, std::string_view text) {
+  try {
+    write_file(path, text);
+    return true;
+  } catch (const Error& error) {
+    tell(Error(error.what(), "here is what it would have held:"));
+    tell(text);
+    return false;
+  }
+}
+
+}  // namespace hiwater

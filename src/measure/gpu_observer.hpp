@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "measure/gpu_ledger.hpp"
+#include "measure/ticker.hpp"
+#include "probe/gpu/vendors.hpp"
+
+namespace hiwater {
+
+/// Polls GPUs in the background. No driver call is made on the caller's thread, so a driver that
+/// takes seconds, or never answers, holds up nothing but its own figures.
+class GpuObserver {
+ public:
+  using OnSample = std::function<void(double seconds, std::optional<Bytes> bytes)>;
+
+  /// Returns when the devices' levels before the work have been read.
+  GpuObserver(const Reading<Gpus>& gpus, pid_t root, std::optional<double> interval_seconds,
+              OnSample on_sample = {});
+  GpuObserver(const GpuObserver&) = delete;
+  GpuObserver& operator=(const GpuObserver&) = delete;
+  ~GpuObserver();
+
+  void start(double start_seconds);
+
+  /// Adds to `warnings` if the driver was too slow to keep the interval.
+  GpuFigures stop(std::vector<std::string>& warnings);
+
+ private:
+  struct Shared;
+  std::shared_ptr<Shared> shared_;
+  Unavailable why_none_;
+  std::optional<Ticker> ticker_;
+};
+
+/// `survey_gpus`, but a driver that does not answer counts as missing.
+GpuSurvey survey_gpus_patiently();
+
+}  // namespace hiwater

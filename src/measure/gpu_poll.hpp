@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "probe/gpu/gpu.hpp"
+#include "probe/host/process_tree.hpp"
+
+namespace hiwater {
+
+struct GpuUser {
+  GpuProcess process;
+  Kinship kinship = Kinship::hidden;
+  std::string name;
+};
+
+/// One device at one moment. The memory must be read before the list of users.
+struct GpuPoll {
+  Reading<Bytes> used = Unavailable{};
+  Reading<std::vector<GpuUser>> users = Unavailable{};
+  Reading<double> utilization_percent = Unavailable{};
+  Reading<double> energy_joules = Unavailable{};
+  Reading<double> power_watts = Unavailable{};
+};
+
+/// Polls devices, and tells the users in one process tree from the rest.
+class GpuPoller {
+ public:
+  GpuPoller(Gpus gpus, pid_t root) : gpus_(std::move(gpus)), root_(root) {}
+
+  std::vector<GpuIdentity> identities() const;
+
+  /// One poll a device.
+  std::vector<GpuPoll> poll();
+
+ private:
+  Gpus gpus_;
+  pid_t root_;
+  std::map<pid_t, GpuUser> known_;  // A driver goes on listing a process for a while after its end.
+};
+
+}  // namespace hiwater

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "measure/keeper.hpp"
+
+namespace hiwater {
+
+/// A signal that asked hiwater, and through it the command, to end.
+struct Interruption {
+  int signal = 0;
+  bool from_terminal = false;
+};
+
+/// Runs a command, any number of times, each time under a fresh keeper.
+///
+/// A child inherits its parent's size as its `ru_maxrss`, so keepers come from a copy of this
+/// process that is made now. Construct it early: before threads start and drivers load.
+/// From then on the relayed signals are blocked in this thread, and go to the command.
+class Launcher {
+ public:
+  explicit Launcher(const CommandLine& command);
+  Launcher(const Launcher&) = delete;
+  Launcher& operator=(const Launcher&) = delete;
+  ~Launcher();
+
+  /// Returns the keeper's pid. Everything that the run starts stays below it until the next call.
+  pid_t new_keeper();
+
+  CommandStart start();
+  CommandEnd wait();
+
+  /// The last such signal, in a run or between runs.
+  std::optional<Interruption> interruption();
+
+ private:
+  template <class Message>
+  Message receive();
+  void take_signals(bool relay);
+
+  SignalSetup original_{};
+  Descriptor signals_;
+  Channel keeper_;
+  pid_t nursery_ = 0;
+  bool has_keeper_ = false;
+  std::optional<Interruption> interruption_;
+};
+
+}  // namespace hiwater

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "base/descriptor.hpp"
+#include "base/units.hpp"
+
+namespace hiwater {
+
+/// The CSV of `--timeline`. Each row goes out in one write, so a job that is killed leaves every
+/// row whole. Host and GPU are sampled apart; a row has the latest figure of each.
+class SampleLog {
+ public:
+  explicit SampleLog(const std::string& path);
+
+  void start_run(int number);
+  void host(double seconds, Bytes bytes);
+  void gpu(double seconds, std::optional<Bytes> bytes);
+
+  /// Why the log stopped early, or nothing.
+  std::string failure();
+
+ private:
+  void write_row(double seconds);
+
+  std::mutex mutex_;
+  std::string path_;
+  Descriptor file_;
+  std::string failure_;
+  int run_ = 0;
+  double seconds_ = 0;
+  std::optional<Bytes> host_;
+  std::optional<Bytes> gpu_;
+};
+
+}  // namespace hiwater

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "probe/gpu/gpu.hpp"
+
+namespace hiwater {
+
+Reading<VendorGpus> find_nvidia_gpus(const GpuPlaces& places);
+
+}  // namespace hiwater

@@ -1,0 +1,149 @@
+#include "probe/gpu/nvidia_gpu.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace hiwater {
+namespace {
+
+using nvml::Code;
+
+std::string text_or(const Reading<std::string>& text, const std::string& stand_in) {
+  return text ? text.value() : stand_in;
+}
+
+void merge_process(std::vector<GpuProcess>& all, unsigned listed_pid, std::uint64_t used) {
+  const auto pid = static_cast<pid_t>(listed_pid);
+  auto same = std::find_if(all.begin(), all.end(), [&](const auto& p) { return p.pid == pid; });
+  if (same == all.end()) {
+    same = all.insert(same, {pid, Unavailable{Unavailable::Cause::not_supported,
+                                              "the driver gives no sizes for processes"}});
+  }
+  // A process that computes and draws is in two lists, with all of its memory in each.
+  if (used != nvml::value_not_available && (!same->bytes || same->bytes.value() < Bytes(used))) {
+    same->bytes = static_cast<Bytes>(used);
+  }
+}
+
+template <class Record>
+Code read_process_list(const nvml::Function<nvml::Handle, unsigned*, Record*>& list,
+                       nvml::Handle handle, std::vector<GpuProcess>& all) {
+  unsigned room = 32;
+  for (int attempt = 0; attempt < 6; ++attempt) {
+    // Twice the room that we admit to, for the drivers that write over-long records.
+    std::vector<Record> records(std::size_t{2} * room);
+    unsigned count = room;
+    const Code code = list(handle, &count, records.data());
+    if (code == Code::insufficient_size) {
+      room = 2 * std::min(std::max(count, room), 1U << 16U);  // The list may grow again.
+      continue;
+    }
+    records.resize(code == Code::success ? std::min(count, room) : 0);
+    for (const Record& record : records) merge_process(all, record.pid, record.used_memory);
+    return code;
+  }
+  return Code::insufficient_size;
+}
+
+}  // namespace
+
+NvidiaGpu::NvidiaGpu(Nvml nvml, Reading<nvml::Handle> handle, GpuIdentity identity)
+    : Gpu(std::move(identity)), nvml_(std::move(nvml)), handle_(std::move(handle)) {}
+
+std::shared_ptr<NvidiaGpu> NvidiaGpu::at_index(const Nvml& nvml, unsigned index) {
+  const auto handle = nvml->handle.fill(nvml::Handle{}, index);
+  GpuIdentity identity{.vendor = "nvidia",
+                       .index = static_cast<int>(index),
+                       .uuid = fmt::format("nvidia:{}", index),
+                       .name = "NVIDIA GPU",
+                       .driver_version = text_or(nvml->driver_version.text(), "")};
+  if (handle) {
+    if (const auto pci = nvml->pci.fill(nvml::PciInfo{}, handle.value())) {
+      identity.pci_address =
+          fmt::format("{:04x}:{:02x}:{:02x}.0", pci->domain, pci->bus, pci->device);
+      identity.uuid = identity.pci_address;
+    }
+    identity.uuid = text_or(nvml->uuid.text(handle.value()), identity.uuid);
+    identity.name = text_or(nvml->name.text(handle.value()), identity.name);
+  }
+  return std::make_shared<NvidiaGpu>(nvml, handle, std::move(identity));
+}
+
+// The two calls differ by the driver's reservation, so whichever answers first is kept for good.
+Reading<nvml::MemoryV2> NvidiaGpu::memory() {
+  if (memory_call_ != MemoryCall::v1) {
+    auto v2 = ask(nvml_->memory_v2, nvml::MemoryV2{nvml::struct_version<nvml::MemoryV2>(2)});
+    if (v2) memory_call_ = MemoryCall::v2;
+    if (memory_call_ == MemoryCall::v2) return v2;
+  }
+  const auto v1 = ask<nvml::MemoryV1>(nvml_->memory_v1);
+  if (!v1) return v1.why();
+  memory_call_ = MemoryCall::v1;
+  return nvml::MemoryV2{.total = v1->total, .free = v1->free, .used = v1->used};
+}
+
+Reading<Bytes> NvidiaGpu::memory_used() {
+  return memory().map([](const nvml::MemoryV2& all) { return static_cast<Bytes>(all.used); });
+}
+
+Reading<double> NvidiaGpu::utilization_percent() {
+  return ask<nvml::Utilization>(nvml_->utilization).map([](auto all) { return 1.0 * all.gpu; });
+}
+
+Reading<double> NvidiaGpu::power_watts() {
+  return ask<unsigned>(nvml_->milliwatts).map([](unsigned milli) { return milli / 1e3; });
+}
+
+Reading<double> NvidiaGpu::energy_joules() {
+  return ask<std::uint64_t>(nvml_->millijoules).map([](auto milli) { return double(milli) / 1e3; });
+}
+
+Reading<std::vector<GpuProcess>> NvidiaGpu::processes() {
+  if (!handle_) return handle_.why();
+  std::vector<GpuProcess> all;
+  for (const auto& list : nvml_->process_lists) {
+    const Code code = list.current ? read_process_list(list.current, handle_.value(), all)
+                                   : read_process_list(list.original, handle_.value(), all);
+    // Many devices have no graphics or MPS list; without the compute list we know nothing.
+    const bool is_compute = &list == &nvml_->process_lists.front();
+    if (is_compute && code != Code::success) return nvml::explain(code, list.current.name());
+  }
+  return all;
+}
+
+Gpus NvidiaGpu::slices() {
+  unsigned mode = 0;
+  unsigned pending_mode = 0;
+  if (!handle_ || !path_name_.empty()) return {};
+  if (nvml_->mig_mode(handle_.value(), &mode, &pending_mode) != Code::success) return {};
+  const auto slots = ask<unsigned>(nvml_->mig_slots);
+  if (mode != nvml::mig_enabled || !slots) return {};
+
+  Gpus found;
+  for (unsigned slot = 0; slot < slots.value(); ++slot) {
+    const auto handle = ask(nvml_->mig_handle, nvml::Handle{}, slot);
+    if (!handle) continue;  // An empty slot.
+    const auto instance = nvml_->gpu_instance.fill(0U, handle.value());
+    const auto compute = nvml_->compute_instance.fill(0U, handle.value());
+    const std::string path =
+        fmt::format("MIG-{}/{}/{}", identity().uuid, instance ? instance.value() : slot,
+                    compute ? compute.value() : 0);
+    GpuIdentity part = identity();
+    part.uuid = text_or(nvml_->uuid.text(handle.value()), path);
+    part.name = text_or(nvml_->name.text(handle.value()), part.name);
+    auto slice = std::make_shared<NvidiaGpu>(nvml_, handle, std::move(part));
+    slice->path_name_ = path;
+    found.push_back(std::move(slice));
+  }
+  return found;
+}
+
+std::optional<int> NvidiaGpu::compute_capability() const {
+  int major = 0;
+  int minor = 0;
+  if (!handle_ || nvml_->capability(handle_.value(), &major, &minor) != Code::success) return {};
+  return major * 100 + minor;
+}
+
+}  // namespace hiwater

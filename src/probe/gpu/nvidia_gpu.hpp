@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "probe/gpu/gpu.hpp"
+#include "probe/gpu/nvml.hpp"
+
+namespace hiwater {
+
+/// A whole device, or a MIG slice of one.
+class NvidiaGpu final : public Gpu {
+ public:
+  using Nvml = std::shared_ptr<const nvml::Library>;
+
+  /// A device that refuses its handle keeps its place, and gives that reason for every reading.
+  NvidiaGpu(Nvml nvml, Reading<nvml::Handle> handle, GpuIdentity identity);
+
+  static std::shared_ptr<NvidiaGpu> at_index(const Nvml& nvml, unsigned index);
+
+  Reading<Bytes> memory_used() override;
+  Reading<double> utilization_percent() override;
+  Reading<double> power_watts() override;
+  Reading<double> energy_joules() override;
+  Reading<std::vector<GpuProcess>> processes() override;
+  Gpus slices() override;
+
+  /// For a slice, its name in older drivers: "MIG-<GPU's UUID>/<instance>/<compute instance>".
+  const std::string& path_name() const { return path_name_; }
+
+  /// Major times 100 plus minor.
+  std::optional<int> compute_capability() const;
+
+ private:
+  template <class Answer, class Function, class... Inputs>
+  Reading<Answer> ask(const Function& function, Answer answer = {}, Inputs... inputs) const {
+    if (!handle_) return handle_.why();
+    return function.fill(answer, handle_.value(), inputs...);
+  }
+
+  Reading<nvml::MemoryV2> memory();
+
+  enum class MemoryCall { undecided, v1, v2 };
+
+  Nvml nvml_;
+  Reading<nvml::Handle> handle_;
+  MemoryCall memory_call_ = MemoryCall::undecided;
+  std::string path_name_;
+};
+
+}  // namespace hiwater

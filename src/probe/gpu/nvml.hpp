@@ -1,0 +1,105 @@
+#pragma once
+
+#include <array>
+#include <initializer_list>
+#include <memory>
+#include <string>
+
+#include "base/shared_library.hpp"
+#include "hiwater/reading.hpp"
+#include "probe/gpu/nvml_abi.hpp"
+
+namespace hiwater::nvml {
+
+/// What a failed call means to the user.
+Unavailable explain(Code code, const char* function);
+
+/// An NVML function that the installed driver may lack.
+template <class... Arguments>
+class Function {
+ public:
+  Function(const SharedLibrary& library, std::initializer_list<const char*> names)
+      : name_(*names.begin()), address_(library.find<Code(Arguments...)>(names)) {}
+
+  explicit operator bool() const { return address_ != nullptr; }
+  const char* name() const { return name_; }
+
+  Code operator()(Arguments... arguments) const {
+    return address_ ? address_(arguments...) : Code::function_not_found;
+  }
+
+  /// For a function whose last argument receives the answer.
+  template <class Answer, class... Inputs>
+  Reading<Answer> fill(Answer answer, Inputs... inputs) const {
+    const Code code = (*this)(inputs..., &answer);
+    if (code != Code::success) return explain(code, name_);
+    return answer;
+  }
+
+  /// For a function whose last arguments are a text buffer and its size.
+  template <class... Inputs>
+  Reading<std::string> text(Inputs... inputs) const {
+    std::array<char, text_buffer_size + 1> buffer{};
+    const Code code = (*this)(inputs..., buffer.data(), text_buffer_size);
+    if (code != Code::success) return explain(code, name_);
+    return std::string(buffer.data());
+  }
+
+ private:
+  const char* name_;
+  Code (*address_)(Arguments...);
+};
+
+/// NVML, started once and shut down once: a surplus shutdown would end the host program's own use.
+class Library {
+  SharedLibrary library_;
+  pid_t started_in_ = 0;
+
+ public:
+  static Reading<std::shared_ptr<const Library>> open(const std::string& name);
+
+  explicit Library(SharedLibrary library) : library_(library) {}
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+  ~Library();
+
+  /// One kind of process list. Drivers 535.43 to 535.86 overran the records of `_v3`, which is
+  /// otherwise the same as `_v2`, so `_v2` comes first.
+  struct ProcessList {
+    Function<Handle, unsigned*, ProcessV2*> current;
+    Function<Handle, unsigned*, ProcessV1*> original;
+  };
+  std::array<ProcessList, 3> process_lists{{
+      {{library_,
+        {"nvmlDeviceGetComputeRunningProcesses_v2", "nvmlDeviceGetComputeRunningProcesses_v3"}},
+       {library_, {"nvmlDeviceGetComputeRunningProcesses"}}},
+      {{library_,
+        {"nvmlDeviceGetGraphicsRunningProcesses_v2", "nvmlDeviceGetGraphicsRunningProcesses_v3"}},
+       {library_, {"nvmlDeviceGetGraphicsRunningProcesses"}}},
+      {{library_,
+        {"nvmlDeviceGetMPSComputeRunningProcesses_v2",
+         "nvmlDeviceGetMPSComputeRunningProcesses_v3"}},
+       {library_, {"nvmlDeviceGetMPSComputeRunningProcesses"}}},
+  }};
+
+  Function<char*, unsigned> driver_version{library_, {"nvmlSystemGetDriverVersion"}};
+  Function<unsigned*> count{library_, {"nvmlDeviceGetCount_v2", "nvmlDeviceGetCount"}};
+  Function<unsigned, Handle*> handle{
+      library_, {"nvmlDeviceGetHandleByIndex_v2", "nvmlDeviceGetHandleByIndex"}};
+  Function<Handle, char*, unsigned> name{library_, {"nvmlDeviceGetName"}};
+  Function<Handle, char*, unsigned> uuid{library_, {"nvmlDeviceGetUUID"}};
+  Function<Handle, PciInfo*> pci{library_, {"nvmlDeviceGetPciInfo_v3", "nvmlDeviceGetPciInfo_v2"}};
+  Function<Handle, int*, int*> capability{library_, {"nvmlDeviceGetCudaComputeCapability"}};
+  Function<Handle, MemoryV1*> memory_v1{library_, {"nvmlDeviceGetMemoryInfo"}};
+  Function<Handle, MemoryV2*> memory_v2{library_, {"nvmlDeviceGetMemoryInfo_v2"}};
+  Function<Handle, Utilization*> utilization{library_, {"nvmlDeviceGetUtilizationRates"}};
+  Function<Handle, unsigned*> milliwatts{library_, {"nvmlDeviceGetPowerUsage"}};
+  Function<Handle, std::uint64_t*> millijoules{library_, {"nvmlDeviceGetTotalEnergyConsumption"}};
+  Function<Handle, unsigned*, unsigned*> mig_mode{library_, {"nvmlDeviceGetMigMode"}};
+  Function<Handle, unsigned*> mig_slots{library_, {"nvmlDeviceGetMaxMigDeviceCount"}};
+  Function<Handle, unsigned, Handle*> mig_handle{library_, {"nvmlDeviceGetMigDeviceHandleByIndex"}};
+  Function<Handle, unsigned*> gpu_instance{library_, {"nvmlDeviceGetGpuInstanceId"}};
+  Function<Handle, unsigned*> compute_instance{library_, {"nvmlDeviceGetComputeInstanceId"}};
+};
+
+}  // namespace hiwater::nvml

@@ -1,0 +1,103 @@
+#include "probe/gpu/vendors.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/text.hpp"
+#include "probe/gpu/nvidia.hpp"
+#include "probe/gpu/visible_list.hpp"
+
+namespace hiwater {
+namespace {
+
+struct Vendor {
+  const char* name;
+  Reading<VendorGpus> (*find)(const GpuPlaces&);
+};
+
+constexpr std::array vendors{Vendor{"nvidia", find_nvidia_gpus}};
+
+template <class T>
+void append(std::vector<T>& to, const std::vector<T>& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+Unavailable why_none(const GpuSurvey& survey) {
+  if (!survey.all.empty()) {
+    return {Unavailable::Cause::not_measured,
+            "CUDA_VISIBLE_DEVICES or the like hides every GPU; --gpu all overrides it"};
+  }
+  // A driver that is there and fails is news; one that is absent is not.
+  for (const MissingVendor& missing : survey.missing) {
+    if (missing.why.cause != Unavailable::Cause::no_driver) return missing.why;
+  }
+  return {Unavailable::Cause::no_driver, "no NVIDIA GPU was found"};
+}
+
+Error unknown_gpu(const GpuSurvey& survey, std::string_view entry) {
+  std::vector<std::string> known;
+  for (const auto& gpu : survey.all) {
+    const GpuIdentity& id = gpu->identity();
+    known.push_back(fmt::format("{} ({}, {})", label_of(id), id.name, id.uuid));
+    for (const auto& slice : gpu->slices()) known.push_back(slice->identity().uuid);
+  }
+  return Error(fmt::format("--gpu: no single GPU is named '{}'", entry),
+               known.empty() ? why_none(survey).detail : "choose among " + join(known, ", "));
+}
+
+Gpus gpus_named(const GpuSurvey& survey, std::string_view entry) {
+  Gpus exact;
+  std::vector<Nameable> by_uuid;
+  const std::string lower = lower_case(entry);
+  for (const auto& gpu : survey.all) {
+    const GpuIdentity& id = gpu->identity();
+    const bool at_address =
+        !id.pci_address.empty() && lower.size() >= 7 && ("0000" + id.pci_address).ends_with(lower);
+    if (lower == "all" || lower == id.vendor || lower == label_of(id) || at_address) {
+      exact.push_back(gpu);
+    }
+    by_uuid.push_back({gpu, {id.uuid}});
+    for (const auto& slice : gpu->slices())
+      by_uuid.push_back({slice, {slice->identity().uuid}, false});
+  }
+  if (exact.empty()) exact = pick_visible(by_uuid, entry);
+  if (exact.empty()) throw unknown_gpu(survey, entry);
+  return exact;
+}
+
+}  // namespace
+
+GpuSurvey survey_gpus(const GpuPlaces& places) {
+  GpuSurvey survey;
+  for (const Vendor& vendor : vendors) {
+    if (const auto found = vendor.find(places)) {
+      append(survey.all, found->all);
+      append(survey.visible, found->visible);
+      append(survey.warnings, found->warnings);
+    } else {
+      survey.missing.push_back({vendor.name, found.why()});
+    }
+  }
+  return survey;
+}
+
+Reading<Gpus> choose_gpus(const GpuSurvey& survey, std::string_view choice) {
+  if (choice == "none")
+    return Unavailable{Unavailable::Cause::not_measured, "--gpu none was given"};
+  if (choice.empty() || (choice == "all" && survey.all.empty())) {
+    if (survey.visible.empty()) return why_none(survey);
+    return survey.visible;
+  }
+  Gpus chosen;
+  for (const std::string_view entry : split(choice, ',')) {
+    append(chosen, gpus_named(survey, trim(entry)));
+  }
+  return with_slices_for_parents(chosen);
+}
+
+std::string label_of(const GpuIdentity& identity) {
+  return fmt::format("{}:{}", identity.vendor, identity.index);
+}
+
+}  // namespace hiwater

@@ -1,0 +1,56 @@
+#include "probe/gpu/visible_list.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace hiwater {
+namespace {
+
+std::shared_ptr<Gpu> named_by(const std::vector<Nameable>& devices, const std::string& entry) {
+  if (auto index = to_number<int>(entry)) {
+    for (const Nameable& device : devices) {
+      if (device.has_index && (*index)-- == 0) return device.gpu;
+    }
+    return nullptr;
+  }
+  Gpus fitting;
+  for (const Nameable& device : devices) {
+    bool fits = false;
+    for (const std::string& name : device.names) {
+      if (lower_case(name) == entry) return device.gpu;
+      fits = fits || lower_case(name).starts_with(entry);
+    }
+    if (fits) fitting.push_back(device.gpu);
+  }
+  return fitting.size() == 1 && !entry.empty() ? fitting.front() : nullptr;
+}
+
+}  // namespace
+
+Gpus pick_visible(const std::vector<Nameable>& devices, std::string_view list) {
+  Gpus picked;
+  for (const std::string_view entry : split(list, ',')) {
+    auto gpu = named_by(devices, lower_case(trim(entry)));
+    if (!gpu) break;
+    picked.push_back(std::move(gpu));
+  }
+  return picked;
+}
+
+Gpus with_slices_for_parents(const Gpus& gpus) {
+  Gpus leaves;
+  for (const auto& gpu : gpus) {
+    const Gpus slices = gpu->slices();
+    for (const auto& leaf : slices.empty() ? Gpus{gpu} : slices) {
+      const auto is_same = [&](const auto& other) {
+        return other->identity().uuid == leaf->identity().uuid &&
+               other->identity().index == leaf->identity().index;
+      };
+      if (std::none_of(leaves.begin(), leaves.end(), is_same)) leaves.push_back(leaf);
+    }
+  }
+  return leaves;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,37 @@
+#include "probe/host/machine.hpp"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+
+#include "base/environment.hpp"
+#include "base/read_file.hpp"
+#include "base/text.hpp"
+
+namespace hiwater {
+namespace {
+
+std::string described_in(const std::string& path, std::string_view key) {
+  const auto text = read_file(path);
+  std::string value(text ? value_of(text.value(), key).value_or("") : "");
+  value.erase(0, value.find_first_not_of(": \""));
+  value.erase(value.find_last_not_of('"') + 1);
+  return value;
+}
+
+}  // namespace
+
+Machine describe_host() {
+  utsname system{};
+  ::uname(&system);
+  const std::string chosen_name = environment_variable("HIWATER_MACHINE").value_or("");
+  return {.name = chosen_name.empty() ? system.nodename : chosen_name,
+          .os = described_in("/etc/os-release", "PRETTY_NAME="),
+          .kernel = system.release,
+          .arch = system.machine,
+          .cpu = described_in("/proc/cpuinfo", "model name"),
+          .cpu_count = static_cast<int>(::sysconf(_SC_NPROCESSORS_ONLN)),
+          .memory = Bytes{::sysconf(_SC_PHYS_PAGES)} * ::sysconf(_SC_PAGESIZE)};
+}
+
+}  // namespace hiwater

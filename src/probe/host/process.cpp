@@ -1,0 +1,110 @@
+#include "probe/host/process.hpp"
+
+#include <fmt/core.h>
+#include <linux/kcmp.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+
+namespace hiwater {
+namespace {
+
+std::optional<Bytes> size_field(std::string_view text, std::string_view key) {
+  const auto field = value_of(text, key);
+  const auto count = field ? to_number<Bytes>(field->substr(0, field->find(' '))) : std::nullopt;
+  return count ? std::optional(*count * kib) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<ProcessState> parse_stat(std::string_view text) {
+  // The name may itself hold spaces and brackets.
+  const std::size_t open = text.find('(');
+  const std::size_t close = text.rfind(") ");
+  if (close == std::string_view::npos || open > close) return std::nullopt;
+
+  std::string_view rest = text.substr(close + 2);
+  const bool zombie = rest.starts_with('Z') || rest.starts_with('X');
+  std::array<std::int64_t, 25> field{};  // Numbered as in proc(5).
+  for (std::size_t i = 4; i < field.size(); ++i) {
+    const std::size_t space = rest.find(' ');
+    if (space == std::string_view::npos) return std::nullopt;
+    rest.remove_prefix(space + 1);
+    std::from_chars(rest.data(), rest.data() + rest.size(), field[i]);
+  }
+  constexpr std::int64_t forked_but_no_exec = 0x40;
+  static const auto ticks_a_second = static_cast<double>(::sysconf(_SC_CLK_TCK));
+  return ProcessState{
+      .name = std::string(text.substr(open + 1, close - open - 1)),
+      .parent = static_cast<pid_t>(field[4]),
+      .ended = zombie && field[20] <= 1,
+      .only_forked = (field[9] & forked_but_no_exec) != 0,
+      .threads = static_cast<int>(field[20]),
+      .faults = field[10] + field[12],
+      .rough_resident_pages = field[24],
+      .cpu_seconds =
+          static_cast<double>(field[14] + field[15] + field[16] + field[17]) / ticks_a_second};
+}
+
+std::optional<ProcessMemory> parse_status(std::string_view text) {
+  text.remove_prefix(std::min(text.find("\nVm"), text.size()));
+  const auto total = size_field(text, "VmRSS:");
+  if (!total) return std::nullopt;
+  // Sandboxed kernels give only the total.
+  const Bytes file = size_field(text, "RssFile:").value_or(0);
+  const Bytes shared = size_field(text, "RssShmem:").value_or(0);
+  return ProcessMemory{{*total - file - shared, file, shared},
+                       std::max(*total, size_field(text, "VmHWM:").value_or(*total))};
+}
+
+std::optional<Resident> parse_smaps_rollup(std::string_view text) {
+  const auto total = size_field(text, "Pss:");
+  if (!total) return std::nullopt;
+  if (const auto anonymous = size_field(text, "Pss_Anon:")) {
+    const Bytes shared = size_field(text, "Pss_Shmem:").value_or(0);
+    return Resident{*anonymous, *total - *anonymous - shared, shared};
+  }
+  // Before Linux 5.3 the share is not split by kind.
+  const Bytes anonymous = std::min(*total, size_field(text, "Anonymous:").value_or(0));
+  return Resident{anonymous, *total - anonymous, 0};
+}
+
+Process::Process(pid_t pid)
+    : pid_(pid),
+      stat_(fmt::format("/proc/{}/stat", pid)),
+      status_(fmt::format("/proc/{}/status", pid)) {}
+
+std::optional<ProcessState> Process::state() {
+  const auto text = stat_.read();
+  return text ? parse_stat(*text) : std::nullopt;
+}
+
+std::optional<ProcessMemory> Process::memory() {
+  const auto text = status_.read();
+  if (!text) return std::nullopt;
+  if (const auto found = parse_status(*text)) return found;
+  // A main thread that has ended shows no memory, though other threads may still hold it.
+  for (const int thread : list_numbered(fmt::format("/proc/{}/task", pid_))) {
+    const auto status = read_file(fmt::format("/proc/{}/task/{}/status", pid_, thread));
+    if (const auto found = status ? parse_status(status.value()) : std::nullopt) return found;
+  }
+  return std::nullopt;
+}
+
+std::optional<Resident> Process::proportional_share() const {
+  const auto text = read_file(fmt::format("/proc/{}/smaps_rollup", pid_));
+  return text ? parse_smaps_rollup(text.value()) : std::nullopt;
+}
+
+bool Process::shares_address_space_with(Process& other) {
+  const long order = ::syscall(SYS_kcmp, pid_, other.pid_, KCMP_VM, 0, 0);
+  if (order >= 0) return order == 0;
+  // Containers may forbid kcmp. A true fork starts without its parent's file pages.
+  const auto own = memory();
+  return own && own == other.memory();
+}
+
+}  // namespace hiwater

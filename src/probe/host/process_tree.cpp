@@ -1,0 +1,89 @@
+#include "probe/host/process_tree.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <map>
+#include <set>
+
+#include "base/text.hpp"
+#include "probe/host/process.hpp"
+
+namespace hiwater {
+namespace {
+
+std::vector<pid_t> children_of(pid_t parent) {
+  // A child is listed under the thread that forked it. The folder's link count tells how many
+  // threads there are for much less than listing them.
+  const std::string tasks = fmt::format("/proc/{}/task", parent);
+  struct stat folder {};
+  const bool one_thread = ::stat(tasks.c_str(), &folder) == 0 && folder.st_nlink == 3;
+  std::vector<pid_t> children;
+  for (const int thread : one_thread ? std::vector{parent} : list_numbered(tasks)) {
+    const auto listed = read_file(fmt::format("{}/{}/children", tasks, thread));
+    if (!listed) continue;
+    for (const std::string_view word : words(listed.value())) {
+      if (const auto child = to_number<pid_t>(word)) children.push_back(*child);
+    }
+  }
+  return children;
+}
+
+template <class ChildrenOf>
+std::vector<pid_t> breadth_first(pid_t root, ChildrenOf children) {
+  std::vector<pid_t> found{root};
+  std::set<pid_t> seen{root};  // An orphan can be listed under its old parent and its new one.
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    for (const pid_t child : children(found[next])) {
+      if (seen.insert(child).second) found.push_back(child);
+    }
+  }
+  found.erase(found.begin());
+  return found;
+}
+
+}  // namespace
+
+std::vector<pid_t> descendants_of(pid_t root) {
+  static const bool kernel_lists_children = path_exists("/proc/thread-self/children");
+  return kernel_lists_children ? breadth_first(root, children_of) : descendants_by_scan(root);
+}
+
+std::vector<pid_t> descendants_by_scan(pid_t root) {
+  std::map<pid_t, std::vector<pid_t>> children;
+  for (const pid_t pid : list_numbered("/proc")) {
+    if (const auto state = Process(pid).state()) children[state->parent].push_back(pid);
+  }
+  return breadth_first(root, [&](pid_t parent) { return children[parent]; });
+}
+
+Kinship kinship(pid_t pid, pid_t root) {
+  // An ancestor may end under our feet; the process then has a new parent, so start over.
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    for (pid_t at = pid;;) {
+      if (at == root) return Kinship::inside;
+      const auto state = Process(at).state();
+      if (!state && at == pid) return Kinship::hidden;
+      if (!state) break;
+      if (state->parent == 0) return Kinship::outside;
+      at = state->parent;
+    }
+  }
+  return Kinship::outside;
+}
+
+std::string process_name(pid_t pid) {
+  const auto state = Process(pid).state();
+  return state ? state->name : std::string();
+}
+
+bool BirthWatch::any_since_last_call() {
+  const auto text = load_average_.read();
+  if (!text) return true;
+  const std::string_view last_pid = trim(text->substr(text->rfind(' ') + 1));
+  const bool moved = last_pid != last_pid_ || last_pid == "0";  // Sandboxes always say 0.
+  last_pid_ = last_pid;
+  return std::exchange(moved_before_, moved) || moved;
+}
+
+}  // namespace hiwater

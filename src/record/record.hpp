@@ -1,0 +1,121 @@
+#pragma once
+
+// The one form that every measurement takes. All figures are in base units.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/units.hpp"
+#include "hiwater/reading.hpp"
+#include "record/timeline.hpp"
+
+namespace hiwater {
+
+namespace metric {
+constexpr const char* time = "time";
+constexpr const char* cpu_time = "cpu_time";
+constexpr const char* host_peak = "host_peak";
+constexpr const char* gpu_peak = "gpu_peak";
+constexpr const char* gpu_util = "gpu_util";
+constexpr const char* gpu_util_peak = "gpu_util_peak";
+constexpr const char* gpu_energy = "gpu_energy";
+}  // namespace metric
+
+/// Whose use a figure describes.
+namespace scope {
+constexpr const char* process = "process";  ///< The measured processes alone.
+constexpr const char* device = "device";    ///< Whole devices, so possibly others' use too.
+}  // namespace scope
+
+struct Metric {
+  std::string name;
+  std::string unit;
+  Reading<double> value = Unavailable{};  ///< The median of `samples`, where there are any.
+  std::string scope;
+  std::string method;
+  std::string incomplete;  ///< Why the truth may be higher than `value`; empty if it is whole.
+  std::vector<double> samples;
+};
+
+/// Null when there is none of that name.
+const Metric* find_metric(const std::vector<Metric>& metrics, std::string_view name);
+
+/// What one process held at the moment of a peak.
+struct ProcessShare {
+  int pid = 0;
+  std::string name;
+  Bytes bytes = 0;
+};
+
+struct DeviceResult {
+  std::string vendor;
+  int index = 0;
+  std::string uuid;
+  std::string name;
+  std::vector<Metric> metrics;
+};
+
+struct RunCounts {
+  int succeeded = 0;
+  int failed = 0;
+  int timed_out = 0;
+
+  int total() const { return succeeded + failed + timed_out; }
+};
+
+/// What a result has when it comes from running a command.
+struct CommandDetails {
+  std::vector<std::string> arguments;
+  int exit_status = 0;
+  RunCounts runs;
+  std::vector<ProcessShare> host_processes;
+  std::vector<ProcessShare> gpu_processes;
+  std::vector<TimelinePoint> host_timeline;
+  std::vector<TimelinePoint> gpu_timeline;
+};
+
+enum class Status { ok, failed, skipped };
+
+struct Result {
+  std::string name;
+  std::map<std::string, std::string> params;
+  Status status = Status::ok;
+  std::string message;  ///< How it failed, or why it was skipped.
+  std::vector<Metric> metrics;
+  std::vector<DeviceResult> devices;
+  std::vector<std::string> warnings;
+  std::optional<CommandDetails> command;
+};
+
+/// Empty text and absent numbers are unknown.
+struct Machine {
+  std::string name;
+  std::string os;
+  std::string kernel;
+  std::string arch;
+  std::string cpu;
+  std::optional<int> cpu_count;
+  std::optional<Bytes> memory;
+  std::vector<std::string> gpus;
+  std::string gpu_driver;
+};
+
+struct Commit {
+  std::string hash;
+  std::optional<double> unix_time;
+  std::string branch;
+  std::string remote;  ///< Without credentials.
+  bool dirty = false;
+};
+
+struct Record {
+  std::optional<double> started_unix_time;
+  Machine machine;
+  std::optional<Commit> commit;
+  std::vector<Result> results;
+};
+
+}  // namespace hiwater

@@ -1,0 +1,117 @@
+#include "record/record_json.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "base/clock.hpp"
+#include "base/json_writer.hpp"
+
+namespace hiwater {
+namespace {
+
+void write_metrics(json::Writer& out, const std::vector<Metric>& metrics) {
+  out.key("metrics").object([&] {
+    for (const Metric& metric : metrics) {
+      out.key(metric.name).object([&] {
+        out.field("unit", metric.unit);
+        out.field("value", metric.value);
+        if (!metric.value) out.field("unavailable", metric.value.why().detail);
+        if (!metric.samples.empty()) out.key("samples").array(metric.samples);
+        out.field_unless_empty("scope", metric.scope);
+        out.field_unless_empty("method", metric.method);
+        out.field_unless_empty("incomplete", metric.incomplete);
+      });
+    }
+  });
+}
+
+void write_shares(json::Writer& out, const std::vector<ProcessShare>& shares) {
+  out.objects(shares, [&](const ProcessShare& share) {
+    out.field("pid", share.pid);
+    out.field("name", share.name);
+    out.field("bytes", share.bytes);
+  });
+}
+
+void write_timeline(json::Writer& out, const std::vector<TimelinePoint>& points) {
+  out.array(points, [&](const TimelinePoint& point) {
+    out.array(std::array{std::round(point.seconds * 1e4) / 1e4, static_cast<double>(point.bytes)});
+  });
+}
+
+void write_command(json::Writer& out, const CommandDetails& command) {
+  out.key("command").array(command.arguments);
+  out.field("exit_status", command.exit_status);
+  out.key("runs").object([&] {
+    out.field("succeeded", command.runs.succeeded);
+    out.field("failed", command.runs.failed);
+    out.field("timed_out", command.runs.timed_out);
+  });
+  out.key("processes").object([&] {
+    write_shares(out.key("host"), command.host_processes);
+    write_shares(out.key("gpu"), command.gpu_processes);
+  });
+  out.key("timeline").object([&] {
+    write_timeline(out.key("host"), command.host_timeline);
+    write_timeline(out.key("gpu"), command.gpu_timeline);
+  });
+}
+
+void write_result(json::Writer& out, const Result& result) {
+  constexpr std::array status_names{"ok", "failed", "skipped"};
+  out.field("name", result.name);
+  out.key("params").object([&] {
+    for (const auto& [name, value] : result.params) out.field(name, value);
+  });
+  out.field("status", status_names.at(static_cast<std::size_t>(result.status)));
+  out.field_unless_empty("message", result.message);
+  write_metrics(out, result.metrics);
+  if (!result.devices.empty()) {
+    out.key("devices").objects(result.devices, [&](const DeviceResult& device) {
+      out.field("vendor", device.vendor);
+      out.field("index", device.index);
+      out.field("uuid", device.uuid);
+      out.field("name", device.name);
+      write_metrics(out, device.metrics);
+    });
+  }
+  if (!result.warnings.empty()) out.key("warnings").array(result.warnings);
+  if (result.command) write_command(out, *result.command);
+}
+
+void write_machine(json::Writer& out, const Machine& machine) {
+  out.field_unless_empty("name", machine.name);
+  out.field_unless_empty("os", machine.os);
+  out.field_unless_empty("kernel", machine.kernel);
+  out.field_unless_empty("arch", machine.arch);
+  out.field_unless_empty("cpu", machine.cpu);
+  if (machine.cpu_count) out.field("cpu_count", *machine.cpu_count);
+  if (machine.memory) out.field("memory", *machine.memory);
+  if (!machine.gpus.empty()) out.key("gpus").array(machine.gpus);
+  out.field_unless_empty("gpu_driver", machine.gpu_driver);
+}
+
+void write_commit(json::Writer& out, const Commit& commit) {
+  out.field("hash", commit.hash);
+  if (commit.unix_time) out.field("time", format_utc(*commit.unix_time));
+  out.field_unless_empty("branch", commit.branch);
+  out.field_unless_empty("remote", commit.remote);
+  out.field("dirty", commit.dirty);
+}
+
+}  // namespace
+
+std::string to_json(const Record& record) {
+  json::Writer out;
+  out.object([&] {
+    out.field("hiwater", record_format);
+    if (record.started_unix_time) out.field("started", format_utc(*record.started_unix_time));
+    out.key("machine").object([&] { write_machine(out, record.machine); });
+    out.key("commit");
+    record.commit ? out.object([&] { write_commit(out, *record.commit); }) : out.null();
+    out.key("results").objects(record.results, [&](const Result& r) { write_result(out, r); });
+  });
+  return out.line();
+}
+
+}  // namespace hiwater

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "base/units.hpp"
+
+namespace hiwater {
+
+struct TimelinePoint {
+  double seconds = 0;
+  Bytes bytes = 0;
+
+  bool operator==(const TimelinePoint&) const = default;
+};
+
+/// Memory over time in a fixed number of points, however long the run. Time is cut into equal
+/// spans, each of which keeps its highest sample; when they run out, they double in length.
+class Timeline {
+ public:
+  static constexpr std::size_t most_points = 256;
+
+  /// Points must come in order of time.
+  void add(TimelinePoint point);
+
+  const std::vector<TimelinePoint>& points() const { return points_; }
+
+ private:
+  void merge(TimelinePoint point);
+
+  double span_seconds_ = 0.001;
+  std::vector<TimelinePoint> points_;
+};
+
+}  // namespace hiwater

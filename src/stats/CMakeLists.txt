@@ -1,0 +1,1 @@
+hiwater_layer(stats SOURCES summary.cpp)

@@ -1,0 +1,34 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# `make test` installs NVIDIA's header into .venv. Its licence keeps it out of the repository.
+file(GLOB pip_nvidia_includes ${PROJECT_SOURCE_DIR}/.venv/lib/python*/site-packages/nvidia/*/include)
+find_path(NVML_INCLUDE_DIR nvml.h HINTS ${pip_nvidia_includes} REQUIRED)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_subdirectory(simulated)
+add_subdirectory(workloads)
+
+add_custom_target(unit_tests)
+
+# The C++ tests of one folder of src/, as the program <layer>_tests.
+function(hiwater_unit_tests layer)
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*_test.cpp)
+  add_executable(${layer}_tests ${sources})
+  # GoogleTest's headers cost more to compile than our tests do, so pay for them once a layer.
+  set_target_properties(${layer}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(${layer}_tests PRIVATE -O0)
+  target_include_directories(${layer}_tests PRIVATE .)
+  target_link_libraries(${layer}_tests PRIVATE hiwater_${layer} GTest::gmock_main ${ARGN})
+  add_dependencies(unit_tests ${layer}_tests)
+  add_test(NAME ${layer} COMMAND ${layer}_tests --gtest_brief=1)
+  set_tests_properties(${layer} PROPERTIES LABELS ${layer} ENVIRONMENT RC_PARAMS=seed=1)
+endfunction()
+
+hiwater_unit_tests(base rapidcheck)
+hiwater_unit_tests(record rapidcheck)
+hiwater_unit_tests(stats)
+hiwater_unit_tests(probe nvml_header)
+hiwater_unit_tests(measure)
+hiwater_unit_tests(judge)
+hiwater_unit_tests(report)

@@ -1,0 +1,31 @@
+#include "judge/limit.hpp"
+
+#include <gtest/gtest.h>
+
+namespace hiwater {
+namespace {
+
+using enum LimitVerdict::Outcome;
+
+LimitVerdict::Outcome outcome_of(const char* limit, const Metric& metric,
+                                 Status status = Status::ok) {
+  return judge_limit(parse_limit(limit), {.status = status, .metrics = {metric}}).outcome;
+}
+
+TEST(Limit, JudgesMemoryByTheWorstRunAndTimeByTheMedian) {
+  EXPECT_EQ(outcome_of("host_peak=5", {"host_peak", "bytes", 2.0, "", "", "", {1, 2, 9}}),
+            exceeded);
+  EXPECT_EQ(outcome_of("time=5", {"time", "seconds", 2.0, "", "", "", {1, 2, 9}}), kept);
+  EXPECT_EQ(outcome_of("time=2", {"time", "seconds", 2.0}), kept);
+}
+
+TEST(Limit, IsNeverKeptByAFigureThatMayBeHigher) {
+  const Metric partial{"gpu_peak", "bytes", 4.0, "", "", "a device was lost"};
+  EXPECT_EQ(outcome_of("gpu_peak=5", partial), unknown);
+  EXPECT_EQ(outcome_of("gpu_peak=3", partial), exceeded);
+  EXPECT_EQ(outcome_of("gpu_peak=5", {"gpu_peak", "bytes"}), unknown);
+  EXPECT_EQ(outcome_of("time=5", {"time", "seconds", 2.0}, Status::failed), unknown);
+}
+
+}  // namespace
+}  // namespace hiwater

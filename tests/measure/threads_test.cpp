@@ -1,0 +1,58 @@
+// These run the samplers' threads for real, for the sake of ThreadSanitizer.
+
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <latch>
+#include <thread>
+
+#include "base/clock.hpp"
+#include "base/read_file.hpp"
+#include "measure/command_run.hpp"
+#include "measure/gpu_observer.hpp"
+#include "support/scratch_folder.hpp"
+#include "support/scripted_gpu.hpp"
+
+namespace hiwater {
+namespace {
+
+TEST(Ticker, MakesOneLastCall) {
+  std::vector<bool> calls;
+  Ticker ticker([&](bool last) { return calls.push_back(last), 1e9; }, 1e9);
+  EXPECT_TRUE(ticker.stop());
+  EXPECT_THAT(calls, testing::ElementsAre(true));
+}
+
+TEST(Ticker, LeavesAStuckCallBehind) {
+  const auto release = std::make_shared<std::latch>(1);
+  Ticker ticker([release](bool) { return release->wait(), 0.0; });
+  EXPECT_FALSE(ticker.stop(0.01));
+  EXPECT_TRUE(Ticker::any_stuck());
+  release->count_down();
+  while (Ticker::any_stuck()) std::this_thread::yield();
+}
+
+TEST(GpuObserver, SeesAPeakBetweenStartAndStop) {
+  const auto gpu = std::make_shared<ScriptedGpu>(std::vector<Bytes>{100, 100, 700, 100});
+  GpuObserver observer(Gpus{gpu}, ::getpid(), 0.001);
+  observer.start(monotonic_seconds());
+  gpu->await_end_of_script();
+  std::vector<std::string> warnings;
+  EXPECT_EQ(find_metric(observer.stop(warnings).metrics, metric::gpu_peak)->value.value(), 600);
+}
+
+TEST(MeasureRun, SamplesHostAndGpuIntoOneLog) {
+  const ScratchFolder folder;
+  const CommandLine command{
+      {"sh", "-c", "until [ $(wc -l < $0) -gt 20 ]; do :; done; exit 4", folder / "log"}};
+  Launcher launcher(command);
+  const auto gpu = std::make_shared<ScriptedGpu>(std::vector<Bytes>{0, 64});
+  const Result result = measure_run(
+      launcher, command, {Gpus{gpu}, 0.001, std::make_shared<SampleLog>(folder / "log")});
+  EXPECT_EQ(result.command->exit_status, 4);
+  EXPECT_GT(find_metric(result.metrics, metric::host_peak)->value.value(), 0);
+  EXPECT_THAT(read_file(folder / "log").value(), testing::HasSubstr(",64,"));
+}
+
+}  // namespace
+}  // namespace hiwater

@@ -1,0 +1,61 @@
+#include "probe/host/process.hpp"
+
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "probe/host/git.hpp"
+#include "probe/host/process_tree.hpp"
+
+namespace hiwater {
+namespace {
+
+TEST(ParseStat, IsNotFooledByTheName) {
+  const auto state = parse_stat(
+      "42 (a) Z 9 (b) S 7 42 42 0 -1 4194368 100 5 3 0 150 50 0 0 20 0 2 0 999 4096 321 0\n");
+  ASSERT_TRUE(state);
+  EXPECT_EQ(state->name, "a) Z 9 (b");
+  EXPECT_EQ(state->parent, 7);
+  EXPECT_FALSE(state->ended);
+  EXPECT_TRUE(state->only_forked);
+  EXPECT_EQ(state->faults, 103);
+  EXPECT_EQ(state->rough_resident_pages, 321);
+  EXPECT_DOUBLE_EQ(state->cpu_seconds, 2);
+  EXPECT_FALSE(parse_stat("42 (cut) S 7"));
+  EXPECT_FALSE(parse_stat(""));
+}
+
+TEST(ParseStatus, SplitsTheKindsAndKnowsAZombie) {
+  EXPECT_EQ(parse_status("Name:\tVmRSS: 1 kB\nVmHWM:\t 90 kB\nVmRSS:\t 60 kB\nRssAnon:\t 30 kB\n"
+                         "RssFile:\t 20 kB\nRssShmem:\t 10 kB\n"),
+            (ProcessMemory{{30 * kib, 20 * kib, 10 * kib}, 90 * kib}));
+  EXPECT_FALSE(parse_status("Name:\tgone\nState:\tZ (zombie)\n"));
+}
+
+TEST(ParseSmapsRollup, ReadsOldKernelsToo) {
+  EXPECT_EQ(parse_smaps_rollup("Pss: 60 kB\nPss_Anon: 30 kB\nPss_File: 20 kB\nPss_Shmem: 10 kB\n"),
+            (Resident{30 * kib, 20 * kib, 10 * kib}));
+  EXPECT_EQ(parse_smaps_rollup("Pss: 60 kB\nAnonymous: 45 kB\n"), (Resident{45 * kib, 15 * kib}));
+}
+
+TEST(ProcessTree, BothWalksFindAChild) {
+  const pid_t child = ::fork();
+  if (child == 0) ::_exit(::pause());
+  EXPECT_THAT(descendants_of(::getpid()), testing::ElementsAre(child));
+  EXPECT_THAT(descendants_by_scan(::getpid()), testing::ElementsAre(child));
+  EXPECT_EQ(kinship(child, ::getpid()), Kinship::inside);
+  EXPECT_EQ(kinship(::getpid(), child), Kinship::outside);
+  ::kill(child, SIGKILL);
+  ::waitpid(child, nullptr, 0);
+  EXPECT_EQ(kinship(child, ::getpid()), Kinship::hidden);
+}
+
+TEST(WithoutCredentials, LeavesNoSecret) {
+  EXPECT_EQ(without_credentials("https://token@example.org/r.git"), "https://example.org/r.git");
+  EXPECT_EQ(without_credentials("https://u:p@s/s@example.org/r?key=1"), "https://example.org/r");
+  EXPECT_EQ(without_credentials("git@example.org:r.git"), "git@example.org:r.git");
+}
+
+}  // namespace
+}  // namespace hiwater

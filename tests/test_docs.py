@@ -1,0 +1,46 @@
+"""Every `sh` example in the docs runs, a page at a time, in a new git repository."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.git import commit
+from tests.support.nvidia import Nvidia
+from tests.support.program import HIWATER, ROOT, hiwater
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples_in(page):
+    return re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", filter(examples_in, PAGES), ids=lambda page: page.name)
+def test_examples_run(page, tmp_path):
+    commit()
+    Path("examples").symlink_to(ROOT / "examples")
+    Path("build").symlink_to(HIWATER.parents[1])
+    path = f"{HIWATER.parent}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+    env = os.environ | Nvidia(tmp_path, 2).env | {"PATH": path}
+    script = "\n".join(examples_in(page))
+    done = subprocess.run(["bash", "-ex", "-c", script], env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists(), target
+
+
+def test_every_option_is_documented():
+    manual = "".join(page.read_text() for page in PAGES)
+    commands = re.findall(r"^  ([a-z-]+)  ", hiwater("--help").out, re.M)
+    assert commands
+    for command in commands:
+        for option in re.findall(r"--[a-z-]+", hiwater(command, "--help").out):
+            assert option in manual, f"{command} {option}"
