@@ -12,6 +12,13 @@ include(cmake/Layers.cmake)
 find_package(fmt 8 REQUIRED)
 find_package(Threads REQUIRED)
 
+# Khronos's headers alone: the OpenCL loader is looked for at run time.
+find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
+add_library(hiwater_opencl_headers INTERFACE)
+target_include_directories(hiwater_opencl_headers SYSTEM INTERFACE ${OPENCL_INCLUDE_DIR})
+target_compile_definitions(hiwater_opencl_headers INTERFACE CL_TARGET_OPENCL_VERSION=300
+                           CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+
 add_subdirectory(src)
 
 if(HIWATER_TESTS)

@@ -4,10 +4,10 @@ import os
 import sys
 import tempfile
 
-from benchmarks import run_accuracy, run_cost
+from benchmarks import monitors, run_accuracy, run_cost
 from benchmarks.harness import Benchmark
 
-BENCHMARKS: list[Benchmark] = [*run_accuracy.BENCHMARKS, *run_cost.BENCHMARKS]
+BENCHMARKS: list[Benchmark] = [*run_accuracy.BENCHMARKS, *run_cost.BENCHMARKS, *monitors.BENCHMARKS]
 
 
 def main(names: list[str]) -> int:

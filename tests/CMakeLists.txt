@@ -1,9 +1,11 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-# `make test` installs NVIDIA's header into .venv. Its licence keeps it out of the repository.
+# `make test` installs NVIDIA's headers into .venv. Their licence keeps them out of the repository.
 file(GLOB pip_nvidia_includes ${PROJECT_SOURCE_DIR}/.venv/lib/python*/site-packages/nvidia/*/include)
 find_path(NVML_INCLUDE_DIR nvml.h HINTS ${pip_nvidia_includes} REQUIRED)
+find_path(CUPTI_INCLUDE_DIR cupti.h HINTS ${pip_nvidia_includes} REQUIRED)
+find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h REQUIRED)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_subdirectory(simulated)
@@ -28,7 +30,7 @@ endfunction()
 hiwater_unit_tests(base rapidcheck)
 hiwater_unit_tests(record rapidcheck)
 hiwater_unit_tests(stats)
-hiwater_unit_tests(probe nvml_header)
+hiwater_unit_tests(probe vendor_headers)
 hiwater_unit_tests(measure)
 hiwater_unit_tests(judge)
 hiwater_unit_tests(report)

@@ -19,7 +19,7 @@ def examples_in(page):
     return re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", filter(examples_in, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples_in, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
     commit()
     Path("examples").symlink_to(ROOT / "examples")

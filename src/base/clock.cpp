@@ -1,5 +1,7 @@
 #include "base/clock.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -25,6 +27,21 @@ std::string format_utc(double unix_time) {
   ::gmtime_r(&whole, &parts);
   std::array<char, 40> text{};
   return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+}
+
+std::string format_local(double unix_time, const char* pattern, int fraction_digits) {
+  const auto whole = static_cast<std::time_t>(std::floor(unix_time));
+  std::tm parts{};
+  ::localtime_r(&whole, &parts);
+  std::array<char, 64> text{};
+  std::strftime(text.data(), text.size(), pattern, &parts);
+  const double fraction = (unix_time - std::floor(unix_time)) * std::pow(10, fraction_digits);
+  return fmt::format("{}.{:0{}}", text.data(), static_cast<long>(fraction), fraction_digits);
+}
+
+void sleep_seconds(double seconds) {
+  timespec left = to_timespec(seconds);
+  while (::nanosleep(&left, &left) != 0) continue;
 }
 
 timespec to_timespec(double seconds) {

@@ -17,6 +17,11 @@ double unix_seconds();
 /// "2026-01-31T14:05:09Z"
 std::string format_utc(double unix_time);
 
+/// In the local zone, by a `strftime` pattern, then a point and that many digits of the second.
+std::string format_local(double unix_time, const char* pattern, int fraction_digits);
+
+void sleep_seconds(double seconds);
+
 /// Negative waits become 0, and absurd ones a century.
 timespec to_timespec(double seconds);
 

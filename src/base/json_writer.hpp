@@ -25,6 +25,10 @@ class Writer {
   void value(const Reading<T>& reading) {
     reading ? value(reading.value()) : null();
   }
+  template <class T>
+  void value(const std::optional<T>& maybe) {
+    maybe ? value(*maybe) : null();
+  }
 
   /// Starts a member of the open object; its value comes next.
   Writer& key(std::string_view name);

@@ -24,6 +24,9 @@ std::vector<int> list_numbered(const std::string& path, std::string_view prefix 
 
 bool path_exists(const std::string& path);
 
+/// What follows the last slash.
+inline std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
 /// What a symbolic link holds, or nothing.
 std::string read_link(const std::string& path);
 

@@ -125,6 +125,8 @@ std::string format_quantity(double value, std::string_view base_unit) {
   if (base_unit == unit::seconds) return format_duration(value);
   if (base_unit == unit::joules) return with_prefix(value, 1000, {"J", "kJ", "MJ", "GJ"});
   if (base_unit == unit::percent) return fmt::format("{:.0f}%", value);
+  if (base_unit == unit::hertz) return fmt::format("{:.0f} MHz", value / 1e6);
+  if (base_unit == unit::celsius) return fmt::format("{:.0f}°C", value);
   if (base_unit == unit::watts) return fmt::format("{:.0f} W", value);
   return std::string(trim(fmt::format("{:.4g} {}", value, base_unit)));
 }

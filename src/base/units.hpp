@@ -20,6 +20,8 @@ constexpr const char* bytes = "bytes";
 constexpr const char* percent = "percent";
 constexpr const char* joules = "joules";
 constexpr const char* watts = "watts";
+constexpr const char* hertz = "hertz";
+constexpr const char* celsius = "celsius";
 }  // namespace unit
 
 /// Reads a quantity as people type it ("2GiB", "2 GB", "1.5g", "300ms", "1h30m") into `base_unit`.

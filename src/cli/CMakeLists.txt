@@ -1,5 +1,6 @@
 hiwater_layer(cli
-  SOURCES arguments.cpp help.cpp new_record.cpp output.cpp run.cpp
+  SOURCES arguments.cpp devices.cpp help.cpp new_record.cpp output.cpp run.cpp watch.cpp
+          watch_outputs.cpp
   USES hiwater_measure hiwater_report)
 
 add_executable(hiwater_program main.cpp)

@@ -14,6 +14,10 @@ namespace {
 constexpr int first_option_code = 256;
 constexpr int operand_code = 1;
 
+bool value_is_optional(const Option& option) {
+  return option.value_name && option.value_name[0] == '[';
+}
+
 struct GetoptTables {
   std::string letters;
   std::vector<option> names;
@@ -22,8 +26,10 @@ struct GetoptTables {
       : letters(operands == Operands::command ? "+:" : "-:") {
     for (const Option& known : options) {
       const int code = first_option_code + static_cast<int>(names.size());
-      names.push_back(
-          {known.name, known.value_name ? required_argument : no_argument, nullptr, code});
+      const int value = value_is_optional(known) ? optional_argument
+                        : known.value_name       ? required_argument
+                                                 : no_argument;
+      names.push_back({known.name, value, nullptr, code});
       if (known.letter != 0)
         letters += fmt::format("{}{}", known.letter, known.value_name ? ":" : "");
     }
@@ -59,7 +65,12 @@ Arguments::Arguments(std::string_view command, const std::vector<Option>& option
     } else if (code == ':') {
       throw Error(fmt::format("{} needs a value", line[at]), see_help);
     } else if (const Option* option = option_for(code, line[at], options)) {
-      given_.emplace_back(option->name, ::optarg ? ::optarg : "");
+      const char* value = ::optarg;
+      if (!value && value_is_optional(*option)) {
+        const char* next = argv[::optind];
+        value = next && !std::string_view(next).starts_with("--") ? argv[::optind++] : "-";
+      }
+      given_.emplace_back(option->name, value ? value : "");
     } else {
       throw Error(fmt::format("unknown option '{}'", line[at]), see_help);
     }

@@ -9,7 +9,7 @@ namespace hiwater {
 
 struct Option {
   const char* name;
-  const char* value_name;  ///< Null for a switch.
+  const char* value_name;  ///< Null for a switch. "[FILE]" may be left out, and is then "-".
   const char* help;
   char letter = 0;
 };

@@ -27,5 +27,7 @@ constexpr Option json_option{"json", "FILE", "write the result as JSON; - is sta
 constexpr Option gpu_option{"gpu", "LIST", "indices, UUIDs or PCI addresses; or all, or none"};
 
 Command run_command();
+Command devices_command();
+Command watch_command();
 
 }  // namespace hiwater

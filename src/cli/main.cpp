@@ -19,7 +19,7 @@ void occupy_closed_streams() {
 }
 
 int dispatch(std::vector<std::string> words) {
-  const std::vector<Command> commands{run_command()};
+  const std::vector<Command> commands{run_command(), devices_command(), watch_command()};
   if (words.empty()) {
     tell(help_for(commands));
     return exit_status::bad_input;

@@ -17,6 +17,12 @@ void tell(const Error& error) {
   if (!error.remedy().empty()) tell(fmt::format("  {}\n", terminal.paint(error.remedy())));
 }
 
+void answer(const Arguments& arguments, std::string_view summary, std::string_view json) {
+  const auto path = arguments.text("json");
+  if (path != "-") print(summary);
+  if (path) write_file(*path, json);
+}
+
 bool deliver(const std::string& path, std::string_view text) {
   try {
     write_file(path, text);

@@ -105,8 +105,7 @@ Result measure_run(Launcher& launcher, const CommandLine& command, const Observa
   GpuFigures gpu = gpus.stop(result.warnings);
   describe_ending(result, command, start, end);
 
-  const std::string& path = command.arguments.front();
-  const std::string program = path.substr(path.rfind('/') + 1);
+  const std::string program = file_name(command.arguments.front());
   HostLedger& ledger = host.sampler().ledger();
   const Bytes sampled_peak = ledger.peak();
   ledger.close(end.largest_process_bytes, {start.pid, program});

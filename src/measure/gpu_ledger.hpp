@@ -33,6 +33,9 @@ class GpuLedger {
   /// The sum over devices at the last poll, if any of them gave a figure.
   std::optional<Bytes> latest() const { return latest_; }
 
+  /// Whether the driver has given a size for one of our processes.
+  bool is_by_process() const { return process_scope_; }
+
   GpuFigures figures() const;
 
  private:

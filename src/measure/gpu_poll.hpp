@@ -27,7 +27,9 @@ struct GpuPoll {
 /// Polls devices, and tells the users in one process tree from the rest.
 class GpuPoller {
  public:
-  GpuPoller(Gpus gpus, pid_t root) : gpus_(std::move(gpus)), root_(root) {}
+  GpuPoller(Gpus gpus, pid_t root) : gpus_(std::move(gpus)), root_(root) {
+    for (const auto& gpu : gpus_) gpu->focus_on(root);
+  }
 
   std::vector<GpuIdentity> identities() const;
 

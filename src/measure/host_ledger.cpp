@@ -139,6 +139,7 @@ void HostLedger::tick(double seconds, const std::vector<Sighting>& sightings) {
       offer(seconds, {{pid, account.name, highest_water_}});
     }
   }
+  level_ = sum_of(level);
   offer(seconds, std::move(level));
   if (spike_height > 0) {
     spike[spiker].bytes += spike_height;

@@ -32,6 +32,8 @@ class HostLedger {
   /// Takes the largest peak of any one process that has ended, which the kernel tells at the end.
   void close(Bytes largest_process_bytes, const ProcessShare& command);
 
+  Bytes level() const { return level_; }
+
   /// The highest level since the previous tick.
   Bytes recent() const { return recent_; }
 
@@ -72,6 +74,7 @@ class HostLedger {
 
   Accounts accounts_;
   double seconds_ = 0;
+  Bytes level_ = 0;
   Bytes recent_ = 0;
   Bytes ceiling_ = 0;
   Bytes peak_ = 0;

@@ -83,9 +83,14 @@ void HostSampler::pass_if_worthwhile(double seconds, Bytes stir) {
   stir_since_pass_ += stir;
   const Bytes negligible = mib + ledger_.peak() / 200;
   if (stir_since_pass_ < negligible || ledger_.ceiling() < ledger_.peak() + negligible) return;
-  const bool resting = stir < 16 * page_size + stir_since_pass_ / 500;
-  CpuBudget& budget = resting && resting_budget_.allows(seconds) ? resting_budget_ : busy_budget_;
-  if (!budget.allows(seconds)) return;
+
+  // Passes are dear, and the best moment for one is when the tree has just come to rest: that one
+  // may be had on credit. A busy tree must save up for each, at 1% of a core.
+  const auto bytes_to_walk = static_cast<double>(ledger_.ceiling());
+  const bool saved_up =
+      bytes_to_walk * pass_cpu_seconds_a_byte_ < (seconds - last_pass_seconds_) * 0.01;
+  const bool resting = stir < 64 * page_size && resting_budget_.allows(seconds);
+  if (!saved_up && !resting) return;
 
   const double cpu_before = thread_cpu_seconds();
   for (Member& member : members_) {
@@ -94,7 +99,9 @@ void HostSampler::pass_if_worthwhile(double seconds, Bytes stir) {
   // The shares count only together with what changed while they were being read.
   stir_since_pass_ = read_members(seconds);
   const double cost = thread_cpu_seconds() - cpu_before;
-  budget.spend(seconds, cost);
+  if (!saved_up) resting_budget_.spend(seconds, cost);
+  last_pass_seconds_ = seconds;
+  pass_cpu_seconds_a_byte_ = cost / bytes_to_walk;
   pass_cpu_seconds_ += cost;
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "measure/cpu_budget.hpp"
+#include "base/cpu_budget.hpp"
 #include "measure/host_ledger.hpp"
 #include "probe/host/process.hpp"
 #include "probe/host/process_tree.hpp"
@@ -56,10 +56,9 @@ class HostSampler {
   HostLedger ledger_;
   std::set<std::string> delegating_clients_;
 
-  // Passes are dear, and the best moment for one is when the tree has just come to rest. Two
-  // budgets keep a tree that is still growing from spending what that moment needs.
-  CpuBudget busy_budget_{0.008, 0.005};
-  CpuBudget resting_budget_{0.012, 0.100};
+  CpuBudget resting_budget_{0.01, 0.100};
+  double pass_cpu_seconds_a_byte_ = 0.010 / gib;
+  double last_pass_seconds_ = 0;
   Bytes stir_since_pass_ = 0;
   double pass_cpu_seconds_ = 0;
 };

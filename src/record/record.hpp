@@ -58,6 +58,13 @@ struct DeviceResult {
   std::vector<Metric> metrics;
 };
 
+/// "nvidia:0", and for a slice of it "nvidia:0 MIG-1a2b". For any type that identifies a device.
+template <class Identified>
+std::string label_of(const Identified& device) {
+  const std::string label = device.vendor + ":" + std::to_string(device.index);
+  return device.uuid.starts_with("MIG-") ? label + " " + device.uuid.substr(0, 8) : label;
+}
+
 struct RunCounts {
   int succeeded = 0;
   int failed = 0;

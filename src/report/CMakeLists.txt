@@ -1,3 +1,4 @@
 hiwater_layer(report
-  SOURCES progress.cpp sparkline.cpp summary.cpp table.cpp terminal.cpp
+  SOURCES inventory_json.cpp inventory_report.cpp progress.cpp screen.cpp sparkline.cpp summary.cpp
+          table.cpp terminal.cpp verification_report.cpp watch_log.cpp watch_view.cpp
   USES hiwater_judge)

@@ -94,8 +94,7 @@ std::vector<std::string> details_of(const Metric& metric, const Result& result) 
     const Metric* peak = find_metric(device.metrics, metric::gpu_peak);
     if (!peak || !peak->value || peak->value.value() == 0) continue;
     const Metric* busy = find_metric(device.metrics, metric::gpu_util);
-    lines.push_back(fmt::format("{}:{} {}: {}{}", device.vendor, device.index, device.name,
-                                figure_of(*peak),
+    lines.push_back(fmt::format("{} {}: {}{}", label_of(device), device.name, figure_of(*peak),
                                 busy && busy->value ? ", " + figure_of(*busy) + " busy" : ""));
   }
   if (metric.scope == scope::device && metric.value.value() > 0) {

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import nvidia
-from tests.support.nvidia import US, Nvidia, using, uuid
+from tests.support.nvidia import MIG, US, Nvidia, using, uuid
 from tests.support.program import MIB, hiwater, measure
 
 NEIGHBOUR = os.getpid()  # Visible, and outside the measured tree.
@@ -135,12 +135,6 @@ def test_old_driver_has_energy_from_power(tmp_path):
 def test_process_list_that_grows_between_calls(tmp_path):
     gpus = Nvidia(tmp_path, changes={"0.joiners": 40})
     assert peak_of(gpus.measure(using(0, (US, 96)))) == (96, "process")
-
-
-MIG = {"0.mig": 1, "0.error.used": nvidia.NO_PERMISSION, "0.error.compute": nvidia.NO_PERMISSION}
-for slot, name in ((0, "MIG-aaaa"), (3, "MIG-bbbb")):
-    MIG |= {f"0.mig{slot}.uuid": name, f"0.mig{slot}.instance": slot + 1}
-    MIG |= {f"0.mig{slot}.used": 10 * MIB, f"0.mig{slot}.total": 10240 * MIB}
 
 
 def test_mig_slices_are_measured_in_place_of_their_device(tmp_path):

@@ -13,11 +13,11 @@ TEST(HostPace, SlowsWhileNothingChangesAndWakesAtOnce) {
   EXPECT_DOUBLE_EQ(pace.wait_after(9.1, 0, true), 0.010);
 }
 
-TEST(HostPace, KeepsDearTicksToTwoPercentOfACore) {
+TEST(HostPace, KeepsDearTicksWithinTheirShareOfACore) {
   HostPace pace(std::nullopt);
   double seconds = 0;
   for (int tick = 0; tick < 1000; ++tick) seconds += pace.wait_after(seconds, 0.004, true);
-  EXPECT_NEAR(1000 * 0.004 / seconds, 0.02, 0.0005);
+  EXPECT_NEAR(1000 * 0.004 / seconds, 0.018, 0.0005);
 }
 
 TEST(SignalRelay, PassesOnWhatOnlyHiwaterGot) {

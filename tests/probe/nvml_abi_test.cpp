@@ -24,6 +24,8 @@ TEST(NvmlDeclarations, HaveTheLayoutOfNvidiasHeader) {
   EXPECT_SAME_FIELD(ProcessV2, used_memory, nvmlProcessInfo_v2_t, usedGpuMemory);
   EXPECT_EQ(sizeof(Utilization), sizeof(nvmlUtilization_t));
   EXPECT_SAME_FIELD(Utilization, memory, nvmlUtilization_t, memory);
+  EXPECT_EQ(struct_version<Temperature>(1), nvmlTemperature_v1);
+  EXPECT_SAME_FIELD(Temperature, celsius, nvmlTemperature_t, temperature);
   EXPECT_EQ(sizeof(PciInfo), sizeof(nvmlPciInfo_t));
   EXPECT_SAME_FIELD(PciInfo, domain, nvmlPciInfo_t, domain);
   EXPECT_SAME_FIELD(PciInfo, bus, nvmlPciInfo_t, bus);
@@ -45,6 +47,10 @@ TEST(NvmlDeclarations, HaveTheConstantsOfNvidiasHeader) {
   EXPECT_SAME_CONSTANT(value_not_available, NVML_VALUE_NOT_AVAILABLE);
   EXPECT_SAME_CONSTANT(text_buffer_size, NVML_DEVICE_UUID_V2_BUFFER_SIZE);
   EXPECT_SAME_CONSTANT(mig_enabled, NVML_DEVICE_MIG_ENABLE);
+  EXPECT_SAME_CONSTANT(core_clock, NVML_CLOCK_GRAPHICS);
+  EXPECT_SAME_CONSTANT(memory_clock, NVML_CLOCK_MEM);
+  EXPECT_SAME_CONSTANT(throttle_reasons[0].bit, nvmlClocksEventReasonSwPowerCap);
+  EXPECT_SAME_CONSTANT(throttle_reasons[3].bit, nvmlClocksEventReasonSwThermalSlowdown);
 }
 
 }  // namespace

@@ -1,17 +1,23 @@
-add_library(nvml_header INTERFACE)
-target_include_directories(nvml_header SYSTEM INTERFACE ${NVML_INCLUDE_DIR})
-target_compile_definitions(nvml_header INTERFACE NVML_NO_UNVERSIONED_FUNC_DEFS)
+add_library(vendor_headers INTERFACE)
+target_include_directories(vendor_headers SYSTEM INTERFACE
+                           ${NVML_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR} ${HIP_INCLUDE_DIR})
+target_compile_definitions(vendor_headers INTERFACE NVML_NO_UNVERSIONED_FUNC_DEFS
+                           __HIP_PLATFORM_AMD__)
 
-# libnvidia-ml.so.1 in build/tests/<name>/, for LD_LIBRARY_PATH.
-function(simulated_nvml name)
-  add_library(${name} SHARED ${ARGN})
-  set_target_properties(${name} PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1 UNITY_BUILD OFF
-                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/${name})
-  target_link_libraries(${name} PRIVATE nvml_header nvml_oldest_calls)
+# lib<name>.so.<version> in build/tests/<folder>/, for LD_LIBRARY_PATH.
+function(simulated_library target folder name version)
+  add_library(${target} SHARED ${ARGN})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/${folder})
+  target_link_libraries(${target} PRIVATE vendor_headers)
 endfunction()
 
 add_library(nvml_oldest_calls OBJECT nvml_state.cpp nvml_oldest_calls.cpp)
-target_link_libraries(nvml_oldest_calls PRIVATE nvml_header)
+target_link_libraries(nvml_oldest_calls PRIVATE vendor_headers)
 
-simulated_nvml(nvml_old)
-simulated_nvml(nvml_current nvml_later_calls.cpp)
+simulated_library(nvml_old nvml_old nvidia-ml 1 $<TARGET_OBJECTS:nvml_oldest_calls>)
+simulated_library(nvml_current nvml_current nvidia-ml 1 $<TARGET_OBJECTS:nvml_oldest_calls>
+                  nvml_later_calls.cpp)
+simulated_library(simulated_cuda cuda cuda 1 cuda_driver.cpp)
+target_link_libraries(simulated_cuda PRIVATE nvml_current)
+simulated_library(simulated_hip hip amdhip64 5 hip_runtime.cpp)

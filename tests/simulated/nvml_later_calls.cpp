@@ -11,6 +11,7 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* me
   if (const nvmlReturn_t code = number(device, "used", &memory->used)) return code;
   number(device, "total", &memory->total);
   number(device, "reserved", &memory->reserved);
+  if (place_of(device) == "0" && !lookup("0", "blind")) memory->used += own_bytes;
   memory->free = memory->total - memory->used - memory->reserved;
   return NVML_SUCCESS;
 }

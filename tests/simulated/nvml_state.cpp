@@ -40,6 +40,8 @@ void reload_if_replaced() {
 
 }  // namespace
 
+std::atomic<long long> own_bytes = 0;
+
 nvmlDevice_t handle_of(unsigned index, std::optional<unsigned> slot) {
   return reinterpret_cast<nvmlDevice_t>((index + 1) * slots_a_device + (slot ? *slot + 1 : 0));
 }
@@ -95,6 +97,10 @@ nvmlReturn_t listed(nvmlDevice_t device, const char* list, unsigned* count,
   char colon = 0;
   for (nvmlProcessInfo_v2_t process{}; pairs >> process.pid >> colon >> process.usedGpuMemory;) {
     found.push_back(process);
+  }
+  if (own_bytes > 0 && place == "0" && list == std::string("compute")) {
+    found.push_back(
+        {static_cast<unsigned>(::getpid()), static_cast<unsigned long long>(own_bytes)});
   }
   const bool fits = found.size() <= *count;
   *count = static_cast<unsigned>(found.size());

@@ -5,6 +5,7 @@
 
 #include <nvml.h>
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,6 +22,9 @@ nvmlDevice_t handle_of(unsigned index, std::optional<unsigned> slot = {});
 nvmlReturn_t enter(const std::string& place, const std::string& call);
 
 std::optional<std::string> lookup(const std::string& place, const std::string& key);
+
+/// What this process holds on device 0, through the simulated CUDA driver.
+extern std::atomic<long long> own_bytes;
 
 /// Adds a line to the file NVML_SIMULATION + `suffix`, by which tests follow the calls.
 void note(const char* suffix, const std::string& line);

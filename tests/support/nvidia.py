@@ -15,6 +15,12 @@ US = "<us>"  # Becomes the pid of the measured command.
 NO_SIZE = 2**64 - 1
 NOT_SUPPORTED, NO_PERMISSION, GPU_IS_LOST, MISMATCH, UNKNOWN = 3, 4, 15, 18, 999
 
+# Device 0 cut into two slices.
+MIG = {"0.mig": 1, "0.error.used": NO_PERMISSION, "0.error.compute": NO_PERMISSION}
+for slot, name in ((0, "MIG-aaaa"), (3, "MIG-bbbb")):
+    MIG |= {f"0.mig{slot}.uuid": name, f"0.mig{slot}.instance": slot + 1}
+    MIG |= {f"0.mig{slot}.used": 10 * MIB, f"0.mig{slot}.total": 10240 * MIB}
+
 
 def uuid(index):
     return f"GPU-{index}a1b2c3d-0000-4000-8000-00000000000{index}"

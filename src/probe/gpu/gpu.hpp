@@ -4,13 +4,12 @@
 
 #include <sys/types.h>
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "base/units.hpp"
-#include "hiwater/reading.hpp"
+#include "hiwater/devices.hpp"
 
 namespace hiwater {
 
@@ -27,6 +26,9 @@ struct GpuProcess {
   pid_t pid = 0;
   Reading<Bytes> bytes = Unavailable{};
 };
+
+/// For a process that may be in several of a driver's lists, with all of its memory in each.
+void merge_process(std::vector<GpuProcess>& all, const GpuProcess& process);
 
 class Gpu;
 using Gpus = std::vector<std::shared_ptr<Gpu>>;
@@ -46,12 +48,23 @@ class Gpu {
   virtual Reading<double> energy_joules() = 0;  ///< A counter, from any starting point.
   virtual Reading<std::vector<GpuProcess>> processes() = 0;
 
+  /// Fills in what only an inventory needs.
+  virtual void add_details(Device& /*device*/) {}
+
+  /// From now on only the processes from `root` down matter. A back end that has to search for a
+  /// device's users may then leave the rest of the machine alone.
+  virtual void focus_on(pid_t /*root*/) {}
+
   /// The parts into which the device is cut, if it is. They are measured in its place.
   virtual Gpus slices() { return {}; }
 
  private:
   GpuIdentity identity_;
 };
+
+inline bool is_same_device(const Gpu& a, const Gpu& b) {
+  return a.identity().uuid == b.identity().uuid && a.identity().index == b.identity().index;
+}
 
 /// What one vendor has on this machine.
 struct VendorGpus {
@@ -63,6 +76,9 @@ struct VendorGpus {
 /// Where to look. Tests put their own here.
 struct GpuPlaces {
   std::string nvml_library = "libnvidia-ml.so.1";
+  std::string sysfs = "/sys";
+  std::string proc = "/proc";
+  std::vector<std::string> pci_databases{"/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids"};
 };
 
 }  // namespace hiwater

@@ -13,17 +13,17 @@ std::string text_or(const Reading<std::string>& text, const std::string& stand_i
   return text ? text.value() : stand_in;
 }
 
-void merge_process(std::vector<GpuProcess>& all, unsigned listed_pid, std::uint64_t used) {
-  const auto pid = static_cast<pid_t>(listed_pid);
-  auto same = std::find_if(all.begin(), all.end(), [&](const auto& p) { return p.pid == pid; });
-  if (same == all.end()) {
-    same = all.insert(same, {pid, Unavailable{Unavailable::Cause::not_supported,
-                                              "the driver gives no sizes for processes"}});
+Reading<Bytes> size_of_process(std::uint64_t used) {
+  if (used != nvml::value_not_available) return static_cast<Bytes>(used);
+  return Unavailable{Unavailable::Cause::not_supported, "the driver gives no sizes for processes"};
+}
+
+std::vector<std::string> throttle_names(std::uint64_t bits) {
+  std::vector<std::string> names;
+  for (const auto& [bit, name] : nvml::throttle_reasons) {
+    if ((bits & bit) != 0) names.emplace_back(name);
   }
-  // A process that computes and draws is in two lists, with all of its memory in each.
-  if (used != nvml::value_not_available && (!same->bytes || same->bytes.value() < Bytes(used))) {
-    same->bytes = static_cast<Bytes>(used);
-  }
+  return names;
 }
 
 template <class Record>
@@ -40,7 +40,9 @@ Code read_process_list(const nvml::Function<nvml::Handle, unsigned*, Record*>& l
       continue;
     }
     records.resize(code == Code::success ? std::min(count, room) : 0);
-    for (const Record& record : records) merge_process(all, record.pid, record.used_memory);
+    for (const Record& record : records) {
+      merge_process(all, {static_cast<pid_t>(record.pid), size_of_process(record.used_memory)});
+    }
     return code;
   }
   return Code::insufficient_size;
@@ -112,13 +114,43 @@ Reading<std::vector<GpuProcess>> NvidiaGpu::processes() {
   return all;
 }
 
-Gpus NvidiaGpu::slices() {
+void NvidiaGpu::add_details(Device& device) {
+  const auto all = memory();
+  const auto part = [&](auto field) { return all.map([&](auto& m) { return Bytes(m.*field); }); };
+  device.memory_total = part(&nvml::MemoryV2::total);
+  device.memory_free = part(&nvml::MemoryV2::free);
+  device.memory_reserved = part(&nvml::MemoryV2::reserved);
+  if (memory_call_ == MemoryCall::v1) {
+    device.memory_reserved =
+        Unavailable{Unavailable::Cause::not_supported, "this driver counts it as used"};
+  }
+  const auto times = [](double scale) { return [scale](auto number) { return number * scale; }; };
+  device.library_version = nvml_->library_version.text();
+  device.memory_utilization =
+      ask<nvml::Utilization>(nvml_->utilization).map([](auto u) { return 1.0 * u.memory; });
+  device.power_limit = ask<unsigned>(nvml_->limit_milliwatts).map(times(1e-3));
+  device.core_clock = ask(nvml_->megahertz, 0U, nvml::core_clock).map(times(1e6));
+  device.memory_clock = ask(nvml_->megahertz, 0U, nvml::memory_clock).map(times(1e6));
+  device.temperature =
+      ask(nvml_->temperature, nvml::Temperature{nvml::struct_version<nvml::Temperature>(1)})
+          .map([](auto sensor) { return 1.0 * sensor.celsius; });
+  if (!device.temperature) device.temperature = ask(nvml_->older_temperature, 0U, 0).map(times(1));
+  device.throttle_reasons = ask<std::uint64_t>(nvml_->throttle_bits).map(throttle_names);
+  if (is_partitioned()) device.partitioning = std::string("MIG");
+}
+
+bool NvidiaGpu::is_partitioned() const {
   unsigned mode = 0;
   unsigned pending_mode = 0;
-  if (!handle_ || !path_name_.empty()) return {};
-  if (nvml_->mig_mode(handle_.value(), &mode, &pending_mode) != Code::success) return {};
+  return handle_ && path_name_.empty() &&
+         nvml_->mig_mode(handle_.value(), &mode, &pending_mode) == Code::success &&
+         mode == nvml::mig_enabled;
+}
+
+Gpus NvidiaGpu::slices() {
+  if (!is_partitioned()) return {};
   const auto slots = ask<unsigned>(nvml_->mig_slots);
-  if (mode != nvml::mig_enabled || !slots) return {};
+  if (!slots) return {};
 
   Gpus found;
   for (unsigned slot = 0; slot < slots.value(); ++slot) {

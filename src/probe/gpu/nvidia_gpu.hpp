@@ -22,6 +22,7 @@ class NvidiaGpu final : public Gpu {
   Reading<double> power_watts() override;
   Reading<double> energy_joules() override;
   Reading<std::vector<GpuProcess>> processes() override;
+  void add_details(Device& device) override;
   Gpus slices() override;
 
   /// For a slice, its name in older drivers: "MIG-<GPU's UUID>/<instance>/<compute instance>".
@@ -38,6 +39,7 @@ class NvidiaGpu final : public Gpu {
   }
 
   Reading<nvml::MemoryV2> memory();
+  bool is_partitioned() const;
 
   enum class MemoryCall { undecided, v1, v2 };
 

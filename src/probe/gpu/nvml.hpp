@@ -83,6 +83,7 @@ class Library {
   }};
 
   Function<char*, unsigned> driver_version{library_, {"nvmlSystemGetDriverVersion"}};
+  Function<char*, unsigned> library_version{library_, {"nvmlSystemGetNVMLVersion"}};
   Function<unsigned*> count{library_, {"nvmlDeviceGetCount_v2", "nvmlDeviceGetCount"}};
   Function<unsigned, Handle*> handle{
       library_, {"nvmlDeviceGetHandleByIndex_v2", "nvmlDeviceGetHandleByIndex"}};
@@ -95,6 +96,13 @@ class Library {
   Function<Handle, Utilization*> utilization{library_, {"nvmlDeviceGetUtilizationRates"}};
   Function<Handle, unsigned*> milliwatts{library_, {"nvmlDeviceGetPowerUsage"}};
   Function<Handle, std::uint64_t*> millijoules{library_, {"nvmlDeviceGetTotalEnergyConsumption"}};
+  Function<Handle, unsigned*> limit_milliwatts{library_, {"nvmlDeviceGetEnforcedPowerLimit"}};
+  Function<Handle, int, unsigned*> megahertz{library_, {"nvmlDeviceGetClockInfo"}};
+  Function<Handle, Temperature*> temperature{library_, {"nvmlDeviceGetTemperatureV"}};
+  Function<Handle, int, unsigned*> older_temperature{library_, {"nvmlDeviceGetTemperature"}};
+  Function<Handle, std::uint64_t*> throttle_bits{
+      library_,
+      {"nvmlDeviceGetCurrentClocksEventReasons", "nvmlDeviceGetCurrentClocksThrottleReasons"}};
   Function<Handle, unsigned*, unsigned*> mig_mode{library_, {"nvmlDeviceGetMigMode"}};
   Function<Handle, unsigned*> mig_slots{library_, {"nvmlDeviceGetMaxMigDeviceCount"}};
   Function<Handle, unsigned, Handle*> mig_handle{library_, {"nvmlDeviceGetMigDeviceHandleByIndex"}};

@@ -70,6 +70,24 @@ struct PciInfo {
   char bus_id[32];
 };
 
+struct Temperature {
+  unsigned version;
+  int sensor;  ///< 0 is the GPU's die.
+  int celsius;
+};
+
+struct ThrottleReason {
+  std::uint64_t bit;
+  const char* name;
+};
+
+/// Being idle, and clocks that someone chose, are not throttling.
+constexpr ThrottleReason throttle_reasons[] = {
+    {0x4, "power cap"},         {0x8, "hardware slowdown"}, {0x10, "sync boost"},
+    {0x20, "software thermal"}, {0x40, "hardware thermal"}, {0x80, "power brake"}};
+
+constexpr int core_clock = 0;
+constexpr int memory_clock = 2;
 constexpr std::uint64_t value_not_available = ~std::uint64_t{0};
 constexpr unsigned text_buffer_size = 96;
 constexpr unsigned mig_enabled = 1;

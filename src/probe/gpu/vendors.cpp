@@ -5,6 +5,8 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "probe/gpu/amd.hpp"
+#include "probe/gpu/intel.hpp"
 #include "probe/gpu/nvidia.hpp"
 #include "probe/gpu/visible_list.hpp"
 
@@ -16,7 +18,11 @@ struct Vendor {
   Reading<VendorGpus> (*find)(const GpuPlaces&);
 };
 
-constexpr std::array vendors{Vendor{"nvidia", find_nvidia_gpus}};
+constexpr std::array vendors{
+    Vendor{"nvidia", find_nvidia_gpus},
+    Vendor{"amd", find_amd_gpus},
+    Vendor{"intel", find_intel_gpus},
+};
 
 template <class T>
 void append(std::vector<T>& to, const std::vector<T>& more) {
@@ -32,7 +38,7 @@ Unavailable why_none(const GpuSurvey& survey) {
   for (const MissingVendor& missing : survey.missing) {
     if (missing.why.cause != Unavailable::Cause::no_driver) return missing.why;
   }
-  return {Unavailable::Cause::no_driver, "no NVIDIA GPU was found"};
+  return {Unavailable::Cause::no_driver, "no NVIDIA, AMD or Intel GPU was found"};
 }
 
 Error unknown_gpu(const GpuSurvey& survey, std::string_view entry) {
@@ -94,10 +100,6 @@ Reading<Gpus> choose_gpus(const GpuSurvey& survey, std::string_view choice) {
     append(chosen, gpus_named(survey, trim(entry)));
   }
   return with_slices_for_parents(chosen);
-}
-
-std::string label_of(const GpuIdentity& identity) {
-  return fmt::format("{}:{}", identity.vendor, identity.index);
 }
 
 }  // namespace hiwater

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "probe/gpu/gpu.hpp"
+#include "record/record.hpp"
 
 namespace hiwater {
 
@@ -24,8 +25,5 @@ GpuSurvey survey_gpus(const GpuPlaces& places = {});
 /// takes: empty for the visible ones, "all", "none", or a list of indices, UUIDs or their
 /// prefixes, PCI addresses, vendors and "vendor:index". An unknown entry throws.
 Reading<Gpus> choose_gpus(const GpuSurvey& survey, std::string_view choice);
-
-/// "nvidia:0"
-std::string label_of(const GpuIdentity& identity);
 
 }  // namespace hiwater

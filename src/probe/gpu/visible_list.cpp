@@ -8,6 +8,7 @@ namespace hiwater {
 namespace {
 
 std::shared_ptr<Gpu> named_by(const std::vector<Nameable>& devices, const std::string& entry) {
+  if (entry.empty()) return nullptr;
   if (auto index = to_number<int>(entry)) {
     for (const Nameable& device : devices) {
       if (device.has_index && (*index)-- == 0) return device.gpu;
@@ -23,7 +24,7 @@ std::shared_ptr<Gpu> named_by(const std::vector<Nameable>& devices, const std::s
     }
     if (fits) fitting.push_back(device.gpu);
   }
-  return fitting.size() == 1 && !entry.empty() ? fitting.front() : nullptr;
+  return fitting.size() == 1 ? fitting.front() : nullptr;
 }
 
 }  // namespace
@@ -43,10 +44,7 @@ Gpus with_slices_for_parents(const Gpus& gpus) {
   for (const auto& gpu : gpus) {
     const Gpus slices = gpu->slices();
     for (const auto& leaf : slices.empty() ? Gpus{gpu} : slices) {
-      const auto is_same = [&](const auto& other) {
-        return other->identity().uuid == leaf->identity().uuid &&
-               other->identity().index == leaf->identity().index;
-      };
+      const auto is_same = [&](const auto& other) { return is_same_device(*other, *leaf); };
       if (std::none_of(leaves.begin(), leaves.end(), is_same)) leaves.push_back(leaf);
     }
   }

@@ -1,0 +1,76 @@
+#include "cli/watch_outputs.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "base/read_file.hpp"
+#include "base/write_file.hpp"
+#include "cli/output.hpp"
+#include "report/watch_log.hpp"
+#include "report/watch_view.hpp"
+
+namespace hiwater {
+
+WatchOutputs::WatchOutputs(const Arguments& arguments) {
+  const auto json = arguments.text("json");
+  const auto csv = arguments.text("csv");
+  const bool peaks = arguments.has("peaks");
+  if ((json && json == csv) || (peaks && (json == "-" || csv == "-"))) {
+    throw Error("two of --json, --csv and --peaks would write to the same place",
+                "give one a file of its own");
+  }
+  const auto add = [&](const std::string& path,
+                       std::string (*lines_of)(const WatchFrame&)) -> Log& {
+    return logs_.emplace_back(Log{path, open_for_appending(path, Existing::replace), lines_of});
+  };
+  if (json) add(*json, to_json);
+  if (csv) write_all(add(*csv, device_csv_rows).file.number(), device_csv_heading);
+  if (json == "-" || csv == "-") return;
+  if (peaks) {
+    add("-", new_peaks_of).wants_every_frame = true;
+  } else if (Terminal::of(STDOUT_FILENO).interactive) {
+    screen_.emplace();
+  } else {
+    add("-", plain_lines_of);
+  }
+}
+
+bool WatchOutputs::show(WatchFrame frame) {
+  latest_ = std::move(frame);
+  if (latest_->ends_interval) redraw();
+  for (const Log& log : logs_) {
+    if (!latest_->ends_interval && !log.wants_every_frame) continue;
+    if (write_all(log.file.number(), log.lines_of(*latest_))) continue;
+    if (errno == EPIPE) return false;
+    const std::string cause = system_message();
+    close(latest_->seconds);
+    throw Error(fmt::format("cannot write '{}': {}", log.path, cause));
+  }
+  return true;
+}
+
+void WatchOutputs::redraw() const {
+  if (screen_ && latest_) Screen::draw(live_view_of(*latest_, Terminal::of(STDOUT_FILENO)));
+}
+
+void WatchOutputs::suspend() {
+  const bool had_screen = screen_.has_value();
+  screen_.reset();
+  std::raise(SIGSTOP);
+  if (had_screen) screen_.emplace();
+}
+
+bool WatchOutputs::close(double seconds) {
+  screen_.reset();
+  if (!latest_) {
+    tell(Error("stopped before the first reading came"));
+    return false;
+  }
+  latest_->seconds = seconds;
+  tell(closing_peaks_of(*latest_, Terminal::of(STDERR_FILENO)));
+  return true;
+}
+
+}  // namespace hiwater

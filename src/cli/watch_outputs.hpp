@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/descriptor.hpp"
+#include "cli/arguments.hpp"
+#include "record/watch_frame.hpp"
+#include "report/screen.hpp"
+
+namespace hiwater {
+
+/// Everywhere that the frames of `hiwater watch` go.
+class WatchOutputs {
+ public:
+  explicit WatchOutputs(const Arguments& arguments);
+
+  /// False once a reader has closed its pipe.
+  bool show(WatchFrame frame);
+
+  void redraw() const;
+
+  /// Gives the terminal back, stops as Ctrl-Z asks, and takes it again.
+  void suspend();
+
+  /// Gives the terminal back, and prints the peaks. False if there never was a frame.
+  bool close(double seconds);
+
+  int keyboard() const { return screen_ ? screen_->keyboard() : -1; }
+
+ private:
+  struct Log {
+    std::string path;
+    Descriptor file;
+    std::string (*lines_of)(const WatchFrame&);
+    bool wants_every_frame = false;
+  };
+
+  std::vector<Log> logs_;
+  std::optional<Screen> screen_;
+  std::optional<WatchFrame> latest_;
+};
+
+}  // namespace hiwater

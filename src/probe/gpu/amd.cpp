@@ -1,0 +1,172 @@
+#include "probe/gpu/amd.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/environment.hpp"
+#include "base/read_file.hpp"
+#include "probe/gpu/drm_card.hpp"
+#include "probe/gpu/drm_clients.hpp"
+#include "probe/gpu/kfd.hpp"
+#include "probe/gpu/visible_list.hpp"
+
+namespace hiwater {
+namespace {
+
+/// A whole device. Its partitions share its totals, so they are not measured apart.
+class AmdGpu final : public Gpu {
+ public:
+  AmdGpu(GpuIdentity identity, DrmCard card, std::vector<KfdNode> nodes, std::string sysfs,
+         std::shared_ptr<DrmClients> clients)
+      : Gpu(std::move(identity)),
+        card_(std::move(card)),
+        nodes_(std::move(nodes)),
+        sysfs_(std::move(sysfs)),
+        clients_(std::move(clients)),
+        has_vram_(path_exists(file("mem_info_vram_total")) ||
+                  path_exists(file("mem_info_vram_used")) ||
+                  !path_exists(file("mem_info_gtt_total"))),
+        // Only an APU has a northbridge, whose voltage is in1.
+        is_apu_(!has_vram_ || path_exists(card_.hwmon_folder + "/in1_input") ||
+                (!nodes_.empty() && nodes_.front().has_cpu_cores)) {}
+
+  void focus_on(pid_t root) override { clients_->focus_on(root); }
+
+  Reading<Bytes> memory_used() override { return memory("used"); }
+  Reading<double> utilization_percent() override { return busy("gpu_busy_percent"); }
+  Reading<double> power_watts() override {
+    return card_.sensor({"power1_average", "power1_input"}, 1e-6);
+  }
+  Reading<double> energy_joules() override {
+    return Unavailable{Unavailable::Cause::not_supported, "amdgpu has no energy file"};
+  }
+
+  Reading<std::vector<GpuProcess>> processes() override {
+    if (const auto there = card_.text(file("vendor")); !there) return there.why();
+    auto all = processes_among(clients_->of_device(card_.pci_address).clients, is_apu_);
+    // A compute process shows its memory in both places.
+    for (const GpuProcess& process : kfd_processes(sysfs_, nodes_)) merge_process(all, process);
+    return all;
+  }
+
+  void add_details(Device& device) override {
+    device.memory_total = memory("total");
+    device.gtt_total = card_.number(file("mem_info_gtt_total"));
+    device.gtt_used = card_.number(file("mem_info_gtt_used"));
+    device.memory_utilization = busy("mem_busy_percent");
+    device.power_limit = card_.sensor({"power1_cap"}, 1e-6);
+    device.temperature = card_.sensor({"temp1_input", "temp2_input"}, 1e-3);
+    device.core_clock = card_.sensor({"freq1_input"}, 1);
+    device.memory_clock = card_.sensor({"freq2_input"}, 1);
+    const auto memory_mode = card_.text(file("current_memory_partition"));
+    device.partitioning = card_.text(file("current_compute_partition")).map([&](const auto& mode) {
+      return memory_mode ? mode + "/" + memory_mode.value() : mode;
+    });
+  }
+
+ private:
+  std::string file(std::string_view name) const {
+    return fmt::format("{}/{}", card_.device_folder, name);
+  }
+
+  /// An APU's allocations land in system memory as well as in its small carve-out.
+  Reading<Bytes> memory(std::string_view which) const {
+    const auto of = [&](std::string_view pool) {
+      return card_.number(file(fmt::format("mem_info_{}_{}", pool, which)));
+    };
+    Reading<Bytes> vram = has_vram_ ? of("vram") : 0;
+    if (!is_apu_ || !vram) return vram;
+    return of("gtt").map([&](Bytes gtt) { return vram.value() + gtt; });
+  }
+
+  Reading<double> busy(std::string_view name) const {
+    if (card_.is_asleep()) return 0.0;
+    return card_.number(file(name), 100).map([](auto percent) {
+      return static_cast<double>(percent);
+    });
+  }
+
+  DrmCard card_;
+  std::vector<KfdNode> nodes_;
+  std::string sysfs_;
+  std::shared_ptr<DrmClients> clients_;
+  bool has_vram_;
+  bool is_apu_;
+};
+
+bool belongs_to(const KfdNode& node, const DrmCard& card) {
+  return path_exists(fmt::format("{}/drm/{}", card.device_folder, node.render_name));
+}
+
+/// A partition has a render node of its own, and only its PCI slot ties it to its card.
+const DrmCard* card_of(const KfdNode& node, const std::vector<DrmCard>& cards) {
+  const DrmCard* in_slot = nullptr;
+  for (const DrmCard& card : cards) {
+    if (belongs_to(node, card)) return &card;
+    if (!in_slot && card.pci_address.starts_with(node.pci_slot)) in_slot = &card;
+  }
+  return in_slot;
+}
+
+/// ROCr's list filters first, and HIP's indices count within what that leaves.
+Gpus visible_to_rocm(const Gpus& all, std::vector<Nameable> in_rocm_order) {
+  std::optional<std::string> hip_list = environment_variable("HIP_VISIBLE_DEVICES");
+  if (!hip_list) hip_list = environment_variable("CUDA_VISIBLE_DEVICES");
+  if (!hip_list) hip_list = environment_variable("GPU_DEVICE_ORDINAL");
+  Gpus visible = all;
+  for (const auto& list : {environment_variable("ROCR_VISIBLE_DEVICES"), hip_list}) {
+    if (!list) continue;
+    visible = pick_visible(in_rocm_order, *list);
+    in_rocm_order.clear();
+    for (const auto& gpu : visible) in_rocm_order.push_back({gpu, {gpu->identity().uuid}});
+  }
+  return with_slices_for_parents(visible);
+}
+
+}  // namespace
+
+Reading<VendorGpus> find_amd_gpus(const GpuPlaces& places) {
+  const std::vector<DrmCard> cards = find_drm_cards(places, "0x1002");
+  if (cards.empty()) {
+    return Unavailable{Unavailable::Cause::no_driver,
+                       fmt::format("no card in {}/class/drm has AMD's vendor id; load the amdgpu "
+                                   "kernel module (ROCm is not needed)",
+                                   places.sysfs)};
+  }
+  const std::vector<KfdNode> nodes = find_kfd_nodes(places.sysfs);
+  std::vector<const DrmCard*> card_of_node;
+  card_of_node.reserve(nodes.size());
+  for (const KfdNode& node : nodes) card_of_node.push_back(card_of(node, cards));
+
+  const auto clients = std::make_shared<DrmClients>(places.proc);
+  VendorGpus found;
+  for (const DrmCard& card : cards) {
+    std::vector<KfdNode> own;
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      if (card_of_node[i] == &card) own.push_back(nodes[i]);
+    }
+    GpuIdentity identity = identify(card, places, "amd", "AMD");
+    identity.index = static_cast<int>(found.all.size());
+    if (const auto id = card.text(card.device_folder + "/unique_id")) {
+      identity.uuid = "GPU-" + id.value();
+    } else if (!own.empty() && !own.front().uuid.empty()) {
+      identity.uuid = own.front().uuid;
+    }
+    found.all.push_back(std::make_shared<AmdGpu>(identity, card, own, places.sysfs, clients));
+  }
+
+  std::vector<Nameable> in_rocm_order;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (!card_of_node[i]) continue;
+    const auto& gpu = found.all[card_of_node[i] - cards.data()];
+    in_rocm_order.push_back({gpu, {nodes[i].uuid, gpu->identity().uuid}});
+  }
+  for (const auto& gpu : in_rocm_order.empty() ? found.all : Gpus()) {
+    in_rocm_order.push_back({gpu, {gpu->identity().uuid}});
+  }
+  found.visible = visible_to_rocm(found.all, std::move(in_rocm_order));
+  return found;
+}
+
+}  // namespace hiwater

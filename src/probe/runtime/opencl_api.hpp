@@ -1,0 +1,44 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <memory>
+
+#include "probe/runtime/runtime_call.hpp"
+
+namespace hiwater {
+
+/// The OpenCL loader. Khronos's header gives the types; nothing is linked.
+class OpenClApi {
+  SharedLibrary library_;
+
+ public:
+  static Reading<std::shared_ptr<const OpenClApi>> open() {
+    const auto library = SharedLibrary::open("libOpenCL.so.1");
+    if (library) return std::make_shared<const OpenClApi>(library.value());
+    return Unavailable{
+        Unavailable::Cause::no_driver,
+        "libOpenCL.so.1 was not found; install ocl-icd and your device's OpenCL driver"};
+  }
+
+  explicit OpenClApi(SharedLibrary library) : library_(library) {}
+
+#define HIWATER_OPENCL_CALL(member, function) \
+  RuntimeCall<decltype(function)> member {    \
+    library_, { #function }                   \
+  }
+  HIWATER_OPENCL_CALL(platforms, clGetPlatformIDs);
+  HIWATER_OPENCL_CALL(devices, clGetDeviceIDs);
+  HIWATER_OPENCL_CALL(device_info, clGetDeviceInfo);
+  HIWATER_OPENCL_CALL(context, clCreateContext);
+  HIWATER_OPENCL_CALL(release_context, clReleaseContext);
+  HIWATER_OPENCL_CALL(queue, clCreateCommandQueue);
+  HIWATER_OPENCL_CALL(release_queue, clReleaseCommandQueue);
+  HIWATER_OPENCL_CALL(buffer, clCreateBuffer);
+  HIWATER_OPENCL_CALL(release_buffer, clReleaseMemObject);
+  HIWATER_OPENCL_CALL(fill, clEnqueueFillBuffer);
+  HIWATER_OPENCL_CALL(finish, clFinish);
+#undef HIWATER_OPENCL_CALL
+};
+
+}  // namespace hiwater

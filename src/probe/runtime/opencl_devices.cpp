@@ -1,0 +1,97 @@
+#include <CL/cl_ext.h>
+
+#include <array>
+
+#include "probe/runtime/opencl_api.hpp"
+#include "probe/runtime/runtime_device.hpp"
+
+namespace hiwater {
+namespace {
+
+using OpenCl = std::shared_ptr<const OpenClApi>;
+
+class OpenClSession final : public RuntimeSession {
+ public:
+  OpenClSession(OpenCl api, cl_device_id device)
+      : api_(std::move(api)),
+        context_(api_->context.create(nullptr, 1U, &device, nullptr, nullptr)),
+        queue_(api_->queue.create(context_, device,
+                                  cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE})) {}
+  OpenClSession(const OpenClSession&) = delete;
+  OpenClSession& operator=(const OpenClSession&) = delete;
+  ~OpenClSession() override {
+    if (block_) api_->release_buffer.quietly(block_);
+    api_->release_queue.quietly(queue_);
+    api_->release_context.quietly(context_);
+  }
+
+  void allocate(Bytes bytes) override {
+    block_ =
+        api_->buffer.create(context_, cl_mem_flags{CL_MEM_READ_WRITE}, std::size_t(bytes), nullptr);
+    const cl_ulong pattern = 1;
+    api_->fill(queue_, block_, &pattern, sizeof pattern, 0, bytes, 0, nullptr, nullptr);
+    api_->finish(queue_);
+  }
+
+  void release() override { api_->release_buffer(std::exchange(block_, nullptr)); }
+
+  Reading<Bytes> memory_free() override {
+    return Unavailable{Unavailable::Cause::not_supported, "OpenCL has no such query"};
+  }
+
+ private:
+  OpenCl api_;
+  cl_context context_;
+  cl_command_queue queue_;
+  cl_mem block_ = nullptr;
+};
+
+RuntimeDevice describe(const OpenCl& api, cl_device_id id) {
+  const auto ask = [&](cl_device_info what, auto& answer) {
+    return api->device_info.unchecked(id, what, sizeof answer, &answer, nullptr) == CL_SUCCESS;
+  };
+  std::array<char, 512> name{};
+  cl_device_type type = 0;
+  cl_uint vendor = 0;
+  cl_device_pci_bus_info_khr pci{};
+  ask(CL_DEVICE_NAME, name);
+  ask(CL_DEVICE_TYPE, type);
+  ask(CL_DEVICE_VENDOR_ID, vendor);
+  RuntimeDevice device{.runtime = "OpenCL",
+                       .name = name.data(),
+                       .is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0,
+                       .open = [api, id] { return std::make_unique<OpenClSession>(api, id); }};
+  if (device.is_cpu) return device;
+  device.vendor = vendor == 0x10de   ? "nvidia"
+                  : vendor == 0x1002 ? "amd"
+                  : vendor == 0x8086 ? "intel"
+                                     : "";
+  if (ask(CL_DEVICE_PCI_BUS_INFO_KHR, pci)) {
+    device.pci_address = fmt::format("{:04x}:{:02x}:{:02x}.{}", pci.pci_domain, pci.pci_bus,
+                                     pci.pci_device, pci.pci_function);
+  }
+  return device;
+}
+
+}  // namespace
+
+RuntimeDevices find_opencl_devices() {
+  const auto opened = OpenClApi::open();
+  if (!opened) return opened.why();
+  const OpenCl& api = opened.value();
+  constexpr cl_uint room = 64;
+  std::array<cl_platform_id, room> platforms{};
+  api->platforms.quietly(room, platforms.data(), nullptr);
+  std::vector<RuntimeDevice> found;
+  for (cl_platform_id platform : platforms) {
+    std::array<cl_device_id, room> ids{};
+    if (platform) api->devices.quietly(platform, CL_DEVICE_TYPE_ALL, room, ids.data(), nullptr);
+    for (cl_device_id id : ids) {
+      if (id) found.push_back(describe(api, id));
+    }
+  }
+  if (!found.empty()) return found;
+  return Unavailable{Unavailable::Cause::no_driver, "no OpenCL driver has a device"};
+}
+
+}  // namespace hiwater

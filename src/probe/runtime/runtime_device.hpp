@@ -1,0 +1,53 @@
+#pragma once
+
+// Devices as a program sees them: through CUDA, HIP or OpenCL, each loaded at run time.
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/units.hpp"
+#include "hiwater/reading.hpp"
+
+namespace hiwater {
+
+/// A context on one device. Operations throw `Error`.
+class RuntimeSession {
+ public:
+  virtual ~RuntimeSession() = default;
+
+  /// Takes one block and writes to all of it, since some runtimes commit memory only then.
+  virtual void allocate(Bytes bytes) = 0;
+  virtual void release() = 0;
+
+  virtual Reading<Bytes> memory_free() = 0;
+};
+
+struct RuntimeDevice {
+  std::string runtime;
+  std::string name;
+  std::string vendor;  ///< As in `GpuIdentity`, or empty.
+  std::string uuid;
+  std::string pci_address;
+  bool is_cpu = false;
+  std::function<std::unique_ptr<RuntimeSession>()> open;
+};
+
+using RuntimeDevices = Reading<std::vector<RuntimeDevice>>;
+
+RuntimeDevices find_cuda_devices();
+RuntimeDevices find_hip_devices();
+RuntimeDevices find_opencl_devices();
+
+struct Runtime {
+  const char* name;
+  RuntimeDevices (*find_devices)();
+};
+
+inline constexpr std::array runtimes{Runtime{"CUDA", find_cuda_devices},
+                                     Runtime{"HIP", find_hip_devices},
+                                     Runtime{"OpenCL", find_opencl_devices}};
+
+}  // namespace hiwater

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/units.hpp"
+#include "hiwater/reading.hpp"
+
+namespace hiwater {
+
+/// For table cells, which have no room for a reason.
+constexpr const char* no_figure = "–";
+
+template <class Number>
+std::string figure_or_dash(const Reading<Number>& reading, std::string_view unit) {
+  return reading ? format_quantity(static_cast<double>(reading.value()), unit) : no_figure;
+}
+
+template <class Number>
+std::string figure_or_dash(const std::optional<Number>& number, std::string_view unit) {
+  return number ? format_quantity(static_cast<double>(*number), unit) : no_figure;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,159 @@
+// libcuda.so.1 with one device, which is device 0 of the simulated NVML.
+
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "cupti_hooks.hpp"
+#include "device_memory.hpp"
+#include "nvml_state.hpp"
+
+namespace simulated {
+
+CallbackHook callback_hook = nullptr;
+
+namespace {
+
+DeviceMemory& memory() {
+  static auto* const outlives_exit_handlers = new DeviceMemory;
+  return *outlives_exit_handlers;
+}
+
+thread_local CUcontext current_context = nullptr;
+const auto primary_context = reinterpret_cast<CUcontext>(1);
+
+template <class Parameters, class Work>
+CUresult with_callbacks(CUpti_CallbackId id, const Parameters& parameters, Work work) {
+  CUresult result = CUDA_SUCCESS;
+  std::uint64_t correlation = 0;
+  CUpti_CallbackData data{};
+  data.functionParams = &parameters;
+  data.context = current_context;
+  data.correlationData = &correlation;
+  data.callbackSite = CUPTI_API_ENTER;
+  if (callback_hook) callback_hook(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+  result = work();
+  own_bytes = static_cast<long long>(memory().used());
+  data.callbackSite = CUPTI_API_EXIT;
+  data.functionReturnValue = &result;
+  if (callback_hook) callback_hook(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+  return result;
+}
+
+CUresult take(unsigned long long* address, std::size_t bytes) {
+  const std::uintptr_t taken = memory().allocate(bytes);
+  if (taken != 0) *address = taken;
+  return taken != 0 ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult give_back(unsigned long long address) {
+  return memory().free(address) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult end_context(CUcontext context) {
+  CUpti_ResourceData data{};
+  data.context = context;
+  if (callback_hook) {
+    callback_hook(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, &data);
+  }
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+}  // namespace simulated
+
+using namespace simulated;
+
+#define TRACED(function, work, ...)                                                  \
+  with_callbacks(CUPTI_DRIVER_TRACE_CBID_##function, function##_params{__VA_ARGS__}, \
+                 [&] { return work; })
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+CUresult cuInit(unsigned) {
+  static const bool injected = [] {
+    const char* path = std::getenv("CUDA_INJECTION64_PATH");
+    void* library = path ? ::dlopen(path, RTLD_NOW) : nullptr;
+    void* start = library ? ::dlsym(library, "InitializeInjection") : nullptr;
+    return start && reinterpret_cast<int (*)()>(start)() != 0;
+  }();
+  static_cast<void>(injected);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int* count) { return *count = 1, CUDA_SUCCESS; }
+CUresult cuDeviceGet(CUdevice* device, int ordinal) { return *device = ordinal, CUDA_SUCCESS; }
+CUresult cuDeviceGetName(char* name, int size, CUdevice) {
+  return std::snprintf(name, size, "Simulated H100"), CUDA_SUCCESS;
+}
+CUresult cuDeviceGetPCIBusId(char* address, int size, CUdevice) {
+  return std::snprintf(address, size, "0000:3B:00.0"), CUDA_SUCCESS;
+}
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice) {
+  return std::memcpy(uuid, "\x0a\x1b\x2c\x3d\0\0\x40\0\x80\0\0\0\0\0\0", sizeof *uuid),
+         CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice) {
+  return *context = primary_context, CUDA_SUCCESS;
+}
+CUresult cuDevicePrimaryCtxRelease_v2(CUdevice) { return end_context(primary_context); }
+CUresult cuCtxCreate_v4(CUcontext* context, CUctxCreateParams*, unsigned, CUdevice) {
+  static std::uintptr_t last = 1;
+  return *context = current_context = reinterpret_cast<CUcontext>(++last), CUDA_SUCCESS;
+}
+CUresult cuCtxDestroy_v2(CUcontext context) { return end_context(context); }
+CUresult cuCtxSetCurrent(CUcontext context) { return current_context = context, CUDA_SUCCESS; }
+CUresult cuCtxSynchronize() { return CUDA_SUCCESS; }
+
+CUresult cuMemGetInfo_v2(size_t* free, size_t* total) {
+  *total = DeviceMemory::capacity;
+  *free = *total - memory().used();
+  return CUDA_SUCCESS;
+}
+CUresult cuMemsetD8_v2(CUdeviceptr, unsigned char, size_t) { return CUDA_SUCCESS; }
+
+CUresult cuMemAlloc_v2(CUdeviceptr* address, size_t bytes) {
+  return TRACED(cuMemAlloc_v2, take(address, bytes), address, bytes);
+}
+CUresult cuMemAllocPitch_v2(CUdeviceptr* address, size_t* pitch, size_t width, size_t height,
+                            unsigned element) {
+  return TRACED(cuMemAllocPitch_v2, take(address, (*pitch = pitch_for(width)) * height), address,
+                pitch, width, height, element);
+}
+CUresult cuMemAllocManaged(CUdeviceptr* address, size_t bytes, unsigned flags) {
+  return TRACED(cuMemAllocManaged, take(address, bytes), address, bytes, flags);
+}
+CUresult cuMemAllocAsync(CUdeviceptr* address, size_t bytes, CUstream stream) {
+  return TRACED(cuMemAllocAsync, take(address, bytes), address, bytes, stream);
+}
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t bytes, CUmemoryPool pool,
+                                 CUstream stream) {
+  return TRACED(cuMemAllocFromPoolAsync, take(address, bytes), address, bytes, pool, stream);
+}
+CUresult cuMemFree_v2(CUdeviceptr address) {
+  return TRACED(cuMemFree_v2, give_back(address), address);
+}
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+  // The one stream that the simulation refuses, to give a free that fails.
+  const bool refused = stream == reinterpret_cast<CUstream>(0xbad);
+  return TRACED(cuMemFreeAsync, refused ? CUDA_ERROR_INVALID_HANDLE : give_back(address), address,
+                stream);
+}
+
+CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t bytes,
+                     const CUmemAllocationProp* kind, unsigned long long flags) {
+  return TRACED(cuMemCreate, take(handle, bytes), handle, bytes, kind, flags);
+}
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
+  return TRACED(cuMemRelease, CUDA_SUCCESS, handle);
+}
+CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset,
+                  CUmemGenericAllocationHandle handle, unsigned long long flags) {
+  return TRACED(cuMemMap, CUDA_SUCCESS, address, bytes, offset, handle, flags);
+}
+CUresult cuMemUnmap(CUdeviceptr address, size_t bytes) {
+  return TRACED(cuMemUnmap, CUDA_SUCCESS, address, bytes);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,75 @@
+// libamdhip64.so.5 with one device. With HIP_SIMULATION=1 it keeps card0 of an invented /sys in
+// step.
+
+#include <hip/hip_runtime_api.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <string>
+
+#include "device_memory.hpp"
+
+namespace {
+
+simulated::DeviceMemory device_memory;
+
+hipError_t publish() {
+  if (!std::getenv("HIP_SIMULATION")) return hipSuccess;
+  const std::string process = "/sys/class/kfd/kfd/proc/" + std::to_string(::getpid());
+  ::mkdir(process.c_str(), 0755);
+  std::ofstream(process + "/vram_1000") << device_memory.used();
+  std::ofstream("/sys/class/drm/card0/device/mem_info_vram_used")
+      << (1U << 30U) + device_memory.used();
+  return hipSuccess;
+}
+
+hipError_t take(void** address, std::size_t bytes) {
+  *address = reinterpret_cast<void*>(device_memory.allocate(bytes));
+  return *address ? publish() : hipErrorOutOfMemory;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+hipError_t hipInit(unsigned) { return hipSuccess; }
+hipError_t hipGetDeviceCount(int* count) { return *count = 1, hipSuccess; }
+hipError_t hipDeviceGet(hipDevice_t* device, int ordinal) { return *device = ordinal, hipSuccess; }
+hipError_t hipGetDevice(int* device) { return *device = 0, hipSuccess; }
+hipError_t hipSetDevice(int) { return hipSuccess; }
+hipError_t hipDeviceReset() { return hipSuccess; }
+hipError_t hipDeviceSynchronize() { return hipSuccess; }
+hipError_t hipDeviceGetName(char* name, int size, hipDevice_t) {
+  return std::snprintf(name, size, "Simulated Radeon"), hipSuccess;
+}
+hipError_t hipDeviceGetPCIBusId(char* address, int size, int) {
+  return std::snprintf(address, size, "0000:03:00.0"), hipSuccess;
+}
+hipError_t hipMemGetInfo(size_t* free, size_t* total) {
+  *total = simulated::DeviceMemory::capacity;
+  *free = *total - device_memory.used();
+  return hipSuccess;
+}
+hipError_t hipMemsetD8(hipDeviceptr_t, unsigned char, size_t) { return hipSuccess; }
+
+hipError_t hipMalloc(void** address, size_t bytes) { return take(address, bytes); }
+hipError_t hipMallocManaged(void** address, size_t bytes, unsigned) { return take(address, bytes); }
+hipError_t hipMallocAsync(void** address, size_t bytes, hipStream_t) {
+  return take(address, bytes);
+}
+// Through the public name, so that an interposer sees one allocation twice unless it takes care.
+hipError_t hipMallocPitch(void** address, size_t* pitch, size_t width, size_t height) {
+  *pitch = simulated::pitch_for(width);
+  return hipMalloc(address, *pitch * height);
+}
+hipError_t hipMalloc3D(hipPitchedPtr* block, hipExtent extent) {
+  return hipMallocPitch(&block->ptr, &block->pitch, extent.width, extent.height * extent.depth);
+}
+hipError_t hipFree(void* address) {
+  return device_memory.free(reinterpret_cast<std::uintptr_t>(address)) ? publish()
+                                                                       : hipErrorInvalidValue;
+}
+hipError_t hipFreeAsync(void* address, hipStream_t) { return hipFree(address); }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
