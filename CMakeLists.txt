@@ -10,6 +10,7 @@ include(GNUInstallDirs)
 include(cmake/Layers.cmake)
 
 find_package(fmt 8 REQUIRED)
+find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 
 # Khronos's headers alone: the OpenCL loader is looked for at run time.
@@ -24,4 +25,5 @@ add_subdirectory(src)
 if(HIWATER_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(benchmarks)
 endif()

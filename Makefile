@@ -39,7 +39,7 @@ lint: .venv/installed
 	$(VENV)/ruff check
 	$(VENV)/mypy
 	cmake --preset lint
-	run-clang-tidy -quiet -p build-lint
+	run-clang-tidy -quiet -p build-lint '/(Unity|tests|benchmarks|examples)/'
 
 sanitize: .venv/installed
 	@scripts/install-packages build test

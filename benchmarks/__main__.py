@@ -4,10 +4,11 @@ import os
 import sys
 import tempfile
 
-from benchmarks import monitors, run_accuracy, run_cost
+from benchmarks import monitors, run_accuracy, run_cost, tracing
 from benchmarks.harness import Benchmark
 
-BENCHMARKS: list[Benchmark] = [*run_accuracy.BENCHMARKS, *run_cost.BENCHMARKS, *monitors.BENCHMARKS]
+MODULES = [run_accuracy, run_cost, monitors, tracing]
+BENCHMARKS: list[Benchmark] = [each for module in MODULES for each in module.BENCHMARKS]
 
 
 def main(names: list[str]) -> int:

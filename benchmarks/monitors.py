@@ -32,7 +32,7 @@ def inventory() -> bool:
     amd = partial(seconds_inside, Sysfs(Path.cwd(), amd=2))
     nvidia = partial(wall_seconds, env=Nvidia(Path.cwd(), 2, {"quiet": 1}).env)
     races = {
-        "rocm-smi": [partial(amd, ours), partial(amd, rocm_smi())],
+        "rocm-smi": [partial(amd, ours), partial(amd, rocm_smi("--showmeminfo", "vram", "-u"))],
         "gpustat": [partial(nvidia, ours), partial(nvidia, [sys.executable, "-m", "gpustat"])],
     }
     rows = []

@@ -31,3 +31,18 @@ function(hiwater_layer name)
                                                     ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(hiwater_${name} PUBLIC ${layer_USES})
 endfunction()
+
+# Defines `std::string_view hiwater::<function>()` in the library, with the bytes of a file, or of
+# the file that a target builds.
+function(hiwater_embed library function source)
+  set(file ${source})
+  if(TARGET ${source})
+    set(file $<TARGET_FILE:${source}>)
+  endif()
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+  add_custom_command(OUTPUT ${output} DEPENDS ${source} ${script} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DINPUT=${file} -DOUTPUT=${output} -DFUNCTION=${function} -P ${script})
+  target_sources(${library} PRIVATE ${output})
+  set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()

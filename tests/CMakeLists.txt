@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
+find_package(OpenCL REQUIRED)
 
 # `make test` installs NVIDIA's headers into .venv. Their licence keeps them out of the repository.
 file(GLOB pip_nvidia_includes ${PROJECT_SOURCE_DIR}/.venv/lib/python*/site-packages/nvidia/*/include)
@@ -32,5 +33,8 @@ hiwater_unit_tests(record rapidcheck)
 hiwater_unit_tests(stats)
 hiwater_unit_tests(probe vendor_headers)
 hiwater_unit_tests(measure)
+hiwater_unit_tests(trace vendor_headers rapidcheck)
+# HIP's header and CUDA's define the same vector types.
+set_source_files_properties(trace/hip_abi_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 hiwater_unit_tests(judge)
 hiwater_unit_tests(report)

@@ -39,8 +39,8 @@ def test_links_lead_somewhere(page):
 
 def test_every_option_is_documented():
     manual = "".join(page.read_text() for page in PAGES)
-    commands = re.findall(r"^  ([a-z-]+)  ", hiwater("--help").out, re.M)
+    commands = re.findall(r"^  ([a-z-]+(?: [a-z]+)?)  ", hiwater("--help").out, re.M)
     assert commands
     for command in commands:
-        for option in re.findall(r"--[a-z-]+", hiwater(command, "--help").out):
+        for option in re.findall(r"--[a-z-]+", hiwater(*command.split(), "--help").out):
             assert option in manual, f"{command} {option}"

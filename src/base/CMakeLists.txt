@@ -1,4 +1,5 @@
 hiwater_layer(base
-  SOURCES clock.cpp escape.cpp json_writer.cpp read_file.cpp subprocess.cpp text.cpp units.cpp
-          utf8.cpp write_file.cpp
+  SOURCES clock.cpp escape.cpp json_reader.cpp json_repair.cpp json_writer.cpp read_file.cpp
+          subprocess.cpp text.cpp text_file.cpp units.cpp utf8.cpp write_file.cpp
   USES fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(hiwater_base PRIVATE simdjson::simdjson)

@@ -40,6 +40,9 @@ class Writer {
   void field_unless_empty(std::string_view name, std::string_view text) {
     if (!text.empty()) field(name, text);
   }
+  void field_or_null(std::string_view name, std::string_view text) {
+    text.empty() ? key(name).null() : field(name, text);
+  }
 
   template <class WriteMembers>
   void object(WriteMembers write_members) {

@@ -73,6 +73,11 @@ std::vector<int> list_numbered(const std::string& path, std::string_view prefix)
 
 bool path_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
+std::string absolute_path(const std::string& path) {
+  std::array<char, PATH_MAX> real;
+  return ::realpath(path.c_str(), real.data()) ? real.data() : path;
+}
+
 std::string read_link(const std::string& path) {
   std::array<char, PATH_MAX> target;
   const ssize_t length = ::readlink(path.c_str(), target.data(), target.size());

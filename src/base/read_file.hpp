@@ -27,6 +27,9 @@ bool path_exists(const std::string& path);
 /// What follows the last slash.
 inline std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
+/// With links resolved. A path that does not exist stays as it is.
+std::string absolute_path(const std::string& path);
+
 /// What a symbolic link holds, or nothing.
 std::string read_link(const std::string& path);
 

@@ -19,11 +19,20 @@ class SharedLibrary {
     return SharedLibrary(handle);
   }
 
+  /// The same library as a linked program sees it: a preloaded function comes first.
+  SharedLibrary behind_preloads() const {
+    SharedLibrary same = *this;
+    same.preloads_first_ = true;
+    return same;
+  }
+
   /// The first of `names` that the installed version has, or null.
   template <class Function>
   Function* find(std::initializer_list<const char*> names) const {
     for (const char* name : names) {
-      if (void* address = ::dlsym(handle_, name)) return reinterpret_cast<Function*>(address);
+      void* address = ::dlsym(handle_, name);
+      void* preloaded = address && preloads_first_ ? ::dlsym(RTLD_DEFAULT, name) : nullptr;
+      if (address) return reinterpret_cast<Function*>(preloaded ? preloaded : address);
     }
     return nullptr;
   }
@@ -32,6 +41,7 @@ class SharedLibrary {
   explicit SharedLibrary(void* handle) : handle_(handle) {}
 
   void* handle_;
+  bool preloads_first_ = false;
 };
 
 }  // namespace hiwater

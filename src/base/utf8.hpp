@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace hiwater {
@@ -12,6 +13,9 @@ struct Character {
 
 /// Removes the first character from `text`, which must not be empty.
 Character take_character(std::string_view& text);
+
+/// Half of a surrogate pair becomes U+FFFD.
+void append_character(std::string& text, char32_t code);
 
 /// Terminal columns: 0 for combining marks, 2 for East Asian scripts and emoji.
 int columns_of(char32_t code);

@@ -7,8 +7,6 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
-#include <memory>
 
 #include "base/clock.hpp"
 #include "base/read_file.hpp"
@@ -34,12 +32,6 @@ bool is_stream(const std::string& path) {
   struct stat status {};
   return path == "-" || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
          (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode));
-}
-
-std::string behind_links(const std::string& path) {
-  const std::unique_ptr<char, decltype(&std::free)> real(::realpath(path.c_str(), nullptr),
-                                                         std::free);
-  return real ? real.get() : path;
 }
 
 }  // namespace
@@ -70,7 +62,7 @@ void require_writable(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::string_view text) {
-  const std::string target = behind_links(path);
+  const std::string target = absolute_path(path);
   if (is_stream(path) || ::access(folder_of(target).c_str(), W_OK) != 0) {
     const Descriptor file = open_for_appending(path, Existing::replace);
     if (!write_all(file.number(), text)) throw cannot_write(path);
@@ -95,6 +87,17 @@ Descriptor open_for_appending(const std::string& path, Existing existing) {
                               : ::open(path.c_str(), flags, 0666));
   if (!file) throw cannot_write(path);
   return file;
+}
+
+void append_to_file(const std::string& path, std::string_view text) {
+  if (!write_all(open_for_appending(path, Existing::keep).number(), text)) throw cannot_write(path);
+}
+
+void make_folder(const std::string& path) {
+  if (path_exists(path)) return;
+  if (const std::size_t slash = path.rfind('/'); slash != std::string::npos && slash > 0)
+    make_folder(path.substr(0, slash));
+  if (::mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) throw cannot_write(path);
 }
 
 }  // namespace hiwater

@@ -21,4 +21,10 @@ void write_file(const std::string& path, std::string_view text);
 enum class Existing { replace, keep };
 Descriptor open_for_appending(const std::string& path, Existing existing);
 
+/// In one write, so that the lines of several writers do not mix.
+void append_to_file(const std::string& path, std::string_view text);
+
+/// With any parents that it lacks.
+void make_folder(const std::string& path);
+
 }  // namespace hiwater

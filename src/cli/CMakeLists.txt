@@ -1,7 +1,7 @@
 hiwater_layer(cli
-  SOURCES arguments.cpp devices.cpp help.cpp new_record.cpp output.cpp run.cpp watch.cpp
-          watch_outputs.cpp
-  USES hiwater_measure hiwater_report)
+  SOURCES arguments.cpp devices.cpp help.cpp leaks.cpp leaks_bracket.cpp measured_run.cpp
+          new_record.cpp output.cpp run.cpp watch.cpp watch_outputs.cpp
+  USES hiwater_measure hiwater_trace hiwater_report)
 
 add_executable(hiwater_program main.cpp)
 set_target_properties(hiwater_program PROPERTIES OUTPUT_NAME hiwater)

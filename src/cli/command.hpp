@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "cli/arguments.hpp"
+#include "judge/limit.hpp"
 
 namespace hiwater {
 
@@ -13,6 +14,13 @@ constexpr int bad_input = 2;
 constexpr int could_not_tell = 3;
 constexpr int own_failure = 125;  ///< Of hiwater itself, while it was running a command.
 }  // namespace exit_status
+
+inline int exit_status_of(const LimitVerdict& verdict) {
+  using enum LimitVerdict::Outcome;
+  return verdict.outcome == kept       ? exit_status::fine
+         : verdict.outcome == exceeded ? exit_status::gate_failed
+                                       : exit_status::could_not_tell;
+}
 
 struct Command {
   const char* name;
@@ -25,9 +33,13 @@ struct Command {
 
 constexpr Option json_option{"json", "FILE", "write the result as JSON; - is standard output"};
 constexpr Option gpu_option{"gpu", "LIST", "indices, UUIDs or PCI addresses; or all, or none"};
+constexpr Option tolerance_option{"tolerance", "SIZE", "a leak up to this size passes"};
 
 Command run_command();
 Command devices_command();
 Command watch_command();
+Command leaks_command();
+Command leaks_start_command();
+Command leaks_check_command();
 
 }  // namespace hiwater

@@ -19,7 +19,9 @@ void occupy_closed_streams() {
 }
 
 int dispatch(std::vector<std::string> words) {
-  const std::vector<Command> commands{run_command(), devices_command(), watch_command()};
+  const std::vector<Command> commands{run_command(),         leaks_command(),
+                                      leaks_start_command(), leaks_check_command(),
+                                      devices_command(),     watch_command()};
   if (words.empty()) {
     tell(help_for(commands));
     return exit_status::bad_input;
@@ -28,6 +30,11 @@ int dispatch(std::vector<std::string> words) {
   if (words[0] == "--version" || words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     print(words[0] == "--version" ? "hiwater " HIWATER_VERSION "\n" : help_for(commands));
     return exit_status::fine;
+  }
+  for (const Command& command : commands) {
+    if (words.size() < 2 || command.name != words[0] + " " + words[1]) continue;
+    words.erase(words.begin());
+    words[0] = command.name;
   }
   for (Command command : commands) {
     if (words[0] != command.name) continue;

@@ -16,10 +16,11 @@ struct Limitable {
 };
 
 constexpr std::array limitable{
-    Limitable{metric::time, unit::seconds},     Limitable{metric::cpu_time, unit::seconds},
-    Limitable{metric::host_peak, unit::bytes},  Limitable{metric::gpu_peak, unit::bytes},
-    Limitable{metric::gpu_util, unit::percent}, Limitable{metric::gpu_util_peak, unit::percent},
-    Limitable{metric::gpu_energy, unit::joules}};
+    Limitable{metric::time, unit::seconds},      Limitable{metric::cpu_time, unit::seconds},
+    Limitable{metric::host_peak, unit::bytes},   Limitable{metric::gpu_peak, unit::bytes},
+    Limitable{metric::gpu_util, unit::percent},  Limitable{metric::gpu_util_peak, unit::percent},
+    Limitable{metric::gpu_energy, unit::joules}, Limitable{metric::gpu_allocated, unit::bytes},
+    Limitable{metric::gpu_leaked, unit::bytes}};
 
 }  // namespace
 
@@ -64,6 +65,29 @@ LimitVerdict judge_limit(const Limit& limit, const Result& result) {
   if (!metric->incomplete.empty()) return cannot_tell(metric->incomplete);
   if (result.status != Status::ok) return cannot_tell("the command did not finish its work");
   return {kept, fmt::format("{} is within its limit of {}", figure, most)};
+}
+
+LimitVerdict judge_leaks(const Result& result, double tolerance_bytes) {
+  LimitVerdict verdict = judge_limit({metric::gpu_leaked, unit::bytes, tolerance_bytes}, result);
+  const Metric& leaked = *find_metric(result.metrics, metric::gpu_leaked);
+  if (verdict.outcome == LimitVerdict::Outcome::unknown) {
+    verdict.explanation =
+        "could not tell" + verdict.explanation.substr(verdict.explanation.find(':'));
+    return verdict;
+  }
+  const double bytes = leaked.value.value();
+  verdict.explanation = bytes > 0 ? fmt::format("{} leaked ({:.0f} bytes)",
+                                                format_quantity(bytes, unit::bytes), bytes)
+                                  : "no leak";
+  for (const DeviceResult& device : result.devices) {
+    const Metric* own = find_metric(device.metrics, metric::gpu_leaked);
+    if (!own || !own->value || own->value.value() == 0) continue;
+    verdict.explanation += fmt::format(
+        ", {} on {}", format_quantity(own->value.value(), unit::bytes), label_of(device));
+  }
+  if (bytes > 0 && bytes <= tolerance_bytes)
+    verdict.explanation += ", which is within the tolerance";
+  return verdict;
 }
 
 }  // namespace hiwater

@@ -25,4 +25,7 @@ struct LimitVerdict {
 /// median, since one slow run is noise.
 LimitVerdict judge_limit(const Limit& limit, const Result& result);
 
+/// A limit on `gpu_leaked`, in the words of a leak check.
+LimitVerdict judge_leaks(const Result& result, double tolerance_bytes);
+
 }  // namespace hiwater

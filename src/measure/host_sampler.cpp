@@ -81,15 +81,16 @@ Bytes HostSampler::read_members(double seconds) {
 
 void HostSampler::pass_if_worthwhile(double seconds, Bytes stir) {
   stir_since_pass_ += stir;
+  if (stir > 64 * page_size) last_stir_seconds_ = seconds;
   const Bytes negligible = mib + ledger_.peak() / 200;
   if (stir_since_pass_ < negligible || ledger_.ceiling() < ledger_.peak() + negligible) return;
 
-  // Passes are dear, and the best moment for one is when the tree has just come to rest: that one
-  // may be had on credit. A busy tree must save up for each, at 1% of a core.
+  // Passes are dear, and the best moment for one is when the tree has come to rest, for as long as
+  // the pass will take: that one may be had on credit. A busy tree must save up, at 1% of a core.
   const auto bytes_to_walk = static_cast<double>(ledger_.ceiling());
-  const bool saved_up =
-      bytes_to_walk * pass_cpu_seconds_a_byte_ < (seconds - last_pass_seconds_) * 0.01;
-  const bool resting = stir < 64 * page_size && resting_budget_.allows(seconds);
+  const double price = bytes_to_walk * pass_cpu_seconds_a_byte_;
+  const bool saved_up = price < (seconds - last_pass_seconds_) * 0.01;
+  const bool resting = seconds - last_stir_seconds_ > price && resting_budget_.allows(seconds);
   if (!saved_up && !resting) return;
 
   const double cpu_before = thread_cpu_seconds();

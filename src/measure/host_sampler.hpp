@@ -59,6 +59,7 @@ class HostSampler {
   CpuBudget resting_budget_{0.01, 0.100};
   double pass_cpu_seconds_a_byte_ = 0.010 / gib;
   double last_pass_seconds_ = 0;
+  double last_stir_seconds_ = 0;
   Bytes stir_since_pass_ = 0;
   double pass_cpu_seconds_ = 0;
 };

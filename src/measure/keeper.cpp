@@ -160,6 +160,8 @@ void keep_one_run(const CommandLine& command, const SignalSetup& original,
                   const Channel& observer) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   const std::vector<char*> argv = exec_array(command.arguments);
+  for (const std::string& setting : command.environment)
+    ::putenv(const_cast<char*>(setting.c_str()));
   observer.send(::getpid());
   if (!await_order(observer, KeeperOrder::Kind::start)) return;
 

@@ -16,6 +16,7 @@ namespace hiwater {
 struct CommandLine {
   std::vector<std::string> arguments;
   std::optional<double> timeout_seconds;
+  std::vector<std::string> environment;  ///< "NAME=value", on top of our own.
 };
 
 struct KeeperOrder {

@@ -44,6 +44,13 @@ Bytes highest(const std::vector<TimelinePoint>& points) {
   return bytes;
 }
 
+Bytes leaked_by(const Result& result) {
+  Bytes bytes = 0;
+  if (!result.allocations) return bytes;
+  for (const AllocationGroup& group : result.allocations->leaks) bytes += group.bytes;
+  return bytes;
+}
+
 void fold(std::optional<Result>& all, Result run) {
   start_samples(run.metrics);
   for (DeviceResult& device : run.devices) start_samples(device.metrics);
@@ -59,6 +66,7 @@ void fold(std::optional<Result>& all, Result run) {
       add_samples(all->devices[i].metrics, run.devices[i].metrics);
     }
   }
+  if (leaked_by(run) > leaked_by(*all)) all->allocations = std::move(run.allocations);
   CommandDetails& kept = *all->command;
   if (highest(run.command->host_timeline) > highest(kept.host_timeline)) {
     kept.host_timeline = std::move(run.command->host_timeline);

@@ -15,7 +15,6 @@
 namespace hiwater {
 namespace {
 
-constexpr Bytes known_amount = 256 * mib;
 constexpr Bytes allowed_error = known_amount / 50 + 4 * mib;
 constexpr double settling_seconds = 1;
 
@@ -148,6 +147,20 @@ Verification verify_devices(const GpuSurvey& survey) {
       all.untried.emplace_back(label_of(gpu->identity()), "no runtime offers it");
   }
   return all;
+}
+
+void leak_known_amount(std::size_t device_number) {
+  for (const Runtime& runtime : runtimes) {
+    const RuntimeDevices found = runtime.find_devices();
+    for (const RuntimeDevice& device : found ? found.value() : std::vector<RuntimeDevice>()) {
+      if (device_number-- != 0) continue;
+      static RuntimeSession* const never_closed = device.open().release();
+      never_closed->allocate(known_amount);
+      never_closed->release();
+      return never_closed->allocate(known_leak);
+    }
+  }
+  throw Error("the device has gone");
 }
 
 }  // namespace hiwater

@@ -10,6 +10,7 @@
 
 #include "base/units.hpp"
 #include "hiwater/reading.hpp"
+#include "record/allocations.hpp"
 #include "record/timeline.hpp"
 
 namespace hiwater {
@@ -22,6 +23,8 @@ constexpr const char* gpu_peak = "gpu_peak";
 constexpr const char* gpu_util = "gpu_util";
 constexpr const char* gpu_util_peak = "gpu_util_peak";
 constexpr const char* gpu_energy = "gpu_energy";
+constexpr const char* gpu_allocated = "gpu_allocated";
+constexpr const char* gpu_leaked = "gpu_leaked";
 }  // namespace metric
 
 /// Whose use a figure describes.
@@ -95,6 +98,7 @@ struct Result {
   std::vector<DeviceResult> devices;
   std::vector<std::string> warnings;
   std::optional<CommandDetails> command;
+  std::optional<Allocations> allocations;
 };
 
 /// Empty text and absent numbers are unknown.

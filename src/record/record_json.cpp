@@ -57,6 +57,29 @@ void write_command(json::Writer& out, const CommandDetails& command) {
   });
 }
 
+void write_groups(json::Writer& out, const std::vector<AllocationGroup>& groups) {
+  out.objects(groups, [&](const AllocationGroup& group) {
+    out.field("bytes", group.bytes);
+    out.field("count", group.count);
+    out.field("api", group.api);
+    out.field_unless_empty("reason", group.reason);
+    out.key("stack").objects(group.stack, [&](const StackFrame& frame) {
+      out.field_or_null("function", frame.function);
+      out.field_or_null("file", frame.file);
+      out.field("line", frame.line > 0 ? std::optional(frame.line) : std::nullopt);
+      out.field_unless_empty("module", frame.module);
+      if (frame.address != 0) out.field("address", frame.address);
+    });
+  });
+}
+
+void write_allocations(json::Writer& out, const Allocations& allocations) {
+  out.key("tracers").array(allocations.tracers);
+  write_groups(out.key("leaks"), allocations.leaks);
+  write_groups(out.key("retained"), allocations.retained);
+  write_groups(out.key("live_at_peak"), allocations.at_peak);
+}
+
 void write_result(json::Writer& out, const Result& result) {
   constexpr std::array status_names{"ok", "failed", "skipped"};
   out.field("name", result.name);
@@ -77,6 +100,7 @@ void write_result(json::Writer& out, const Result& result) {
   }
   if (!result.warnings.empty()) out.key("warnings").array(result.warnings);
   if (result.command) write_command(out, *result.command);
+  if (result.allocations) write_allocations(out, *result.allocations);
 }
 
 void write_machine(json::Writer& out, const Machine& machine) {

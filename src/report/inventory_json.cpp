@@ -19,8 +19,7 @@ void write_device(json::Writer& out, const Device& device) {
   out.field("index", device.index);
   out.field("uuid", device.uuid);
   out.field("name", device.name);
-  device.pci_address.empty() ? out.key("pci_address").null()
-                             : out.field("pci_address", device.pci_address);
+  out.field_or_null("pci_address", device.pci_address);
   out.field("visible", device.visible);
   field("driver_version", device.driver_version);
   field("library_version", device.library_version);
@@ -43,7 +42,7 @@ void write_device(json::Writer& out, const Device& device) {
   if (known("processes", device.processes)) {
     out.objects(device.processes.value(), [&](const DeviceProcess& process) {
       out.field("pid", process.pid);
-      process.name.empty() ? out.key("name").null() : out.field("name", process.name);
+      out.field_or_null("name", process.name);
       out.field("memory_used", process.memory_used);
     });
   }

@@ -11,11 +11,11 @@
 namespace hiwater {
 namespace {
 
-constexpr int bar_columns = 12;
-constexpr int progress_columns = 44;
+constexpr int bar_width = 12;
+constexpr int progress_width = 44;
 
 void draw_at_right_edge(const Terminal& terminal, const std::string& text, int width) {
-  const int edge = std::max(terminal.columns - progress_columns, 1);
+  const int edge = std::max(terminal.columns - progress_width, 1);
   const std::string padding(std::max(terminal.columns - edge - width, 0), ' ');
   write_all(STDERR_FILENO, fmt::format("\x1b"
                                        "7\x1b[{}G\x1b[K{}{}\x1b"
@@ -29,17 +29,17 @@ ProgressBar::ProgressBar(int steps) : steps_(steps), start_seconds_(monotonic_se
 
 void ProgressBar::show(int steps_done, std::string_view label) {
   const Terminal terminal = Terminal::of(STDERR_FILENO);
-  if (steps_ < 2 || !terminal.interactive || terminal.columns <= progress_columns) return;
+  if (steps_ < 2 || !terminal.interactive || terminal.columns <= progress_width) return;
   std::string bar;
-  for (int i = 0; i < bar_columns; ++i) {
-    bar += 1.0 * i / bar_columns < 1.0 * steps_done / steps_ ? "━" : "─";
+  for (int i = 0; i < bar_width; ++i) {
+    bar += 1.0 * i / bar_width < 1.0 * steps_done / steps_ ? "━" : "─";
   }
   std::string left;
   if (steps_done > 0) {
     const double each = (monotonic_seconds() - start_seconds_) / steps_done;
     left = fmt::format(" {} left", format_seconds(each * (steps_ - steps_done)));
   }
-  const int room = progress_columns - bar_columns - width_of(left) - 1;
+  const int room = progress_width - bar_width - width_of(left) - 1;
   const std::string text = fmt::format("{} {}{}", shortened(label, room), bar, left);
   draw_at_right_edge(terminal, terminal.paint(text, Ink::faint), width_of(text));
   shown_ = true;
@@ -47,7 +47,7 @@ void ProgressBar::show(int steps_done, std::string_view label) {
 
 void ProgressBar::clear() {
   if (std::exchange(shown_, false))
-    draw_at_right_edge(Terminal::of(STDERR_FILENO), "", progress_columns);
+    draw_at_right_edge(Terminal::of(STDERR_FILENO), "", progress_width);
 }
 
 }  // namespace hiwater

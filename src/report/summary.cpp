@@ -12,7 +12,7 @@
 namespace hiwater {
 namespace {
 
-constexpr int plot_columns = 24;
+constexpr int timeline_width = 24;
 
 std::string caption_of(std::string metric_name) {
   std::replace(metric_name.begin(), metric_name.end(), '_', ' ');
@@ -72,10 +72,10 @@ Cell remark_on(const Metric& metric, const Result& result) {
   }
   if (!result.command) return {};
   if (metric.name == metric::host_peak) {
-    return {sparkline(result.command->host_timeline, plot_columns), Ink::cyan};
+    return {sparkline(result.command->host_timeline, timeline_width), Ink::cyan};
   }
   if (metric.name == metric::gpu_peak) {
-    return {sparkline(result.command->gpu_timeline, plot_columns), Ink::green};
+    return {sparkline(result.command->gpu_timeline, timeline_width), Ink::green};
   }
   return {};
 }

@@ -204,7 +204,7 @@ def test_process_name_cannot_move_the_cursor(tmp_path):
 
 
 def verify(runtime, env, before=(), **more):
-    folders = f"{env.get('LD_LIBRARY_PATH', '')}:{BUILD / 'tests' / runtime}"
+    folders = f"{env.get('LD_LIBRARY_PATH', '')}:{BUILD / 'tests' / runtime}:{BUILD}/tests/cupti"
     env = env | {"LD_LIBRARY_PATH": folders, "OCL_ICD_VENDORS": "/nowhere"} | more
     return hiwater("devices", "--verify", "--json", env=env, before=before)
 
@@ -213,6 +213,7 @@ def sources_that_agree(device):
     return [check["source"] for check in device["checks"] if check.get("agrees")]
 
 
+TRACER_SOURCES = ["tracing: the peak", "tracing: a leak"]
 DRIVER_SOURCES = [
     "the device's used memory",
     "the size of this process",
@@ -223,7 +224,7 @@ DRIVER_SOURCES = [
 def test_verify_on_pocl():
     outcome = hiwater("devices", "--verify", "--json")
     device = next(d for d in outcome.json["verified"] if d["runtime"] == "OpenCL")
-    assert "host memory" in sources_that_agree(device)
+    assert sources_that_agree(device)[:3] == ["host memory", *TRACER_SOURCES]
     assert outcome.status == 0
 
 
@@ -231,7 +232,7 @@ def test_verify_through_cuda(tmp_path):
     outcome = verify("cuda", Nvidia(tmp_path, 2).env)
     (device,) = outcome.json["verified"]
     assert device["gpu"] == "nvidia:0, driver 580.65.06"
-    assert sources_that_agree(device)[:3] == DRIVER_SOURCES
+    assert sources_that_agree(device)[:5] == DRIVER_SOURCES + TRACER_SOURCES
     assert outcome.json["unavailable"]["nvidia:1"] == "no runtime offers it"
     assert outcome.status == 0
 
@@ -239,7 +240,7 @@ def test_verify_through_cuda(tmp_path):
 def test_verify_through_hip(tmp_path):
     outcome = verify("hip", {}, Sysfs(tmp_path, amd=1).before, HIP_SIMULATION="1")
     (device,) = outcome.json["verified"]
-    assert sources_that_agree(device)[:3] == DRIVER_SOURCES
+    assert sources_that_agree(device)[:5] == DRIVER_SOURCES + TRACER_SOURCES
 
 
 def test_verify_fails_when_a_source_is_wrong(tmp_path):

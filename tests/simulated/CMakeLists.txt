@@ -20,4 +20,6 @@ simulated_library(nvml_current nvml_current nvidia-ml 1 $<TARGET_OBJECTS:nvml_ol
                   nvml_later_calls.cpp)
 simulated_library(simulated_cuda cuda cuda 1 cuda_driver.cpp)
 target_link_libraries(simulated_cuda PRIVATE nvml_current)
+simulated_library(simulated_cupti cupti cupti 13 cupti.cpp)
+target_link_libraries(simulated_cupti PRIVATE simulated_cuda)
 simulated_library(simulated_hip hip amdhip64 5 hip_runtime.cpp)

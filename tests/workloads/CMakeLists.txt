@@ -1,2 +1,22 @@
 add_executable(memory_workload memory_workload.cpp)
 target_link_libraries(memory_workload PRIVATE Threads::Threads)
+
+# Optimised, as users' programs are, but with every call keeping its frame and its own line.
+function(traced_workload name kind)
+  cmake_parse_arguments(PARSE_ARGV 2 workload "" "" "SOURCES;USES")
+  if(kind STREQUAL "MODULE")
+    add_library(${name} MODULE ${workload_SOURCES})
+    set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  else()
+    add_executable(${name} ${workload_SOURCES})
+  endif()
+  target_compile_options(${name} PRIVATE -g -O1)
+  target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} ${workload_USES})
+endfunction()
+
+traced_workload(opencl_workload PROGRAM SOURCES opencl_workload.cpp
+                USES hiwater_opencl_headers OpenCL::OpenCL)
+traced_workload(opencl_by_dlopen PROGRAM SOURCES opencl_by_dlopen.cpp USES hiwater_opencl_headers)
+traced_workload(cuda_workload PROGRAM SOURCES cuda_workload.cpp USES vendor_headers simulated_cuda)
+traced_workload(hip_workload PROGRAM SOURCES hip_workload.cpp USES vendor_headers simulated_hip)
+traced_workload(hip_plugin MODULE SOURCES hip_plugin.cpp USES vendor_headers simulated_hip)

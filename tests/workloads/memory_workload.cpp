@@ -8,11 +8,10 @@
 
 #include <array>
 #include <cstdlib>
-#include <string_view>
+
+#include "named.hpp"
 
 namespace {
-
-constexpr std::size_t mib = 1U << 20U;
 
 char* reserve(std::size_t mebibytes, int sharing = MAP_PRIVATE) {
   void* block = ::mmap(nullptr, mebibytes * mib, PROT_READ | PROT_WRITE,
@@ -100,61 +99,49 @@ void sequential_children_of_a_holder() {
   }
 }
 
-struct Workload {
-  std::string_view name;
-  void (*run)();
-};
+}  // namespace
 
-// clang-format off
-constexpr std::array workloads{
-    Workload{"steady", [] { take(300), hold(); }},
-    Workload{"spike", [] { hold(), spike(300), hold(); }},
-    Workload{"take-200-and-exit", [] { take(200); }},
-    Workload{"spike-in-child", [] { in_child([] { spike(300); }), wait_for_children(); }},
-    Workload{"spike-in-child-of-holder", [] {
+int main(int argc, char** argv) {
+  // clang-format off
+  return run_named(argc, argv, {
+    {"steady", [] { take(300), hold(); }},
+    {"spike", [] { hold(), spike(300), hold(); }},
+    {"take-200-and-exit", [] { take(200); }},
+    {"spike-in-child", [] { in_child([] { spike(300); }), wait_for_children(); }},
+    {"spike-in-child-of-holder", [] {
       take(100), in_child([] { exec_self("spike"); }), wait_for_children();
     }},
-    Workload{"concurrent", [] { in_children_together(4, [] { take(200); }); }},
-    Workload{"sequential", [] {
+    {"concurrent", [] { in_children_together(4, [] { take(200); }); }},
+    {"sequential", [] {
       for (int i = 0; i < 4; ++i) in_child([] { take(200); }), wait_for_children();
     }},
-    Workload{"sequential-of-holder", sequential_children_of_a_holder},
-    Workload{"idle-forks", [] { take(400), in_children_together(4, [] {}); }},
-    Workload{"rewriting-forks", [] {
+    {"sequential-of-holder", sequential_children_of_a_holder},
+    {"idle-forks", [] { take(400), in_children_together(4, [] {}); }},
+    {"rewriting-forks", [] {
       char* block = take(200);
       in_children_together(3, [&] { touch(block, 100); });
     }},
-    Workload{"shared-mapping", [] {
+    {"shared-mapping", [] {
       char* block = reserve(300, MAP_SHARED);
       in_children_together(4, [&] { touch(block, 300); });
     }},
-    Workload{"shared-mapping-in-parts", [] {
+    {"shared-mapping-in-parts", [] {
       char* block = reserve(300, MAP_SHARED);
       for (std::size_t i = 0; i < 3; ++i) in_child([&] { touch(block + i * 100 * mib, 100), hold(); });
       wait_for_children();
     }},
-    Workload{"reservation", [] { reserve(std::size_t{64} * 1024), take(50), hold(); }},
-    Workload{"forks-from-thread", [] {
+    {"reservation", [] { reserve(std::size_t{64} * 1024), take(50), hold(); }},
+    {"forks-from-thread", [] {
       ::pthread_join(in_thread([] { in_children_together(2, [] { take(150); }); }), nullptr);
     }},
-    Workload{"main-thread-gone", [] {
+    {"main-thread-gone", [] {
       for (int i = 0; i < 2; ++i) {
         in_child([] { in_thread([] { take(150), hold(), ::_exit(0); }), ::pthread_exit(nullptr); });
       }
       wait_for_children();
     }},
-    Workload{"vfork", vfork_child},
-    Workload{"daemon", daemonised_grandchild},
-};
-// clang-format on
-
-}  // namespace
-
-int main(int argc, char** argv) {
-  for (const Workload& workload : workloads) {
-    if (argc != 2 || workload.name != argv[1]) continue;
-    workload.run();
-    return 0;
-  }
-  return 2;
+    {"vfork", vfork_child},
+    {"daemon", daemonised_grandchild},
+  });
+  // clang-format on
 }

@@ -1,7 +1,9 @@
 #include "probe/host/git.hpp"
 
+#include "base/read_file.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
+#include "base/write_file.hpp"
 
 namespace hiwater {
 namespace {
@@ -23,6 +25,21 @@ std::optional<Commit> current_commit() {
                 .branch = ask_git({"symbolic-ref", "--quiet", "--short", "HEAD"}),
                 .remote = without_credentials(ask_git({"config", "--get", "remote.origin.url"})),
                 .dirty = !ask_git({"status", "--porcelain", "--untracked-files=no"}).empty()};
+}
+
+std::string project_folder() {
+  // Looking for .git ourselves saves starting git, and works without it.
+  for (std::string folder = absolute_path("."); folder.starts_with('/');
+       folder.resize(folder.rfind('/'))) {
+    if (path_exists(folder + "/.git")) return folder + "/.hiwater";
+  }
+  return ".hiwater";
+}
+
+void make_project_folder(const std::string& folder) {
+  if (path_exists(folder)) return;
+  make_folder(folder);
+  write_file(folder + "/.gitignore", "*\n");
 }
 
 std::string without_credentials(std::string_view url) {

@@ -77,6 +77,12 @@ std::string process_name(pid_t pid) {
   return state ? state->name : std::string();
 }
 
+std::optional<uid_t> user_of(pid_t pid) {
+  const auto status = read_file(fmt::format("/proc/{}/status", pid));
+  const auto ids = status ? value_of(status.value(), "Uid:") : std::nullopt;
+  return ids ? to_number<uid_t>(ids->substr(0, ids->find('\t'))) : std::nullopt;
+}
+
 bool BirthWatch::any_since_last_call() {
   const auto text = load_average_.read();
   if (!text) return true;

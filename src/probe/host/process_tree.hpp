@@ -27,6 +27,9 @@ Kinship kinship(pid_t pid, pid_t root);
 /// Empty for a process that /proc does not show.
 std::string process_name(pid_t pid);
 
+/// The real user, if /proc shows the process.
+std::optional<uid_t> user_of(pid_t pid);
+
 /// Tells, for one read, whether any process can have started on this machine.
 class BirthWatch {
  public:

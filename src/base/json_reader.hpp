@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hiwater::json {
+
+class Document;
+
+/// A value in a document, which must outlive it. Asking for the wrong type throws an `Error` that
+/// names the file and the place.
+class Node {
+ public:
+  enum class Kind { null, boolean, number, text, array, object };
+
+  Kind kind() const;
+  bool is_null() const { return kind() == Kind::null; }
+
+  bool boolean() const;
+  double number() const;
+  std::int64_t integer() const;
+  std::string_view text() const;
+  std::vector<Node> items() const;
+  std::vector<std::pair<std::string_view, Node>> members() const;
+
+  Node at(std::string_view key) const;
+
+  /// Nothing if the member is absent or null, or this is no object.
+  std::optional<Node> find(std::string_view key) const;
+
+  /// That member as `label()` gives it, or empty.
+  std::string label_at(std::string_view key) const;
+
+  /// Text as it is, and anything else as JSON.
+  std::string label() const;
+
+  [[noreturn]] void reject(std::string_view why, std::string remedy = {}) const;
+
+ private:
+  friend class Document;
+  struct Access;
+
+  const Document* document_ = nullptr;
+  std::array<std::uintptr_t, 2> element_{};  // simdjson's, kept out of this header.
+};
+
+/// Bare NaN and infinities, which real files hold, are read as null.
+class Document {
+ public:
+  static constexpr int most_depth = 100;
+
+  /// `first_line` is that of `text` in its file, for messages.
+  Document(std::string_view text, std::string source, int first_line = 1);
+  Document(const Document&) = delete;
+  Document& operator=(const Document&) = delete;
+  ~Document();
+
+  Node root() const;
+  const std::string& source() const { return source_; }
+
+ private:
+  struct Parsed;
+  std::unique_ptr<Parsed> parsed_;
+  std::string source_;
+};
+
+}  // namespace hiwater::json

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace hiwater::json {
+
+/// The slow path, for text that simdjson refuses without saying where. It makes strict JSON of what
+/// real programs write (NaN, infinities, huge integers, bytes that are not UTF-8), and throws an
+/// `Error` with the line and column for anything else.
+std::string repaired(std::string_view text, const std::string& source, int first_line);
+
+}  // namespace hiwater::json

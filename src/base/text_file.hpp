@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "base/units.hpp"
+
+namespace hiwater {
+
+/// A file as people save it, as UTF-8 with plain line ends: a BOM, UTF-16 and CRLF are all undone.
+/// "-" is standard input. Throws if it cannot be read, or is longer than `most_bytes`.
+std::string read_text_file(const std::string& path, Bytes most_bytes);
+
+std::string decode_text(std::string bytes);
+
+}  // namespace hiwater

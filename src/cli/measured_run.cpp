@@ -1,0 +1,148 @@
+#include "cli/measured_run.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "base/escape.hpp"
+#include "base/write_file.hpp"
+#include "cli/command.hpp"
+#include "cli/new_record.hpp"
+#include "cli/output.hpp"
+#include "measure/command_run.hpp"
+#include "measure/gpu_observer.hpp"
+#include "measure/run_series.hpp"
+#include "record/record_json.hpp"
+#include "report/leak_report.hpp"
+#include "report/progress.hpp"
+#include "report/summary.hpp"
+#include "trace/tracer.hpp"
+
+namespace hiwater {
+namespace {
+
+/// Everything that can be wrong with the options is found in making one, before the command runs.
+class MeasuredRun {
+ public:
+  MeasuredRun(const Arguments& arguments, Tracing tracing)
+      : arguments_(arguments),
+        command_{arguments.operands(), arguments.duration("timeout")},
+        runs_(arguments.count("runs", 1).value_or(1)),
+        warmups_(arguments.count("warmup", 0).value_or(0)),
+        params_(params_in(arguments)),
+        observation_{.interval_seconds = arguments.duration("interval")} {
+    if (command_.arguments.empty())
+      throw Error("no command to measure", "for example: hiwater run -- make -j2");
+    if (const auto path = arguments.text("json")) require_writable(*path);
+    if (tracing == Tracing::on) {
+      Suppressions suppressions;
+      for (const std::string& path : arguments.all("suppressions")) suppressions.add_file(path);
+      command_.environment =
+          tracer_.emplace(command_.arguments.front(), suppressions).environment();
+    }
+    launcher_.emplace(command_);
+
+    const std::string gpu_choice = arguments.text("gpu").value_or("");
+    const GpuSurvey survey = gpu_choice == "none" ? GpuSurvey{} : survey_gpus_patiently();
+    observation_.gpus = choose_gpus(survey, gpu_choice);
+    if (gpu_choice.empty()) warnings_ = survey.warnings;
+    if (const auto path = arguments.text("timeline"))
+      observation_.log = std::make_shared<SampleLog>(*path);
+    // Before the command, which may well change the checkout.
+    if (arguments.has("json")) record_ = new_record(survey.all);
+  }
+
+  int run(const Gate& gate) {
+    std::optional<Result> result = run_series();
+    const bool cut_short = !result || result->command->runs.total() < runs_;
+    const int status = result ? report(std::move(*result), gate) : exit_status::fine;
+    const auto stop = interruption();
+    return stop && cut_short && status == exit_status::fine ? 128 + stop->signal : status;
+  }
+
+  std::optional<Interruption> interruption() { return launcher_->interruption(); }
+
+ private:
+  Result run_once(const Observation& observation) {
+    if (tracer_) tracer_->start_run();
+    Result run = measure_run(*launcher_, command_, observation);
+    if (tracer_) tracer_->finish_run(run);
+    return run;
+  }
+
+  /// Empty if an interruption came before the first run.
+  std::optional<Result> run_series() {
+    RunSeries series;
+    ProgressBar progress(warmups_ + runs_);
+    int counted_runs = 0;
+    for (int step = 0; step < warmups_ + runs_ && !interruption(); ++step) {
+      const bool warming = step < warmups_;
+      progress.show(step, warming ? fmt::format("warm-up {}/{}", step + 1, warmups_)
+                                  : fmt::format("run {}/{}", counted_runs + 1, runs_));
+      if (observation_.log && !warming) observation_.log->start_run(counted_runs + 1);
+      Result run = run_once(warming ? Observation{} : observation_);
+      const bool cannot_start = !run.metrics.front().value;
+      if (warming && !cannot_start) continue;
+      series.add(std::move(run));
+      ++counted_runs;
+      if (cannot_start) break;
+    }
+    return counted_runs > 0 ? std::optional(series.result()) : std::nullopt;
+  }
+
+  int report(Result measured, const Gate& gate) {
+    Result& result = record_.results.emplace_back(std::move(measured));
+    result.name = arguments_.text("name").value_or(shell_quoted(command_.arguments));
+    result.params = params_;
+    if (observation_.log && !observation_.log->failure().empty())
+      warnings_.push_back(observation_.log->failure());
+    result.warnings.insert(result.warnings.end(), warnings_.begin(), warnings_.end());
+
+    const Terminal terminal = Terminal::of(STDERR_FILENO);
+    tell((terminal.interactive ? "\n" : "") + summary_of(result, terminal));
+    if (result.allocations) tell(summary_of(*result.allocations, terminal));
+    const int verdict = gate(result, terminal);
+    const auto json_path = arguments_.text("json");
+    const bool delivered = !json_path || deliver(*json_path, to_json(record_));
+    if (result.command->exit_status != 0) return result.command->exit_status;
+    return delivered ? verdict : exit_status::own_failure;
+  }
+
+  const Arguments& arguments_;
+  CommandLine command_;
+  int runs_;
+  int warmups_;
+  std::map<std::string, std::string> params_;
+  std::optional<Tracer> tracer_;
+  std::optional<Launcher> launcher_;
+  Observation observation_;
+  std::vector<std::string> warnings_;
+  Record record_;
+};
+
+/// A shell leaves its loop on Ctrl-C only if the program died of it; an exit status is not enough.
+void die_of_ctrl_c() {
+  sigset_t interrupt;
+  ::sigemptyset(&interrupt);
+  ::sigaddset(&interrupt, SIGINT);
+  ::pthread_sigmask(SIG_UNBLOCK, &interrupt, nullptr);
+  std::raise(SIGINT);
+}
+
+}  // namespace
+
+int run_and_report(const Arguments& arguments, Tracing tracing, const Gate& gate) {
+  auto measured = std::make_unique<MeasuredRun>(arguments, tracing);
+  int status = exit_status::own_failure;
+  try {
+    status = measured->run(gate);
+  } catch (const Error& error) {
+    tell(error);
+  }
+  const auto interruption = measured->interruption();
+  measured.reset();
+  if (status == 128 + SIGINT && interruption && interruption->from_terminal) die_of_ctrl_c();
+  return status;
+}
+
+}  // namespace hiwater

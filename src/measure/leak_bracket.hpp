@@ -1,0 +1,71 @@
+#pragma once
+
+// The arithmetic of comparing devices before and after. docs/leaks.md explains it.
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "hiwater/leaks.hpp"
+#include "probe/gpu/gpu.hpp"
+
+namespace hiwater {
+
+/// One device's memory, by whose it is.
+struct DeviceLevel {
+  GpuIdentity identity;
+  Reading<Bytes> not_foreign = Unavailable{};  ///< Used memory, less that of known strangers.
+  std::optional<Bytes> ours;                   ///< If the driver gave sizes for our processes.
+};
+
+using Levels = std::vector<DeviceLevel>;
+
+enum class Whose { ours, possibly_ours, foreign };
+using WhoseIs = std::function<Whose(pid_t)>;
+
+/// For a check inside a program: only its own tree is ours.
+Whose by_kinship(pid_t pid);
+
+/// For a check in a script: whatever this user runs may be ours.
+Whose by_user(pid_t pid);
+
+Levels read_levels(const Gpus& gpus, const WhoseIs& whose_is);
+
+std::vector<DeviceGrowth> growth_between(const Levels& before, const Levels& after);
+
+/// The sum over the devices that grew; one that shrank excuses no other.
+Bytes total_growth(const std::vector<DeviceGrowth>& devices);
+
+/// Reads until the growth is within the tolerance, or the driver has had its time.
+Levels settled_levels(const Levels& before, const std::function<Levels()>& read,
+                      const LeakOptions& options);
+
+/// `leaked` includes what `devices` show. `why_no_devices` is for when there are none.
+LeakReport leak_verdict(std::vector<DeviceGrowth> devices, Bytes leaked, Bytes tolerance,
+                        const Unavailable& why_no_devices);
+
+/// What `LeakCheck` does, on any devices.
+class LeakBracket {
+ public:
+  LeakBracket(Reading<Gpus> gpus, LeakOptions options);
+
+  void start();
+  LeakReport check();
+  LeakReport repeat(const std::function<void()>& function, int calls);
+
+ private:
+  struct Mark {
+    Levels levels;
+    Bytes live = 0;
+  };
+
+  Mark mark_after(const Mark& before) const;
+  Levels read() const;
+
+  Reading<Gpus> gpus_;
+  LeakOptions options_;
+  Mark start_;
+};
+
+}  // namespace hiwater

@@ -1,0 +1,135 @@
+#include "trace/findings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/read_file.hpp"
+#include "trace/frame_names.hpp"
+
+namespace hiwater {
+namespace {
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::any_of(prefixes.begin(), prefixes.end(),
+                     [&](auto prefix) { return text.starts_with(prefix); });
+}
+
+bool is_runtime(const StackFrame& frame) {
+  return starts_with_any(file_name(frame.module), {"libhiwater_inject", "libOpenCL", "libcuda.",
+                                                   "libcudart", "libcupti", "libamdhip64"}) ||
+         // The CUDA runtime is usually linked into the program.
+         starts_with_any(frame.function, {"__cudart", "libcudart_static", "cudaMalloc",
+                                          "cudaError cudaMalloc", "hipError_t hipMalloc"});
+}
+
+bool is_python(const StackFrame& frame) { return frame.module.empty() && !frame.file.empty(); }
+
+bool is_interpreter(const StackFrame& frame) {
+  return starts_with_any(file_name(frame.module), {"python", "libpython", "libffi", "_ctypes"});
+}
+
+bool is_start_up(const StackFrame& frame) {
+  return frame.function == "_start" ||
+         starts_with_any(file_name(frame.module), {"libc.so", "libc-", "libpthread", "libstdc++"});
+}
+
+/// Adds up groups whose stacks read the same, as those of several processes do.
+class Grouping {
+ public:
+  void add(const trace::Amount& amount, AllocationGroup group) {
+    if (amount.count <= 0) return;
+    std::string key = group.api + group.reason;
+    for (const StackFrame& frame : group.stack) {
+      key += frame.line > 0 ? fmt::format("\n{} {}:{}", frame.function, frame.file, frame.line)
+                            : fmt::format("\n{}+{}", frame.module, frame.address);
+    }
+    AllocationGroup& sum = groups_.try_emplace(key, std::move(group)).first->second;
+    sum.bytes += amount.bytes;
+    sum.count += amount.count;
+  }
+
+  std::vector<AllocationGroup> largest_first() const {
+    std::vector<AllocationGroup> all;
+    all.reserve(groups_.size());
+    for (const auto& [key, group] : groups_) all.push_back(group);
+    std::stable_sort(all.begin(), all.end(), [](auto& a, auto& b) { return a.bytes > b.bytes; });
+    return all;
+  }
+
+ private:
+  std::map<std::string, AllocationGroup> groups_;
+};
+
+Allocations group_stacks(const Trace& trace, const Suppressions& suppressions, FrameNamer& namer) {
+  Grouping leaks;
+  Grouping retained;
+  Grouping at_peak;
+  for (const TracedStack& traced : trace.stacks) {
+    std::vector<StackFrame> named;
+    for (const StackFrame& frame : traced.frames) {
+      for (StackFrame& part : namer.name(frame)) named.push_back(std::move(part));
+    }
+    const auto reason = suppressions.reason_for(named);
+    AllocationGroup group{.api = trace::api_names.at(std::size_t(traced.api)),
+                          .stack = users_part_of(std::move(named))};
+    at_peak.add(traced.at_peak, group);
+    group.reason = reason.value_or("");
+    (reason ? retained : leaks).add(traced.owned, group);
+    group.reason = "released, and still in use by the runtime at exit";
+    retained.add(traced.unfreed, group);
+  }
+  return {trace.attached, leaks.largest_first(), retained.largest_first(), at_peak.largest_first()};
+}
+
+std::optional<Unavailable> why_no_figures(const Trace& trace) {
+  using enum Unavailable::Cause;
+  if (trace.dropped) {
+    return Unavailable{
+        not_measured,
+        "records were dropped: the program or TMPDIR ran out of space or descriptors"};
+  }
+  if (!trace.attached.empty()) return std::nullopt;
+  if (!trace.trouble.empty()) return Unavailable{no_driver, trace.trouble};
+  return Unavailable{
+      no_driver, "no tracer attached: the command used no CUDA, HIP or OpenCL that we could see"};
+}
+
+}  // namespace
+
+std::vector<StackFrame> users_part_of(std::vector<StackFrame> stack) {
+  // Up to the last of the runtime's frames, since another tool's layer may lie between them.
+  stack.erase(stack.begin(), std::find_if(stack.rbegin(), stack.rend(), is_runtime).base());
+  const auto python = std::find_if(stack.begin(), stack.end(), is_python);
+  if (python != stack.end()) {
+    stack.erase(std::find_if(stack.begin(), python, is_interpreter), python);
+    // A binding that has been stripped tells nothing that the Python line does not.
+    stack.erase(stack.begin(),
+                std::find_if(stack.begin(), stack.end(), [](auto& f) { return f.line > 0; }));
+  }
+  while (stack.size() > 1 && is_start_up(stack.back())) stack.pop_back();
+  return stack;
+}
+
+void add_findings(Result& result, const Trace& trace, const Suppressions& suppressions) {
+  if (const auto why = why_no_figures(trace)) {
+    result.metrics.push_back({metric::gpu_allocated, unit::bytes, *why});
+    result.metrics.push_back({metric::gpu_leaked, unit::bytes, *why});
+    result.allocations = Allocations{trace.attached};
+    return;
+  }
+  FrameNamer namer;
+  if (!namer.works())
+    result.warnings.emplace_back("frames have no names: install libdw (libdw1 on Debian)");
+  result.allocations = group_stacks(trace, suppressions, namer);
+  Bytes leaked = 0;
+  for (const AllocationGroup& group : result.allocations->leaks) leaked += group.bytes;
+  const std::string gap =
+      trace.still_running ? "a process that holds device memory was still running" : trace.trouble;
+  result.metrics.push_back({metric::gpu_allocated, unit::bytes, static_cast<double>(trace.peak),
+                            scope::process, "the peak of live allocations, traced", gap});
+  result.metrics.push_back({metric::gpu_leaked, unit::bytes, static_cast<double>(leaked),
+                            scope::process, "allocations that were never released, traced", gap});
+}
+
+}  // namespace hiwater

@@ -1,0 +1,185 @@
+#include "trace/frame_names.hpp"
+
+#include <cxxabi.h>
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+
+#include <cstdlib>
+#include <map>
+
+#include "base/shared_library.hpp"
+
+namespace hiwater {
+namespace {
+
+template <class T>
+using Malloced = std::unique_ptr<T, decltype(&std::free)>;
+
+std::string demangled(const char* symbol) {
+  if (!symbol) return {};
+  const std::string plain = std::string(symbol).substr(0, std::string_view(symbol).find('@'));
+  if (!plain.starts_with("_Z")) return plain;  // Or a C function named f would become "float".
+  const Malloced<char> text(abi::__cxa_demangle(plain.c_str(), nullptr, nullptr, nullptr),
+                            std::free);
+  return text ? text.get() : plain;
+}
+
+/// Loaded on demand: it and its compression libraries would slow every start.
+struct Libdw {
+  SharedLibrary library;
+#define HIWATER_LIBDW(function) \
+  decltype(&::function) function = library.find<decltype(::function)>({#function})
+  HIWATER_LIBDW(dwfl_begin);
+  HIWATER_LIBDW(dwfl_end);
+  HIWATER_LIBDW(dwfl_report_elf);
+  HIWATER_LIBDW(dwfl_report_end);
+  HIWATER_LIBDW(dwfl_build_id_find_elf);
+  HIWATER_LIBDW(dwfl_standard_find_debuginfo);
+  HIWATER_LIBDW(dwfl_module_addrinfo);
+  HIWATER_LIBDW(dwfl_module_addrdie);
+  HIWATER_LIBDW(dwfl_module_nextcu);
+  HIWATER_LIBDW(dwarf_haspc);
+  HIWATER_LIBDW(dwarf_child);
+  HIWATER_LIBDW(dwarf_siblingof);
+  HIWATER_LIBDW(dwarf_tag);
+  HIWATER_LIBDW(dwarf_getsrc_die);
+  HIWATER_LIBDW(dwarf_linesrc);
+  HIWATER_LIBDW(dwarf_lineno);
+  HIWATER_LIBDW(dwarf_attr_integrate);
+  HIWATER_LIBDW(dwarf_formstring);
+  HIWATER_LIBDW(dwarf_formudata);
+  HIWATER_LIBDW(dwarf_getsrcfiles);
+  HIWATER_LIBDW(dwarf_filesrc);
+#undef HIWATER_LIBDW
+};
+
+}  // namespace
+
+class FrameNamer::Modules {
+ public:
+  explicit Modules(SharedLibrary library) : dw_{library} {
+    callbacks_.find_elf = dw_.dwfl_build_id_find_elf;
+    callbacks_.find_debuginfo = dw_.dwfl_standard_find_debuginfo;
+  }
+  Modules(const Modules&) = delete;
+  Modules& operator=(const Modules&) = delete;
+  ~Modules() {
+    for (const auto& [path, open] : open_) dw_.dwfl_end(open.session);
+  }
+
+  const std::vector<StackFrame>& name(const StackFrame& frame) {
+    std::vector<StackFrame>& known = named_[{frame.module, frame.address}];
+    if (known.empty()) known = look_up(frame);
+    return known;
+  }
+
+ private:
+  struct Open {
+    Dwfl* session = nullptr;
+    Dwfl_Module* module = nullptr;
+  };
+
+  Dwfl_Module* module_at(const std::string& path) {
+    Open& open = open_[path];
+    if (!open.session && (open.session = dw_.dwfl_begin(&callbacks_))) {
+      open.module = dw_.dwfl_report_elf(open.session, "", path.c_str(), -1, 0, true);
+      dw_.dwfl_report_end(open.session, nullptr, nullptr);
+    }
+    return open.module;
+  }
+
+  /// Clang writes no index of addresses, so its units have to be asked one by one.
+  Dwarf_Die* unit_of(Dwfl_Module* module, Dwarf_Addr address, Dwarf_Addr& bias) const {
+    Dwarf_Die* unit = dw_.dwfl_module_addrdie(module, address, &bias);
+    if (unit && dw_.dwarf_haspc(unit, address - bias) == 1) return unit;
+    for (unit = nullptr; (unit = dw_.dwfl_module_nextcu(module, unit, &bias));) {
+      if (dw_.dwarf_haspc(unit, address - bias) == 1) break;
+    }
+    return unit;
+  }
+
+  /// Outermost first. A lambda's code lies outside the function that its entry is nested in, so
+  /// entries that lack the address are searched too.
+  bool find_inlined_calls(Dwarf_Die* parent, Dwarf_Addr address,
+                          std::vector<Dwarf_Die>& calls) const {
+    Dwarf_Die child;
+    for (int more = dw_.dwarf_child(parent, &child); more == 0;
+         more = dw_.dwarf_siblingof(&child, &child)) {
+      const bool has_address = dw_.dwarf_haspc(&child, address) == 1;
+      if (has_address && dw_.dwarf_tag(&child) == DW_TAG_inlined_subroutine) calls.push_back(child);
+      if (find_inlined_calls(&child, address, calls) || has_address) return true;
+    }
+    return false;
+  }
+
+  const char* text(Dwarf_Die* entry, unsigned name) const {
+    Dwarf_Attribute attribute;
+    return dw_.dwarf_formstring(dw_.dwarf_attr_integrate(entry, name, &attribute));
+  }
+
+  Dwarf_Word number(Dwarf_Die* entry, unsigned name) const {
+    Dwarf_Attribute attribute;
+    Dwarf_Word value = 0;
+    dw_.dwarf_formudata(dw_.dwarf_attr_integrate(entry, name, &attribute), &value);
+    return value;
+  }
+
+  std::string path_in(Dwarf_Die* unit, const char* file) const {
+    if (!file) return {};
+    const char* folder = text(unit, DW_AT_comp_dir);
+    return file[0] == '/' || !folder || folder[0] != '/' ? file : std::string(folder) + "/" + file;
+  }
+
+  std::vector<StackFrame> look_up(StackFrame frame) {
+    Dwfl_Module* module = module_at(frame.module);
+    if (!module) return {frame};
+    const Dwarf_Addr call = frame.address - 1;  // The return address may be on the next line.
+    GElf_Off offset = 0;
+    GElf_Sym symbol{};
+    const char* function =
+        dw_.dwfl_module_addrinfo(module, call, &offset, &symbol, nullptr, nullptr, nullptr);
+    if (offset < symbol.st_size) frame.function = demangled(function);
+
+    Dwarf_Addr bias = 0;
+    Dwarf_Die* unit = unit_of(module, call, bias);
+    Dwarf_Line* line = unit ? dw_.dwarf_getsrc_die(unit, call - bias) : nullptr;
+    if (!line) return {frame};
+    frame.file = path_in(unit, dw_.dwarf_linesrc(line, nullptr, nullptr));
+    dw_.dwarf_lineno(line, &frame.line);
+
+    std::vector<Dwarf_Die> inlined;
+    find_inlined_calls(unit, call - bias, inlined);
+    Dwarf_Files* files = nullptr;
+    dw_.dwarf_getsrcfiles(unit, &files, nullptr);
+    std::vector<StackFrame> frames;
+    for (; !inlined.empty(); inlined.pop_back()) {
+      Dwarf_Die* callee = &inlined.back();
+      const char* linkage_name = text(callee, DW_AT_linkage_name);
+      frames.emplace_back(frame).function =
+          demangled(linkage_name ? linkage_name : text(callee, DW_AT_name));
+      frame.file = path_in(
+          unit, dw_.dwarf_filesrc(files, number(callee, DW_AT_call_file), nullptr, nullptr));
+      frame.line = static_cast<int>(number(callee, DW_AT_call_line));
+    }
+    frames.push_back(frame);
+    return frames;
+  }
+
+  Libdw dw_;
+  Dwfl_Callbacks callbacks_{};
+  std::map<std::string, Open> open_;
+  std::map<std::pair<std::string, std::uint64_t>, std::vector<StackFrame>> named_;
+};
+
+FrameNamer::FrameNamer() {
+  if (const auto library = SharedLibrary::open("libdw.so.1"))
+    modules_ = std::make_unique<Modules>(library.value());
+}
+
+FrameNamer::~FrameNamer() = default;
+
+std::vector<StackFrame> FrameNamer::name(const StackFrame& frame) {
+  return modules_ && !frame.module.empty() ? modules_->name(frame) : std::vector{frame};
+}
+
+}  // namespace hiwater

@@ -1,0 +1,92 @@
+#include "trace/inject/call_stack.hpp"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+namespace hiwater::inject {
+namespace {
+
+using Unwind = int (*)(void**, int);
+
+/// libunwind is twenty times quicker than glibc. It is opened privately, since linking it would
+/// take over the target's exceptions.
+Unwind unwinder() {
+  static std::atomic<Unwind> chosen;
+  Unwind unwind = chosen.load(std::memory_order_acquire);
+  if (unwind) return unwind;
+  void* library = ::dlopen("libunwind.so.8", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+  unwind = reinterpret_cast<Unwind>(library ? ::dlsym(library, "unw_backtrace") : nullptr);
+  if (!unwind) unwind = ::backtrace;
+  chosen.store(unwind, std::memory_order_release);
+  return unwind;
+}
+
+/// After a dlclose, the same addresses may be another library's.
+std::uint64_t libraries_unloaded() {
+  std::uint64_t count = 0;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* first, std::size_t, void* answer) {
+        *static_cast<std::uint64_t*>(answer) = first->dlpi_subs;
+        return 1;
+      },
+      &count);
+  return count;
+}
+
+std::uint64_t mixed(std::uint64_t hash, std::uint64_t value) {
+  hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
+  return hash ^ hash >> 29U;
+}
+
+}  // namespace
+
+std::uint64_t hash_of(const char* text, std::uint64_t hash) {
+  for (; *text != '\0'; ++text) hash = mixed(hash, static_cast<unsigned char>(*text));
+  return hash | 1U;
+}
+
+void capture(CallStack& stack) {
+  stack.depth = unwinder()(stack.addresses.data(), static_cast<int>(stack.addresses.size()));
+  stack.python_depth = capture_python(stack.python.data(), static_cast<int>(stack.python.size()));
+  std::uint64_t hash = mixed(1, libraries_unloaded() << 48U);
+  for (int i = 0; i < stack.depth; ++i) {
+    hash = mixed(hash, reinterpret_cast<std::uintptr_t>(stack.addresses[i]));
+  }
+  for (int i = 0; i < stack.python_depth; ++i) {
+    hash = mixed(hash_of(stack.python[i].file, hash), stack.python[i].line);
+  }
+  stack.hash = hash | 1U;
+}
+
+bool is_exiting() {
+  std::array<void*, 128> addresses;
+  const int depth = unwinder()(addresses.data(), static_cast<int>(addresses.size()));
+  for (int i = 0; i < depth; ++i) {
+    // One byte back, since the call that never returns is the last instruction of `exit`.
+    Dl_info place{};
+    ::dladdr(static_cast<char*>(addresses[i]) - 1, &place);
+    if (place.dli_sname && std::strcmp(place.dli_sname, "exit") == 0) return true;
+  }
+  return false;
+}
+
+void locate(const void* address, CodePlace& place) {
+  Dl_info unused{};
+  link_map* module = nullptr;
+  place.module[0] = '\0';
+  place.address = reinterpret_cast<std::uintptr_t>(address);
+  if (::dladdr1(address, &unused, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) == 0) return;
+  place.address -= module->l_addr;
+  const char* name = module->l_name[0] != '\0' ? module->l_name : "/proc/self/exe";
+  if (!::realpath(name, place.module.data())) {
+    std::snprintf(place.module.data(), place.module.size(), "%s", module->l_name);
+  }
+}
+
+}  // namespace hiwater::inject

@@ -1,0 +1,137 @@
+#include "trace/inject/recorder.hpp"
+
+#include <sched.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdarg>
+#include <cstdio>
+
+#include "trace/inject/books.hpp"
+
+namespace hiwater::inject {
+namespace {
+
+enum class Phase { fresh, attaching, attached, failed };
+
+/// On a page that the kernel zeroes in a forked child, which so starts afresh with no handler,
+/// however it was forked and whatever locks other threads held.
+struct Process {
+  std::atomic<Phase> phase;
+  Books books;
+};
+
+Process* this_process() {
+  static std::atomic<Process*> page;
+  if (Process* known = page.load(std::memory_order_acquire)) return known;
+  void* fresh =
+      ::mmap(nullptr, sizeof(Process), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (fresh == MAP_FAILED) return nullptr;
+  Process* expected = nullptr;
+  if (::madvise(fresh, sizeof(Process), MADV_WIPEONFORK) != 0 ||
+      !page.compare_exchange_strong(expected, static_cast<Process*>(fresh))) {
+    ::munmap(fresh, sizeof(Process));
+  }
+  return page;
+}
+
+Books* attached_books() {
+  Process* process = this_process();
+  if (process && process->phase.load(std::memory_order_acquire) == Phase::attached)
+    return &process->books;
+  if (Phase fresh = Phase::fresh;
+      process && process->phase.compare_exchange_strong(fresh, Phase::attaching)) {
+    process->phase = process->books.file().attach() ? Phase::attached : Phase::failed;
+  }
+  while (process && process->phase == Phase::attaching) ::sched_yield();
+  if (process && process->phase == Phase::attached) return &process->books;
+  mark_dropped();
+  return nullptr;
+}
+
+template <class Work>
+void with_books(Work work) {
+  const int errno_before = errno;
+  if (Books* books = attached_books()) work(*books);
+  errno = errno_before;
+}
+
+template <class Work>
+void with_locked_books(Work work) {
+  with_books([&](Books& books) {
+    books.file().lock();
+    work(books);
+    books.file().unlock();
+  });
+}
+
+}  // namespace
+
+void announce(trace::Api api) {
+  with_locked_books([&](Books& books) { books.file().header().attached[std::size_t(api)] = true; });
+}
+
+void report_trouble(const char* format, ...) {
+  std::va_list arguments;
+  va_start(arguments, format);
+  with_locked_books([&](Books& books) {
+    auto& text = books.file().header().trouble;
+    if (text[0] == '\0') std::vsnprintf(text.data(), text.size(), format, arguments);
+  });
+  va_end(arguments);
+}
+
+const trace::Header* settings() {
+  const trace::Header* header = nullptr;
+  with_books([&](Books& books) { header = &books.file().header(); });
+  return header;
+}
+
+void allocated(trace::Api api, Allocation allocation) {
+  with_books([&](Books& books) {
+    CallStack stack;
+    capture(stack);
+    books.file().lock();
+    allocation.stack = books.entry_for(stack, api);
+    books.add(allocation);
+    books.file().unlock();
+  });
+}
+
+void viewed(std::uint64_t key, std::uint64_t base, std::uint64_t bytes) {
+  with_locked_books(
+      [&](Books& books) { books.add_view({.key = key, .bytes = bytes, .base = base}); });
+}
+
+void retained(std::uint64_t key) {
+  with_locked_books([&](Books& books) { books.retain(key); });
+}
+
+Allocation released(std::uint64_t key) {
+  Allocation known;
+  with_locked_books([&](Books& books) { known = books.release(key); });
+  return known;
+}
+
+void unreleased(const Allocation& allocation) {
+  if (allocation.key != 0) with_locked_books([&](Books& books) { books.add(allocation); });
+}
+
+void unmapped(std::uint64_t address, std::uint64_t bytes) {
+  for (const std::uint64_t end = address + bytes; address < end;) {
+    const Allocation mapping = released(key_of(Space::mapping, address));
+    if (mapping.bytes == 0) return;
+    address += mapping.bytes;
+  }
+}
+
+void destroyed(std::uint64_t key) {
+  with_locked_books([&](Books& books) { books.destroy(key); });
+}
+
+void owner_ended(std::uint64_t owner) {
+  if (owner != 0 && !is_exiting())
+    with_locked_books([&](Books& books) { books.destroy_all_of(owner); });
+}
+
+}  // namespace hiwater::inject

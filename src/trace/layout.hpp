@@ -1,0 +1,78 @@
+#pragma once
+
+// The file that the traced processes share with hiwater. It holds totals for each distinct stack,
+// not a log of calls, and is mapped, so what was recorded survives any crash. It lives for one run
+// and both sides come from one build, so it needs no version.
+
+#include <pthread.h>
+
+#include <array>
+#include <cstdint>
+
+namespace hiwater::trace {
+
+constexpr const char* file_name = "trace";
+/// A folder of this name says that records were dropped. Making one needs no descriptor or memory.
+constexpr const char* dropped_marker = "dropped";
+
+constexpr std::size_t most_bytes = std::size_t{256} << 20U;
+constexpr std::size_t growth_bytes = std::size_t{64} << 10U;
+
+/// From the start of the file. 0 is none.
+using Offset = std::uint32_t;
+
+enum class Api : std::uint32_t { opencl, cuda, hip };
+constexpr std::array api_names{"OpenCL", "CUDA", "HIP"};
+
+struct Amount {
+  std::int64_t bytes;
+  std::int64_t count;
+};
+
+struct Header {
+  pthread_mutex_t mutex;  ///< Robust and process-shared. It guards the whole file.
+  std::uint64_t used;
+  std::uint64_t reserved;
+  std::int64_t live_bytes;
+  std::int64_t peak_bytes;
+  std::uint64_t peak_number;  ///< Goes up at each new peak.
+  Offset running_processes;
+  Offset stacks;
+  std::array<bool, api_names.size()> attached;
+  std::array<char, 512> trouble;  ///< Why a tracer could not attach.
+
+  // From hiwater to the tracers.
+  std::array<char, 8192> cupti_paths;  ///< One a line.
+  std::array<char, 4096> users_injection;
+};
+
+/// While a process lives, it holds a lock on the file's byte at this entry's offset.
+struct ProcessEntry {
+  Offset next_running;
+  std::int32_t pid;
+  std::int64_t live_bytes;
+  bool retired;
+  std::uint64_t last_peak_number;  ///< When it was retired.
+};
+
+struct Frame {
+  std::uint64_t address;  ///< Within the module; for Python, the line.
+  Offset path;            ///< Of the module, or of the Python file.
+  Offset python_function;
+};
+
+/// `depth` frames follow it.
+struct StackEntry {
+  Offset next;
+  Offset process;
+  Api api;
+  std::uint32_t depth;
+  Amount live;   ///< Not yet freed.
+  Amount owned;  ///< Of that, what the program has not let go of.
+  /// `live` as it was at peak number `peak_number`. It is saved at the first change after a peak,
+  /// so a new peak costs nothing, however many stacks there are.
+  Amount at_peak;
+  std::uint64_t peak_number;
+};
+
+}  // namespace hiwater::trace

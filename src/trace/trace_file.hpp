@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "record/allocations.hpp"
+#include "trace/layout.hpp"
+
+namespace hiwater {
+
+struct TracedStack {
+  trace::Api api;
+  std::vector<StackFrame> frames;  ///< Native ones have no names yet. Python's have no module.
+  trace::Amount owned{};
+  trace::Amount unfreed{};  ///< Let go of by the program, and still held by the runtime.
+  trace::Amount at_peak{};
+};
+
+struct Trace {
+  std::vector<std::string> attached;
+  std::string trouble;
+  bool dropped = false;
+  bool still_running = false;  ///< Such a process's memory is left out of `owned`.
+  Bytes peak = 0;
+  std::vector<TracedStack> stacks;
+};
+
+void create_trace(const std::string& folder, const std::string& cupti_paths,
+                  const std::string& users_injection);
+
+/// A damaged file counts as dropped records: a program with a stray pointer can write to it.
+Trace read_trace(const std::string& folder);
+
+}  // namespace hiwater

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "record/record.hpp"
+#include "trace/suppressions.hpp"
+
+namespace hiwater {
+
+/// Sets up the tracing of a command, in a temporary folder that lives as long as this does.
+class Tracer {
+ public:
+  Tracer(const std::string& program, Suppressions suppressions);
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+  ~Tracer();
+
+  /// "NAME=value" for the command. Layers and preloads that the user has set stay in place.
+  std::vector<std::string> environment() const;
+
+  void start_run() const;
+  void finish_run(Result& result) const;
+
+ private:
+  std::string library_path() const { return folder_ + "/libhiwater_inject.so"; }
+
+  std::string folder_;
+  std::string cupti_paths_;
+  Suppressions suppressions_;
+};
+
+}  // namespace hiwater

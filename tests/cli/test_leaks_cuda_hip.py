@@ -1,0 +1,87 @@
+"""Tracing on the simulated CUDA driver, CUPTI and HIP runtime."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.program import BUILD, HIWATER, MIB
+from tests.support.tracing import found, leaks, line_marked, workload
+
+CUPTI = BUILD / "tests/cupti/libcupti.so.13"
+KINDS = [(5 * MIB, "plain"), (4 * MIB, "managed"), (3 * MIB, "async")]
+
+
+def trace(api, name, **env):
+    return leaks(*workload(f"{api}_workload", name), env={"HIWATER_CUPTI": str(CUPTI)} | env)
+
+
+@pytest.mark.parametrize(
+    ("api", "name", "expected"),
+    [
+        ("cuda", "kinds", [*KINDS, (2 * MIB, "pool"), (1024 * 10, "pitch")]),
+        ("cuda", "clean", []),
+        ("cuda", "threads", []),
+        ("cuda", "failed-free", [(MIB, "failed-free")]),
+        ("cuda", "virtual", [(6 * MIB, "still-mapped")]),
+        ("cuda", "contexts", [(2 * MIB, "outlives-context"), (MIB, "other-context")]),
+        ("hip", "kinds", [*KINDS, (1024 * 30, "volume"), (1024 * 10, "pitch")]),
+        ("hip", "clean", []),
+    ],
+)
+def test_leaks(api, name, expected):
+    outcome = trace(api, name)
+    places = [(size, 1, line_marked(f"{api}_workload", mark)) for size, mark in expected]
+    assert found(outcome.result["leaks"]) == places
+    assert outcome.result["tracers"] == [api.upper()]
+    assert outcome.status == (1 if expected else 0)
+
+
+def test_pytorchs_pool_is_retained_unless_it_is_switched_off():
+    outcome = trace("cuda", "torch")
+    (pool,) = outcome.result["retained"]
+    assert (outcome.status, pool["bytes"], pool["reason"]) == (
+        0,
+        20 * MIB,
+        "PyTorch's caching allocator",
+    )
+    assert trace("cuda", "torch", PYTORCH_NO_CUDA_MEMORY_CACHING="1").status == 1
+
+
+@pytest.mark.parametrize(
+    ("env", "words"),
+    [
+        ({"HIWATER_CUPTI": "/nowhere"}, "libcupti was not found; `pip install nvidia-cuda-cupti`"),
+        ({"CUPTI_SIMULATION_TAKEN": "1"}, "a profiler or debugger has CUPTI already"),
+    ],
+)
+def test_without_cupti_it_cannot_tell(env, words):
+    outcome = trace("cuda", "kinds", **env)
+    assert (outcome.status, outcome.value("gpu_leaked")) == (3, None)
+    assert words in outcome.err
+
+
+def test_cupti_is_found_among_pips_packages():
+    folder = Path("venv/lib/python3.12/site-packages/nvidia/cuda_cupti/lib")
+    folder.mkdir(parents=True)
+    (folder / "libcupti.so.12").symlink_to(CUPTI)
+    Path("venv/bin").mkdir()
+    Path("venv/bin/python").symlink_to(workload("cuda_workload")[0])
+    assert leaks("venv/bin/python", "clean", env={"LD_LIBRARY_PATH": ""}).status == 0
+
+
+def test_users_own_injection_is_started_first():
+    """To the inner hiwater the outer one's is the user's, and that one gets CUPTI."""
+    command = [HIWATER, "leaks", *workload("cuda_workload", "failed-free")]
+    outcome = leaks(*command, env={"HIWATER_CUPTI": str(CUPTI)})
+    assert outcome.value("gpu_leaked") == MIB
+
+
+def test_hip_in_a_library_that_is_loaded_privately_and_unloaded():
+    script = """import ctypes, _ctypes, sys
+plugin = ctypes.CDLL(sys.argv[1])
+assert plugin.leak_in_plugin() & 1
+_ctypes.dlclose(plugin._handle)"""
+    (group,) = leaks(sys.executable, "-c", script, BUILD / "tests/libhip_plugin.so").result["leaks"]
+    assert found([group]) == [(4096, 1, line_marked("hip_plugin", "plugin"))]
+    assert found([group], frame=1) == [(4096, 1, ("<string>", 3))]

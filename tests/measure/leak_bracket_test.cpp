@@ -1,0 +1,87 @@
+#include "measure/leak_bracket.hpp"
+
+#include <gtest/gtest.h>
+
+#include "support/scripted_gpu.hpp"
+
+namespace hiwater {
+namespace {
+
+using Verdict = LeakReport::Verdict;
+
+Gpus with_levels(std::vector<Bytes> levels) {
+  return {std::make_shared<ScriptedGpu>(std::move(levels))};
+}
+
+/// A device whose level the test sets.
+struct SetGpu : ScriptedGpu {
+  SetGpu() : ScriptedGpu({0}) {}
+  Reading<Bytes> memory_used() override { return used; }
+  Reading<std::vector<GpuProcess>> processes() override { return users; }
+
+  Reading<Bytes> used = 0;
+  std::vector<GpuProcess> users;
+};
+
+LeakReport repeated(std::vector<Bytes> device, std::vector<Bytes> live = {0, 0, 0, 0}) {
+  const auto gpu = std::make_shared<SetGpu>();
+  Bytes live_now = 0;
+  std::size_t call = 0;
+  return LeakBracket(Gpus{gpu}, {0, 0, [&] { return live_now; }})
+      .repeat(
+          [&] {
+            gpu->used = device.at(call) * mib;
+            live_now = live.at(call++) * mib;
+          },
+          4);
+}
+
+TEST(LeakBracket, PassesMemoryThatWentDown) {
+  EXPECT_EQ(LeakBracket(with_levels({100, 40}), {}).check().verdict, Verdict::clean);
+}
+
+TEST(LeakBracket, WaitsForTheDriverToSettle) {
+  EXPECT_EQ(LeakBracket(with_levels({0, 64, 64, 0}), {0, 600}).check().verdict, Verdict::clean);
+}
+
+TEST(LeakBracket, StartsAfreshWhenReused) {
+  LeakBracket bracket(with_levels({0, 64}), {0, 0});
+  EXPECT_EQ(bracket.check().leaked_bytes.value(), 64);
+  bracket.start();
+  EXPECT_TRUE(bracket.check().passed());
+}
+
+TEST(LeakBracket, DoesNotPassWhatItCannotSee) {
+  EXPECT_EQ(LeakBracket(Unavailable{}, {}).check().verdict, Verdict::unknown);
+  const auto gpu = std::make_shared<SetGpu>();
+  LeakBracket bracket(Gpus{gpu}, {});
+  gpu->used = Unavailable{Unavailable::Cause::device_lost, "gone"};
+  EXPECT_EQ(bracket.check().explanation, "could not tell: nvidia:0: gone");
+}
+
+TEST(LeakBracket, DoesNotChargeUsWithAProcessOutsideOurTree) {
+  const auto gpu = std::make_shared<SetGpu>();
+  LeakBracket bracket(Gpus{gpu}, {0, 0});
+  gpu->used = 500;
+  gpu->users = {{::getppid(), 500}};
+  EXPECT_EQ(bracket.check().verdict, Verdict::clean);
+  gpu->used = 9000;
+  gpu->users.push_back({::getpid(), 64});
+  EXPECT_EQ(bracket.check().leaked_bytes.value(), 64);
+}
+
+TEST(LeakBracket, TellsAPoolFromALeak) {
+  const LeakReport pool = repeated({64, 64, 64, 64});
+  EXPECT_EQ(pool.verdict, Verdict::retained);
+  EXPECT_EQ(pool.retained_bytes, 64 * mib);
+  EXPECT_TRUE(pool.passed());
+  EXPECT_EQ(repeated({64, 128, 192, 256}).explanation, "64.0 MiB leaked by each call");
+  EXPECT_EQ(repeated({0, 0, 0, 0}).verdict, Verdict::clean);
+}
+
+TEST(LeakBracket, FindsALeakInsideAPool) {
+  EXPECT_EQ(repeated({64, 64, 64, 64}, {1, 2, 3, 4}).leaked_bytes.value(), mib);
+}
+
+}  // namespace
+}  // namespace hiwater

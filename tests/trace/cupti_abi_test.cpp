@@ -1,0 +1,66 @@
+#include "trace/inject/cupti_abi.hpp"
+
+#include <cupti.h>
+#include <gtest/gtest.h>
+
+#include "support/same_layout.hpp"
+
+namespace hiwater::cupti {
+namespace {
+
+TEST(CuptiDeclarations, HaveTheNumbersOfNvidiasHeaders) {
+  EXPECT_SAME_CONSTANT(Call::allocate, CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2);
+  EXPECT_SAME_CONSTANT(Call::allocate_pitched, CUPTI_DRIVER_TRACE_CBID_cuMemAllocPitch_v2);
+  EXPECT_SAME_CONSTANT(Call::allocate_managed, CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged);
+  EXPECT_SAME_CONSTANT(Call::allocate_async, CUPTI_DRIVER_TRACE_CBID_cuMemAllocAsync);
+  EXPECT_SAME_CONSTANT(Call::allocate_async_per_thread,
+                       CUPTI_DRIVER_TRACE_CBID_cuMemAllocAsync_ptsz);
+  EXPECT_SAME_CONSTANT(Call::allocate_from_pool, CUPTI_DRIVER_TRACE_CBID_cuMemAllocFromPoolAsync);
+  EXPECT_SAME_CONSTANT(Call::allocate_from_pool_per_thread,
+                       CUPTI_DRIVER_TRACE_CBID_cuMemAllocFromPoolAsync_ptsz);
+  EXPECT_SAME_CONSTANT(Call::free, CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2);
+  EXPECT_SAME_CONSTANT(Call::free_async, CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync);
+  EXPECT_SAME_CONSTANT(Call::free_async_per_thread, CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync_ptsz);
+  EXPECT_SAME_CONSTANT(Call::create_physical, CUPTI_DRIVER_TRACE_CBID_cuMemCreate);
+  EXPECT_SAME_CONSTANT(Call::retain_physical, CUPTI_DRIVER_TRACE_CBID_cuMemRetainAllocationHandle);
+  EXPECT_SAME_CONSTANT(Call::release_physical, CUPTI_DRIVER_TRACE_CBID_cuMemRelease);
+  EXPECT_SAME_CONSTANT(Call::map, CUPTI_DRIVER_TRACE_CBID_cuMemMap);
+  EXPECT_SAME_CONSTANT(Call::unmap, CUPTI_DRIVER_TRACE_CBID_cuMemUnmap);
+  EXPECT_SAME_CONSTANT(Domain::driver, CUPTI_CB_DOMAIN_DRIVER_API);
+  EXPECT_SAME_CONSTANT(Domain::resource, CUPTI_CB_DOMAIN_RESOURCE);
+  EXPECT_SAME_CONSTANT(CallData::Site::exit, CUPTI_API_EXIT);
+  EXPECT_SAME_CONSTANT(multiple_subscribers, CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
+  EXPECT_SAME_CONSTANT(context_destroy_starting, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+}
+
+// NOLINTBEGIN(bugprone-sizeof-expression)
+TEST(CuptiDeclarations, HaveTheLayoutOfNvidiasHeaders) {
+  EXPECT_SAME_FIELD(CallData, site, CUpti_CallbackData, callbackSite);
+  EXPECT_SAME_FIELD(CallData, parameters, CUpti_CallbackData, functionParams);
+  EXPECT_SAME_FIELD(CallData, result, CUpti_CallbackData, functionReturnValue);
+  EXPECT_SAME_FIELD(CallData, context, CUpti_CallbackData, context);
+  EXPECT_SAME_FIELD(ResourceData, context, CUpti_ResourceData, context);
+  EXPECT_SAME_FIELD(Allocate, address, cuMemAlloc_v2_params, dptr);
+  EXPECT_SAME_FIELD(Allocate, bytes, cuMemAlloc_v2_params, bytesize);
+  EXPECT_SAME_FIELD(Allocate, bytes, cuMemAllocManaged_params, bytesize);
+  EXPECT_SAME_FIELD(Allocate, bytes, cuMemAllocAsync_params, bytesize);
+  EXPECT_SAME_FIELD(Allocate, bytes, cuMemAllocAsync_ptsz_params, bytesize);
+  EXPECT_SAME_FIELD(Allocate, bytes, cuMemAllocFromPoolAsync_params, bytesize);
+  EXPECT_SAME_FIELD(Allocate, bytes, cuMemAllocFromPoolAsync_ptsz_params, bytesize);
+  EXPECT_SAME_FIELD(Allocate, bytes, cuMemCreate_params, size);
+  EXPECT_SAME_FIELD(Allocate, address, cuMemRetainAllocationHandle_params, handle);
+  EXPECT_SAME_FIELD(AllocatePitched, pitch, cuMemAllocPitch_v2_params, pPitch);
+  EXPECT_SAME_FIELD(AllocatePitched, height, cuMemAllocPitch_v2_params, Height);
+  EXPECT_SAME_FIELD(Range, address, cuMemFree_v2_params, dptr);
+  EXPECT_SAME_FIELD(Range, address, cuMemFreeAsync_params, dptr);
+  EXPECT_SAME_FIELD(Range, address, cuMemRelease_params, handle);
+  EXPECT_SAME_FIELD(Range, bytes, cuMemUnmap_params, size);
+  EXPECT_SAME_FIELD(Map, handle, cuMemMap_params, handle);
+  EXPECT_EQ(sizes_in(static_cast<Subscribe*>(nullptr)), sizes_in(decltype(&cuptiSubscribe){}));
+  EXPECT_EQ(sizes_in(static_cast<EnableCallback*>(nullptr)),
+            sizes_in(decltype(&cuptiEnableCallback){}));
+}
+// NOLINTEND(bugprone-sizeof-expression)
+
+}  // namespace
+}  // namespace hiwater::cupti
