@@ -21,9 +21,11 @@ target_compile_definitions(hiwater_opencl_headers INTERFACE CL_TARGET_OPENCL_VER
                            CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 
 add_subdirectory(src)
+include(cmake/Install.cmake)
 
 if(HIWATER_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(benchmarks)
+  add_subdirectory(examples)
 endif()

@@ -14,7 +14,7 @@ unexport CMD
 build:
 	@scripts/install-packages build
 	@test -f build/build.ninja || cmake --preset release
-	cmake --build build --target hiwater_program
+	cmake --build build --target hiwater_program hiwater_main
 
 run: build
 	@build/bin/hiwater run --name "$$MEASURED" -- sh -c "$$MEASURED"

@@ -4,10 +4,10 @@ import os
 import sys
 import tempfile
 
-from benchmarks import monitors, run_accuracy, run_cost, tracing
+from benchmarks import micro, monitors, run_accuracy, run_cost, tracing
 from benchmarks.harness import Benchmark
 
-MODULES = [run_accuracy, run_cost, monitors, tracing]
+MODULES = [run_accuracy, run_cost, monitors, tracing, micro]
 BENCHMARKS: list[Benchmark] = [each for module in MODULES for each in module.BENCHMARKS]
 
 

@@ -20,8 +20,9 @@ from tests.support.sysfs import Sysfs, rocm_smi
 
 def seconds_inside(sysfs: Sysfs, command: Command) -> float:
     """Timed from inside the namespace, since making one takes longer than hiwater does."""
-    stopwatch = 'a=$EPOCHREALTIME; "$@"; echo $a $EPOCHREALTIME > clock'
-    wall_seconds([*sysfs.before, "bash", "-ec", stopwatch, "bash", *command])
+    # rocm-smi exits 2 over sensors that the cards lack, so it is the output that is checked.
+    stopwatch = 'a=$EPOCHREALTIME; "$@" > out; echo $a $EPOCHREALTIME > clock; grep -w 41 out'
+    wall_seconds([*sysfs.before, "bash", "-c", stopwatch, "bash", *command])
     began, ended = map(float, Path("clock").read_text().split())
     return ended - began
 

@@ -27,6 +27,8 @@ endif()
 function(hiwater_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES")
   add_library(hiwater_${name} STATIC ${layer_SOURCES})
+  set_target_properties(hiwater_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden
+                                                   VISIBILITY_INLINES_HIDDEN ON)
   target_include_directories(hiwater_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include
                                                     ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(hiwater_${name} PUBLIC ${layer_USES})

@@ -52,6 +52,6 @@ struct Inventory {
 };
 
 /// Every GPU of every vendor. A machine with none is no error.
-Inventory devices();
+HIWATER_API Inventory devices();
 
 }  // namespace hiwater

@@ -4,10 +4,12 @@
 #include <string>
 #include <utility>
 
+#include "hiwater/api.hpp"
+
 namespace hiwater {
 
 /// A failed operation. `what()` says where and what; `remedy()` says what to do, or is empty.
-class Error : public std::runtime_error {
+class HIWATER_API Error : public std::runtime_error {
  public:
   explicit Error(const std::string& what, std::string remedy = {})
       : std::runtime_error(what), remedy_(std::move(remedy)) {}

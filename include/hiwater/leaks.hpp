@@ -44,7 +44,7 @@ struct LeakReport {
 
 /// Compares the GPU memory of this process and its descendants with what it was at the start.
 /// It works for any vendor and any API, but cannot say where a leak is; `hiwater leaks` can.
-class LeakCheck {
+class HIWATER_API LeakCheck {
  public:
   /// Starts at once.
   explicit LeakCheck(LeakOptions options = {});

@@ -21,6 +21,18 @@ double monotonic_seconds() { return seconds_on(CLOCK_MONOTONIC); }
 double thread_cpu_seconds() { return seconds_on(CLOCK_THREAD_CPUTIME_ID); }
 double unix_seconds() { return seconds_on(CLOCK_REALTIME); }
 
+double process_cpu_seconds() { return seconds_on(CLOCK_PROCESS_CPUTIME_ID); }
+
+double seconds_of(const timeval& time) {
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) * 1e-6;
+}
+
+double Stopwatch::seconds() const {
+  const Stopwatch now;
+  return static_cast<double>(now.start_.tv_sec - start_.tv_sec) +
+         static_cast<double>(now.start_.tv_nsec - start_.tv_nsec) * 1e-9;
+}
+
 std::string format_utc(double unix_time) {
   const auto whole = static_cast<std::time_t>(std::floor(unix_time));
   std::tm parts{};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/time.h>
+
 #include <ctime>
 #include <string>
 
@@ -10,6 +12,19 @@ double monotonic_seconds();
 
 /// CPU time that the calling thread has used.
 double thread_cpu_seconds();
+double process_cpu_seconds();
+
+double seconds_of(const timeval& time);
+
+/// Keeps whole nanoseconds, which a double loses on a machine that has been up for months.
+class Stopwatch {
+ public:
+  Stopwatch() { ::clock_gettime(CLOCK_MONOTONIC, &start_); }
+  double seconds() const;
+
+ private:
+  timespec start_{};
+};
 
 /// Seconds since 1970.
 double unix_seconds();

@@ -127,6 +127,9 @@ std::string format_quantity(double value, std::string_view base_unit) {
   if (base_unit == unit::percent) return fmt::format("{:.0f}%", value);
   if (base_unit == unit::hertz) return fmt::format("{:.0f} MHz", value / 1e6);
   if (base_unit == unit::celsius) return fmt::format("{:.0f}°C", value);
+  if (base_unit == unit::per_second)
+    return with_prefix(value, 1000, {"/s", "k/s", "M/s", "G/s", "T/s"});
+  if (base_unit == unit::bytes_per_second) return format_quantity(value, unit::bytes) + "/s";
   if (base_unit == unit::watts) return fmt::format("{:.0f} W", value);
   return std::string(trim(fmt::format("{:.4g} {}", value, base_unit)));
 }

@@ -22,6 +22,8 @@ constexpr const char* joules = "joules";
 constexpr const char* watts = "watts";
 constexpr const char* hertz = "hertz";
 constexpr const char* celsius = "celsius";
+constexpr const char* per_second = "1/second";
+constexpr const char* bytes_per_second = "bytes/second";
 }  // namespace unit
 
 /// Reads a quantity as people type it ("2GiB", "2 GB", "1.5g", "300ms", "1h30m") into `base_unit`.

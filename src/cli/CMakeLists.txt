@@ -1,10 +1,9 @@
 hiwater_layer(cli
   SOURCES arguments.cpp devices.cpp help.cpp leaks.cpp leaks_bracket.cpp measured_run.cpp
-          new_record.cpp output.cpp run.cpp watch.cpp watch_outputs.cpp
-  USES hiwater_measure hiwater_trace hiwater_report)
+          new_record.cpp output.cpp run.cpp verify_extras.cpp watch.cpp watch_outputs.cpp
+  USES hiwater_bench hiwater_trace hiwater_report)
 
 add_executable(hiwater_program main.cpp)
 set_target_properties(hiwater_program PROPERTIES OUTPUT_NAME hiwater)
 target_compile_definitions(hiwater_program PRIVATE HIWATER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hiwater_program PRIVATE hiwater_cli)
-install(TARGETS hiwater_program)

@@ -32,6 +32,7 @@ struct Command {
 };
 
 constexpr Option json_option{"json", "FILE", "write the result as JSON; - is standard output"};
+constexpr Option help_option{"help", nullptr, "show this text", 'h'};
 constexpr Option gpu_option{"gpu", "LIST", "indices, UUIDs or PCI addresses; or all, or none"};
 constexpr Option tolerance_option{"tolerance", "SIZE", "a leak up to this size passes"};
 

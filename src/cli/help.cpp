@@ -16,16 +16,20 @@ std::string help_for(const std::vector<Command>& commands) {
       table.render({}));
 }
 
-std::string help_for(const Command& command) {
+std::string help_for(const std::vector<Option>& options) {
   Table table("ll", 2);
-  for (const Option& option : command.options) {
+  for (const Option& option : options) {
     const std::string letter = option.letter != 0 ? fmt::format("-{}, ", option.letter) : "";
     table.add({{fmt::format("{}--{} {}", letter, option.name,
                             option.value_name ? option.value_name : "")},
                {option.help}});
   }
+  return table.render({});
+}
+
+std::string help_for(const Command& command) {
   return fmt::format("hiwater {0}: {1}\n\nusage: hiwater {0} {2}\n\n{3}", command.name,
-                     command.summary, command.usage, table.render({}));
+                     command.summary, command.usage, help_for(command.options));
 }
 
 }  // namespace hiwater

@@ -9,5 +9,6 @@ namespace hiwater {
 
 std::string help_for(const std::vector<Command>& commands);
 std::string help_for(const Command& command);
+std::string help_for(const std::vector<Option>& options);
 
 }  // namespace hiwater

@@ -38,7 +38,7 @@ int dispatch(std::vector<std::string> words) {
   }
   for (Command command : commands) {
     if (words[0] != command.name) continue;
-    command.options.push_back({"help", nullptr, "show this text", 'h'});
+    command.options.push_back(help_option);
     const Arguments arguments(fmt::format("hiwater {}", command.name), command.options,
                               command.operands, {words.begin() + 1, words.end()});
     if (!arguments.has("help")) return command.run(arguments);

@@ -88,7 +88,7 @@ std::vector<Metric> host_metrics(const CommandEnd& end, HostSampler& sampler) {
 Result measure_run(Launcher& launcher, const CommandLine& command, const Observation& observation) {
   const std::shared_ptr<SampleLog>& log = observation.log;
   const pid_t keeper = launcher.new_keeper();
-  GpuObserver gpus(observation.gpus, keeper, observation.interval_seconds,
+  GpuObserver gpus(observation.gpus, keeper, RootAge::not_started, observation.interval_seconds,
                    [log](double seconds, std::optional<Bytes> bytes) {
                      if (log) log->gpu(seconds, bytes);
                    });

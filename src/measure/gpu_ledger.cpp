@@ -59,17 +59,19 @@ GpuFigures no_gpu_figures(const Unavailable& why) {
 }
 
 GpuLedger::GpuLedger(const std::vector<GpuIdentity>& devices,
-                     const std::vector<GpuPoll>& before_start) {
+                     const std::vector<GpuPoll>& before_start, RootAge age) {
   for (std::size_t i = 0; i < devices.size(); ++i) {
     const GpuPoll& poll = before_start[i];
     Account& account = accounts_.emplace_back(Account{devices[i], GpuActivity(poll)});
     for (const GpuUser& user : poll.users ? poll.users.value() : std::vector<GpuUser>()) {
-      if (user.kinship != Kinship::inside) account.there_at_start.insert(user.process.pid);
+      if (age == RootAge::not_started || user.kinship == Kinship::outside)
+        account.there_at_start.insert(user.process.pid);
     }
     const Holdings held = holdings_in(poll, account.there_at_start);
     account.strangers_before = held.strangers;
     if (poll.used) account.level_at_start = poll.used.value() - held.strangers;
     if (!poll.used) account.trouble = poll.used.why();
+    at_start_ += held.ours + (poll.used ? 0 : held.unclaimed);
   }
 }
 
@@ -166,7 +168,7 @@ std::vector<Metric> GpuLedger::metrics_of(const std::vector<const Account*>& acc
 }
 
 GpuFigures GpuLedger::figures() const {
-  GpuFigures figures{.processes = at_peak_, .timeline = timeline_.points()};
+  GpuFigures figures{.processes = at_peak_, .timeline = timeline_.points(), .at_start = at_start_};
   std::vector<const Account*> all;
   for (const Account& account : accounts_) {
     const GpuIdentity& id = account.identity;

@@ -18,15 +18,21 @@ struct GpuFigures {
   std::vector<DeviceResult> devices;
   std::vector<ProcessShare> processes;
   std::vector<TimelinePoint> timeline;
+  Bytes at_start = 0;  ///< On the scale of `gpu_peak`.
 };
 
 /// The same metrics as a measurement has, each with the reason in place of a value.
 GpuFigures no_gpu_figures(const Unavailable& why);
 
+/// In a container our pids are hidden. One that was on a device before us can be ours only if we
+/// were running already.
+enum class RootAge { not_started, running };
+
 class GpuLedger {
  public:
   /// `before_start` has one poll a device, as has every call of `add`.
-  GpuLedger(const std::vector<GpuIdentity>& devices, const std::vector<GpuPoll>& before_start);
+  GpuLedger(const std::vector<GpuIdentity>& devices, const std::vector<GpuPoll>& before_start,
+            RootAge age = RootAge::not_started);
 
   void add(double seconds, const std::vector<GpuPoll>& polls);
 
@@ -66,6 +72,7 @@ class GpuLedger {
   bool peak_has_device_figures_ = false;
   double seconds_ = 0;
   std::optional<Bytes> latest_;
+  Bytes at_start_ = 0;
   Bytes peak_ = 0;
   std::vector<ProcessShare> at_peak_;
   Timeline timeline_;

@@ -25,9 +25,9 @@ auto ask_patiently(Ask ask) -> std::optional<decltype(ask())> {
   Ticker once(
       [answer, ask](bool last) {
         if (last) *answer = ask();
-        return 1e9;
+        return Ticker::forever;
       },
-      1e9);
+      Ticker::forever);
   return once.stop(first_answer_patience_seconds) ? std::move(*answer) : std::nullopt;
 }
 
@@ -60,7 +60,7 @@ struct GpuObserver::Shared {
   }
 };
 
-GpuObserver::GpuObserver(const Reading<Gpus>& gpus, pid_t root,
+GpuObserver::GpuObserver(const Reading<Gpus>& gpus, pid_t root, RootAge age,
                          std::optional<double> interval_seconds, OnSample on_sample)
     : why_none_(gpus ? no_answer : gpus.why()) {
   if (!gpus) return;
@@ -68,7 +68,7 @@ GpuObserver::GpuObserver(const Reading<Gpus>& gpus, pid_t root,
       new Shared{GpuPoller(gpus.value(), root), interval_seconds.value_or(default_interval_seconds),
                  std::move(on_sample)});
   if (const auto before = ask_patiently([shared] { return shared->poller.poll(); })) {
-    shared->ledger.emplace(shared->poller.identities(), *before);
+    shared->ledger.emplace(shared->poller.identities(), *before, age);
     shared_ = shared;
   }
 }

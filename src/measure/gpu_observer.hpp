@@ -19,8 +19,8 @@ class GpuObserver {
   using OnSample = std::function<void(double seconds, std::optional<Bytes> bytes)>;
 
   /// Returns when the devices' levels before the work have been read.
-  GpuObserver(const Reading<Gpus>& gpus, pid_t root, std::optional<double> interval_seconds,
-              OnSample on_sample = {});
+  GpuObserver(const Reading<Gpus>& gpus, pid_t root, RootAge age,
+              std::optional<double> interval_seconds, OnSample on_sample = {});
   GpuObserver(const GpuObserver&) = delete;
   GpuObserver& operator=(const GpuObserver&) = delete;
   ~GpuObserver();

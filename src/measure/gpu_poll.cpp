@@ -27,10 +27,12 @@ std::vector<GpuPoll> GpuPoller::poll() {
   // All the memory first, so that the sum over devices is as near to one moment as it can be.
   std::vector<GpuPoll> polls(gpus_.size());
   for (std::size_t i = 0; i < gpus_.size(); ++i) {
+    const std::lock_guard lock(gpus_[i]->in_use());
     polls[i].used = gpus_[i]->memory_used();
     polls[i].users = gpus_[i]->processes().map(identify);
   }
   for (std::size_t i = 0; i < gpus_.size(); ++i) {
+    const std::lock_guard lock(gpus_[i]->in_use());
     polls[i].utilization_percent = gpus_[i]->utilization_percent();
     polls[i].energy_joules = gpus_[i]->energy_joules();
     if (!polls[i].energy_joules) polls[i].power_watts = gpus_[i]->power_watts();

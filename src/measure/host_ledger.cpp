@@ -124,7 +124,7 @@ void HostLedger::tick(double seconds, const std::vector<Sighting>& sightings) {
   std::vector<ProcessShare> spike;
   std::size_t spiker = 0;
   Bytes spike_height = 0;
-  recent_ = ceiling_ = 0;
+  ceiling_ = 0;
   for (const auto& [pid, account] : now) {
     const Bytes height = account.credit + account.spike - account.steady_credit;
     if (account.spike > 0 && height > spike_height) {
@@ -147,6 +147,16 @@ void HostLedger::tick(double seconds, const std::vector<Sighting>& sightings) {
   }
   accounts_ = std::move(now);
   seconds_ = seconds;
+}
+
+void HostLedger::restart(std::optional<pid_t> reset_pid) {
+  peak_ = recent_ = level_;
+  largest_departed_.reset();
+  highest_water_ = 0;
+  for (auto& [pid, account] : accounts_) {
+    if (pid == reset_pid) account.memory.high_water = account.memory.resident.total();
+    highest_water_ = std::max(highest_water_, account.memory.high_water);
+  }
 }
 
 void HostLedger::close(Bytes largest_process_bytes, const ProcessShare& command) {

@@ -32,10 +32,14 @@ class HostLedger {
   /// Takes the largest peak of any one process that has ended, which the kernel tells at the end.
   void close(Bytes largest_process_bytes, const ProcessShare& command);
 
+  /// Forgets the peak so far. `reset_pid` names a process whose kernel mark has just been reset.
+  void restart(std::optional<pid_t> reset_pid);
+
   Bytes level() const { return level_; }
 
-  /// The highest level since the previous tick.
+  /// The highest level since `start_interval`.
   Bytes recent() const { return recent_; }
+  void start_interval() { recent_ = 0; }
 
   Bytes peak() const { return peak_; }
   double peak_seconds() const { return peak_seconds_; }

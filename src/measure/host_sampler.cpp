@@ -54,7 +54,7 @@ Bytes HostSampler::refresh(Member& member) {
       state->rough_resident_pages == before.rough_resident_pages && state->faults != 0) {
     return 0;
   }
-  if (state->only_forked && !member.memory) {
+  if (state->only_forked && !member.memory && member.process.pid() != root_) {
     Process parent(state->parent);
     if (member.process.shares_address_space_with(parent)) return 0;
   }
@@ -108,9 +108,18 @@ void HostSampler::pass_if_worthwhile(double seconds, Bytes stir) {
 
 bool HostSampler::tick(double seconds) {
   admit_newcomers(seconds);
+  ledger_.start_interval();
   const Bytes stir = read_members(seconds);
   pass_if_worthwhile(seconds, stir);
   return stir > 0;
+}
+
+void HostSampler::restart(RootMark mark) {
+  for (Member& member : members_) {
+    if (mark == RootMark::kept || member.process.pid() != root_ || !member.memory) continue;
+    member.memory->high_water = member.memory->resident.total();
+  }
+  ledger_.restart(mark == RootMark::reset ? std::optional(root_) : std::nullopt);
 }
 
 std::vector<ProcessShare> HostSampler::living() const {
@@ -124,7 +133,9 @@ std::vector<ProcessShare> HostSampler::living() const {
 
 double HostSampler::unreaped_cpu_seconds() const {
   double seconds = 0;
-  for (const Member& member : members_) seconds += member.state.cpu_seconds;
+  for (const Member& member : members_) {
+    if (member.process.pid() != root_) seconds += member.state.cpu_seconds;
+  }
   return seconds;
 }
 

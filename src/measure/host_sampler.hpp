@@ -21,12 +21,17 @@ class HostSampler {
   /// Returns whether anything has changed. `seconds` is since the start of the measurement.
   bool tick(double seconds);
 
+  /// Starts a new peak from the present level.
+  enum class RootMark { kept, reset };
+  void restart(RootMark mark);
+
   HostLedger& ledger() { return ledger_; }
 
   /// The processes that were alive at the last tick, parents first.
   std::vector<ProcessShare> living() const;
 
-  /// The CPU time of those, and of zombies, which no one's `wait` has accounted for yet.
+  /// The CPU time of those, and of zombies, which no one's `wait` has accounted for yet. The root's
+  /// is left out.
   double unreaped_cpu_seconds() const;
 
   /// Of the clients that hand their work to a daemon or another machine, those seen in the tree.

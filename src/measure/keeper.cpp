@@ -23,10 +23,6 @@ constexpr double seconds_from_term_to_kill = 1;
 // A process that is stuck in a driver, or that belongs to another user, does not die.
 constexpr double seconds_of_killing = 5;
 
-double seconds_of(const timeval& time) {
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) * 1e-6;
-}
-
 /// vfork, because copying even our few page tables would count as the command's time.
 [[gnu::noinline]] CommandStart start_command(char* const* argv, const SignalSetup& original) {
   std::array<int, 2> ends{};

@@ -4,7 +4,7 @@
 
 namespace hiwater {
 
-struct LeakCheck::Bracket : LeakBracket {
+struct [[gnu::visibility("hidden")]] LeakCheck::Bracket : LeakBracket {
   using LeakBracket::LeakBracket;
 };
 

@@ -6,7 +6,9 @@
 #include <condition_variable>
 #include <csignal>
 #include <mutex>
+#include <optional>
 #include <thread>
+#include <utility>
 
 namespace hiwater {
 namespace {
@@ -26,11 +28,17 @@ struct Ticker::Shared {
   bool stopping = false;
   bool stopped = false;
   bool left_behind = false;
+  std::optional<double> new_wait_seconds;
 
   void run(const Tick& tick, double wait_seconds) {
     std::unique_lock lock(mutex);
     for (bool last = false; !last && !left_behind;) {
-      last = changed.wait_for(lock, as_duration(wait_seconds), [&] { return stopping; });
+      while (changed.wait_for(lock, as_duration(wait_seconds), [&] {
+        return stopping || new_wait_seconds;
+      }) && !stopping) {
+        wait_seconds = *std::exchange(new_wait_seconds, std::nullopt);
+      }
+      last = stopping;
       lock.unlock();
       wait_seconds = tick(last);
       lock.lock();
@@ -53,6 +61,12 @@ Ticker::Ticker(Tick tick, double first_wait_seconds) : shared_(std::make_shared<
 }
 
 Ticker::~Ticker() { stop(); }
+
+void Ticker::wake_in(double seconds) {
+  const std::lock_guard lock(shared_->mutex);
+  shared_->new_wait_seconds = seconds;
+  shared_->changed.notify_all();
+}
 
 bool Ticker::stop(double patience_seconds) {
   if (!shared_->thread.joinable()) return !shared_->left_behind;

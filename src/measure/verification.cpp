@@ -30,10 +30,7 @@ std::shared_ptr<Gpu> gpu_behind(const RuntimeDevice& device, const Gpus& gpus) {
     const GpuIdentity& id = gpu->identity();
     if (!device.uuid.empty() && id.uuid.ends_with(device.uuid)) return gpu;
     if (id.vendor == device.vendor) of_vendor.push_back(gpu);
-    // An AMD partition has its number in place of the PCI function.
-    const std::string slot = id.pci_address.substr(0, id.pci_address.find('.'));
-    if (!slot.empty() && device.pci_address.find(slot) != std::string::npos)
-      at_address.push_back(gpu);
+    if (is_at_address(*gpu, device.pci_address)) at_address.push_back(gpu);
   }
   const Gpus& candidates = device.pci_address.empty() ? of_vendor : at_address;
   return candidates.size() == 1 ? candidates.front() : nullptr;
@@ -149,15 +146,11 @@ Verification verify_devices(const GpuSurvey& survey) {
   return all;
 }
 
-void leak_known_amount(std::size_t device_number) {
+std::unique_ptr<RuntimeSession> open_runtime_device(std::size_t number) {
   for (const Runtime& runtime : runtimes) {
     const RuntimeDevices found = runtime.find_devices();
     for (const RuntimeDevice& device : found ? found.value() : std::vector<RuntimeDevice>()) {
-      if (device_number-- != 0) continue;
-      static RuntimeSession* const never_closed = device.open().release();
-      never_closed->allocate(known_amount);
-      never_closed->release();
-      return never_closed->allocate(known_leak);
+      if (number-- == 0) return device.open();
     }
   }
   throw Error("the device has gone");

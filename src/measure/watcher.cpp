@@ -58,7 +58,7 @@ void Watcher::look_at(Tree& tree, WatchedTree& watched) {
   if (!tree.poller) return;
 
   const std::vector<GpuPoll> polls = tree.poller->poll();
-  if (!tree.gpu) tree.gpu.emplace(tree.poller->identities(), polls);
+  if (!tree.gpu) tree.gpu.emplace(tree.poller->identities(), polls, RootAge::running);
   const bool was_by_process = tree.gpu->is_by_process();
   tree.gpu->add(frame_.seconds, polls);
   if (was_by_process != tree.gpu->is_by_process()) watched.gpu = {.history = {std::nullopt}};

@@ -9,4 +9,11 @@ const Metric* find_metric(const std::vector<Metric>& metrics, std::string_view n
   return nullptr;
 }
 
+std::string title_of(const Result& result) {
+  std::string title = result.name;
+  for (const auto& [name, value] : result.params)
+    title.append(" ").append(name).append("=").append(value);
+  return title;
+}
+
 }  // namespace hiwater

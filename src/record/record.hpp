@@ -25,6 +25,13 @@ constexpr const char* gpu_util_peak = "gpu_util_peak";
 constexpr const char* gpu_energy = "gpu_energy";
 constexpr const char* gpu_allocated = "gpu_allocated";
 constexpr const char* gpu_leaked = "gpu_leaked";
+constexpr const char* host_growth = "host_growth";
+constexpr const char* gpu_growth = "gpu_growth";
+constexpr const char* gpu_time = "gpu_time";
+constexpr const char* launch_time = "launch_time";
+constexpr const char* gpu_clock = "gpu_clock";
+constexpr const char* items_per_second = "items_per_second";
+constexpr const char* bytes_per_second = "bytes_per_second";
 }  // namespace metric
 
 /// Whose use a figure describes.
@@ -41,6 +48,7 @@ struct Metric {
   std::string method;
   std::string incomplete;  ///< Why the truth may be higher than `value`; empty if it is whole.
   std::vector<double> samples;
+  bool higher_is_better = false;
 };
 
 /// Null when there is none of that name.
@@ -87,6 +95,14 @@ struct CommandDetails {
   std::vector<TimelinePoint> gpu_timeline;
 };
 
+/// How the harness came by a result.
+struct Sampling {
+  std::string stopped;  ///< "settled", "time limit" or "count".
+  std::int64_t iterations = 0;
+  int throttled = 0;                ///< Samples.
+  std::optional<double> precision;  ///< Half of the median's 95% interval, as a share of it.
+};
+
 enum class Status { ok, failed, skipped };
 
 struct Result {
@@ -99,7 +115,11 @@ struct Result {
   std::vector<std::string> warnings;
   std::optional<CommandDetails> command;
   std::optional<Allocations> allocations;
+  std::optional<Sampling> sampling;
 };
+
+/// "sort n=1000"
+std::string title_of(const Result& result);
 
 /// Empty text and absent numbers are unknown.
 struct Machine {

@@ -20,6 +20,7 @@ void write_metrics(json::Writer& out, const std::vector<Metric>& metrics) {
         out.field_unless_empty("scope", metric.scope);
         out.field_unless_empty("method", metric.method);
         out.field_unless_empty("incomplete", metric.incomplete);
+        if (metric.higher_is_better) out.field("better", "higher");
       });
     }
   });
@@ -101,6 +102,13 @@ void write_result(json::Writer& out, const Result& result) {
   if (!result.warnings.empty()) out.key("warnings").array(result.warnings);
   if (result.command) write_command(out, *result.command);
   if (result.allocations) write_allocations(out, *result.allocations);
+  if (!result.sampling) return;
+  out.key("sampling").object([&] {
+    out.field("stopped", result.sampling->stopped);
+    out.field("iterations", result.sampling->iterations);
+    out.field("throttled", result.sampling->throttled);
+    out.field("precision", result.sampling->precision);
+  });
 }
 
 void write_machine(json::Writer& out, const Machine& machine) {

@@ -104,8 +104,6 @@ std::vector<std::string> details_of(const Metric& metric, const Result& result) 
 }
 
 std::string heading_of(const Result& result, const Terminal& terminal) {
-  std::string title = result.name;
-  for (const auto& [name, value] : result.params) title += fmt::format(" {}={}", name, value);
   std::vector<std::string> facts;
   std::string trouble = result.message;
   if (result.command && result.command->runs.total() > 1) {
@@ -114,7 +112,7 @@ std::string heading_of(const Result& result, const Terminal& terminal) {
     if (runs.failed > 0) facts.push_back(fmt::format("{} failed", runs.failed));
     if (runs.timed_out > 0) facts.push_back(fmt::format("{} timed out", runs.timed_out));
   }
-  std::string heading = terminal.paint(shortened(title, terminal.columns), Ink::bold);
+  std::string heading = terminal.paint(shortened(title_of(result), terminal.columns), Ink::bold);
   if (!facts.empty()) heading += "  " + terminal.paint(join(facts, ", "), Ink::faint);
   if (!trouble.empty()) heading += "  " + terminal.paint(trouble, Ink::red);
   return heading + '\n';

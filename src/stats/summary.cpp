@@ -23,4 +23,19 @@ Spread spread(std::vector<double> values) {
   return found;
 }
 
+std::optional<Interval> median_interval(std::vector<double> values, double confidence) {
+  // The number of values below the median is binomial. Its tail is summed in logarithms, since
+  // 2^-n is 0 to a double for large n.
+  const auto count = static_cast<double>(values.size());
+  double log_term = -count * std::log(2.0);
+  double tail = 0;
+  std::size_t outside = 0;
+  for (; (tail += std::exp(log_term)) <= (1 - confidence) / 2; ++outside) {
+    log_term += std::log((count - static_cast<double>(outside)) / static_cast<double>(outside + 1));
+  }
+  if (outside == 0) return std::nullopt;
+  std::sort(values.begin(), values.end());
+  return Interval{values[outside - 1], values[values.size() - outside]};
+}
+
 }  // namespace hiwater::stats

@@ -2,6 +2,7 @@
 
 // Every function here needs at least one value: the median of nothing is not 0.
 
+#include <optional>
 #include <vector>
 
 namespace hiwater::stats {
@@ -17,5 +18,14 @@ struct Spread {
 };
 
 Spread spread(std::vector<double> values);
+
+struct Interval {
+  double low;
+  double high;
+};
+
+/// Two of the values that have the true median between them with at least that probability,
+/// whatever their distribution. Nothing if there are too few: 95% takes six.
+std::optional<Interval> median_interval(std::vector<double> values, double confidence);
 
 }  // namespace hiwater::stats

@@ -37,14 +37,14 @@ bool is_start_up(const StackFrame& frame) {
 /// Adds up groups whose stacks read the same, as those of several processes do.
 class Grouping {
  public:
-  void add(const trace::Amount& amount, AllocationGroup group) {
+  void add(const trace::Amount& amount, const AllocationGroup& group) {
     if (amount.count <= 0) return;
     std::string key = group.api + group.reason;
     for (const StackFrame& frame : group.stack) {
       key += frame.line > 0 ? fmt::format("\n{} {}:{}", frame.function, frame.file, frame.line)
                             : fmt::format("\n{}+{}", frame.module, frame.address);
     }
-    AllocationGroup& sum = groups_.try_emplace(key, std::move(group)).first->second;
+    AllocationGroup& sum = groups_.try_emplace(key, group).first->second;
     sum.bytes += amount.bytes;
     sum.count += amount.count;
   }

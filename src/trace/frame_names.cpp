@@ -17,7 +17,7 @@ using Malloced = std::unique_ptr<T, decltype(&std::free)>;
 
 std::string demangled(const char* symbol) {
   if (!symbol) return {};
-  const std::string plain = std::string(symbol).substr(0, std::string_view(symbol).find('@'));
+  std::string plain = std::string(symbol).substr(0, std::string_view(symbol).find('@'));
   if (!plain.starts_with("_Z")) return plain;  // Or a C function named f would become "float".
   const Malloced<char> text(abi::__cxa_demangle(plain.c_str(), nullptr, nullptr, nullptr),
                             std::free);

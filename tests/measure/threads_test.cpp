@@ -34,7 +34,7 @@ TEST(Ticker, LeavesAStuckCallBehind) {
 
 TEST(GpuObserver, SeesAPeakBetweenStartAndStop) {
   const auto gpu = std::make_shared<ScriptedGpu>(std::vector<Bytes>{100, 100, 700, 100});
-  GpuObserver observer(Gpus{gpu}, ::getpid(), 0.001);
+  GpuObserver observer(Gpus{gpu}, ::getpid(), RootAge::running, 0.001);
   observer.start(monotonic_seconds());
   gpu->await_end_of_script();
   std::vector<std::string> warnings;

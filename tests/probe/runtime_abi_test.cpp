@@ -30,9 +30,17 @@ TEST(CudaDeclarations, MatchNvidiasHeader) {
   EXPECT_CALLS(pci_address, cuDeviceGetPCIBusId);
   EXPECT_CALLS(allocate, cuMemAlloc);
   EXPECT_CALLS(free, cuMemFree);
-  EXPECT_CALLS(fill, cuMemsetD8);
   EXPECT_CALLS(memory_info, cuMemGetInfo);
-  EXPECT_CALLS(synchronize, cuCtxSynchronize);
+  EXPECT_CALLS(current_device, cuCtxGetDevice);
+  EXPECT_CALLS(device_attribute, cuDeviceGetAttribute);
+  EXPECT_CALLS(enqueue_fill, cuMemsetD8Async);
+  EXPECT_CALLS(create_event, cuEventCreate);
+  EXPECT_CALLS(destroy_event, cuEventDestroy);
+  EXPECT_CALLS(record_event, cuEventRecord);
+  EXPECT_CALLS(elapsed_milliseconds, cuEventElapsedTime);
+  EXPECT_CALLS(synchronize_stream, cuStreamSynchronize);
+  EXPECT_CALLS(add_callback, cuStreamAddCallback);
+  EXPECT_EQ(api.l2_size_attribute(), CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
   EXPECT_CALLS(uuid, cuDeviceGetUuid_v2);
   EXPECT_CALLS(retain_context, cuDevicePrimaryCtxRetain);
   EXPECT_CALLS(release_context, cuDevicePrimaryCtxRelease);
@@ -48,9 +56,17 @@ TEST(HipDeclarations, MatchAmdsHeader) {
   EXPECT_CALLS(device_name, hipDeviceGetName);
   EXPECT_CALLS(pci_address, hipDeviceGetPCIBusId);
   EXPECT_CALLS(free, hipFree);
-  EXPECT_CALLS(fill, hipMemsetD8);
   EXPECT_CALLS(memory_info, hipMemGetInfo);
-  EXPECT_CALLS(synchronize, hipDeviceSynchronize);
+  EXPECT_CALLS(current_device, hipGetDevice);
+  EXPECT_CALLS(device_attribute, hipDeviceGetAttribute);
+  EXPECT_CALLS(enqueue_fill, hipMemsetD8Async);
+  EXPECT_CALLS(create_event, hipEventCreateWithFlags);
+  EXPECT_CALLS(destroy_event, hipEventDestroy);
+  EXPECT_CALLS(record_event, hipEventRecord);
+  EXPECT_CALLS(elapsed_milliseconds, hipEventElapsedTime);
+  EXPECT_CALLS(synchronize_stream, hipStreamSynchronize);
+  EXPECT_CALLS(add_callback, hipStreamAddCallback);
+  EXPECT_EQ(api.l2_size_attribute(), hipDeviceAttributeL2CacheSize);
   EXPECT_CALLS(set_device, hipSetDevice);
   // hipMalloc is overloaded, so it has no one type to take.
   static_assert(

@@ -18,7 +18,7 @@ target_link_libraries(nvml_oldest_calls PRIVATE vendor_headers)
 simulated_library(nvml_old nvml_old nvidia-ml 1 $<TARGET_OBJECTS:nvml_oldest_calls>)
 simulated_library(nvml_current nvml_current nvidia-ml 1 $<TARGET_OBJECTS:nvml_oldest_calls>
                   nvml_later_calls.cpp)
-simulated_library(simulated_cuda cuda cuda 1 cuda_driver.cpp)
+simulated_library(simulated_cuda cuda cuda 1 cuda_driver.cpp cuda_stream.cpp)
 target_link_libraries(simulated_cuda PRIVATE nvml_current)
 simulated_library(simulated_cupti cupti cupti 13 cupti.cpp)
 target_link_libraries(simulated_cupti PRIVATE simulated_cuda)

@@ -105,14 +105,16 @@ CUresult cuCtxCreate_v4(CUcontext* context, CUctxCreateParams*, unsigned, CUdevi
 }
 CUresult cuCtxDestroy_v2(CUcontext context) { return end_context(context); }
 CUresult cuCtxSetCurrent(CUcontext context) { return current_context = context, CUDA_SUCCESS; }
-CUresult cuCtxSynchronize() { return CUDA_SUCCESS; }
+CUresult cuCtxGetDevice(CUdevice* device) {
+  *device = 0;
+  return current_context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
 
 CUresult cuMemGetInfo_v2(size_t* free, size_t* total) {
   *total = DeviceMemory::capacity;
   *free = *total - memory().used();
   return CUDA_SUCCESS;
 }
-CUresult cuMemsetD8_v2(CUdeviceptr, unsigned char, size_t) { return CUDA_SUCCESS; }
 
 CUresult cuMemAlloc_v2(CUdeviceptr* address, size_t bytes) {
   return TRACED(cuMemAlloc_v2, take(address, bytes), address, bytes);

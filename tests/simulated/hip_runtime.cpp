@@ -11,6 +11,9 @@
 #include <string>
 
 #include "device_memory.hpp"
+#include "device_stream.hpp"
+
+using simulated::stream;
 
 namespace {
 
@@ -40,7 +43,6 @@ hipError_t hipDeviceGet(hipDevice_t* device, int ordinal) { return *device = ord
 hipError_t hipGetDevice(int* device) { return *device = 0, hipSuccess; }
 hipError_t hipSetDevice(int) { return hipSuccess; }
 hipError_t hipDeviceReset() { return hipSuccess; }
-hipError_t hipDeviceSynchronize() { return hipSuccess; }
 hipError_t hipDeviceGetName(char* name, int size, hipDevice_t) {
   return std::snprintf(name, size, "Simulated Radeon"), hipSuccess;
 }
@@ -52,7 +54,28 @@ hipError_t hipMemGetInfo(size_t* free, size_t* total) {
   *free = *total - device_memory.used();
   return hipSuccess;
 }
-hipError_t hipMemsetD8(hipDeviceptr_t, unsigned char, size_t) { return hipSuccess; }
+
+hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t, int) {
+  return *value = 1 << 20, hipSuccess;
+}
+hipError_t hipMemsetD8Async(hipDeviceptr_t, unsigned char, size_t bytes, hipStream_t) {
+  return stream().fill(bytes), hipSuccess;
+}
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned) {
+  return *event = stream().new_event<hipEvent_t>(), hipSuccess;
+}
+hipError_t hipEventDestroy(hipEvent_t) { return hipSuccess; }
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t) {
+  return stream().record(event), hipSuccess;
+}
+hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t end) {
+  return *milliseconds = simulated::DeviceStream::milliseconds_between(start, end), hipSuccess;
+}
+hipError_t hipStreamSynchronize(hipStream_t) { return stream().synchronize(), hipSuccess; }
+hipError_t hipStreamAddCallback(hipStream_t handle, hipStreamCallback_t callback, void* data,
+                                unsigned) {
+  return stream().add([=] { callback(handle, hipSuccess, data); }), hipSuccess;
+}
 
 hipError_t hipMalloc(void** address, size_t bytes) { return take(address, bytes); }
 hipError_t hipMallocManaged(void** address, size_t bytes, unsigned) { return take(address, bytes); }

@@ -20,3 +20,14 @@ traced_workload(opencl_by_dlopen PROGRAM SOURCES opencl_by_dlopen.cpp USES hiwat
 traced_workload(cuda_workload PROGRAM SOURCES cuda_workload.cpp USES vendor_headers simulated_cuda)
 traced_workload(hip_workload PROGRAM SOURCES hip_workload.cpp USES vendor_headers simulated_hip)
 traced_workload(hip_plugin MODULE SOURCES hip_plugin.cpp USES vendor_headers simulated_hip)
+
+find_package(benchmark REQUIRED)
+traced_workload(harness_cases PROGRAM SOURCES harness_cases.cpp USES hiwater::main)
+traced_workload(harness_only PROGRAM SOURCES harness_only.cpp USES hiwater::main)
+target_compile_options(harness_only PRIVATE -O0)
+traced_workload(harness_opencl PROGRAM SOURCES harness_opencl.cpp
+                USES hiwater::main hiwater_opencl_headers OpenCL::OpenCL)
+traced_workload(harness_cuda_hip PROGRAM SOURCES harness_cuda_hip.cpp
+                USES hiwater::main vendor_headers simulated_cuda simulated_hip)
+traced_workload(adapted_suites PROGRAM SOURCES adapted_suites.cpp
+                USES hiwater::hiwater benchmark::benchmark GTest::gtest vendor_headers simulated_cuda)

@@ -50,6 +50,8 @@ class AmdGpu final : public Gpu {
     return all;
   }
 
+  GpuClock clock() override { return {card_.sensor({"freq1_input"}, 1)}; }
+
   void add_details(Device& device) override {
     device.memory_total = memory("total");
     device.gtt_total = card_.number(file("mem_info_gtt_total"));
@@ -57,7 +59,7 @@ class AmdGpu final : public Gpu {
     device.memory_utilization = busy("mem_busy_percent");
     device.power_limit = card_.sensor({"power1_cap"}, 1e-6);
     device.temperature = card_.sensor({"temp1_input", "temp2_input"}, 1e-3);
-    device.core_clock = card_.sensor({"freq1_input"}, 1);
+    device.core_clock = clock().hertz;
     device.memory_clock = card_.sensor({"freq2_input"}, 1);
     const auto memory_mode = card_.text(file("current_memory_partition"));
     device.partitioning = card_.text(file("current_compute_partition")).map([&](const auto& mode) {

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -30,23 +31,31 @@ struct GpuProcess {
 /// For a process that may be in several of a driver's lists, with all of its memory in each.
 void merge_process(std::vector<GpuProcess>& all, const GpuProcess& process);
 
+struct GpuClock {
+  Reading<double> hertz = Unavailable{};
+  bool throttled = false;  ///< The driver says so.
+};
+
 class Gpu;
 using Gpus = std::vector<std::shared_ptr<Gpu>>;
 
 /// Each reading stands alone, since drivers support them one by one. Any of them may take
-/// seconds. One thread at a time.
+/// seconds. Threads that share a device hold `in_use`.
 class Gpu {
  public:
   explicit Gpu(GpuIdentity identity) : identity_(std::move(identity)) {}
   virtual ~Gpu() = default;
 
   const GpuIdentity& identity() const { return identity_; }
+  std::mutex& in_use() { return in_use_; }
 
   virtual Reading<Bytes> memory_used() = 0;
   virtual Reading<double> utilization_percent() = 0;
   virtual Reading<double> power_watts() = 0;
   virtual Reading<double> energy_joules() = 0;  ///< A counter, from any starting point.
   virtual Reading<std::vector<GpuProcess>> processes() = 0;
+
+  virtual GpuClock clock() { return {}; }
 
   /// Fills in what only an inventory needs.
   virtual void add_details(Device& /*device*/) {}
@@ -60,10 +69,17 @@ class Gpu {
 
  private:
   GpuIdentity identity_;
+  std::mutex in_use_;
 };
 
 inline bool is_same_device(const Gpu& a, const Gpu& b) {
   return a.identity().uuid == b.identity().uuid && a.identity().index == b.identity().index;
+}
+
+/// The PCI function is ignored, since an AMD partition has its number there.
+inline bool is_at_address(const Gpu& gpu, const std::string& pci_address) {
+  const std::string& own = gpu.identity().pci_address;
+  return !own.empty() && pci_address.find(own.substr(0, own.find('.'))) != std::string::npos;
 }
 
 /// What one vendor has on this machine.

@@ -64,11 +64,14 @@ class IntelGpu final : public Gpu {
   void add_details(Device& device) override {
     device.power_limit = card_.sensor({"power1_max", "power2_max"}, 1e-6);
     device.temperature = card_.sensor({"temp1_input", "temp2_input"}, 1e-3);
-    const std::string clock = card_.driver == "xe"
-                                  ? card_.device_folder + "/tile0/gt0/freq0/act_freq"
-                                  : card_.card_folder + "/gt_act_freq_mhz";
-    device.core_clock =
-        card_.number(clock).map([](auto mhz) { return static_cast<double>(mhz) * 1e6; });
+    device.core_clock = clock().hertz;
+  }
+
+  GpuClock clock() override {
+    const std::string path = card_.driver == "xe"
+                                 ? card_.device_folder + "/tile0/gt0/freq0/act_freq"
+                                 : card_.card_folder + "/gt_act_freq_mhz";
+    return {card_.number(path).map([](auto mhz) { return static_cast<double>(mhz) * 1e6; })};
   }
 
  private:

@@ -114,6 +114,12 @@ Reading<std::vector<GpuProcess>> NvidiaGpu::processes() {
   return all;
 }
 
+GpuClock NvidiaGpu::clock() {
+  const auto reasons = ask<std::uint64_t>(nvml_->throttle_bits).map(throttle_names);
+  return {ask(nvml_->megahertz, 0U, nvml::core_clock).map([](unsigned mhz) { return mhz * 1e6; }),
+          reasons && !reasons->empty()};
+}
+
 void NvidiaGpu::add_details(Device& device) {
   const auto all = memory();
   const auto part = [&](auto field) { return all.map([&](auto& m) { return Bytes(m.*field); }); };
@@ -129,7 +135,7 @@ void NvidiaGpu::add_details(Device& device) {
   device.memory_utilization =
       ask<nvml::Utilization>(nvml_->utilization).map([](auto u) { return 1.0 * u.memory; });
   device.power_limit = ask<unsigned>(nvml_->limit_milliwatts).map(times(1e-3));
-  device.core_clock = ask(nvml_->megahertz, 0U, nvml::core_clock).map(times(1e6));
+  device.core_clock = clock().hertz;
   device.memory_clock = ask(nvml_->megahertz, 0U, nvml::memory_clock).map(times(1e6));
   device.temperature =
       ask(nvml_->temperature, nvml::Temperature{nvml::struct_version<nvml::Temperature>(1)})

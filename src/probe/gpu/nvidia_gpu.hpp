@@ -22,6 +22,7 @@ class NvidiaGpu final : public Gpu {
   Reading<double> power_watts() override;
   Reading<double> energy_joules() override;
   Reading<std::vector<GpuProcess>> processes() override;
+  GpuClock clock() override;
   void add_details(Device& device) override;
   Gpus slices() override;
 

@@ -35,4 +35,11 @@ Reading<std::shared_ptr<const CudaApi>> CudaApi::open(Dialect dialect) {
   return api;
 }
 
+void CudaApi::make_current(int device) const {
+  if (is_hip_) return set_device(device);
+  void* context = nullptr;
+  retain_context(&context, device);
+  set_context(context);
+}
+
 }  // namespace hiwater

@@ -29,6 +29,10 @@ class CudaApi {
       : library_(library), is_hip_(dialect == Dialect::hip) {}
 
   bool is_hip() const { return is_hip_; }
+  int l2_size_attribute() const { return is_hip_ ? 19 : 38; }
+
+  /// For CUDA this retains the device's primary context, which the runtime uses too.
+  void make_current(int device) const;
 
   template <class... Arguments>
   using Call = RuntimeCall<int(Arguments...)>;
@@ -42,10 +46,22 @@ class CudaApi {
                                     {named("cuDeviceGetPCIBusId", "hipDeviceGetPCIBusId")}};
   Call<void**, std::size_t> allocate{library_, {named("cuMemAlloc_v2", "hipMalloc")}};
   Call<void*> free{library_, {named("cuMemFree_v2", "hipFree")}};
-  Call<void*, unsigned char, std::size_t> fill{library_, {named("cuMemsetD8_v2", "hipMemsetD8")}};
   Call<std::size_t*, std::size_t*> memory_info{library_,
                                                {named("cuMemGetInfo_v2", "hipMemGetInfo")}};
-  Call<> synchronize{library_, {named("cuCtxSynchronize", "hipDeviceSynchronize")}};
+  Call<int*> current_device{library_, {named("cuCtxGetDevice", "hipGetDevice")}};
+  Call<int*, int, int> device_attribute{library_,
+                                        {named("cuDeviceGetAttribute", "hipDeviceGetAttribute")}};
+  Call<void*, unsigned char, std::size_t, void*> enqueue_fill{
+      library_, {named("cuMemsetD8Async", "hipMemsetD8Async")}};
+  Call<void**, unsigned> create_event{library_,
+                                      {named("cuEventCreate", "hipEventCreateWithFlags")}};
+  Call<void*> destroy_event{library_, {named("cuEventDestroy_v2", "hipEventDestroy")}};
+  Call<void*, void*> record_event{library_, {named("cuEventRecord", "hipEventRecord")}};
+  Call<float*, void*, void*> elapsed_milliseconds{
+      library_, {named("cuEventElapsedTime_v2", "hipEventElapsedTime"), "cuEventElapsedTime"}};
+  Call<void*> synchronize_stream{library_, {named("cuStreamSynchronize", "hipStreamSynchronize")}};
+  Call<void*, void (*)(void*, int, void*), void*, unsigned> add_callback{
+      library_, {named("cuStreamAddCallback", "hipStreamAddCallback")}};
 
   // CUDA alone.
   Call<Uuid*, int> uuid{library_, {"cuDeviceGetUuid_v2", "cuDeviceGetUuid"}};

@@ -9,13 +9,7 @@ class CudaSession final : public RuntimeSession {
  public:
   CudaSession(std::shared_ptr<const CudaApi> api, int device)
       : api_(std::move(api)), device_(device) {
-    if (api_->is_hip()) {
-      api_->set_device(device);
-    } else {
-      void* context = nullptr;
-      api_->retain_context(&context, device);
-      api_->set_context(context);
-    }
+    api_->make_current(device);
   }
   CudaSession(const CudaSession&) = delete;
   CudaSession& operator=(const CudaSession&) = delete;
@@ -26,9 +20,13 @@ class CudaSession final : public RuntimeSession {
 
   void allocate(Bytes bytes) override {
     api_->allocate(&block_, bytes);
-    api_->fill(block_, 1, bytes);
-    api_->synchronize();
+    bytes_ = bytes;
+    enqueue_fill();
+    api_->synchronize_stream(nullptr);
   }
+
+  void enqueue_fill() override { api_->enqueue_fill(block_, 1, bytes_, nullptr); }
+  Stream stream() override { return api_->is_hip() ? hip_stream() : cuda_stream(); }
 
   void release() override { api_->free(std::exchange(block_, nullptr)); }
 
@@ -43,6 +41,7 @@ class CudaSession final : public RuntimeSession {
   std::shared_ptr<const CudaApi> api_;
   int device_;
   void* block_ = nullptr;
+  Bytes bytes_ = 0;
 };
 
 /// As NVML prints it, but for the "GPU-" or "MIG-".

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <CL/cl.h>
+#include <CL/cl_ext.h>
 
 #include <memory>
 
@@ -38,7 +39,24 @@ class OpenClApi {
   HIWATER_OPENCL_CALL(release_buffer, clReleaseMemObject);
   HIWATER_OPENCL_CALL(fill, clEnqueueFillBuffer);
   HIWATER_OPENCL_CALL(finish, clFinish);
+  HIWATER_OPENCL_CALL(queue_info, clGetCommandQueueInfo);
+  HIWATER_OPENCL_CALL(barrier, clEnqueueBarrierWithWaitList);
+  HIWATER_OPENCL_CALL(user_event, clCreateUserEvent);
+  HIWATER_OPENCL_CALL(complete_event, clSetUserEventStatus);
+  HIWATER_OPENCL_CALL(retain_event, clRetainEvent);
+  HIWATER_OPENCL_CALL(release_event, clReleaseEvent);
+  HIWATER_OPENCL_CALL(profile, clGetEventProfilingInfo);
 #undef HIWATER_OPENCL_CALL
 };
+
+/// Empty if the driver does not tell.
+inline std::string pci_address_of(const OpenClApi& api, cl_device_id device) {
+  cl_device_pci_bus_info_khr pci{};
+  if (api.device_info.unchecked(device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof pci, &pci, nullptr) !=
+      CL_SUCCESS)
+    return {};
+  return fmt::format("{:04x}:{:02x}:{:02x}.{}", pci.pci_domain, pci.pci_bus, pci.pci_device,
+                     pci.pci_function);
+}
 
 }  // namespace hiwater

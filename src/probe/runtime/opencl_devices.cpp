@@ -1,5 +1,3 @@
-#include <CL/cl_ext.h>
-
 #include <array>
 
 #include "probe/runtime/opencl_api.hpp"
@@ -28,10 +26,17 @@ class OpenClSession final : public RuntimeSession {
   void allocate(Bytes bytes) override {
     block_ =
         api_->buffer.create(context_, cl_mem_flags{CL_MEM_READ_WRITE}, std::size_t(bytes), nullptr);
-    const cl_ulong pattern = 1;
-    api_->fill(queue_, block_, &pattern, sizeof pattern, 0, bytes, 0, nullptr, nullptr);
+    bytes_ = bytes;
+    enqueue_fill();
     api_->finish(queue_);
   }
+
+  void enqueue_fill() override {
+    const cl_ulong pattern = 1;
+    api_->fill(queue_, block_, &pattern, sizeof pattern, 0, bytes_, 0, nullptr, nullptr);
+  }
+
+  Stream stream() override { return opencl_queue(queue_); }
 
   void release() override { api_->release_buffer(std::exchange(block_, nullptr)); }
 
@@ -44,6 +49,7 @@ class OpenClSession final : public RuntimeSession {
   cl_context context_;
   cl_command_queue queue_;
   cl_mem block_ = nullptr;
+  Bytes bytes_ = 0;
 };
 
 RuntimeDevice describe(const OpenCl& api, cl_device_id id) {
@@ -53,7 +59,6 @@ RuntimeDevice describe(const OpenCl& api, cl_device_id id) {
   std::array<char, 512> name{};
   cl_device_type type = 0;
   cl_uint vendor = 0;
-  cl_device_pci_bus_info_khr pci{};
   ask(CL_DEVICE_NAME, name);
   ask(CL_DEVICE_TYPE, type);
   ask(CL_DEVICE_VENDOR_ID, vendor);
@@ -66,10 +71,7 @@ RuntimeDevice describe(const OpenCl& api, cl_device_id id) {
                   : vendor == 0x1002 ? "amd"
                   : vendor == 0x8086 ? "intel"
                                      : "";
-  if (ask(CL_DEVICE_PCI_BUS_INFO_KHR, pci)) {
-    device.pci_address = fmt::format("{:04x}:{:02x}:{:02x}.{}", pci.pci_domain, pci.pci_bus,
-                                     pci.pci_device, pci.pci_function);
-  }
+  device.pci_address = pci_address_of(*api, id);
   return device;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/units.hpp"
+#include "hiwater/bench.hpp"
 #include "hiwater/reading.hpp"
 
 namespace hiwater {
@@ -21,6 +22,10 @@ class RuntimeSession {
   /// Takes one block and writes to all of it, since some runtimes commit memory only then.
   virtual void allocate(Bytes bytes) = 0;
   virtual void release() = 0;
+
+  /// Queues another write to the whole block on `stream()`.
+  virtual void enqueue_fill() = 0;
+  virtual Stream stream() = 0;
 
   virtual Reading<Bytes> memory_free() = 0;
 };

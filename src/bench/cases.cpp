@@ -1,0 +1,109 @@
+#include "bench/cases.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace hiwater {
+
+std::deque<detail::CaseSpec>& registered_cases() {
+  static std::deque<detail::CaseSpec> specs;
+  return specs;
+}
+
+AxisValue::AxisValue(double number) : text_(fmt::format("{}", number)) {}
+
+Case::Case(const char* name, void (*function)(State&), bool optimised)
+    : spec_(&registered_cases().emplace_back(detail::CaseSpec{name, function, optimised})) {}
+
+Case Case::axis(const std::string& name, std::initializer_list<AxisValue> values) {
+  const bool taken =
+      name == "cache" || name == "device" ||
+      std::any_of(spec_->axes.begin(), spec_->axes.end(), [&](auto& a) { return a.name == name; });
+  if (taken || values.size() == 0) {
+    spec_->mistake =
+        fmt::format("the axis '{}' {}", name, taken ? "needs another name" : "has no values");
+    return *this;
+  }
+  Axis& added = spec_->axes.emplace_back(Axis{name});
+  for (const AxisValue& value : values) added.values.push_back(value.text());
+  return *this;
+}
+
+Case Case::iterations(std::int64_t count) {
+  if (count < 1) spec_->mistake = "iterations() needs a count of 1 or more";
+  spec_->plan.iterations = count;
+  return *this;
+}
+
+Case Case::warmup(std::int64_t count) {
+  if (count < 0) spec_->mistake = "warmup() needs a count of 0 or more";
+  spec_->plan.warmup = count;
+  return *this;
+}
+
+Case Case::time_limit(double seconds) {
+  if (!(seconds > 0)) spec_->mistake = "time_limit() needs more than 0 seconds";
+  spec_->plan.time_limit_seconds = seconds;
+  return *this;
+}
+
+Case Case::cold() {
+  spec_->modes.push_back(Cache::cold);
+  return *this;
+}
+
+Case Case::hot() {
+  spec_->modes.push_back(Cache::hot);
+  return *this;
+}
+
+Case Case::skip(const std::string& reason) {
+  spec_->skipped = reason;
+  return *this;
+}
+
+Case Case::only() {
+  spec_->only = true;
+  return *this;
+}
+
+std::string PlannedCase::title() const {
+  std::string text = spec->name;
+  for (const auto& [axis, value] : point) text += fmt::format(" {}={}", axis, value);
+  return cache == Cache::cold ? text + " cache=cold" : text;
+}
+
+std::vector<PlannedCase> plan_cases(const std::deque<detail::CaseSpec>& specs,
+                                    const std::vector<Axis>& replaced) {
+  std::map<std::string, const Axis*> unused;
+  for (const Axis& axis : replaced) unused[axis.name] = &axis;
+  const std::map<std::string, const Axis*> replacements = unused;
+  const bool any_only =
+      std::any_of(specs.begin(), specs.end(), [](auto& spec) { return spec.only; });
+
+  std::vector<PlannedCase> all;
+  for (const detail::CaseSpec& spec : specs) {
+    if (any_only && !spec.only) continue;
+    std::vector<PlannedCase> points{{&spec}};
+    for (const Axis& axis : spec.axes) {
+      unused.erase(axis.name);
+      const Axis& chosen = replacements.contains(axis.name) ? *replacements.at(axis.name) : axis;
+      for (const PlannedCase& shorter : std::exchange(points, {})) {
+        for (const std::string& value : chosen.values)
+          points.emplace_back(shorter).point.emplace_back(axis.name, value);
+      }
+    }
+    for (const PlannedCase& point : points) {
+      for (const Cache cache : spec.modes.empty() ? std::vector{Cache::hot} : spec.modes)
+        all.emplace_back(point).cache = cache;
+    }
+  }
+  if (!unused.empty()) {
+    throw Error(fmt::format("--axis: no case has an axis named '{}'", unused.begin()->first),
+                "--list shows the cases");
+  }
+  return all;
+}
+
+}  // namespace hiwater

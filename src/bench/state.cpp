@@ -1,0 +1,159 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/clock.hpp"
+#include "base/text.hpp"
+#include "bench/benchmark_body.hpp"
+#include "bench/cases.hpp"
+
+namespace hiwater {
+
+struct detail::CaseRun {
+  const PlannedCase& planned;
+  const CaseSettings& settings;
+  std::optional<Result> timed;
+  std::vector<Metric> each_call;  // Items and bytes, which become rates.
+  std::vector<Metric> custom;
+};
+
+namespace {
+
+struct Skipped {
+  std::string reason;
+};
+
+/// Such a body takes a cycle or so. The loop alone takes about as long, as it is made to.
+bool looks_optimised_away(double seconds_a_call) {
+  static const double empty_loop_seconds = [] {
+    auto nothing = [] {};
+    constexpr std::uint64_t calls = 20'000;
+    double best = 1;
+    for (int attempt = 0; attempt < 5; ++attempt) {
+      const Stopwatch stopwatch;
+      detail::loop_of(nothing)(calls);
+      best = std::min(best, stopwatch.seconds() / calls);
+    }
+    return best;
+  }();
+  return seconds_a_call < std::clamp(2.5 * empty_loop_seconds, 0.5e-9, 1.5e-9);
+}
+
+Metric rate_of(Metric amount, const Result& result) {
+  const Metric* device = find_metric(result.metrics, metric::gpu_time);
+  const Metric& time =
+      device && device->value ? *device : *find_metric(result.metrics, metric::time);
+  if (time.value.value() <= 0)
+    return {amount.name, amount.unit, Unavailable{.detail = "the time is too short to tell"}};
+  amount.value = amount.value.value() / time.value.value();
+  amount.method = "over " + time.name;
+  amount.higher_is_better = true;
+  return amount;
+}
+
+Result finished(detail::CaseRun& run) {
+  if (!run.timed) throw Error("it never called state.run()");
+  Result result = std::move(*run.timed);
+  for (const Metric& amount : run.each_call) result.metrics.push_back(rate_of(amount, result));
+  for (const Metric& metric : run.custom) {
+    if (find_metric(result.metrics, metric.name))
+      throw Error(fmt::format("the metric name '{}' is taken", metric.name));
+    result.metrics.push_back(metric);
+  }
+  if (!run.planned.spec->optimised)
+    result.warnings.emplace_back("this is a debug build; compile with -O2");
+  if (looks_optimised_away(result.metrics.front().value.value())) {
+    result.warnings.emplace_back(
+        "the body may have been optimised away; pass its result to hiwater::keep");
+  }
+  return result;
+}
+
+Result attempt(const PlannedCase& planned, const CaseSettings& settings) try {
+  if (planned.spec->skipped) throw Skipped{*planned.spec->skipped};
+  if (!planned.spec->mistake.empty()) throw Error(planned.spec->mistake);
+  detail::CaseRun run{planned, settings};
+  State state(run);
+  planned.spec->function(state);
+  return finished(run);
+} catch (const Skipped& skipped) {
+  return {.status = Status::skipped, .message = skipped.reason};
+} catch (const std::exception& error) {
+  return {.status = Status::failed, .message = error.what()};
+} catch (...) {
+  return {.status = Status::failed, .message = "it threw something that is no std::exception"};
+}
+
+/// A later value replaces an earlier one, so that a body may set it.
+void set_metric(std::vector<Metric>& metrics, const Metric& metric) {
+  std::erase_if(metrics, [&](const Metric& old) { return old.name == metric.name; });
+  metrics.push_back(metric);
+}
+
+}  // namespace
+
+Result run_case(const PlannedCase& planned, const CaseSettings& settings) {
+  Result result = attempt(planned, settings);
+  result.name = planned.spec->name;
+  result.params.insert(planned.point.begin(), planned.point.end());
+  if (planned.cache == Cache::cold) result.params["cache"] = "cold";
+  if (settings.device && find_metric(result.metrics, metric::gpu_time))
+    result.params["device"] = std::to_string(*settings.device);
+  return result;
+}
+
+const std::string& State::text_of(const std::string& axis) const {
+  for (const auto& [name, value] : run_.planned.point) {
+    if (name == axis) return value;
+  }
+  throw Error(fmt::format("it has no axis named '{}'", axis));
+}
+
+double State::number_of(const std::string& axis) const {
+  if (const auto number = to_number<double>(text_of(axis))) return *number;
+  throw Error(fmt::format("{}={} is not a number", axis, text_of(axis)));
+}
+
+std::int64_t State::integer_of(const std::string& axis, int bits, bool is_signed) const {
+  const double number = number_of(axis);  // Also for "1e6".
+  const double limit = std::ldexp(1, is_signed ? bits - 1 : bits);
+  if (number != std::floor(number) || number >= limit || number < (is_signed ? -limit : 0)) {
+    throw Error(
+        fmt::format("{}={} does not fit the integer type that it is read as", axis, text_of(axis)));
+  }
+  if (const auto exact = to_number<std::uint64_t>(text_of(axis)))
+    return static_cast<std::int64_t>(*exact);
+  return to_number<std::int64_t>(text_of(axis))
+      .value_or(static_cast<std::int64_t>(std::min(number, 0x1p62)));
+}
+
+int State::device() const { return run_.settings.device.value_or(0); }
+
+void State::time(const Stream* stream, detail::Loop prepare, detail::Loop body) {
+  if (run_.timed)
+    throw Error("it called state.run() twice; make the second body a case of its own");
+  SamplingPlan plan = run_.planned.spec->plan;
+  plan.time_limit_seconds = run_.settings.time_limit_seconds.value_or(plan.time_limit_seconds);
+  run_.timed = benchmark_body({prepare, body, run_.planned.cache}, stream, plan);
+}
+
+void State::items(double count) {
+  set_metric(run_.each_call, {metric::items_per_second, unit::per_second, count});
+}
+void State::bytes(double count) {
+  set_metric(run_.each_call, {metric::bytes_per_second, unit::bytes_per_second, count});
+}
+
+void State::metric(const std::string& name, double value, const std::string& unit, Better better) {
+  set_metric(run_.custom,
+             {.name = name,
+              .unit = unit,
+              .value = std::isfinite(value) ? Reading(value)
+                                            : Unavailable{.detail = "it is not a finite number"},
+              .higher_is_better = better == Better::higher});
+}
+
+void State::skip(const std::string& reason) { throw Skipped{reason}; }
+
+}  // namespace hiwater

@@ -1,0 +1,64 @@
+#include "bench/workloads.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "base/clock.hpp"
+
+namespace hiwater {
+
+double HostWorkload::now() { return monotonic_seconds(); }
+double DeviceWorkload::now() { return monotonic_seconds(); }
+
+void HostWorkload::flush_cache() {
+  constexpr std::size_t cache_line = 64;
+  if (flush_block_.empty())
+    flush_block_.resize(
+        std::clamp<Bytes>(2 * ::sysconf(_SC_LEVEL3_CACHE_SIZE), 32 * mib, 256 * mib));
+  for (std::size_t at = 0; at < flush_block_.size(); at += cache_line) ++flush_block_[at];
+  keep(flush_block_.data());
+}
+
+Sample HostWorkload::take(std::uint64_t calls) {
+  if (body_.prepare.repeat) body_.prepare(1);
+  if (body_.cache == Cache::cold) flush_cache();
+  const Stopwatch stopwatch;
+  body_.call(calls);
+  return {stopwatch.seconds() / static_cast<double>(calls)};
+}
+
+Sample DeviceWorkload::take(std::uint64_t calls) {
+  if (body_.prepare.repeat) body_.prepare(1);
+  if (body_.cache == Cache::cold) timer_.flush_cache();
+  timer_.finish();
+
+  const auto count = static_cast<double>(calls);
+  // The first call is never held: it may compile or load, for which drivers wait on the stream.
+  const bool holds = launch_seconds_ && !body_waits_for_stream();
+  if (holds) timer_.hold(0.03 + 3 * *launch_seconds_ * count);
+  timer_.mark_start();
+  const Stopwatch stopwatch;
+  body_.call(calls);
+  Sample sample{.launch_seconds = stopwatch.seconds() / count};
+  timer_.mark_end();
+  const bool held = timer_.finish();
+  sample.seconds = stopwatch.seconds() / count;
+
+  if (holds) broken_holds_ = held ? 0 : broken_holds_ + 1;
+  // A broken hold's launch time is mostly our own patience.
+  if (held) launch_seconds_ = sample.launch_seconds;
+  const Reading<double> elapsed = timer_.elapsed_seconds();
+  if (elapsed) sample.gpu_seconds = elapsed.value() / count;
+  if (!elapsed) why_no_gpu_time_ = elapsed.why();
+  if (gpu_) {
+    const std::lock_guard lock(gpu_->in_use());
+    const GpuClock clock = gpu_->clock();
+    if (clock.hertz) sample.clock_hertz = clock.hertz.value();
+    sample.throttled = clock.throttled;
+  }
+  return sample;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,3 @@
+#include "hiwater/bench.hpp"
+
+int main(int argc, char** argv) { return hiwater::bench_main(argc, argv); }
