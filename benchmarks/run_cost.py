@@ -90,12 +90,13 @@ def slowdown_of_make() -> bool:
 
     def build(wrapper: Command) -> float:
         wall_seconds(["make", "clean"])
-        return wall_seconds(["taskset", "-c", "0,1", *wrapper, "make", "-j2", "hiwater_record"])
+        return wall_seconds(["taskset", "-c", "0,1", *wrapper, "make", "-j2", "hiwater_base"])
 
-    bare, *wrapped = in_turns([partial(build, w) for w in [[], *WRAPPERS.values()]], 12)
+    wrappers = [[], WRAPPERS["hiwater"], WRAPPERS["memory_profiler"]]
+    bare, *wrapped = in_turns([partial(build, wrapper) for wrapper in wrappers], 12)
     slowdowns = [median_ratio(own, bare) - 1 for own in wrapped]
     row = [f"{statistics.median(bare):.2f} s", *(f"{slowdown:+.1%}" for slowdown in slowdowns)]
-    print_table(["alone", *WRAPPERS], [row])
+    print_table(["alone", "hiwater", "memory_profiler"], [row])
     return slowdowns[0] < 0.03
 
 

@@ -24,6 +24,8 @@ std::string demangled(const char* symbol) {
   return text ? text.get() : plain;
 }
 
+}  // namespace
+
 /// Loaded on demand: it and its compression libraries would slow every start.
 struct Libdw {
   SharedLibrary library;
@@ -52,8 +54,6 @@ struct Libdw {
   HIWATER_LIBDW(dwarf_filesrc);
 #undef HIWATER_LIBDW
 };
-
-}  // namespace
 
 class FrameNamer::Modules {
  public:

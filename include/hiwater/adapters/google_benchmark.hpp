@@ -23,14 +23,21 @@ class BenchmarkMemoryManager : public benchmark::MemoryManager {
   }
 
   // Google Benchmark has the first of these from 1.7, and the second until 1.8.
-  // NOLINTBEGIN(modernize-use-override, clang-diagnostic-inconsistent-missing-override)
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Winconsistent-missing-override"
+#endif
+  // NOLINTBEGIN(modernize-use-override)
   void Stop(Result& result) {
     const Measurement& figures = scope_->stop();
     const auto& growth = memory_ == Memory::host ? figures.host_growth : figures.gpu_growth;
     result.max_bytes_used = growth ? growth.value() : -1;
   }
   void Stop(Result* result) { Stop(*result); }
-  // NOLINTEND(modernize-use-override, clang-diagnostic-inconsistent-missing-override)
+  // NOLINTEND(modernize-use-override)
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
 
  private:
   /// What malloc kept from the timed runs would be reused, and show as no growth.
