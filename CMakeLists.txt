@@ -4,6 +4,7 @@ project(hiwater VERSION 1.0.0 LANGUAGES CXX
 
 option(HIWATER_TESTS "Build the tests and benchmarks" OFF)
 option(HIWATER_WERROR "Treat compiler warnings as errors" OFF)
+option(HIWATER_FUZZ "Build the fuzz targets, with clang, in place of the tests" OFF)
 set(HIWATER_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
 
 include(GNUInstallDirs)
@@ -23,7 +24,10 @@ target_compile_definitions(hiwater_opencl_headers INTERFACE CL_TARGET_OPENCL_VER
 add_subdirectory(src)
 include(cmake/Install.cmake)
 
-if(HIWATER_TESTS)
+if(HIWATER_FUZZ)
+  enable_testing()
+  add_subdirectory(tests/fuzz)
+elseif(HIWATER_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(benchmarks)

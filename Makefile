@@ -1,5 +1,5 @@
 # The front door. Each target installs what it lacks; CMake does the building.
-.PHONY: build run test test-build bench lint sanitize format clean
+.PHONY: build run test test-build bench lint sanitize fuzz format clean
 .DEFAULT_GOAL := build
 
 VENV := .venv/bin
@@ -47,6 +47,12 @@ sanitize: .venv/installed
 	ctest --test-dir build-asan --output-on-failure --no-tests=error
 	cmake --preset tsan && cmake --build build-tsan --target measure_tests
 	ctest --test-dir build-tsan --output-on-failure --no-tests=error -L measure
+
+fuzz:
+	@scripts/install-packages build fuzz lint
+	cmake --preset fuzz && cmake --build build-fuzz --target fuzz_reader
+	clang-tidy --quiet -p build-fuzz tests/fuzz/fuzz_reader.cpp
+	ctest --test-dir build-fuzz --output-on-failure --no-tests=error --parallel 2
 
 format: .venv/installed
 	@clang-format -i $(CPP_FILES)

@@ -26,6 +26,8 @@ WRAPPERS = {
     "memory_profiler": [str(PEERS / "mprof"), "run", "-C", "-T", "0.01", "-o", "mprof.dat"],
 }
 
+PLAIN_BUILD = ["-DCMAKE_CXX_COMPILER_LAUNCHER=", "-DCMAKE_BUILD_TYPE=Debug"]
+
 STEADY = "import time; held = b'x' * (500 << 20); time.sleep(20)"
 
 # Forks of a 200 MiB parent that keep taking memory, giving it back, and starting programs.
@@ -85,15 +87,15 @@ def observer_cpu() -> bool:
 
 
 def slowdown_of_make() -> bool:
-    """`make -j2` of part of hiwater, on two cores: medians of 12 turns. Target: under 3%."""
-    wall_seconds(["cmake", str(ROOT), "-GUnix Makefiles", "-DCMAKE_CXX_COMPILER_LAUNCHER="])
+    """`make -j2` of part of hiwater, on two cores: medians of 21 turns. Target: under 3%."""
+    wall_seconds(["cmake", str(ROOT), "-GUnix Makefiles", *PLAIN_BUILD])
 
     def build(wrapper: Command) -> float:
         wall_seconds(["make", "clean"])
         return wall_seconds(["taskset", "-c", "0,1", *wrapper, "make", "-j2", "hiwater_base"])
 
     wrappers = [[], WRAPPERS["hiwater"], WRAPPERS["memory_profiler"]]
-    bare, *wrapped = in_turns([partial(build, wrapper) for wrapper in wrappers], 12)
+    bare, *wrapped = in_turns([partial(build, wrapper) for wrapper in wrappers], 21)
     slowdowns = [median_ratio(own, bare) - 1 for own in wrapped]
     row = [f"{statistics.median(bare):.2f} s", *(f"{slowdown:+.1%}" for slowdown in slowdowns)]
     print_table(["alone", "hiwater", "memory_profiler"], [row])

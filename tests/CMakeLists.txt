@@ -34,6 +34,8 @@ hiwater_unit_tests(stats)
 hiwater_unit_tests(probe vendor_headers)
 hiwater_unit_tests(measure)
 hiwater_unit_tests(bench)
+hiwater_unit_tests(formats rapidcheck)
+hiwater_unit_tests(history)
 hiwater_unit_tests(trace vendor_headers rapidcheck)
 # HIP's header and CUDA's define the same vector types.
 set_source_files_properties(trace/hip_abi_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -14,6 +14,9 @@ std::string printable(std::string_view text);
 /// A command line that a POSIX shell reads back to `arguments`.
 std::string shell_quoted(const std::vector<std::string>& arguments);
 
+/// Quoted if need be, and with an apostrophe before what a spreadsheet would take for a formula.
+std::string csv_cell(std::string_view text);
+
 /// Appends a JSON string. Bytes that are not UTF-8 become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);
 

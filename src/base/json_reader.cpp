@@ -33,7 +33,7 @@ struct Node::Access {
   static T get(const Node& node, const char* expected) {
     T value{};
     if (of(node).get(value) == simdjson::SUCCESS) return value;
-    node.reject(fmt::format("expected {}, found {:.40}", expected, simdjson::minify(of(node))));
+    node.reject(fmt::format("expected {}, found {:.40}", expected, node.as_json()));
   }
 
   /// Searched for only when there is an error, so that a node need not carry its path.
@@ -63,12 +63,21 @@ Node::Kind Node::kind() const {
     case element_type::STRING: return Kind::text;
     case element_type::ARRAY: return Kind::array;
     case element_type::OBJECT: return Kind::object;
-    default: return Kind::number;
+    default: return is_nan() ? Kind::null : Kind::number;
   }
 }
 
+bool Node::is_nan() const {
+  double value = 0;
+  return Access::of(*this).get(value) == simdjson::SUCCESS &&
+         value == std::numeric_limits<double>::lowest();
+}
+
 bool Node::boolean() const { return Access::get<bool>(*this, "true or false"); }
-double Node::number() const { return Access::get<double>(*this, "a number"); }
+double Node::number() const {
+  if (is_nan()) reject("expected a finite number");
+  return Access::get<double>(*this, "a number");
+}
 std::string_view Node::text() const { return Access::get<std::string_view>(*this, "text"); }
 
 std::int64_t Node::integer() const {
@@ -106,15 +115,29 @@ Node Node::at(std::string_view key) const {
 
 std::optional<Node> Node::find(std::string_view key) const {
   element value;
-  if (Access::of(*this).at_key(key).get(value) != simdjson::SUCCESS || value.is_null())
-    return std::nullopt;
-  return Access::make(document_, value);
+  if (Access::of(*this).at_key(key).get(value) != simdjson::SUCCESS) return std::nullopt;
+  const Node member = Access::make(document_, value);
+  return member.is_null() ? std::nullopt : std::optional(member);
+}
+
+std::optional<double> Node::number_at(std::string_view key) const {
+  const auto member = find(key);
+  return member && member->kind() == Kind::number ? std::optional(member->number()) : std::nullopt;
+}
+
+std::string Node::as_json() const {
+  std::string text = simdjson::minify(Access::of(*this));
+  if (kind() == Kind::text) return text;
+  for (std::size_t at = 0; (at = text.find(nan_stand_in, at)) != std::string::npos;)
+    text.replace(at, nan_stand_in.size(), "NaN");
+  return text;
 }
 
 std::string Node::label() const {
   if (kind() == Kind::text) return std::string(text());
-  if (Access::of(*this).type() == element_type::DOUBLE) return fmt::format("{}", number());
-  return simdjson::minify(Access::of(*this));
+  if (Access::of(*this).type() == element_type::DOUBLE && !is_nan())
+    return fmt::format("{}", number());
+  return as_json();
 }
 
 std::string Node::label_at(std::string_view key) const {

@@ -19,6 +19,7 @@ class Node {
 
   Kind kind() const;
   bool is_null() const { return kind() == Kind::null; }
+  bool is_nan() const;  ///< A null that was a bare NaN or infinity in the file.
 
   bool boolean() const;
   double number() const;
@@ -32,11 +33,17 @@ class Node {
   /// Nothing if the member is absent or null, or this is no object.
   std::optional<Node> find(std::string_view key) const;
 
+  /// Nothing unless that member is a number.
+  std::optional<double> number_at(std::string_view key) const;
+
   /// That member as `label()` gives it, or empty.
   std::string label_at(std::string_view key) const;
 
   /// Text as it is, and anything else as JSON.
   std::string label() const;
+
+  /// As it was read, with NaN for what was not finite.
+  std::string as_json() const;
 
   [[noreturn]] void reject(std::string_view why, std::string remedy = {}) const;
 

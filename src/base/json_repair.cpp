@@ -81,7 +81,9 @@ class Repairer {
     if (token.empty() || stop != token.data() + token.size()) fail("expected a value");
     const auto exact = to_number<std::int64_t>(token);
     const bool finite = error == std::errc() && std::isfinite(number);
-    out_ += exact ? std::to_string(*exact) : finite ? fmt::format("{}", number) : "null";
+    out_ += exact    ? std::to_string(*exact)
+            : finite ? fmt::format("{}", number)
+                     : std::string(nan_stand_in);
     rest_.remove_prefix(token.size());
   }
 

@@ -1,7 +1,7 @@
 #include "base/json_writer.hpp"
 
-#include <fmt/core.h>
-
+#include <array>
+#include <charconv>
 #include <cmath>
 
 #include "base/escape.hpp"
@@ -14,7 +14,17 @@ void Writer::value(std::string_view text) {
 }
 
 void Writer::value(double number) {
-  std::isfinite(number) ? token(fmt::format("{}", number)) : null();
+  if (!std::isfinite(number)) return null();
+  // Whole numbers, such as sizes, are written whole; the rest as briefly as reads back exactly.
+  std::array<char, 32> text;
+  const bool whole = std::abs(number) < 0x1p53 && number == std::floor(number);
+  char* const end =
+      whole ? std::to_chars(text.begin(), text.end(), static_cast<std::int64_t>(number)).ptr
+            : std::to_chars(text.begin(), text.end(), number,
+                            std::abs(number) < 0x1p53 ? std::chars_format::general
+                                                      : std::chars_format::scientific)
+                  .ptr;
+  token({text.data(), end});
 }
 
 Writer& Writer::key(std::string_view name) {

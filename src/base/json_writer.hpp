@@ -13,6 +13,7 @@ namespace hiwater::json {
 class Writer {
  public:
   void null() { token("null"); }
+  void raw(std::string_view json) { token(json); }
   void value(std::string_view text);
   void value(const char* text) { value(std::string_view(text)); }
   void value(bool truth) { token(truth ? "true" : "false"); }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -37,15 +38,23 @@ Reading<std::string> read_file(const std::string& path, std::size_t most_bytes) 
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return unreadable(path);
   std::string text;
-  std::array<char, 16384> block;
+  struct stat status {};
+  const bool may_be_large = most_bytes > 4096 && ::fstat(file.number(), &status) == 0;
+  const std::size_t size = may_be_large && status.st_size > 4096 ? status.st_size : 0;
+  const auto too_long = [&] {
+    return Unavailable{Unavailable::Cause::not_supported,
+                       fmt::format("{}: longer than {} bytes", path, most_bytes)};
+  };
+  if (size > most_bytes) return too_long();
+  text.reserve(size);
+  std::array<char, 65536> block;
   while (text.size() <= most_bytes) {
     const ssize_t count = ::read(file.number(), block.data(), block.size());
     if (count == 0) return text;
     if (count < 0 && errno != EINTR) return unreadable(path);
     if (count > 0) text.append(block.data(), count);
   }
-  return Unavailable{Unavailable::Cause::not_supported,
-                     fmt::format("{}: longer than {} bytes", path, most_bytes)};
+  return too_long();
 }
 
 std::vector<std::string> list_folder(const std::string& path) {

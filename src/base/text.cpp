@@ -57,6 +57,16 @@ std::string counted(std::size_t count, std::string_view noun, std::string_view p
   return plural.empty() ? fmt::format("{} {}s", count, noun) : fmt::format("{} {}", count, plural);
 }
 
+bool contains_pattern(std::string_view text, std::string_view pattern) {
+  std::size_t at = 0;
+  for (const std::string_view piece : split(pattern, '*')) {
+    at = text.find(piece, at);
+    if (at == std::string_view::npos) return false;
+    at += piece.size();
+  }
+  return true;
+}
+
 std::optional<std::string_view> value_of(std::string_view lines, std::string_view key) {
   while (!lines.empty()) {
     const std::size_t end = lines.find('\n');

@@ -22,6 +22,10 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
 /// "1 run", "2 runs"; `plural` is for nouns that take more than an s.
 std::string counted(std::size_t count, std::string_view noun, std::string_view plural = {});
 
+/// Whether `pattern` is found in `text`. Only `*` is special: C++ names and commands are full of
+/// what globs and regular expressions would misread.
+bool contains_pattern(std::string_view text, std::string_view pattern);
+
 /// The rest of the first line that starts with `key`, trimmed. For the kernel's "key: value" files.
 std::optional<std::string_view> value_of(std::string_view lines, std::string_view key);
 

@@ -95,6 +95,7 @@ std::string with_prefix(double value, double step, std::initializer_list<std::st
 
 std::string format_duration(double seconds) {
   if (seconds == 0) return "0 s";
+  if (seconds > 1e9) return fmt::format("{:.3g} s", seconds);
   if (seconds < 119.5) return with_prefix(seconds * 1e9, 1000, {"ns", "µs", "ms", "s"});
   const auto whole = std::llround(seconds);
   if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
@@ -115,6 +116,21 @@ double parse_quantity(std::string_view text, std::string_view base_unit, std::st
   if (total && rest.empty() && *total < 0x1p62) return *total;
   throw Error(fmt::format("{}: cannot read '{}'", where, text),
               fmt::format("give {}", examples_of(base_unit)));
+}
+
+BaseUnit to_base_unit(std::string_view spelling) {
+  if (spelling == "ns") return {unit::seconds, 1e-9};  // The commonest, and asked for every row.
+  if (spelling == unit::seconds || spelling == unit::bytes) return {std::string(spelling)};
+  if (spelling == "bps") return {unit::bytes_per_second};  // RAPIDS's, which are bytes.
+  if (spelling == "%") return {unit::percent};
+  // A single letter could be anything, but for s and B.
+  const std::string lower =
+      spelling.size() > 1 || spelling == "s" || spelling == "B" ? lower_case(spelling) : "?";
+  for (const char* base : {unit::seconds, unit::bytes}) {
+    if (const auto factor = lower.empty() ? std::nullopt : factor_of(lower, base))
+      return {base, *factor};
+  }
+  return {std::string(spelling)};
 }
 
 std::string format_quantity(double value, std::string_view base_unit) {

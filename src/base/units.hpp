@@ -30,6 +30,14 @@ constexpr const char* bytes_per_second = "bytes/second";
 /// A bare number is in the base unit. `where` starts the message of the `Error`.
 double parse_quantity(std::string_view text, std::string_view base_unit, std::string_view where);
 
+struct BaseUnit {
+  std::string name;
+  double factor = 1;
+};
+
+/// "ms" is 0.001 seconds. A unit that we do not know is its own base.
+BaseUnit to_base_unit(std::string_view spelling);
+
 /// Three or four digits and a fitting unit: "1.25 GiB", "310 ms", "2 min 05 s".
 std::string format_quantity(double value, std::string_view base_unit);
 

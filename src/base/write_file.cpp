@@ -61,7 +61,7 @@ void require_writable(const std::string& path) {
   if (::access((exists ? path : folder_of(path)).c_str(), W_OK) != 0) throw cannot_write(path);
 }
 
-void write_file(const std::string& path, std::string_view text) {
+void write_file(const std::string& path, std::string_view text, const std::string& draft_folder) {
   const std::string target = absolute_path(path);
   if (is_stream(path) || ::access(folder_of(target).c_str(), W_OK) != 0) {
     const Descriptor file = open_for_appending(path, Existing::replace);
@@ -69,7 +69,8 @@ void write_file(const std::string& path, std::string_view text) {
     return;
   }
   const std::string draft =
-      fmt::format("{}/.hiwater-{}-{}", folder_of(target), ::gettid(), monotonic_seconds());
+      fmt::format("{}/.hiwater-{}-{}", draft_folder.empty() ? folder_of(target) : draft_folder,
+                  ::gettid(), monotonic_seconds());
   const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file) throw cannot_write(path);
   if (struct stat old{}; ::stat(target.c_str(), &old) == 0) ::fchmod(file.number(), old.st_mode);

@@ -15,7 +15,9 @@ void require_writable(const std::string& path);
 
 /// Replaces the file in one step: a reader, or a full disk, never leaves half of it.
 /// "-" is standard output. Pipes and devices are written to as they are.
-void write_file(const std::string& path, std::string_view text);
+/// The draft is written beside the file, or in `draft_folder`, on the same file system.
+void write_file(const std::string& path, std::string_view text,
+                const std::string& draft_folder = {});
 
 /// A file to add lines to. "-" is standard output.
 enum class Existing { replace, keep };

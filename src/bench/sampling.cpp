@@ -18,7 +18,10 @@ constexpr double device_window_seconds = 0.1;
 constexpr int least_device_windows = 3;
 constexpr double level_within = 0.02;
 
-constexpr double wanted_precision = 0.01;
+// Where 1% does not come at once, the machine drifts by more than that, and waiting buys nothing.
+constexpr double quick_precision = 0.01;
+constexpr double quick_seconds = 0.04;
+constexpr double wanted_precision = 0.025;
 constexpr double least_sampling_seconds = 0.02;
 constexpr std::size_t least_samples = 10;
 constexpr std::size_t samples_before_longer_batches = 256;
@@ -120,14 +123,15 @@ class Collector {
   }
 
   void sample_until_known() {
-    const double earliest = workload_.now() + least_sampling_seconds;
+    const double began = workload_.now();
     std::size_t next_look = least_samples;
     for (std::size_t taken = 1;; ++taken) {
       take_sample(batch_);
       const double now = workload_.now();
-      if (now >= earliest && series_.samples.size() >= next_look) {
+      if (now >= began + least_sampling_seconds && series_.samples.size() >= next_look) {
         series_.how.stopped = "settled";
-        if (precision_of(series_.samples).value_or(1) <= wanted_precision) return;
+        const double wanted = now < began + quick_seconds ? quick_precision : wanted_precision;
+        if (precision_of(series_.samples).value_or(1) <= wanted) return;
         next_look = series_.samples.size() * 9 / 8 + 1;
       }
       series_.how.stopped = "time limit";

@@ -96,7 +96,9 @@ void set_metric(std::vector<Metric>& metrics, const Metric& metric) {
 Result run_case(const PlannedCase& planned, const CaseSettings& settings) {
   Result result = attempt(planned, settings);
   result.name = planned.spec->name;
-  result.params.insert(planned.point.begin(), planned.point.end());
+  const Params modes = std::exchange(result.params, {});
+  for (const auto& [axis, value] : planned.point) result.params[axis] = value;
+  for (const auto& [name, value] : modes) result.params[name] = value;
   if (planned.cache == Cache::cold) result.params["cache"] = "cold";
   if (settings.device && find_metric(result.metrics, metric::gpu_time))
     result.params["device"] = std::to_string(*settings.device);

@@ -13,7 +13,6 @@
 #include "cli/new_record.hpp"
 #include "cli/output.hpp"
 #include "measure/scope_monitor.hpp"
-#include "record/record_json.hpp"
 #include "report/progress.hpp"
 #include "report/results_table.hpp"
 
@@ -69,17 +68,16 @@ int run_benchmarks(const Arguments& arguments) {
     return exit_status::fine;
   }
   const CaseSettings settings{arguments.duration("time"), arguments.count("device", 0)};
-  const auto json_path = arguments.text("json");
-  if (json_path) require_writable(*json_path);
+  const RecordOutlets outlets(arguments);
   if (settings.device) select_device(*settings.device);
 
   const Reading<Gpus>& gpus = ScopeMonitor::of_this_process().gpus();
-  Record record = json_path ? new_record(gpus ? gpus.value() : Gpus()) : Record{};
+  Record record = outlets.any() ? new_record(gpus ? gpus.value() : Gpus()) : Record{};
   record.results = run_cases(cases, settings);
   std::fflush(stdout);  // What the cases printed comes first.
-  const int stream = json_path == "-" ? STDERR_FILENO : STDOUT_FILENO;
+  const int stream = arguments.text("json") == "-" ? STDERR_FILENO : STDOUT_FILENO;
   write_all(stream, table_of(record.results, Terminal::of(stream)));
-  if (json_path && !deliver(*json_path, to_json(record))) return exit_status::bad_input;
+  if (!outlets.send(record)) return exit_status::bad_input;
   const auto failed = [](const Result& result) { return result.status == Status::failed; };
   return std::any_of(record.results.begin(), record.results.end(), failed)
              ? exit_status::gate_failed
@@ -97,6 +95,8 @@ int bench_main(int argc, char** argv) try {
       {"time", "DURATION", "the time limit of each case"},
       {"device", "N", "the device to use"},
       json_option,
+      save_option,
+      db_option,
       help_option};
   const Arguments arguments(program, options, Operands::none, {argv + 1, argv + argc});
   if (!arguments.has("help")) return run_benchmarks(arguments);

@@ -1,7 +1,8 @@
 hiwater_layer(cli
-  SOURCES arguments.cpp devices.cpp help.cpp leaks.cpp leaks_bracket.cpp measured_run.cpp
+  SOURCES arguments.cpp devices.cpp export.cpp gbench_to_asv.cpp history.cpp
+          show_import.cpp help.cpp leaks.cpp leaks_bracket.cpp measured_run.cpp
           new_record.cpp output.cpp run.cpp verify_extras.cpp watch.cpp watch_outputs.cpp
-  USES hiwater_bench hiwater_trace hiwater_report)
+  USES hiwater_bench hiwater_trace hiwater_formats hiwater_history hiwater_report)
 
 add_executable(hiwater_program main.cpp)
 set_target_properties(hiwater_program PROPERTIES OUTPUT_NAME hiwater)

@@ -32,6 +32,9 @@ struct Command {
 };
 
 constexpr Option json_option{"json", "FILE", "write the result as JSON; - is standard output"};
+constexpr Option save_option{"save", nullptr, "add the record to the history"};
+constexpr Option db_option{"db", "PATH",
+                           "the history; HIWATER_DB or .hiwater/history.db by default"};
 constexpr Option help_option{"help", nullptr, "show this text", 'h'};
 constexpr Option gpu_option{"gpu", "LIST", "indices, UUIDs or PCI addresses; or all, or none"};
 constexpr Option tolerance_option{"tolerance", "SIZE", "a leak up to this size passes"};
@@ -42,5 +45,11 @@ Command watch_command();
 Command leaks_command();
 Command leaks_start_command();
 Command leaks_check_command();
+Command show_command();
+Command import_command();
+Command history_command();
+Command forget_command();
+Command export_command();
+Command gbench_to_asv_command();
 
 }  // namespace hiwater

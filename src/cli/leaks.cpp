@@ -25,7 +25,7 @@ Command leaks_command() {
           "find a command's GPU memory leaks, to the byte and the line",
           Operands::command,
           {tolerance_option, suppressions_option, name_option, param_option, timeout_option,
-           json_option},
+           json_option, save_option, db_option},
           trace_leaks};
 }
 

@@ -19,9 +19,10 @@ void occupy_closed_streams() {
 }
 
 int dispatch(std::vector<std::string> words) {
-  const std::vector<Command> commands{run_command(),         leaks_command(),
-                                      leaks_start_command(), leaks_check_command(),
-                                      devices_command(),     watch_command()};
+  const std::vector<Command> commands{
+      run_command(),     leaks_command(),  leaks_start_command(), leaks_check_command(),
+      devices_command(), watch_command(),  show_command(),        import_command(),
+      history_command(), forget_command(), export_command(),      gbench_to_asv_command()};
   if (words.empty()) {
     tell(help_for(commands));
     return exit_status::bad_input;

@@ -5,14 +5,12 @@
 #include <csignal>
 
 #include "base/escape.hpp"
-#include "base/write_file.hpp"
 #include "cli/command.hpp"
 #include "cli/new_record.hpp"
 #include "cli/output.hpp"
 #include "measure/command_run.hpp"
 #include "measure/gpu_observer.hpp"
 #include "measure/run_series.hpp"
-#include "record/record_json.hpp"
 #include "report/leak_report.hpp"
 #include "report/progress.hpp"
 #include "report/summary.hpp"
@@ -30,10 +28,10 @@ class MeasuredRun {
         runs_(arguments.count("runs", 1).value_or(1)),
         warmups_(arguments.count("warmup", 0).value_or(0)),
         params_(params_in(arguments)),
+        outlets_(arguments),
         observation_{.interval_seconds = arguments.duration("interval")} {
     if (command_.arguments.empty())
       throw Error("no command to measure", "for example: hiwater run -- make -j2");
-    if (const auto path = arguments.text("json")) require_writable(*path);
     if (tracing == Tracing::on) {
       Suppressions suppressions;
       for (const std::string& path : arguments.all("suppressions")) suppressions.add_file(path);
@@ -49,7 +47,7 @@ class MeasuredRun {
     if (const auto path = arguments.text("timeline"))
       observation_.log = std::make_shared<SampleLog>(*path);
     // Before the command, which may well change the checkout.
-    if (arguments.has("json")) record_ = new_record(survey.all);
+    if (outlets_.any()) record_ = new_record(survey.all);
   }
 
   int run(const Gate& gate) {
@@ -102,8 +100,7 @@ class MeasuredRun {
     tell((terminal.interactive ? "\n" : "") + summary_of(result, terminal));
     if (result.allocations) tell(summary_of(*result.allocations, terminal));
     const int verdict = gate(result, terminal);
-    const auto json_path = arguments_.text("json");
-    const bool delivered = !json_path || deliver(*json_path, to_json(record_));
+    const bool delivered = outlets_.send(record_);
     if (result.command->exit_status != 0) return result.command->exit_status;
     return delivered ? verdict : exit_status::own_failure;
   }
@@ -112,7 +109,8 @@ class MeasuredRun {
   CommandLine command_;
   int runs_;
   int warmups_;
-  std::map<std::string, std::string> params_;
+  Params params_;
+  RecordOutlets outlets_;
   std::optional<Tracer> tracer_;
   std::optional<Launcher> launcher_;
   Observation observation_;

@@ -23,15 +23,9 @@ void answer(const Arguments& arguments, std::string_view summary, std::string_vi
   if (path) write_file(*path, json);
 }
 
-bool deliver(const std::string& path, std::string_view text) {
-  try {
-    write_file(path, text);
-    return true;
-  } catch (const Error& error) {
-    tell(Error(error.what(), "here is what it would have held:"));
-    tell(text);
-    return false;
-  }
+void warn(std::string_view warning) {
+  const Terminal terminal = Terminal::of(STDERR_FILENO);
+  tell(fmt::format("{} {}\n", terminal.paint("warning:", Ink::yellow), terminal.paint(warning)));
 }
 
 }  // namespace hiwater

@@ -43,6 +43,8 @@ Command run_command() {
            {"trace", nullptr, "follow device allocations too, for gpu_allocated and gpu_leaked"},
            suppressions_option,
            json_option,
+           save_option,
+           db_option,
            {"timeline", "FILE", "write every sample as CSV, as it comes"}},
           run};
 }

@@ -20,7 +20,7 @@ class HostPace {
  private:
   std::optional<double> fixed_seconds_;
   double changed_at_ = 0;
-  CpuBudget budget_{0.018, 0.005};
+  CpuBudget budget_{0.01, 0.005};
 };
 
 /// Samples a process tree's host memory in the background, from construction until `stop`.

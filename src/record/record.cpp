@@ -1,5 +1,10 @@
 #include "record/record.hpp"
 
+#include <array>
+
+#include "base/text.hpp"
+#include "stats/summary.hpp"
+
 namespace hiwater {
 
 const Metric* find_metric(const std::vector<Metric>& metrics, std::string_view name) {
@@ -9,11 +14,36 @@ const Metric* find_metric(const std::vector<Metric>& metrics, std::string_view n
   return nullptr;
 }
 
+void pool_metric(Metric& into, const Metric& more) {
+  if (into.samples.empty()) into.samples = {into.value.value()};
+  into.samples.insert(into.samples.end(), more.samples.begin(), more.samples.end());
+  if (more.samples.empty()) into.samples.push_back(more.value.value());
+  into.value = stats::median(into.samples);
+  into.statistics.clear();
+}
+
+const char* name_of(Status status) {
+  return std::array{"ok", "failed", "skipped"}.at(static_cast<std::size_t>(status));
+}
+
+std::string describe(const Params& params) {
+  std::vector<std::string> pairs;
+  for (const auto& [name, value] : params) pairs.push_back(join({name, value}, "="));
+  return join(pairs, " ");
+}
+
 std::string title_of(const Result& result) {
-  std::string title = result.name;
-  for (const auto& [name, value] : result.params)
-    title.append(" ").append(name).append("=").append(value);
-  return title;
+  return result.params.empty() ? result.name : result.name + " " + describe(result.params);
+}
+
+std::string setup_key(const Record& record) {
+  const Machine& machine = record.machine;
+  std::string key;
+  for (const std::string& part : {machine.name, machine.arch, machine.cpu, join(machine.gpus, ","),
+                                  record.environment.key()}) {
+    key += Params::key_part(part);
+  }
+  return key;
 }
 
 }  // namespace hiwater

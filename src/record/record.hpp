@@ -11,6 +11,7 @@
 #include "base/units.hpp"
 #include "hiwater/reading.hpp"
 #include "record/allocations.hpp"
+#include "record/params.hpp"
 #include "record/timeline.hpp"
 
 namespace hiwater {
@@ -49,7 +50,12 @@ struct Metric {
   std::string incomplete;  ///< Why the truth may be higher than `value`; empty if it is whole.
   std::vector<double> samples;
   bool higher_is_better = false;
+  /// What a foreign file says in place of samples: "mean", "stddev", "q1", "count" and the like.
+  std::map<std::string, double> statistics;
 };
+
+/// Adds the figures of another run of the same thing. A metric with no samples counts as one.
+void pool_metric(Metric& into, const Metric& more);
 
 /// Null when there is none of that name.
 const Metric* find_metric(const std::vector<Metric>& metrics, std::string_view name);
@@ -104,10 +110,11 @@ struct Sampling {
 };
 
 enum class Status { ok, failed, skipped };
+const char* name_of(Status status);
 
 struct Result {
   std::string name;
-  std::map<std::string, std::string> params;
+  Params params;
   Status status = Status::ok;
   std::string message;  ///< How it failed, or why it was skipped.
   std::vector<Metric> metrics;
@@ -116,6 +123,7 @@ struct Result {
   std::optional<CommandDetails> command;
   std::optional<Allocations> allocations;
   std::optional<Sampling> sampling;
+  std::string version;  ///< Of the benchmark's code, where its tool has one.
 };
 
 /// "sort n=1000"
@@ -147,6 +155,15 @@ struct Record {
   Machine machine;
   std::optional<Commit> commit;
   std::vector<Result> results;
+  Params environment;  ///< Python's version, packages and the like.
+  std::string source;  ///< The format that it was imported from, or empty.
 };
+
+/// "n=1000 kind=fast"
+std::string describe(const Params& params);
+
+/// Equal for records whose machine and environment make their figures comparable. An update of the
+/// system or a driver does not count: what it changes is worth seeing.
+std::string setup_key(const Record& record);
 
 }  // namespace hiwater

@@ -21,6 +21,10 @@ void write_metrics(json::Writer& out, const std::vector<Metric>& metrics) {
         out.field_unless_empty("method", metric.method);
         out.field_unless_empty("incomplete", metric.incomplete);
         if (metric.higher_is_better) out.field("better", "higher");
+        if (metric.statistics.empty()) return;
+        out.key("statistics").object([&] {
+          for (const auto& [name, value] : metric.statistics) out.field(name, value);
+        });
       });
     }
   });
@@ -82,12 +86,12 @@ void write_allocations(json::Writer& out, const Allocations& allocations) {
 }
 
 void write_result(json::Writer& out, const Result& result) {
-  constexpr std::array status_names{"ok", "failed", "skipped"};
   out.field("name", result.name);
   out.key("params").object([&] {
     for (const auto& [name, value] : result.params) out.field(name, value);
   });
-  out.field("status", status_names.at(static_cast<std::size_t>(result.status)));
+  out.field("status", name_of(result.status));
+  out.field_unless_empty("version", result.version);
   out.field_unless_empty("message", result.message);
   write_metrics(out, result.metrics);
   if (!result.devices.empty()) {
@@ -133,7 +137,17 @@ void write_commit(json::Writer& out, const Commit& commit) {
 
 }  // namespace
 
-std::string to_json(const Record& record) {
+std::string results_json(const Record& record) {
+  json::Writer out;
+  out.objects(record.results, [&](const Result& result) { write_result(out, result); });
+  std::string text = out.line();
+  text.pop_back();
+  return text;
+}
+
+std::string to_json(const Record& record) { return to_json(record, results_json(record)); }
+
+std::string to_json(const Record& record, const std::string& results) {
   json::Writer out;
   out.object([&] {
     out.field("hiwater", record_format);
@@ -141,7 +155,13 @@ std::string to_json(const Record& record) {
     out.key("machine").object([&] { write_machine(out, record.machine); });
     out.key("commit");
     record.commit ? out.object([&] { write_commit(out, *record.commit); }) : out.null();
-    out.key("results").objects(record.results, [&](const Result& r) { write_result(out, r); });
+    if (!record.environment.empty()) {
+      out.key("environment").object([&] {
+        for (const auto& [name, value] : record.environment) out.field(name, value);
+      });
+    }
+    out.field_unless_empty("source", record.source);
+    out.key("results").raw(results);
   });
   return out.line();
 }

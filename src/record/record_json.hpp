@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/json_reader.hpp"
 #include "record/record.hpp"
 
 namespace hiwater {
@@ -11,5 +12,18 @@ constexpr int record_format = 1;
 
 /// One line, with its line end.
 std::string to_json(const Record& record);
+
+/// The same in two steps, for writing one record's results under different headings.
+std::string results_json(const Record& record);
+std::string to_json(const Record& record, const std::string& results);
+
+/// It needs only "hiwater" and "results". Units become base units.
+Record read_record(const json::Node& root);
+
+/// Throws unless the record will read back. A store must never take one that would not.
+void require_storable(const Record& record, const std::string& source);
+
+/// An object of texts and numbers, which may be absent.
+Params params_at(const json::Node& node, std::string_view key);
 
 }  // namespace hiwater

@@ -14,6 +14,15 @@ double median(std::vector<double> values) {
   return *std::max_element(values.begin(), middle) / 2 + *middle / 2;
 }
 
+double quantile(std::vector<double> values, double share) {
+  assert(!values.empty());
+  std::sort(values.begin(), values.end());
+  const double place = share * static_cast<double>(values.size() - 1);
+  const auto below = static_cast<std::size_t>(place);
+  return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)],
+                   place - std::floor(place));
+}
+
 Spread spread(std::vector<double> values) {
   const double centre = median(values);
   const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());

@@ -9,6 +9,9 @@ namespace hiwater::stats {
 
 double median(std::vector<double> values);
 
+/// Interpolated between neighbours, as NumPy does by default.
+double quantile(std::vector<double> values, double share);
+
 struct Spread {
   double lowest;
   double highest;

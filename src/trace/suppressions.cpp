@@ -8,20 +8,6 @@
 #include "hiwater/error.hpp"
 
 namespace hiwater {
-namespace {
-
-/// Only `*` is special: C++ names are full of what globs and regular expressions would misread.
-bool is_found_in(std::string_view text, std::string_view pattern) {
-  std::size_t at = 0;
-  for (const std::string_view piece : split(pattern, '*')) {
-    at = text.find(piece, at);
-    if (at == std::string_view::npos) return false;
-    at += piece.size();
-  }
-  return true;
-}
-
-}  // namespace
 
 Suppressions::Suppressions()
     : rules_{{"/cupy/cuda/memory.", "CuPy's memory pool"},
@@ -53,8 +39,8 @@ std::optional<std::string> Suppressions::reason_for(const std::vector<StackFrame
     const std::string place =
         frame.file.empty() ? "" : fmt::format("{}:{}", frame.file, frame.line);
     for (const auto& [pattern, reason] : rules_) {
-      if (is_found_in(frame.function, pattern) || is_found_in(place, pattern) ||
-          is_found_in(frame.module, pattern)) {
+      if (contains_pattern(frame.function, pattern) || contains_pattern(place, pattern) ||
+          contains_pattern(frame.module, pattern)) {
         return reason;
       }
     }

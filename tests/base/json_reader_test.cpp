@@ -40,7 +40,7 @@ TEST(JsonReader, NamesTheLineAndColumnOfBrokenText) {
 TEST(JsonReader, ReadsWhatRealProgramsWrite) {
   const Document document(
       "[NaN, -nan, inf, -Infinity, 1e999, 100000000000000000000, \"caf\xe9 \\udcff NaN\"]", "");
-  EXPECT_EQ(document.root().label(), "[null,null,null,null,null,1e+20,\"café \xef\xbf\xbd NaN\"]");
+  EXPECT_EQ(document.root().label(), "[NaN,NaN,NaN,NaN,NaN,1e+20,\"café \xef\xbf\xbd NaN\"]");
 }
 
 TEST(JsonReader, ReadsBackEveryNumberThatWeWrite) {

@@ -44,7 +44,7 @@ TEST(StoppingRule, StopsEarlyOnSteadyNoise) {
   const Series series = collect_samples(body, {.time_limit_seconds = 15});
   EXPECT_EQ(series.how.stopped, "settled");
   EXPECT_LT(body.clock, 0.3);
-  EXPECT_NEAR(median_of(series), 1e-3, 0.015e-3);
+  EXPECT_NEAR(median_of(series), 1e-3, 0.025e-3);
 }
 
 TEST(StoppingRule, SaysWhenItRanOutOfTime) {
@@ -52,7 +52,7 @@ TEST(StoppingRule, SaysWhenItRanOutOfTime) {
   const Series series = collect_samples(body, {.time_limit_seconds = 1});
   EXPECT_EQ(series.how.stopped, "time limit");
   EXPECT_NEAR(body.clock, 1, 0.05);
-  EXPECT_GT(series.how.precision, 0.01);
+  EXPECT_GT(series.how.precision, 0.025);
 }
 
 TEST(StoppingRule, BatchesAShortBodyAndIsDoneInAFewHundredths) {

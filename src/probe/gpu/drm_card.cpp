@@ -81,6 +81,7 @@ std::vector<DrmCard> find_drm_cards(const GpuPlaces& places, std::string_view ve
     const auto vendor = card.text(card.device_folder + "/vendor");
     if (!vendor || vendor.value() != vendor_id) continue;
     card.pci_address = file_name(read_link(card.device_folder));
+    card.device_folder = absolute_path(card.device_folder);  // Links slow every later read.
     card.driver = file_name(read_link(card.device_folder + "/driver"));
     const std::vector<int> monitors = list_numbered(card.device_folder + "/hwmon", "hwmon");
     card.hwmon_folder = card.device_folder + "/hwmon";

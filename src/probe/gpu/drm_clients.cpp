@@ -27,6 +27,7 @@ void DrmClients::focus_on(pid_t root) {
   if (std::exchange(root_, root) == root) return;
   known_.clear();
   latest_.reset();
+  search_budget_ = {0.003, 0.020};  // A tree is quick to search, and a late find can miss its peak.
 }
 
 std::vector<DrmClients::Opening> DrmClients::every_opening() {

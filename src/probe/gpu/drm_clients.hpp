@@ -41,7 +41,7 @@ class DrmClients {
   std::mutex mutex_;  // Devices share this object.
   std::string proc_;
   std::optional<pid_t> root_;
-  CpuBudget search_budget_{0.002, 0.020};
+  CpuBudget search_budget_{0.0005, 0};  // For the whole machine; see `focus_on`.
   std::vector<Opening> known_;
   std::optional<Snapshot> latest_;
   bool some_were_closed_to_us_ = false;

@@ -16,24 +16,42 @@ std::string ask_git(std::vector<std::string> arguments) {
 
 }  // namespace
 
-std::optional<Commit> current_commit() {
-  const std::string head = ask_git({"rev-list", "--timestamp", "--max-count=1", "HEAD", "--"});
-  const auto time_and_hash = words(head);
+std::optional<Commit> look_up_commit(const std::string& revision) {
+  if (revision.starts_with('-') || !repository_root()) return std::nullopt;
+  const std::string found = ask_git({"rev-list", "--timestamp", "--max-count=1", revision, "--"});
+  const auto time_and_hash = words(found);
   if (time_and_hash.size() != 2) return std::nullopt;
   return Commit{.hash = std::string(time_and_hash[1]),
                 .unix_time = to_number<double>(time_and_hash[0]),
-                .branch = ask_git({"symbolic-ref", "--quiet", "--short", "HEAD"}),
-                .remote = without_credentials(ask_git({"config", "--get", "remote.origin.url"})),
-                .dirty = !ask_git({"status", "--porcelain", "--untracked-files=no"}).empty()};
+                .remote = without_credentials(ask_git({"config", "--get", "remote.origin.url"}))};
 }
 
-std::string project_folder() {
+std::optional<Commit> current_commit() {
+  std::optional<Commit> commit = look_up_commit("HEAD");
+  if (!commit) return commit;
+  commit->branch = ask_git({"symbolic-ref", "--quiet", "--short", "HEAD"});
+  commit->dirty = !ask_git({"status", "--porcelain", "--untracked-files=no"}).empty();
+  return commit;
+}
+
+std::vector<std::string> commits_oldest_first() {
+  const std::string listed = ask_git({"rev-list", "--all", "--date-order", "--reverse"});
+  const auto hashes = words(listed);
+  return {hashes.begin(), hashes.end()};
+}
+
+std::optional<std::string> repository_root() {
   // Looking for .git ourselves saves starting git, and works without it.
   for (std::string folder = absolute_path("."); folder.starts_with('/');
        folder.resize(folder.rfind('/'))) {
-    if (path_exists(folder + "/.git")) return folder + "/.hiwater";
+    if (path_exists(folder + "/.git")) return folder;
   }
-  return ".hiwater";
+  return std::nullopt;
+}
+
+std::string project_folder() {
+  const auto root = repository_root();
+  return root ? *root + "/.hiwater" : ".hiwater";
 }
 
 void make_project_folder(const std::string& folder) {

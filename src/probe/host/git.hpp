@@ -11,6 +11,14 @@ namespace hiwater {
 /// What is checked out here; nothing without git, a repository or a commit. Takes about 10 ms.
 std::optional<Commit> current_commit();
 
+/// The hash, time and remote of a revision that the repository here has.
+std::optional<Commit> look_up_commit(const std::string& revision);
+
+/// Every commit of the repository here, parents before their children. Empty if there is none.
+std::vector<std::string> commits_oldest_first();
+
+std::optional<std::string> repository_root();
+
 /// Where hiwater keeps its files: .hiwater at the root of the git repository, or else here.
 std::string project_folder();
 

@@ -1,0 +1,87 @@
+"""`hiwater import` of large inputs, beside Python's parser."""
+
+import json
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.harness import HIWATER, MIB, print_table
+from tests.support.corpus import CORPUS, unpack_django
+
+PARSE = """import json, sys, time
+began = time.perf_counter()
+json.load(open(sys.argv[1]))
+print(time.perf_counter() - began)"""
+
+
+def write_gbench_file(path: str, cases: int) -> None:
+    """Laid out as Google Benchmark lays it out."""
+    with open(path, "w") as file:
+        file.write('{\n  "context": {"date": "2026-01-31T14:05:09Z"},\n  "benchmarks": [')
+        for number in range(10 * cases):
+            case, repetition = divmod(number, 10)
+            name = f"BM_case_{case // 10}/{case % 10}"
+            row = {"name": name, "family_index": case // 10, "per_family_instance_index": case % 10}
+            row |= {"run_name": name, "run_type": "iteration", "repetitions": 10}
+            row |= {"repetition_index": repetition, "threads": 1, "iterations": 100_000}
+            times = {"real_time": 100 + random.random(), "cpu_time": 100 + random.random()}
+            text = json.dumps(row | times | {"time_unit": "ns"}, indent=2)
+            file.write(("," if number else "") + f"\n{text}".replace("\n", "\n    "))
+        file.write("\n  ]\n}\n")
+
+
+def cost_of_import(path: str | Path, runs: int) -> tuple[float, float]:
+    """Median seconds and bytes, each time into a new history."""
+    figures = []
+    for _ in range(runs):
+        Path("h.db").unlink(missing_ok=True)
+        command = [HIWATER, "run", "--json=r", HIWATER, "import", "--db=h.db", str(path)]
+        subprocess.run(command, check=True, capture_output=True)
+        metrics = json.loads(Path("r").read_text())["results"][0]["metrics"]
+        figures.append((metrics["time"]["value"], metrics["host_peak"]["value"]))
+    seconds, sizes = zip(*figures, strict=True)
+    return statistics.median(seconds), statistics.median(sizes)
+
+
+def row_of(name: str, cost: tuple[float, float]) -> list[str]:
+    return [name, f"{cost[0]:.2f} s", f"{cost[1] / MIB:.0f} MiB"]
+
+
+def is_linear(small: tuple[float, float], large: tuple[float, float]) -> bool:
+    return all(b <= 11 * a for a, b in zip(small, large, strict=True))
+
+
+def import_gbench() -> bool:
+    """Cases of 10 repetitions. Targets: sooner than `json.load` parses them, and linear."""
+    rows, costs, parses = [], [], []
+    for cases, runs in ((10_000, 7), (100_000, 3)):
+        write_gbench_file("g.json", cases)
+        costs.append(cost_of_import("g.json", runs))
+        parse = [sys.executable, "-c", PARSE, "g.json"]
+        parses.append(statistics.median(float(subprocess.check_output(parse)) for _ in range(runs)))
+        rows.append([*row_of(f"{cases:,}", costs[-1]), f"{parses[-1]:.2f} s"])
+    print_table(["cases", "import", "its peak", "json.load"], rows)
+    return costs[0][0] < parses[0] and is_linear(*costs)
+
+
+def import_django() -> bool:
+    """Django's 1,662 ASV files, and ten machines' worth. Targets: under 2 s, and linear."""
+    if not CORPUS.exists():
+        print("Not run: set HIWATER_CORPUS to a folder with django-asv.tar.xz.")
+        return False
+    results = unpack_django(Path.cwd())
+    once = cost_of_import(results, 3)
+    original = results / "ubuntu-latest"
+    for copy in range(9):
+        folder = shutil.copytree(original, results / f"copy{copy}")
+        for path in folder.iterdir():
+            path.write_text(path.read_text().replace("ubuntu-latest", folder.name))
+    tenfold = cost_of_import(results, 1)
+    print_table(["machines", "import", "its peak"], [row_of("1", once), row_of("10", tenfold)])
+    return once[0] < 2 and is_linear(once, tenfold)
+
+
+BENCHMARKS = [import_gbench, import_django]

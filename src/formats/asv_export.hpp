@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "record/record.hpp"
+
+namespace hiwater {
+
+/// For an asv.conf.json that has to be made.
+struct AsvProject {
+  std::string name;
+  std::string repository;  ///< What asv clones: a path or a URL.
+  std::string remote;
+  std::vector<std::string> branches;
+};
+
+struct AsvExport {
+  int files = 0;
+  int without_commit = 0;  ///< Records that were left out, since ASV keys everything by commit.
+};
+
+/// Merges records, oldest first, into an ASV folder of format 2, under asvdb's lock.
+AsvExport export_to_asv(const std::vector<Record>& records, const std::string& folder,
+                        const AsvProject& project);
+
+}  // namespace hiwater

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json_reader.hpp"
+
+namespace hiwater {
+
+/// One entry of benchmarks.json.
+struct AsvBenchmark {
+  std::string unit;
+  std::string type;
+  std::string version;  ///< As JSON, since asvdb's is a number. Empty if there is none.
+  std::vector<std::string> param_names;
+  std::vector<std::vector<std::string>> params;
+  std::vector<std::pair<std::string, std::string>> other_members;  ///< As JSON, to be written back.
+};
+
+using AsvBenchmarks = std::map<std::string, AsvBenchmark, std::less<>>;
+
+AsvBenchmarks read_asv_benchmarks(const json::Node& root);
+std::vector<std::vector<std::string>> read_asv_params(const json::Node& lists);
+
+/// What a result file does not say of itself.
+struct AsvFolder {
+  std::shared_ptr<const AsvBenchmarks> benchmarks;
+  std::map<std::string, std::string, std::less<>> machine;  ///< From machine.json.
+};
+
+}  // namespace hiwater

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "record/record.hpp"
+
+namespace hiwater {
+
+/// One device at one time, as any monitor logs it.
+struct DeviceRow {
+  std::string device;  ///< Whatever tells it from the others; empty if the log does not say.
+  std::string name;
+  std::optional<double> used_bytes;
+  std::optional<double> busy_percent;
+  std::optional<double> watts;
+  std::optional<double> unix_time;
+};
+
+/// Gathers rows into rounds, each of which ends when a device recurs.
+class DeviceLog {
+ public:
+  explicit DeviceLog(std::string vendor) : vendor_(std::move(vendor)) {}
+
+  void add(DeviceRow row);
+  bool empty() const { return round_.empty(); }
+
+  /// One result, named as the source. A last round that lacks a device is left out.
+  Record finish(const std::string& source) &&;
+
+ private:
+  struct Tally {
+    std::string device;
+    std::string name;
+    std::optional<double> peak_bytes;
+    std::optional<double> peak_percent;
+    double percent_sum = 0;
+    double percent_count = 0;
+    std::optional<double> joules;
+    std::optional<double> last_time;
+
+    void add(const DeviceRow& row);
+    std::vector<Metric> metrics() const;
+  };
+
+  void end_round();
+
+  std::string vendor_;
+  std::vector<DeviceRow> round_;
+  std::size_t previous_round_size_ = 0;
+  double rounds_ = 0;
+  std::vector<Tally> devices_;
+  Tally total_;
+  std::optional<double> started_;
+};
+
+}  // namespace hiwater

@@ -1,0 +1,50 @@
+#include "formats/figures.hpp"
+
+#include "base/text.hpp"
+#include "stats/summary.hpp"
+
+namespace hiwater {
+
+Metric sampled_metric(std::string name, std::string unit, std::vector<double> samples) {
+  Metric metric{std::move(name), std::move(unit), Unavailable{.detail = "the file has no figure"}};
+  if (!samples.empty()) metric.value = stats::median(samples);
+  metric.samples = std::move(samples);
+  return metric;
+}
+
+Metric counter_metric(std::string name) {
+  const std::string lower = lower_case(name);
+  Metric metric{std::move(name), lower == metric::bytes_per_second   ? unit::bytes_per_second
+                                 : lower == metric::items_per_second ? unit::per_second
+                                                                     : ""};
+  for (const char* mark : {"per_sec", "/s", "flop", "throughput", "bandwidth"}) {
+    metric.higher_is_better = metric.higher_is_better || lower.find(mark) != std::string::npos;
+  }
+  return metric;
+}
+
+double seconds_in(const json::Node& number) {
+  const double seconds = number.is_null() ? -1 : number.number();
+  if (seconds < 0) number.reject("expected a time of 0 s or more");
+  return seconds;
+}
+
+std::vector<double> all_seconds_in(const json::Node& list) {
+  std::vector<double> all;
+  for (const json::Node& item : list.items()) all.push_back(seconds_in(item));
+  return all;
+}
+
+void take_statistics(Metric& metric, const json::Node& from,
+                     std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (const auto value = from.number_at(name)) metric.statistics[name] = *value;
+  }
+}
+
+void add_metric(Result& result, Metric metric) {
+  while (find_metric(result.metrics, metric.name)) metric.name += "_counter";
+  result.metrics.push_back(std::move(metric));
+}
+
+}  // namespace hiwater

@@ -1,0 +1,52 @@
+#pragma once
+
+// A reader turns one format into records, and touches no file or database.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json_reader.hpp"
+#include "record/record.hpp"
+
+namespace hiwater {
+
+struct AsvFolder;
+
+/// What a file cannot say of itself.
+struct ReadHints {
+  std::string columns;             ///< Of an nvidia-smi log with no header.
+  const AsvFolder* asv = nullptr;  ///< What lies around an ASV result file.
+};
+
+/// A table of numbers with no header: a log, perhaps, or perhaps anything.
+struct NeedsColumns : Error {
+  using Error::Error;
+};
+
+struct TextInput {
+  std::string source;
+  std::string_view text;
+  ReadHints hints;
+};
+
+// Each returns nothing if the input is not in its format, and throws if it is, but is broken.
+using MaybeRecord = std::optional<Record>;
+
+MaybeRecord read_asv(const json::Node& root, const ReadHints& hints);
+MaybeRecord read_gbench_json(const json::Node& root, const ReadHints& hints);
+MaybeRecord read_hyperfine(const json::Node& root, const ReadHints& hints);
+MaybeRecord read_nvbench(const json::Node& root, const ReadHints& hints);
+MaybeRecord read_pytest_benchmark(const json::Node& root, const ReadHints& hints);
+
+MaybeRecord read_dmon(const TextInput& input);
+MaybeRecord read_gbench_csv(const TextInput& input);
+MaybeRecord read_mprof(const TextInput& input);
+MaybeRecord read_nvidia_smi(const TextInput& input);
+MaybeRecord read_rocm_smi_text(const TextInput& input);
+
+/// Takes every document of a file, as each is one round of a log.
+MaybeRecord read_rocm_smi_json(const std::vector<json::Node>& rounds);
+
+}  // namespace hiwater

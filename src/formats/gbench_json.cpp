@@ -1,0 +1,96 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/dates.hpp"
+#include "formats/figures.hpp"
+#include "formats/format.hpp"
+#include "formats/gbench_rows.hpp"
+
+namespace hiwater {
+namespace {
+
+using json::Node;
+
+bool is_bookkeeping(std::string_view key) {
+  constexpr std::array<std::string_view, 4> keys{"repetitions", "repetition_index", "threads",
+                                                 "iterations"};
+  return std::find(keys.begin(), keys.end(), key) != keys.end();
+}
+
+/// One pass over the members, as there may be 100,000 rows. Returns whether the row says its kind.
+bool read_row(const Node& node, GbenchRow& row) {
+  std::string_view run_name;
+  double seconds_a_unit = 1e-9;
+  bool says_its_kind = false;
+  for (const auto& [key, value] : node.members()) {
+    if (key == "name") {
+      row.name = value.text();
+    } else if (key == "run_name") {
+      run_name = value.text();
+    } else if (key == "run_type") {
+      says_its_kind = true;
+    } else if (key == "aggregate_name") {
+      row.aggregate = value.text();
+    } else if (key == "family_index" || key == "per_family_instance_index") {
+      if (!row.instance) row.instance.emplace();
+      (key == "family_index" ? row.instance->first : row.instance->second) = value.number();
+    } else if (key == "time_unit") {
+      const BaseUnit base = to_base_unit(value.text());
+      if (base.name != unit::seconds) value.reject("expected ns, us, ms or s");
+      seconds_a_unit = base.factor;
+    } else if (key == "error_occurred" || key == "skipped") {
+      if (value.boolean()) row.status = key == "skipped" ? Status::skipped : Status::failed;
+    } else if (key == "error_message" || key == "skip_message") {
+      row.message = value.text();
+    } else if (value.is_null()) {
+      row.figures.emplace_back(key, std::nullopt);
+    } else if (key == "real_time" || key == "cpu_time") {
+      row.figures.emplace_back(key, seconds_in(value));
+    } else if (value.kind() == Node::Kind::number && !is_bookkeeping(key)) {
+      row.figures.emplace_back(key, value.number());
+    }
+  }
+  if (row.name.empty()) node.reject("\"name\" is missing");
+  if (!run_name.empty()) row.name = run_name;
+  for (auto& [key, value] : row.figures) {
+    if (value && (key == "real_time" || key == "cpu_time")) *value *= seconds_a_unit;
+  }
+  return says_its_kind && !run_name.empty();
+}
+
+}  // namespace
+
+MaybeRecord read_gbench_json(const Node& root, const ReadHints& /*hints*/) {
+  const auto list = root.find("benchmarks");
+  if (!list || list->kind() != Node::Kind::array) return std::nullopt;
+  const std::vector<Node> rows = list->items();
+  const auto context = root.find("context");
+  if (!context && (rows.empty() || !rows.front().find("real_time"))) return std::nullopt;
+
+  GbenchCases cases;
+  GbenchRow row;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    row.figures.clear();
+    row = {.figures = std::move(row.figures)};
+    if (!read_row(rows[i], row)) {
+      find_aggregate_by_suffix(row, cases.last_name(),
+                               i + 1 < rows.size() ? rows[i + 1].label_at("name") : "");
+    }
+    const auto is_time = [](const auto& figure) { return figure.first == "real_time"; };
+    if (row.status == Status::ok && row.aggregate.empty() &&
+        std::none_of(row.figures.begin(), row.figures.end(), is_time)) {
+      rows[i].reject("\"real_time\" is missing");
+    }
+    cases.add(row);
+  }
+  Record record{.results = std::move(cases).finish(), .source = "gbench"};
+  if (!context) return record;
+  record.started_unix_time = parse_date(context->label_at("date"));
+  record.machine.name = context->label_at("host_name");
+  if (const auto count = context->number_at("num_cpus"); count > 0.0 && count < 1e6)
+    record.machine.cpu_count = static_cast<int>(*count);
+  return record;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,118 @@
+#include <fmt/core.h>
+
+#include "base/dates.hpp"
+#include "formats/figures.hpp"
+#include "formats/format.hpp"
+#include "record/record_json.hpp"
+
+namespace hiwater {
+namespace {
+
+using json::Node;
+
+constexpr const char* memory_method = "hyperfine's: the largest single process";
+
+/// Failed runs stay out of the figures, unless there are no others.
+std::vector<bool> runs_that_count(Result& result, const std::vector<std::string>& exit_codes) {
+  std::vector<bool> counts;
+  for (const std::string& code : exit_codes) {
+    counts.push_back(code == "0");
+    if (code != "0")
+      result.message =
+          code == "null" || code.empty() ? "killed by a signal" : "exit status " + code;
+  }
+  if (counts.empty() || std::find(counts.begin(), counts.end(), true) != counts.end())
+    return counts;
+  result.status = Status::failed;
+  return {};
+}
+
+std::vector<double> only(const std::vector<bool>& counts, const std::vector<double>& samples) {
+  std::vector<double> kept;
+  for (std::size_t run = 0; run < samples.size(); ++run) {
+    if (run >= counts.size() || counts[run]) kept.push_back(samples[run]);
+  }
+  return kept;
+}
+
+void read_first_layout(const Node& node, Result& result) {
+  std::vector<std::string> codes;
+  if (const auto list = node.find("exit_codes")) {
+    for (const Node& code : list->items()) codes.push_back(code.label());
+  }
+  const std::vector<bool> counts = runs_that_count(result, codes);
+  const auto times = node.find("times");
+  Metric time =
+      sampled_metric(metric::time, unit::seconds,
+                     times ? only(counts, all_seconds_in(*times)) : std::vector<double>());
+  if (time.samples.empty()) {
+    time.value = seconds_in(node.find("median").value_or(node.at("mean")));
+    take_statistics(time, node, {"mean", "stddev", "min", "max"});
+  }
+  result.metrics.push_back(std::move(time));
+  if (node.find("user") && node.find("system")) {
+    result.metrics.push_back({metric::cpu_time, unit::seconds,
+                              seconds_in(node.at("user")) + seconds_in(node.at("system")), "",
+                              "the mean"});
+  }
+  if (const auto sizes = node.find("memory_usage_byte")) {
+    std::vector<double> bytes;
+    for (const Node& size : sizes->items()) bytes.push_back(size.number());
+    result.metrics.emplace_back(sampled_metric(metric::host_peak, unit::bytes, only(counts, bytes)))
+        .method = memory_method;
+  }
+}
+
+void read_second_layout(const Node& node, Result& result) {
+  const std::vector<Node> runs = node.at("measurements").items();
+  if (runs.empty()) node.at("measurements").reject("expected at least one run");
+  std::vector<std::string> codes;
+  codes.reserve(runs.size());
+  for (const Node& run : runs) codes.push_back(run.label_at("exit_code"));
+  const std::vector<bool> counts = runs_that_count(result, codes);
+  for (const auto& [key, first] : runs.front().members()) {
+    if (!first.find("value")) continue;
+    const BaseUnit base = to_base_unit(first.label_at("unit"));
+    std::vector<double> samples;
+    for (const Node& run : runs) {
+      const Node value = run.at(key).at("value");
+      samples.push_back((base.name == unit::seconds ? seconds_in(value) : value.number()) *
+                        base.factor);
+    }
+    const std::string_view name = key == "time_wall_clock"        ? metric::time
+                                  : key == "time_cpu"             ? metric::cpu_time
+                                  : key == "memory_peak_resident" ? metric::host_peak
+                                                                  : key;
+    add_metric(result, sampled_metric(std::string(name), base.name, only(counts, samples)));
+    if (name == metric::host_peak) result.metrics.back().method = memory_method;
+  }
+}
+
+}  // namespace
+
+MaybeRecord read_hyperfine(const Node& root, const ReadHints& /*hints*/) {
+  const auto list = root.find("results");
+  const std::vector<Node> nodes =
+      list && list->kind() == Node::Kind::array ? list->items() : std::vector<Node>();
+  if (nodes.empty() || !nodes.front().find("command")) return std::nullopt;
+  if (const auto version = root.number_at("schema_version"); version > 2.0) {
+    root.at("schema_version")
+        .reject("this hiwater reads hyperfine's layouts up to 2", "upgrade hiwater");
+  }
+  Record record{.source = "hyperfine"};
+  if (const auto metadata = root.find("metadata"))
+    record.started_unix_time = parse_date(metadata->label_at("start_time"));
+  for (const Node& node : nodes) {
+    Result& result = record.results.emplace_back(Result{
+        node.find("name").value_or(node.at("command")).label(), params_at(node, "parameters")});
+    if (const auto parameters = node.find("parameters")) {
+      for (const auto& [name, value] : parameters->members()) {
+        if (value.find("value")) result.params[name] = value.label_at("value");
+      }
+    }
+    node.find("measurements") ? read_second_layout(node, result) : read_first_layout(node, result);
+  }
+  return record;
+}
+
+}  // namespace hiwater

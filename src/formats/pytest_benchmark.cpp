@@ -1,0 +1,77 @@
+#include "base/dates.hpp"
+#include "base/text.hpp"
+#include "formats/figures.hpp"
+#include "formats/format.hpp"
+#include "record/record_json.hpp"
+
+namespace hiwater {
+namespace {
+
+using json::Node;
+
+Result read_test(const Node& node) {
+  Result result{node.find("fullname").value_or(node.at("name")).label()};
+  for (const auto& [name, value] : params_at(node, "params")) {
+    // Such a value holds an address, which would make every run a series of its own.
+    if (value.find("UNSERIALIZABLE[") == std::string::npos) result.params[name] = value;
+  }
+  const Node stats = node.at("stats");
+  const auto data = stats.find("data");
+  Metric time = sampled_metric(metric::time, unit::seconds,
+                               data ? all_seconds_in(*data) : std::vector<double>());
+  if (time.samples.empty()) {
+    time.value = seconds_in(stats.at("median"));
+    take_statistics(time, stats, {"mean", "stddev", "min", "max", "q1", "q3"});
+    if (const auto rounds = stats.number_at("rounds")) time.statistics["count"] = *rounds;
+  }
+  result.metrics.push_back(std::move(time));
+  // What rapids-pytest-benchmark adds. Its -1 is "not measured".
+  if (const auto bytes = stats.number_at("gpu_mem"); bytes >= 0.0)
+    result.metrics.push_back({metric::gpu_allocated, unit::bytes, *bytes});
+  if (const auto bytes = stats.number_at("gpu_leaked_mem"); bytes && bytes != -1.0)
+    result.metrics.push_back({metric::gpu_leaked, unit::bytes, *bytes});
+  if (const auto percent = stats.number_at("gpu_util"); percent >= 0.0)
+    result.metrics.push_back({metric::gpu_util, unit::percent, *percent});
+
+  const auto extras = node.find("extra_info");
+  if (!extras) return result;
+  for (const auto& [name, value] : extras->members()) {
+    if (value.kind() != Node::Kind::number || result.params.find(name)) continue;
+    Metric counter = counter_metric(std::string(name));
+    counter.value = value.number();
+    add_metric(result, std::move(counter));
+  }
+  return result;
+}
+
+}  // namespace
+
+MaybeRecord read_pytest_benchmark(const Node& root, const ReadHints& /*hints*/) {
+  const auto machine = root.find("machine_info");
+  if (!machine || !root.find("benchmarks")) return std::nullopt;
+  Record record{parse_date(root.label_at("datetime")),
+                {machine->label_at("node"), machine->label_at("system"),
+                 machine->label_at("release"), machine->label_at("machine")}};
+  record.source = "pytest-benchmark";
+  if (const auto cpu = machine->find("cpu"))
+    record.machine.cpu = cpu->label_at(cpu->find("brand") ? "brand" : "brand_raw");
+  const std::string python = machine->label_at("python_version");
+  if (!python.empty())
+    record.environment["python"] = python.substr(0, python.find('.', python.find('.') + 1));
+  if (const std::string kind = machine->label_at("python_implementation");
+      !kind.empty() && kind != "CPython") {
+    record.environment["implementation"] = kind;
+  }
+  const auto commit = root.find("commit_info");
+  if (const std::string hash = commit ? commit->label_at("id") : "";
+      !hash.empty() && hash != "unversioned" && hash != "unknown") {
+    const std::string branch = commit->label_at("branch");
+    record.commit = {hash, parse_date(commit->label_at("time")),
+                     branch.starts_with('(') ? "" : branch, "",
+                     commit->label_at("dirty") == "true"};
+  }
+  for (const Node& test : root.at("benchmarks").items()) record.results.push_back(read_test(test));
+  return record;
+}
+
+}  // namespace hiwater

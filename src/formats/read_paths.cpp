@@ -1,0 +1,144 @@
+#include "formats/read_paths.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <array>
+
+#include "base/read_file.hpp"
+#include "base/text_file.hpp"
+#include "formats/asv_folder.hpp"
+#include "formats/formats.hpp"
+
+namespace hiwater {
+namespace {
+
+constexpr int deepest_folder = 64;
+
+/// Saves reading a checkpoint of many gigabytes only to find that it is no log.
+bool starts_as_text(const std::string& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string head(4096, '\0');
+  head.resize(std::max<ssize_t>(::read(file.number(), head.data(), head.size()), 0));
+  return decode_text(head).find('\0') == std::string::npos;
+}
+
+bool seems_to_hold_results(std::string_view text) {
+  const std::string_view head = text.substr(0, 65536);
+  for (const char* mark : {"\"hiwater\"", "\"benchmarks\"", "\"context\"", "\"machine_info\"",
+                           "\"commit_hash\"", "\"results\"", "\"card0\"", "\"sm_version\""}) {
+    if (head.find(mark) != std::string_view::npos) return true;
+  }
+  return head.find('{') == std::string_view::npos;  // Then it was a table's reader that threw.
+}
+
+class PathReader {
+ public:
+  explicit PathReader(std::string columns) : columns_(std::move(columns)) {}
+
+  void read_named(const std::string& path) {
+    if (struct stat status{}; ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
+      const std::size_t before = found_.records.size();
+      search(path.ends_with('/') ? path : path + "/", 0);
+      if (found_.records.size() > before) return;
+      throw Error(fmt::format("{}: the folder holds no results{}", path,
+                              found_.warnings.empty() ? "" : "; " + found_.warnings.back()),
+                  known_formats);
+    }
+    const std::string text = read_text_file(path, largest_input);
+    const auto asv = asv_around(path.substr(0, path.rfind('/') + 1));
+    if (keep(read_any_format(
+            {path == "-" ? "standard input" : path, text, {columns_, asv ? &*asv : nullptr}})))
+      return;
+    throw Error(
+        fmt::format("{}: {}", path,
+                    text.empty() ? "the file is empty" : "it holds no results in a known format"),
+        known_formats);
+  }
+
+  FoundRecords take() { return std::move(found_); }
+
+ private:
+  static constexpr const char* known_formats =
+      "hiwater reads its own records, Google Benchmark, nvbench, pytest-benchmark, hyperfine, ASV, "
+      "mprof, nvidia-smi and rocm-smi";
+
+  bool keep(std::vector<Record> records) {
+    std::erase_if(records, [](const Record& record) {
+      return record.results.empty() && record.source != "asv" && !record.source.empty();
+    });
+    if (records.empty()) return false;
+    ++found_.files;
+    std::move(records.begin(), records.end(), std::back_inserter(found_.records));
+    return true;
+  }
+
+  /// `folder` is empty, or ends in a slash.
+  static std::optional<AsvFolder> asv_around(const std::string& folder) {
+    if (!path_exists(folder + "machine.json")) return std::nullopt;
+    AsvFolder asv;
+    const json::Document machine(read_text_file(folder + "machine.json", mib),
+                                 folder + "machine.json");
+    for (const auto& [key, value] : machine.root().members())
+      asv.machine[std::string(key)] = value.label();
+    if (const std::string path = folder + "../benchmarks.json"; path_exists(path)) {
+      const json::Document listed(read_text_file(path, largest_input), path);
+      asv.benchmarks = std::make_shared<AsvBenchmarks>(read_asv_benchmarks(listed.root()));
+    }
+    return asv;
+  }
+
+  void read_found(const std::string& path, const AsvFolder* asv) {
+    const std::string text = starts_as_text(path) ? read_text_file(path, largest_input) : "";
+    try {
+      if (keep(read_any_format({path, text, {columns_, asv}}))) return;
+    } catch (const NeedsColumns& error) {
+      if (path.ends_with(".csv"))
+        found_.warnings.push_back(fmt::format("{}; {}", error.what(), error.remedy()));
+    } catch (const Error& error) {
+      // asv itself passes over what it cannot read, so its folders gather such files.
+      if (!asv && seems_to_hold_results(text)) throw;
+      if (asv) found_.warnings.push_back(fmt::format("passed over {}", error.what()));
+    }
+    ++found_.passed_over;
+  }
+
+  void search(const std::string& folder, int depth) {
+    if (depth > deepest_folder)
+      throw Error(fmt::format("{}: folders are nested more than {} deep", folder, deepest_folder));
+    if (::access(folder.c_str(), R_OK | X_OK) != 0)
+      throw Error(fmt::format("cannot read {}: {}", folder, system_message()));
+    const auto asv = asv_around(folder);
+    const bool is_asv_project =
+        path_exists(folder + "asv.conf.json") || file_name(absolute_path(folder)) == ".asv";
+    for (const std::string& name : list_folder(folder)) {
+      const std::string path = folder + name;
+      struct stat status {};
+      if (::stat(path.c_str(), &status) != 0 ||
+          !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))) {
+        ++found_.passed_over;
+      } else if (S_ISDIR(status.st_mode)) {
+        const bool holds_no_results = name == ".git" || name == ".hiwater" ||
+                                      name == "node_modules" || path_exists(path + "/pyvenv.cfg") ||
+                                      (is_asv_project && (name == "env" || name == "html"));
+        if (!holds_no_results && read_link(path).empty()) search(path + "/", depth + 1);
+      } else if (!(asv && name == "machine.json") && name != "asv.conf.json") {
+        read_found(path, asv ? &*asv : nullptr);
+      }
+    }
+  }
+
+  std::string columns_;
+  FoundRecords found_;
+};
+
+}  // namespace
+
+FoundRecords read_paths(const std::vector<std::string>& paths, const std::string& columns) {
+  PathReader reader(columns);
+  for (const std::string& path : paths) reader.read_named(path);
+  return reader.take();
+}
+
+}  // namespace hiwater

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "record/record.hpp"
+
+namespace hiwater {
+
+constexpr Bytes largest_input = 2 * gib;
+
+struct FoundRecords {
+  std::vector<Record> records;
+  int files = 0;
+  int passed_over = 0;                ///< Files in folders that hold no results.
+  std::vector<std::string> warnings;  ///< Of those, the ones that the user may have meant.
+};
+
+/// Reads files, searches folders, and takes "-" as standard input. A named file that holds no
+/// results throws, and so does any broken file that seems to.
+FoundRecords read_paths(const std::vector<std::string>& paths, const std::string& columns = {});
+
+}  // namespace hiwater

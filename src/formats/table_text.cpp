@@ -1,0 +1,85 @@
+#include "formats/table_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/text.hpp"
+
+namespace hiwater {
+
+std::optional<Line> Lines::next() {
+  while (!rest_.empty()) {
+    const std::size_t end = rest_.find('\n');
+    const std::string_view text = rest_.substr(0, end);
+    rest_.remove_prefix(std::min(text.size() + 1, rest_.size()));
+    ++number_;
+    // A spreadsheet saves a blank row as its separators.
+    if (text.find_first_not_of(" \t,;\"") == std::string_view::npos) continue;
+    const std::size_t first = text.find_first_not_of(' ');
+    return Line{text.substr(first, text.find_last_not_of(' ') + 1 - first), number_,
+                end == std::string_view::npos};
+  }
+  return std::nullopt;
+}
+
+void Lines::reject(const Line& line, std::string_view why, std::string remedy) const {
+  throw Error(fmt::format("{}:{}: {}", source_, line.number, why), std::move(remedy));
+}
+
+char separator_of(std::string_view line) {
+  constexpr std::string_view separators = ",;\t";
+  std::array<int, 3> counts{};
+  bool quoted = false;
+  for (const char c : line) {
+    quoted = quoted != (c == '"');
+    if (const std::size_t which = separators.find(c); !quoted && which < counts.size())
+      ++counts[which];
+  }
+  return separators[std::max_element(counts.begin(), counts.end()) - counts.begin()];
+}
+
+std::vector<std::string> cells_of(std::string_view line, char separator) {
+  std::vector<std::string> cells(1);
+  bool quoted = false;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const char c = line[at];
+    if (c == '"' && quoted && line.substr(at + 1).starts_with('"')) {
+      cells.back() += line[++at];
+    } else if (c == '"' && (quoted || trim(cells.back()).empty())) {
+      quoted = !quoted;
+    } else if (c == separator && !quoted) {
+      cells.emplace_back();
+    } else if (line.substr(at).starts_with("\u00a0")) {  // A no-break space.
+      cells.back() += ' ';
+      ++at;
+    } else {
+      cells.back() += c;
+    }
+  }
+  for (std::string& cell : cells) cell = std::string(trim(cell));
+  return cells;
+}
+
+std::optional<double> number_in(std::string_view cell, char separator) {
+  std::string plain(cell);
+  // "1,234" could be either, so it is neither, unless semicolons show a decimal comma's country.
+  const std::size_t comma = plain.find(',');
+  if (comma != std::string::npos && separator != ',' &&
+      (separator == ';' || plain.size() - comma != 4))
+    plain[comma] = '.';
+  const auto number = to_number<double>(plain);
+  return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+bool contains_any_case(std::string_view text, std::string_view lower_case_part) {
+  const auto same = [](char c, char lower) {
+    return c == lower || (c >= 'A' && c <= 'Z' && c + 32 == lower);
+  };
+  return std::search(text.begin(), text.end(), lower_case_part.begin(), lower_case_part.end(),
+                     same) != text.end();
+}
+
+}  // namespace hiwater

@@ -1,0 +1,46 @@
+#pragma once
+
+// Lines and cells, as programs print them and spreadsheets save them.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/format.hpp"
+
+namespace hiwater {
+
+struct Line {
+  std::string_view text;  ///< Trimmed of spaces, and never blank.
+  int number = 0;
+  bool is_cut_off = false;  ///< It is the last, and has no line end.
+};
+
+class Lines {
+ public:
+  explicit Lines(const TextInput& input) : source_(input.source), rest_(input.text) {}
+
+  std::optional<Line> next();
+
+  const std::string& source() const { return source_; }
+  [[noreturn]] void reject(const Line& line, std::string_view why, std::string remedy = {}) const;
+
+ private:
+  const std::string& source_;
+  std::string_view rest_;
+  int number_ = 0;
+};
+
+/// Whichever of comma, semicolon and tab the line has most of, outside quotes.
+char separator_of(std::string_view line);
+
+/// Unquoted and trimmed.
+std::vector<std::string> cells_of(std::string_view line, char separator);
+
+/// Where the separator is no comma, a comma is a decimal point.
+std::optional<double> number_in(std::string_view cell, char separator = ',');
+
+bool contains_any_case(std::string_view text, std::string_view lower_case_part);
+
+}  // namespace hiwater

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hiwater {
+
+/// The little of SQL that the store needs. Failures throw an `Error` that names the database.
+class Database {
+ public:
+  using Row = std::vector<std::string_view>;
+
+  virtual ~Database() = default;
+
+  /// Values are always bound, as $1, $2 and so on. Returns the number of rows changed.
+  virtual int execute(const char* sql, const std::vector<std::string_view>& values = {},
+                      const std::function<void(const Row&)>& each_row = {}) = 0;
+
+  /// Starts a transaction that no other writer can overtake.
+  virtual void begin_writing() = 0;
+
+  /// 0 for a new database. Throws if it belongs to some other program.
+  virtual int schema_version() = 0;
+  virtual void set_schema_version(int version) = 0;
+};
+
+std::unique_ptr<Database> open_sqlite(const std::string& path);
+
+}  // namespace hiwater

@@ -1,0 +1,28 @@
+#include "history/store.hpp"
+
+#include <gmock/gmock.h>
+
+#include "support/scratch_folder.hpp"
+
+namespace hiwater {
+namespace {
+
+TEST(Store, MigratesInOneTransactionAndKeepsItsRecords) {
+  const ScratchFolder folder;
+  const auto open = [&](const std::vector<Migration>& migrations) {
+    return Store(open_sqlite(folder / "h.db"), "h.db", migrations);
+  };
+  open(schema_migrations()).add(Record{.results = {{"kept"}}});
+
+  std::vector<Migration> later = schema_migrations();
+  later.push_back({"DELETE FROM records", "THIS FAILS"});
+  EXPECT_THROW(open(later), Error);
+  later.back() = {"ALTER TABLE records ADD COLUMN note TEXT"};
+  EXPECT_EQ(open(later).load().at(0).record.results.at(0).name, "kept");
+  EXPECT_THAT([&] { open(schema_migrations()); },
+              testing::ThrowsMessage<Error>(testing::StrEq(
+                  "h.db: the history uses schema 2, but this hiwater reads up to 1")));
+}
+
+}  // namespace
+}  // namespace hiwater
