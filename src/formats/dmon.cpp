@@ -52,7 +52,7 @@ MaybeRecord read_dmon(const TextInput& input) {
     };
     const auto figure = [&](std::string_view name, double factor) -> std::optional<double> {
       if (text(name) == "-") return std::nullopt;
-      const auto number = number_in(text(name));
+      const auto number = amount_in_cell(text(name));
       if (!(number >= 0.0 && number < 1e12))
         lines.reject(*line, fmt::format("{}: cannot read '{}'", name, text(name)));
       return *number * factor;

@@ -75,8 +75,8 @@ class QueryLog {
         given_ = false;
       } else if (!columns_.names.empty()) {
         read_row(*line);
-      } else if (!headless_ && looks_like_a_row(line->text)) {
-        headless_ = line;
+      } else if (!headless_ && !has_other_heading_) {
+        note_headless(*line);
       }
     }
     if (!log_.empty()) return std::move(log_).finish("nvidia-smi");
@@ -99,6 +99,15 @@ class QueryLog {
     return 2 * std::count_if(cells.begin(), cells.end(), is_figure) >= std::ssize(cells);
   }
 
+  /// Rows under a heading of their own width are some other table.
+  void note_headless(const Line& line) {
+    const std::size_t width = cells_of(line.text, separator_of(line.text)).size();
+    const std::size_t width_above = std::exchange(width_of_last_line_, width);
+    if (!looks_like_a_row(line.text)) return;
+    has_other_heading_ = width > 1 && width == width_above;
+    if (!has_other_heading_) headless_ = line;
+  }
+
   bool lacks_a_unit(const Row& cells) const {
     const std::size_t last = columns_.names.size() - 1;
     if (says_unknown(cells[last])) return cells[last].empty();
@@ -115,8 +124,9 @@ class QueryLog {
     if (!index || says_unknown(cells[*index])) return std::nullopt;
     const std::string& cell = cells[*index];
     const std::string_view own_unit = unit_in(cell);
+    const auto read_number = name == "memory.used" ? amount_in_cell : number_in;
     const auto number =
-        number_in(trim(cell.substr(0, cell.size() - own_unit.size())), columns_.separator);
+        read_number(trim(cell.substr(0, cell.size() - own_unit.size())), columns_.separator);
     const std::string typed = lower_case(!own_unit.empty()                 ? own_unit
                                          : !columns_.units[*index].empty() ? columns_.units[*index]
                                                                            : plain_unit);
@@ -164,6 +174,8 @@ class QueryLog {
   QueryColumns columns_;
   Row previous_;
   std::optional<Line> headless_;
+  std::size_t width_of_last_line_ = 0;
+  bool has_other_heading_ = false;
   DeviceLog log_{"nvidia"};
 };
 

@@ -19,7 +19,7 @@ bool is_figure_key(std::string_view key) { return key == used_key || key == busy
 bool set_field(DeviceRow& row, std::string_view key, std::string_view value, char separator = ',') {
   if (key == "card series") row.name = value;
   if (!is_figure_key(key) || value.empty() || lower_case(value) == "n/a") return true;
-  const auto number = number_in(value, separator);
+  const auto number = amount_in_cell(value, separator);
   (key == used_key ? row.used_bytes : row.busy_percent) = number;
   return number >= 0.0 && number < 1e18;
 }
@@ -103,6 +103,10 @@ MaybeRecord read_rocm_smi_text(const TextInput& input) {
       const auto device = static_cast<std::size_t>(
           std::find(columns.begin(), columns.end(), "device") - columns.begin());
       const auto number = device < cells.size() ? card_number(cells[device]) : std::nullopt;
+      if (!number && cells.size() == columns.size() && !cells.back().empty() &&
+          lower_case(cells.front()) != "system") {
+        lines.reject(*line, "expected a device such as card0");
+      }
       if (!number || (line->is_cut_off && cells.size() < columns.size())) continue;
       DeviceRow row{*number};
       for (std::size_t i = 0; i < std::min(columns.size(), cells.size()); ++i)

@@ -74,6 +74,12 @@ std::optional<double> number_in(std::string_view cell, char separator) {
   return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
+std::optional<double> amount_in_cell(std::string_view cell, char separator) {
+  const std::size_t mark = cell.find_first_of(".,");
+  return mark != std::string_view::npos && cell.size() - mark == 4 ? std::nullopt
+                                                                   : number_in(cell, separator);
+}
+
 bool contains_any_case(std::string_view text, std::string_view lower_case_part) {
   const auto same = [](char c, char lower) {
     return c == lower || (c >= 'A' && c <= 'Z' && c + 32 == lower);

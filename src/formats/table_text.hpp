@@ -41,6 +41,10 @@ std::vector<std::string> cells_of(std::string_view line, char separator);
 /// Where the separator is no comma, a comma is a decimal point.
 std::optional<double> number_in(std::string_view cell, char separator = ',');
 
+/// For amounts that tools print whole: "1.000" and "1,000" may be a thousand or one, so they are
+/// neither.
+std::optional<double> amount_in_cell(std::string_view cell, char separator = ',');
+
 bool contains_any_case(std::string_view text, std::string_view lower_case_part);
 
 }  // namespace hiwater

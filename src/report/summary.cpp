@@ -97,7 +97,7 @@ std::vector<std::string> details_of(const Metric& metric, const Result& result) 
     lines.push_back(fmt::format("{} {}: {}{}", label_of(device), device.name, figure_of(*peak),
                                 busy && busy->value ? ", " + figure_of(*busy) + " busy" : ""));
   }
-  if (metric.scope == scope::device && metric.value.value() > 0) {
+  if (result.command && metric.scope == scope::device && metric.value.value() > 0) {
     lines.emplace_back("the rise of whole devices, as the driver named none of our processes");
   }
   return lines;

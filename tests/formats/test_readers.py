@@ -147,6 +147,9 @@ def test_log_with_no_header_needs_its_columns():
         ('{"hiwater": 1, "results": ' + "[" * 5000, "at most 100 levels"),
         ("index, memory.used [MiB]\n0, 1 MiB\n0, lots\n", "f:3: memory.used: cannot read 'lots'"),
         ("index, utilization.gpu, memory.used\n0, 1, 2\n0, 1\n0, 1, 2\n", "f:3: expected 3 fields"),
+        ("index;memory.used\n0;1.000\n", "f:2: memory.used: cannot read '1.000'"),
+        ("device,GPU use (%)\ncard0,1\nother,2\n", "f:3: expected a device such as card0"),
+        ("year,sales\n2026,3\n", "f: it holds no results in a known format"),
         ("CMDLINE job\nMEM x 1\n", "f:2: expected MEM"),
     ],
 )
