@@ -4,11 +4,15 @@ project(hiwater VERSION 1.0.0 LANGUAGES CXX
 
 option(HIWATER_TESTS "Build the tests and benchmarks" OFF)
 option(HIWATER_WERROR "Treat compiler warnings as errors" OFF)
+option(HIWATER_PYTHON "Build the Python module" OFF)
 option(HIWATER_FUZZ "Build the fuzz targets, with clang, in place of the tests" OFF)
 set(HIWATER_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
 
 include(GNUInstallDirs)
 include(cmake/Layers.cmake)
+if(SKBUILD)
+  include(cmake/MissingPackages.cmake)
+endif()
 
 find_package(fmt 8 REQUIRED)
 find_package(simdjson REQUIRED)
@@ -22,7 +26,12 @@ target_compile_definitions(hiwater_opencl_headers INTERFACE CL_TARGET_OPENCL_VER
                            CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 
 add_subdirectory(src)
-include(cmake/Install.cmake)
+if(HIWATER_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()
 
 if(HIWATER_FUZZ)
   enable_testing()

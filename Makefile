@@ -3,7 +3,7 @@
 .DEFAULT_GOAL := build
 
 VENV := .venv/bin
-CPP_FILES = $(shell find include src tests benchmarks examples -name '*.[ch]pp' -o -name '*.cu')
+CPP_FILES = $(shell find include src python tests benchmarks examples -name '*.[ch]pp' -o -name '*.cu')
 
 # CMD reaches the shell through the environment, so that its quotes and dollars stay as typed.
 CMD = examples/parallel_sorts.sh

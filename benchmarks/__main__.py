@@ -4,10 +4,10 @@ import os
 import sys
 import tempfile
 
-from benchmarks import importing, micro, monitors, run_accuracy, run_cost, tracing
+from benchmarks import importing, micro, monitors, python_api, run_accuracy, run_cost, tracing
 from benchmarks.harness import Benchmark
 
-MODULES = [run_accuracy, run_cost, monitors, tracing, micro, importing]
+MODULES = [run_accuracy, run_cost, monitors, tracing, micro, importing, python_api]
 BENCHMARKS: list[Benchmark] = [each for module in MODULES for each in module.BENCHMARKS]
 
 

@@ -11,6 +11,7 @@ import pytest
 from tests.support.git import commit
 from tests.support.nvidia import Nvidia
 from tests.support.program import HIWATER, ROOT, hiwater
+from tests.support.python import run_pytest, run_python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -29,6 +30,16 @@ def test_examples_run(page, tmp_path):
     script = "\n".join(examples_in(page))
     done = subprocess.run(["bash", "-ex", "-c", script], env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_python_examples_run():
+    commit()
+    blocks = re.findall(
+        r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.M | re.S
+    )
+    assert len(blocks) == 2
+    run_python(blocks[0])
+    assert run_pytest(blocks[1], "--benchmark-max-time=0.01").returncode == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

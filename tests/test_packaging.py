@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -67,3 +68,21 @@ def test_library_exports_only_the_public_api():
 def test_example_runs(example):
     outcome = hiwater("--time", "100ms", "--json", "-", program=BUILD / "examples" / example)
     assert [result["status"] for result in outcome.json["results"]] == ["ok"] * 4
+
+
+def test_wheel_gives_the_module_the_command_the_tracers_and_the_plugin(tmp_path):
+    copy_sources(tmp_path / "source")
+    unoptimised = "--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", unoptimised, "./source")
+    shutil.rmtree("source")
+    run(sys.executable, "-m", "venv", "venv")
+    run("venv/bin/pip", "install", "--no-index", *Path().glob("hiwater-*.whl"))
+
+    leaks = hiwater("leaks", BUILD / "tests/opencl_workload", "retain", program="venv/bin/hiwater")
+    assert "FAILED: 2.00 MiB leaked" in leaks.err
+    use = """if True:
+        import hiwater, importlib.metadata as metadata
+        assert hiwater.run(["true"]).host_peak and hiwater.benchmark(int).time
+        assert "hiwater/lib/libsimdjson" in open("/proc/self/maps").read()
+        assert metadata.entry_points(group="pytest11", name="hiwater")"""
+    run("venv/bin/python", "-c", use)

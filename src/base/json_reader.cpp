@@ -152,13 +152,15 @@ void Node::reject(std::string_view why, std::string remedy) const {
               std::move(remedy));
 }
 
-Document::Document(std::string_view text, std::string source, int first_line)
+Document::Document(std::string_view text, std::string source, int first_line, bool is_padded)
     : parsed_(std::make_unique<Parsed>()), source_(std::move(source)) {
+  static_assert(padding >= simdjson::SIMDJSON_PADDING);
   const auto parse = [&](std::string_view strict) {
+    const bool copies = !is_padded || strict.data() != text.data();
     const auto status = parsed_->parser.allocate(strict.size(), most_depth + 1);
     return status != simdjson::SUCCESS
                ? status
-               : parsed_->parser.parse(strict.data(), strict.size()).get(parsed_->root);
+               : parsed_->parser.parse(strict.data(), strict.size(), copies).get(parsed_->root);
   };
   if (parse(text) == simdjson::SUCCESS) return;
   if (const auto status = parse(repaired(text, source_, first_line)); status != simdjson::SUCCESS) {

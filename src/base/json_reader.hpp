@@ -59,9 +59,11 @@ class Node {
 class Document {
  public:
   static constexpr int most_depth = 100;
+  static constexpr std::size_t padding = 64;
 
   /// `first_line` is that of `text` in its file, for messages.
-  Document(std::string_view text, std::string source, int first_line = 1);
+  /// A caller that has `padding` readable bytes after the text saves a copy of it.
+  Document(std::string_view text, std::string source, int first_line = 1, bool is_padded = false);
   Document(const Document&) = delete;
   Document& operator=(const Document&) = delete;
   ~Document();

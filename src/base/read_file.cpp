@@ -46,13 +46,15 @@ Reading<std::string> read_file(const std::string& path, std::size_t most_bytes) 
                        fmt::format("{}: longer than {} bytes", path, most_bytes)};
   };
   if (size > most_bytes) return too_long();
-  text.reserve(size);
+  text.reserve(size + 64);  // With the room that a JSON parser wants, so that it need not copy.
   std::array<char, 65536> block;
   while (text.size() <= most_bytes) {
     const ssize_t count = ::read(file.number(), block.data(), block.size());
     if (count == 0) return text;
     if (count < 0 && errno != EINTR) return unreadable(path);
     if (count > 0) text.append(block.data(), count);
+    if (count > 0 && most_bytes <= 4096 && text.size() <= most_bytes && text.ends_with('\n'))
+      return text;  // sysfs gives all at once.
   }
   return too_long();
 }

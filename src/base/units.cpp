@@ -121,6 +121,7 @@ double parse_quantity(std::string_view text, std::string_view base_unit, std::st
 BaseUnit to_base_unit(std::string_view spelling) {
   if (spelling == "ns") return {unit::seconds, 1e-9};  // The commonest, and asked for every row.
   if (spelling == unit::seconds || spelling == unit::bytes) return {std::string(spelling)};
+  spelling = trim(spelling);
   if (spelling == "bps") return {unit::bytes_per_second};  // RAPIDS's, which are bytes.
   if (spelling == "%") return {unit::percent};
   // A single letter could be anything, but for s and B.

@@ -71,7 +71,7 @@ class MeasuredRun {
   /// Empty if an interruption came before the first run.
   std::optional<Result> run_series() {
     RunSeries series;
-    ProgressBar progress(warmups_ + runs_);
+    ProgressBar progress(arguments_.has("quiet") ? 0 : warmups_ + runs_);
     int counted_runs = 0;
     for (int step = 0; step < warmups_ + runs_ && !interruption(); ++step) {
       const bool warming = step < warmups_;
@@ -97,8 +97,10 @@ class MeasuredRun {
     result.warnings.insert(result.warnings.end(), warnings_.begin(), warnings_.end());
 
     const Terminal terminal = Terminal::of(STDERR_FILENO);
-    tell((terminal.interactive ? "\n" : "") + summary_of(result, terminal));
-    if (result.allocations) tell(summary_of(*result.allocations, terminal));
+    if (!arguments_.has("quiet")) {
+      tell((terminal.interactive ? "\n" : "") + summary_of(result, terminal));
+      if (result.allocations) tell(summary_of(*result.allocations, terminal));
+    }
     const int verdict = gate(result, terminal);
     const bool delivered = outlets_.send(record_);
     if (result.command->exit_status != 0) return result.command->exit_status;

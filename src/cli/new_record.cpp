@@ -14,9 +14,13 @@ namespace hiwater {
 
 Record new_record(const Gpus& gpus) {
   Record record{unix_seconds(), describe_host(), current_commit()};
-  for (const auto& gpu : gpus) record.machine.gpus.push_back(gpu->identity().name);
-  if (!gpus.empty()) record.machine.gpu_driver = gpus.front()->identity().driver_version;
+  add_gpus(record.machine, gpus);
   return record;
+}
+
+void add_gpus(Machine& machine, const Gpus& gpus) {
+  for (const auto& gpu : gpus) machine.gpus.push_back(gpu->identity().name);
+  if (!gpus.empty()) machine.gpu_driver = gpus.front()->identity().driver_version;
 }
 
 Params params_in(const Arguments& arguments) {

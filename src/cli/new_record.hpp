@@ -9,6 +9,8 @@ namespace hiwater {
 /// A record with no results yet: now, on this machine, at the commit that is checked out here.
 Record new_record(const Gpus& gpus);
 
+void add_gpus(Machine& machine, const Gpus& gpus);
+
 /// From `--param K=V`.
 Params params_in(const Arguments& arguments);
 

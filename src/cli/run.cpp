@@ -40,6 +40,7 @@ Command run_command() {
            {"limit", "METRIC=VALUE", "exit 1 if it is exceeded, 3 if unknown; may be repeated"},
            {"interval", "DURATION", "sample this often, in place of the adaptive pace"},
            gpu_option,
+           {"quiet", nullptr, "print no summary or progress bar"},
            {"trace", nullptr, "follow device allocations too, for gpu_allocated and gpu_leaked"},
            suppressions_option,
            json_option,

@@ -29,6 +29,7 @@ struct TextInput {
   std::string source;
   std::string_view text;
   ReadHints hints;
+  bool is_padded = false;  ///< See `json::Document`.
 };
 
 // Each returns nothing if the input is not in its format, and throws if it is, but is broken.

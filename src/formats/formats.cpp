@@ -67,7 +67,8 @@ void for_each_document(const TextInput& input, std::deque<json::Document>& kept,
                          text.find_first_not_of(" \n", quick_end + 2) == std::string_view::npos;
     const std::size_t end = is_only ? quick_end + 2 : object_end(text, at);
     line += static_cast<int>(std::count(text.begin() + done, text.begin() + at, '\n'));
-    if (!use(kept.emplace_back(text.substr(at, end - at), input.source, line).root()))
+    if (!use(kept.emplace_back(text.substr(at, end - at), input.source, line, input.is_padded)
+                 .root()))
       kept.pop_back();
     if (is_only) return;
     line += static_cast<int>(std::count(text.begin() + at, text.begin() + end, '\n'));

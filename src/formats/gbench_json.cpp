@@ -87,6 +87,10 @@ MaybeRecord read_gbench_json(const Node& root, const ReadHints& /*hints*/) {
   Record record{.results = std::move(cases).finish(), .source = "gbench"};
   if (!context) return record;
   record.started_unix_time = parse_date(context->label_at("date"));
+  if (!record.started_unix_time && context->find("date") && !record.results.empty()) {
+    record.results.front().warnings.emplace_back(
+        "the file's date is in a form that could be misread; give --date");
+  }
   record.machine.name = context->label_at("host_name");
   if (const auto count = context->number_at("num_cpus"); count > 0.0 && count < 1e6)
     record.machine.cpu_count = static_cast<int>(*count);

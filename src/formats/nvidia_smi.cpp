@@ -132,8 +132,8 @@ class QueryLog {
                                                                            : plain_unit);
     // Old drivers wrote MB for MiB.
     const double factor = name != "memory.used"             ? (typed == plain_unit ? 1 : 0)
-                          : typed == "mib" || typed == "mb" ? mib
-                          : typed == "gib"                  ? gib
+                          : typed == "mib" || typed == "mb" ? 0x1p20
+                          : typed == "gib"                  ? 0x1p30
                                                             : 0;
     if (!(number >= 0.0 && number < 1e12) || factor == 0)
       lines_.reject(line, fmt::format("{}: cannot read '{}'", name, cell));

@@ -24,6 +24,12 @@ bool starts_as_text(const std::string& path) {
   return decode_text(head).find('\0') == std::string::npos;
 }
 
+std::string padded_text_of(const std::string& path) {
+  std::string text = read_text_file(path, largest_input);
+  text.reserve(text.size() + json::Document::padding);
+  return text;
+}
+
 bool seems_to_hold_results(std::string_view text) {
   const std::string_view head = text.substr(0, 65536);
   for (const char* mark : {"\"hiwater\"", "\"benchmarks\"", "\"context\"", "\"machine_info\"",
@@ -46,10 +52,12 @@ class PathReader {
                               found_.warnings.empty() ? "" : "; " + found_.warnings.back()),
                   known_formats);
     }
-    const std::string text = read_text_file(path, largest_input);
+    const std::string text = padded_text_of(path);
     const auto asv = asv_around(path.substr(0, path.rfind('/') + 1));
-    if (keep(read_any_format(
-            {path == "-" ? "standard input" : path, text, {columns_, asv ? &*asv : nullptr}})))
+    if (keep(read_any_format({path == "-" ? "standard input" : path,
+                              text,
+                              {columns_, asv ? &*asv : nullptr},
+                              true})))
       return;
     throw Error(
         fmt::format("{}: {}", path,
@@ -90,9 +98,9 @@ class PathReader {
   }
 
   void read_found(const std::string& path, const AsvFolder* asv) {
-    const std::string text = starts_as_text(path) ? read_text_file(path, largest_input) : "";
+    const std::string text = starts_as_text(path) ? padded_text_of(path) : "";
     try {
-      if (keep(read_any_format({path, text, {columns_, asv}}))) return;
+      if (keep(read_any_format({path, text, {columns_, asv}, true}))) return;
     } catch (const NeedsColumns& error) {
       if (path.ends_with(".csv"))
         found_.warnings.push_back(fmt::format("{}; {}", error.what(), error.remedy()));

@@ -98,7 +98,7 @@ Levels settled_levels(const Levels& before, const std::function<Levels()>& read,
 }
 
 LeakReport leak_verdict(std::vector<DeviceGrowth> devices, Bytes leaked, Bytes tolerance,
-                        const Unavailable& why_no_devices) {
+                        const std::optional<Unavailable>& why_no_devices) {
   using enum LeakReport::Verdict;
   LeakReport report{leak, leaked, 0, std::move(devices),
                     fmt::format("{} leaked", format_bytes(leaked))};
@@ -106,7 +106,7 @@ LeakReport leak_verdict(std::vector<DeviceGrowth> devices, Bytes leaked, Bytes t
   report.verdict = clean;
   report.explanation =
       leaked > 0 ? report.explanation + ", which is within the tolerance" : "no leak";
-  if (report.devices.empty()) report.leaked_bytes = why_no_devices;
+  if (report.devices.empty() && why_no_devices) report.leaked_bytes = *why_no_devices;
   for (const DeviceGrowth& device : report.devices) {
     if (device.bytes) continue;
     report.leaked_bytes =
@@ -142,7 +142,15 @@ LeakReport LeakBracket::check() {
   const Mark end = mark_after(start_);
   auto devices = growth_between(start_.levels, end.levels);
   const Bytes leaked = std::max(total_growth(devices), end.live - start_.live);
-  return leak_verdict(std::move(devices), leaked, options_.tolerance_bytes, gpus_.why());
+  return verdict(std::move(devices), leaked);
+}
+
+/// A device that no driver reports on, as with OpenCL on a CPU, can still be judged by its counter.
+LeakReport LeakBracket::verdict(std::vector<DeviceGrowth> devices, Bytes leaked) const {
+  const bool by_counter =
+      !gpus_ && options_.live_bytes && gpus_.why().cause == Unavailable::Cause::no_driver;
+  return leak_verdict(std::move(devices), std::max<Bytes>(leaked, 0), options_.tolerance_bytes,
+                      by_counter ? std::nullopt : std::optional(gpus_.why()));
 }
 
 LeakReport LeakBracket::repeat(const std::function<void()>& function, int calls) {
@@ -157,8 +165,7 @@ LeakReport LeakBracket::repeat(const std::function<void()>& function, int calls)
   const Bytes later_growth =
       std::max(total_growth(growth_between(middle.levels, end.levels)), end.live - middle.live);
   const Bytes each_call = (later_growth + later_calls - 1) / later_calls;
-  LeakReport report = leak_verdict(growth_between(start_.levels, end.levels), each_call,
-                                   options_.tolerance_bytes, gpus_.why());
+  LeakReport report = verdict(growth_between(start_.levels, end.levels), each_call);
   const Bytes held = std::max(total_growth(report.devices), end.live - start_.live);
   if (report.verdict == LeakReport::Verdict::leak) {
     report.explanation += " by each call";

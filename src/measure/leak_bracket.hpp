@@ -41,9 +41,9 @@ Bytes total_growth(const std::vector<DeviceGrowth>& devices);
 Levels settled_levels(const Levels& before, const std::function<Levels()>& read,
                       const LeakOptions& options);
 
-/// `leaked` includes what `devices` show. `why_no_devices` is for when there are none.
+/// `leaked` includes what `devices` show. `why_no_devices` is for when there are none, and needed.
 LeakReport leak_verdict(std::vector<DeviceGrowth> devices, Bytes leaked, Bytes tolerance,
-                        const Unavailable& why_no_devices);
+                        const std::optional<Unavailable>& why_no_devices);
 
 /// What `LeakCheck` does, on any devices.
 class LeakBracket {
@@ -62,6 +62,7 @@ class LeakBracket {
 
   Mark mark_after(const Mark& before) const;
   Levels read() const;
+  LeakReport verdict(std::vector<DeviceGrowth> devices, Bytes leaked) const;
 
   Reading<Gpus> gpus_;
   LeakOptions options_;

@@ -29,7 +29,7 @@ struct Scripted final : Workload {
 
 Scripted noisy(double seconds, double noise) {
   return Scripted([=, random = std::mt19937(1)](double) mutable {
-    return Sample{seconds * std::exp(std::normal_distribution(0.0, noise)(random))};
+    return Sample{seconds * std::exp(noise * std::normal_distribution()(random))};
   });
 }
 

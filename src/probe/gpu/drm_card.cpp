@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/clock.hpp"
 #include "base/read_file.hpp"
 #include "base/text.hpp"
 
@@ -69,8 +70,13 @@ Reading<double> DrmCard::sensor(std::initializer_list<const char*> files, double
 }
 
 bool DrmCard::is_asleep() const {
-  const auto status = read_file(device_folder + "/power/runtime_status");
-  return status && trim(status.value()) == "suspended";
+  // The many readings of one look ask once.
+  if (const double now = monotonic_seconds(); now - asked_if_asleep_at > 0.005) {
+    const auto status = read_file(device_folder + "/power/runtime_status", 4096);
+    was_asleep = status && trim(status.value()) == "suspended";
+    asked_if_asleep_at = now;
+  }
+  return was_asleep;
 }
 
 std::vector<DrmCard> find_drm_cards(const GpuPlaces& places, std::string_view vendor_id) {

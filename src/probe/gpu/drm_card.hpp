@@ -15,6 +15,8 @@ struct DrmCard {
   std::string hwmon_folder;
   std::string pci_address;
   std::string driver;
+  mutable double asked_if_asleep_at = -1;
+  mutable bool was_asleep = false;
 
   /// A file that is absent, unreadable, empty or garbage gives a reason that names it.
   Reading<std::string> text(const std::string& path) const;

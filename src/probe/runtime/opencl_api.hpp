@@ -46,6 +46,7 @@ class OpenClApi {
   HIWATER_OPENCL_CALL(retain_event, clRetainEvent);
   HIWATER_OPENCL_CALL(release_event, clReleaseEvent);
   HIWATER_OPENCL_CALL(profile, clGetEventProfilingInfo);
+  HIWATER_OPENCL_CALL(on_destruction, clSetMemObjectDestructorCallback);
 #undef HIWATER_OPENCL_CALL
 };
 

@@ -1,0 +1,60 @@
+"""Time, peak memory and leaks of GPU and CPU code."""
+
+TYPE_CHECKING = False  # Importing `typing` would take longer than the rest of this file.
+if TYPE_CHECKING:
+    from hiwater._benchmark import benchmark
+    from hiwater._command import run
+    from hiwater._core import Error
+    from hiwater._devices import Device, devices
+    from hiwater._leaks import LeakCheck, check_leaks
+    from hiwater._measure import Measurement, measure
+    from hiwater._records import Record, history, load, rows, save
+    from hiwater._result import Result
+
+__all__ = [
+    "Device",
+    "Error",
+    "LeakCheck",
+    "Measurement",
+    "Record",
+    "Result",
+    "benchmark",
+    "check_leaks",
+    "devices",
+    "history",
+    "load",
+    "measure",
+    "rows",
+    "run",
+    "save",
+]
+
+_HOMES = {
+    "_benchmark": ("benchmark",),
+    "_command": ("run",),
+    "_core": ("Error",),
+    "_devices": ("Device", "devices"),
+    "_leaks": ("LeakCheck", "check_leaks"),
+    "_measure": ("Measurement", "measure"),
+    "_records": ("Record", "history", "load", "rows", "save"),
+    "_result": ("Result",),
+}
+
+
+def __getattr__(name: str) -> object:
+    """Nothing is loaded until it is used, as pytest imports this package in every session."""
+    from importlib import import_module
+
+    if name in ("compat", "perf"):
+        return import_module(f"hiwater.{name}")
+    if name == "__version__":
+        return import_module("hiwater._core").version
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"hiwater.{home}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'hiwater' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "compat", "perf"]

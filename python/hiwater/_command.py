@@ -1,0 +1,54 @@
+"""`hiwater.run`. The native program does the work, so this interpreter's size does not count."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from hiwater import _core
+from hiwater.__main__ import PROGRAM
+from hiwater._result import Quantity, Result, in_base_units
+
+
+def run(
+    command: Sequence[str | os.PathLike[str]],
+    *,
+    name: str | None = None,
+    params: Mapping[str, object] | None = None,
+    runs: int = 1,
+    warmup: int = 0,
+    timeout: Quantity | None = None,
+    gpu: str | None = None,
+    trace: bool = False,
+    **popen: Any,
+) -> Result:
+    """As `hiwater run`. A command that fails gives a result too: see its `exit_status`.
+
+    Other keywords, such as `cwd`, `env` and `stdout`, go to `subprocess.Popen`.
+    """
+    if isinstance(command, str) or not command:
+        raise TypeError('give the command as a list, such as ["make", "-j2"]')
+    seconds = None if timeout is None else in_base_units(timeout, "seconds", "timeout")
+    options = {"name": name, "runs": runs, "warmup": warmup, "timeout": seconds, "gpu": gpu}
+    flags = [f"--{key}={value}" for key, value in options.items() if value is not None]
+    flags += [f"--param={key}={value}" for key, value in (params or {}).items()]
+    flags += ["--trace"] * trace
+    with tempfile.TemporaryDirectory() as folder:
+        record = Path(folder, "record.json")
+        line = [PROGRAM, "run", "--quiet", f"--json={record}", *flags, "--", *command]
+        with subprocess.Popen(line, **popen) as process:
+            try:
+                process.communicate()
+            except BaseException:
+                process.terminate()  # It passes this on, where a kill would orphan the command.
+                raise
+        if not record.exists():
+            raise _core.Error(
+                f"hiwater run gave no record, and status {process.returncode}; see stderr"
+            )
+        return Result(json.loads(record.read_bytes())["results"][0])

@@ -1,0 +1,24 @@
+"""Naming the members of a fixture's list-valued parameter, for ASV."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+KEYWORD = "fixture_param_names"
+
+
+def setFixtureParamNames(request: Any, orderedParamNameList: Sequence[str]) -> None:
+    """Call it inside a parametrised fixture."""
+    members = request.param if isinstance(request.param, list | tuple) else [request.param]
+    names = [orderedParamNameList[place] for place in range(len(members))]
+    request.keywords[KEYWORD] = {**request.keywords.get(KEYWORD, {}), request.fixturename: names}
+
+
+def params_of(item: Any) -> dict[str, str]:
+    named = item.keywords.get(KEYWORD, {})
+    params: dict[str, object] = {}
+    for name, value in getattr(getattr(item, "callspec", None), "params", {}).items():
+        members = value if isinstance(value, list | tuple) else [value]
+        params |= dict(zip(named[name], members, strict=True)) if name in named else {name: value}
+    return {name: "NaN" if value is None else str(value) for name, value in params.items()}

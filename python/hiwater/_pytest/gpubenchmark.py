@@ -1,0 +1,111 @@
+"""The `gpubenchmark` fixture. pytest-benchmark does the timing; one more call gives the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from hiwater import _frameworks
+from hiwater._leaks import check_leaks
+from hiwater._measure import measure
+from hiwater._pytest.fixture_names import params_of
+from hiwater._result import Json
+
+
+class GpuBenchmark:
+    def __init__(self, benchmark: Any, config: Any) -> None:
+        vars(self).update(_benchmark=benchmark, _options=config.option, _custom=[], figures={})
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._benchmark, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self._benchmark, name, value)
+
+    def addMetric(
+        self, metric_callable: Callable[[Any], float], metric_name: str, metric_unit_string: str
+    ) -> None:
+        self._custom.append((metric_callable, metric_name, metric_unit_string))
+
+    def __call__(
+        self, function_to_benchmark: Callable[..., Any], /, *args: Any, **kwargs: Any
+    ) -> Any:
+        value = self._benchmark(_waiting(function_to_benchmark), *args, **kwargs)
+        self._finish(value, function_to_benchmark, lambda: (args, kwargs))
+        return value
+
+    def pedantic(
+        self,
+        target: Callable[..., Any],
+        args: Any = (),
+        kwargs: Any = None,
+        setup: Any = None,
+        **options: Any,
+    ) -> Any:
+        value = self._benchmark.pedantic(_waiting(target), args, kwargs, setup, **options)
+        self._finish(
+            value,
+            target,
+            lambda: (setup and setup()) or (args, kwargs or {}),
+            options.get("teardown"),
+        )
+        return value
+
+    def _finish(
+        self,
+        value: object,
+        function: Callable[..., Any],
+        prepare: Callable[[], Any],
+        teardown: Any = None,
+    ) -> None:
+        if not self._benchmark.enabled:
+            return
+        rounds = (
+            0 if self._options.benchmark_gpu_disable else self._options.benchmark_gpu_max_rounds
+        )
+        for _ in range(rounds):
+            args, kwargs = prepare()
+            with check_leaks(settle="0.2s") as leaks, measure(gpu_interval="1ms") as m:
+                function(*args, **kwargs)
+            if teardown:
+                teardown(*args, **kwargs)
+            peak = m.gpu_growth if m.allocator_peak is None else m.allocator_peak
+            self._keep_highest("gpumem", "bytes", peak)
+            self._keep_highest("gpu_leaked_mem", "bytes", leaks.leaked)
+            self._keep_highest("gpuutil", "percent", m.gpu_util_peak)
+        if not self._options.benchmark_custom_metrics_disable:
+            for compute, name, unit in self._custom:
+                self._keep_highest(name, unit, float(compute(value)))
+        vars(self)["gpu_rounds"] = rounds
+
+    def _keep_highest(self, suffix: str, unit: str, value: float | None) -> None:
+        if value is not None:
+            highest = max(value, self.figures.get(suffix, {}).get("value", value))
+            self.figures[suffix] = {"unit": unit, "value": highest}
+
+
+def _waiting(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A call that only queues its work would be timed as nothing."""
+    frameworks = [framework for framework in _frameworks.in_use() if framework.stream()]
+    if not frameworks:
+        return function
+
+    def waited_for(*args: Any, **kwargs: Any) -> Any:
+        value = function(*args, **kwargs)
+        for framework in frameworks:
+            framework.synchronize()
+        return value
+
+    return waited_for
+
+
+def figures_of(item: Any, fixture: Any) -> Json:
+    """One test's figures, by their suffix in ASV."""
+    stats = fixture.stats.stats
+    time = {"unit": "seconds", "value": stats.mean, "samples": list(stats.data)}
+    return {
+        "id": item.nodeid,
+        "params": params_of(item),
+        "figures": {"time": time} | getattr(fixture, "figures", {}),
+        "gpu_rounds": getattr(fixture, "gpu_rounds", 0),
+    }

@@ -1,0 +1,101 @@
+"""Gathers the tests' figures in the main process, and reports and stores them at the end."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import pytest
+
+HUNGRIEST_SHOWN = 20
+
+
+class Session:
+    def __init__(self, config: pytest.Config) -> None:
+        self.option = config.option
+        self.results: list[dict[str, Any]] = []
+        self.benchmarks: list[dict[str, Any]] = []
+        self.errors: list[str] = []
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if result := getattr(report, "hiwater_result", None):
+            self.results.append(result | {"status": "ok" if report.passed else report.outcome})
+        if benchmark := getattr(report, "hiwater_benchmark", None):
+            self.benchmarks.append(benchmark)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_benchmark_update_json(self, output_json: dict[str, Any]) -> None:
+        ours = {b["id"]: b for b in self.benchmarks if b["gpu_rounds"]}
+        keys = {"gpu_mem": "gpumem", "gpu_leaked_mem": "gpu_leaked_mem", "gpu_util": "gpuutil"}
+        for saved in output_json["benchmarks"]:
+            if benchmark := ours.get(saved["fullname"]):
+                saved["stats"] |= {k: _value(benchmark, suffix) for k, suffix in keys.items()}
+                saved["stats"]["gpu_rounds"] = benchmark["gpu_rounds"]
+                saved["options"]["gpu_max_rounds"] = self.option.benchmark_gpu_max_rounds
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        saves = self.option.hiwater_save and self.results
+        exports = self.option.benchmark_asv_output_dir and self.benchmarks
+        if not (saves or exports):
+            return
+        from hiwater import Error, Result, save
+        from hiwater._pytest.asv import export
+
+        try:
+            if saves:
+                save(*map(Result, self.results))
+            if exports:
+                export(self.benchmarks, self.option)
+        except Error as error:
+            self.errors.append(str(error))
+            session.exitstatus = session.exitstatus or pytest.ExitCode.INTERNAL_ERROR
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if with_gpu := [b for b in self.benchmarks if b["gpu_rounds"]]:
+            terminalreporter.write_sep("-", "benchmark: GPU")
+            terminalreporter.write(_gpu_table(with_gpu))
+        if self.option.hiwater and self.results:
+            terminalreporter.write_sep("=", "hiwater: the hungriest tests")
+            terminalreporter.write(_hungriest_table(self.results))
+        for error in self.errors:
+            terminalreporter.write_line(f"hiwater: {error}", red=True)
+
+
+def _value(benchmark: dict[str, Any], suffix: str) -> Any:
+    return benchmark["figures"].get(suffix, {}).get("value")
+
+
+def _gpu_table(benchmarks: list[dict[str, Any]]) -> str:
+    from hiwater import _core
+
+    rows = [["Name (time in us, mem in bytes)", "Mean", "GPU mem", "GPU Leaked mem", "GPU Rounds"]]
+    for benchmark in benchmarks:
+        sizes = [_value(benchmark, suffix) for suffix in ("gpumem", "gpu_leaked_mem")]
+        name = _core.printable(benchmark["id"].partition("::")[2])
+        cells = ["unknown" if size is None else f"{size:,}" for size in sizes]
+        rows.append(
+            [name, f"{1e6 * _value(benchmark, 'time'):,.4f}", *cells, str(benchmark["gpu_rounds"])]
+        )
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "".join(
+        "  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) + "\n" for name, *rest in rows
+    )
+
+
+def _hungriest_table(results: list[dict[str, Any]]) -> str:
+    from hiwater import _core
+
+    def appetite(result: dict[str, Any]) -> float:
+        growths = (result["metrics"].get(name, {}) for name in ("host_growth", "gpu_growth"))
+        return sum(growth.get("value") or 0 for growth in growths)
+
+    shown = ("time", "host_peak", "host_growth", "gpu_peak", "gpu_growth")
+    rows = [
+        {
+            "name": result["name"],
+            "metrics": {k: v for k, v in result["metrics"].items() if k in shown},
+        }
+        for result in sorted(results, key=appetite, reverse=True)[:HUNGRIEST_SHOWN]
+    ]
+    return _core.table(json.dumps({"hiwater": 1, "results": rows}))

@@ -1,0 +1,41 @@
+"""Drop-ins for the scripts that GPU teams keep rewriting, under the names that those have."""
+
+from hiwater._pytest.fixture_names import setFixtureParamNames
+from hiwater.compat import utils
+from hiwater.compat._asvdb import ASVDb
+from hiwater.compat._asvdb_rows import (
+    BenchmarkInfo,
+    BenchmarkInfoKeys,
+    BenchmarkResult,
+    BenchmarkResultKeys,
+)
+from hiwater.compat._nvml import get_nv_info, nvml_profile
+from hiwater.compat._profilers import (
+    GPUMetricPoller,
+    cpu_memory_profile,
+    gpu_mem_profile,
+    profile,
+    startGpuMetricPolling,
+    stopGpuMetricPolling,
+)
+from hiwater.compat._tracker import get_num_of_devices, mem_tracker
+
+__all__ = [
+    "ASVDb",
+    "BenchmarkInfo",
+    "BenchmarkInfoKeys",
+    "BenchmarkResult",
+    "BenchmarkResultKeys",
+    "GPUMetricPoller",
+    "cpu_memory_profile",
+    "get_num_of_devices",
+    "get_nv_info",
+    "gpu_mem_profile",
+    "mem_tracker",
+    "nvml_profile",
+    "profile",
+    "setFixtureParamNames",
+    "startGpuMetricPolling",
+    "stopGpuMetricPolling",
+    "utils",
+]

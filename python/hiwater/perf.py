@@ -1,0 +1,200 @@
+"""Micro-benchmark classes, in place of cupy_perf. They need no GPU."""
+
+from __future__ import annotations
+
+import argparse
+import cProfile
+import functools
+import json
+import math
+import statistics
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from hiwater import _core, _frameworks
+from hiwater._benchmark import loop_of
+from hiwater._records import Record, save
+from hiwater._result import Result
+
+__all__ = [
+    "PerfCase",
+    "PerfCaseResult",
+    "PerfCases",
+    "attr",
+    "get_line_profiler",
+    "get_profiler",
+    "run",
+]
+
+
+@functools.cache
+def get_profiler() -> cProfile.Profile:
+    return cProfile.Profile()
+
+
+@functools.cache
+def get_line_profiler() -> Any:
+    return import_module("line_profiler").LineProfiler()
+
+
+class PerfCase:
+    def __init__(self, func: Callable[..., object]) -> None:
+        self.func = func
+        self.n = 10000
+        self.n_warmup = 10
+        self.skip = False
+        self.exclude_others = False
+
+
+def attr(**options: Any) -> Callable[[Callable[..., object] | PerfCase], PerfCase]:
+    """Sets a case's `n`, `n_warmup`, `skip` or `exclude_others`. It may be stacked."""
+
+    def decorate(target: Callable[..., object] | PerfCase) -> PerfCase:
+        case = target if isinstance(target, PerfCase) else PerfCase(target)
+        if unknown := options.keys() - {"n", "n_warmup", "skip", "exclude_others"}:
+            raise TypeError(f"attr() has no option {unknown.pop()!r}")
+        vars(case).update(options)
+        return case
+
+    return decorate
+
+
+class PerfCaseResult:
+    """`ts` is 2 × n seconds, on the host and on the device. With no device that row is NaN."""
+
+    def __init__(self, name: str, ts: Any) -> None:
+        self.name = name
+        self.ts = ts
+
+    def _of_row(self, row: int, summary: Callable[[Sequence[float]], float]) -> float:
+        times = [float(time) for time in self.ts[row]]
+        return math.nan if math.isnan(times[0]) else summary(times)
+
+    def cpu_min(self) -> float:
+        return self._of_row(0, min)
+
+    def cpu_mean(self) -> float:
+        return self._of_row(0, statistics.fmean)
+
+    def cpu_std(self) -> float:
+        return self._of_row(0, statistics.pstdev)
+
+    def gpu_min(self) -> float:
+        return self._of_row(1, min)
+
+    def gpu_mean(self) -> float:
+        return self._of_row(1, statistics.fmean)
+
+    def gpu_std(self) -> float:
+        return self._of_row(1, statistics.pstdev)
+
+    def to_str(self, show_gpu: bool = False) -> str:
+        sides = [(self.cpu_mean(), self.cpu_std(), self.cpu_min())]
+        if show_gpu:
+            sides.append((self.gpu_mean(), self.gpu_std(), self.gpu_min()))
+        form = "{:9.3f} us   +/-{:6.3f} (min:{:9.3f}) us"
+        figures = (form.format(*(1e6 * seconds for seconds in side)) for side in sides)
+        return f"{self.name:<20}: " + "  ".join(figures)
+
+    def __str__(self) -> str:
+        return self.to_str(show_gpu=True)
+
+
+class PerfCases:
+    """Methods named perf_* are cases. Under pyopencl, set `queue`."""
+
+    enable_profiler = False
+    enable_line_profiler = False
+    queue: Any = None
+
+    def setUp(self) -> None: ...
+
+    def tearDown(self) -> None: ...
+
+    def get_cases(self) -> Iterator[tuple[str, PerfCase]]:
+        members: dict[str, Any] = {}
+        for owner in reversed(type(self).__mro__):
+            members |= vars(owner)
+        for name, member in members.items():
+            if name.startswith("perf_") and (isinstance(member, PerfCase) or callable(member)):
+                yield name.removeprefix("perf_"), attr()(member)
+
+    def _time(self, case: PerfCase) -> Result:
+        if case.n < 1:
+            raise ValueError("n must be 1 or more")
+        loop = loop_of(functools.partial(case.func, self), ())
+        loop(case.n_warmup)
+        api, handle = _frameworks.current_stream(self.queue)
+        with ExitStack() as profilers:
+            if self.enable_line_profiler:
+                profilers.enter_context(get_line_profiler())
+            if self.enable_profiler:
+                profilers.enter_context(get_profiler())
+            answer = _core.benchmark(loop, api, handle, 1, case.n, 0, False, True)
+        return Result(json.loads(answer)[0])
+
+    def _results(self) -> Iterator[tuple[PerfCaseResult, Result]]:
+        cases = list(self.get_cases())
+        for name, case in [pair for pair in cases if pair[1].exclude_others] or cases:
+            if case.skip:
+                continue
+            self.setUp()
+            try:
+                result = self._time(case)
+            finally:
+                self.tearDown()
+            result.data["name"] = f"{type(self).__name__}.{name}"
+            host = result.samples("launch_time") or result.samples("time")
+            yield (
+                PerfCaseResult(
+                    name, _as_array([host, result.samples("gpu_time") or [math.nan] * len(host)])
+                ),
+                result,
+            )
+
+    def run(self) -> list[PerfCaseResult]:
+        """Prints a line for each case, and returns their results."""
+        return [lines for lines, _ in _printed(self, _options().show_gpu)]
+
+
+def _as_array(rows: list[list[float]]) -> Any:
+    try:
+        return import_module("numpy").array(rows)
+    except ImportError:
+        return rows
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    parser.add_argument("--show-gpu", action="store_true", help="add the device's figures")
+    parser.add_argument("--json", metavar="FILE", help="write the record")
+    parser.add_argument("--save", action="store_true", help="add it to the history")
+    return parser.parse_known_args()[0]
+
+
+def _printed(cases: PerfCases, show_gpu: bool) -> Iterator[tuple[PerfCaseResult, Result]]:
+    for lines, result in cases._results():
+        print(lines.to_str(show_gpu), flush=True)
+        yield lines, result
+
+
+def run(module_name: str) -> None:
+    """Runs the public subclasses of `PerfCases` in a module, in source order."""
+    options = _options()
+    results = []
+    for name, member in list(
+        vars(sys.modules.get(module_name) or import_module(module_name)).items()
+    ):
+        is_suite = isinstance(member, type) and issubclass(member, PerfCases)
+        if is_suite and member is not PerfCases and not name.startswith("_"):
+            results += [result for _, result in _printed(member(), options.show_gpu)]
+    if options.json == "-":
+        print(Record.of(*results).to_json())
+    elif options.json:
+        Path(options.json).write_text(Record.of(*results).to_json() + "\n")
+    if options.save:
+        save(*results)

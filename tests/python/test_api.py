@@ -1,0 +1,215 @@
+import asyncio
+import multiprocessing
+import signal
+import textwrap
+
+import pytest
+
+import hiwater
+from tests.support.git import commit
+from tests.support.nvidia import Nvidia
+from tests.support.program import MIB
+from tests.support.python import CUDA, run_python, with_cuda
+from tests.support.records import SAMPLES
+
+
+def spike(mebibytes):
+    return len(b"x" * (mebibytes * MIB))
+
+
+def near(mebibytes):
+    return pytest.approx(mebibytes * MIB, rel=0.02, abs=MIB)
+
+
+def test_small_block_after_a_big_one():
+    spike(500)
+    with hiwater.measure("small") as m:
+        spike(100)
+    assert m.host_growth == near(100)
+    assert m.time > 0
+    assert "small\n  time" in repr(m)
+
+
+def test_exception_comes_through_and_leaves_figures():
+    with pytest.raises(KeyError), hiwater.measure("<b>") as m:
+        raise KeyError(spike(50))
+    assert (m.status, m.host_growth) == ("failed", near(50))
+    assert "&lt;b&gt;" in m._repr_html_()
+
+
+def test_every_kind_of_function_runs_once_and_keeps_its_value():
+    calls = []
+
+    class Worker:
+        @hiwater.measure
+        def method(self):
+            calls.append(spike(40))
+            return "value"
+
+    @hiwater.measure()
+    def generator():
+        yield spike(50)
+
+    @hiwater.measure()
+    async def coroutine():
+        await asyncio.sleep(0)
+        return spike(60)
+
+    assert (Worker().method(), list(generator()), asyncio.run(coroutine())) == (
+        "value",
+        [50 * MIB],
+        60 * MIB,
+    )
+    growths = [f.measurement.host_growth for f in (Worker.method, generator, coroutine)]
+    assert (len(calls), growths) == (1, [near(40), near(50), near(60)])
+
+
+def growth_in_worker(mebibytes):
+    with hiwater.measure() as m:
+        spike(mebibytes)
+    return m.host_growth
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_forked_workers_measure_inside_an_open_scope():
+    with hiwater.measure(), multiprocessing.get_context("fork").Pool(2) as pool:
+        assert pool.map(growth_in_worker, [70, 90]) == [near(70), near(90)]
+
+
+def test_run_from_a_large_interpreter_reads_a_few_mib(capfd):
+    ballast = b"x" * (1 << 30)
+    result = hiwater.run(["true"], runs=2, params={"n": len(ballast)})
+    assert (result.exit_status, len(result.samples()), result.params) == (0, 2, {"n": str(1 << 30)})
+    assert result.host_peak < 4 * MIB
+    assert capfd.readouterr().err == ""
+    assert hiwater.run(["sleep", "60"], timeout="50ms").exit_status == 124
+    with pytest.raises(hiwater.Error, match="give a duration"):
+        hiwater.run(["true"], timeout="soon")
+
+
+def test_benchmark_counts_calls_and_stops_at_ctrl_c():
+    calls = []
+    assert hiwater.benchmark(calls.append, 1, iterations=7, warmup=2).time > 0
+    assert len(calls) == 10  # One is for memory.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        hiwater.benchmark(signal.raise_signal, signal.SIGINT)
+    signal.signal(signal.SIGINT, before)
+
+
+def test_records_are_loaded_saved_and_queried():
+    head = commit()
+    (imported,) = hiwater.load(SAMPLES / "hiwater-least.json")
+    assert hiwater.save(imported, hiwater.benchmark(int, name="int")) == 2
+    assert hiwater.save(imported) == 0
+    (row,) = hiwater.rows(hiwater.history(), name="sort", metric="time")
+    assert (row["commit"], row["param.n"], row["value"]) == (head, "1024", 0.012)
+    assert "sort n=1024" in repr(imported)
+
+
+def test_gpu_is_sampled_while_the_gil_is_held_and_leaks_are_found(tmp_path):
+    code = """
+        take(100)
+        with hiwater.measure(gpu_interval="1ms") as m:
+            block = take(64)
+            ctypes.PyDLL(None).usleep(500_000)  # Keeps the GIL.
+            free(block)
+        assert (m.gpu_peak, m.gpu_growth) == (164 * MIB, 64 * MIB)
+        assert hiwater.devices()[0].memory_used == 110 * MIB
+        assert hiwater.check_leaks(lambda: take(8), settle=0).leaked == 8 * MIB
+        with hiwater.check_leaks() as check:
+            free(take(8))
+        assert check.passed"""
+    run_python(CUDA + textwrap.dedent(code), env=with_cuda(Nvidia(tmp_path)))
+
+
+def test_without_a_gpu_figures_are_none_and_a_check_does_not_pass(tmp_path):
+    code = """
+        import hiwater
+        with hiwater.measure() as m: pass
+        assert m.gpu_peak is None and "GPU was found" in m.why("gpu_peak")
+        check = hiwater.check_leaks(int)
+        assert (check.verdict, bool(check)) == ("unknown", False)"""
+    run_python(code, env=Nvidia(tmp_path, 0).env)
+
+
+def test_pyopencl_on_pocl():
+    run_python("""
+        import hiwater, pyopencl as cl, statistics
+        context = cl.create_some_context(interactive=False)
+        queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+        def buffer(size): return cl.Buffer(context, cl.mem_flags.READ_WRITE, size)
+        source = "kernel void spin(global uint* x)"
+        source += "{ uint v = *x; for (int n = 20000000; n--;) v = v * v + 1; *x = v; }"
+        spin, cell, events = cl.Program(context, source).build().spin, buffer(4), []
+        def launch(): events.append(spin(queue, (1,), None, cell))
+        result = hiwater.benchmark(launch, queue=queue, warmup=1, iterations=15)
+        own = statistics.median(e.profile.end - e.profile.start for e in events[1:-1]) * 1e-9
+        assert abs(result.gpu_time / own - 1) < 0.02 and result.launch_time < own / 10
+
+        with hiwater.measure(queue=queue) as m:
+            buffer(9 << 20)
+            kept = [buffer(1 << 20)]
+        assert (m.allocator_peak, m.allocator_live) == (9 << 20, 1 << 20), m
+        assert hiwater.check_leaks(lambda: kept.append(buffer(4096))).leaked == 4096
+        def cycle():
+            loop = [buffer(4096)]
+            loop.append(loop)
+        assert hiwater.check_leaks(cycle).verdict == "clean"
+    """)
+
+
+# Each stand-in has only the calls that its project documents, so any other call fails.
+LIBRARIES = {
+    "torch": """
+        def reset(device): state.peak = state.live
+        module = space(version=space(hip=None), cuda=space(
+            is_initialized=lambda: True, device_count=lambda: 2, current_device=lambda: 0,
+            memory_reserved=lambda device: 0, memory_allocated=lambda device: state.live,
+            max_memory_allocated=lambda device: state.peak, reset_peak_memory_stats=reset,
+            synchronize=state.log.append, empty_cache=lambda: state.log.append("emptied"),
+            current_stream=lambda: space(cuda_stream=0)))""",
+    "cupy": """
+        class MemoryHook:
+            def __enter__(self): state.hooks.append(self)
+            def __exit__(self, *_): state.hooks.remove(self)
+        pool = space(used_bytes=lambda: state.live,
+            free_all_blocks=lambda: state.log.append("emptied"))
+        module = space(is_available=lambda: True, get_default_memory_pool=lambda: pool, cuda=space(
+            MemoryHook=MemoryHook, Device=lambda: space(synchronize=lambda: state.log.append(0)),
+            runtime=space(is_hip=False), get_current_stream=lambda: space(ptr=0)))""",
+    "rmm": """
+        def push(): state.stack.append((state.live, state.peak)); state.live = state.peak = 0
+        def pop():
+            live, peak = state.stack.pop()
+            state.live, state.peak = live + state.live, max(peak, live + state.peak)
+        state.log += [0, "emptied"]  # It has no calls for either.
+        module = space(is_initialized=lambda: True)
+        sys.modules["rmm.statistics"] = space(enable_statistics=int,
+            push_statistics=push, pop_statistics=pop,
+            get_statistics=lambda: space(current_bytes=state.live, peak_bytes=state.peak))""",
+}
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_library_that_is_already_imported_is_used(tmp_path, name):
+    start = """
+        import sys
+        from types import SimpleNamespace as space
+        state = space(live=1000, peak=5000, log=[], hooks=[], stack=[])
+        def allocate(size):
+            state.live += size
+            state.peak = max(state.peak, state.live)
+            for hook in state.hooks: hook.malloc_postprocess(size=size)"""
+    use = f"""
+        sys.modules["{name}"] = module
+        with hiwater.measure() as outer:
+            allocate(300), allocate(-300)
+            with hiwater.measure() as inner: allocate(20)
+        assert (outer.allocator_peak, inner.allocator_peak, outer.allocator_live) == (300, 20, 20)
+        assert hiwater.check_leaks(lambda: allocate(7)).leaked == 7
+        assert set(state.log) == {{0, "emptied"}}
+        fill = lambda: cuda.cuMemsetD8Async(ctypes.c_uint64(0), 0, ctypes.c_size_t(10**7), None)
+        assert abs(hiwater.benchmark(fill, warmup=1, iterations=9).gpu_time - 1e-3) < 1e-6"""
+    code = CUDA + "".join(map(textwrap.dedent, (start, LIBRARIES[name], use)))
+    run_python(code, env=with_cuda(Nvidia(tmp_path)))

@@ -1,0 +1,218 @@
+"""Each replaced script's interface, and each of its faults."""
+
+import json
+import math
+import re
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import hiwater
+from hiwater import compat, perf
+from tests.support.git import commit, git
+from tests.support.nvidia import NOT_SUPPORTED, Nvidia
+from tests.support.program import MIB
+from tests.support.python import CUDA, run_python, with_cuda
+
+
+def on_gpus(tmp_path, code, changes=None, **env):
+    script = CUDA + "from hiwater.compat import *\n" + textwrap.dedent(code)
+    return run_python(script, env=with_cuda(Nvidia(tmp_path, 2, changes)) | env)
+
+
+def test_profile_on_the_host_needs_no_variables_and_sees_a_short_spike(monkeypatch):
+    monkeypatch.delenv("MXNET_KERAS_TEST_MACHINE", raising=False)
+    idle = compat.cpu_memory_profile(int)
+    seconds, peak = compat.profile(lambda: b"x" * (80 * MIB))
+    assert (seconds > 0, peak - idle) == (True, pytest.approx(80, abs=4))
+
+
+@pytest.mark.parametrize(("count", "expected"), [("", 320), ("1", 310)])
+def test_profile_on_gpus_is_absolute_and_its_poller_ends_with_the_function(
+    tmp_path, count, expected
+):
+    code = f"""
+        assert profile(lambda: take(300))[1] == {expected}
+        threads = os.listdir("/proc/self/task")
+        try: profile(lambda: 1 / 0)
+        except ZeroDivisionError: pass
+        from tests.support.program import wait_until
+        wait_until(lambda: len(os.listdir("/proc/self/task")) <= len(threads))"""
+    on_gpus(tmp_path, code, MXNET_KERAS_TEST_MACHINE="GPU", GPU_NUM=count)
+
+
+def test_gpu_mem_profile_keeps_its_input_and_drops_a_cut_off_round():
+    Path("log").write_text("index, memory.used [MiB]\n0, 5 MiB\n1, 7 MiB\n0, 900 MiB\n")
+    assert (compat.gpu_mem_profile("log"), Path("log").exists()) == (12, True)
+
+
+def test_poller_sees_every_device_no_neighbour_and_no_negative_utilisation(tmp_path):
+    code = """
+        from tests.support.nvidia import idle_gpus, using, write_state
+        poller = startGpuMetricPolling()
+        block = take(32)
+        changes = using(1, (os.getpid(), 16), (1, 5000)) | {"1.util": 70}
+        write_state(pathlib.Path(os.environ["NVML_SIMULATION"]), idle_gpus(2) | changes)
+        polled()
+        free(block)
+        stopGpuMetricPolling(poller), poller.join()
+        assert (poller.maxGpuMemUsed, poller.maxGpuUtil) == (48 * MIB, 70)"""
+    on_gpus(tmp_path, code, {"1.util": 60})
+
+
+def test_tracker_passes_memory_that_went_down_and_starts_afresh(tmp_path):
+    code = """
+        tracker = mem_tracker()
+        tracker.start(); block = take(4); tracker.stop()
+        assert (tracker.num_devices, tracker.init_used_mem) == (2, [10 * MIB] * 2)
+        assert tracker.used_mem == [14 * MIB, 10 * MIB]
+        assert not tracker.validate("up")
+        tracker.start(); free(block); tracker.stop()
+        assert tracker.validate("down")"""
+    on_gpus(tmp_path, code)
+    lines = re.sub(
+        r"\d{4}-\S+ \S+", "T", Path("gpu_memory_leak_report.txt").read_text()
+    ).splitlines()
+    assert lines[0] == f"up : FAIL, T Total leak bytes for up is {4 * MIB} on device 1 "
+    assert lines[2:] == ["down : PASS, T No memory leak down "] * 2
+
+
+def test_without_a_gpu_nothing_passes_in_silence(tmp_path):
+    code = """
+        import pytest
+        from hiwater.compat import *
+        tracker = mem_tracker()
+        tracker.start(); tracker.stop()
+        with pytest.warns(RuntimeWarning, match="could not tell"): assert not tracker.validate("t")
+        assert get_num_of_devices() == 0 and "Exception" in get_nv_info()"""
+    run_python(code, env=Nvidia(tmp_path, 0).env)
+
+
+def test_nvml_helpers_survive_one_field_log_a_failure_and_start_the_driver_once(tmp_path):
+    code = """
+        import logging, sys
+        logging.basicConfig(level="INFO", stream=sys.stdout, format="%(message)s %(gpu_growth)s")
+        @nvml_profile
+        def work():
+            "its doc"
+            take(2)
+            raise KeyError
+        try: work()
+        except KeyError: pass
+        assert work.__doc__ == 'its doc'"""
+    logged = on_gpus(tmp_path, code, {"1.error.util": NOT_SUPPORTED})
+    assert logged.startswith("Ran: 'work', NVML returned: {'_Driver_Version': '580.65.06'")
+    assert "'GPU_Utilization_Rate': None" in logged
+    assert logged.endswith(f"Used memory diff: [{2 * MIB}, 0] {2 * MIB}\n")
+    sessions = (tmp_path / "nvml-state.sessions").read_text().split()
+    assert sessions.count("init") > sessions.count("shutdown")  # So it was never torn down.
+
+
+INFO = compat.BenchmarkInfo("m", "12", "Linux 6", "3.11", "abc", "1000", "dev", "H100", ram="8")
+
+
+def test_asvdb_writes_its_own_layout_and_reads_it_back():
+    db = compat.ASVDb("db", "https://token@example.invalid/p")
+    results = [
+        compat.BenchmarkResult("f", value, [("a", a), ("b", b)], "ms")
+        for value, a, b in ((1, 1, None), (2, 2, "x"))
+    ]
+    db.addResults(INFO, results)
+    file = json.loads(Path("db/results/m/abc-python3.11-cuda12-Linux 6.json").read_text())
+    assert file["results"] == {
+        "f": {"params": [["1", "2"], ["NaN", "x"]], "result": [1, None, None, 2]}
+    }
+    reader = compat.ASVDb("db")
+    reader.loadConfFile()
+    assert (reader.repo, reader.branches, reader.projectName) == (
+        "https://example.invalid/p.git",
+        ["dev"],
+        "p",
+    )
+    ((info, found),) = reader.getResults([INFO])
+    assert (info, found[::3]) == (INFO, results)
+    assert [row["value"] for row in hiwater.rows(hiwater.load("db"))] == [0.001, 0.002]
+    with pytest.raises(ValueError, match="0 parameters"):
+        db.addResult(INFO, compat.BenchmarkResult("f", 1))
+    with pytest.raises(AttributeError):
+        compat.ASVDb("other").addResult(INFO, results[0])
+    with pytest.raises(FileNotFoundError):
+        compat.ASVDb("absent").getInfo()
+
+
+def test_asvdb_writers_in_parallel_lose_nothing():
+    def add(number):
+        compat.ASVDb("db", "repo").addResult(INFO, compat.BenchmarkResult(f"f{number}", number))
+
+    with ThreadPoolExecutor(8) as writers:
+        list(writers.map(add, range(24)))
+    assert len(compat.ASVDb("db").getResults()[0][1]) == 24
+
+
+def test_asvdb_utils():
+    head = commit()
+    git("remote", "add", "origin", "https://token@example.invalid/p.git")
+    assert compat.utils.getRepoInfo() == ("https://example.invalid/p.git", "main")
+    assert compat.utils.getCommitInfo() == (head, "1769864400000")
+    with pytest.raises(RuntimeError):
+        compat.utils.getCommandOutput("exit 1")
+
+
+def test_perf_line():
+    result = perf.PerfCaseResult("sum", [[11e-6, 13e-6], [15e-6, 15e-6]])
+    assert str(result) == (
+        "sum                 :    12.000 us   +/- 1.000 (min:   11.000) us"
+        "     15.000 us   +/- 0.000 (min:   15.000) us"
+    )
+
+
+def test_perf_cases_need_no_gpu_and_are_torn_down_when_they_raise():
+    log = []
+
+    class Suite(perf.PerfCases):
+        enable_profiler = enable_line_profiler = True
+
+        def tearDown(self):
+            log.append("down")
+
+        @perf.attr(n=3)
+        @perf.attr(n_warmup=2, exclude_others=True)
+        def perf_chosen(self):
+            log.append("call")
+
+        def perf_broken(self):
+            raise KeyError
+
+    (result,) = Suite().run()
+    assert (log, result.ts.shape, math.isnan(result.gpu_mean())) == (
+        ["call"] * 5 + ["down"],
+        (2, 3),
+        True,
+    )
+    stats = perf.get_profiler().getstats()
+    assert [s.callcount for s in stats if getattr(s.code, "co_name", "") == "perf_chosen"] == [3]
+    Suite.perf_chosen.exclude_others = False
+    with pytest.raises(KeyError):
+        Suite().run()
+    assert log[-2:] == ["down", "down"]
+
+
+def test_perf_module_runs_in_source_order_and_saves():
+    code = """
+        from hiwater.perf import PerfCases, attr, run
+        class B(PerfCases):
+            def perf_z(self): pass
+            @attr(skip=True)
+            def perf_skipped(self): pass
+            def perf_a(self): pass
+        class _Hidden(B): pass
+        run(__name__)"""
+    lines = run_python(code, "--show-gpu", "--json", "r.json", "--save").splitlines()
+    assert [(line.split()[0], line.count("min:")) for line in lines] == [("z", 2), ("a", 2)]
+    for records in (hiwater.load("r.json"), hiwater.history()):
+        assert [(r.name, len(r.samples())) for r in records[0].results] == [
+            ("B.z", 10000),
+            ("B.a", 10000),
+        ]

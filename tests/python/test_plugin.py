@@ -1,0 +1,131 @@
+import json
+import os
+import platform
+import re
+import textwrap
+from pathlib import Path
+
+import hiwater
+from tests.formats.test_asv_export import asv, graph
+from tests.support.git import commit
+from tests.support.nvidia import Nvidia
+from tests.support.program import MIB
+from tests.support.python import CUDA, run_pytest, with_cuda
+from tests.support.records import load_json
+
+QUICK = ["--benchmark-max-time=0.001", "--benchmark-min-rounds=6"]
+
+
+def test_unused_it_prints_nothing_writes_nothing_and_loads_nothing():
+    code = "import sys\ndef test_it(): assert 'hiwater._core' not in sys.modules"
+    done = run_pytest(code, "-q", "-pno:benchmark", env={"PYTHONDONTWRITEBYTECODE": "1"})
+    assert (done.returncode, "hiwater" in done.stdout, os.listdir()) == (0, False, ["test_it.py"])
+
+
+def test_markers(tmp_path):
+    code = """
+        import pytest
+        limit = pytest.mark.hiwater_limit
+        @limit(host_growth="50MiB", gpu_growth="2GiB")
+        def test_small(): take(1)
+        @limit(host_growth="50MiB")
+        def test_big(): b"x" * (80 * MIB)
+        @limit(gpu_leaked="1g")
+        def test_unknown(): pass
+        @limit(memory="1g")
+        def test_typo(): pass
+        @pytest.mark.hiwater_no_leaks
+        def test_clean(): free(take(8))
+        @pytest.mark.hiwater_no_leaks(settle=0)
+        def test_leak(): take(8)"""
+    output = run_pytest(CUDA + textwrap.dedent(code), env=with_cuda(Nvidia(tmp_path))).stdout
+    assert "4 failed, 2 passed" in output
+    for words in (
+        "is over its limit of 50.0 MiB",
+        "could not tell",
+        "takes METRIC=VALUE",
+        "8.00 MiB leaked",
+    ):
+        assert words in output
+
+
+def test_eight_tests_on_four_workers_give_one_report_and_one_record():
+    code = """
+        import pytest
+        @pytest.mark.parametrize("n", range(8))
+        def test_it(n): b"x" * (n * 20 << 20)"""
+    output = run_pytest(code, "-n4", "--hiwater", "--hiwater-save").stdout
+    assert re.findall(r"^test_it.py::test_it\[(\d)\] ", output, re.M) == list("76543210")
+    (record,) = hiwater.history()
+    assert len(record.results) == 8
+
+
+SESSION = CUDA + textwrap.dedent("""
+    import pytest
+    from hiwater.compat import setFixtureParamNames
+    @pytest.fixture(params=[[8, "a"]])
+    def shape(request):
+        setFixtureParamNames(request, ["size", "kind", "spare"])
+        return request.param
+    class TestCsv:
+        def test_read(self, gpubenchmark, shape):
+            gpubenchmark.addMetric(len, "rows", "rows")
+            gpubenchmark.group = "io"
+            assert gpubenchmark.pedantic(lambda size: [take(size)] * 3, (shape[0],), rounds=6)
+    def test_call(gpubenchmark): assert gpubenchmark(max, 1, 2) == 2
+    def test_plain(benchmark): benchmark(int)
+    """)
+
+
+def test_session_reaches_the_table_the_json_and_the_real_asv(tmp_path):
+    commit()
+    flags = [
+        "--benchmark-asv-output-dir=out",
+        "--benchmark-json=b.json",
+        "--benchmark-columns=mean,gpu_mem",
+    ]
+    flags += ["--benchmark-gpu-device=1", "--benchmark-gpu-max-rounds=2"]
+    env = with_cuda(Nvidia(tmp_path, 2, {"1.name": "Second"}))
+    done = run_pytest(SESSION, *QUICK, *flags, env=env, name="perf/test_io.py")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert re.search(r"test_read\[shape0\] +[\d,.]+ +8,388,608 +8,388,608 +2\n", done.stdout)
+    saved = load_json("b.json")["benchmarks"][0]
+    assert (saved["group"], saved["stats"]["gpu_mem"], saved["options"]["gpu_max_rounds"]) == (
+        "io",
+        8 * MIB,
+        2,
+    )
+
+    name = "perf.test_io.TestCsv.test_read"
+    (record,) = hiwater.load("out")
+    results = {result.name: result for result in record.results}
+    assert (record.data["machine"]["name"], record.data["machine"]["gpus"]) == (
+        platform.node(),
+        ["Second"],
+    )
+    assert (results[f"{name}_time"].params, len(results[f"{name}_time"].samples())) == (
+        {"size": "8", "kind": "a"},
+        6,
+    )
+    assert [n for n in results if "plain" in n] == ["perf.test_io.test_plain_time"]
+    asv("publish")
+    assert graph(f"{name}_time") == [[saved["stats"]["mean"]]]
+    assert (graph(f"{name}_gpumem"), graph(f"{name}_rows")) == ([[8 * MIB]], [[3]])
+
+
+def test_given_metadata_needs_no_git_and_no_driver(tmp_path):
+    given = {"commitHash": "abc", "commitTime": "1000", "gpuType": "X", "machineName": "ci"}
+    flags = [
+        "--benchmark-asv-output-dir=out",
+        "--benchmark-gpu-disable",
+        f"--benchmark-asv-metadata={json.dumps(given)}",
+    ]
+    code = "def test_it(gpubenchmark): gpubenchmark(int)"
+    assert run_pytest(code, *QUICK, *flags, env=Nvidia(tmp_path).env).returncode == 0
+    assert [result.name for result in hiwater.load("out/results/ci")[0].results] == [
+        "test_it.test_it_time"
+    ]
+    assert not Path("nvml-state.sessions").exists()
+    assert (
+        "'colour' is not among" in run_pytest(code, '--benchmark-asv-metadata={"colour": 1}').stderr
+    )

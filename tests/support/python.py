@@ -1,0 +1,60 @@
+"""Runs Python code in a process of its own, with the built package and whichever driver."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+from tests.support.program import BUILD, ROOT
+
+
+def _environment(env):
+    return os.environ | (env or {}) | {"PYTHONPATH": f"{BUILD / 'python'}:{ROOT}:."}
+
+
+def run_python(code, *arguments, env=None):
+    """Fails the test if the code does. Returns what it printed."""
+    Path("script.py").write_text(textwrap.dedent(code))
+    command = [sys.executable, "script.py", *arguments]
+    done = subprocess.run(
+        command, env=_environment(env), capture_output=True, text=True, timeout=120
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def run_pytest(code, *flags, env=None, name="test_it.py"):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(textwrap.dedent(code))
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-phiwater._pytest.plugin",
+        "-pno:cacheprovider",
+        *flags,
+        name,
+    ]
+    return subprocess.run(
+        command, env=_environment(env), capture_output=True, text=True, timeout=120
+    )
+
+
+def with_cuda(gpus):
+    """The environment of the simulated NVML, with the simulated CUDA driver beside it."""
+    return gpus.env | {"LD_LIBRARY_PATH": f"{gpus.env['LD_LIBRARY_PATH']}:{BUILD}/tests/cuda"}
+
+
+# For scripts: take(MiB) and free(block) on the simulated driver; polled() lets a sampler look.
+CUDA = """
+import ctypes, os, pathlib, hiwater
+from tests.support.nvidia import await_polls
+cuda, MIB = ctypes.CDLL("libcuda.so.1"), 1 << 20
+def take(mebibytes):
+    block = ctypes.c_uint64()
+    assert cuda.cuMemAlloc_v2(ctypes.byref(block), ctypes.c_size_t(mebibytes * MIB)) == 0
+    return block
+free = cuda.cuMemFree_v2
+def polled(): await_polls(pathlib.Path(os.environ["NVML_SIMULATION"]), {"0.uuid": 0, "1.uuid": 0})
+"""
