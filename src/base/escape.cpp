@@ -54,7 +54,7 @@ std::string shell_quoted(const std::vector<std::string>& arguments) {
 
 std::string csv_cell(std::string_view text) {
   std::string cell = printable(text);
-  if (trim(cell).find_first_of("=+-@") == 0) cell.insert(0, "'");
+  if (trim(cell).find_first_of("=+-@") == 0) cell.insert(cell.begin(), '\'');
   if (cell.find_first_of(",;\"") == std::string::npos) return cell;
   std::string quoted = "\"";
   for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);

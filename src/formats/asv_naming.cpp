@@ -177,7 +177,8 @@ std::string safe_file_name(const std::string& name) {
            std::string_view("-_.+").find(c) == std::string_view::npos;
   };
   std::replace_if(safe.begin(), safe.end(), is_unsafe, '_');
-  if (safe.empty() || safe.front() == '.' || safe == "benchmarks.json") safe.insert(0, "_");
+  if (safe.empty() || safe.front() == '.' || safe == "benchmarks.json")
+    safe.insert(safe.begin(), '_');
   return safe == name ? safe : safe + "-" + digest_of(name).substr(0, 6);
 }
 

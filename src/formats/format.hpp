@@ -20,8 +20,8 @@ struct ReadHints {
   const AsvFolder* asv = nullptr;  ///< What lies around an ASV result file.
 };
 
-/// A table of numbers with no header: a log, perhaps, or perhaps anything.
-struct NeedsColumns : Error {
+/// Rows with no header, or a header with no rows: a log, perhaps, or perhaps anything.
+struct DoubtfulTable : Error {
   using Error::Error;
 };
 

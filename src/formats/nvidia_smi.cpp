@@ -80,11 +80,12 @@ class QueryLog {
       }
     }
     if (!log_.empty()) return std::move(log_).finish("nvidia-smi");
-    if (!columns_.names.empty())
-      lines_.reject({.number = 1}, given_ ? "no row has the fields that --columns names"
-                                          : "the log has a header and no rows");
+    if (!columns_.names.empty()) {
+      throw DoubtfulTable(lines_.source() + (given_ ? ": no row has the fields that --columns names"
+                                                    : ": the log has a header and no rows"));
+    }
     if (!headless_) return std::nullopt;
-    throw NeedsColumns(
+    throw DoubtfulTable(
         fmt::format("{}:{}: this may be an nvidia-smi log with no header", lines_.source(),
                     headless_->number),
         "pass the list that --query-gpu was given, as in --columns index,memory.used");

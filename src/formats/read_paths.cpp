@@ -101,9 +101,9 @@ class PathReader {
     const std::string text = starts_as_text(path) ? padded_text_of(path) : "";
     try {
       if (keep(read_any_format({path, text, {columns_, asv}, true}))) return;
-    } catch (const NeedsColumns& error) {
+    } catch (const DoubtfulTable& error) {
       if (path.ends_with(".csv"))
-        found_.warnings.push_back(fmt::format("{}; {}", error.what(), error.remedy()));
+        found_.warnings.push_back(fmt::format("passed over {}. {}", error.what(), error.remedy()));
     } catch (const Error& error) {
       // asv itself passes over what it cannot read, so its folders gather such files.
       if (!asv && seems_to_hold_results(text)) throw;

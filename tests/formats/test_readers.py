@@ -173,8 +173,9 @@ def test_folder_is_searched_and_other_files_are_counted():
     shutil.copy("/bin/true", "in")
     Path("in/settings.json").write_text('{"tabs": 2,}')
     Path("in/notes.txt").write_text("3, 4\n")
+    Path("in/README").write_text("We log:\nindex, memory.used\n")
     Path("in/loop").symlink_to(".")
-    assert hiwater("import", "in").out.endswith("Passed over 3 other files.\n")
+    assert hiwater("import", "in").out.endswith("Passed over 4 other files.\n")
     Path("in/cut.json").write_text('{"context": {}, "benchmarks": [')
     assert hiwater("show", "in").status == 2
 
