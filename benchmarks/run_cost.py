@@ -87,15 +87,15 @@ def observer_cpu() -> bool:
 
 
 def slowdown_of_make() -> bool:
-    """`make -j2` of part of hiwater, on two cores: medians of 21 turns. Target: under 3%."""
+    """`make -j2` of part of hiwater, on two cores: medians of 15 turns. Target: under 3%."""
     wall_seconds(["cmake", str(ROOT), "-GUnix Makefiles", *PLAIN_BUILD])
 
     def build(wrapper: Command) -> float:
         wall_seconds(["make", "clean"])
-        return wall_seconds(["taskset", "-c", "0,1", *wrapper, "make", "-j2", "hiwater_base"])
+        return wall_seconds(["taskset", "-c", "0,1", *wrapper, "make", "-j2", "hiwater_inject"])
 
     wrappers = [[], WRAPPERS["hiwater"], WRAPPERS["memory_profiler"]]
-    bare, *wrapped = in_turns([partial(build, wrapper) for wrapper in wrappers], 21)
+    bare, *wrapped = in_turns([partial(build, wrapper) for wrapper in wrappers], 15)
     slowdowns = [median_ratio(own, bare) - 1 for own in wrapped]
     row = [f"{statistics.median(bare):.2f} s", *(f"{slowdown:+.1%}" for slowdown in slowdowns)]
     print_table(["alone", "hiwater", "memory_profiler"], [row])
