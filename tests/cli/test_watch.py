@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.nvidia import GPU_IS_LOST, Nvidia, using
+from tests.support.nvidia import GPU_IS_LOST, Nvidia, count_lines, using
 from tests.support.program import GIB, HIWATER, MIB, hiwater, strict_json, wait_until
 from tests.support.sysfs import Sysfs
 
@@ -72,6 +72,13 @@ def test_peaks_prints_only_new_maxima(tmp_path):
     finish(watch)
     peaks = re.findall(r"peak .* \((\d+) bytes\)", Path("out").read_text())
     assert [int(peak) / MIB for peak in peaks] == [10, 100, 500]
+
+
+def test_peak_printer_rests_between_polls(tmp_path):
+    gpus = Nvidia(tmp_path)
+    assert hiwater("watch", "--peaks", "--count", "2", *QUICK, env=gpus.env).status == 0
+    # A printer that spins would poll thousands of times. A slow machine makes for fewer.
+    assert 0 < count_lines(Path("nvml-state.polls")) < 100
 
 
 def test_peak_between_two_intervals_is_kept(tmp_path):

@@ -43,6 +43,20 @@ def test_profile_on_gpus_is_absolute_and_its_poller_ends_with_the_function(
     on_gpus(tmp_path, code, MXNET_KERAS_TEST_MACHINE="GPU", GPU_NUM=count)
 
 
+def test_profile_is_not_misled_by_a_clock_that_jumps():
+    code = """
+        import pathlib, time
+        from hiwater.compat import profile
+        before = time.time()
+        seconds, _ = profile(lambda: pathlib.Path("offset").write_text("-10d"))
+        assert time.time() < before - 9 * 86400, "the clock did not jump"
+        assert 0 < seconds < 86400"""
+    Path("offset").write_text("+0")
+    (library,) = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
+    env = {"LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": "offset"}
+    run_python(code, env=env | {"FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1"})
+
+
 def test_gpu_mem_profile_keeps_its_input_and_drops_a_cut_off_round():
     Path("log").write_text("index, memory.used [MiB]\n0, 5 MiB\n1, 7 MiB\n0, 900 MiB\n")
     assert (compat.gpu_mem_profile("log"), Path("log").exists()) == (12, True)
@@ -77,6 +91,19 @@ def test_tracker_passes_memory_that_went_down_and_starts_afresh(tmp_path):
     ).splitlines()
     assert lines[0] == f"up : FAIL, T Total leak bytes for up is {4 * MIB} on device 1 "
     assert lines[2:] == ["down : PASS, T No memory leak down "] * 2
+
+
+def test_tracker_waits_for_the_driver_to_give_memory_back(tmp_path):
+    code = """
+        from tests.support.nvidia import idle_gpus, write_state
+        state = pathlib.Path(os.environ["NVML_SIMULATION"])
+        tracker = mem_tracker()
+        tracker.start()
+        write_state(state, idle_gpus(2) | {"1.lingering": 64 * MIB})
+        assert hiwater.devices()[1].memory_used == 74 * MIB
+        tracker.stop()
+        assert tracker.validate("late") and tracker.used_mem == [10 * MIB] * 2"""
+    on_gpus(tmp_path, code)
 
 
 def test_without_a_gpu_nothing_passes_in_silence(tmp_path):
@@ -197,6 +224,21 @@ def test_perf_cases_need_no_gpu_and_are_torn_down_when_they_raise():
     with pytest.raises(KeyError):
         Suite().run()
     assert log[-2:] == ["down", "down"]
+
+
+def test_perf_keeps_launch_delay_out_of_device_time(tmp_path):
+    code = """
+        import time
+        from hiwater import _frameworks, perf
+        _frameworks.current_stream = lambda queue: ("cuda", 0)
+        class Suite(perf.PerfCases):
+            @perf.attr(n=5, n_warmup=0)
+            def perf_dawdles(self):
+                time.sleep(0.015)
+                cuda.cuMemsetD8Async(ctypes.c_uint64(), 0, ctypes.c_size_t(10**7), None)
+        (result,) = Suite().run()
+        assert result.cpu_min() >= 0.015 and abs(result.gpu_min() - 0.001) < 1e-6, result"""
+    on_gpus(tmp_path, code)
 
 
 def test_perf_module_runs_in_source_order_and_saves():

@@ -12,6 +12,10 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* me
   number(device, "total", &memory->total);
   number(device, "reserved", &memory->reserved);
   if (place_of(device) == "0" && !lookup("0", "blind")) memory->used += own_bytes;
+  // Memory that has been freed, but is still reported twice.
+  static std::atomic<int> late_readings = 0;
+  if (const auto late = lookup(place_of(device), "lingering"); late && ++late_readings <= 2)
+    memory->used += std::stoull(*late);
   memory->free = memory->total - memory->used - memory->reserved;
   return NVML_SUCCESS;
 }
