@@ -24,6 +24,9 @@ constexpr double quick_seconds = 0.04;
 constexpr double wanted_precision = 0.025;
 constexpr double least_sampling_seconds = 0.02;
 constexpr std::size_t least_samples = 10;
+// The median of a few long samples is at the mercy of one busy moment, so those go on for longer.
+constexpr std::size_t ample_samples = 100;
+constexpr double ample_seconds = 0.09;
 constexpr std::size_t samples_before_longer_batches = 256;
 constexpr std::int64_t most_fixed_samples = 100'000;
 
@@ -128,7 +131,9 @@ class Collector {
     for (std::size_t taken = 1;; ++taken) {
       take_sample(batch_);
       const double now = workload_.now();
-      if (now >= began + least_sampling_seconds && series_.samples.size() >= next_look) {
+      const double least_seconds =
+          series_.samples.size() < ample_samples ? ample_seconds : least_sampling_seconds;
+      if (now >= began + least_seconds && series_.samples.size() >= next_look) {
         series_.how.stopped = "settled";
         const double wanted = now < began + quick_seconds ? quick_precision : wanted_precision;
         if (precision_of(series_.samples).value_or(1) <= wanted) return;
