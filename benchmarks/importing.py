@@ -57,7 +57,7 @@ def is_linear(small: tuple[float, float], large: tuple[float, float]) -> bool:
 def import_gbench() -> bool:
     """Cases of 10 repetitions. Targets: sooner than `json.load` parses them, and linear."""
     rows, costs, parses = [], [], []
-    for cases, runs in ((10_000, 7), (100_000, 1)):
+    for cases, runs in ((10_000, 7), (100_000, 3)):
         write_gbench_file("g.json", cases)
         costs.append(cost_of_import("g.json", runs))
         parse = [sys.executable, "-c", PARSE, "g.json"]
@@ -79,7 +79,7 @@ def import_django() -> bool:
         folder = shutil.copytree(original, results / f"copy{copy}")
         for path in folder.iterdir():
             path.write_text(path.read_text().replace("ubuntu-latest", folder.name))
-    tenfold = cost_of_import(results, 1)
+    tenfold = cost_of_import(results, 3)
     print_table(["machines", "import", "its peak"], [row_of("1", once), row_of("10", tenfold)])
     return once[0] < 2 and is_linear(once, tenfold)
 

@@ -13,6 +13,10 @@ foreach(header package IN ZIP_LISTS needed_headers their_packages)
   endif()
 endforeach()
 
+if(NOT HIWATER_DYGRAPHS AND NOT EXISTS /usr/share/javascript/dygraphs)
+  list(APPEND missing libjs-dygraphs)
+endif()
+
 if(missing)
   set(unpacked ${PROJECT_BINARY_DIR}/packages)
   execute_process(COMMAND sh ${PROJECT_SOURCE_DIR}/scripts/unpack-packages ${unpacked} ${missing}

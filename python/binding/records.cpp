@@ -4,8 +4,8 @@
 #include "formats/asv_export.hpp"
 #include "formats/asv_lock.hpp"
 #include "formats/read_paths.hpp"
+#include "history/order.hpp"
 #include "history/provenance.hpp"
-#include "history/series.hpp"
 #include "measure/scope_monitor.hpp"
 #include "probe/host/git.hpp"
 #include "probe/host/machine.hpp"
@@ -25,20 +25,21 @@ Record parsed(const std::string& line) {
   return record;
 }
 
-Texts lines_of(std::vector<Record> records) {
+Texts lines_of(const std::vector<Record>& records) {
   Texts lines;
-  for (Record& record : records) {
-    if (record.commit && record.commit->hash.empty()) record.commit.reset();
-    lines.push_back(to_json(record));
-  }
+  for (const Record& record : records) lines.push_back(to_json(record));
   return lines;
 }
 
 int save(const Texts& lines, const Location& database) {
-  std::vector<Record> records;
-  for (const std::string& line : lines) records.push_back(parsed(line));
-  apply_overrides(records, {});
-  return Store::open(database, Store::IfAbsent::create).add(fill_in(records));
+  Provenance provenance;
+  std::vector<NewRecord> records;
+  for (const std::string& line : lines) {
+    Record record = parsed(line);
+    provenance.correct(record);
+    records.push_back(provenance.complete(std::move(record)));
+  }
+  return Store::open(database, Store::IfAbsent::create).add(records);
 }
 
 std::string record_of_now(bool with_gpus, bool with_commit) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <utility>
 
 #include "base/text.hpp"
@@ -59,6 +60,51 @@ std::string csv_cell(std::string_view text) {
   std::string quoted = "\"";
   for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
+}
+
+std::string markdown_text(std::string_view text) {
+  const std::string safe = printable(text);
+  const auto is_letter = [&](std::size_t at) {
+    return at < safe.size() && std::isalnum(static_cast<unsigned char>(safe[at])) != 0;
+  };
+  std::string out;
+  for (std::size_t at = 0; at < safe.size(); ++at) {
+    const char c = safe[at];
+    const bool is_within_a_word = c == '_' && is_letter(at - 1) && is_letter(at + 1);
+    if (c == '<' || c == '>' || c == '&') {
+      out += c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;";
+      continue;
+    }
+    if (std::string_view("\\`*_[]|~$").find(c) != std::string_view::npos && !is_within_a_word)
+      out += '\\';
+    out += c;
+    // Forges find these in finished text, so no backslash hides them; a space of no width does.
+    const bool starts_a_link = (c == ':' && safe[at + 1] == '/') || out.ends_with("www");
+    if (c == '@' || c == '#' || starts_a_link) out += "&#8203;";
+  }
+  return out;
+}
+
+std::optional<std::vector<std::string>> plain_words_of(std::string_view command) {
+  std::vector<std::string> found;
+  bool in_a_word = false;
+  char quote = 0;
+  for (const char c : command) {
+    const std::string_view special = quote == '\''  ? ""
+                                     : quote == '"' ? "$`\\"
+                                                    : "$`\\|&;<>()*?[{}~#!\n";
+    if (special.find(c) != std::string_view::npos || (c == '=' && found.size() == 1 && in_a_word))
+      return std::nullopt;
+    const bool was_in_a_word = std::exchange(in_a_word, quote != 0 || (c != ' ' && c != '\t'));
+    if (!in_a_word) continue;
+    if (!was_in_a_word) found.emplace_back();
+    if (c == quote || (quote == 0 && (c == '\'' || c == '"'))) {
+      quote = quote == 0 ? c : '\0';
+    } else {
+      found.back() += c;
+    }
+  }
+  return quote == 0 ? std::optional(found) : std::nullopt;
 }
 
 void append_json_string(std::string& out, std::string_view text) {

@@ -2,6 +2,7 @@
 
 // Keeps users' text as text, wherever it goes.
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,12 @@ std::string shell_quoted(const std::vector<std::string>& arguments);
 
 /// Quoted if need be, and with an apostrophe before what a spreadsheet would take for a formula.
 std::string csv_cell(std::string_view text);
+
+/// For any place in Markdown, a table's cell too. It makes no link, and mentions nobody.
+std::string markdown_text(std::string_view text);
+
+/// The words of a command line, or nothing if it takes a shell to make sense of it.
+std::optional<std::vector<std::string>> plain_words_of(std::string_view command);
 
 /// Appends a JSON string. Bytes that are not UTF-8 become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);

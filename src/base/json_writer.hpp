@@ -71,6 +71,9 @@ class Writer {
 
   std::string line() const { return text_ + '\n'; }
 
+  /// Without a line end or a copy.
+  std::string take() { return std::move(text_); }
+
  private:
   void token(std::string_view text);
   void open(std::string_view bracket);

@@ -1,7 +1,8 @@
 hiwater_layer(cli
-  SOURCES arguments.cpp devices.cpp export.cpp gbench_to_asv.cpp history.cpp
-          show_import.cpp help.cpp leaks.cpp leaks_bracket.cpp measured_run.cpp
-          new_record.cpp output.cpp run.cpp verify_extras.cpp watch.cpp watch_outputs.cpp
+  SOURCES arguments.cpp changes_report.cpp check.cpp command.cpp compare.cpp devices.cpp export.cpp
+          gbench_to_asv.cpp help.cpp history.cpp leaks.cpp leaks_bracket.cpp measured_run.cpp
+          new_record.cpp output.cpp run.cpp show_import.cpp verdict_output.cpp verify_extras.cpp
+          versus.cpp watch.cpp watch_outputs.cpp
   USES hiwater_bench hiwater_trace hiwater_formats hiwater_history hiwater_report)
 
 add_executable(hiwater_program main.cpp)

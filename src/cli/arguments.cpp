@@ -119,4 +119,10 @@ std::optional<double> Arguments::duration(std::string_view option) const {
   return seconds;
 }
 
+std::optional<double> Arguments::share(std::string_view option) const {
+  const auto number = quantity(option, unit::percent);
+  if (!number) return std::nullopt;
+  return *number >= 1 || text(option)->find('%') != std::string::npos ? *number / 100 : *number;
+}
+
 }  // namespace hiwater

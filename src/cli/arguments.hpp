@@ -35,6 +35,7 @@ class Arguments {
   std::optional<int> count(std::string_view option, int least) const;
   std::optional<double> quantity(std::string_view option, std::string_view unit) const;
   std::optional<double> duration(std::string_view option) const;  ///< More than 0.
+  std::optional<double> share(std::string_view option) const;     ///< 0.05 for 5%, 5 and 0.05.
 
   const std::vector<std::string>& operands() const { return operands_; }
 

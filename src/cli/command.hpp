@@ -39,6 +39,13 @@ constexpr Option help_option{"help", nullptr, "show this text", 'h'};
 constexpr Option gpu_option{"gpu", "LIST", "indices, UUIDs or PCI addresses; or all, or none"};
 constexpr Option tolerance_option{"tolerance", "SIZE", "a leak up to this size passes"};
 
+/// The one operand, or nothing.
+inline std::string pattern_in(const Arguments& arguments) {
+  if (arguments.operands().size() > 1)
+    throw Error("give one pattern", "put quotes around one that has spaces or *");
+  return arguments.operands().empty() ? "" : arguments.operands().front();
+}
+
 Command run_command();
 Command devices_command();
 Command watch_command();
@@ -51,5 +58,13 @@ Command history_command();
 Command forget_command();
 Command export_command();
 Command gbench_to_asv_command();
+Command versus_command();
+Command compare_command();
+Command check_command();
+Command changes_command();
+Command report_command();
+
+/// In the order of `hiwater --help`. Each has `--help` among its options.
+std::vector<Command> all_commands();
 
 }  // namespace hiwater

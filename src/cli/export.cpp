@@ -9,7 +9,7 @@
 #include "cli/output.hpp"
 #include "formats/asv_export.hpp"
 #include "formats/csv_export.hpp"
-#include "history/series.hpp"
+#include "history/order.hpp"
 #include "probe/host/git.hpp"
 #include "record/record_json.hpp"
 

@@ -19,10 +19,7 @@ void occupy_closed_streams() {
 }
 
 int dispatch(std::vector<std::string> words) {
-  const std::vector<Command> commands{
-      run_command(),     leaks_command(),  leaks_start_command(), leaks_check_command(),
-      devices_command(), watch_command(),  show_command(),        import_command(),
-      history_command(), forget_command(), export_command(),      gbench_to_asv_command()};
+  const std::vector<Command> commands = all_commands();
   if (words.empty()) {
     tell(help_for(commands));
     return exit_status::bad_input;
@@ -37,9 +34,9 @@ int dispatch(std::vector<std::string> words) {
     words.erase(words.begin());
     words[0] = command.name;
   }
-  for (Command command : commands) {
+  for (const Command& command : commands) {
     if (words[0] != command.name) continue;
-    command.options.push_back(help_option);
+
     const Arguments arguments(fmt::format("hiwater {}", command.name), command.options,
                               command.operands, {words.begin() + 1, words.end()});
     if (!arguments.has("help")) return command.run(arguments);

@@ -38,7 +38,7 @@ class MeasuredRun {
       command_.environment =
           tracer_.emplace(command_.arguments.front(), suppressions).environment();
     }
-    launcher_.emplace(command_);
+    launcher_.emplace(std::vector{command_});
 
     const std::string gpu_choice = arguments.text("gpu").value_or("");
     const GpuSurvey survey = gpu_choice == "none" ? GpuSurvey{} : survey_gpus_patiently();
@@ -63,7 +63,7 @@ class MeasuredRun {
  private:
   Result run_once(const Observation& observation) {
     if (tracer_) tracer_->start_run();
-    Result run = measure_run(*launcher_, command_, observation);
+    Result run = measure_run(*launcher_, observation);
     if (tracer_) tracer_->finish_run(run);
     return run;
   }

@@ -23,9 +23,6 @@ void answer(const Arguments& arguments, std::string_view summary, std::string_vi
   if (path) write_file(*path, json);
 }
 
-void warn(std::string_view warning) {
-  const Terminal terminal = Terminal::of(STDERR_FILENO);
-  tell(fmt::format("{} {}\n", terminal.paint("warning:", Ink::yellow), terminal.paint(warning)));
-}
+void warn(std::string_view warning) { tell(Terminal::of(STDERR_FILENO).warning_line(warning)); }
 
 }  // namespace hiwater

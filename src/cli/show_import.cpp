@@ -25,7 +25,9 @@ std::vector<Option> reading_options() {
           json_option};
 }
 
-FoundRecords read_operands(const Arguments& arguments) {
+/// Records are handed on one by one, so that a large folder is never in memory whole.
+FoundRecords read_operands(const Arguments& arguments,
+                           const std::function<void(Provenance&, Record)>& take) {
   if (arguments.operands().empty())
     throw Error("no file to read", "give files, folders, or - for standard input");
   Overrides overrides{arguments.text("commit"),
@@ -38,8 +40,12 @@ FoundRecords read_operands(const Arguments& arguments) {
     throw Error(fmt::format("--date: cannot read '{}'", *date),
                 "give a date such as 2026-01-31 or 2026-01-31T14:05:09Z");
   }
-  FoundRecords found = read_paths(arguments.operands(), arguments.text("columns").value_or(""));
-  apply_overrides(found.records, overrides);
+  Provenance provenance(overrides);
+  FoundRecords found =
+      read_paths(arguments.operands(), arguments.text("columns").value_or(""), [&](Record record) {
+        provenance.correct(record);
+        take(provenance, std::move(record));
+      });
   for (const std::string& warning : found.warnings) warn(warning);
   return found;
 }
@@ -51,25 +57,26 @@ std::string passed_over_in(const FoundRecords& found) {
 }
 
 int show(const Arguments& arguments) {
-  FoundRecords found = read_operands(arguments);
   const Terminal terminal = Terminal::of(STDOUT_FILENO);
   std::vector<std::string> summaries;
   std::string json;
-  for (Record& record : found.records) {
-    if (record.commit && record.commit->hash.empty()) record.commit.reset();
+  const FoundRecords found = read_operands(arguments, [&](Provenance&, const Record& record) {
     if (arguments.text("json") != "-") summaries.push_back(summary_of(record, terminal));
     if (arguments.has("json")) json += to_json(record);
-  }
+  });
   answer(arguments, join(summaries, "\n"), json);
   tell(passed_over_in(found));
   return exit_status::fine;
 }
 
 int import_files(const Arguments& arguments) {
-  FoundRecords found = read_operands(arguments);
+  std::vector<NewRecord> records;
+  const FoundRecords found = read_operands(arguments, [&](Provenance& provenance, Record record) {
+    records.push_back(provenance.complete(std::move(record)));
+  });
   Store store = Store::open(arguments.text("db"), Store::IfAbsent::create);
-  const int added = store.add(fill_in(found.records));
-  const int known = static_cast<int>(found.records.size()) - added;
+  const int added = store.add(records);
+  const int known = static_cast<int>(records.size()) - added;
   json::Writer out;
   out.object([&] {
     out.field("imported", added);

@@ -47,6 +47,10 @@ MaybeRecord read_mprof(const TextInput& input);
 MaybeRecord read_nvidia_smi(const TextInput& input);
 MaybeRecord read_rocm_smi_text(const TextInput& input);
 
+/// A shortcut for files laid out as Google Benchmark writes them: a large one parsed whole takes
+/// three times its size. It leaves any other, and any fault, to `read_gbench_json`.
+MaybeRecord read_gbench_json_in_slices(std::string_view text);
+
 /// Takes every document of a file, as each is one round of a log.
 MaybeRecord read_rocm_smi_json(const std::vector<json::Node>& rounds);
 

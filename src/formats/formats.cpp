@@ -14,12 +14,10 @@ MaybeRecord read_own(const json::Node& root, const ReadHints& /*hints*/) {
   if (!root.find("hiwater") || root.at("hiwater").kind() != json::Node::Kind::number)
     return std::nullopt;
   Record record = read_record(root);
-  // A null commit says that there was none, so none must be filled in.
   const auto members = root.members();
-  if (!record.commit &&
-      std::any_of(members.begin(), members.end(), [](auto& m) { return m.first == "commit"; })) {
-    record.commit.emplace();
-  }
+  record.says_no_commit =
+      !record.commit &&
+      std::any_of(members.begin(), members.end(), [](auto& m) { return m.first == "commit"; });
   return record;
 }
 
@@ -78,6 +76,10 @@ void for_each_document(const TextInput& input, std::deque<json::Document>& kept,
 
 std::vector<Record> read_json(const TextInput& input) {
   std::vector<Record> records;
+  if (MaybeRecord record = read_gbench_json_in_slices(input.text)) {
+    records.push_back(std::move(*record));
+    return records;
+  }
   std::deque<json::Document> kept;
   std::vector<json::Node> others;
   for_each_document(input, kept, [&](const json::Node& root) {
@@ -101,7 +103,7 @@ std::vector<Record> read_json(const TextInput& input) {
 void number_twins(Record& record) {
   std::unordered_map<std::string, int> seen;
   for (Result& result : record.results) {
-    const int count = ++seen[Params::key_part(result.name) + result.params.key()];
+    const int count = ++seen[case_key(result)];
     if (count > 1) result.params["occurrence"] = std::to_string(count);
   }
 }

@@ -59,21 +59,15 @@ bool read_row(const Node& node, GbenchRow& row) {
   return says_its_kind && !run_name.empty();
 }
 
-}  // namespace
-
-MaybeRecord read_gbench_json(const Node& root, const ReadHints& /*hints*/) {
-  const auto list = root.find("benchmarks");
-  if (!list || list->kind() != Node::Kind::array) return std::nullopt;
-  const std::vector<Node> rows = list->items();
-  const auto context = root.find("context");
-  if (!context && (rows.empty() || !rows.front().find("real_time"))) return std::nullopt;
-
-  GbenchCases cases;
+/// Returns whether every row says its kind, and so stands by itself.
+bool add_rows(GbenchCases& cases, const std::vector<Node>& rows) {
+  bool all_say_their_kind = true;
   GbenchRow row;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     row.figures.clear();
     row = {.figures = std::move(row.figures)};
     if (!read_row(rows[i], row)) {
+      all_say_their_kind = false;
       find_aggregate_by_suffix(row, cases.last_name(),
                                i + 1 < rows.size() ? rows[i + 1].label_at("name") : "");
     }
@@ -84,6 +78,10 @@ MaybeRecord read_gbench_json(const Node& root, const ReadHints& /*hints*/) {
     }
     cases.add(row);
   }
+  return all_say_their_kind;
+}
+
+Record record_of(GbenchCases cases, const std::optional<Node>& context) {
   Record record{.results = std::move(cases).finish(), .source = "gbench"};
   if (!context) return record;
   record.started_unix_time = parse_date(context->label_at("date"));
@@ -95,6 +93,43 @@ MaybeRecord read_gbench_json(const Node& root, const ReadHints& /*hints*/) {
   if (const auto count = context->number_at("num_cpus"); count > 0.0 && count < 1e6)
     record.machine.cpu_count = static_cast<int>(*count);
   return record;
+}
+
+}  // namespace
+
+MaybeRecord read_gbench_json(const Node& root, const ReadHints& /*hints*/) {
+  const auto list = root.find("benchmarks");
+  if (!list || list->kind() != Node::Kind::array) return std::nullopt;
+  const std::vector<Node> rows = list->items();
+  const auto context = root.find("context");
+  if (!context && (rows.empty() || !rows.front().find("real_time"))) return std::nullopt;
+  GbenchCases cases;
+  add_rows(cases, rows);
+  return record_of(std::move(cases), context);
+}
+
+MaybeRecord read_gbench_json_in_slices(std::string_view text) try {
+  constexpr std::string_view opening = "\n  \"benchmarks\": [\n";
+  constexpr std::string_view between_rows = ",\n    {";
+  constexpr std::string_view closing = "\n  ]\n}\n";
+  constexpr std::size_t slice_bytes = 32 * kib;
+  const std::size_t list_at = text.substr(0, slice_bytes).find(opening);
+  if (!text.starts_with("{\n  \"context\"") || list_at == std::string_view::npos ||
+      !text.ends_with(closing))
+    return std::nullopt;
+  const json::Document head(std::string(text.substr(0, list_at + opening.size())) + "]}", "");
+  text.remove_prefix(list_at + opening.size());
+
+  GbenchCases cases;
+  for (text.remove_suffix(std::min(closing.size(), text.size())); !text.empty();) {
+    const std::string_view rows = text.substr(0, text.find(between_rows, slice_bytes));
+    const json::Document slice(std::string("[").append(rows).append("]"), "");
+    if (!add_rows(cases, slice.root().items())) return std::nullopt;
+    text.remove_prefix(std::min(rows.size() + 1, text.size()));
+  }
+  return record_of(std::move(cases), head.root().find("context"));
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 }  // namespace hiwater

@@ -41,13 +41,14 @@ bool seems_to_hold_results(std::string_view text) {
 
 class PathReader {
  public:
-  explicit PathReader(std::string columns) : columns_(std::move(columns)) {}
+  PathReader(std::string columns, std::function<void(Record)> take)
+      : columns_(std::move(columns)), take_(std::move(take)) {}
 
   void read_named(const std::string& path) {
     if (struct stat status{}; ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
-      const std::size_t before = found_.records.size();
+      const int before = found_.files;
       search(path.ends_with('/') ? path : path + "/", 0);
-      if (found_.records.size() > before) return;
+      if (found_.files > before) return;
       throw Error(fmt::format("{}: the folder holds no results{}", path,
                               found_.warnings.empty() ? "" : "; " + found_.warnings.back()),
                   known_formats);
@@ -78,7 +79,8 @@ class PathReader {
     });
     if (records.empty()) return false;
     ++found_.files;
-    std::move(records.begin(), records.end(), std::back_inserter(found_.records));
+    for (Record& record : records)
+      take_ ? take_(std::move(record)) : found_.records.push_back(std::move(record));
     return true;
   }
 
@@ -99,8 +101,9 @@ class PathReader {
 
   void read_found(const std::string& path, const AsvFolder* asv) {
     const std::string text = starts_as_text(path) ? padded_text_of(path) : "";
+    std::vector<Record> records;
     try {
-      if (keep(read_any_format({path, text, {columns_, asv}, true}))) return;
+      records = read_any_format({path, text, {columns_, asv}, true});
     } catch (const DoubtfulTable& error) {
       if (path.ends_with(".csv"))
         found_.warnings.push_back(fmt::format("passed over {}. {}", error.what(), error.remedy()));
@@ -109,7 +112,7 @@ class PathReader {
       if (!asv && seems_to_hold_results(text)) throw;
       if (asv) found_.warnings.push_back(fmt::format("passed over {}", error.what()));
     }
-    ++found_.passed_over;
+    if (!keep(std::move(records))) ++found_.passed_over;
   }
 
   void search(const std::string& folder, int depth) {
@@ -138,13 +141,15 @@ class PathReader {
   }
 
   std::string columns_;
+  std::function<void(Record)> take_;
   FoundRecords found_;
 };
 
 }  // namespace
 
-FoundRecords read_paths(const std::vector<std::string>& paths, const std::string& columns) {
-  PathReader reader(columns);
+FoundRecords read_paths(const std::vector<std::string>& paths, const std::string& columns,
+                        const std::function<void(Record)>& take) {
+  PathReader reader(columns, take);
   for (const std::string& path : paths) reader.read_named(path);
   return reader.take();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct FoundRecords {
 
 /// Reads files, searches folders, and takes "-" as standard input. A named file that holds no
 /// results throws, and so does any broken file that seems to.
-FoundRecords read_paths(const std::vector<std::string>& paths, const std::string& columns = {});
+/// Records go to `take` as they are read, if there is one, and are then not kept.
+FoundRecords read_paths(const std::vector<std::string>& paths, const std::string& columns = {},
+                        const std::function<void(Record)>& take = {});
 
 }  // namespace hiwater

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <utility>
 #include "base/digest.hpp"
 #include "probe/host/git.hpp"
 #include "probe/host/machine.hpp"
@@ -9,65 +10,62 @@
 
 namespace hiwater {
 
-void apply_overrides(std::vector<Record>& records, const Overrides& overrides) {
-  if (overrides.commit && (overrides.commit->empty() || overrides.commit->starts_with('-'))) {
-    throw Error(fmt::format("--commit: '{}' is no commit", *overrides.commit),
+Provenance::Provenance(Overrides overrides) : overrides_(std::move(overrides)) {
+  const std::optional<std::string>& revision = overrides_.commit;
+  if (!revision) return;
+  if (revision->empty() || revision->starts_with('-'))
+    throw Error(fmt::format("--commit: '{}' is no commit", *revision),
                 "give a hash, a tag or a branch");
-  }
-  const std::optional<Commit> chosen =
-      overrides.commit ? look_up_commit(*overrides.commit).value_or(Commit{*overrides.commit})
-                       : std::optional<Commit>();
-  const std::optional<Commit> here = overrides.branch && !chosen ? current_commit() : std::nullopt;
-  for (Record& record : records) {
-    if (chosen && (!record.commit || record.commit->hash != chosen->hash)) {
-      const std::string branch = record.commit ? record.commit->branch : "";
-      record.commit = chosen;
-      record.commit->branch = branch;
-    }
-    if (overrides.branch && !record.commit) record.commit = here;
-    if (overrides.branch && record.commit) record.commit->branch = *overrides.branch;
-    if (overrides.machine) record.machine.name = *overrides.machine;
-    if (overrides.unix_time) record.started_unix_time = overrides.unix_time;
-    if (overrides.unix_time && record.commit && !(chosen && chosen->unix_time))
-      record.commit->unix_time = overrides.unix_time;
-    if (overrides.name && record.results.size() != 1) {
-      throw Error(fmt::format("--name: a file has {} results", record.results.size()),
-                  "it is for files with one, such as device logs");
-    }
-    if (overrides.name) record.results.front().name = *overrides.name;
-    if (record.commit) record.commit->remote = without_credentials(record.commit->remote);
-  }
+  chosen_ = look_up_commit(*revision).value_or(Commit{*revision});
 }
 
-std::vector<NewRecord> fill_in(std::vector<Record>& records) {
-  const auto lacks_commit = [](const Record& record) { return !record.commit; };
-  const std::optional<Commit> here =
-      std::any_of(records.begin(), records.end(), lacks_commit) ? current_commit() : std::nullopt;
-  const std::string this_machine = describe_host().name;
-  std::vector<NewRecord> ready;
-  for (Record& record : records) {
-    const bool was_dated = record.started_unix_time.has_value();
-    const bool takes_commit = !record.commit && here;
-    if (record.commit && record.commit->hash.empty()) record.commit.reset();
-    const std::string results = results_json(record);
-    std::string as_given = to_json(record, results);
-    if (takes_commit) record.commit = here;
-    const bool changes = takes_commit || record.machine.name.empty() ||
-                         (!was_dated && record.commit && record.commit->unix_time &&
-                          !record.source.empty() && record.source != "asv");
-    if (!changes) {
-      const std::string origin = digest_of(as_given);
-      ready.push_back({std::move(as_given), origin});
-      continue;
-    }
-    // Only a date shows that a file is the same run. Without one, equal figures at another commit
-    // are news.
-    const std::string origin =
-        digest_of(was_dated || !takes_commit ? as_given : as_given + here->hash);
-    if (record.machine.name.empty()) record.machine.name = this_machine;
-    if (!was_dated && record.commit) record.started_unix_time = record.commit->unix_time;
-    ready.push_back({to_json(record, results), origin});
+const std::optional<Commit>& Provenance::checked_out() {
+  if (!std::exchange(asked_git_, true)) checked_out_ = current_commit();
+  return checked_out_;
+}
+
+void Provenance::correct(Record& record) {
+  if (chosen_ && (!record.commit || record.commit->hash != chosen_->hash)) {
+    const std::string branch = record.commit ? record.commit->branch : "";
+    record.commit = chosen_;
+    record.commit->branch = branch;
   }
+  if (overrides_.branch && !record.commit) record.commit = checked_out();
+  if (overrides_.branch && record.commit) record.commit->branch = *overrides_.branch;
+  if (overrides_.machine) record.machine.name = *overrides_.machine;
+  if (overrides_.unix_time) record.started_unix_time = overrides_.unix_time;
+  if (overrides_.unix_time && record.commit && !(chosen_ && chosen_->unix_time))
+    record.commit->unix_time = overrides_.unix_time;
+  if (overrides_.name && record.results.size() != 1) {
+    throw Error(fmt::format("--name: a file has {} results", record.results.size()),
+                "it is for files with one, such as device logs");
+  }
+  if (overrides_.name) record.results.front().name = *overrides_.name;
+  if (record.commit) record.commit->remote = without_credentials(record.commit->remote);
+}
+
+void Provenance::fill_in(Record& record) {
+  if (!record.commit && !record.says_no_commit) record.commit = checked_out();
+  if (record.machine.name.empty()) {
+    if (machine_name_.empty()) machine_name_ = describe_host().name;
+    record.machine.name = machine_name_;
+  }
+  // asv tells a run's date from its commit's, so one must not pass for the other there.
+  const bool is_foreign = !record.source.empty() && record.source != "asv";
+  if (!record.started_unix_time && is_foreign && record.commit)
+    record.started_unix_time = record.commit->unix_time;
+}
+
+NewRecord Provenance::complete(Record record) {
+  const std::string heading_as_given = heading_json(record);
+  const bool was_dated = record.started_unix_time.has_value();
+  fill_in(record);
+  NewRecord ready = ready_for_store(record);
+  if (ready.heading == heading_as_given) return ready;
+  // Only a date shows that a file is the same run. Without one, equal figures at another commit
+  // are news.
+  const std::string commit = was_dated || !record.commit ? "" : record.commit->hash;
+  ready.origin = digest_of(heading_as_given + digest_of(ready.results) + commit);
   return ready;
 }
 

@@ -17,10 +17,28 @@ struct Overrides {
   std::optional<std::string> name;
 };
 
-/// Applies the overrides, and drops credentials. A commit is looked up in the repository here.
-void apply_overrides(std::vector<Record>& records, const Overrides& overrides);
+/// Settles where records are from, one at a time, asking git no more than once.
+class Provenance {
+ public:
+  explicit Provenance(Overrides overrides = {});
 
-/// Fills in what is still unknown from git and this machine, and readies the records for a store.
-std::vector<NewRecord> fill_in(std::vector<Record>& records);
+  /// Applies the overrides, and drops credentials.
+  void correct(Record& record);
+
+  /// Fills in what is still unknown from git and this machine.
+  void fill_in(Record& record);
+
+  /// Fills it in, and readies it for a store.
+  NewRecord complete(Record record);
+
+ private:
+  const std::optional<Commit>& checked_out();
+
+  Overrides overrides_;
+  std::optional<Commit> chosen_;
+  std::optional<Commit> checked_out_;
+  bool asked_git_ = false;
+  std::string machine_name_;
+};
 
 }  // namespace hiwater

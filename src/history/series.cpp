@@ -1,107 +1,124 @@
 #include "history/series.hpp"
 
 #include <algorithm>
-#include <numeric>
-#include <set>
-#include <unordered_map>
 
 #include "base/text.hpp"
-#include "probe/host/git.hpp"
+#include "history/order.hpp"
+#include "stats/summary.hpp"
 
 namespace hiwater {
 namespace {
 
-std::optional<double> time_of(const Record& record) {
-  return record.commit && record.commit->unix_time ? record.commit->unix_time
-                                                   : record.started_unix_time;
-}
+void add_run(SeriesPoint& point, std::vector<double>& pooled, const Metric& metric) {
+  const double value = metric.value.value();
+  const auto brief = static_cast<float>(value);
+  if (point.runs++ == 0) pooled.clear();
+  pooled.insert(pooled.end(), metric.samples.begin(), metric.samples.end());
+  if (metric.samples.empty()) pooled.push_back(value);
+  point.lowest_run = point.runs == 1 ? brief : std::min(point.lowest_run, brief);
+  point.highest_run = point.runs == 1 ? brief : std::max(point.highest_run, brief);
+  point.value = point.runs == 1 ? value : stats::median(pooled);
 
-/// The kinds of device that a result ran on.
-std::string devices_of(const Record& record, const Result& result) {
-  std::set<std::string> names;
-  for (const DeviceResult& device : result.devices) names.insert(device.name);
-  if (names.empty()) names.insert(record.machine.gpus.begin(), record.machine.gpus.end());
-  return join({names.begin(), names.end()}, ", ");
+  const auto quartile = [&](const char* name, double share) {
+    if (pooled.size() > 1) return static_cast<float>(stats::quantile(pooled, share));
+    const auto given = metric.statistics.find(name);
+    return given == metric.statistics.end() ? brief : static_cast<float>(given->second);
+  };
+  point.lower_quartile = quartile("q1", 0.25);
+  point.upper_quartile = quartile("q3", 0.75);
 }
 
 }  // namespace
 
-void put_in_order(std::vector<Record>& records, const std::vector<std::string>& git_order) {
-  // A commit's records stay together, at the time of the first.
-  struct Place {
-    double time;
-    std::size_t in_git;
-  };
-  std::unordered_map<std::string, Place> places;
-  for (const Record& record : records) {
-    if (record.commit)
-      places.try_emplace(record.commit->hash, Place{time_of(record).value_or(0), 0});
-  }
-  // Rebases and wrong clocks date a commit before its parent, so time is made never to go back.
-  double latest = 0;
-  for (std::size_t i = 0; i < git_order.size(); ++i) {
-    const auto known = places.find(git_order[i]);
-    if (known != places.end())
-      known->second = {latest = std::max(latest, known->second.time), i + 1};
-  }
-  const auto rank = [&](const Record& record) {
-    const Place place =
-        record.commit ? places.at(record.commit->hash) : Place{time_of(record).value_or(0), 0};
-    return std::tuple(place.time, place.in_git, record.commit && record.commit->dirty,
-                      record.started_unix_time);
-  };
-  std::stable_sort(records.begin(), records.end(),
-                   [&](auto& a, auto& b) { return rank(a) < rank(b); });
-}
-
-std::vector<Record> load_in_order(Store& store) {
-  std::vector<Record> records;
-  for (StoredRecord& stored : store.load()) records.push_back(std::move(stored.record));
-  put_in_order(records, commits_oldest_first());
-  return records;
-}
-
-std::vector<MetricSeries> series_of(const std::vector<Record>& records) {
-  std::vector<MetricSeries> all;
-  std::unordered_map<std::string, std::size_t> by_key;
-  std::unordered_map<std::string, std::size_t> point_by_key;
-  for (const Record& record : records) {
-    const std::string setup = setup_key(record);
-    // Uncommitted changes make each run a state of its own.
-    const bool can_merge = record.commit && !record.commit->dirty;
-    for (const Result& result : record.results) {
-      if (result.status != Status::ok) continue;
-      const std::string devices = devices_of(record, result);
-      const std::string case_key =
-          join({setup, Params::key_part(devices), Params::key_part(result.name),
-                Params::key_part(result.version), Params::key_part(result.params.key())},
-               "");
-      for (const Metric& metric : result.metrics) {
-        if (!metric.value) continue;
-        const auto [entry, is_new] =
-            by_key.try_emplace(case_key + Params::key_part(metric.name) + metric.unit, all.size());
-        if (is_new) {
-          std::vector<std::string> marks{record.machine.cpu, devices, describe(record.environment),
-                                         result.version.substr(0, 8)};
-          std::erase(marks, "");
-          all.push_back({result.name, result.params, record.machine.name, join(marks, ", ")});
-        }
-        std::vector<SeriesPoint>& points = all[entry->second].points;
-        const std::size_t at =
-            can_merge ? point_by_key
-                            .try_emplace(std::to_string(entry->second) + " " + record.commit->hash,
-                                         points.size())
-                            .first->second
-                      : points.size();
-        if (at == points.size()) {
-          points.push_back({record.commit ? record.commit->hash : "", time_of(record), metric});
-        } else {
-          pool_metric(points[at].metric, metric);
-        }
-      }
+std::vector<HistoryBuilder::Figure> HistoryBuilder::figures_of(Growing& machine,
+                                                               const Record& record) {
+  std::vector<MetricSeries>& all = machine.history.series;
+  std::vector<Figure> figures;
+  for (const Result& result : record.results) {
+    if (result.status != Status::ok) continue;
+    const std::string devices = devices_of(record, result);
+    const std::string key =
+        case_key(result) + Params::key_part(devices) + Params::key_part(result.version);
+    const Metric* clock = find_metric(result.metrics, metric::gpu_clock);
+    for (const Metric& metric : result.metrics) {
+      if (!metric.value) continue;
+      const auto [entry, is_new] = machine.series_by_key.try_emplace(
+          key + Params::key_part(metric.name) + metric.unit, all.size());
+      figures.push_back({entry->second, &metric, clock && clock->value ? clock : nullptr});
+      if (!is_new) continue;
+      std::vector<std::string> marks{record.machine.cpu, devices, describe(record.environment),
+                                     result.version.substr(0, 8)};
+      std::erase(marks, "");
+      all.push_back(
+          {{result.name, result.params, metric.name, metric.unit, metric.higher_is_better},
+           join(marks, ", ")});
+      machine.last_samples.emplace_back();
     }
   }
-  return all;
+  return figures;
+}
+
+bool HistoryBuilder::joins_last_state(const Growing& machine, const Record& record,
+                                      const std::vector<Figure>& figures) {
+  const MachineHistory& history = machine.history;
+  if (machine.next_record != Growing::Next::decides)
+    return machine.next_record == Growing::Next::joins;
+  if (!is_same_code(history.states.back().commit, record.commit)) return false;
+  if (record.commit && !record.commit->dirty) return true;
+  // Nothing says whether the code has changed, so a case that comes again starts a new round.
+  return std::none_of(figures.begin(), figures.end(), [&](const Figure& figure) {
+    const std::vector<SeriesPoint>& points = history.series[figure.series].points;
+    return !points.empty() && points.back().state + 1 == history.states.size();
+  });
+}
+
+void HistoryBuilder::add(const Record& record) {
+  const auto [entry, is_new] = machine_by_key_.try_emplace(setup_key(record), machines_.size());
+  if (is_new) machines_.push_back({{record.machine, record.environment}});
+  Growing& machine = machines_[entry->second];
+  const std::vector<Figure> figures = figures_of(machine, record);
+  if (figures.empty()) return;
+
+  std::vector<CodeState>& states = machine.history.states;
+  if (!joins_last_state(machine, record, figures))
+    states.push_back({record.commit, time_of(record)});
+  machine.next_record = makes_one_state_ ? Growing::Next::joins : Growing::Next::decides;
+  if (!record.machine.gpu_driver.empty()) states.back().gpu_driver = record.machine.gpu_driver;
+  const auto state = static_cast<std::uint32_t>(states.size() - 1);
+  for (const Figure& figure : figures) {
+    std::vector<SeriesPoint>& points = machine.history.series[figure.series].points;
+    if (points.empty() || points.back().state != state) points.push_back({state});
+    add_run(points.back(), machine.last_samples[figure.series], *figure.metric);
+    if (figure.clock) points.back().gpu_hertz = static_cast<float>(figure.clock->value.value());
+  }
+}
+
+void HistoryBuilder::add_as_one_state(const std::vector<Record>& records) {
+  for (Growing& machine : machines_) machine.next_record = Growing::Next::starts_a_state;
+  makes_one_state_ = true;
+  for (const Record& record : records) add(record);
+}
+
+History HistoryBuilder::finish() && {
+  History history;
+  for (Growing& machine : machines_) {
+    if (!machine.history.series.empty()) history.push_back(std::move(machine.history));
+  }
+  return history;
+}
+
+History history_of(Store& store, const std::vector<StoredRun>& runs) {
+  HistoryBuilder builder;
+  store.read(runs, [&](const Record& record) { builder.add(record); });
+  return std::move(builder).finish();
+}
+
+void keep_matching(History& history, const std::string& pattern) {
+  for (MachineHistory& machine : history) {
+    std::erase_if(machine.series,
+                  [&](const MetricSeries& series) { return !series.subject.matches(pattern); });
+  }
+  std::erase_if(history, [](const MachineHistory& machine) { return machine.series.empty(); });
 }
 
 }  // namespace hiwater

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "history/store.hpp"
@@ -9,13 +9,43 @@
 
 namespace hiwater {
 
-/// Oldest first: in git's order for the commits that `git_order` has, and else by time.
-void put_in_order(std::vector<Record>& records, const std::vector<std::string>& git_order);
+/// Turns records, oldest first, into series. Failed and skipped results are left out, and the
+/// records of one commit merge.
+class HistoryBuilder {
+ public:
+  void add(const Record& record);
 
-/// Every record of a store, in order, by the repository here if there is one.
-std::vector<Record> load_in_order(Store& store);
+  /// Gives each of their machines one new state, whatever their commits. It comes last.
+  void add_as_one_state(const std::vector<Record>& records);
 
-/// `records` are in order. Failed and skipped results are left out, and shards of a commit merge.
-std::vector<MetricSeries> series_of(const std::vector<Record>& records);
+  History finish() &&;
+
+ private:
+  struct Growing {
+    MachineHistory history;
+    std::unordered_map<std::string, std::size_t> series_by_key;
+    std::vector<std::vector<double>> last_samples;  // Of each series' last point.
+    enum class Next { decides, starts_a_state, joins } next_record = Next::starts_a_state;
+  };
+  struct Figure {
+    std::size_t series;
+    const Metric* metric;
+    const Metric* clock;
+  };
+
+  static std::vector<Figure> figures_of(Growing& machine, const Record& record);
+  static bool joins_last_state(const Growing& machine, const Record& record,
+                               const std::vector<Figure>& figures);
+
+  bool makes_one_state_ = false;
+  std::vector<Growing> machines_;
+  std::unordered_map<std::string, std::size_t> machine_by_key_;
+};
+
+/// `runs` are in order.
+History history_of(Store& store, const std::vector<StoredRun>& runs);
+
+/// Keeps the series whose case and metric hold the pattern.
+void keep_matching(History& history, const std::string& pattern);
 
 }  // namespace hiwater

@@ -5,6 +5,7 @@
 #include "base/digest.hpp"
 #include "base/environment.hpp"
 #include "base/read_file.hpp"
+#include "base/text.hpp"
 #include "base/write_file.hpp"
 #include "probe/host/git.hpp"
 #include "record/record_json.hpp"
@@ -14,9 +15,19 @@ namespace hiwater {
 const std::vector<Migration>& schema_migrations() {
   static const std::vector<Migration> all{
       {"CREATE TABLE records (id TEXT PRIMARY KEY, origin TEXT NOT NULL UNIQUE, "
-       "position BIGINT NOT NULL UNIQUE, json TEXT NOT NULL)"},
+       "position BIGINT NOT NULL UNIQUE, result_count BIGINT NOT NULL, heading TEXT NOT NULL, "
+       "results TEXT NOT NULL)"},
   };
   return all;
+}
+
+NewRecord ready_for_store(const Record& record) {
+  NewRecord ready{.heading = heading_json(record),
+                  .results = results_json(record),
+                  .result_count = record.results.size()};
+  ready.results.shrink_to_fit();
+  ready.origin = ready.id = digest_of(ready.heading + digest_of(ready.results));
+  return ready;
 }
 
 Store Store::open(const std::optional<std::string>& location, IfAbsent if_absent) {
@@ -78,12 +89,15 @@ Store::Store(std::unique_ptr<Database> database, std::string name,
 int Store::add(const std::vector<NewRecord>& records) {
   int added = 0;
   in_transaction([&] {
+    added = 0;
     for (const NewRecord& record : records) {
       added += database_->execute(
           "INSERT INTO records SELECT $1, $2, (SELECT coalesce(max(position), 0) + 1 FROM "
-          "records), $3 "
+          "records), "
+          "CAST($3 AS BIGINT), $4, $5 "
           "WHERE NOT EXISTS (SELECT 1 FROM records WHERE id = $1 OR id = $2 OR origin = $2)",
-          {digest_of(record.json), record.origin, record.json});
+          {record.id, record.origin, std::to_string(record.result_count), record.heading,
+           record.results});
     }
   });
   return added;
@@ -91,17 +105,39 @@ int Store::add(const std::vector<NewRecord>& records) {
 
 void Store::add(const Record& record) {
   require_storable(record, name_);
-  const std::string json = to_json(record);
-  add({{json, digest_of(json)}});
+  add({ready_for_store(record)});
 }
 
-std::vector<StoredRecord> Store::load() {
-  std::vector<StoredRecord> all;
-  database_->execute(
-      "SELECT id, json FROM records ORDER BY position", {}, [&](const Database::Row& row) {
-        const json::Document document(row[1], fmt::format("{}: record {:.12}", name_, row[0]));
-        all.push_back({std::string(row[0]), read_record(document.root())});
-      });
+std::string Store::place_of(std::string_view id) const {
+  return fmt::format("{}: record {:.12}", name_, id);
+}
+
+std::vector<StoredRun> Store::runs() {
+  std::vector<StoredRun> all;
+  database_->execute("SELECT id, heading, result_count FROM records ORDER BY position", {},
+                     [&](const Database::Row& row) {
+                       all.push_back({std::string(row[0]),
+                                      read_record(json::Document(row[1], place_of(row[0])).root()),
+                                      to_number<std::size_t>(row[2]).value_or(0)});
+                     });
+  return all;
+}
+
+void Store::read(const std::vector<StoredRun>& runs, const std::function<void(Record)>& take) {
+  for (const StoredRun& run : runs) {
+    std::optional<Record> record;
+    database_->execute("SELECT results FROM records WHERE id = $1", {run.id},
+                       [&](const Database::Row& row) {
+                         record.emplace(run.heading).results =
+                             read_results(json::Document(row[0], place_of(run.id)).root());
+                       });
+    if (record) take(std::move(*record));
+  }
+}
+
+std::vector<Record> Store::records(const std::vector<StoredRun>& runs) {
+  std::vector<Record> all;
+  read(runs, [&](Record record) { all.push_back(std::move(record)); });
   return all;
 }
 

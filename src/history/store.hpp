@@ -11,22 +11,31 @@
 namespace hiwater {
 
 struct NewRecord {
-  std::string json;
+  std::string id;
   /// A digest of what the record's file said, before anything was filled in from this machine or
   /// from git. It is how a second import is known, on whatever commit it happens.
   std::string origin;
+  std::string heading;
+  std::string results;
+  std::size_t result_count = 0;
 };
 
-struct StoredRecord {
+/// With nothing filled in.
+NewRecord ready_for_store(const Record& record);
+
+/// What can be known of a record without reading its results.
+struct StoredRun {
   std::string id;
-  Record record;
+  Record heading;
+  std::size_t result_count = 0;
 };
 
 /// The statements that lead to each version of the schema. Released ones are never edited.
 using Migration = std::vector<const char*>;
 const std::vector<Migration>& schema_migrations();
 
-/// The history. A record is stored whole, as its JSON, so nothing is lost on the way in or out.
+/// The history. A record is stored as its JSON, so nothing is lost on the way in or out. Its
+/// heading is kept apart, so that a question about a few runs need not read them all.
 class Store {
  public:
   enum class IfAbsent { create, refuse };
@@ -44,13 +53,18 @@ class Store {
   void add(const Record& record);
 
   /// In the order in which they were added.
-  std::vector<StoredRecord> load();
+  std::vector<StoredRun> runs();
+
+  /// Gives `take` their records in turn. One that has been deleted meanwhile is passed over.
+  void read(const std::vector<StoredRun>& runs, const std::function<void(Record)>& take);
+  std::vector<Record> records(const std::vector<StoredRun>& runs);
 
   void remove(const std::vector<std::string>& ids);
 
  private:
   template <class Work>
   void in_transaction(Work work);
+  std::string place_of(std::string_view id) const;
 
   std::unique_ptr<Database> database_;
   std::string name_;

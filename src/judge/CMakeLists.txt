@@ -1,1 +1,3 @@
-hiwater_layer(judge SOURCES limit.cpp USES hiwater_record hiwater_stats)
+hiwater_layer(judge
+  SOURCES changes.cpp check.cpp compare.cpp departure.cpp limit.cpp pairs.cpp suite.cpp verdict.cpp
+  USES hiwater_record)

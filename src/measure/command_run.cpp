@@ -85,9 +85,10 @@ std::vector<Metric> host_metrics(const CommandEnd& end, HostSampler& sampler) {
 
 }  // namespace
 
-Result measure_run(Launcher& launcher, const CommandLine& command, const Observation& observation) {
+Result measure_run(Launcher& launcher, const Observation& observation, std::size_t which) {
+  const CommandLine& command = launcher.command(which);
   const std::shared_ptr<SampleLog>& log = observation.log;
-  const pid_t keeper = launcher.new_keeper();
+  const pid_t keeper = launcher.new_keeper(which);
   GpuObserver gpus(observation.gpus, keeper, RootAge::not_started, observation.interval_seconds,
                    [log](double seconds, std::optional<Bytes> bytes) {
                      if (log) log->gpu(seconds, bytes);
@@ -124,6 +125,7 @@ Result measure_run(Launcher& launcher, const CommandLine& command, const Observa
   result.command->host_timeline = with_peak(
       host.timeline().points(), {std::min(ledger.peak_seconds(), end.wall_seconds), ledger.peak()});
   result.command->gpu_timeline = std::move(gpu.timeline);
+  result.command->process_timelines = host.largest().timelines();
   warn_of_work_elsewhere(result, host.sampler(), program);
   return result;
 }

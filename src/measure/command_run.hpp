@@ -15,7 +15,7 @@ struct Observation {
   std::shared_ptr<SampleLog> log;
 };
 
-/// Runs the launcher's command once, and measures it. The result has no name yet.
-Result measure_run(Launcher& launcher, const CommandLine& command, const Observation& observation);
+/// Runs one of the launcher's commands once, and measures it. The result has no name yet.
+Result measure_run(Launcher& launcher, const Observation& observation, std::size_t which = 0);
 
 }  // namespace hiwater

@@ -41,6 +41,12 @@ Holdings holdings_in(const GpuPoll& poll, const std::set<pid_t>& there_at_start)
   return held;
 }
 
+void flatten(Timeline& timeline) {
+  Timeline flat;
+  for (const TimelinePoint& point : timeline.points()) flat.add({point.seconds, 0});
+  timeline = flat;
+}
+
 void merge_shares(std::vector<ProcessShare>& all, const std::vector<ProcessShare>& more) {
   for (const ProcessShare& share : more) {
     const auto same =
@@ -102,10 +108,11 @@ void GpuLedger::switch_to_process_scope() {
   process_scope_ = true;
   peak_ = 0;
   peak_has_device_figures_ = false;
-  for (Account& account : accounts_) account.peak = 0;
-  Timeline flat;
-  for (const TimelinePoint& point : timeline_.points()) flat.add({point.seconds, 0});
-  timeline_ = flat;
+  flatten(timeline_);
+  for (Account& account : accounts_) {
+    account.peak = 0;
+    flatten(account.timeline);
+  }
 }
 
 void GpuLedger::add(double seconds, const std::vector<GpuPoll>& polls) {
@@ -126,6 +133,7 @@ void GpuLedger::add(double seconds, const std::vector<GpuPoll>& polls) {
     if (!share.bytes) continue;
     account.measured = true;
     account.peak = std::max(account.peak, *share.bytes);
+    account.timeline.add({seconds, *share.bytes});
     latest_ = latest_.value_or(0) + *share.bytes;
     has_device_figures = has_device_figures || (!share.by_process && *share.bytes > 0);
   }
@@ -173,7 +181,8 @@ GpuFigures GpuLedger::figures() const {
   for (const Account& account : accounts_) {
     const GpuIdentity& id = account.identity;
     figures.devices.push_back(
-        {id.vendor, id.index, id.uuid, id.name, metrics_of({&account}, account.peak)});
+        {id.vendor, id.index, id.uuid, id.name, metrics_of({&account}, account.peak),
+         account.peak > 0 ? account.timeline.points() : std::vector<TimelinePoint>()});
     all.push_back(&account);
   }
   figures.metrics = metrics_of(all, peak_);

@@ -56,6 +56,7 @@ class GpuLedger {
     Unavailable trouble;  // The last reason for a poll with no figure.
     bool lost = false;
     Bytes peak = 0;
+    Timeline timeline;
   };
 
   struct Share {

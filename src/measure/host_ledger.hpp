@@ -37,6 +37,13 @@ class HostLedger {
 
   Bytes level() const { return level_; }
 
+  /// Calls `visit` with each process's part of the level.
+  template <class Visit>
+  void for_each_process(Visit visit) const {
+    for (const auto& [pid, account] : accounts_)
+      visit(ProcessShare{pid, account.name, account.credit});
+  }
+
   /// The highest level since `start_interval`.
   Bytes recent() const { return recent_; }
   void start_interval() { recent_ = 0; }

@@ -29,6 +29,8 @@ double HostObserver::tick() {
   const bool changed = sampler_.tick(seconds);
   if (const Bytes bytes = sampler_.ledger().recent(); bytes > 0) {
     timeline_.add({seconds, bytes});
+    sampler_.ledger().for_each_process(
+        [&](const ProcessShare& process) { largest_.add(seconds, process); });
     if (on_sample_) on_sample_(seconds, bytes);
   }
   // Taken from one tick to the next, so that the cost of waking up counts too.

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "measure/host_sampler.hpp"
+#include "measure/largest_processes.hpp"
 #include "measure/ticker.hpp"
 #include "record/timeline.hpp"
 
@@ -36,6 +37,7 @@ class HostObserver {
 
   HostSampler& sampler() { return sampler_; }
   Timeline& timeline() { return timeline_; }
+  LargestProcesses& largest() { return largest_; }
 
  private:
   double tick();
@@ -45,6 +47,7 @@ class HostObserver {
   HostPace pace_;
   OnSample on_sample_;
   Timeline timeline_;
+  LargestProcesses largest_;
   double cpu_seconds_ = 0;
   Ticker ticker_;  // Last, since its thread uses all of the above.
 };

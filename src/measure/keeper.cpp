@@ -158,6 +158,10 @@ void keep_one_run(const CommandLine& command, const SignalSetup& original,
   const std::vector<char*> argv = exec_array(command.arguments);
   for (const std::string& setting : command.environment)
     ::putenv(const_cast<char*>(setting.c_str()));
+  if (command.is_silent) {
+    const Descriptor nothing(::open("/dev/null", O_RDWR));
+    for (int stream = 0; stream < 3; ++stream) ::dup2(nothing.number(), stream);
+  }
   observer.send(::getpid());
   if (!await_order(observer, KeeperOrder::Kind::start)) return;
 

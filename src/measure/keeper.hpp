@@ -17,12 +17,14 @@ struct CommandLine {
   std::vector<std::string> arguments;
   std::optional<double> timeout_seconds;
   std::vector<std::string> environment;  ///< "NAME=value", on top of our own.
+  bool is_silent = false;                ///< Its three streams are /dev/null.
 };
 
 struct KeeperOrder {
   enum class Kind { new_keeper, start, relay, leave } kind = Kind::leave;
   int signal = 0;
   pid_t sender = 0;
+  std::size_t command = 0;  ///< Which of the launcher's a new keeper is for.
 };
 
 struct CommandStart {

@@ -31,14 +31,14 @@ void rename_this_process(const char* name) {
 }
 
 /// The life of the early copy: it forks a keeper whenever it is asked to.
-[[noreturn]] void breed_keepers(const CommandLine& command, const SignalSetup& original,
-                                const Channel& observer) {
+[[noreturn]] void breed_keepers(const std::vector<CommandLine>& commands,
+                                const SignalSetup& original, const Channel& observer) {
   rename_this_process("hw-keeper");
   while (const auto order = observer.receive<KeeperOrder>()) {
     if (order->kind != Order::new_keeper) continue;
     const pid_t keeper = ::fork();
     if (keeper == 0) {
-      keep_one_run(command, original, observer);
+      keep_one_run(commands.at(order->command), original, observer);
       ::_exit(0);
     }
     int status = 0;
@@ -54,7 +54,7 @@ bool is_ignored(int signal) {
 
 }  // namespace
 
-Launcher::Launcher(const CommandLine& command) {
+Launcher::Launcher(std::vector<CommandLine> commands) : commands_(std::move(commands)) {
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw cannot_launch();
@@ -72,7 +72,7 @@ Launcher::Launcher(const CommandLine& command) {
   if (nursery_ < 0) throw cannot_launch();
   if (nursery_ == 0) {
     keeper_ = Channel();
-    breed_keepers(command, original_, observer);
+    breed_keepers(commands_, original_, observer);
   }
   signals_ = Descriptor(::signalfd(-1, &relayed, SFD_CLOEXEC | SFD_NONBLOCK));
 }
@@ -89,9 +89,9 @@ Message Launcher::receive() {
               "the command may still be running");
 }
 
-pid_t Launcher::new_keeper() {
+pid_t Launcher::new_keeper(std::size_t command) {
   if (std::exchange(has_keeper_, true)) keeper_.send(KeeperOrder{Order::leave});
-  keeper_.send(KeeperOrder{Order::new_keeper});
+  keeper_.send(KeeperOrder{.kind = Order::new_keeper, .command = command});
   return receive<pid_t>();
 }
 

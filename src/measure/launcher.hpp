@@ -10,20 +10,22 @@ struct Interruption {
   bool from_terminal = false;
 };
 
-/// Runs a command, any number of times, each time under a fresh keeper.
+/// Runs commands, any number of times, each time under a fresh keeper.
 ///
 /// A child inherits its parent's size as its `ru_maxrss`, so keepers come from a copy of this
 /// process that is made now. Construct it early: before threads start and drivers load.
 /// From then on the relayed signals are blocked in this thread, and go to the command.
 class Launcher {
  public:
-  explicit Launcher(const CommandLine& command);
+  explicit Launcher(std::vector<CommandLine> commands);
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;
   ~Launcher();
 
   /// Returns the keeper's pid. Everything that the run starts stays below it until the next call.
-  pid_t new_keeper();
+  pid_t new_keeper(std::size_t command);
+
+  const CommandLine& command(std::size_t index) const { return commands_.at(index); }
 
   CommandStart start();
   CommandEnd wait();
@@ -36,6 +38,7 @@ class Launcher {
   Message receive();
   void take_signals(bool relay);
 
+  std::vector<CommandLine> commands_;
   SignalSetup original_{};
   Descriptor signals_;
   Channel keeper_;

@@ -71,10 +71,13 @@ void fold(std::optional<Result>& all, Result run) {
   if (highest(run.command->host_timeline) > highest(kept.host_timeline)) {
     kept.host_timeline = std::move(run.command->host_timeline);
     kept.host_processes = std::move(run.command->host_processes);
+    kept.process_timelines = std::move(run.command->process_timelines);
   }
   if (highest(run.command->gpu_timeline) > highest(kept.gpu_timeline)) {
     kept.gpu_timeline = std::move(run.command->gpu_timeline);
     kept.gpu_processes = std::move(run.command->gpu_processes);
+    for (std::size_t i = 0; i < run.devices.size(); ++i)
+      all->devices[i].timeline = std::move(run.devices[i].timeline);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "record/record.hpp"
 
 #include <array>
+#include <set>
 
 #include "base/text.hpp"
 #include "stats/summary.hpp"
@@ -34,6 +35,25 @@ std::string describe(const Params& params) {
 
 std::string title_of(const Result& result) {
   return result.params.empty() ? result.name : result.name + " " + describe(result.params);
+}
+
+std::string case_key(const Result& result) {
+  return Params::key_part(result.name) + Params::key_part(result.params.key());
+}
+
+bool is_same_code(const std::optional<Commit>& a, const std::optional<Commit>& b) {
+  return a && b ? a->hash == b->hash && a->dirty == b->dirty : !a && !b;
+}
+
+std::string place_of(const Machine& machine, const Params& environment) {
+  return environment.empty() ? machine.name : machine.name + " " + describe(environment);
+}
+
+std::string devices_of(const Record& record, const Result& result) {
+  std::set<std::string> names;
+  for (const DeviceResult& device : result.devices) names.insert(device.name);
+  if (names.empty()) names.insert(record.machine.gpus.begin(), record.machine.gpus.end());
+  return join({names.begin(), names.end()}, ", ");
 }
 
 std::string setup_key(const Record& record) {

@@ -67,12 +67,19 @@ struct ProcessShare {
   Bytes bytes = 0;
 };
 
+struct ProcessTimeline {
+  int pid = 0;
+  std::string name;
+  std::vector<TimelinePoint> points;
+};
+
 struct DeviceResult {
   std::string vendor;
   int index = 0;
   std::string uuid;
   std::string name;
   std::vector<Metric> metrics;
+  std::vector<TimelinePoint> timeline;
 };
 
 /// "nvidia:0", and for a slice of it "nvidia:0 MIG-1a2b". For any type that identifies a device.
@@ -99,6 +106,7 @@ struct CommandDetails {
   std::vector<ProcessShare> gpu_processes;
   std::vector<TimelinePoint> host_timeline;
   std::vector<TimelinePoint> gpu_timeline;
+  std::vector<ProcessTimeline> process_timelines;  ///< Host memory of the largest few.
 };
 
 /// How the harness came by a result.
@@ -129,6 +137,9 @@ struct Result {
 /// "sort n=1000"
 std::string title_of(const Result& result);
 
+/// Equal for results of one name and the same parameters.
+std::string case_key(const Result& result);
+
 /// Empty text and absent numbers are unknown.
 struct Machine {
   std::string name;
@@ -150,17 +161,27 @@ struct Commit {
   bool dirty = false;
 };
 
+/// Whether both are the same commit, or none, and alike in having changes or not.
+bool is_same_code(const std::optional<Commit>& a, const std::optional<Commit>& b);
+
 struct Record {
   std::optional<double> started_unix_time;
   Machine machine;
   std::optional<Commit> commit;
   std::vector<Result> results;
-  Params environment;  ///< Python's version, packages and the like.
-  std::string source;  ///< The format that it was imported from, or empty.
+  Params environment;           ///< Python's version, packages and the like.
+  std::string source;           ///< The format that it was imported from, or empty.
+  bool says_no_commit = false;  ///< Its file says that there was none, so none may be filled in.
 };
 
 /// "n=1000 kind=fast"
 std::string describe(const Params& params);
+
+/// "node7 python=3.12"
+std::string place_of(const Machine& machine, const Params& environment);
+
+/// The kinds of device that a result ran on.
+std::string devices_of(const Record& record, const Result& result);
 
 /// Equal for records whose machine and environment make their figures comparable. An update of the
 /// system or a driver does not count: what it changes is worth seeing.

@@ -59,6 +59,12 @@ void write_command(json::Writer& out, const CommandDetails& command) {
   out.key("timeline").object([&] {
     write_timeline(out.key("host"), command.host_timeline);
     write_timeline(out.key("gpu"), command.gpu_timeline);
+    if (command.process_timelines.empty()) return;
+    out.key("processes").objects(command.process_timelines, [&](const ProcessTimeline& process) {
+      out.field("pid", process.pid);
+      out.field("name", process.name);
+      write_timeline(out.key("points"), process.points);
+    });
   });
 }
 
@@ -87,9 +93,7 @@ void write_allocations(json::Writer& out, const Allocations& allocations) {
 
 void write_result(json::Writer& out, const Result& result) {
   out.field("name", result.name);
-  out.key("params").object([&] {
-    for (const auto& [name, value] : result.params) out.field(name, value);
-  });
+  write_params(out.key("params"), result.params);
   out.field("status", name_of(result.status));
   out.field_unless_empty("version", result.version);
   out.field_unless_empty("message", result.message);
@@ -101,6 +105,7 @@ void write_result(json::Writer& out, const Result& result) {
       out.field("uuid", device.uuid);
       out.field("name", device.name);
       write_metrics(out, device.metrics);
+      if (!device.timeline.empty()) write_timeline(out.key("timeline"), device.timeline);
     });
   }
   if (!result.warnings.empty()) out.key("warnings").array(result.warnings);
@@ -135,19 +140,11 @@ void write_commit(json::Writer& out, const Commit& commit) {
   out.field("dirty", commit.dirty);
 }
 
-}  // namespace
-
-std::string results_json(const Record& record) {
-  json::Writer out;
-  out.objects(record.results, [&](const Result& result) { write_result(out, result); });
-  std::string text = out.line();
-  text.pop_back();
-  return text;
+void write_results(json::Writer& out, const std::vector<Result>& results) {
+  out.objects(results, [&](const Result& result) { write_result(out, result); });
 }
 
-std::string to_json(const Record& record) { return to_json(record, results_json(record)); }
-
-std::string to_json(const Record& record, const std::string& results) {
+std::string record_line(const Record& record, const std::vector<Result>& results) {
   json::Writer out;
   out.object([&] {
     out.field("hiwater", record_format);
@@ -155,15 +152,29 @@ std::string to_json(const Record& record, const std::string& results) {
     out.key("machine").object([&] { write_machine(out, record.machine); });
     out.key("commit");
     record.commit ? out.object([&] { write_commit(out, *record.commit); }) : out.null();
-    if (!record.environment.empty()) {
-      out.key("environment").object([&] {
-        for (const auto& [name, value] : record.environment) out.field(name, value);
-      });
-    }
+    if (!record.environment.empty()) write_params(out.key("environment"), record.environment);
     out.field_unless_empty("source", record.source);
-    out.key("results").raw(results);
+    write_results(out.key("results"), results);
   });
   return out.line();
 }
+
+}  // namespace
+
+void write_params(json::Writer& out, const Params& params) {
+  out.object([&] {
+    for (const auto& [name, value] : params) out.field(name, value);
+  });
+}
+
+std::string results_json(const Record& record) {
+  json::Writer out;
+  write_results(out, record.results);
+  return out.take();
+}
+
+std::string heading_json(const Record& record) { return record_line(record, {}); }
+
+std::string to_json(const Record& record) { return record_line(record, record.results); }
 
 }  // namespace hiwater

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/json_reader.hpp"
+#include "base/json_writer.hpp"
 #include "record/record.hpp"
 
 namespace hiwater {
@@ -13,17 +14,19 @@ constexpr int record_format = 1;
 /// One line, with its line end.
 std::string to_json(const Record& record);
 
-/// The same in two steps, for writing one record's results under different headings.
+/// The same in two parts: the record with no results, and the list of them.
+std::string heading_json(const Record& record);
 std::string results_json(const Record& record);
-std::string to_json(const Record& record, const std::string& results);
 
 /// It needs only "hiwater" and "results". Units become base units.
 Record read_record(const json::Node& root);
+std::vector<Result> read_results(const json::Node& list);
 
 /// Throws unless the record will read back. A store must never take one that would not.
 void require_storable(const Record& record, const std::string& source);
 
 /// An object of texts and numbers, which may be absent.
 Params params_at(const json::Node& node, std::string_view key);
+void write_params(json::Writer& out, const Params& params);
 
 }  // namespace hiwater

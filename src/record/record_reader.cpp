@@ -72,26 +72,41 @@ std::vector<Metric> read_metrics(const Node& owner) {
   return metrics;
 }
 
+std::vector<TimelinePoint> timeline_at(const Node& node, std::string_view key) {
+  std::vector<TimelinePoint> points;
+  for (const Node& point : list_at(node, key)) {
+    const std::vector<Node> pair = point.items();
+    if (pair.size() != 2) point.reject("expected [seconds, bytes]");
+    points.push_back({pair[0].number(), pair[1].integer()});
+  }
+  return points;
+}
+
+std::vector<ProcessShare> shares_at(const Node& node, std::string_view key) {
+  std::vector<ProcessShare> shares;
+  for (const Node& share : list_at(node, key))
+    shares.push_back(
+        {integer_at(share, "pid"), share.label_at("name"), integer_at<Bytes>(share, "bytes")});
+  return shares;
+}
+
 CommandDetails read_command(const Node& node) {
   CommandDetails command{texts_at(node, "command"), integer_at(node, "exit_status")};
   if (const auto runs = node.find("runs")) {
     command.runs = {integer_at(*runs, "succeeded"), integer_at(*runs, "failed"),
                     integer_at(*runs, "timed_out")};
   }
-  const auto side = [&](const char* name, std::vector<ProcessShare>& shares,
-                        std::vector<TimelinePoint>& points) {
-    for (const Node& share : list_at(node.find("processes").value_or(node), name)) {
-      shares.push_back(
-          {integer_at(share, "pid"), share.label_at("name"), integer_at<Bytes>(share, "bytes")});
-    }
-    for (const Node& point : list_at(node.find("timeline").value_or(node), name)) {
-      const std::vector<Node> pair = point.items();
-      if (pair.size() != 2) point.reject("expected [seconds, bytes]");
-      points.push_back({pair[0].number(), pair[1].integer()});
-    }
-  };
-  side("host", command.host_processes, command.host_timeline);
-  side("gpu", command.gpu_processes, command.gpu_timeline);
+  if (const auto processes = node.find("processes")) {
+    command.host_processes = shares_at(*processes, "host");
+    command.gpu_processes = shares_at(*processes, "gpu");
+  }
+  if (const auto timeline = node.find("timeline")) {
+    command.host_timeline = timeline_at(*timeline, "host");
+    command.gpu_timeline = timeline_at(*timeline, "gpu");
+    for (const Node& process : list_at(*timeline, "processes"))
+      command.process_timelines.push_back(
+          {integer_at(process, "pid"), process.label_at("name"), timeline_at(process, "points")});
+  }
   return command;
 }
 
@@ -124,7 +139,7 @@ Result read_result(const Node& node) {
   for (const Node& device : list_at(node, "devices")) {
     result.devices.push_back({device.label_at("vendor"), integer_at(device, "index"),
                               device.label_at("uuid"), device.label_at("name"),
-                              read_metrics(device)});
+                              read_metrics(device), timeline_at(device, "timeline")});
   }
   result.warnings = texts_at(node, "warnings");
   result.version = node.label_at("version");
@@ -187,6 +202,14 @@ void require_storable(const Record& record, const std::string& source) {
   }
 }
 
+std::vector<Result> read_results(const Node& list) {
+  const std::vector<Node> items = list.items();
+  std::vector<Result> results;
+  results.reserve(items.size());
+  for (const Node& result : items) results.push_back(read_result(result));
+  return results;
+}
+
 Record read_record(const Node& root) {
   const Node format = root.at("hiwater");
   if (format.integer() < 1 || format.integer() > record_format) {
@@ -197,10 +220,10 @@ Record read_record(const Node& root) {
   Record record{date_at(root, "started")};
   if (const auto machine = root.find("machine")) record.machine = read_machine(*machine);
   if (const auto commit = root.find("commit")) record.commit = read_commit(*commit);
+  if (record.commit && record.commit->hash.empty()) record.commit.reset();
   record.environment = params_at(root, "environment");
   record.source = root.label_at("source");
-  for (const Node& result : root.at("results").items())
-    record.results.push_back(read_result(result));
+  record.results = read_results(root.at("results"));
   return record;
 }
 

@@ -1,28 +1,70 @@
 #pragma once
 
+// A history as those who judge or draw it see it: a number for each series and state of the code.
+
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "record/record.hpp"
 
 namespace hiwater {
 
-struct SeriesPoint {
-  std::string commit;  ///< Empty if the record had none.
+/// A commit; or, where there is none or the checkout had changes, one round of the cases.
+struct CodeState {
+  std::optional<Commit> commit;
   std::optional<double> unix_time;
-  Metric metric;  ///< Pooled over the commit's records.
+  std::string gpu_driver;
+
+  std::string hash() const { return commit ? commit->hash : ""; }
 };
 
-/// One metric of one case, on one machine in one environment, over time.
-struct MetricSeries {
+/// Kept small, since a history may have millions.
+struct SeriesPoint {
+  std::uint32_t state = 0;
+  std::uint32_t runs = 0;
+  double value = 0;  ///< The median of the runs' samples.
+  float lower_quartile = 0;
+  float upper_quartile = 0;
+  float lowest_run = 0;
+  float highest_run = 0;
+  float gpu_hertz = 0;  ///< 0 if the result does not say.
+};
+
+/// What is measured, apart from where and when.
+struct Subject {
   std::string name;
   Params params;
-  std::string machine;
-  std::string setup;  ///< What else sets it apart: CPU, devices, environment.
-  std::vector<SeriesPoint> points;
+  std::string metric;
+  std::string unit;
+  bool higher_is_better = false;
 
-  const Metric& latest() const { return points.back().metric; }
+  std::string title() const { return title_of({name, params}); }
+  std::string case_key() const { return hiwater::case_key({name, params}); }
+  bool matches(std::string_view pattern) const {
+    return contains_pattern(title() + " " + metric, pattern);
+  }
 };
+
+struct MetricSeries {
+  Subject subject;
+  std::string setup;  ///< What sets it apart beside the machine's name: CPU, devices, environment.
+  std::vector<SeriesPoint> points;
+};
+
+/// Everything that was measured on one machine, in one environment.
+struct MachineHistory {
+  Machine machine;
+  Params environment;
+  std::vector<CodeState> states;  ///< Oldest first.
+  std::vector<MetricSeries> series;
+
+  std::string key() const { return setup_key({.machine = machine, .environment = environment}); }
+  std::string place() const { return place_of(machine, environment); }
+};
+
+using History = std::vector<MachineHistory>;
 
 }  // namespace hiwater

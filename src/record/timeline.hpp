@@ -19,6 +19,9 @@ class Timeline {
  public:
   static constexpr std::size_t most_points = 256;
 
+  Timeline() = default;
+  explicit Timeline(std::size_t room) : room_(room) {}
+
   /// Points must come in order of time.
   void add(TimelinePoint point);
 
@@ -27,6 +30,7 @@ class Timeline {
  private:
   void merge(TimelinePoint point);
 
+  std::size_t room_ = most_points;
   double span_seconds_ = 0.001;
   std::vector<TimelinePoint> points_;
 };

@@ -7,6 +7,7 @@
 #include "base/clock.hpp"
 #include "base/json_writer.hpp"
 #include "base/text.hpp"
+#include "record/record_json.hpp"
 #include "report/leak_report.hpp"
 #include "report/results_table.hpp"
 #include "report/sparkline.hpp"
@@ -22,7 +23,7 @@ std::string plot_of(const MetricSeries& series) {
   std::vector<std::optional<double>> values;
   const auto shown = std::min(std::ssize(series.points), plotted_points);
   for (auto point = series.points.end() - shown; point != series.points.end(); ++point)
-    values.emplace_back(point->metric.value.value());
+    values.emplace_back(point->value);
   const auto [low, high] = std::minmax_element(values.begin(), values.end());
   // The scale spans at least a tenth of the level, or a flat series would look like a storm.
   return sparkline(values, **low, std::max(**high, **low + 0.1 * std::abs(**low)));
@@ -30,46 +31,56 @@ std::string plot_of(const MetricSeries& series) {
 
 }  // namespace
 
-std::string table_of(const std::vector<MetricSeries>& series, const Terminal& terminal) {
+std::string place_of(const MachineHistory& machine, const MetricSeries& series) {
+  const std::string& name = machine.machine.name;
+  return series.setup.empty() ? name : fmt::format("{} ({})", name, series.setup);
+}
+
+void write_subject(json::Writer& out, const Subject& subject) {
+  out.field("name", subject.name);
+  write_params(out.key("params"), subject.params);
+  out.field("metric", subject.metric);
+  out.field("unit", subject.unit);
+}
+
+std::string table_of(const History& history, const Terminal& terminal) {
   std::map<std::string, std::vector<const MetricSeries*>> by_setup;
-  for (const MetricSeries& one : series) {
-    by_setup[one.setup.empty() ? one.machine : fmt::format("{} ({})", one.machine, one.setup)]
-        .push_back(&one);
+  for (const MachineHistory& machine : history) {
+    for (const MetricSeries& one : machine.series) by_setup[place_of(machine, one)].push_back(&one);
   }
   std::vector<std::string> sections;
   for (const auto& [setup, members] : by_setup) {
     Table table("llrrl", 2);
     table.add_heading({"case", "metric", "latest", "points", "history"});
     for (const MetricSeries* one : members) {
-      table.add(
-          {{shortened(title_of({one->name, one->params}), std::max(terminal.columns - 56, 40))},
-           {one->latest().name},
-           {format_quantity(one->latest().value.value(), one->latest().unit), Ink::bold},
-           {std::to_string(one->points.size())},
-           {plot_of(*one), Ink::cyan}});
+      table.add({{shortened(one->subject.title(), std::max(terminal.columns - 56, 40))},
+                 {one->subject.metric},
+                 {format_quantity(one->points.back().value, one->subject.unit), Ink::bold},
+                 {std::to_string(one->points.size())},
+                 {plot_of(*one), Ink::cyan}});
     }
     sections.push_back(terminal.paint(setup, Ink::bold) + "\n" + table.render(terminal));
   }
   return join(sections, "\n");
 }
 
-std::string to_json(const std::vector<MetricSeries>& series) {
+std::string to_json(const History& history) {
   json::Writer out;
+  const auto write_series = [&](const MachineHistory& machine, const MetricSeries& series) {
+    write_subject(out, series.subject);
+    out.field("machine", machine.machine.name);
+    out.field("setup", series.setup);
+    out.key("points").objects(series.points, [&](const SeriesPoint& point) {
+      const CodeState& state = machine.states[point.state];
+      out.field_or_null("commit", state.hash());
+      out.field_or_null("time", state.unix_time ? format_utc(*state.unix_time) : "");
+      out.field("value", point.value);
+    });
+  };
   out.object([&] {
-    out.key("series").objects(series, [&](const MetricSeries& one) {
-      out.field("name", one.name);
-      out.key("params").object([&] {
-        for (const auto& [name, value] : one.params) out.field(name, value);
-      });
-      out.field("metric", one.latest().name);
-      out.field("unit", one.latest().unit);
-      out.field("machine", one.machine);
-      out.field("setup", one.setup);
-      out.key("points").objects(one.points, [&](const SeriesPoint& point) {
-        out.field_or_null("commit", point.commit);
-        out.field_or_null("time", point.unix_time ? format_utc(*point.unix_time) : "");
-        out.field("value", point.metric.value);
-      });
+    out.key("series").array(history, [&](const MachineHistory& machine) {
+      for (const MetricSeries& series : machine.series)
+        out.object([&] { write_series(machine, series); });
     });
   });
   return out.line();

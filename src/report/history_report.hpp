@@ -3,14 +3,21 @@
 #include <string>
 #include <vector>
 
+#include "base/json_writer.hpp"
 #include "record/series.hpp"
 #include "report/terminal.hpp"
 
 namespace hiwater {
 
+/// The machine's name, and what else sets the series apart.
+std::string place_of(const MachineHistory& machine, const MetricSeries& series);
+
+/// As members of the open object.
+void write_subject(json::Writer& out, const Subject& subject);
+
 /// One row a series, under a heading for each machine and set-up.
-std::string table_of(const std::vector<MetricSeries>& series, const Terminal& terminal);
-std::string to_json(const std::vector<MetricSeries>& series);
+std::string table_of(const History& history, const Terminal& terminal);
+std::string to_json(const History& history);
 
 /// Where and when a record is from, in a line.
 std::string origin_of(const Record& record);

@@ -71,9 +71,8 @@ std::string warnings_of(const std::vector<Result>& results, const Terminal& term
   for (const auto& [warning, concerned] : by_text) {
     const std::string others =
         concerned.size() > 1 ? fmt::format(" and {} more", concerned.size() - 1) : "";
-    text += fmt::format(
-        "{} {}\n", terminal.paint("warning:", Ink::yellow),
-        terminal.paint(fmt::format("{}{}: {}", title_of(*concerned.front()), others, warning)));
+    text += terminal.warning_line(
+        fmt::format("{}{}: {}", title_of(*concerned.front()), others, warning));
   }
   return text;
 }

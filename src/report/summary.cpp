@@ -157,8 +157,7 @@ std::string summary_of(const Result& result, const Terminal& terminal) {
   add_missing(table, result.metrics);
   std::string text = heading_of(result, terminal) + table.render(terminal);
   for (const std::string& warning : warnings) {
-    text +=
-        fmt::format("{} {}\n", terminal.paint("warning:", Ink::yellow), terminal.paint(warning));
+    text += terminal.warning_line(warning);
   }
   return text;
 }

@@ -29,6 +29,10 @@ std::string Terminal::paint(std::string_view text, Ink ink) const {
   return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(ink)), printable(text));
 }
 
+std::string Terminal::warning_line(std::string_view text) const {
+  return fmt::format("{} {}\n", paint("warning:", Ink::yellow), paint(text));
+}
+
 int width_of(std::string_view text) {
   int width = 0;
   while (!text.empty()) width += columns_of(take_character(text).code);

@@ -19,6 +19,8 @@ struct Terminal {
 
   /// The only way that text gets to a terminal: it is made printable, then coloured.
   std::string paint(std::string_view text, Ink ink = Ink::plain) const;
+
+  std::string warning_line(std::string_view text) const;
 };
 
 /// Columns that printable text takes.

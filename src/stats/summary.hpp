@@ -9,6 +9,11 @@ namespace hiwater::stats {
 
 double median(std::vector<double> values);
 
+double mean(const std::vector<double>& values);
+
+/// Of the population that the values are a sample of. It needs two.
+double variance(const std::vector<double>& values);
+
 /// Interpolated between neighbours, as NumPy does by default.
 double quantile(std::vector<double> values, double share);
 

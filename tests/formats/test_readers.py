@@ -225,3 +225,15 @@ def test_our_own_outputs_read_back(tmp_path):
     assert value_of(results_in(show("w"))[0], "gpu_peak") == 20 * MIB
     hiwater("run", "--trace", "--json", "r", BUILD / "tests/opencl_workload", "plain", env=env)
     assert show("r") == [json.loads(Path("r").read_text())]
+
+
+def test_large_gbench_file_reads_the_same_in_slices_and_names_a_late_fault():
+    rows = [
+        {"name": f"b{n // 7}", "run_name": f"b{n // 7}", "run_type": "iteration", "real_time": n}
+        for n in range(2000)
+    ]
+    file = {"context": {"host_name": "h"}, "benchmarks": rows}
+    assert show("-", input=json.dumps(file, indent=2) + "\n") == show("-", input=json.dumps(file))
+    rows[1900]["real_time"] = "soon"
+    outcome = hiwater("show", "-", input=json.dumps(file, indent=2) + "\n")
+    assert "benchmarks[1900].real_time: expected a number" in outcome.err

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "history/order.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace hiwater {
@@ -18,7 +19,8 @@ TEST(Store, MigratesInOneTransactionAndKeepsItsRecords) {
   later.push_back({"DELETE FROM records", "THIS FAILS"});
   EXPECT_THROW(open(later), Error);
   later.back() = {"ALTER TABLE records ADD COLUMN note TEXT"};
-  EXPECT_EQ(open(later).load().at(0).record.results.at(0).name, "kept");
+  Store migrated = open(later);
+  EXPECT_EQ(load_in_order(migrated).at(0).results.at(0).name, "kept");
   EXPECT_THAT([&] { open(schema_migrations()); },
               testing::ThrowsMessage<Error>(testing::StrEq(
                   "h.db: the history uses schema 2, but this hiwater reads up to 1")));

@@ -1,5 +1,6 @@
 #include "probe/host/git.hpp"
 
+#include <algorithm>
 #include "base/read_file.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
@@ -38,6 +39,37 @@ std::vector<std::string> commits_oldest_first() {
   const std::string listed = ask_git({"rev-list", "--all", "--date-order", "--reverse"});
   const auto hashes = words(listed);
   return {hashes.begin(), hashes.end()};
+}
+
+std::vector<std::string> ancestry_of(const std::string& revision) {
+  if (revision.starts_with('-') || !repository_root()) return {};
+  const std::string listed = ask_git({"rev-list", revision, "--"});
+  const auto hashes = words(listed);
+  return {hashes.begin(), hashes.end()};
+}
+
+std::string default_branch() {
+  const std::string name =
+      ask_git({"symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"});
+  return name.substr(name.find('/') + 1);
+}
+
+std::string commit_page_prefix(const std::string& remote) {
+  std::string address = without_credentials(remote);
+  const bool is_web = address.starts_with("https://") || address.starts_with("http://");
+  if (address.starts_with("ssh://") || address.starts_with("git://")) {
+    const std::size_t path = std::min(address.find('/', 6), address.size());
+    address = "https://" + address.substr(6, std::min(address.find(':', 6), path) - 6) +
+              address.substr(path);
+  } else if (const std::size_t at = address.find('@'), colon = address.find(':');
+             at < colon && colon != std::string::npos) {
+    address = "https://" + address.substr(at + 1, colon - at - 1) + "/" + address.substr(colon + 1);
+  } else if (!is_web) {
+    return {};
+  }
+  while (address.ends_with('/')) address.pop_back();
+  if (address.ends_with(".git")) address.resize(address.size() - 4);
+  return address + "/commit/";
 }
 
 std::optional<std::string> repository_root() {

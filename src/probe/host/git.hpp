@@ -17,6 +17,15 @@ std::optional<Commit> look_up_commit(const std::string& revision);
 /// Every commit of the repository here, parents before their children. Empty if there is none.
 std::vector<std::string> commits_oldest_first();
 
+/// A commit and those that it comes from. Empty if the repository here lacks it.
+std::vector<std::string> ancestry_of(const std::string& revision);
+
+/// The branch that the remote checks out by default, or nothing.
+std::string default_branch();
+
+/// What comes before a hash in the address of its web page, or nothing if the remote has none.
+std::string commit_page_prefix(const std::string& remote);
+
 std::optional<std::string> repository_root();
 
 /// Where hiwater keeps its files: .hiwater at the root of the git repository, or else here.

@@ -1,0 +1,129 @@
+#include "history/base_branch.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/environment.hpp"
+#include "probe/host/git.hpp"
+
+namespace hiwater {
+namespace {
+
+using Hashes = std::unordered_set<std::string>;
+
+constexpr std::size_t most_recent_commits = 50;
+constexpr std::size_t most_results_without_commits = 50'000;
+
+Hashes set_of(const std::vector<std::string>& hashes) { return {hashes.begin(), hashes.end()}; }
+
+template <class Wanted>
+std::vector<StoredRun> those_of(const std::vector<StoredRun>& runs, Wanted is_wanted) {
+  std::vector<StoredRun> kept;
+  std::copy_if(runs.begin(), runs.end(), std::back_inserter(kept),
+               [&](const StoredRun& run) { return is_wanted(run.heading.commit); });
+  return kept;
+}
+
+std::vector<std::string> likely_bases() {
+  std::vector<std::string> names{
+      environment_variable("GITHUB_BASE_REF").value_or(""),
+      environment_variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME").value_or(""), default_branch(),
+      "main", "master"};
+  std::erase(names, "");
+  return names;
+}
+
+/// Shallow clones know few commits, so a record's own word for its branch counts too.
+std::vector<StoredRun> runs_on(const std::string& branch, const std::vector<StoredRun>& runs,
+                               const Hashes& in_git, bool& is_known) {
+  Hashes on_branch = set_of(ancestry_of(branch));
+  on_branch.merge(set_of(ancestry_of("origin/" + branch)));
+  is_known = false;
+  return those_of(runs, [&](const std::optional<Commit>& commit) {
+    const bool is_on = commit && (on_branch.contains(commit->hash) || commit->branch == branch);
+    is_known = is_known || is_on;
+    return is_on || !commit || (commit->branch.empty() && !in_git.contains(commit->hash));
+  });
+}
+
+}  // namespace
+
+std::vector<StoredRun> newest_runs(const std::vector<StoredRun>& runs) {
+  const auto head = look_up_commit("HEAD");
+  std::vector<StoredRun> newest =
+      those_of(runs, [&](auto& commit) { return head && commit && commit->hash == head->hash; });
+  if (newest.empty()) newest = runs;
+  if (newest.empty()) return newest;
+  const auto last = newest.back().heading.commit;
+  return those_of(newest, [&](auto& commit) { return is_same_code(commit, last); });
+}
+
+BaseRuns base_runs(const std::vector<StoredRun>& runs, const std::optional<Commit>& commit,
+                   const std::optional<std::string>& branch) {
+  const Hashes in_git = set_of(commits_oldest_first());
+  BaseRuns base{"", runs};
+  for (const std::string& name : branch ? std::vector{*branch} : likely_bases()) {
+    bool is_known = false;
+    std::vector<StoredRun> on_it = runs_on(name, runs, in_git, is_known);
+    if (!is_known) continue;
+    base = {name, std::move(on_it)};
+    break;
+  }
+  if (branch && base.branch.empty())
+    throw Error(fmt::format("--base: the history has no runs of '{}'", *branch),
+                "`hiwater history --runs` lists what it has");
+  if (!commit) return base;
+
+  // What the base gained after the branch left it is not the branch's doing.
+  const Hashes ancestors = set_of(ancestry_of(commit->hash));
+  bool is_past_it = false;
+  base.runs = those_of(base.runs, [&](const std::optional<Commit>& other) {
+    const bool is_it = other && other->hash == commit->hash;
+    is_past_it = is_past_it || is_it;
+    if (is_it) return commit->dirty && !other->dirty;
+    const bool git_knows = other && !ancestors.empty() && in_git.contains(other->hash);
+    return !is_past_it && (!git_knows || ancestors.contains(other->hash));
+  });
+  return base;
+}
+
+std::vector<StoredRun> recent_runs(const std::vector<StoredRun>& runs,
+                                   const std::vector<Record>& records) {
+  struct Taken {
+    Hashes commits;
+    std::size_t results = 0;
+  };
+  std::unordered_map<std::string, Taken> by_setup;
+  std::set<std::string> machines;
+  for (const Record& record : records) {
+    by_setup[setup_key(record)];
+    machines.insert(record.machine.name);
+  }
+  std::vector<StoredRun> recent;
+  Hashes other_setups;
+  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
+    const Record& heading = run->heading;
+    if (!machines.contains(heading.machine.name)) continue;
+    const auto taken = by_setup.find(setup_key(heading));
+    if (taken == by_setup.end()) {
+      // One run is enough to tell that the machine had other hardware.
+      if (other_setups.insert(setup_key(heading)).second) recent.push_back(*run);
+      continue;
+    }
+    auto& [commits, results] = taken->second;
+    const bool is_full =
+        commits.size() >= most_recent_commits || results >= most_results_without_commits;
+    if (is_full && !(heading.commit && commits.contains(heading.commit->hash))) continue;
+    heading.commit ? void(commits.insert(heading.commit->hash))
+                   : void(results += run->result_count);
+    recent.push_back(*run);
+  }
+  std::reverse(recent.begin(), recent.end());
+  return recent;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,31 @@
+#pragma once
+
+// Which stored runs are the newest, and which are the history that they are held against.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "history/store.hpp"
+
+namespace hiwater {
+
+/// Those of the commit that is checked out, if it has any, or else of the last. `runs` are in
+/// order.
+std::vector<StoredRun> newest_runs(const std::vector<StoredRun>& runs);
+
+struct BaseRuns {
+  std::string branch;  ///< Empty if there is none to tell the runs by.
+  std::vector<StoredRun> runs;
+};
+
+/// The runs of the base branch that come before `commit`, in order. With no branch given it is the
+/// target of a merge request, the remote's default, main or master: the first that has runs.
+BaseRuns base_runs(const std::vector<StoredRun>& runs, const std::optional<Commit>& commit,
+                   const std::optional<std::string>& branch);
+
+/// For each machine that one of `records` is from, enough of its last runs to know its noise.
+std::vector<StoredRun> recent_runs(const std::vector<StoredRun>& runs,
+                                   const std::vector<Record>& records);
+
+}  // namespace hiwater

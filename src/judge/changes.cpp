@@ -1,0 +1,94 @@
+#include "judge/changes.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "judge/suite.hpp"
+
+namespace hiwater {
+namespace {
+
+using stats::Level;
+
+Conditions conditions_during(const Level& level, std::size_t state, const Change& change) {
+  std::vector<double> rates;
+  const std::vector<SeriesPoint>& points = change.series->points;
+  auto point = std::partition_point(points.begin(), points.end(),
+                                    [&](auto& p) { return p.state < level.begin; });
+  for (; point != points.end() && point->state < level.end; ++point)
+    rates.push_back(point->gpu_hertz);
+  return {.gpu_driver = change.machine->states[state].gpu_driver,
+          .gpu_hertz = stats::median(rates)};
+}
+
+void add_changes(std::vector<Change>& changes, const MachineHistory& machine, const Suite& suite,
+                 const SuiteMember& member, double threshold) {
+  const auto [levels, deviation] = levels_of(member.against_neighbours, threshold, suite.steps);
+  for (std::size_t i = 1; i < levels.size(); ++i) {
+    const Level& before = levels[i - 1];
+    const Level& after = levels[i];
+    const std::vector<double> was = points_within(member.measured, before.begin, before.end);
+    const std::vector<double> is = points_within(member.measured, after.begin, after.end);
+    Change change{&machine, member.series, before.end - 1, after.begin};
+    change.suite_wide = suite.step_between(before, after);
+    // The suite's own step has been taken out of the levels, with the noise.
+    const double step =
+        change.suite_wide ? stats::median(is) - stats::median(was) : after.value - before.value;
+    const double noise =
+        change.suite_wide
+            ? std::max({stats::spread(was).deviation, stats::spread(is).deviation, deviation})
+            : deviation;
+    const double reach =
+        1.96 * noise *
+        std::sqrt(1 / static_cast<double>(was.size()) + 1 / static_cast<double>(is.size()));
+    change.before = member.scale.from(stats::median(was));
+    change.after = member.scale.shifted(change.before, step);
+    change.low = member.scale.shifted(change.before, step - reach);
+    change.high = member.scale.shifted(change.before, step + reach);
+    const double allowed =
+        std::max(threshold * std::abs(change.before), least_difference(member.series->subject));
+    if (std::abs(change.after - change.before) <= allowed || std::abs(step) < reach) continue;
+    change.cause = change_in(conditions_during(before, change.last_before, change),
+                             conditions_during(after, change.first_after, change));
+    changes.push_back(std::move(change));
+  }
+}
+
+/// From -1 to 1, and in the order of the ratio where there is one.
+double harm_of(const Change& change) {
+  const double size =
+      std::abs(change.after - change.before) / (std::abs(change.after) + std::abs(change.before));
+  return change.is_worse() ? size : -size;
+}
+
+}  // namespace
+
+std::vector<Change> find_changes(const History& history, double threshold) {
+  std::vector<Change> changes;
+  for (const MachineHistory& machine : history) {
+    for (const Suite& suite : suites_of(machine, threshold)) {
+      for (const SuiteMember& member : suite.members)
+        add_changes(changes, machine, suite, member, threshold);
+    }
+  }
+  std::stable_sort(changes.begin(), changes.end(),
+                   [](const Change& a, const Change& b) { return harm_of(a) > harm_of(b); });
+  return changes;
+}
+
+std::vector<Event> events_of(const std::vector<Change>& changes) {
+  std::vector<Event> events;
+  std::map<std::pair<const MachineHistory*, std::size_t>, std::size_t> by_moment;
+  for (const Change& change : changes) {
+    const std::size_t at =
+        change.suite_wide
+            ? by_moment.try_emplace({change.machine, change.first_after}, events.size())
+                  .first->second
+            : events.size();
+    if (at == events.size()) events.emplace_back();
+    events[at].push_back(&change);
+  }
+  return events;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "record/series.hpp"
+#include "stats/levels.hpp"
+
+namespace hiwater {
+
+constexpr double default_change_threshold = 0.01;
+constexpr std::size_t least_states_for_a_change = 2 * stats::least_level_points;
+
+/// A lasting step in a series. It points into a history.
+struct Change {
+  const MachineHistory* machine = nullptr;
+  const MetricSeries* series = nullptr;
+  std::size_t last_before = 0;  ///< States of the machine.
+  std::size_t first_after = 0;
+  double before = 0;
+  double after = 0;
+  double low = 0;  ///< The 95% interval of `after`, given `before`.
+  double high = 0;
+  bool suite_wide = false;
+  std::string cause;  ///< What else changed then, if anything: a driver, a clock rate.
+
+  bool is_worse() const { return (after > before) != series->subject.higher_is_better; }
+  std::optional<double> ratio(double level) const {
+    return before > 0 ? std::optional(level / before) : std::nullopt;
+  }
+};
+
+/// The worst first.
+std::vector<Change> find_changes(const History& history, double threshold);
+
+/// The changes that the whole suite made at once, or else one change.
+using Event = std::vector<const Change*>;
+
+/// In the order of each one's first change.
+std::vector<Event> events_of(const std::vector<Change>& changes);
+
+}  // namespace hiwater

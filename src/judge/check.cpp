@@ -1,0 +1,233 @@
+#include "judge/check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "judge/departure.hpp"
+#include "judge/suite.hpp"
+
+namespace hiwater {
+namespace {
+
+struct Trial {
+  const MetricSeries* series;
+  LogScale scale;
+  Departure departure;
+  double shift_by_the_median;  // Of the suite, in place of the neighbours'.
+  bool suite_wide;
+};
+
+bool is_new(const MachineHistory& machine, const MetricSeries& series) {
+  return series.points.back().state + 1 == machine.states.size();
+}
+
+bool excludes_no_change(stats::Interval interval) { return interval.low > 0 || interval.high < 0; }
+
+/// Whether the newest run moved most members, by more than the machine is known to.
+bool moved_as_a_whole(const Suite& suite, double threshold) {
+  const auto common = suite.course.empty() ? std::nullopt : departure_of(suite.course, threshold);
+  if (!common || std::abs(common->shift.value) < std::log1p(threshold) ||
+      !excludes_no_change(common->interval(answer_risk, spike_bar({&*common}))))
+    return false;
+  double present = 0;
+  double moved = 0;
+  for (const SuiteMember& member : suite.members) {
+    const auto own = departure_of(member.measured, threshold);
+    present += own ? 1 : 0;
+    moved += own && own->shift.value / common->shift.value > 0.5 ? 1 : 0;
+  }
+  return present >= least_suite && moved >= most_of_a_suite * present;
+}
+
+std::vector<Trial> trials_on(const MachineHistory& machine, double threshold) {
+  std::vector<Trial> trials;
+  for (const Suite& suite : suites_of(machine, threshold)) {
+    const bool as_a_whole = moved_as_a_whole(suite, threshold);
+    for (const SuiteMember& member : suite.members) {
+      const auto calmed =
+          as_a_whole ? std::nullopt : departure_of(member.against_neighbours, threshold);
+      const auto own = calmed ? calmed : departure_of(member.measured, threshold);
+      if (!own) continue;
+      const auto other = calmed ? departure_of(member.against_suite, threshold) : own;
+      trials.push_back(
+          {member.series, member.scale, *own, (other ? other : own)->shift.value, as_a_whole});
+    }
+  }
+  return trials;
+}
+
+/// Whether the commit was run again, with the same result. A spike does not come twice.
+bool every_run_agrees(const Trial& trial) {
+  const std::vector<SeriesPoint>& points = trial.series->points;
+  const SeriesPoint& newest = points.back();
+  const double shift = trial.departure.shift.value;
+  const double mildest = shift > 0 ? newest.lowest_run : newest.highest_run;
+  return newest.runs > points[points.size() - 2].runs &&
+         std::abs(trial.scale.to(mildest) - trial.scale.to(newest.value)) < std::abs(shift) / 4;
+}
+
+Verdict verdict_on(const MachineHistory& machine, const Trial& trial, double risk, double bar,
+                   double threshold) {
+  const Departure& departure = trial.departure;
+  stats::Interval interval = departure.interval(risk, every_run_agrees(trial) ? 0 : bar);
+  const bool may_be_a_spike =
+      !excludes_no_change(interval) && excludes_no_change(departure.interval(risk, 0));
+  // Neighbours that changed together would make one that did not look changed.
+  const double margin = departure.shift.error * 2;
+  interval = {std::min(interval.low, trial.shift_by_the_median - margin),
+              std::max(interval.high, trial.shift_by_the_median + margin)};
+  const std::string remedy =
+      may_be_a_spike ? "the history has spikes as large; save another run of this commit"
+      : departure.shift.freedom < 8
+          ? "the history is short; more commits will narrow it"
+          : "it is within the noise between runs; `hiwater versus` can tell smaller changes";
+  const Subject& subject = trial.series->subject;
+  Verdict verdict = decide(subject,
+                           {trial.scale, trial.scale.from(departure.from.level.value),
+                            departure.shift.value, interval, remedy},
+                           threshold, least_difference(subject));
+  verdict.place = machine.place();
+  verdict.suite_wide = trial.suite_wide;
+  const auto conditions_at = [&](const SeriesPoint& point) {
+    return Conditions{.gpu_driver = machine.states[point.state].gpu_driver,
+                      .gpu_hertz = point.gpu_hertz};
+  };
+  // Conditions that changed a commit or two ago have no level of their own yet.
+  const std::vector<SeriesPoint>& points = trial.series->points;
+  for (std::size_t back = 1; back <= stats::least_level_points; ++back)
+    excuse(verdict, change_in(conditions_at(points[points.size() - 1 - back]),
+                              conditions_at(points.back())));
+  return verdict;
+}
+
+std::string why_no_history(const MachineHistory& machine, const History& history) {
+  for (const MachineHistory& other : history) {
+    if (other.machine.name != machine.machine.name ||
+        other.environment.key() != machine.environment.key())
+      continue;
+    const std::string change = change_in({other.machine.cpu, join(other.machine.gpus, ", ")},
+                                         {machine.machine.cpu, join(machine.machine.gpus, ", ")});
+    if (!change.empty()) return change + ", which starts a history of its own";
+  }
+  return fmt::format(
+      "not enough history: none on {}; where runners' names vary, set HIWATER_MACHINE",
+      machine.place());
+}
+
+/// Says what became of each series that has no trial.
+void account_for_the_rest(Comparison& comparison, const MachineHistory& machine,
+                          const std::vector<Trial>& trials, const History& history) {
+  std::unordered_set<const MetricSeries*> tried;
+  for (const Trial& trial : trials) tried.insert(trial.series);
+  std::unordered_map<std::string, const MetricSeries*> earlier;
+  std::unordered_set<std::string> present;
+  std::unordered_set<std::string> listed;
+  for (const MetricSeries& series : machine.series) {
+    if (series.points.front().state + 1 < machine.states.size())
+      earlier[series.subject.case_key()] = &series;
+    if (is_new(machine, series))
+      present.insert(
+          {series.subject.case_key(), series.subject.case_key() + series.subject.metric});
+  }
+  for (const LooseEnd& failure : comparison.failed)
+    listed.insert(case_key({failure.name, failure.params}));
+
+  for (const MetricSeries& series : machine.series) {
+    const Subject& subject = series.subject;
+    if (tried.contains(&series) || !is_judged(subject)) continue;
+    const std::string key = subject.case_key();
+    if (!is_new(machine, series)) {
+      if (series.points.back().state + 2 < machine.states.size() ||
+          present.contains(key + subject.metric))
+        continue;
+      if (present.contains(key))
+        comparison.vanished.push_back(
+            {subject.name, subject.params, "it has no " + subject.metric + " now"});
+      if (!present.contains(key) && listed.insert(key).second)
+        comparison.vanished.push_back({subject.name, subject.params});
+    } else if (machine.states.size() > 1 && !earlier.contains(key)) {
+      if (listed.insert(key).second) comparison.appeared.push_back({subject.name, subject.params});
+    } else {
+      Verdict verdict{
+          .subject = subject, .place = machine.place(), .value = series.points.back().value};
+      const std::size_t before = series.points.size() - 1;
+      if (before > 0) verdict.base = series.points[before - 1].value;
+      if (verdict.base > 0.0) verdict.ratio = verdict.value / *verdict.base;
+      verdict.reason =
+          machine.states.size() == 1 ? why_no_history(machine, history)
+          : before == 0 && earlier.at(key)->setup != series.setup
+              ? fmt::format(
+                    "its set-up changed from '{}' to '{}', which starts a history of its own",
+                    earlier.at(key)->setup, series.setup)
+              : fmt::format("not enough history: {}, and it takes {}",
+                            counted(before, "earlier point"), least_history);
+      comparison.verdicts.push_back(std::move(verdict));
+    }
+  }
+}
+
+void add_verdicts(Comparison& comparison, const std::vector<const MachineHistory*>& machines,
+                  const History& history) {
+  std::vector<std::vector<Trial>> by_machine;
+  double trial_count = 0;
+  for (const MachineHistory* machine : machines)
+    trial_count += static_cast<double>(
+        by_machine.emplace_back(trials_on(*machine, comparison.threshold)).size());
+  for (std::size_t i = 0; i < machines.size(); ++i) {
+    const std::vector<Trial>& trials = by_machine[i];
+    account_for_the_rest(comparison, *machines[i], trials, history);
+    if (trials.empty()) continue;
+    std::vector<const Departure*> departures;
+    departures.reserve(trials.size());
+    for (const Trial& trial : trials) departures.push_back(&trial.departure);
+    const double bar = spike_bar(departures);
+    for (const Trial& trial : trials)
+      comparison.verdicts.push_back(
+          verdict_on(*machines[i], trial, answer_risk / trial_count, bar, comparison.threshold));
+  }
+}
+
+bool has_a_figure(const Result& result) {
+  return result.status == Status::ok &&
+         std::any_of(result.metrics.begin(), result.metrics.end(),
+                     [](auto& metric) { return bool(metric.value); });
+}
+
+}  // namespace
+
+Comparison check_newest(const History& history, const std::vector<Record>& newest,
+                        double threshold) {
+  Comparison comparison{.threshold = threshold};
+  std::unordered_set<std::string> checked;
+  for (const Record& record : newest) {
+    comparison.list_failures_of(record);
+    if (std::any_of(record.results.begin(), record.results.end(), has_a_figure))
+      checked.insert(setup_key(record));
+  }
+  std::vector<const MachineHistory*> machines;
+  for (const MachineHistory& machine : history) {
+    if (checked.contains(machine.key())) machines.push_back(&machine);
+  }
+  add_verdicts(comparison, machines, history);
+  return comparison;
+}
+
+Comparison check_last_states(const History& history, double threshold) {
+  Comparison comparison{.threshold = threshold};
+  std::vector<const MachineHistory*> machines;
+  const CodeState* latest = nullptr;
+  for (const MachineHistory& machine : history) {
+    if (!latest || machine.states.back().unix_time > latest->unix_time)
+      latest = &machine.states.back();
+  }
+  for (const MachineHistory& machine : history) {
+    if (is_same_code(machine.states.back().commit, latest->commit)) machines.push_back(&machine);
+  }
+  add_verdicts(comparison, machines, history);
+  return comparison;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "judge/verdict.hpp"
+
+namespace hiwater {
+
+/// Judges commands against the first, from rounds in which each ran once. Its verdicts may be asked
+/// for after every round.
+class PairedRounds {
+ public:
+  PairedRounds(std::vector<std::string> names, double threshold);
+
+  /// A result for each command, in their order.
+  void add(const std::vector<Result>& round);
+
+  std::size_t rounds() const { return rounds_; }
+  Comparison comparison() const;
+
+  /// Whether more rounds would be of little use.
+  bool is_settled() const;
+
+ private:
+  struct Pairs {
+    Subject subject;
+    std::vector<double> base;
+    std::vector<double> candidate;
+  };
+
+  Verdict verdict_on(const Pairs& pairs, double risk) const;
+
+  std::vector<std::string> names_;
+  double threshold_;
+  std::size_t rounds_ = 0;
+  std::vector<Pairs> pairs_;
+};
+
+}  // namespace hiwater

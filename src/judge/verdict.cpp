@@ -1,0 +1,110 @@
+#include "judge/verdict.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace hiwater {
+
+bool is_judged(const Subject& subject) {
+  constexpr std::array neutral{unit::percent, unit::hertz, unit::celsius, unit::watts};
+  return subject.higher_is_better ||
+         std::find(neutral.begin(), neutral.end(), subject.unit) == neutral.end();
+}
+
+double least_difference(const Subject& subject) {
+  const bool is_traced =
+      subject.metric == metric::gpu_leaked || subject.metric == metric::gpu_allocated;
+  return subject.unit == unit::bytes && !is_traced ? 16 * kib : 0;
+}
+
+LogScale::LogScale(const std::vector<double>& values) {
+  if (std::all_of(values.begin(), values.end(), [](double value) { return value > 0; })) return;
+  for (const double value : values) bend_ = std::max(bend_, std::abs(value) / 100);
+  if (bend_ == 0) bend_ = 1;
+}
+
+double LogScale::to(double value) const {
+  return bend_ > 0 ? std::asinh(value / bend_) : std::log(value);
+}
+
+double LogScale::from(double scaled) const {
+  return bend_ > 0 ? bend_ * std::sinh(scaled) : std::exp(scaled);
+}
+
+double LogScale::shifted(double value, double shift) const {
+  return shift == 0 ? value : from(to(value) + shift);
+}
+
+const char* name_of(Outcome outcome) {
+  return std::array{"worse", "better", "unsure", "same"}.at(static_cast<std::size_t>(outcome));
+}
+
+Verdict decide(const Subject& subject, const Evidence& evidence, double threshold,
+               double least_difference) {
+  const double base = evidence.base;
+  Verdict verdict{.subject = subject,
+                  .base = base,
+                  .value = evidence.scale.shifted(base, evidence.shift),
+                  .reason = evidence.remedy};
+  if (base > 0 || verdict.value == base) verdict.ratio = base > 0 ? verdict.value / base : 1;
+  if (!evidence.interval) return verdict;
+
+  const double low = evidence.scale.shifted(base, evidence.interval->low);
+  const double high = evidence.scale.shifted(base, evidence.interval->high);
+  if (base > 0) {
+    verdict.low = low / base;
+    verdict.high = high / base;
+  }
+  const double allowed = std::max(threshold * std::abs(base), least_difference);
+  if ((low > base || high < base) && std::abs(verdict.value - base) > allowed) {
+    verdict.outcome =
+        (verdict.value > base) == subject.higher_is_better ? Outcome::better : Outcome::worse;
+  } else if ((low >= base - allowed && high <= base + allowed) ||
+             (base == 0 && verdict.value == 0)) {
+    verdict.outcome = Outcome::same;
+  }
+  if (verdict.outcome != Outcome::unsure) verdict.reason.clear();
+  return verdict;
+}
+
+std::string change_in(const Conditions& before, const Conditions& after) {
+  std::vector<std::string> changes;
+  const auto note = [&](const char* what, const std::string& was, const std::string& is) {
+    if (!was.empty() && !is.empty() && was != is)
+      changes.push_back(fmt::format("the {} changed from {} to {}", what, was, is));
+  };
+  note("CPU", before.cpu, after.cpu);
+  note("GPU", before.gpus, after.gpus);
+  note("GPU driver", before.gpu_driver, after.gpu_driver);
+  // Boost moves the rate by a step or two all the time.
+  if (before.gpu_hertz > 0 && after.gpu_hertz > 0 &&
+      std::abs(after.gpu_hertz / before.gpu_hertz - 1) > 0.02) {
+    note("GPU clock rate", format_quantity(before.gpu_hertz, unit::hertz),
+         format_quantity(after.gpu_hertz, unit::hertz));
+  }
+  return join(changes, ", and ");
+}
+
+void excuse(Verdict& verdict, const std::string& change) {
+  if (change.empty() || verdict.outcome == Outcome::same) return;
+  verdict.outcome = Outcome::unsure;
+  verdict.reason = change + "; measure the base under the same conditions";
+}
+
+std::size_t Comparison::count(Outcome outcome) const {
+  return std::count_if(verdicts.begin(), verdicts.end(),
+                       [&](const Verdict& verdict) { return verdict.outcome == outcome; });
+}
+
+void Comparison::list_failures_of(const Record& record) {
+  for (const Result& result : record.results) {
+    // A command of which only some runs failed has figures, and a message.
+    if (result.status == Status::failed || (result.command && result.command->exit_status != 0))
+      failed.push_back({result.name, result.params, result.message});
+  }
+}
+
+}  // namespace hiwater

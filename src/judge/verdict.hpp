@@ -1,0 +1,104 @@
+#pragma once
+
+// What `versus`, `compare` and `check` have in common: an interval becomes a verdict in one place.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "record/series.hpp"
+#include "stats/summary.hpp"
+
+namespace hiwater {
+
+constexpr double default_threshold = 0.02;
+
+/// The chance that any interval of one answer is wrong. Half of that is a false `worse`.
+constexpr double answer_risk = 0.02;
+
+/// Whether more of it is worse or better at all. Utilisation and clock rates are neither.
+bool is_judged(const Subject& subject);
+
+/// A difference up to this size is no change, whatever its ratio: memory comes in pages.
+double least_difference(const Subject& subject);
+
+/// Turns ratios into differences. It is the logarithm, bent to pass through 0 if a value has to.
+class LogScale {
+ public:
+  explicit LogScale(const std::vector<double>& values);
+
+  double to(double value) const;
+  double from(double scaled) const;
+
+  /// `value`, moved along the scale.
+  double shifted(double value, double shift) const;
+
+ private:
+  double bend_ = 0;
+};
+
+enum class Outcome { worse, better, unsure, same };
+const char* name_of(Outcome outcome);
+
+struct Verdict {
+  Subject subject;
+  std::string place;  ///< The machine and its environment, where an answer has several.
+  Outcome outcome = Outcome::unsure;
+  std::optional<double> base;
+  double value = 0;
+  std::optional<double> ratio;
+  std::optional<double> low;
+  std::optional<double> high;
+  std::string reason;  ///< For `unsure`: why, and what would settle it.
+  bool suite_wide = false;
+};
+
+/// What is known of a difference.
+struct Evidence {
+  LogScale scale;
+  double base = 0;
+  double shift = 0;                         ///< On the scale.
+  std::optional<stats::Interval> interval;  ///< Of the shift.
+  std::string remedy;                       ///< What would narrow it.
+};
+
+Verdict decide(const Subject& subject, const Evidence& evidence, double threshold,
+               double least_difference);
+
+/// What a figure depends on, beside the code. Empty text and a rate of 0 are unknown.
+struct Conditions {
+  std::string cpu;
+  std::string gpus;
+  std::string gpu_driver;
+  double gpu_hertz = 0;
+};
+
+/// "the GPU driver changed from 550 to 560", or nothing.
+std::string change_in(const Conditions& before, const Conditions& after);
+
+/// A difference that the conditions may explain is no verdict on the code.
+void excuse(Verdict& verdict, const std::string& change);
+
+/// A case that has no verdict, or a metric that has lost its figure.
+struct LooseEnd {
+  std::string name;
+  Params params;
+  std::string message;
+};
+
+struct Comparison {
+  std::string base;  ///< What was compared, in words.
+  std::string candidate;
+  double threshold = default_threshold;
+  std::vector<Verdict> verdicts;
+  std::vector<LooseEnd> appeared;
+  std::vector<LooseEnd> vanished;
+  std::vector<LooseEnd> failed;
+  std::vector<std::string> notes;
+
+  std::size_t count(Outcome outcome) const;
+
+  void list_failures_of(const Record& record);
+};
+
+}  // namespace hiwater

@@ -1,0 +1,146 @@
+const data = JSON.parse(document.getElementById("data").textContent);
+const form = document.getElementById("filters");
+const FILTERS = ["name", "machine", "param"];
+const LEADING_METRICS = ["time", "gpu_time", "host_peak", "gpu_peak", "host_growth", "gpu_growth"];
+
+const allSeries = data.machines.flatMap((machine) =>
+  machine.series.map((series) => Object.assign(series, { machine, changes: [] })));
+for (const change of data.changes) {
+  change.series = data.machines[change.of_machine].series[change.of_series];
+  change.series.changes.push(change);
+}
+
+// A last commit that is worse has not lasted yet, but it is what the reader came for.
+const fresh = data.newest.flatMap((verdict) => {
+  const series = allSeries.findLast((one) =>
+    one.machine.name === verdict.machine && one.metric === verdict.metric && titleOf(one) === titleOf(verdict));
+  const state = series.points.at(-1)[0];
+  if (series.changes.some((change) => change.state >= state - 2)) return [];
+  const change = { ...verdict, series, state, before: verdict.base, after: verdict.new, is_fresh: true };
+  series.changes.push(change);
+  return [change];
+});
+const allChanges = [...fresh, ...data.changes];
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    groups.has(key) ? groups.get(key).push(item) : groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
+function addressWith(changes) {
+  const wanted = new URLSearchParams(location.hash.slice(1));
+  for (const [name, value] of Object.entries(changes)) value ? wanted.set(name, value) : wanted.delete(name);
+  return `#${wanted}`;
+}
+
+function eventRow(changes) {
+  const change = changes[Math.floor(changes.length / 2)];
+  const { series } = change;
+  const state = series.machine.states[change.state];
+  const what = change.suite_wide
+    ? `The whole suite, ${changes.length} series`
+    : element("a", { href: addressWith({ name: titleOf(series) }) }, titleOf(series));
+  const facts = [series.metric.replaceAll("_", " "), data.machines.length > 1 && series.machine.name,
+    change.suite_wide && "may be the machine", change.is_fresh && "the newest commit", change.reason];
+  return element("li", {},
+    span(toneOf(change), percent(change.ratio)),
+    span("", what, element("small", { class: "faint" }, facts.filter(Boolean).join(" · "))),
+    span("", !change.suite_wide && `${quantity(change.before, series.unit)} → ${quantity(change.after, series.unit)}`),
+    span("", commitLink(state), span("faint", state.hash && ` ${dateOf(state)}`)));
+}
+
+function eventList(changes) {
+  const events = groupBy(changes, (change) => (change.suite_wide ? `${change.series.machine.name} ${change.state}` : change));
+  return withMore(element("ul", { class: "card events" }), events, eventRow, 6);
+}
+
+function overview(changes) {
+  const longest = Math.max(0, ...data.machines.map((machine) => machine.states.length));
+  if (longest < 2) return [];
+  const calm = longest < 4 ? "There is not enough history to tell." : "Nothing was found to be worse.";
+  const worse = changes.filter((change) => toneOf(change) === "worse");
+  const folded = (tone, caption) => {
+    const those = changes.filter((change) => toneOf(change) === tone);
+    return those.length ? element("details", {}, element("summary", {}, caption), eventList(those)) : "";
+  };
+  return [
+    element("h2", {}, "What got worse"),
+    ...(worse.length ? eventList(worse) : [element("p", { class: "card" }, calm)]),
+    folded("unsure", "What moved with the whole suite, or with the machine"),
+    folded("better", "What got better"),
+  ];
+}
+
+function caseCard(members) {
+  const rank = (series) => (LEADING_METRICS.indexOf(series.metric) + 1 || 98) + !series.judged;
+  members.sort((a, b) => rank(a) - rank(b));
+  const leads = (series, index) => index === 0 || rank(series) < 98 || series.changes.length > 0;
+  const charts = (those) => element("div", { class: "charts" }, those.map(seriesChart));
+  const others = members.filter((series, index) => !leads(series, index));
+  const [{ machine, setup }] = members;
+  return element("article", { class: "card" },
+    element("h3", {}, titleOf(members[0])),
+    element("p", { class: "faint", title: setup }, machine.name),
+    charts(members.filter(leads)),
+    others.length && element("details", {}, element("summary", {}, counted(others.length, "more metric")), charts(others)));
+}
+
+function caseList(series, changes) {
+  const worst = new Map(changes.filter((change) => toneOf(change) === "worse").map((change, index) => [change.series, index]).reverse());
+  const rank = (members) => Math.min(...members.map((one) => worst.get(one) ?? 1e9 - one.points.length));
+  const cases = groupBy(series, (one) => JSON.stringify([one.machine.name, one.setup, titleOf(one)]));
+  cases.sort((a, b) => rank(a) - rank(b));
+  return [element("h2", {}, counted(cases.length, "case")), ...withMore(element("div", {}), cases, caseCard, 30)];
+}
+
+function render() {
+  const wanted = new URLSearchParams(location.hash.slice(1));
+  const [name, machine, param] = FILTERS.map((filter) => (form.elements[filter].value = wanted.get(filter) ?? ""));
+  const passes = (subject, place) =>
+    `${titleOf(subject)} ${subject.metric ?? ""}`.toLowerCase().includes(name.toLowerCase()) &&
+    (!machine || place === machine) && (!param || paramsOf(subject).includes(param));
+  const prefersDark = matchMedia("(prefers-color-scheme: dark)").matches;
+  document.documentElement.dataset.theme = wanted.get("theme") ?? (prefersDark ? "dark" : "light");
+
+  discardCharts();
+  const series = allSeries.filter((one) => passes(one, one.machine.name));
+  const changes = allChanges.filter((change) => passes(change.series, change.series.machine.name));
+  const placeOf = (run) => [run.machine.name ?? "", ...paramsOf({ params: run.environment ?? {} })].join(" ");
+  const runs = data.runs.filter((run) => passes(run.results[0], placeOf(run)));
+  // A chart of one point says less than the run's own card does.
+  const detailed = new Set(runs.map((run) => titleOf(run.results[0])));
+  const charted = series.filter((one) => one.machine.states.length > 1 || !detailed.has(titleOf(one)));
+  const fill = (id, children) => document.getElementById(id).replaceChildren(...children);
+  fill("worse", overview(changes));
+  fill("cases", charted.length || !runs.length ? caseList(charted, changes) : []);
+  fill("runs", runs.length ? [element("h2", {}, runs.length > 1 ? "The latest runs" : "The latest run"), ...withMore(element("div", {}), runs, runCard, 10)] : []);
+}
+
+function change(wishes) {
+  history.replaceState(null, "", addressWith(wishes));
+  render();
+}
+
+function offer(filter, values) {
+  const choices = [...new Set(values)].filter(Boolean).sort(new Intl.Collator("en", { numeric: true }).compare);
+  for (const choice of choices) form.elements[filter].append(element("option", { value: choice }, choice));
+}
+
+document.title = `${data.title} · hiwater`;
+document.getElementById("title").textContent = data.title;
+const commits = new Set(data.machines.flatMap((machine) => machine.states.map((state) => state.hash)).filter(Boolean));
+document.getElementById("extent").textContent = [`${allSeries.length.toLocaleString("en")} series`,
+  counted(commits.size, "commit"), counted(data.machines.length, "machine"), "by hiwater"].join(" · ");
+offer("machine", data.machines.map((machine) => machine.name));
+offer("param", allSeries.flatMap(paramsOf));
+form.addEventListener("input", (event) => change({ [event.target.name]: event.target.value }));
+form.addEventListener("submit", (event) => event.preventDefault());
+document.getElementById("theme").addEventListener("click", () =>
+  change({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" }));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", render);
+addEventListener("hashchange", render);
+render();

@@ -1,0 +1,62 @@
+#include "stats/student.hpp"
+
+#include <cmath>
+
+namespace hiwater::stats {
+namespace {
+
+/// The regularised incomplete beta function, by its continued fraction (DLMF 8.17.22).
+double incomplete_beta(double x, double a, double b) {
+  if (x > (a + 1) / (a + b + 2)) return 1 - incomplete_beta(1 - x, b, a);
+  double fraction = 1;
+  double upper = 1;
+  double lower = 0;
+  for (int term = 1; term < 10'000; ++term) {
+    const double m = std::floor(term / 2.0);
+    const double d =
+        x * (term % 2 == 0 ? m * (b - m) : -(a + m) * (a + b + m)) / ((a + term - 1) * (a + term));
+    upper = 1 + d / upper;
+    lower = 1 / (1 + d * lower);
+    fraction *= upper * lower;
+    if (std::abs(upper * lower - 1) < 1e-14) break;
+  }
+  const double log_beta = std::lgamma(a) + std::lgamma(b) - std::lgamma(a + b);
+  return std::exp(a * std::log(x) + b * std::log1p(-x) - log_beta) / (a * fraction);
+}
+
+}  // namespace
+
+double t_critical(double risk, double freedom) {
+  double low = 1e-6;
+  double high = 1e15;
+  while (high > low * (1 + 1e-9)) {
+    const double t = std::sqrt(low * high);
+    (incomplete_beta(freedom / (freedom + t * t), freedom / 2, 0.5) > risk ? low : high) = t;
+  }
+  return high;
+}
+
+Interval Estimate::interval(double risk) const {
+  const double reach = error * t_critical(risk, freedom);
+  return {value - reach, value + reach};
+}
+
+Estimate estimate_mean(const std::vector<double>& values) {
+  const auto count = static_cast<double>(values.size());
+  return {mean(values), std::sqrt(variance(values) / count), count - 1};
+}
+
+Estimate operator+(const Estimate& a, const Estimate& b) {
+  const double error = std::hypot(a.error, b.error);
+  if (error == 0) return {a.value + b.value};
+  const auto weight = [&](const Estimate& part) {
+    return std::pow(part.error / error, 4) / part.freedom;
+  };
+  return {a.value + b.value, error, 1 / (weight(a) + weight(b))};
+}
+
+Estimate operator-(const Estimate& a, const Estimate& b) {
+  return a + Estimate{-b.value, b.error, b.freedom};
+}
+
+}  // namespace hiwater::stats

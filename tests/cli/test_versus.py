@@ -1,0 +1,75 @@
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.nvidia import Nvidia
+from tests.support.program import HIWATER, hiwater, wait_until
+from tests.support.terminal import Pty
+
+
+def versus(*arguments, **options):
+    return hiwater("versus", "--json", "-", *arguments, **options)
+
+
+def verdicts(outcome):
+    return {(v["name"], v["metric"]): v["verdict"] for v in outcome.json["verdicts"]}
+
+
+def test_it_stops_once_it_is_sure_and_judges_each_against_the_first():
+    outcome = versus("sleep 0.04", "sleep 0.12", "true", "--time", "1h")
+    found = verdicts(outcome)
+    assert (found["sleep 0.12", "time"], found["true", "time"]) == ("worse", "better")
+    assert outcome.status == 1
+
+
+def test_host_and_gpu_peaks_are_compared(tmp_path):
+    Path("take.py").write_text(f"""if True:
+        import os, pathlib, sys
+        from tests.support.nvidia import idle_gpus, tell_story, using, US
+        held = b"x" * (int(sys.argv[1]) << 20)
+        path = pathlib.Path(os.environ["NVML_SIMULATION"])
+        tell_story(path, idle_gpus(1), using(0, (US, 200 - int(sys.argv[1]))))
+        tell_story(path, idle_gpus(1), {{}})""")
+    small, large = (f"{sys.executable} take.py {size}" for size in (10, 90))
+    flags = ["--warmup=0", "--time=1h", "--threshold=30%"]
+    found = verdicts(versus(small, large, *flags, env=Nvidia(tmp_path).env))
+    assert (found[large, "host_peak"], found[large, "gpu_peak"]) == ("worse", "better")
+
+
+def test_order_is_random_and_every_run_is_prepared_for():
+    commands = ["echo A >>log", "echo B >>log; sleep 0.003", "echo C >>log; sleep 0.003"]
+    outcome = versus(*commands, "--prepare", "echo p >>log", "--warmup", "20", "--time", "1ms")
+    log = Path("log").read_text().split()
+    rounds = ["".join(log[at + 1 : at + 6 : 2]) for at in range(0, len(log), 6)]
+    assert (set(log[::2]), len(rounds)) == ({"p"}, 21)
+    assert (set(map("".join, map(sorted, rounds))), len(set(rounds)) > 2) == ({"ABC"}, True)
+    assert (outcome.status, "longer --time" in outcome.json["verdicts"][0]["reason"]) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("command", "parent"), [("./parent 'a b' \"c\"", "hw-keeper"), ("./parent; true", "sh")]
+)
+def test_shell_is_used_only_when_needed(command, parent):
+    Path("parent").write_text("#!/bin/sh\necho noise; cat /proc/$PPID/comm >parent.txt\n")
+    Path("parent").chmod(0o755)
+    outcome = versus(command, "cd .", "--time=1ms")
+    assert (Path("parent.txt").read_text().strip(), "noise" in outcome.out) == (parent, False)
+
+
+@pytest.mark.parametrize(
+    ("commands", "words"),
+    [(["true"], "two commands"), (["true", " "], "empty"), (["true", "false"], "'false' failed")],
+)
+def test_bad_commands(commands, words):
+    outcome = versus(*commands)
+    assert (outcome.status, words in outcome.err) == (2, True)
+
+
+def test_progress_shows_and_ctrl_c_gives_what_is_known():
+    with Pty([HIWATER, "versus", "--time=1h", "--threshold=0", "true", "true"]) as terminal:
+        wait_until(lambda: "rounds ─" in terminal.output or "rounds ━" in terminal.output)
+        terminal.type("\x03")
+        assert terminal.wait() == 128 + signal.SIGINT
+    assert "verdict" in terminal.output

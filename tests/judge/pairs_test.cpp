@@ -1,0 +1,67 @@
+#include "judge/pairs.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace hiwater {
+namespace {
+
+struct Weather {
+  double noise;
+  double drift;        // Over the whole trial.
+  double spike_share;  // Of runs that are slow by up to a half.
+};
+
+/// Looks after every round, as `versus` does, and gives the outcome that it stops with.
+Outcome trial(std::mt19937& dice, const Weather& weather, double ratio, int rounds) {
+  std::normal_distribution<double> normal;
+  std::uniform_real_distribution<double> uniform;
+  PairedRounds pairs({"a", "b"}, default_threshold);
+  for (int runs = 0; runs < 2 * rounds && !pairs.is_settled();) {
+    std::vector<Result> round(2);
+    const std::size_t first = dice() % 2;
+    for (const std::size_t index : {first, 1 - first}) {
+      double seconds =
+          (1 + weather.noise * normal(dice)) * (1 + weather.drift * runs++ / (2 * rounds));
+      if (uniform(dice) < weather.spike_share) seconds *= 1 + uniform(dice) / 2;
+      round[index].metrics = {
+          {metric::time, unit::seconds, index == 1 ? seconds * ratio : seconds}};
+    }
+    pairs.add(round);
+  }
+  return pairs.comparison().verdicts.at(0).outcome;
+}
+
+TEST(PairedRounds, IdenticalCommandsDifferInAtMostOneTrialOfAHundred) {
+  std::mt19937 dice(1);
+  for (const Weather weather :
+       {Weather{0.08, 0, 0}, Weather{0.05, 0.1, 0}, Weather{0.01, 0.1, 0.2}}) {
+    int alarms = 0;
+    for (int i = 0; i < 400; ++i) {
+      const Outcome outcome = trial(dice, weather, 1, 50);
+      alarms += outcome == Outcome::worse || outcome == Outcome::better ? 1 : 0;
+    }
+    EXPECT_LE(alarms, 4);
+  }
+}
+
+TEST(PairedRounds, FindsFivePercentAmidSpikesAndShowsSameness) {
+  std::mt19937 dice(1);
+  int found = 0;
+  int same = 0;
+  for (int i = 0; i < 100; ++i) {
+    found += trial(dice, {0.02, 0.1, 0.1}, 1.05, 60) == Outcome::worse ? 1 : 0;
+    same += trial(dice, {0.005, 0.1, 0}, 1, 60) == Outcome::same ? 1 : 0;
+  }
+  EXPECT_GE(found, 90);
+  EXPECT_GE(same, 95);
+}
+
+TEST(PairedRounds, SettlesADoublingInSixRounds) {
+  std::mt19937 dice(1);
+  EXPECT_EQ(trial(dice, {0.02, 0, 0}, 2, 6), Outcome::worse);
+}
+
+}  // namespace
+}  // namespace hiwater
