@@ -1,5 +1,5 @@
 # The front door. Each target installs what it lacks; CMake does the building.
-.PHONY: build run test test-build bench lint sanitize fuzz format clean
+.PHONY: build run package test test-build bench lint sanitize fuzz format clean
 .DEFAULT_GOAL := build
 
 VENV := .venv/bin
@@ -14,22 +14,28 @@ unexport CMD
 build:
 	@scripts/install-packages build
 	@test -f build/build.ninja || cmake --preset release
-	cmake --build build --target hiwater_program hiwater_main
+	cmake --build build --target hiwater_program hiwater_main hiwater_manual
 
 run: build
 	@build/bin/hiwater run --name "$$MEASURED" -- sh -c "$$MEASURED"
+
+package: build
+	@scripts/install-packages package
+	cd build && cpack
 
 test: test-build
 	ctest --test-dir build --output-on-failure --no-tests=error
 	$(VENV)/pytest
 
-test-build: .venv/installed
-	@scripts/install-packages build test
+test-build: .venv/installed .venv/promtool
+	@scripts/install-packages build test package
 	cmake --preset test
 	cmake --build build
 
 bench: test-build
 	@scripts/install-packages bench
+	@# Only its analysis is used, which needs none of its cloud clients.
+	$(VENV)/pip install --quiet --no-deps apache-otava==0.8.0
 	$(VENV)/python -m benchmarks $(ONLY)
 
 lint: .venv/installed
@@ -66,3 +72,9 @@ clean:
 	python3 -m venv .venv
 	$(VENV)/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
+
+# Unpacked and not installed, since its package would start a server.
+.venv/promtool: | .venv/installed
+	scripts/unpack-packages .venv/unpacked $$(apt-cache pkgnames | grep -x promtool || echo prometheus)
+	mv .venv/unpacked/usr/bin/promtool $@
+	rm -r .venv/unpacked

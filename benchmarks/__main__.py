@@ -4,10 +4,20 @@ import os
 import sys
 import tempfile
 
-from benchmarks import importing, micro, monitors, python_api, run_accuracy, run_cost, tracing
+from benchmarks import (
+    importing,
+    micro,
+    monitors,
+    python_api,
+    run_accuracy,
+    run_cost,
+    teams,
+    tracing,
+    verdicts,
+)
 from benchmarks.harness import Benchmark
 
-MODULES = [run_accuracy, run_cost, monitors, tracing, micro, importing, python_api]
+MODULES = [run_accuracy, run_cost, monitors, tracing, micro, importing, python_api, verdicts, teams]
 BENCHMARKS: list[Benchmark] = [each for module in MODULES for each in module.BENCHMARKS]
 
 

@@ -1,5 +1,6 @@
 """What the benchmarks share: the programs, ways to time them, and tables."""
 
+import json
 import os
 import statistics
 import subprocess
@@ -7,6 +8,8 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+
+from tests.support.corpus import CORPUS
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("HIWATER_BUILD", ROOT / "build"))
@@ -21,6 +24,12 @@ Command = Sequence[str]
 Environment = Mapping[str, str] | None
 
 
+def has_corpus() -> bool:
+    if not CORPUS.exists():
+        print("Not run: set HIWATER_CORPUS to a folder with django-asv.tar.xz.")
+    return bool(CORPUS.exists())
+
+
 def start(command: Command, env: Environment = None) -> subprocess.Popen[bytes]:
     quiet = subprocess.DEVNULL
     return subprocess.Popen(command, stdout=quiet, stderr=quiet, env={**os.environ, **(env or {})})
@@ -31,6 +40,21 @@ def wall_seconds(command: Command, env: Environment = None) -> float:
     if status := start(command, env).wait():
         raise subprocess.CalledProcessError(status, command)
     return time.perf_counter() - began
+
+
+def cost_of(
+    command: Command, runs: int, status: int = 0, prepare: Callable[[], object] = int
+) -> tuple[float, float]:
+    """Median seconds, and median peak bytes."""
+    figures = []
+    for _ in range(runs):
+        prepare()
+        if (found := start([HIWATER, "run", "--json=cost.json", *command]).wait()) != status:
+            raise subprocess.CalledProcessError(found, command)
+        metrics = json.loads(Path("cost.json").read_text())["results"][0]["metrics"]
+        figures.append((metrics["time"]["value"], metrics["host_peak"]["value"]))
+    seconds, sizes = zip(*figures, strict=True)
+    return statistics.median(seconds), statistics.median(sizes)
 
 
 def share_of_a_core(command: Command, env: Environment = None) -> float:

@@ -8,8 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.harness import HIWATER, MIB, print_table
-from tests.support.corpus import CORPUS, unpack_django
+from benchmarks.harness import HIWATER, MIB, cost_of, has_corpus, print_table
+from tests.support.corpus import unpack_django
 
 PARSE = """import json, sys, time
 began = time.perf_counter()
@@ -34,16 +34,9 @@ def write_gbench_file(path: str, cases: int) -> None:
 
 
 def cost_of_import(path: str | Path, runs: int) -> tuple[float, float]:
-    """Median seconds and bytes, each time into a new history."""
-    figures = []
-    for _ in range(runs):
-        Path("h.db").unlink(missing_ok=True)
-        command = [HIWATER, "run", "--json=r", HIWATER, "import", "--db=h.db", str(path)]
-        subprocess.run(command, check=True, capture_output=True)
-        metrics = json.loads(Path("r").read_text())["results"][0]["metrics"]
-        figures.append((metrics["time"]["value"], metrics["host_peak"]["value"]))
-    seconds, sizes = zip(*figures, strict=True)
-    return statistics.median(seconds), statistics.median(sizes)
+    """Each time into a new history."""
+    command = [HIWATER, "import", "--db=h.db", str(path)]
+    return cost_of(command, runs, prepare=lambda: Path("h.db").unlink(missing_ok=True))
 
 
 def row_of(name: str, cost: tuple[float, float]) -> list[str]:
@@ -69,8 +62,7 @@ def import_gbench() -> bool:
 
 def import_django() -> bool:
     """Django's 1,662 ASV files, and ten machines' worth. Targets: under 2 s, and linear."""
-    if not CORPUS.exists():
-        print("Not run: set HIWATER_CORPUS to a folder with django-asv.tar.xz.")
+    if not has_corpus():
         return False
     results = unpack_django(Path.cwd())
     once = cost_of_import(results, 3)

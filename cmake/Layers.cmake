@@ -48,3 +48,20 @@ function(hiwater_embed library function source)
   target_sources(${library} PRIVATE ${output})
   set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
+
+# Installs fmt and simdjson, where they are shared libraries, with their licences. The arguments
+# go to install().
+function(hiwater_install_libraries)
+  foreach(library fmt::fmt simdjson::simdjson)
+    get_target_property(kind ${library} TYPE)
+    if(kind STREQUAL "SHARED_LIBRARY")
+      install(FILES $<TARGET_FILE:${library}> ${ARGN} RENAME $<TARGET_SONAME_FILE_NAME:${library}>)
+    endif()
+  endforeach()
+  foreach(package libfmt-dev libsimdjson-dev libjs-dygraphs)
+    foreach(root / ${PROJECT_BINARY_DIR}/packages/)
+      install(FILES ${root}usr/share/doc/${package}/copyright OPTIONAL ${ARGN}
+              RENAME ${package}.copyright)
+    endforeach()
+  endforeach()
+endfunction()

@@ -14,19 +14,7 @@ if(SKBUILD)
   # The wheel carries the program, and the two libraries that a machine may not have.
   set_target_properties(_core hiwater_program PROPERTIES INSTALL_RPATH $ORIGIN/lib)
   install(TARGETS _core hiwater_program DESTINATION hiwater)
-  foreach(library fmt::fmt simdjson::simdjson)
-    get_target_property(kind ${library} TYPE)
-    if(kind STREQUAL "SHARED_LIBRARY")
-      install(FILES $<TARGET_FILE:${library}> DESTINATION hiwater/lib
-              RENAME $<TARGET_SONAME_FILE_NAME:${library}>)
-    endif()
-  endforeach()
-  foreach(package libfmt-dev libsimdjson-dev)
-    foreach(root / ${PROJECT_BINARY_DIR}/packages/)
-      install(FILES ${root}usr/share/doc/${package}/copyright OPTIONAL
-              DESTINATION hiwater/lib RENAME ${package}.copyright)
-    endforeach()
-  endforeach()
+  hiwater_install_libraries(DESTINATION hiwater/lib)
 else()
   # For the tests, build/python is the package as it would be installed.
   set(package ${PROJECT_BINARY_DIR}/python/hiwater)

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.git import commit, git
-from tests.support.program import BUILD, ROOT, hiwater
+from tests.support.program import BUILD, ROOT, hiwater, wait_until
 from tests.support.sources import copy_sources
+from tests.support.terminal import Pty
 
 
 def run(*command):
@@ -43,6 +44,58 @@ def test_find_package(tmp_path):
         "find_package(hiwater 1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix"
     )
     assert hiwater("run", "true", program="prefix/bin/hiwater").status == 0
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packages")
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder)
+    return folder
+
+
+def assert_installed_at(prefix):
+    outcome = hiwater("run", "--json=-", "true", program=prefix / "bin/hiwater")
+    assert outcome.value("host_peak") > 0
+    manual = run("man", "--warnings", "--local-file", prefix / "share/man/man1/hiwater.1")
+    assert "hiwater versus" in manual
+    assert "--threshold PERCENT" in manual
+
+
+def test_deb_installs_and_runs(packages, tmp_path):
+    (deb,) = packages.glob("*.deb")
+    assert re.search("libfmt.*libsimdjson.*libsqlite3|libsqlite3.*libfmt", run("dpkg", "-f", deb))
+    # Into a root of its own. All that --install would add is a call of ldconfig.
+    Path("root/var/lib/dpkg").mkdir(parents=True)
+    flags = ["--force-not-root", "--force-depends", "--force-bad-path", "--log=log"]
+    run("dpkg", f"--root={tmp_path}/root", *flags, "--path-include=*", "--unpack", deb)
+    assert_installed_at(tmp_path / "root/usr")
+
+
+def test_tarball_runs_with_its_own_libraries(packages, tmp_path):
+    run("tar", "-xf", *packages.glob("*.tar.gz"), "--strip-components=1")
+    assert_installed_at(tmp_path)
+    assert f"{tmp_path}/bin/../lib/hiwater/libsimdjson" in run("ldd", "bin/hiwater")
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [("ver", "versus"), ("check --str", "--strict"), ("leaks check --set", "--settle")],
+)
+def test_completions(line, expected):
+    share = BUILD / "share"
+    in_bash = f"""source {share}/bash-completion/completions/hiwater; COMP_WORDS=(hiwater {line})
+        COMP_CWORD={len(line.split())}; _hiwater; echo $COMPREPLY"""
+    in_fish = f"source {share}/fish/vendor_completions.d/hiwater.fish; complete -C 'hiwater {line}'"
+    assert run("bash", "-c", in_bash).strip() == expected
+    assert run("env", "HOME=.", "fish", "--no-config", "-c", in_fish).split()[0] == expected
+    with Pty(["zsh", "-f"]) as zsh:
+        zsh.type(
+            f"fpath=({share}/zsh/vendor-completions $fpath); autoload compinit; compinit -uD\n"
+        )
+        zsh.type("PS1=$((6*7))ready\n")
+        wait_until(lambda: "42ready" in zsh.output)
+        zsh.type(f"hiwater {line}\t")
+        wait_until(lambda: expected in re.sub(".\b|\x1b\\[[0-9;]*.", "", zsh.output))
 
 
 def test_fetch_content(tmp_path, monkeypatch):

@@ -107,6 +107,28 @@ std::optional<std::vector<std::string>> plain_words_of(std::string_view command)
   return quote == 0 ? std::optional(found) : std::nullopt;
 }
 
+std::string without_passwords(std::string text) {
+  constexpr std::string_view word_ends = " \t\n'\"";
+  const auto hide_values = [&](std::string_view key, std::size_t from, std::string_view ends) {
+    while ((from = text.find(key, from)) != std::string::npos) {
+      from += key.size();
+      text.replace(from, text.find_first_of(ends, from + 1) - from, "***");
+    }
+  };
+  hide_values("PGPASSWORD=", 0, " \t\n");
+  for (const std::string_view scheme : {"postgresql://", "postgres://"}) {
+    for (std::size_t at = 0; (at = text.find(scheme, at)) != std::string::npos;) {
+      hide_values("password=", at += scheme.size(), "& \t\n'\"");
+      // The last @, since people paste passwords with @ and / in them unescaped.
+      const std::size_t host = text.rfind('@', text.find_first_of(word_ends, at));
+      const std::size_t colon = text.find(':', at);
+      if (host != std::string::npos && colon < host)
+        text.replace(colon + 1, host - colon - 1, "***");
+    }
+  }
+  return text;
+}
+
 void append_json_string(std::string& out, std::string_view text) {
   out += '"';
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };

@@ -24,6 +24,9 @@ std::string markdown_text(std::string_view text);
 /// The words of a command line, or nothing if it takes a shell to make sense of it.
 std::optional<std::vector<std::string>> plain_words_of(std::string_view command);
 
+/// With *** for the password of any PostgreSQL address in it.
+std::string without_passwords(std::string text);
+
 /// Appends a JSON string. Bytes that are not UTF-8 become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);
 

@@ -69,8 +69,8 @@ void write_file(const std::string& path, std::string_view text, const std::strin
     return;
   }
   const std::string draft =
-      fmt::format("{}/.hiwater-{}-{}", draft_folder.empty() ? folder_of(target) : draft_folder,
-                  ::gettid(), monotonic_seconds());
+      fmt::format("{}/{}{}-{}", draft_folder.empty() ? folder_of(target) : draft_folder,
+                  draft_prefix, ::gettid(), monotonic_seconds());
   const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file) throw cannot_write(path);
   if (struct stat old{}; ::stat(target.c_str(), &old) == 0) ::fchmod(file.number(), old.st_mode);

@@ -13,6 +13,9 @@ bool write_all(int descriptor, std::string_view text);
 /// Throws the error that `write_file` would, so that it comes before an hour's work and not after.
 void require_writable(const std::string& path);
 
+/// How the name of a file that is still being written begins.
+constexpr std::string_view draft_prefix = ".hiwater-";
+
 /// Replaces the file in one step: a reader, or a full disk, never leaves half of it.
 /// "-" is standard output. Pipes and devices are written to as they are.
 /// The draft is written beside the file, or in `draft_folder`, on the same file system.

@@ -33,8 +33,9 @@ struct Command {
 
 constexpr Option json_option{"json", "FILE", "write the result as JSON; - is standard output"};
 constexpr Option save_option{"save", nullptr, "add the record to the history"};
-constexpr Option db_option{"db", "PATH",
-                           "the history; HIWATER_DB or .hiwater/history.db by default"};
+constexpr Option db_option{
+    "db", "PATH",
+    "the history: a file, or postgresql://…; HIWATER_DB or .hiwater/history.db by default"};
 constexpr Option help_option{"help", nullptr, "show this text", 'h'};
 constexpr Option gpu_option{"gpu", "LIST", "indices, UUIDs or PCI addresses; or all, or none"};
 constexpr Option tolerance_option{"tolerance", "SIZE", "a leak up to this size passes"};

@@ -6,11 +6,13 @@
 
 #include "base/escape.hpp"
 #include "cli/command.hpp"
+#include "cli/job_rank.hpp"
 #include "cli/new_record.hpp"
 #include "cli/output.hpp"
 #include "measure/command_run.hpp"
 #include "measure/gpu_observer.hpp"
 #include "measure/run_series.hpp"
+#include "probe/gpu/visible_list.hpp"
 #include "report/leak_report.hpp"
 #include "report/progress.hpp"
 #include "report/summary.hpp"
@@ -48,6 +50,7 @@ class MeasuredRun {
       observation_.log = std::make_shared<SampleLog>(*path);
     // Before the command, which may well change the checkout.
     if (outlets_.any()) record_ = new_record(survey.all);
+    if (arguments.has("job")) rank_.emplace(arguments, with_slices_for_parents(survey.all));
   }
 
   int run(const Gate& gate) {
@@ -90,19 +93,20 @@ class MeasuredRun {
 
   int report(Result measured, const Gate& gate) {
     Result& result = record_.results.emplace_back(std::move(measured));
-    result.name = arguments_.text("name").value_or(shell_quoted(command_.arguments));
+    result.name = arguments_.text("name").value_or(shell_quoted(result.command->arguments));
     result.params = params_;
     if (observation_.log && !observation_.log->failure().empty())
       warnings_.push_back(observation_.log->failure());
     result.warnings.insert(result.warnings.end(), warnings_.begin(), warnings_.end());
 
     const Terminal terminal = Terminal::of(STDERR_FILENO);
-    if (!arguments_.has("quiet")) {
+    if (!arguments_.has("quiet") && !rank_) {
       tell((terminal.interactive ? "\n" : "") + summary_of(result, terminal));
       if (result.allocations) tell(summary_of(*result.allocations, terminal));
     }
     const int verdict = gate(result, terminal);
-    const bool delivered = outlets_.send(record_);
+    const bool left_its_file = !rank_ || rank_->finish(result);
+    const bool delivered = outlets_.send(record_) && left_its_file;
     if (result.command->exit_status != 0) return result.command->exit_status;
     return delivered ? verdict : exit_status::own_failure;
   }
@@ -115,6 +119,7 @@ class MeasuredRun {
   RecordOutlets outlets_;
   std::optional<Tracer> tracer_;
   std::optional<Launcher> launcher_;
+  std::optional<JobRank> rank_;
   Observation observation_;
   std::vector<std::string> warnings_;
   Record record_;

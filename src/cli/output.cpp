@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/escape.hpp"
 #include "base/write_file.hpp"
 #include "report/terminal.hpp"
 
@@ -13,7 +14,8 @@ void tell(std::string_view text) { write_all(STDERR_FILENO, text); }
 
 void tell(const Error& error) {
   const Terminal terminal = Terminal::of(STDERR_FILENO);
-  tell(fmt::format("{} {}\n", terminal.paint("hiwater:", Ink::red), terminal.paint(error.what())));
+  tell(fmt::format("{} {}\n", terminal.paint("hiwater:", Ink::red),
+                   terminal.paint(without_passwords(error.what()))));
   if (!error.remedy().empty()) tell(fmt::format("  {}\n", terminal.paint(error.remedy())));
 }
 

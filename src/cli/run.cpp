@@ -17,7 +17,8 @@ int run(const Arguments& arguments) {
         int status = exit_status::fine;
         for (const Limit& limit : limits) {
           const LimitVerdict verdict = judge_limit(limit, result);
-          tell(summary_of(verdict, terminal));
+          if (verdict.outcome != LimitVerdict::Outcome::kept || !arguments.has("job"))
+            tell(summary_of(verdict, terminal));
           if (verdict.outcome != LimitVerdict::Outcome::kept && status != exit_status::gate_failed)
             status = exit_status_of(verdict);
         }
@@ -46,6 +47,7 @@ Command run_command() {
            json_option,
            save_option,
            db_option,
+           {"job", "DIR", "be one rank of a job, and leave a file there for `hiwater show`"},
            {"timeline", "FILE", "write every sample as CSV, as it comes"}},
           run};
 }

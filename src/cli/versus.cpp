@@ -102,7 +102,8 @@ class Contest {
 };
 
 int versus(const Arguments& arguments) {
-  const std::vector<std::string>& names = arguments.operands();
+  std::vector<std::string> names;
+  for (const std::string& typed : arguments.operands()) names.push_back(without_passwords(typed));
   if (names.size() < 2)
     throw Error("give two commands or more, each in quotes",
                 "for example: hiwater versus 'gzip -k f' 'xz -k f'");

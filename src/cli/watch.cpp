@@ -122,7 +122,9 @@ Command watch_command() {
        {"duration", "DURATION", "stop after this long"},
        gpu_option,
        {"json", "[FILE]", "write a line of JSON for each interval"},
-       {"csv", "[FILE]", "write nvidia-smi's timestamp, index, memory.used and utilization.gpu"}},
+       {"csv", "[FILE]", "write nvidia-smi's timestamp, index, memory.used and utilization.gpu"},
+       {"prometheus", "FILE", "keep this node_exporter textfile up to date"},
+       {"peak-window", "DURATION", "how far back that file's peaks go; 2min by default"}},
       watch};
 }
 

@@ -13,7 +13,13 @@
 
 namespace hiwater {
 
-WatchOutputs::WatchOutputs(const Arguments& arguments) {
+// Prometheus scrapes once a minute unless told otherwise, and one scrape may fail.
+constexpr double usual_peak_window_seconds = 120;
+
+WatchOutputs::WatchOutputs(const Arguments& arguments)
+    : prometheus_path_(arguments.text("prometheus")),
+      prometheus_(arguments.duration("peak-window").value_or(usual_peak_window_seconds)) {
+  if (prometheus_path_) require_writable(*prometheus_path_);
   const auto json = arguments.text("json");
   const auto csv = arguments.text("csv");
   const bool peaks = arguments.has("peaks");
@@ -27,12 +33,12 @@ WatchOutputs::WatchOutputs(const Arguments& arguments) {
   };
   if (json) add(*json, to_json);
   if (csv) write_all(add(*csv, device_csv_rows).file.number(), device_csv_heading);
-  if (json == "-" || csv == "-") return;
+  if (json == "-" || csv == "-" || prometheus_path_ == "-") return;
   if (peaks) {
     add("-", new_peaks_of).wants_every_frame = true;
   } else if (Terminal::of(STDOUT_FILENO).interactive) {
     screen_.emplace();
-  } else {
+  } else if (!prometheus_path_) {
     add("-", plain_lines_of);
   }
 }
@@ -40,6 +46,7 @@ WatchOutputs::WatchOutputs(const Arguments& arguments) {
 bool WatchOutputs::show(WatchFrame frame) {
   latest_ = std::move(frame);
   if (latest_->ends_interval) redraw();
+  if (prometheus_path_) update_prometheus_file();
   for (const Log& log : logs_) {
     if (!latest_->ends_interval && !log.wants_every_frame) continue;
     if (write_all(log.file.number(), log.lines_of(*latest_))) continue;
@@ -49,6 +56,16 @@ bool WatchOutputs::show(WatchFrame frame) {
     throw Error(fmt::format("cannot write '{}': {}", log.path, cause));
   }
   return true;
+}
+
+/// A disk that is full for a while must not end a watch that is meant to last for months.
+void WatchOutputs::update_prometheus_file() {
+  try {
+    write_file(*prometheus_path_, prometheus_.after(*latest_));
+    prometheus_fails_ = false;
+  } catch (const Error& error) {
+    if (!std::exchange(prometheus_fails_, true)) warn(error.what());
+  }
 }
 
 void WatchOutputs::redraw() const {
@@ -70,7 +87,7 @@ bool WatchOutputs::close(double seconds) {
   }
   latest_->seconds = seconds;
   tell(closing_peaks_of(*latest_, Terminal::of(STDERR_FILENO)));
-  return true;
+  return !prometheus_fails_;
 }
 
 }  // namespace hiwater

@@ -7,6 +7,7 @@
 #include "base/descriptor.hpp"
 #include "cli/arguments.hpp"
 #include "record/watch_frame.hpp"
+#include "report/prometheus.hpp"
 #include "report/screen.hpp"
 
 namespace hiwater {
@@ -24,7 +25,8 @@ class WatchOutputs {
   /// Gives the terminal back, stops as Ctrl-Z asks, and takes it again.
   void suspend();
 
-  /// Gives the terminal back, and prints the peaks. False if there never was a frame.
+  /// Gives the terminal back, and prints the peaks. False if there never was a frame, or the last
+  /// could not be written.
   bool close(double seconds);
 
   int keyboard() const { return screen_ ? screen_->keyboard() : -1; }
@@ -37,7 +39,12 @@ class WatchOutputs {
     bool wants_every_frame = false;
   };
 
+  void update_prometheus_file();
+
   std::vector<Log> logs_;
+  std::optional<std::string> prometheus_path_;
+  PrometheusText prometheus_;
+  bool prometheus_fails_ = false;
   std::optional<Screen> screen_;
   std::optional<WatchFrame> latest_;
 };

@@ -7,9 +7,12 @@
 #include <array>
 
 #include "base/read_file.hpp"
+#include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "base/write_file.hpp"
 #include "formats/asv_folder.hpp"
 #include "formats/formats.hpp"
+#include "formats/job_folder.hpp"
 
 namespace hiwater {
 namespace {
@@ -123,8 +126,11 @@ class PathReader {
     const auto asv = asv_around(folder);
     const bool is_asv_project =
         path_exists(folder + "asv.conf.json") || file_name(absolute_path(folder)) == ".asv";
+    std::vector<std::string> rank_files;
     for (const std::string& name : list_folder(folder)) {
       const std::string path = folder + name;
+      if (is_rank_file(name)) rank_files.push_back(path);
+      if (is_rank_file(name) || name.starts_with(draft_prefix)) continue;
       struct stat status {};
       if (::stat(path.c_str(), &status) != 0 ||
           !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))) {
@@ -138,6 +144,18 @@ class PathReader {
         read_found(path, asv ? &*asv : nullptr);
       }
     }
+    if (!rank_files.empty()) read_job(folder, rank_files);
+  }
+
+  void read_job(const std::string& folder, const std::vector<std::string>& paths) {
+    const LatestJob job = latest_job_among(paths);
+    if (job.earlier_files > 0)
+      found_.warnings.push_back(fmt::format("{}: passed over {} of an earlier job", folder,
+                                            counted(job.earlier_files, "file")));
+    std::vector<Record> merged;
+    merged.push_back(merge_ranks(job));
+    keep(std::move(merged));
+    found_.files += static_cast<int>(job.files.size()) - 1;
   }
 
   std::string columns_;

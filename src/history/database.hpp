@@ -6,7 +6,14 @@
 #include <string_view>
 #include <vector>
 
+#include "hiwater/error.hpp"
+
 namespace hiwater {
+
+/// Whatever was under way is undone, or else was done whole. The next call connects again.
+struct ConnectionLost : Error {
+  using Error::Error;
+};
 
 /// The little of SQL that the store needs. Failures throw an `Error` that names the database.
 class Database {
@@ -14,6 +21,9 @@ class Database {
   using Row = std::vector<std::string_view>;
 
   virtual ~Database() = default;
+
+  /// For messages. It holds no password.
+  virtual const std::string& name() const = 0;
 
   /// Values are always bound, as $1, $2 and so on. Returns the number of rows changed.
   virtual int execute(const char* sql, const std::vector<std::string_view>& values = {},
@@ -28,5 +38,6 @@ class Database {
 };
 
 std::unique_ptr<Database> open_sqlite(const std::string& path);
+std::unique_ptr<Database> open_postgresql(const std::string& url);
 
 }  // namespace hiwater

@@ -30,6 +30,8 @@ class Sqlite final : public Database {
   Sqlite& operator=(const Sqlite&) = delete;
   ~Sqlite() override { close_(handle_); }
 
+  const std::string& name() const override { return path_; }
+
   int execute(const char* sql, const std::vector<std::string_view>& values,
               const std::function<void(const Row&)>& each_row) override {
     sqlite3_stmt* prepared = nullptr;

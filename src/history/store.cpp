@@ -14,7 +14,7 @@ namespace hiwater {
 
 const std::vector<Migration>& schema_migrations() {
   static const std::vector<Migration> all{
-      {"CREATE TABLE records (id TEXT PRIMARY KEY, origin TEXT NOT NULL UNIQUE, "
+      {"CREATE TABLE hiwater_records (id TEXT PRIMARY KEY, origin TEXT NOT NULL UNIQUE, "
        "position BIGINT NOT NULL UNIQUE, result_count BIGINT NOT NULL, heading TEXT NOT NULL, "
        "results TEXT NOT NULL)"},
   };
@@ -30,53 +30,89 @@ NewRecord ready_for_store(const Record& record) {
   return ready;
 }
 
+namespace {
+
+constexpr int most_attempts = 5;
+
+Error no_history_at(const std::string& name) {
+  return Error(fmt::format("there is no history at {}", name),
+               "make one with `hiwater run --save` or `hiwater import`, or name one with --db");
+}
+
+/// Every request may be made twice to no other effect, so one that a lost connection left in doubt
+/// is simply made again.
+template <class Request>
+auto persistently(Request request) {
+  for (int attempt = 1;; ++attempt) {
+    try {
+      return request();
+    } catch (const ConnectionLost&) {
+      if (attempt == most_attempts) throw;
+    }
+  }
+}
+
+}  // namespace
+
 Store Store::open(const std::optional<std::string>& location, IfAbsent if_absent) {
   std::string path = location.value_or(environment_variable("HIWATER_DB").value_or(""));
-  if (path.find("://") != std::string::npos) {
-    throw Error(fmt::format("{}: the history must be a file", without_credentials(path)),
-                "give the path of a SQLite file");
+  if (path.starts_with("postgresql://") || path.starts_with("postgres://")) {
+    std::unique_ptr<Database> server = open_postgresql(path);
+    if (if_absent == IfAbsent::refuse &&
+        persistently([&] { return server->schema_version(); }) == 0)
+      throw no_history_at(server->name());
+    return Store(std::move(server));
   }
+  // The message leaves it out, as it may hold a password.
+  if (path.find("://") != std::string::npos || path.find("password=") != std::string::npos)
+    throw Error("the history's address is of an unknown kind",
+                "give the path of a file, or postgresql://USER@HOST/DATABASE");
   const bool is_default = path.empty();
   if (is_default) path = project_folder() + "/history.db";
   if (!path_exists(path)) {
-    if (if_absent == IfAbsent::refuse) {
-      throw Error(fmt::format("there is no history at {}", path),
-                  "make one with `hiwater run --save` or `hiwater import`, or name one with --db");
-    }
+    if (if_absent == IfAbsent::refuse) throw no_history_at(path);
     if (is_default) make_project_folder(project_folder());
     if (const std::size_t slash = path.rfind('/'); slash != std::string::npos && slash > 0)
       make_folder(path.substr(0, slash));
   }
-  return {open_sqlite(path), path};
+  return Store(open_sqlite(path));
 }
 
 template <class Work>
 void Store::in_transaction(Work work) {
-  database_->begin_writing();
-  try {
-    work();
-    database_->execute("COMMIT");
-  } catch (const Error&) {
+  persistently([&] {
+    database_->begin_writing();
     try {
-      database_->execute("ROLLBACK");
-    } catch (const Error&) {  // The database has rolled back by itself.
+      work();
+      database_->execute("COMMIT");
+    } catch (const ConnectionLost&) {
+      throw;
+    } catch (const Error&) {
+      try {
+        database_->execute("ROLLBACK");
+      } catch (const Error&) {  // The database has rolled back by itself.
+      }
+      throw;
     }
-    throw;
-  }
+  });
 }
 
-Store::Store(std::unique_ptr<Database> database, std::string name,
-             const std::vector<Migration>& migrations)
-    : database_(std::move(database)), name_(std::move(name)) {
+void Store::select(const char* sql, const std::vector<std::string_view>& values,
+                   const std::function<void(const Database::Row&)>& each_row) {
+  persistently([&] { database_->execute(sql, values, each_row); });
+}
+
+Store::Store(std::unique_ptr<Database> database, const std::vector<Migration>& migrations)
+    : database_(std::move(database)) {
   const int newest = static_cast<int>(migrations.size());
   const auto version = [&] {
     const int found = database_->schema_version();
     if (found >= 0 && found <= newest) return found;
     throw Error(fmt::format("{}: the history uses schema {}, but this hiwater reads up to {}",
-                            name_, found, newest),
+                            name(), found, newest),
                 "upgrade hiwater, or choose another history with --db");
   };
-  if (version() == newest) return;
+  if (persistently(version) == newest) return;
   in_transaction([&] {
     // Asked again, since another process may have migrated while we waited.
     for (int step = version(); step < newest; ++step) {
@@ -92,10 +128,11 @@ int Store::add(const std::vector<NewRecord>& records) {
     added = 0;
     for (const NewRecord& record : records) {
       added += database_->execute(
-          "INSERT INTO records SELECT $1, $2, (SELECT coalesce(max(position), 0) + 1 FROM "
-          "records), "
+          "INSERT INTO hiwater_records SELECT $1, $2, (SELECT coalesce(max(position), 0) + 1 FROM "
+          "hiwater_records), "
           "CAST($3 AS BIGINT), $4, $5 "
-          "WHERE NOT EXISTS (SELECT 1 FROM records WHERE id = $1 OR id = $2 OR origin = $2)",
+          "WHERE NOT EXISTS (SELECT 1 FROM hiwater_records WHERE id = $1 OR id = $2 OR origin = "
+          "$2)",
           {record.id, record.origin, std::to_string(record.result_count), record.heading,
            record.results});
     }
@@ -104,33 +141,33 @@ int Store::add(const std::vector<NewRecord>& records) {
 }
 
 void Store::add(const Record& record) {
-  require_storable(record, name_);
+  require_storable(record, name());
   add({ready_for_store(record)});
 }
 
 std::string Store::place_of(std::string_view id) const {
-  return fmt::format("{}: record {:.12}", name_, id);
+  return fmt::format("{}: record {:.12}", name(), id);
 }
 
 std::vector<StoredRun> Store::runs() {
   std::vector<StoredRun> all;
-  database_->execute("SELECT id, heading, result_count FROM records ORDER BY position", {},
-                     [&](const Database::Row& row) {
-                       all.push_back({std::string(row[0]),
-                                      read_record(json::Document(row[1], place_of(row[0])).root()),
-                                      to_number<std::size_t>(row[2]).value_or(0)});
-                     });
+  select("SELECT id, heading, result_count FROM hiwater_records ORDER BY position", {},
+         [&](const Database::Row& row) {
+           all.push_back({std::string(row[0]),
+                          read_record(json::Document(row[1], place_of(row[0])).root()),
+                          to_number<std::size_t>(row[2]).value_or(0)});
+         });
   return all;
 }
 
 void Store::read(const std::vector<StoredRun>& runs, const std::function<void(Record)>& take) {
   for (const StoredRun& run : runs) {
     std::optional<Record> record;
-    database_->execute("SELECT results FROM records WHERE id = $1", {run.id},
-                       [&](const Database::Row& row) {
-                         record.emplace(run.heading).results =
-                             read_results(json::Document(row[0], place_of(run.id)).root());
-                       });
+    select("SELECT results FROM hiwater_records WHERE id = $1", {run.id},
+           [&](const Database::Row& row) {
+             record.emplace(run.heading).results =
+                 read_results(json::Document(row[0], place_of(run.id)).root());
+           });
     if (record) take(std::move(*record));
   }
 }
@@ -143,7 +180,8 @@ std::vector<Record> Store::records(const std::vector<StoredRun>& runs) {
 
 void Store::remove(const std::vector<std::string>& ids) {
   in_transaction([&] {
-    for (const std::string& id : ids) database_->execute("DELETE FROM records WHERE id = $1", {id});
+    for (const std::string& id : ids)
+      database_->execute("DELETE FROM hiwater_records WHERE id = $1", {id});
   });
 }
 

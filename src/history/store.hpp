@@ -43,10 +43,10 @@ class Store {
   /// `location` is what `--db` gave. Without it: HIWATER_DB, or else the project's own.
   static Store open(const std::optional<std::string>& location, IfAbsent if_absent);
 
-  Store(std::unique_ptr<Database> database, std::string name,
-        const std::vector<Migration>& migrations = schema_migrations());
+  explicit Store(std::unique_ptr<Database> database,
+                 const std::vector<Migration>& migrations = schema_migrations());
 
-  const std::string& name() const { return name_; }
+  const std::string& name() const { return database_->name(); }
 
   /// All of them or none. Returns how many were new.
   int add(const std::vector<NewRecord>& records);
@@ -64,10 +64,11 @@ class Store {
  private:
   template <class Work>
   void in_transaction(Work work);
+  void select(const char* sql, const std::vector<std::string_view>& values,
+              const std::function<void(const Database::Row&)>& each_row);
   std::string place_of(std::string_view id) const;
 
   std::unique_ptr<Database> database_;
-  std::string name_;
 };
 
 }  // namespace hiwater

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <system_error>
 
+#include "base/clock.hpp"
+#include "base/escape.hpp"
 #include "base/text.hpp"
 #include "measure/gpu_observer.hpp"
 #include "measure/host_observer.hpp"
@@ -102,7 +104,11 @@ Result measure_run(Launcher& launcher, const Observation& observation, std::size
   const CommandEnd end = launcher.wait();
   host.stop();
 
-  Result result{.command = CommandDetails{command.arguments}};
+  Result result{.command = CommandDetails{}};
+  for (const std::string& argument : command.arguments)
+    result.command->arguments.push_back(without_passwords(argument));
+  result.command->start_unix_time =
+      unix_seconds() - (monotonic_seconds() - start.monotonic_seconds);
   GpuFigures gpu = gpus.stop(result.warnings);
   describe_ending(result, command, start, end);
 

@@ -106,6 +106,19 @@ GpuFigures GpuObserver::stop(std::vector<std::string>& warnings) {
   return figures;
 }
 
+std::map<std::string, Bytes> memory_sizes_of(const Gpus& gpus) {
+  const auto ask = [gpus] {
+    std::map<std::string, Bytes> sizes;
+    for (const auto& gpu : gpus) {
+      Device details;
+      gpu->add_details(details);
+      if (details.memory_total) sizes[gpu->identity().uuid] = details.memory_total.value();
+    }
+    return sizes;
+  };
+  return ask_patiently(ask).value_or(std::map<std::string, Bytes>());
+}
+
 GpuSurvey survey_gpus_patiently() {
   if (auto survey = ask_patiently([] { return survey_gpus(); })) return std::move(*survey);
   return {{}, {{"all", no_answer}}};

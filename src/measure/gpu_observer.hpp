@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -36,6 +37,9 @@ class GpuObserver {
   Unavailable why_none_;
   std::optional<Ticker> ticker_;
 };
+
+/// The memory of each device that tells it, by UUID.
+std::map<std::string, Bytes> memory_sizes_of(const Gpus& gpus);
 
 /// `survey_gpus`, but a driver that does not answer counts as missing.
 GpuSurvey survey_gpus_patiently();

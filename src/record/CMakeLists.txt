@@ -1,3 +1,3 @@
 hiwater_layer(record
-  SOURCES record.cpp record_json.cpp record_reader.cpp timeline.cpp
+  SOURCES job_json.cpp record.cpp record_json.cpp record_reader.cpp timeline.cpp
   USES hiwater_base hiwater_stats)

@@ -11,6 +11,7 @@
 #include "base/units.hpp"
 #include "hiwater/reading.hpp"
 #include "record/allocations.hpp"
+#include "record/job.hpp"
 #include "record/params.hpp"
 #include "record/timeline.hpp"
 
@@ -52,6 +53,7 @@ struct Metric {
   bool higher_is_better = false;
   /// What a foreign file says in place of samples: "mean", "stddev", "q1", "count" and the like.
   std::map<std::string, double> statistics;
+  std::string upper_bound;  ///< Why the truth may be lower than `value`.
 };
 
 /// Adds the figures of another run of the same thing. A metric with no samples counts as one.
@@ -107,6 +109,7 @@ struct CommandDetails {
   std::vector<TimelinePoint> host_timeline;
   std::vector<TimelinePoint> gpu_timeline;
   std::vector<ProcessTimeline> process_timelines;  ///< Host memory of the largest few.
+  double start_unix_time = 0;                      ///< Of the last run. It is not stored.
 };
 
 /// How the harness came by a result.
@@ -132,6 +135,7 @@ struct Result {
   std::optional<Allocations> allocations;
   std::optional<Sampling> sampling;
   std::string version;  ///< Of the benchmark's code, where its tool has one.
+  std::optional<JobDetails> job;
 };
 
 /// "sort n=1000"
@@ -172,6 +176,7 @@ struct Record {
   Params environment;           ///< Python's version, packages and the like.
   std::string source;           ///< The format that it was imported from, or empty.
   bool says_no_commit = false;  ///< Its file says that there was none, so none may be filled in.
+  std::optional<Rank> rank;
 };
 
 /// "n=1000 kind=fast"

@@ -5,6 +5,7 @@
 
 #include "base/clock.hpp"
 #include "base/json_writer.hpp"
+#include "record/job_json.hpp"
 
 namespace hiwater {
 namespace {
@@ -20,6 +21,7 @@ void write_metrics(json::Writer& out, const std::vector<Metric>& metrics) {
         out.field_unless_empty("scope", metric.scope);
         out.field_unless_empty("method", metric.method);
         out.field_unless_empty("incomplete", metric.incomplete);
+        out.field_unless_empty("upper_bound", metric.upper_bound);
         if (metric.higher_is_better) out.field("better", "higher");
         if (metric.statistics.empty()) return;
         out.key("statistics").object([&] {
@@ -111,6 +113,7 @@ void write_result(json::Writer& out, const Result& result) {
   if (!result.warnings.empty()) out.key("warnings").array(result.warnings);
   if (result.command) write_command(out, *result.command);
   if (result.allocations) write_allocations(out, *result.allocations);
+  if (result.job) write_job(out, *result.job);
   if (!result.sampling) return;
   out.key("sampling").object([&] {
     out.field("stopped", result.sampling->stopped);
@@ -154,6 +157,7 @@ std::string record_line(const Record& record, const std::vector<Result>& results
     record.commit ? out.object([&] { write_commit(out, *record.commit); }) : out.null();
     if (!record.environment.empty()) write_params(out.key("environment"), record.environment);
     out.field_unless_empty("source", record.source);
+    if (record.rank) write_rank(out.key("rank"), *record.rank);
     write_results(out.key("results"), results);
   });
   return out.line();

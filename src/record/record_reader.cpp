@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/dates.hpp"
+#include "record/job_json.hpp"
 #include "record/record_json.hpp"
 
 namespace hiwater {
@@ -51,6 +52,7 @@ Metric read_metric(std::string_view name, const Node& node) {
     metric.value = Unavailable{.detail = node.label_at("unavailable")};
   }
   for (const Node& sample : list_at(node, "samples")) metric.samples.push_back(figure(sample));
+  metric.upper_bound = node.label_at("upper_bound");
   metric.higher_is_better = node.label_at("better") == "higher";
   if (const auto statistics = node.find("statistics")) {
     for (const auto& [key, value] : statistics->members())
@@ -144,6 +146,7 @@ Result read_result(const Node& node) {
   result.warnings = texts_at(node, "warnings");
   result.version = node.label_at("version");
   if (node.find("command")) result.command = read_command(node);
+  if (node.find("ranks") && node.find("nodes")) result.job = read_job(node);
   if (node.find("leaks")) {
     result.allocations = {texts_at(node, "tracers"), read_groups(node, "leaks"),
                           read_groups(node, "retained"), read_groups(node, "live_at_peak")};
@@ -223,6 +226,7 @@ Record read_record(const Node& root) {
   if (record.commit && record.commit->hash.empty()) record.commit.reset();
   record.environment = params_at(root, "environment");
   record.source = root.label_at("source");
+  if (const auto rank = root.find("rank")) record.rank = read_rank(*rank);
   record.results = read_results(root.at("results"));
   return record;
 }

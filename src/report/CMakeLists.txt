@@ -1,6 +1,7 @@
 hiwater_layer(report
   SOURCES briefing.cpp change_report.cpp history_report.cpp html_report.cpp inventory_json.cpp
-          inventory_report.cpp leak_report.cpp progress.cpp results_table.cpp screen.cpp
+          inventory_report.cpp job_report.cpp leak_report.cpp progress.cpp prometheus.cpp
+          results_table.cpp screen.cpp
           sparkline.cpp summary.cpp table.cpp terminal.cpp verdict_report.cpp
           verification_report.cpp watch_log.cpp watch_view.cpp
   USES hiwater_judge hiwater_probe)

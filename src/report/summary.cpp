@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "report/job_report.hpp"
 #include "report/sparkline.hpp"
 #include "report/table.hpp"
 #include "stats/summary.hpp"
@@ -20,7 +21,9 @@ std::string caption_of(std::string metric_name) {
 }
 
 std::string figure_of(const Metric& metric) {
-  return (metric.incomplete.empty() ? "" : "≥ ") +
+  return (!metric.incomplete.empty()    ? "≥ "
+          : !metric.upper_bound.empty() ? "≤ "
+                                        : "") +
          format_quantity(metric.value.value(), metric.unit);
 }
 
@@ -142,9 +145,10 @@ std::string summary_of(const Result& result, const Terminal& terminal) {
   Table table("lrll", 2);
   std::vector<std::string> warnings = result.warnings;
   for (const Metric& metric : result.metrics) {
-    const bool is_new =
-        std::find(warnings.begin(), warnings.end(), metric.incomplete) == warnings.end();
-    if (!metric.incomplete.empty() && is_new) warnings.push_back(metric.incomplete);
+    for (const std::string& doubt : {metric.incomplete, metric.upper_bound}) {
+      if (!doubt.empty() && std::find(warnings.begin(), warnings.end(), doubt) == warnings.end())
+        warnings.push_back(doubt);
+    }
     if (!metric.value || metric.name == metric::gpu_util_peak) continue;
     table.add({{caption_of(metric.name)},
                {figure_of(metric), Ink::bold},
@@ -156,6 +160,7 @@ std::string summary_of(const Result& result, const Terminal& terminal) {
   }
   add_missing(table, result.metrics);
   std::string text = heading_of(result, terminal) + table.render(terminal);
+  if (result.job) text += summary_of(*result.job, terminal);
   for (const std::string& warning : warnings) {
     text += terminal.warning_line(warning);
   }

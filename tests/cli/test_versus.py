@@ -25,13 +25,13 @@ def test_it_stops_once_it_is_sure_and_judges_each_against_the_first():
 
 
 def test_host_and_gpu_peaks_are_compared(tmp_path):
-    Path("take.py").write_text(f"""if True:
+    Path("take.py").write_text("""if True:
         import os, pathlib, sys
         from tests.support.nvidia import idle_gpus, tell_story, using, US
         held = b"x" * (int(sys.argv[1]) << 20)
         path = pathlib.Path(os.environ["NVML_SIMULATION"])
         tell_story(path, idle_gpus(1), using(0, (US, 200 - int(sys.argv[1]))))
-        tell_story(path, idle_gpus(1), {{}})""")
+        tell_story(path, idle_gpus(1), {})""")
     small, large = (f"{sys.executable} take.py {size}" for size in (10, 90))
     flags = ["--warmup=0", "--time=1h", "--threshold=30%"]
     found = verdicts(versus(small, large, *flags, env=Nvidia(tmp_path).env))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.nvidia import GPU_IS_LOST, Nvidia, count_lines, using
-from tests.support.program import GIB, HIWATER, MIB, hiwater, strict_json, wait_until
+from tests.support.program import GIB, HIWATER, MIB, ROOT, hiwater, strict_json, wait_until
 from tests.support.sysfs import Sysfs
 
 QUICK = ["--interval", "10ms"]
@@ -203,3 +203,37 @@ def test_live_view_restores_the_terminal_and_prints_the_peaks(tmux, ending):
     wait_until(
         lambda: Path("after").exists() and Path("after").read_text() == Path("before").read_text()
     )
+
+
+def samples_in(path):
+    lines = (line for line in Path(path).read_text().splitlines() if not line.startswith("#"))
+    return {re.match(r"\w+", line)[0]: float(line.split()[-1]) for line in lines}
+
+
+def test_prometheus_file_keeps_a_peak_between_scrapes_and_passes_promtool(tmp_path):
+    gpus = Nvidia(tmp_path, changes={"0.name": 'an "odd" \\ name', "0.milliwatts": None})
+    watch = watching("--prometheus=gpu.prom", "--pid", str(os.getpid()), env=gpus.env)
+    for size in (490, 90):
+        gpus.change(using(0, (1, size)))
+        gpus.await_polls()
+    wait_until(lambda: samples_in("gpu.prom")["hiwater_gpu_memory_used_bytes"] == 100 * MIB)
+    for _ in range(200):  # It is never seen half written.
+        assert samples_in("gpu.prom")["hiwater_gpu_memory_peak_bytes"] == 500 * MIB
+    finish(watch)
+    samples = samples_in("gpu.prom")
+    assert samples["hiwater_process_host_memory_peak_bytes"] > MIB
+    assert ("hiwater_gpu_power_watts" in samples, Path("out").read_text()) == (False, "")
+    subprocess.run(
+        [ROOT / ".venv/promtool", "check", "metrics"],
+        input=Path("gpu.prom").read_bytes(),
+        check=True,
+    )
+
+
+def test_prometheus_peak_leaves_with_its_window(tmp_path):
+    gpus = Nvidia(tmp_path, changes=using(0, (1, 490)))
+    watch = watching("--prometheus=gpu.prom", "--peak-window=50ms", env=gpus.env)
+    wait_until(Path("gpu.prom").exists)
+    gpus.change(using(0, (1, 90)))
+    wait_until(lambda: samples_in("gpu.prom")["hiwater_gpu_memory_peak_bytes"] == 100 * MIB)
+    finish(watch)

@@ -11,18 +11,18 @@ namespace {
 TEST(Store, MigratesInOneTransactionAndKeepsItsRecords) {
   const ScratchFolder folder;
   const auto open = [&](const std::vector<Migration>& migrations) {
-    return Store(open_sqlite(folder / "h.db"), "h.db", migrations);
+    return Store(open_sqlite(folder / "h.db"), migrations);
   };
   open(schema_migrations()).add(Record{.results = {{"kept"}}});
 
   std::vector<Migration> later = schema_migrations();
-  later.push_back({"DELETE FROM records", "THIS FAILS"});
+  later.push_back({"DELETE FROM hiwater_records", "THIS FAILS"});
   EXPECT_THROW(open(later), Error);
-  later.back() = {"ALTER TABLE records ADD COLUMN note TEXT"};
+  later.back() = {"ALTER TABLE hiwater_records ADD COLUMN note TEXT"};
   Store migrated = open(later);
   EXPECT_EQ(load_in_order(migrated).at(0).results.at(0).name, "kept");
   EXPECT_THAT([&] { open(schema_migrations()); },
-              testing::ThrowsMessage<Error>(testing::StrEq(
+              testing::ThrowsMessage<Error>(testing::EndsWith(
                   "h.db: the history uses schema 2, but this hiwater reads up to 1")));
 }
 

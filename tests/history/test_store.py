@@ -14,6 +14,15 @@ from tests.support.program import BUILD, HIWATER, hiwater
 from tests.support.records import SAMPLES, record, records_of, store
 
 
+@pytest.fixture(params=["sqlite", "postgresql"])
+def any_database(request, monkeypatch):
+    if request.param == "postgresql":
+        monkeypatch.setenv("HIWATER_DB", request.getfixturevalue("postgresql").new_database())
+
+
+on_both = pytest.mark.usefixtures("any_database")
+
+
 def stored(*flags):
     return records_of("export", *flags)
 
@@ -38,6 +47,7 @@ def test_run_and_the_harness_save_at_the_git_root(monkeypatch, tmp_path):
     assert "host_peak" in hiwater("history", "true").out
 
 
+@on_both
 def test_importing_twice_changes_nothing_even_on_a_later_commit():
     first = commit()
     hiwater("import", SAMPLES / "gbench_json-current.json")
@@ -48,6 +58,7 @@ def test_importing_twice_changes_nothing_even_on_a_later_commit():
     assert before[0]["commit"]["hash"] == first
 
 
+@on_both
 def test_json_export_imports_without_loss_here_and_elsewhere():
     commit()
     hiwater("import", SAMPLES)
@@ -68,6 +79,7 @@ def test_overrides_win_and_credentials_are_dropped():
     assert b"secret" not in Path(".hiwater/history.db").read_bytes()
 
 
+@on_both
 def test_commits_are_in_gits_order_and_else_in_times():
     parent, child = commit("2026-02-01T00:00:00Z"), commit("2026-01-01T00:00:00Z")
     store(record(value=2), flags=["--commit", child])
@@ -77,6 +89,7 @@ def test_commits_are_in_gits_order_and_else_in_times():
     assert values(*series()) == [2, 1]
 
 
+@on_both
 def test_shards_merge_and_setups_never_mix():
     store(record(value=1, commit="c"), record(value=3, commit="c"), record("other", commit="c"))
     failed = record(value=99, commit="d")
@@ -91,6 +104,7 @@ def test_shards_merge_and_setups_never_mix():
     assert sorted(map(values, series("case"))) == [[2], [5], [6], [7]]
 
 
+@on_both
 def test_bad_run_can_be_deleted():
     store(
         record(value=1, commit="aaaa"),
@@ -103,8 +117,9 @@ def test_bad_run_can_be_deleted():
     assert values(*series()) == [2]
 
 
+@on_both
 def test_names_are_never_sql_or_formulas():
-    names = ["'); DROP TABLE records; --", '=HYPERLINK("x"),1', "@x"]
+    names = ["'); DROP TABLE hiwater_records; --", '=HYPERLINK("x"),1', "@x"]
     store(*map(record, names))
     rows = csv.DictReader(hiwater("export", "--csv", "-").out.splitlines())
     assert [row["name"] for row in rows] == [names[0], "'" + names[1], "'@x"]
@@ -126,6 +141,7 @@ def test_foreign_or_newer_database_is_refused_untouched(statements, words):
     assert (Path("h.db").read_bytes(), Path("ran").exists()) == (before, False)
 
 
+@on_both
 def test_sixteen_writers_of_fifty_records_give_eight_hundred():
     def write(writer):
         for number in range(50):
@@ -142,6 +158,7 @@ def large_batch(name):
     return name
 
 
+@on_both
 def test_writers_killed_at_random_moments_leave_whole_imports():
     began = time.monotonic()
     hiwater("import", large_batch("first"))

@@ -1,0 +1,157 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <map>
+#include <utility>
+
+#include "base/clock.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "history/database.hpp"
+#include "history/libpq.hpp"
+
+namespace hiwater {
+namespace {
+
+// A server that has never answered may be restarting, but is more likely a wrong address.
+constexpr double first_patience_seconds = 5;
+constexpr double later_patience_seconds = 30;
+
+/// Made of what libpq finds in the address, and never of the address itself.
+std::string address_without_secrets(const Libpq& libpq, const std::string& url) {
+  const std::unique_ptr<Libpq::Setting, decltype(libpq.free_settings)> parsed(
+      libpq.parse(url.c_str(), nullptr), libpq.free_settings);
+  std::map<std::string, std::string> settings;
+  for (const Libpq::Setting* setting = parsed.get(); setting && setting->keyword; ++setting) {
+    if (setting->value) settings[setting->keyword] = setting->value;
+  }
+  const std::string& port = settings["port"];
+  std::string name = fmt::format("postgresql://{}{}{}/{}", settings["host"],
+                                 port.empty() ? "" : ":", port, settings["dbname"]);
+  // Such a name would be part of a password, which libpq's own messages would then repeat.
+  if (!parsed || name.find('@') != std::string::npos ||
+      port.find_first_not_of("0123456789,") != std::string::npos) {
+    throw Error("the history's PostgreSQL address cannot be read",
+                "write postgresql://USER@HOST:PORT/DATABASE; a password goes in PGPASSWORD, or "
+                "percent-encoded after USER:");
+  }
+  return name;
+}
+
+class Postgresql final : public Database {
+ public:
+  Postgresql(SharedLibrary library, std::string url)
+      : libpq_{library}, url_(std::move(url)), name_(address_without_secrets(libpq_, url_)) {
+    connect(first_patience_seconds);
+  }
+
+  const std::string& name() const override { return name_; }
+
+  int execute(const char* sql, const std::vector<std::string_view>& values,
+              const std::function<void(const Row&)>& each_row) override {
+    if (!connection_) connect(later_patience_seconds);
+    const Answer answer = send(sql, values);
+    for (int index = 0; each_row && index < libpq_.rows(answer.get()); ++index) {
+      Row row;
+      for (int column = 0; column < libpq_.columns(answer.get()); ++column)
+        row.emplace_back(libpq_.value(answer.get(), index, column));
+      each_row(row);
+    }
+    return to_number<int>(libpq_.rows_changed(answer.get())).value_or(0);
+  }
+
+  void begin_writing() override {
+    // A writer that waited for the lock must see what the one before it stored.
+    execute("BEGIN ISOLATION LEVEL READ COMMITTED", {}, {});
+    execute("SELECT pg_advisory_xact_lock(1751742322)", {}, {});  // "hiwr"
+  }
+
+  int schema_version() override {
+    const char* has_table =
+        "SELECT 1 FROM pg_class WHERE relname = 'hiwater_schema' AND pg_table_is_visible(oid)";
+    int version = 0;
+    if (execute(has_table, {}, {}) == 0) return version;
+    execute("SELECT version FROM hiwater_schema", {},
+            [&](const Row& row) { version = to_number<int>(row[0]).value_or(-1); });
+    return version;
+  }
+
+  void set_schema_version(int version) override {
+    execute("CREATE TABLE IF NOT EXISTS hiwater_schema (version INTEGER NOT NULL)", {}, {});
+    execute("DELETE FROM hiwater_schema", {}, {});
+    execute("INSERT INTO hiwater_schema VALUES (CAST($1 AS INTEGER))", {std::to_string(version)},
+            {});
+  }
+
+ private:
+  using Answer = std::unique_ptr<Libpq::Answer, decltype(Libpq::clear)>;
+
+  std::string trouble() const {
+    const std::string_view message = libpq_.message(connection_.get());
+    return fmt::format("{}: {}", name_, trim(message.substr(0, message.find('\n'))));
+  }
+
+  void connect(double patience_seconds) {
+    // What the address says goes over what comes before it here.
+    const std::array<const char*, 6> keys{"connect_timeout",           "keepalives_idle",
+                                          "fallback_application_name", "dbname",
+                                          "client_encoding",           nullptr};
+    const std::array<const char*, 6> values{"10", "30", "hiwater", url_.c_str(), "UTF8", nullptr};
+    const Stopwatch waited;
+    for (bool was_up = false;; sleep_seconds(0.1)) {
+      connection_.reset(libpq_.connect(keys.data(), values.data(), 1));
+      if (libpq_.status(connection_.get()) == Libpq::connection_ok) break;
+      const std::string why = trouble();
+      connection_.reset();
+      const int state = libpq_.ping(keys.data(), values.data(), 1);
+      if (state == Libpq::ping_rejected) patience_seconds = later_patience_seconds;
+      // A server that is up twice running has refused us, and has not just come back.
+      const bool refuses = std::exchange(was_up, state == Libpq::ping_ok) && was_up;
+      if (refuses) throw Error(why, "check the user, the password and the database's name");
+      if (waited.seconds() > patience_seconds)
+        throw Error(why, "nothing is half stored; when the server is back, repeat the command");
+    }
+    libpq_.on_notice(
+        connection_.get(), [](void*, const char*) {}, nullptr);
+  }
+
+  Answer send(const char* sql, const std::vector<std::string_view>& values) {
+    std::vector<const char*> starts;
+    std::vector<int> lengths;
+    for (const std::string_view value : values) {
+      if (value.size() > 1000 * mib)
+        throw Error(fmt::format("{}: a record is over 1 GB", name_), "import it in parts");
+      starts.push_back(value.empty() ? "" : value.data());
+      lengths.push_back(static_cast<int>(value.size()));
+    }
+    const std::vector<unsigned> types(values.size(), Libpq::text_type);
+    const std::vector<int> by_length(values.size(), 1);
+    Answer answer(libpq_.execute(connection_.get(), sql, static_cast<int>(values.size()),
+                                 types.data(), starts.data(), lengths.data(), by_length.data(), 0),
+                  libpq_.clear);
+    const int status = libpq_.answer_status(answer.get());
+    if (status == Libpq::command_ok || status == Libpq::tuples_ok) return answer;
+    const std::string why = trouble();
+    if (libpq_.status(connection_.get()) == Libpq::connection_ok)
+      throw Error(why, "nothing was changed");
+    connection_.reset();
+    throw ConnectionLost(
+        why, "nothing is half stored; repeat the command, which skips what is there already");
+  }
+
+  Libpq libpq_;
+  std::string url_;
+  std::string name_;
+  std::unique_ptr<Libpq::Connection, decltype(Libpq::finish)> connection_{nullptr, libpq_.finish};
+};
+
+}  // namespace
+
+std::unique_ptr<Database> open_postgresql(const std::string& url) {
+  const auto library = SharedLibrary::open("libpq.so.5");
+  if (!library)
+    throw Error(library.why().detail, "install PostgreSQL's client library (libpq5 on Debian)");
+  return std::make_unique<Postgresql>(library.value(), url);
+}
+
+}  // namespace hiwater

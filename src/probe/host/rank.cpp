@@ -1,0 +1,73 @@
+#include "probe/host/rank.hpp"
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include <array>
+
+#include "base/digest.hpp"
+#include "base/environment.hpp"
+#include "base/text.hpp"
+#include "hiwater/error.hpp"
+
+namespace hiwater {
+namespace {
+
+struct LauncherVariables {
+  const char* present;
+  const char* rank;
+  const char* counts;  // The first that is set.
+  const char* job;     // All are the same for every rank.
+};
+
+// The innermost first: srun may start mpirun, and either may start torchrun.
+constexpr std::array<LauncherVariables, 5> launchers{{
+    {"TORCHELASTIC_RUN_ID", "RANK", "WORLD_SIZE",
+     "TORCHELASTIC_RUN_ID MASTER_ADDR MASTER_PORT SLURM_JOB_ID"},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
+     "PMIX_NAMESPACE OMPI_MCA_ess_base_jobid SLURM_JOB_ID"},
+    {"PMI_RANK", "PMI_RANK", "PMI_SIZE", "SLURM_JOB_ID PBS_JOBID"},
+    {"LOCAL_RANK", "RANK", "WORLD_SIZE", "MASTER_ADDR MASTER_PORT SLURM_JOB_ID"},
+    {"SLURM_PROCID", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS SLURM_NTASKS SLURM_NPROCS",
+     "SLURM_JOB_ID SLURM_STEP_ID SLURM_RESTART_COUNT"},
+}};
+constexpr LauncherVariables set_by_hand{"RANK", "RANK", "WORLD_SIZE", "MASTER_ADDR MASTER_PORT"};
+
+std::optional<Rank> rank_by(const LauncherVariables& launcher) {
+  const auto number = environment_variable(launcher.rank);
+  if (!number || !environment_variable(launcher.present)) return std::nullopt;
+  std::optional<std::string> count;
+  for (const std::string_view name : words(launcher.counts)) {
+    if (!count) count = environment_variable(std::string(name).c_str());
+  }
+  Rank rank{.number = to_number<int>(*number).value_or(-1),
+            .count = to_number<int>(count.value_or("")).value_or(0),
+            .node = node_name()};
+  if (rank.number < 0 || rank.number >= rank.count) {
+    throw Error(fmt::format("--job: {} is '{}', and {} is '{}'", launcher.rank, *number,
+                            words(launcher.counts).back(), count.value_or("")),
+                "a rank is a number from 0 to below the count of ranks");
+  }
+  std::string marks = *count;
+  for (const std::string_view name : words(launcher.job))
+    marks += " " + environment_variable(std::string(name).c_str()).value_or("");
+  rank.job = digest_of(marks).substr(0, 12);
+  return rank;
+}
+
+}  // namespace
+
+std::optional<Rank> rank_from_launcher() {
+  for (const LauncherVariables& launcher : launchers) {
+    if (auto rank = rank_by(launcher)) return rank;
+  }
+  return rank_by(set_by_hand);
+}
+
+std::string node_name() {
+  utsname system{};
+  ::uname(&system);
+  return environment_variable("SLURMD_NODENAME").value_or(system.nodename);
+}
+
+}  // namespace hiwater
