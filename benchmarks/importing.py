@@ -50,7 +50,7 @@ def is_linear(small: tuple[float, float], large: tuple[float, float]) -> bool:
 def import_gbench() -> bool:
     """Cases of 10 repetitions. Targets: sooner than `json.load` parses them, and linear."""
     rows, costs, parses = [], [], []
-    for cases, runs in ((10_000, 7), (100_000, 3)):
+    for cases, runs in ((10_000, 7), (100_000, 7)):
         write_gbench_file("g.json", cases)
         costs.append(cost_of_import("g.json", runs))
         parse = [sys.executable, "-c", PARSE, "g.json"]

@@ -15,7 +15,7 @@ from tests.support.records import record
 
 
 def merging_ranks() -> bool:
-    """8 ranks a node, each with a GPU and 256-point timelines. Targets: linear, and under 32 MiB."""
+    """8 ranks a node, with a GPU each and full timelines. Targets: linear, and under 32 MiB."""
     costs = []
     for count in (1_000, 10_000):
         for number in range(count):
@@ -32,7 +32,7 @@ def merging_ranks() -> bool:
 
 
 def writers_on_postgresql() -> bool:
-    """32 writers of 25 records, and two restarts of the server. Target: nothing fails or is lost."""
+    """32 writers of 25 records, and two restarts of the server. Target: all are stored."""
     statuses: list[int] = []
     with Postgresql() as server:
         url = server.new_database()

@@ -36,7 +36,11 @@ def by_otava(values: Any) -> Steps:
     from otava.analysis import compute_change_points
 
     present = np.flatnonzero(~np.isnan(values))
-    points, _ = compute_change_points(values[present])
+    try:
+        points, _ = compute_change_points(list(values[present]))
+    except ValueError:
+        print("Otava failed on one series, which counts as finding nothing.")
+        return []
     return [(present[p.index], p.stats.mean_2 > p.stats.mean_1) for p in points]
 
 

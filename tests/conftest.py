@@ -1,30 +1,21 @@
 import os
+import re
 
 import pytest
 
 from tests.support.postgresql import Postgresql
+
+NOT_OURS = (
+    "NO_COLOR|HIWATER_(DB|MACHINE)|.*_VISIBLE_DEVICES|CUDA_DEVICE_ORDER|GPU_DEVICE_ORDINAL"
+    "|RANK|(SLURM|OMPI_|PMI|TORCHELASTIC_|GITHUB_|CI_).*"
+)
 
 
 @pytest.fixture(autouse=True)
 def plain_surroundings(monkeypatch, tmp_path):
     """No test depends on the developer's shell or checkout."""
     for name in list(os.environ):
-        of_a_launcher = name.startswith(("SLURM", "OMPI_", "PMI", "TORCHELASTIC_"))
-        if (
-            of_a_launcher
-            or name.endswith("_VISIBLE_DEVICES")
-            or name
-            in (
-                "RANK",
-                "GITHUB_BASE_REF",
-                "CI_MERGE_REQUEST_TARGET_BRANCH_NAME",
-                "NO_COLOR",
-                "CUDA_DEVICE_ORDER",
-                "GPU_DEVICE_ORDINAL",
-                "HIWATER_DB",
-                "HIWATER_MACHINE",
-            )
-        ):
+        if re.fullmatch(NOT_OURS, name):
             monkeypatch.delenv(name)
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.chdir(tmp_path)

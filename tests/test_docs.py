@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
-from tests.support.git import commit
+from tests.support.git import commit, git
 from tests.support.nvidia import Nvidia
 from tests.support.program import HIWATER, ROOT, hiwater
 from tests.support.python import run_pytest, run_python
@@ -23,6 +24,8 @@ def examples_in(page):
 @pytest.mark.parametrize("page", list(filter(examples_in, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
     commit()
+    git("config", "user.name", "test")
+    git("config", "user.email", "test@example.invalid")
     Path("examples").symlink_to(ROOT / "examples")
     Path("build").symlink_to(HIWATER.parents[1])
     path = f"{HIWATER.parent}:{Path(sys.executable).parent}:{os.environ['PATH']}"
@@ -40,6 +43,35 @@ def test_python_examples_run():
     assert len(blocks) == 2
     run_python(blocks[0])
     assert run_pytest(blocks[1], "--benchmark-max-time=0.01").returncode == 0
+
+
+@pytest.mark.parametrize("service", ["github", "gitlab"])
+def test_ci_recipe_passes_until_a_branch_takes_more_memory(service, request):
+    blocks = re.findall(r"^```yaml\n(.*?)^```", (ROOT / "docs/ci.md").read_text(), re.M | re.S)
+    github, gitlab = map(yaml.safe_load, blocks)
+    env = os.environ | {"PATH": f"{HIWATER.parent}:{os.environ['PATH']}"}
+    if service == "github":
+        job = github["jobs"]["performance"]
+        lines, excused = [step["run"] for step in job["steps"] if "run" in step], 0
+        env |= job["env"] | {"GITHUB_STEP_SUMMARY": "summary.md"}
+    else:
+        job = gitlab["performance"]
+        lines, excused = job["script"], job["allow_failure"]["exit_codes"]
+        env["HIWATER_DB"] = request.getfixturevalue("postgresql").new_database()
+
+    def pipeline(branch, mebibytes):
+        git("switch", "--quiet", "--detach", commit())
+        Path("benchmark").write_text(f"#!{sys.executable} -S\nb'x' * ({mebibytes} << 20)\n")
+        Path("benchmark").chmod(0o755)
+        named = env | {"GITHUB_REF_NAME" if service == "github" else "CI_COMMIT_REF_NAME": branch}
+        status = subprocess.run(["bash", "-ec", "\n".join(lines)], env=named).returncode
+        return status, hiwater("check", "--json=-", env=named).json
+
+    assert [pipeline("main", 10)[0] for _ in range(3)] == [excused] * 3
+    status, answer = pipeline("topic", 90)
+    worse = [v["metric"] for v in answer["verdicts"] if v["verdict"] == "worse"]
+    assert (status, "host_peak" in worse, answer["base"][-4:]) == (1, True, "main")
+    assert Path("summary.md" if service == "github" else "report.html").stat().st_size > 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

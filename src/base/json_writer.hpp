@@ -74,6 +74,8 @@ class Writer {
   /// Without a line end or a copy.
   std::string take() { return std::move(text_); }
 
+  void reserve(std::size_t bytes) { text_.reserve(bytes); }
+
  private:
   void token(std::string_view text);
   void open(std::string_view bracket);

@@ -1,5 +1,6 @@
 #include "formats/figures.hpp"
 
+#include "base/dates.hpp"
 #include "base/text.hpp"
 #include "stats/summary.hpp"
 
@@ -40,6 +41,13 @@ void take_statistics(Metric& metric, const json::Node& from,
   for (const char* name : names) {
     if (const auto value = from.number_at(name)) metric.statistics[name] = *value;
   }
+}
+
+void take_date(Record& record, const std::string& date) {
+  record.started_unix_time = parse_date(date);
+  if (record.started_unix_time || date.empty() || record.results.empty()) return;
+  record.results.front().warnings.emplace_back(
+      "the file's date is in a form that could be misread; give --date");
 }
 
 void add_metric(Result& result, Metric metric) {

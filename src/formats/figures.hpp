@@ -24,6 +24,9 @@ std::vector<double> all_seconds_in(const json::Node& list);
 void take_statistics(Metric& metric, const json::Node& from,
                      std::initializer_list<const char*> names);
 
+/// Sets when the record began. A date that cannot be read is left out, with a warning.
+void take_date(Record& record, const std::string& date);
+
 /// If a metric has that name already, the new one is kept as "<name>_counter".
 void add_metric(Result& result, Metric metric);
 

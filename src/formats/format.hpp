@@ -2,6 +2,7 @@
 
 // A reader turns one format into records, and touches no file or database.
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -47,9 +48,12 @@ MaybeRecord read_mprof(const TextInput& input);
 MaybeRecord read_nvidia_smi(const TextInput& input);
 MaybeRecord read_rocm_smi_text(const TextInput& input);
 
-/// A shortcut for files laid out as Google Benchmark writes them: a large one parsed whole takes
+/// Adds some more of a file to the text. False at its end.
+using AppendBlock = std::function<bool(std::string&)>;
+
+/// A shortcut for files laid out as Google Benchmark writes them: a large one read whole takes
 /// three times its size. It leaves any other, and any fault, to `read_gbench_json`.
-MaybeRecord read_gbench_json_in_slices(std::string_view text);
+MaybeRecord read_gbench_json_in_slices(const AppendBlock& append_block);
 
 /// Takes every document of a file, as each is one round of a log.
 MaybeRecord read_rocm_smi_json(const std::vector<json::Node>& rounds);

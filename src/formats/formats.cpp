@@ -76,10 +76,6 @@ void for_each_document(const TextInput& input, std::deque<json::Document>& kept,
 
 std::vector<Record> read_json(const TextInput& input) {
   std::vector<Record> records;
-  if (MaybeRecord record = read_gbench_json_in_slices(input.text)) {
-    records.push_back(std::move(*record));
-    return records;
-  }
   std::deque<json::Document> kept;
   std::vector<json::Node> others;
   for_each_document(input, kept, [&](const json::Node& root) {
@@ -108,6 +104,14 @@ void number_twins(Record& record) {
   }
 }
 
+std::vector<Record> checked(std::vector<Record> records, const std::string& source) {
+  for (Record& record : records) {
+    number_twins(record);
+    require_storable(record, source);
+  }
+  return records;
+}
+
 }  // namespace
 
 std::vector<Record> read_any_format(const TextInput& input) {
@@ -124,11 +128,14 @@ std::vector<Record> read_any_format(const TextInput& input) {
     if (MaybeRecord record = read(input)) records.push_back(std::move(*record));
   }
   if (records.empty() && broken_json) std::rethrow_exception(broken_json);
-  for (Record& record : records) {
-    number_twins(record);
-    require_storable(record, input.source);
-  }
-  return records;
+  return checked(std::move(records), input.source);
+}
+
+std::vector<Record> read_in_slices(const std::string& source, const AppendBlock& append_block) {
+  std::vector<Record> records;
+  if (MaybeRecord record = read_gbench_json_in_slices(append_block))
+    records.push_back(std::move(*record));
+  return checked(std::move(records), source);
 }
 
 }  // namespace hiwater

@@ -8,4 +8,7 @@ namespace hiwater {
 /// none.
 std::vector<Record> read_any_format(const TextInput& input);
 
+/// Empty unless the format can be read a part at a time.
+std::vector<Record> read_in_slices(const std::string& source, const AppendBlock& append_block);
+
 }  // namespace hiwater

@@ -2,7 +2,6 @@
 #include <array>
 #include <cmath>
 
-#include "base/dates.hpp"
 #include "formats/figures.hpp"
 #include "formats/format.hpp"
 #include "formats/gbench_rows.hpp"
@@ -84,11 +83,7 @@ bool add_rows(GbenchCases& cases, const std::vector<Node>& rows) {
 Record record_of(GbenchCases cases, const std::optional<Node>& context) {
   Record record{.results = std::move(cases).finish(), .source = "gbench"};
   if (!context) return record;
-  record.started_unix_time = parse_date(context->label_at("date"));
-  if (!record.started_unix_time && context->find("date") && !record.results.empty()) {
-    record.results.front().warnings.emplace_back(
-        "the file's date is in a form that could be misread; give --date");
-  }
+  take_date(record, context->label_at("date"));
   record.machine.name = context->label_at("host_name");
   if (const auto count = context->number_at("num_cpus"); count > 0.0 && count < 1e6)
     record.machine.cpu_count = static_cast<int>(*count);
@@ -108,24 +103,28 @@ MaybeRecord read_gbench_json(const Node& root, const ReadHints& /*hints*/) {
   return record_of(std::move(cases), context);
 }
 
-MaybeRecord read_gbench_json_in_slices(std::string_view text) try {
-  constexpr std::string_view opening = "\n  \"benchmarks\": [\n";
+MaybeRecord read_gbench_json_in_slices(const AppendBlock& append_block) try {
+  constexpr std::string_view opening = "\n  \"benchmarks\": [";
   constexpr std::string_view between_rows = ",\n    {";
-  constexpr std::string_view closing = "\n  ]\n}\n";
-  constexpr std::size_t slice_bytes = 32 * kib;
-  const std::size_t list_at = text.substr(0, slice_bytes).find(opening);
-  if (!text.starts_with("{\n  \"context\"") || list_at == std::string_view::npos ||
-      !text.ends_with(closing))
-    return std::nullopt;
-  const json::Document head(std::string(text.substr(0, list_at + opening.size())) + "]}", "");
-  text.remove_prefix(list_at + opening.size());
+  constexpr std::string_view closing = "]\n}\n";
+  std::string text;
+  append_block(text);
+  const std::size_t list_at = text.find(opening);
+  if (!text.starts_with("{\n  \"context\"") || list_at == std::string::npos) return std::nullopt;
+  const json::Document head(text.substr(0, list_at + opening.size()) + "]}", "");
+  text.erase(0, list_at + opening.size() - 1);
 
   GbenchCases cases;
-  for (text.remove_suffix(std::min(closing.size(), text.size())); !text.empty();) {
-    const std::string_view rows = text.substr(0, text.find(between_rows, slice_bytes));
-    const json::Document slice(std::string("[").append(rows).append("]"), "");
+  for (bool has_more = true; has_more;) {
+    has_more = append_block(text);
+    if (!has_more && !text.ends_with(closing)) return std::nullopt;
+    const std::size_t end = has_more ? text.rfind(between_rows) : text.size() - closing.size();
+    if (end == std::string::npos && text.size() > mib) return std::nullopt;
+    if (end == std::string::npos) continue;
+    text[end] = ']';
+    const json::Document slice(std::string_view(text).substr(0, end + 1), "");
     if (!add_rows(cases, slice.root().items())) return std::nullopt;
-    text.remove_prefix(std::min(rows.size() + 1, text.size()));
+    text.erase(0, end).front() = '[';
   }
   return record_of(std::move(cases), head.root().find("context"));
 } catch (const Error&) {

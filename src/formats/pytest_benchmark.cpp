@@ -49,9 +49,8 @@ Result read_test(const Node& node) {
 MaybeRecord read_pytest_benchmark(const Node& root, const ReadHints& /*hints*/) {
   const auto machine = root.find("machine_info");
   if (!machine || !root.find("benchmarks")) return std::nullopt;
-  Record record{parse_date(root.label_at("datetime")),
-                {machine->label_at("node"), machine->label_at("system"),
-                 machine->label_at("release"), machine->label_at("machine")}};
+  Record record{.machine = {machine->label_at("node"), machine->label_at("system"),
+                            machine->label_at("release"), machine->label_at("machine")}};
   record.source = "pytest-benchmark";
   if (const auto cpu = machine->find("cpu"))
     record.machine.cpu = cpu->label_at(cpu->find("brand") ? "brand" : "brand_raw");
@@ -71,6 +70,7 @@ MaybeRecord read_pytest_benchmark(const Node& root, const ReadHints& /*hints*/) 
                      commit->label_at("dirty") == "true"};
   }
   for (const Node& test : root.at("benchmarks").items()) record.results.push_back(read_test(test));
+  take_date(record, root.label_at("datetime"));
   return record;
 }
 

@@ -27,6 +27,21 @@ bool starts_as_text(const std::string& path) {
   return decode_text(head).find('\0') == std::string::npos;
 }
 
+std::vector<Record> read_if_large(const std::string& path) {
+  constexpr std::size_t block_bytes = 32 * kib;
+  struct stat status {};
+  if (path == "-" || ::stat(path.c_str(), &status) != 0 || status.st_size < 128 * kib ||
+      status.st_size > largest_input)
+    return {};
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return read_in_slices(path, [&](std::string& text) {
+    const std::size_t before = text.size();
+    text.resize(before + block_bytes);
+    text.resize(before + std::max<ssize_t>(::read(file.number(), &text[before], block_bytes), 0));
+    return text.size() > before;
+  });
+}
+
 std::string padded_text_of(const std::string& path) {
   std::string text = read_text_file(path, largest_input);
   text.reserve(text.size() + json::Document::padding);
@@ -56,6 +71,7 @@ class PathReader {
                               found_.warnings.empty() ? "" : "; " + found_.warnings.back()),
                   known_formats);
     }
+    if (keep(read_if_large(path))) return;
     const std::string text = padded_text_of(path);
     const auto asv = asv_around(path.substr(0, path.rfind('/') + 1));
     if (keep(read_any_format({path == "-" ? "standard input" : path,
@@ -103,6 +119,7 @@ class PathReader {
   }
 
   void read_found(const std::string& path, const AsvFolder* asv) {
+    if (keep(read_if_large(path))) return;
     const std::string text = starts_as_text(path) ? padded_text_of(path) : "";
     std::vector<Record> records;
     try {

@@ -25,9 +25,9 @@ class Database {
   /// For messages. It holds no password.
   virtual const std::string& name() const = 0;
 
-  /// Values are always bound, as $1, $2 and so on. Returns the number of rows changed.
-  virtual int execute(const char* sql, const std::vector<std::string_view>& values = {},
-                      const std::function<void(const Row&)>& each_row = {}) = 0;
+  /// Values are always bound, as $1, $2 and so on.
+  virtual void execute(const char* sql, const std::vector<std::string_view>& values = {},
+                       const std::function<void(const Row&)>& each_row = {}) = 0;
 
   /// Starts a transaction that no other writer can overtake.
   virtual void begin_writing() = 0;

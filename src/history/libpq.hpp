@@ -49,7 +49,7 @@ struct Libpq {
   HIWATER_LIBPQ(rows, PQntuples, int(const Answer*));
   HIWATER_LIBPQ(columns, PQnfields, int(const Answer*));
   HIWATER_LIBPQ(value, PQgetvalue, char*(const Answer*, int, int));
-  HIWATER_LIBPQ(rows_changed, PQcmdTuples, char*(Answer*));
+
   HIWATER_LIBPQ(clear, PQclear, void(Answer*));
 #undef HIWATER_LIBPQ
 };

@@ -47,8 +47,8 @@ class Postgresql final : public Database {
 
   const std::string& name() const override { return name_; }
 
-  int execute(const char* sql, const std::vector<std::string_view>& values,
-              const std::function<void(const Row&)>& each_row) override {
+  void execute(const char* sql, const std::vector<std::string_view>& values,
+               const std::function<void(const Row&)>& each_row) override {
     if (!connection_) connect(later_patience_seconds);
     const Answer answer = send(sql, values);
     for (int index = 0; each_row && index < libpq_.rows(answer.get()); ++index) {
@@ -57,7 +57,6 @@ class Postgresql final : public Database {
         row.emplace_back(libpq_.value(answer.get(), index, column));
       each_row(row);
     }
-    return to_number<int>(libpq_.rows_changed(answer.get())).value_or(0);
   }
 
   void begin_writing() override {
@@ -67,10 +66,11 @@ class Postgresql final : public Database {
   }
 
   int schema_version() override {
-    const char* has_table =
-        "SELECT 1 FROM pg_class WHERE relname = 'hiwater_schema' AND pg_table_is_visible(oid)";
+    bool has_table = false;
+    execute("SELECT 1 FROM pg_class WHERE relname = 'hiwater_schema' AND pg_table_is_visible(oid)",
+            {}, [&](const Row&) { has_table = true; });
     int version = 0;
-    if (execute(has_table, {}, {}) == 0) return version;
+    if (!has_table) return version;
     execute("SELECT version FROM hiwater_schema", {},
             [&](const Row& row) { version = to_number<int>(row[0]).value_or(-1); });
     return version;

@@ -32,8 +32,8 @@ class Sqlite final : public Database {
 
   const std::string& name() const override { return path_; }
 
-  int execute(const char* sql, const std::vector<std::string_view>& values,
-              const std::function<void(const Row&)>& each_row) override {
+  void execute(const char* sql, const std::vector<std::string_view>& values,
+               const std::function<void(const Row&)>& each_row) override {
     sqlite3_stmt* prepared = nullptr;
     require(prepare_(handle_, sql, -1, &prepared, nullptr));
     const std::unique_ptr<sqlite3_stmt, decltype(finalize_)> statement(prepared, finalize_);
@@ -52,7 +52,6 @@ class Sqlite final : public Database {
       if (each_row) each_row(row);
     }
     require(status == SQLITE_DONE ? SQLITE_OK : status);
-    return changes_(handle_);
   }
 
   void begin_writing() override { execute("BEGIN IMMEDIATE", {}, {}); }
@@ -105,7 +104,7 @@ class Sqlite final : public Database {
   HIWATER_SQLITE(column_count_, sqlite3_column_count);
   HIWATER_SQLITE(column_text_, sqlite3_column_text);
   HIWATER_SQLITE(column_bytes_, sqlite3_column_bytes);
-  HIWATER_SQLITE(changes_, sqlite3_changes);
+
   HIWATER_SQLITE(message_, sqlite3_errmsg);
 #undef HIWATER_SQLITE
   std::string path_;

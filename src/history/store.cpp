@@ -25,7 +25,7 @@ NewRecord ready_for_store(const Record& record) {
   NewRecord ready{.heading = heading_json(record),
                   .results = results_json(record),
                   .result_count = record.results.size()};
-  ready.results.shrink_to_fit();
+  if (ready.results.size() < mib) ready.results.shrink_to_fit();  // Small ones come in thousands.
   ready.origin = ready.id = digest_of(ready.heading + digest_of(ready.results));
   return ready;
 }
@@ -126,15 +126,21 @@ int Store::add(const std::vector<NewRecord>& records) {
   int added = 0;
   in_transaction([&] {
     added = 0;
+    std::int64_t position = 0;
+    database_->execute(
+        "SELECT coalesce(max(position), 0) FROM hiwater_records", {},
+        [&](const Database::Row& row) { position = to_number<std::int64_t>(row[0]).value_or(0); });
     for (const NewRecord& record : records) {
-      added += database_->execute(
-          "INSERT INTO hiwater_records SELECT $1, $2, (SELECT coalesce(max(position), 0) + 1 FROM "
-          "hiwater_records), "
-          "CAST($3 AS BIGINT), $4, $5 "
-          "WHERE NOT EXISTS (SELECT 1 FROM hiwater_records WHERE id = $1 OR id = $2 OR origin = "
-          "$2)",
-          {record.id, record.origin, std::to_string(record.result_count), record.heading,
-           record.results});
+      bool is_known = false;
+      database_->execute("SELECT 1 FROM hiwater_records WHERE id = $1 OR id = $2 OR origin = $2",
+                         {record.id, record.origin},
+                         [&](const Database::Row&) { is_known = true; });
+      if (is_known) continue;
+      database_->execute(
+          "INSERT INTO hiwater_records VALUES ($1, $2, CAST($3 AS BIGINT), CAST($4 AS BIGINT), $5, "
+          "$6)",
+          {record.id, record.origin, std::to_string(position + ++added),
+           std::to_string(record.result_count), record.heading, record.results});
     }
   });
   return added;

@@ -173,6 +173,7 @@ void write_params(json::Writer& out, const Params& params) {
 
 std::string results_json(const Record& record) {
   json::Writer out;
+  out.reserve(kib * record.results.size());  // Pages that stay unused cost nothing.
   write_results(out, record.results);
   return out.take();
 }

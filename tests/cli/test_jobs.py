@@ -84,7 +84,11 @@ def run_rank(env, *command):
     return hiwater("run", "--job=job", *(command or ["true"]), env=texts)
 
 
-@pytest.mark.parametrize(("launcher", "nodes"), [(slurm, [2, 1]), (torchrun, [3])])
+def mpich(rank):
+    return slurm(0) | {"PMI_RANK": rank, "PMI_SIZE": 3}
+
+
+@pytest.mark.parametrize(("launcher", "nodes"), [(slurm, [2, 1]), (torchrun, [3]), (mpich, [3])])
 def test_ranks_and_nodes_come_from_the_launchers_variables(launcher, nodes):
     for rank in range(3):
         assert run_rank(launcher(rank)).err == ""

@@ -233,7 +233,15 @@ def test_large_gbench_file_reads_the_same_in_slices_and_names_a_late_fault():
         for n in range(2000)
     ]
     file = {"context": {"host_name": "h"}, "benchmarks": rows}
-    assert show("-", input=json.dumps(file, indent=2) + "\n") == show("-", input=json.dumps(file))
+    Path("large").write_text(json.dumps(file, indent=2) + "\n")
+    assert show("large") == show("-", input=json.dumps(file))
     rows[1900]["real_time"] = "soon"
-    outcome = hiwater("show", "-", input=json.dumps(file, indent=2) + "\n")
+    Path("large").write_text(json.dumps(file, indent=2) + "\n")
+    outcome = hiwater("show", "large")
     assert "benchmarks[1900].real_time: expected a number" in outcome.err
+
+
+def test_pytest_benchmark_date_that_cannot_be_read_is_warned_of():
+    file = json.loads((SAMPLES / "pytest_benchmark-summary.json").read_text())
+    (found,) = show("-", input=json.dumps(file | {"datetime": "last Tuesday"}))
+    assert "give --date" in found["results"][0]["warnings"][0]

@@ -1,6 +1,7 @@
 #include "probe/host/git.hpp"
 
 #include <algorithm>
+#include "base/environment.hpp"
 #include "base/read_file.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
@@ -31,6 +32,10 @@ std::optional<Commit> current_commit() {
   std::optional<Commit> commit = look_up_commit("HEAD");
   if (!commit) return commit;
   commit->branch = ask_git({"symbolic-ref", "--quiet", "--short", "HEAD"});
+  // CI services check out a commit, and name its branch themselves.
+  for (const char* name : {"GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME"}) {
+    if (commit->branch.empty()) commit->branch = environment_variable(name).value_or("");
+  }
   commit->dirty = !ask_git({"status", "--porcelain", "--untracked-files=no"}).empty();
   return commit;
 }
