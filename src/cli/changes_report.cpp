@@ -28,7 +28,8 @@ constexpr std::size_t most_detailed_runs = 40;
 
 using TakeRecord = std::function<void(Record)>;
 
-std::vector<StoredRun> of_chosen_branch(std::vector<StoredRun> runs, const Arguments& arguments) {
+std::vector<StoredRun> of_chosen_branch(const std::vector<StoredRun>& runs,
+                                        const Arguments& arguments) {
   return arguments.has("branch") ? base_runs(runs, std::nullopt, arguments.text("branch")).runs
                                  : runs;
 }

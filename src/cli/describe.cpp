@@ -77,7 +77,7 @@ std::string bash_completions(const Commands& commands) {
     // Names of two words must be tried first.
     const std::string line =
         fmt::format("    '{} '*) choices='{}' ;;\n", command.name, trim(options));
-    cases = name.size() == 1 ? cases + line : line + cases;
+    cases.insert(name.size() == 1 ? cases.size() : 0, line);
   }
   return fmt::format(R"(_hiwater() {{
   local typed=${{COMP_WORDS[COMP_CWORD]}} before="${{COMP_WORDS[*]:1:COMP_CWORD-1}} " choices=
@@ -109,7 +109,7 @@ std::string zsh_completions(const Commands& commands) {
       line += fmt::format(" \\\n    '*--{}[{}]{}'", option.name, quoted(option.help),
                           option.value_name ? ": :_files" : "");
     line += command.operands == Operands::command ? " '*:: :_normal' ;;\n" : " '*: :_files' ;;\n";
-    cases = is_one_word ? cases + line : line + cases;
+    cases.insert(is_one_word ? cases.size() : 0, line);
   }
   return fmt::format(R"(#compdef hiwater
 local -a names=(

@@ -21,6 +21,9 @@ namespace {
 
 constexpr double usual_time_seconds = 10;
 constexpr int progress_steps = 1000;
+// A verdict can come well before a useful ratio does, so quick commands get a few more rounds.
+constexpr std::size_t ample_rounds = 20;
+constexpr double ample_seconds = 2;
 
 /// If not, it may be one of the shell's own, such as `cd`.
 bool is_a_program(const std::string& name) {
@@ -125,7 +128,9 @@ int versus(const Arguments& arguments) {
       if (clock.seconds() >= allowed_seconds) break;
       progress.show(static_cast<int>(progress_steps * clock.seconds() / allowed_seconds),
                     counted(rounds.rounds(), "round"));
-      if (rounds.rounds() < next_look) continue;
+      if (rounds.rounds() < next_look ||
+          (rounds.rounds() < ample_rounds && clock.seconds() < ample_seconds))
+        continue;
       if (rounds.is_settled()) break;
       next_look = rounds.rounds() * 33 / 32 + 1;
     }

@@ -185,7 +185,8 @@ class JobMerger {
                 lost};
     if (std::any_of(job_.nodes.begin(), job_.nodes.end(),
                     [](const NodeSummary& node) { return node.ranks > 1; }))
-      host.upper_bound = "an upper bound: pages that ranks share on a node count once for each";
+      host.upper_bound =
+          "host memory is an upper bound, as pages that ranks share count once for each";
     add_memory(all, "host", host, known(job_.nodes, &NodeSummary::host_peak),
                known(job_.ranks, &RankSummary::host_peak));
 

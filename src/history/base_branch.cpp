@@ -88,6 +88,8 @@ BaseRuns base_runs(const std::vector<StoredRun>& runs, const std::optional<Commi
     const bool git_knows = other && !ancestors.empty() && in_git.contains(other->hash);
     return !is_past_it && (!git_knows || ancestors.contains(other->hash));
   });
+  if (base.runs.empty() && commit->dirty)
+    base.runs = those_of(runs, [&](auto& other) { return is_same_code(other, commit); });
   return base;
 }
 
@@ -105,22 +107,22 @@ std::vector<StoredRun> recent_runs(const std::vector<StoredRun>& runs,
   }
   std::vector<StoredRun> recent;
   Hashes other_setups;
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    const Record& heading = run->heading;
+  for (std::size_t left = runs.size(); left > 0; --left) {
+    const StoredRun& run = runs[left - 1];
+    const Record& heading = run.heading;
     if (!machines.contains(heading.machine.name)) continue;
     const auto taken = by_setup.find(setup_key(heading));
     if (taken == by_setup.end()) {
       // One run is enough to tell that the machine had other hardware.
-      if (other_setups.insert(setup_key(heading)).second) recent.push_back(*run);
+      if (other_setups.insert(setup_key(heading)).second) recent.push_back(run);
       continue;
     }
     auto& [commits, results] = taken->second;
     const bool is_full =
         commits.size() >= most_recent_commits || results >= most_results_without_commits;
     if (is_full && !(heading.commit && commits.contains(heading.commit->hash))) continue;
-    heading.commit ? void(commits.insert(heading.commit->hash))
-                   : void(results += run->result_count);
-    recent.push_back(*run);
+    heading.commit ? void(commits.insert(heading.commit->hash)) : void(results += run.result_count);
+    recent.push_back(run);
   }
   std::reverse(recent.begin(), recent.end());
   return recent;

@@ -10,6 +10,8 @@ namespace {
 
 using stats::Level;
 
+constexpr double least_errors = 2.5;
+
 Conditions conditions_during(const Level& level, std::size_t state, const Change& change) {
   std::vector<double> rates;
   const std::vector<SeriesPoint>& points = change.series->points;
@@ -19,6 +21,13 @@ Conditions conditions_during(const Level& level, std::size_t state, const Change
     rates.push_back(point->gpu_hertz);
   return {.gpu_driver = change.machine->states[state].gpu_driver,
           .gpu_hertz = stats::median(rates)};
+}
+
+/// A stretch may be noisier than the series is on the whole, as when a machine was busy for a week.
+double error_of(const Level& level, const stats::Row& row, double deviation) {
+  const std::vector<double> points = points_within(row, level.begin, level.end);
+  const double own = (stats::quantile(points, 0.75) - stats::quantile(points, 0.25)) / 1.349;
+  return std::max(own, deviation) / std::sqrt(static_cast<double>(points.size()));
 }
 
 void add_changes(std::vector<Change>& changes, const MachineHistory& machine, const Suite& suite,
@@ -34,20 +43,18 @@ void add_changes(std::vector<Change>& changes, const MachineHistory& machine, co
     // The suite's own step has been taken out of the levels, with the noise.
     const double step =
         change.suite_wide ? stats::median(is) - stats::median(was) : after.value - before.value;
-    const double noise =
-        change.suite_wide
-            ? std::max({stats::spread(was).deviation, stats::spread(is).deviation, deviation})
-            : deviation;
-    const double reach =
-        1.96 * noise *
-        std::sqrt(1 / static_cast<double>(was.size()) + 1 / static_cast<double>(is.size()));
+    const stats::Row& judged = change.suite_wide ? member.measured : member.against_neighbours;
+    const double error =
+        std::hypot(error_of(before, judged, deviation), error_of(after, judged, deviation));
+    const double reach = 1.96 * error;
     change.before = member.scale.from(stats::median(was));
     change.after = member.scale.shifted(change.before, step);
     change.low = member.scale.shifted(change.before, step - reach);
     change.high = member.scale.shifted(change.before, step + reach);
     const double allowed =
         std::max(threshold * std::abs(change.before), least_difference(member.series->subject));
-    if (std::abs(change.after - change.before) <= allowed || std::abs(step) < reach) continue;
+    if (std::abs(change.after - change.before) <= allowed || std::abs(step) < least_errors * error)
+      continue;
     change.cause = change_in(conditions_during(before, change.last_before, change),
                              conditions_during(after, change.first_after, change));
     changes.push_back(std::move(change));

@@ -169,6 +169,21 @@ void account_for_the_rest(Comparison& comparison, const MachineHistory& machine,
   }
 }
 
+/// A regression that has lasted is the base now, and should not slip out of sight at once.
+void note_recent_regressions(Comparison& comparison, const MachineHistory& machine,
+                             const std::vector<Trial>& trials) {
+  constexpr std::size_t recent_states = 10;
+  const auto count = std::count_if(trials.begin(), trials.end(), [&](const Trial& trial) {
+    const Baseline& base = trial.departure.from;
+    const double harm = trial.series->subject.higher_is_better ? -base.step : base.step;
+    return base.since + recent_states >= machine.states.size() &&
+           harm > std::log1p(comparison.threshold);
+  });
+  if (count > 0)
+    comparison.notes.push_back(fmt::format(
+        "the base of {} series got worse a few commits ago; see `hiwater changes`", count));
+}
+
 void add_verdicts(Comparison& comparison, const std::vector<const MachineHistory*>& machines,
                   const History& history) {
   std::vector<std::vector<Trial>> by_machine;
@@ -180,6 +195,7 @@ void add_verdicts(Comparison& comparison, const std::vector<const MachineHistory
     const std::vector<Trial>& trials = by_machine[i];
     account_for_the_rest(comparison, *machines[i], trials, history);
     if (trials.empty()) continue;
+    note_recent_regressions(comparison, *machines[i], trials);
     std::vector<const Departure*> departures;
     departures.reserve(trials.size());
     for (const Trial& trial : trials) departures.push_back(&trial.departure);

@@ -17,10 +17,11 @@ constexpr std::size_t least_points_to_know_a_spike = 8;
 /// the noise.
 void drop_young_level(Row& residuals, double far) {
   std::size_t dropped = 0;
-  for (auto residual = residuals.rbegin(); residual != residuals.rend(); ++residual) {
-    if (!stats::is_present(*residual)) continue;
-    if (std::abs(*residual) <= far || ++dropped == stats::least_level_points) return;
-    *residual = stats::absent;
+  for (std::size_t left = residuals.size(); left > 0; --left) {
+    double& residual = residuals[left - 1];
+    if (!stats::is_present(residual)) continue;
+    if (std::abs(residual) <= far || ++dropped == stats::least_level_points) return;
+    residual = stats::absent;
   }
 }
 
@@ -76,6 +77,8 @@ std::optional<Baseline> baseline_of(const Row& row, double threshold) {
   if (freedom == 0) return std::nullopt;
   baseline.noise = {0, std::max(std::sqrt(squares / freedom), least_deviation), freedom};
   baseline.level = {baseline.level.value, baseline.noise.error / std::sqrt(latest_count), freedom};
+  baseline.since = levels.back().begin;
+  if (levels.size() > 1) baseline.step = levels.back().value - levels[levels.size() - 2].value;
   baseline.surprises = surprises_in(residuals, usual, far, baseline.noise);
   return baseline;
 }

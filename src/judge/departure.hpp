@@ -16,6 +16,8 @@ struct Baseline {
   stats::Estimate level;  ///< The latest, on the row's scale.
   stats::Estimate noise;  ///< Of one more point about it.
   stats::Row surprises;   ///< How many deviations each point would have been out, had it come last.
+  std::size_t since = 0;  ///< The state at which the latest level began.
+  double step = 0;        ///< From the level before it.
 };
 
 /// Nothing if the row has too few points.

@@ -73,7 +73,7 @@ bool PairedRounds::is_settled() const {
   const std::vector<Verdict> verdicts = comparison().verdicts;
   return !verdicts.empty() &&
          std::all_of(verdicts.begin(), verdicts.end(), [&](const Verdict& verdict) {
-           return verdict.outcome != Outcome::unsure ||
+           return verdict.outcome != Outcome::unsure || verdict.is_too_fine ||
                   (verdict.subject.metric != metric::time && rounds_ >= most_rounds_for_memory);
          });
 }

@@ -58,13 +58,19 @@ Verdict decide(const Subject& subject, const Evidence& evidence, double threshol
     verdict.low = low / base;
     verdict.high = high / base;
   }
-  const double allowed = std::max(threshold * std::abs(base), least_difference);
-  if ((low > base || high < base) && std::abs(verdict.value - base) > allowed) {
+  const auto is_within = [&](double reach) { return low >= base - reach && high <= base + reach; };
+  const double allowed = threshold * std::abs(base);
+  if ((low > base || high < base) &&
+      std::abs(verdict.value - base) > std::max(allowed, least_difference)) {
     verdict.outcome =
         (verdict.value > base) == subject.higher_is_better ? Outcome::better : Outcome::worse;
-  } else if ((low >= base - allowed && high <= base + allowed) ||
-             (base == 0 && verdict.value == 0)) {
+  } else if (is_within(allowed) || (base == 0 && verdict.value == 0)) {
     verdict.outcome = Outcome::same;
+  } else if (is_within(least_difference)) {
+    verdict.is_too_fine = true;
+    verdict.reason = fmt::format(
+        "any difference is under {}, which is too little to tell; a larger input would settle it",
+        format_quantity(least_difference, subject.unit));
   }
   if (verdict.outcome != Outcome::unsure) verdict.reason.clear();
   return verdict;

@@ -51,6 +51,7 @@ struct Verdict {
   std::optional<double> high;
   std::string reason;  ///< For `unsure`: why, and what would settle it.
   bool suite_wide = false;
+  bool is_too_fine = false;  ///< It is `unsure`, and no number of runs would help.
 };
 
 /// What is known of a difference.

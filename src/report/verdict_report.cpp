@@ -62,7 +62,7 @@ Cell headline_of(const Comparison& comparison) {
   }
   if (!comparison.failed.empty())
     counts.push_back(fmt::format("{} failed", comparison.failed.size()));
-  if (counts.empty()) counts.emplace_back("nothing to compare");
+  if (counts.empty()) return {"Nothing to compare", Ink::bold};
   return {
       fmt::format("{}, at a threshold of {:.3g}%", join(counts, ", "), 100 * comparison.threshold),
       comparison.count(Outcome::worse) > 0 ? Ink::red : Ink::bold};

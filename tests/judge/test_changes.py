@@ -48,6 +48,11 @@ def test_short_history_shows_a_plain_step_and_says_when_it_is_too_short(dice):
     assert "Not enough history" in hiwater("changes").out
 
 
+def test_machine_that_was_erratic_for_a_while_is_no_change(dice):
+    erratic = [1.14, 1.23, 0.81, 0.74, 1.2, 1.16, 0.76, 1.24, 1.25, 1.18, 0.79]
+    assert changes_in(records_from({"a": [*erratic, *(1 + dice.normal(0, 0.035, 21))]})) == []
+
+
 def test_for_throughput_up_is_better(dice):
     rate = {"a": stepped(flat(dice), 50, 1.5)}
     (change,) = changes_in(records_from(rate, metric="rate", unit="1/second", better="higher"))

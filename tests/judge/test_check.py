@@ -60,6 +60,11 @@ def test_neither_a_gain_nor_a_lone_spike_hides_a_regression():
     assert verdicts(check(records_from(series))) == {"gain": "worse", "spike": "worse"}
 
 
+def test_regression_that_has_become_the_base_is_still_mentioned():
+    outcome = check(records_from({"a": CALM + [2 * value for value in CALM[:4]]}))
+    assert (outcome.status, "hiwater changes" in outcome.json["notes"][0]) == (0, True)
+
+
 def test_among_spikes_it_takes_a_second_run():
     records = records_from({"a": [*CALM[:5], 1.5] * 4 + CALM[:5] + [1.8]})
     (verdict,) = check(records).json["verdicts"]
@@ -73,7 +78,7 @@ def test_throughput_and_pages():
     assert check(rate).status == 1
     sizes = {"page": [65536] * 9 + [69632], "real": [100 * MIB] * 9 + [103 * MIB]}
     found = verdicts(check(records_from(sizes, metric="host_peak", unit="bytes")))
-    assert found == {"page": "same", "real": "worse"}
+    assert found == {"page": "unsure", "real": "worse"}
     assert (
         check(records_from({"a": [0, 0, 0, 4096]}, metric="gpu_leaked", unit="bytes")).status == 1
     )
@@ -168,6 +173,18 @@ def test_without_git_each_cases_last_run_is_the_newest():
         for name, own in (("a", value), ("b", 1 + round_number / 1e4)):
             store(record(name, own, started=f"2026-01-{round_number + 1:02}"))
     assert verdicts(check()) == {"a": "worse", "b": "same"}
+
+
+def test_changed_checkout_is_held_against_commits_or_else_its_own_earlier_runs():
+    def run(value, day):
+        store(record(value=value, started=f"2026-01-{day:02}") | {"commit": changed})
+
+    changed = {"hash": "f" * 40, "dirty": True, "time": "2027-01-01"}
+    for day, value in enumerate([*CALM[:4], 1.5], 1):
+        run(value, day)
+    assert verdicts(check()) == {"case": "worse"}
+    store(*records_from({"case": [1.5 * value for value in CALM]}))
+    assert verdicts(check()) == {"case": "same"}
 
 
 def test_names_stay_text_in_markdown():

@@ -1,5 +1,6 @@
 """`hiwater report`, in a real browser."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -71,8 +72,9 @@ def test_it_opens_on_what_got_worse_with_time_and_memory_side_by_side(history, r
 
 
 def test_newest_commit_counts_before_it_has_lasted(report):
-    keep(records_from({"a": stepped(flat(np.random.default_rng(1), 20), 19, 2)}))
-    expect(report().locator("#worse li")).to_contain_text("the newest commit")
+    records = records_from({"a": stepped(flat(np.random.default_rng(1), 20), 19, 2)}, machine="")
+    Path("results").write_text("\n".join(map(json.dumps, records)))
+    expect(report("results").locator("#worse li")).to_contain_text("the newest commit")
 
 
 def test_filters_are_kept_in_the_address(history, report):

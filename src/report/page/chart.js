@@ -93,6 +93,7 @@ function chart({ title, label, rows, unit, describe, options, footer, start = ro
       axisLineColor: colour("rule"),
       gridLineColor: colour("rule"),
       gridLineWidth: 1,
+      dateWindow: rows.length === 1 ? [whole[0] - 1, whole[0] + 1] : null,
       interactionModel: { mousedown, dblclick, willDestroyContextMyself },
       highlightCallback: (event, at, points, index) => readout.replaceChildren(...describe((row = index))),
       axes: { x: { drawGrid: false, ...x }, y: { ticker: ticksIn(unit.replace(/[^\w/% ]/g, "")), axisLabelWidth: 58 } },
@@ -142,6 +143,14 @@ function seriesChart(series) {
     return ticks;
   }
 
+  // The scale spans at least a tenth of the level, or a flat series would look like a storm.
+  function leastRange() {
+    const low = rows.reduce((least, [, [quartile]]) => Math.min(least, quartile), Infinity);
+    const high = rows.reduce((most, [, [, , quartile]]) => Math.max(most, quartile), -Infinity);
+    const lacking = (Math.abs(high) / 10 - (high - low)) / 2;
+    return lacking > 0 ? [low - lacking, high + lacking] : null;
+  }
+
   const marks = series.changes.filter((change) => !change.suite_wide).sort((a, b) => a.state - b.state);
   const markOf = (change) => span("", span(toneOf(change), percent(change.ratio)), " at ", commitLink(states[change.state]));
   return chart({
@@ -159,6 +168,7 @@ function seriesChart(series) {
       strokeWidth: rows.length > 300 ? 0.9 : 1.5,
       drawPoints: rows.length < 60,
       pointSize: 2.2,
+      valueRange: leastRange(),
       underlayCallback: markChanges,
       x: { ticker: commitTicks, axisLabelWidth: 80 },
     }),

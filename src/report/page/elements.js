@@ -29,7 +29,7 @@ function quantity(value, unit, digits = 3) {
   if (value === 0) return "0";
   const [smallest, step, names] = Object.hasOwn(PREFIXES, unit) ? PREFIXES[unit] : [1, 1, [unit]];
   let [scaled, index] = [value / smallest, 0];
-  for (; index + 1 < names.length && Math.abs(scaled) >= step; ++index) scaled /= step;
+  for (; index + 1 < names.length && Math.abs(scaled.toPrecision(digits)) >= step; ++index) scaled /= step;
   return `${Number(scaled.toPrecision(digits))} ${names[index]}`;
 }
 

@@ -12,8 +12,9 @@ for (const change of data.changes) {
 
 // A last commit that is worse has not lasted yet, but it is what the reader came for.
 const fresh = data.newest.flatMap((verdict) => {
-  const series = allSeries.findLast((one) =>
-    one.machine.name === verdict.machine && one.metric === verdict.metric && titleOf(one) === titleOf(verdict));
+  const series = allSeries.find((one) =>
+    one.machine.name === (verdict.machine ?? "") && one.points.at(-1)[0] === one.machine.states.length - 1 &&
+    one.metric === verdict.metric && titleOf(one) === titleOf(verdict));
   const state = series.points.at(-1)[0];
   if (series.changes.some((change) => change.state >= state - 2)) return [];
   const change = { ...verdict, series, state, before: verdict.base, after: verdict.new, is_fresh: true };
@@ -134,7 +135,7 @@ document.title = `${data.title} · hiwater`;
 document.getElementById("title").textContent = data.title;
 const commits = new Set(data.machines.flatMap((machine) => machine.states.map((state) => state.hash)).filter(Boolean));
 document.getElementById("extent").textContent = [`${allSeries.length.toLocaleString("en")} series`,
-  counted(commits.size, "commit"), counted(data.machines.length, "machine"), "by hiwater"].join(" · ");
+  counted(commits.size, "commit"), counted(data.machines.length, "machine")].join(" · ");
 offer("machine", data.machines.map((machine) => machine.name));
 offer("param", allSeries.flatMap(paramsOf));
 form.addEventListener("input", (event) => change({ [event.target.name]: event.target.value }));

@@ -37,10 +37,13 @@ function timelinesOf(result) {
   const { host = [], gpu = [], processes = [] } = result.timeline ?? {};
   const byProcess = processes.map((process) => [`${process.name} (${process.pid})`, process.points]);
   const byDevice = (result.devices ?? []).map((device) => [`${device.vendor}:${device.index}`, device.timeline ?? []]);
-  const drawable = (lines) => lines.filter(([, points]) => points.length);
+  function withTotal(total, lines) {
+    const parts = lines.filter(([, points]) => points.length);
+    return parts.length === 1 ? [[parts[0][0], total]] : [["total", total], ...parts];
+  }
   return [
-    host.length && timelineChart("host memory", drawable([["total", host], ...byProcess])),
-    gpu.length && timelineChart("GPU memory", drawable([["total", gpu], ...byDevice])),
+    host.length && timelineChart("host memory", withTotal(host, byProcess)),
+    gpu.length && timelineChart("GPU memory", withTotal(gpu, byDevice)),
   ];
 }
 
