@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <csignal>
-
 #include "base/escape.hpp"
 #include "cli/command.hpp"
 #include "cli/job_rank.hpp"
@@ -125,15 +123,6 @@ class MeasuredRun {
   Record record_;
 };
 
-/// A shell leaves its loop on Ctrl-C only if the program died of it; an exit status is not enough.
-void die_of_ctrl_c() {
-  sigset_t interrupt;
-  ::sigemptyset(&interrupt);
-  ::sigaddset(&interrupt, SIGINT);
-  ::pthread_sigmask(SIG_UNBLOCK, &interrupt, nullptr);
-  std::raise(SIGINT);
-}
-
 }  // namespace
 
 int run_and_report(const Arguments& arguments, Tracing tracing, const Gate& gate) {
@@ -146,7 +135,7 @@ int run_and_report(const Arguments& arguments, Tracing tracing, const Gate& gate
   }
   const auto interruption = measured->interruption();
   measured.reset();
-  if (status == 128 + SIGINT && interruption && interruption->from_terminal) die_of_ctrl_c();
+  if (interruption && status == 128 + interruption->signal) die_if_ctrl_c(*interruption);
   return status;
 }
 

@@ -104,6 +104,27 @@ class Contest {
   std::mt19937 dice_{std::random_device()()};
 };
 
+void play(Contest& contest, PairedRounds& rounds, int warmups, double allowed_seconds) {
+  ProgressBar progress(progress_steps);
+  for (int round = 0; round < warmups && !contest.stop(); ++round) {
+    progress.show(0, "warm-up");
+    contest.round();
+  }
+  const Stopwatch clock;
+  // A look costs more the more rounds there are, so they thin out.
+  for (std::size_t next_look = 1; const auto results = contest.round();) {
+    rounds.add(*results);
+    const double seconds = clock.seconds();
+    if (seconds >= allowed_seconds) return;
+    progress.show(static_cast<int>(progress_steps * seconds / allowed_seconds),
+                  counted(rounds.rounds(), "round"));
+    const bool is_early = rounds.rounds() < ample_rounds && seconds < ample_seconds;
+    if (is_early || rounds.rounds() < next_look) continue;
+    if (rounds.is_settled()) return;
+    next_look = rounds.rounds() * 33 / 32 + 1;
+  }
+}
+
 int versus(const Arguments& arguments) {
   std::vector<std::string> names;
   for (const std::string& typed : arguments.operands()) names.push_back(without_passwords(typed));
@@ -115,26 +136,7 @@ int versus(const Arguments& arguments) {
   const int warmups = arguments.count("warmup", 0).value_or(1);
   Contest contest(arguments);
   PairedRounds rounds(names, output.threshold());
-  {
-    ProgressBar progress(progress_steps);
-    for (int round = 0; round < warmups && !contest.stop(); ++round) {
-      progress.show(0, "warm-up");
-      contest.round();
-    }
-    const Stopwatch clock;
-    // A look costs more the more rounds there are, so they thin out.
-    for (std::size_t next_look = 1; const auto results = contest.round();) {
-      rounds.add(*results);
-      if (clock.seconds() >= allowed_seconds) break;
-      progress.show(static_cast<int>(progress_steps * clock.seconds() / allowed_seconds),
-                    counted(rounds.rounds(), "round"));
-      if (rounds.rounds() < next_look ||
-          (rounds.rounds() < ample_rounds && clock.seconds() < ample_seconds))
-        continue;
-      if (rounds.is_settled()) break;
-      next_look = rounds.rounds() * 33 / 32 + 1;
-    }
-  }
+  play(contest, rounds, warmups, allowed_seconds);
   Comparison comparison = rounds.comparison();
   comparison.candidate = fmt::format("{} of {}", counted(rounds.rounds(), "round"),
                                      join({names.begin() + 1, names.end()}, ", "));
@@ -143,6 +145,7 @@ int versus(const Arguments& arguments) {
         "only some of the commands need a shell, whose start is part of their figures");
   const int status = output.send(comparison);
   const auto stop = contest.stop();
+  if (stop) die_if_ctrl_c(*stop);
   return stop ? 128 + stop->signal : status;
 }
 

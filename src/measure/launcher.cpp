@@ -54,6 +54,15 @@ bool is_ignored(int signal) {
 
 }  // namespace
 
+void die_if_ctrl_c(const Interruption& interruption) {
+  if (interruption.signal != SIGINT || !interruption.from_terminal) return;
+  sigset_t interrupt;
+  ::sigemptyset(&interrupt);
+  ::sigaddset(&interrupt, SIGINT);
+  ::pthread_sigmask(SIG_UNBLOCK, &interrupt, nullptr);
+  std::raise(SIGINT);
+}
+
 Launcher::Launcher(std::vector<CommandLine> commands) : commands_(std::move(commands)) {
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)

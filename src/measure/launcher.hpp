@@ -10,6 +10,9 @@ struct Interruption {
   bool from_terminal = false;
 };
 
+/// A shell leaves its loop on Ctrl-C only if the program died of it; an exit status is not enough.
+void die_if_ctrl_c(const Interruption& interruption);
+
 /// Runs commands, any number of times, each time under a fresh keeper.
 ///
 /// A child inherits its parent's size as its `ru_maxrss`, so keepers come from a copy of this

@@ -71,5 +71,5 @@ def test_progress_shows_and_ctrl_c_gives_what_is_known():
     with Pty([HIWATER, "versus", "--time=1h", "--threshold=0", "true", "true"]) as terminal:
         wait_until(lambda: "rounds ─" in terminal.output or "rounds ━" in terminal.output)
         terminal.type("\x03")
-        assert terminal.wait() == 128 + signal.SIGINT
+        assert terminal.wait() == -signal.SIGINT
     assert "verdict" in terminal.output

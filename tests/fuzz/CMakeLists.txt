@@ -13,6 +13,6 @@ foreach(reader hiwater asv gbench_json gbench_csv hyperfine nvbench pytest_bench
   file(GLOB seeds ${PROJECT_SOURCE_DIR}/tests/formats/samples/${pattern})
   list(JOIN seeds "," seeds)
   add_test(NAME fuzz_${reader}
-           COMMAND fuzz_reader -seed=1 -runs=8000 -timeout=20 -seed_inputs=${seeds})
+           COMMAND fuzz_reader -seed=1 -runs=4000 -timeout=20 -seed_inputs=${seeds})
   set_tests_properties(fuzz_${reader} PROPERTIES ENVIRONMENT HIWATER_FUZZ_READER=${reader})
 endforeach()

@@ -9,12 +9,8 @@ import hiwater
 from tests.support.git import commit
 from tests.support.nvidia import Nvidia
 from tests.support.program import MIB
-from tests.support.python import CUDA, run_python, with_cuda
+from tests.support.python import CUDA, run_python, spike, with_cuda
 from tests.support.records import SAMPLES
-
-
-def spike(mebibytes):
-    return len(b"x" * (mebibytes * MIB))
 
 
 def near(mebibytes):

@@ -14,7 +14,7 @@ from hiwater import compat, perf
 from tests.support.git import commit, git
 from tests.support.nvidia import NOT_SUPPORTED, Nvidia
 from tests.support.program import MIB
-from tests.support.python import CUDA, run_python, with_cuda
+from tests.support.python import CUDA, run_python, spike, with_cuda
 
 
 def on_gpus(tmp_path, code, changes=None, **env):
@@ -25,7 +25,7 @@ def on_gpus(tmp_path, code, changes=None, **env):
 def test_profile_on_the_host_needs_no_variables_and_sees_a_short_spike(monkeypatch):
     monkeypatch.delenv("MXNET_KERAS_TEST_MACHINE", raising=False)
     idle = compat.cpu_memory_profile(int)
-    seconds, peak = compat.profile(lambda: b"x" * (80 * MIB))
+    seconds, peak = compat.profile(lambda: spike(80))
     assert (seconds > 0, peak - idle) == (True, pytest.approx(80, abs=4))
 
 

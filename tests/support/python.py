@@ -1,5 +1,6 @@
 """Runs Python code in a process of its own, with the built package and whichever driver."""
 
+import mmap
 import os
 import subprocess
 import sys
@@ -7,6 +8,12 @@ import textwrap
 from pathlib import Path
 
 from tests.support.program import BUILD, ROOT
+
+
+def spike(mebibytes):
+    """Fresh pages: malloc could reuse some that earlier tests left resident."""
+    with mmap.mmap(-1, mebibytes << 20, mmap.MAP_PRIVATE | mmap.MAP_POPULATE) as block:
+        return len(block)
 
 
 def _environment(env):
