@@ -122,6 +122,34 @@ def changes_speed() -> bool:
     return all(b >= 10 * a for a, b in zip(ours, theirs, strict=True)) and ours[1] <= 12 * ours[0]
 
 
+def check_false_alarms() -> bool:
+    """Of 100 suites of 30 commits: false alarms (at most 5), and finds of +20% in one case."""
+    dice, rows, met = np.random.default_rng(8), [], True
+
+    def worse_in(suite: dict[str, Any]) -> list[str]:
+        histories.keep(histories.records_from(suite))
+        answer = subprocess.run([HIWATER, "check", "--json=-"], capture_output=True).stdout
+        return [v["name"] for v in json.loads(answer)["verdicts"] if v["verdict"] == "worse"]
+
+    for name, noise, runners in [
+        ("2% noise", histories.flat, [1]),
+        ("and a heavy tail", histories.heavy_tailed, [1]),
+        ("and runners 20% apart", histories.flat, [1, 1.2]),
+    ]:
+        row = [name]
+        for size in (1, 500):
+            alarms = finds = 0
+            for speeds in dice.choice(runners, (100, 31)):
+                suite = {str(n): noise(dice, 31) * speeds for n in range(size)}
+                alarms += bool(worse_in(suite))
+                finds += "0" in worse_in(suite | {"0": histories.stepped(suite["0"], 30, 1.2)})
+            row.append(f"{alarms}, {finds}")
+            met = met and alarms <= 5
+        rows.append(row)
+    print_table(["history", "1 case", "500 cases"], rows)
+    return met
+
+
 def report_of_django() -> bool:
     """Medians of 5. Targets: made in under 2 s, and showing a chart in under 1 s."""
     if not has_corpus():
@@ -169,6 +197,7 @@ BENCHMARKS = [
     changes_on_made_up_histories,
     changes_on_django,
     changes_speed,
+    check_false_alarms,
     report_of_django,
     versus_for_real,
 ]

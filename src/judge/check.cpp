@@ -42,13 +42,22 @@ bool moved_as_a_whole(const Suite& suite, double threshold) {
   return present >= least_suite && moved >= most_of_a_suite * present;
 }
 
+/// Neighbours are picked for how well they fit the past, which so looks calmer than the next point
+/// will be. The allowance is what simulated suites of 500 need, at 12 to 50 commits.
+std::optional<Departure> departure_from_neighbours(const SuiteMember& member, double threshold) {
+  std::optional<Departure> departure = departure_of(member.against_neighbours, threshold);
+  const bool was_fitted =
+      stats::present_in(member.against_neighbours) != stats::present_in(member.measured);
+  if (departure && was_fitted) departure->shift.error *= 1 + 6 / departure->shift.freedom;
+  return departure;
+}
+
 std::vector<Trial> trials_on(const MachineHistory& machine, double threshold) {
   std::vector<Trial> trials;
   for (const Suite& suite : suites_of(machine, threshold)) {
     const bool as_a_whole = moved_as_a_whole(suite, threshold);
     for (const SuiteMember& member : suite.members) {
-      const auto calmed =
-          as_a_whole ? std::nullopt : departure_of(member.against_neighbours, threshold);
+      const auto calmed = as_a_whole ? std::nullopt : departure_from_neighbours(member, threshold);
       const auto own = calmed ? calmed : departure_of(member.measured, threshold);
       if (!own) continue;
       const auto other = calmed ? departure_of(member.against_suite, threshold) : own;

@@ -20,8 +20,8 @@ SuiteMember member_for(const MetricSeries& series, std::size_t states) {
   return member;
 }
 
-void take_out_step(Row& row, const Level& before, const Level& after) {
-  for (std::size_t at = after.begin; at < row.size(); ++at) row[at] -= after.value - before.value;
+void take_out_step(Row& row, std::size_t state, double size) {
+  for (std::size_t at = state; at < row.size(); ++at) row[at] -= size;
 }
 
 bool most_moved(const std::vector<Row>& rows, const Level& before, const Level& after,
@@ -48,54 +48,120 @@ void find_common_steps(Suite& suite, const std::vector<Row>& rows, double thresh
     if (most_moved(rows, levels[i - 1], levels[i], threshold)) {
       suite.steps.push_back(levels[i].begin);
     } else {
-      take_out_step(suite.course, levels[i - 1], levels[i]);
+      take_out_step(suite.course, levels[i].begin, levels[i].value - levels[i - 1].value);
     }
   }
 }
 
-/// A neighbour that had a step of its own would hand it on, upside down.
-Row without_own_steps(const SuiteMember& member, const Suite& suite, double threshold,
-                      double least_deviations) {
-  Row row = member.measured;
-  const auto [levels, deviation] = levels_of(member.against_suite, threshold, suite.steps);
-  for (std::size_t i = 1; i < levels.size(); ++i) {
-    const bool is_plain =
-        std::abs(levels[i].value - levels[i - 1].value) > least_deviations * deviation;
-    if (is_plain && !suite.step_between(levels[i - 1], levels[i]))
-      take_out_step(row, levels[i - 1], levels[i]);
-  }
-  return row;
-}
+/// Of one member, apart from the suite's.
+struct OwnStep {
+  std::size_t member;
+  std::size_t state;
+  double size;
+  double deviations;
+};
 
-void take_out_shared_noise(Suite& suite, double threshold) {
-  std::vector<SuiteMember*> members;
-  std::vector<Row> rows;
-  for (SuiteMember& member : suite.members) {
-    if (member.series->points.size() < 2 * stats::least_level_points) continue;
-    members.push_back(&member);
-    rows.push_back(member.measured);
+/// Takes what the members share out of their rows. A member's own steps must stay out of that, or
+/// it would hand them on to the others, upside down; and each is found best once the other is
+/// known.
+class SharedNoise {
+ public:
+  SharedNoise(Suite& suite, double threshold) : suite_(suite), threshold_(threshold) {
+    for (SuiteMember& member : suite.members) {
+      if (member.series->points.size() < 2 * stats::least_level_points) continue;
+      members_.push_back(&member);
+      measured_.push_back(member.measured);
+    }
   }
-  if (rows.size() < least_suite) return;
-  const std::vector<Row> measured = rows;
-  // Members' own steps pull at the median by up to 1.6 deviations. So the plainest go first, and
-  // the rest are then found against a truer one.
-  for (const double least_deviations : {2.5, 1.5, 0.8}) {
+
+  void take_out() {
+    if (members_.size() < least_suite) return;
+    // Own steps pull at the median by up to 1.6 deviations. So the plainest go first, and the rest
+    // are then found against a truer one.
+    std::vector<OwnStep> steps;
+    for (const double least_deviations : {2.5, 1.5, 0.8}) {
+      if (!judge_against_median(measured_without(steps))) return;
+      steps = own_steps(&SuiteMember::against_suite);
+      std::erase_if(steps,
+                    [&](const OwnStep& step) { return step.deviations <= least_deviations; });
+    }
+    for (int round = 1; judge_against_neighbours(measured_without(steps)) && round < most_rounds;
+         ++round) {
+      steps = own_steps(&SuiteMember::against_neighbours);
+      if (!drop_echoes(steps)) return;
+    }
+  }
+
+ private:
+  static constexpr int most_rounds = 4;
+
+  std::vector<Row> measured_without(const std::vector<OwnStep>& steps) const {
+    std::vector<Row> rows = measured_;
+    for (const OwnStep& step : steps) take_out_step(rows[step.member], step.state, step.size);
+    return rows;
+  }
+
+  std::vector<OwnStep> own_steps(Row SuiteMember::*row) const {
+    std::vector<OwnStep> steps;
+    for (std::size_t member = 0; member < members_.size(); ++member) {
+      const auto [levels, deviation] = levels_of(members_[member]->*row, threshold_, suite_.steps);
+      for (std::size_t i = 1; i < levels.size(); ++i) {
+        const double size = levels[i].value - levels[i - 1].value;
+        if (!suite_.step_between(levels[i - 1], levels[i]))
+          steps.push_back({member, levels[i].begin, size, std::abs(size) / deviation});
+      }
+    }
+    return steps;
+  }
+
+  /// Where several step at once, the small steps may be echoes of the large. False if none do.
+  static bool drop_echoes(std::vector<OwnStep>& steps) {
+    constexpr std::size_t near = 5;
+    std::sort(steps.begin(), steps.end(), [](auto& a, auto& b) { return a.state < b.state; });
+    std::vector<OwnStep> kept;
+    bool any_together = false;
+    auto first = steps.begin();
+    for (const OwnStep& step : steps) {
+      while (first->state + near < step.state) ++first;
+      std::vector<double> sizes;
+      for (auto other = first; other != steps.end() && other->state <= step.state + near; ++other)
+        sizes.push_back(std::abs(other->size));
+      any_together = any_together || sizes.size() >= 3;
+      if (std::abs(step.size) >= 0.6 * stats::quantile(sizes, 0.8)) kept.push_back(step);
+    }
+    steps = std::move(kept);
+    return any_together;
+  }
+
+  /// False if the members have too few states in common.
+  bool judge_against_median(const std::vector<Row>& rows) {
     Row course = stats::common_course(rows);
-    if (stats::present_in(course).empty()) return;
-    suite.course = std::move(course);
-    find_common_steps(suite, measured, threshold);
-    for (std::size_t i = 0; i < members.size(); ++i) {
-      members[i]->against_suite = stats::without(measured[i], suite.course);
-      rows[i] = without_own_steps(*members[i], suite, threshold, least_deviations);
+    if (stats::present_in(course).empty()) return false;
+    suite_.course = std::move(course);
+    find_common_steps(suite_, measured_, threshold_);
+    for (SuiteMember* member : members_)
+      member->against_suite = stats::without(member->measured, suite_.course);
+    return true;
+  }
+
+  /// False if no member has any.
+  bool judge_against_neighbours(const std::vector<Row>& rows) {
+    const std::vector<Row> predictions = stats::predictions_by_neighbours(rows);
+    for (std::size_t i = 0; i < members_.size(); ++i) {
+      SuiteMember& member = *members_[i];
+      member.against_neighbours = predictions[i].empty()
+                                      ? member.against_suite
+                                      : stats::without(member.measured, predictions[i]);
     }
+    return std::any_of(predictions.begin(), predictions.end(),
+                       [](const Row& row) { return !row.empty(); });
   }
-  const std::vector<Row> predictions = stats::predictions_by_neighbours(rows);
-  for (std::size_t i = 0; i < members.size(); ++i) {
-    members[i]->against_neighbours = predictions[i].empty()
-                                         ? members[i]->against_suite
-                                         : stats::without(members[i]->measured, predictions[i]);
-  }
-}
+
+  Suite& suite_;
+  double threshold_;
+  std::vector<SuiteMember*> members_;
+  std::vector<Row> measured_;
+};
 
 }  // namespace
 
@@ -114,7 +180,7 @@ std::vector<Suite> suites_of(const MachineHistory& machine, double threshold) {
   }
   std::vector<Suite> suites;
   for (auto& [metric, suite] : by_metric) {
-    take_out_shared_noise(suite, threshold);
+    SharedNoise(suite, threshold).take_out();
     suites.push_back(std::move(suite));
   }
   return suites;

@@ -109,3 +109,11 @@ def test_steps_planted_in_djangos_runs_are_located(dice):
     for python in ("3.9", "3.12"):
         located, others = plant_and_find(django_suite(python), by_hiwater, dice, rounds=5)
         assert (located >= 0.85, others <= 4) == (True, True)
+
+
+@pytest.mark.skipif(not CORPUS.exists(), reason="there is no corpus")
+def test_step_in_a_third_of_djangos_suite_has_no_echo():
+    suite = django_suite("3.9")
+    third = {name: stepped(suite[name], 75, 1.1) for name in list(suite)[::3]}
+    found = {c["name"] for c in changes_in(records_from(suite | third)) if abs(c["at"] - 75) <= 3}
+    assert (found >= set(third), len(found - set(third)) <= 2) == (True, True)

@@ -108,9 +108,10 @@ def test_cases_that_appeared_vanished_or_failed_are_listed():
     assert (check().status, check(None, "--strict").status) == (0, 3)
 
 
-@pytest.mark.parametrize("noise", [flat, heavy_tailed])
-def test_suite_of_500_seldom_raises_a_false_alarm(dice, noise):
-    suites = ({str(n): noise(dice, 20) for n in range(500)} for _ in range(25))
+@pytest.mark.parametrize(("noise", "runners"), [(flat, [1]), (heavy_tailed, [1]), (flat, [1, 1.2])])
+def test_suite_of_500_seldom_raises_a_false_alarm(dice, noise, runners):
+    speeds = dice.choice(runners, (25, 15))
+    suites = ({str(n): noise(dice, 15) * speed for n in range(500)} for speed in speeds)
     assert sum(check(records_from(suite)).status == 1 for suite in suites) <= 2
 
 
