@@ -132,9 +132,9 @@ def check_false_alarms() -> bool:
         return [v["name"] for v in json.loads(answer)["verdicts"] if v["verdict"] == "worse"]
 
     for name, noise, runners in [
-        ("2% noise", histories.flat, [1]),
-        ("and a heavy tail", histories.heavy_tailed, [1]),
-        ("and runners 20% apart", histories.flat, [1, 1.2]),
+        ("2% noise", histories.flat, [1.0]),
+        ("and a heavy tail", histories.heavy_tailed, [1.0]),
+        ("and runners 20% apart", histories.flat, [1.0, 1.2]),
     ]:
         row = [name]
         for size in (1, 500):
