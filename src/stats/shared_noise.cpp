@@ -78,14 +78,6 @@ double slope_of(const Row& row, const Row& predictor, double guess) {
   return squares > 0 ? products / squares : guess;
 }
 
-/// Reorders them.
-double median_in_place(std::vector<double>& values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return values.size() % 2 == 1 ? *middle
-                                : (*middle + *std::max_element(values.begin(), middle)) / 2;
-}
-
 Row median_across(const std::vector<Row>& rows, std::size_t least_rows) {
   Row medians(rows.front().size(), absent);
   std::vector<double> column;
@@ -94,7 +86,7 @@ Row median_across(const std::vector<Row>& rows, std::size_t least_rows) {
     for (const Row& row : rows) {
       if (is_present(row[at])) column.push_back(row[at]);
     }
-    if (column.size() >= least_rows) medians[at] = median_in_place(column);
+    if (column.size() >= least_rows) medians[at] = median(column);
   }
   return medians;
 }
