@@ -6,6 +6,7 @@ option(HIWATER_TESTS "Build the tests and benchmarks" OFF)
 option(HIWATER_WERROR "Treat compiler warnings as errors" OFF)
 option(HIWATER_PYTHON "Build the Python module" OFF)
 option(HIWATER_FUZZ "Build the fuzz targets, with clang, in place of the tests" OFF)
+option(HIWATER_UNITY "Compile each folder as one unit. clangd needs this off" ON)
 set(HIWATER_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
 
 include(GNUInstallDirs)

@@ -1,5 +1,5 @@
 # The front door. Each target installs what it lacks; CMake does the building.
-.PHONY: build run package test test-build bench lint sanitize fuzz format clean
+.PHONY: program build run package test test-build bench lint sanitize fuzz format clean
 .DEFAULT_GOAL := build
 
 VENV := .venv/bin
@@ -11,12 +11,15 @@ override MEASURED := $(value CMD)
 export MEASURED
 unexport CMD
 
-build:
+program:
 	@scripts/install-packages build
 	@test -f build/build.ninja || cmake --preset release
-	cmake --build build --target hiwater_program hiwater_main hiwater_manual
+	cmake --build build --target hiwater_program
 
-run: build
+build: program
+	cmake --build build --target hiwater_main hiwater_manual
+
+run: program
 	@build/bin/hiwater run --name "$$MEASURED" -- sh -c "$$MEASURED"
 
 package: build

@@ -23,15 +23,30 @@ if(HIWATER_SANITIZE)
   add_link_options(-fsanitize=${HIWATER_SANITIZE})
 endif()
 
-# One folder of src/, as the static library hiwater_<name>.
+# One folder of src/, as the static library hiwater_<name>, with every source in and below it but
+# those under EXCEPT. INCLUDES lists the folders whose headers it may include, and
+# tests/test_layout.py holds it to that. LINKS lists libraries that are not ours.
 function(hiwater_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES")
-  add_library(hiwater_${name} STATIC ${layer_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "INCLUDES;LINKS;EXCEPT")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  foreach(path ${layer_EXCEPT})
+    list(FILTER sources EXCLUDE REGEX "^${path}")
+  endforeach()
+  add_library(hiwater_${name} STATIC ${sources})
   set_target_properties(hiwater_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden
                                                    VISIBILITY_INLINES_HIDDEN ON)
   target_include_directories(hiwater_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include
                                                     ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(hiwater_${name} PUBLIC ${layer_USES})
+  target_link_libraries(hiwater_${name} PUBLIC ${layer_LINKS})
+  hiwater_includes(hiwater_${name} PUBLIC ${layer_INCLUDES})
+endfunction()
+
+# Links the libraries of the named folders. That of cli/args is hiwater_args.
+function(hiwater_includes target visibility)
+  list(TRANSFORM ARGN REPLACE "^(.*/)?([a-z]+)$" "hiwater_\\2" OUTPUT_VARIABLE libraries)
+  target_link_libraries(${target} ${visibility} ${libraries})
+  # Most of a source's compile time goes on the headers that it shares with its neighbours.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HIWATER_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # Defines `std::string_view hiwater::<function>()` in the library, with the bytes of a file, or of

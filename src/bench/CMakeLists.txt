@@ -1,4 +1,1 @@
-hiwater_layer(bench
-  SOURCES benchmark_body.cpp cases.cpp cuda_timer.cpp opencl_timer.cpp sampling.cpp state.cpp
-          workloads.cpp
-  USES hiwater_measure)
+hiwater_layer(bench INCLUDES base stats record probe measure)

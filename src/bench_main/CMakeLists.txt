@@ -1,4 +1,4 @@
-hiwater_layer(bench_main SOURCES bench_main.cpp USES hiwater_cli hiwater_bench)
+hiwater_layer(bench_main INCLUDES base measure bench report cli EXCEPT main.cpp)
 
 # The public library. Its layers' objects are named, since nothing in it calls the public functions.
 add_library(hiwater SHARED $<TARGET_OBJECTS:hiwater_bench_main> $<TARGET_OBJECTS:hiwater_bench>

@@ -1,9 +1,5 @@
-hiwater_layer(cli
-  SOURCES arguments.cpp changes_report.cpp check.cpp command.cpp compare.cpp devices.cpp export.cpp
-          gbench_to_asv.cpp help.cpp history.cpp job_rank.cpp leaks.cpp leaks_bracket.cpp measured_run.cpp
-          new_record.cpp output.cpp run.cpp show_import.cpp verdict_output.cpp verify_extras.cpp
-          versus.cpp watch.cpp watch_outputs.cpp
-  USES hiwater_bench hiwater_trace hiwater_formats hiwater_history hiwater_report)
+hiwater_layer(cli INCLUDES base record probe measure trace bench formats history judge report
+              EXCEPT main.cpp describe.cpp)
 
 add_executable(hiwater_program main.cpp)
 set_target_properties(hiwater_program PROPERTIES OUTPUT_NAME hiwater)

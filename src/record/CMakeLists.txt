@@ -1,3 +1,1 @@
-hiwater_layer(record
-  SOURCES job_json.cpp record.cpp record_json.cpp record_reader.cpp timeline.cpp
-  USES hiwater_base hiwater_stats)
+hiwater_layer(record INCLUDES base stats)

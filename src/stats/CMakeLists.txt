@@ -1,1 +1,1 @@
-hiwater_layer(stats SOURCES levels.cpp sequential.cpp shared_noise.cpp student.cpp summary.cpp)
+hiwater_layer(stats)

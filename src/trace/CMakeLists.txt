@@ -1,8 +1,7 @@
 # What runs inside the target. It needs nothing but libc, so that it fits into any program.
-add_library(hiwater_inject MODULE
-  inject/books.cpp inject/call_stack.cpp inject/cuda_injection.cpp inject/hip_preload.cpp
-  inject/opencl_layer.cpp inject/opencl_preload.cpp
-  inject/python_stack.cpp inject/recorder.cpp inject/shared_file.cpp)
+file(GLOB injected_sources CONFIGURE_DEPENDS inject/*.cpp)
+add_library(hiwater_inject MODULE ${injected_sources})
+hiwater_includes(hiwater_inject PRIVATE)
 target_include_directories(hiwater_inject PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(hiwater_inject PRIVATE -O2 -fno-exceptions -fno-rtti -fno-sanitize=all
                        -fvisibility=hidden -U_GLIBCXX_ASSERTIONS)
@@ -10,9 +9,7 @@ target_link_options(hiwater_inject PRIVATE -s -fno-sanitize=all LINKER:-z,nodele
 target_link_libraries(hiwater_inject PRIVATE hiwater_opencl_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
-hiwater_layer(trace
-  SOURCES cupti_search.cpp findings.cpp frame_names.cpp suppressions.cpp trace_file.cpp tracer.cpp
-  USES hiwater_record)
+hiwater_layer(trace INCLUDES base record EXCEPT inject/)
 target_include_directories(hiwater_trace SYSTEM PRIVATE ${LIBDW_INCLUDE_DIR})
 
 # It travels inside the program, which so stays one file.
