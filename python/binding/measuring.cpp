@@ -4,12 +4,12 @@
 #include "bench/benchmark_body.hpp"
 #include "binding.hpp"
 #include "hiwater/hiwater.hpp"
-#include "measure/gpu_observer.hpp"
-#include "measure/used_memory_peak.hpp"
+#include "measure/gpu/observer.hpp"
+#include "measure/gpu/used_memory_peak.hpp"
 #include "probe/runtime/opencl_counter.hpp"
 #include "record/record_json.hpp"
-#include "report/inventory_report.hpp"
-#include "report/leak_report.hpp"
+#include "report/text/inventory.hpp"
+#include "report/text/leaks.hpp"
 
 namespace hiwater {
 namespace {

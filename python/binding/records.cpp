@@ -1,17 +1,17 @@
 #include "base/write_file.hpp"
 #include "binding.hpp"
 #include "cli/new_record.hpp"
-#include "formats/asv_export.hpp"
-#include "formats/asv_lock.hpp"
+#include "formats/asv/lock.hpp"
+#include "formats/exports/asv.hpp"
 #include "formats/read_paths.hpp"
 #include "history/order.hpp"
 #include "history/provenance.hpp"
-#include "measure/scope_monitor.hpp"
-#include "probe/host/git.hpp"
+#include "measure/scope/monitor.hpp"
+#include "probe/git/repository.hpp"
 #include "probe/host/machine.hpp"
 #include "record/record_json.hpp"
-#include "report/results_table.hpp"
-#include "report/summary.hpp"
+#include "report/text/results_table.hpp"
+#include "report/text/summary.hpp"
 
 namespace hiwater {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 #include "hiwater/measure.hpp"
-#include "measure/scope_monitor.hpp"
+#include "measure/scope/monitor.hpp"
 #include "stats/summary.hpp"
 
 namespace hiwater {

@@ -2,9 +2,9 @@
 #include <mutex>
 
 #include "base/clock.hpp"
+#include "base/ticker.hpp"
 #include "base/units.hpp"
 #include "bench/device_timer.hpp"
-#include "measure/ticker.hpp"
 #include "probe/runtime/opencl_api.hpp"
 
 namespace hiwater {

@@ -1,4 +1,4 @@
-hiwater_layer(cli INCLUDES base record probe measure trace bench formats history judge report
+hiwater_layer(cli INCLUDES base record probe measure trace bench formats history judge term report ops
               EXCEPT main.cpp describe.cpp)
 
 add_executable(hiwater_program main.cpp)

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cli/arguments.hpp"
+#include "cli/args/arguments.hpp"
 #include "judge/limit.hpp"
 
 namespace hiwater {

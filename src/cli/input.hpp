@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/output.hpp"
+#include "cli/args/output.hpp"
 #include "formats/read_paths.hpp"
 
 namespace hiwater {

@@ -4,11 +4,11 @@
 
 #include "base/clock.hpp"
 #include "base/environment.hpp"
+#include "cli/args/output.hpp"
 #include "cli/new_record.hpp"
-#include "cli/output.hpp"
-#include "formats/job_folder.hpp"
-#include "measure/gpu_observer.hpp"
-#include "probe/host/git.hpp"
+#include "job/folder.hpp"
+#include "measure/gpu/observer.hpp"
+#include "probe/git/repository.hpp"
 #include "probe/host/machine.hpp"
 #include "probe/host/rank.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "cli/arguments.hpp"
+#include "cli/args/arguments.hpp"
 #include "probe/gpu/gpu.hpp"
 #include "record/record.hpp"
 

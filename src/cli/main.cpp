@@ -2,10 +2,10 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "base/ticker.hpp"
+#include "cli/args/help.hpp"
+#include "cli/args/output.hpp"
 #include "cli/command.hpp"
-#include "cli/help.hpp"
-#include "cli/output.hpp"
-#include "measure/ticker.hpp"
 
 namespace hiwater {
 namespace {

@@ -3,17 +3,17 @@
 #include <fmt/core.h>
 
 #include "base/escape.hpp"
+#include "cli/args/output.hpp"
 #include "cli/command.hpp"
 #include "cli/job_rank.hpp"
 #include "cli/new_record.hpp"
-#include "cli/output.hpp"
 #include "measure/command_run.hpp"
-#include "measure/gpu_observer.hpp"
+#include "measure/gpu/observer.hpp"
 #include "measure/run_series.hpp"
 #include "probe/gpu/visible_list.hpp"
-#include "report/leak_report.hpp"
-#include "report/progress.hpp"
-#include "report/summary.hpp"
+#include "report/text/leaks.hpp"
+#include "report/text/summary.hpp"
+#include "term/progress.hpp"
 #include "trace/tracer.hpp"
 
 namespace hiwater {

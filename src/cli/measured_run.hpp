@@ -4,9 +4,9 @@
 
 #include <functional>
 
-#include "cli/arguments.hpp"
+#include "cli/args/arguments.hpp"
 #include "record/record.hpp"
-#include "report/terminal.hpp"
+#include "term/terminal.hpp"
 
 namespace hiwater {
 

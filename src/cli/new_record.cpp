@@ -4,9 +4,9 @@
 
 #include "base/clock.hpp"
 #include "base/write_file.hpp"
-#include "cli/output.hpp"
+#include "cli/args/output.hpp"
 #include "history/store.hpp"
-#include "probe/host/git.hpp"
+#include "probe/git/repository.hpp"
 #include "probe/host/machine.hpp"
 #include "record/record_json.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/arguments.hpp"
+#include "cli/args/arguments.hpp"
 #include "probe/gpu/gpu.hpp"
 #include "record/record.hpp"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/write_file.hpp"
+#include "cli/args/output.hpp"
 #include "cli/command.hpp"
-#include "cli/output.hpp"
-#include "report/verdict_report.hpp"
+#include "report/verdicts.hpp"
 
 namespace hiwater {
 

@@ -2,7 +2,7 @@
 
 // What the commands that give verdicts share: options, outputs and the exit status.
 
-#include "cli/arguments.hpp"
+#include "cli/args/arguments.hpp"
 #include "judge/verdict.hpp"
 #include "report/briefing.hpp"
 

@@ -7,9 +7,9 @@
 
 #include "base/read_file.hpp"
 #include "base/write_file.hpp"
-#include "cli/output.hpp"
-#include "report/watch_log.hpp"
-#include "report/watch_view.hpp"
+#include "cli/args/output.hpp"
+#include "report/data/watch_log.hpp"
+#include "report/text/watch_view.hpp"
 
 namespace hiwater {
 

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "base/descriptor.hpp"
-#include "cli/arguments.hpp"
+#include "cli/args/arguments.hpp"
 #include "record/watch_frame.hpp"
-#include "report/prometheus.hpp"
-#include "report/screen.hpp"
+#include "report/data/prometheus.hpp"
+#include "term/screen.hpp"
 
 namespace hiwater {
 

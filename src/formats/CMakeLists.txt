@@ -1,1 +1,1 @@
-hiwater_layer(formats INCLUDES base stats record)
+hiwater_layer(formats INCLUDES base stats record job)

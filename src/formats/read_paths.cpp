@@ -10,9 +10,9 @@
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "base/write_file.hpp"
-#include "formats/asv_folder.hpp"
+#include "formats/asv/folder.hpp"
 #include "formats/formats.hpp"
-#include "formats/job_folder.hpp"
+#include "job/folder.hpp"
 
 namespace hiwater {
 namespace {

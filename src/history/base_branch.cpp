@@ -8,7 +8,7 @@
 #include <unordered_set>
 
 #include "base/environment.hpp"
-#include "probe/host/git.hpp"
+#include "probe/git/repository.hpp"
 
 namespace hiwater {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "probe/host/git.hpp"
+#include "probe/git/repository.hpp"
 
 namespace hiwater {
 namespace {

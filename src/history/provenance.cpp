@@ -4,7 +4,7 @@
 
 #include <utility>
 #include "base/digest.hpp"
-#include "probe/host/git.hpp"
+#include "probe/git/repository.hpp"
 #include "probe/host/machine.hpp"
 #include "record/record_json.hpp"
 

@@ -7,7 +7,7 @@
 #include "base/read_file.hpp"
 #include "base/text.hpp"
 #include "base/write_file.hpp"
-#include "probe/host/git.hpp"
+#include "probe/git/repository.hpp"
 #include "record/record_json.hpp"
 
 namespace hiwater {

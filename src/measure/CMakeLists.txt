@@ -1,1 +1,1 @@
-hiwater_layer(measure INCLUDES base stats record probe)
+hiwater_layer(measure INCLUDES base stats record probe launch)

@@ -10,8 +10,8 @@
 #include "base/clock.hpp"
 #include "base/escape.hpp"
 #include "base/text.hpp"
-#include "measure/gpu_observer.hpp"
-#include "measure/host_observer.hpp"
+#include "measure/gpu/observer.hpp"
+#include "measure/host/observer.hpp"
 
 namespace hiwater {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "measure/launcher.hpp"
+#include "launch/launcher.hpp"
 #include "measure/sample_log.hpp"
 #include "probe/gpu/gpu.hpp"
 #include "record/record.hpp"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "report/table.hpp"
+#include "term/table.hpp"
 
 namespace hiwater {
 

@@ -3,7 +3,7 @@
 
 #include "base/clock.hpp"
 #include "base/dates.hpp"
-#include "formats/asv_export.hpp"
+#include "formats/exports/asv.hpp"
 #include "formats/formats.hpp"
 #include "formats/read_paths.hpp"
 #include "formats/table_text.hpp"

@@ -1,4 +1,4 @@
-#include "measure/gpu_ledger.hpp"
+#include "measure/gpu/ledger.hpp"
 
 #include <gtest/gtest.h>
 

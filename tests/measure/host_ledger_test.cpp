@@ -1,4 +1,4 @@
-#include "measure/host_ledger.hpp"
+#include "measure/host/ledger.hpp"
 
 #include <gtest/gtest.h>
 

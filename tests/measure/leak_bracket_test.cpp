@@ -1,4 +1,4 @@
-#include "measure/leak_bracket.hpp"
+#include "measure/leaks/levels.hpp"
 
 #include <gtest/gtest.h>
 

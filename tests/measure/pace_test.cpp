@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "measure/host_observer.hpp"
-#include "measure/signal_relay.hpp"
+#include "launch/signal_relay.hpp"
+#include "measure/host/observer.hpp"
 
 namespace hiwater {
 namespace {

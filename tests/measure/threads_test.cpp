@@ -9,7 +9,7 @@
 #include "base/clock.hpp"
 #include "base/read_file.hpp"
 #include "measure/command_run.hpp"
-#include "measure/gpu_observer.hpp"
+#include "measure/gpu/observer.hpp"
 #include "support/scratch_folder.hpp"
 #include "support/scripted_gpu.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "probe/host/git.hpp"
+#include "probe/git/repository.hpp"
 #include "probe/host/process_tree.hpp"
 
 namespace hiwater {

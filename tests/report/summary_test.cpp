@@ -1,8 +1,8 @@
-#include "report/summary.hpp"
+#include "report/text/summary.hpp"
 
 #include <gtest/gtest.h>
 
-#include "report/table.hpp"
+#include "term/table.hpp"
 
 namespace hiwater {
 namespace {

@@ -1,4 +1,4 @@
-// Cases on the host, for tests/bench_main/test_harness.py.
+// Cases on the host, for tests/library/test_harness.py.
 
 #include <cstdio>
 #include <cstring>

@@ -1,0 +1,128 @@
+#include "cli/args/arguments.hpp"
+
+#include <fmt/core.h>
+#include <getopt.h>
+
+#include "base/subprocess.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "hiwater/error.hpp"
+
+namespace hiwater {
+namespace {
+
+constexpr int first_option_code = 256;
+constexpr int operand_code = 1;
+
+bool value_is_optional(const Option& option) {
+  return option.value_name && option.value_name[0] == '[';
+}
+
+struct GetoptTables {
+  std::string letters;
+  std::vector<option> names;
+
+  GetoptTables(const std::vector<Option>& options, Operands operands)
+      : letters(operands == Operands::command ? "+:" : "-:") {
+    for (const Option& known : options) {
+      const int code = first_option_code + static_cast<int>(names.size());
+      const int value = value_is_optional(known) ? optional_argument
+                        : known.value_name       ? required_argument
+                                                 : no_argument;
+      names.push_back({known.name, value, nullptr, code});
+      if (known.letter != 0)
+        letters += fmt::format("{}{}", known.letter, known.value_name ? ":" : "");
+    }
+    names.push_back({});
+  }
+};
+
+/// getopt takes abbreviations, but we cannot: a later release's new option would break them.
+const Option* option_for(int code, std::string_view typed, const std::vector<Option>& options) {
+  for (const Option& known : options) {
+    const bool spelled_out = typed.substr(0, typed.find('=')) == fmt::format("--{}", known.name);
+    if (code >= first_option_code ? spelled_out : code == known.letter) return &known;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Arguments::Arguments(std::string_view command, const std::vector<Option>& options,
+                     Operands operands, const std::vector<std::string>& words) {
+  const std::string see_help = fmt::format("see `{} --help`", command);
+  const GetoptTables tables(options, operands);
+  std::vector<std::string> line = words;
+  line.emplace(line.begin(), command);
+  std::vector<char*> argv = exec_array(line);
+  ::optind = 0;  // Starts afresh.
+  for (std::size_t at = 1;; at = ::optind) {
+    const int code = ::getopt_long(static_cast<int>(line.size()), argv.data(),
+                                   tables.letters.c_str(), tables.names.data(), nullptr);
+    if (code == -1) break;
+    if (code == operand_code) {
+      operands_.emplace_back(::optarg);
+    } else if (code == ':') {
+      throw Error(fmt::format("{} needs a value", line[at]), see_help);
+    } else if (const Option* option = option_for(code, line[at], options)) {
+      const char* value = ::optarg;
+      if (!value && value_is_optional(*option)) {
+        const char* next = argv[::optind];
+        value = next && !std::string_view(next).starts_with("--") ? argv[::optind++] : "-";
+      }
+      given_.emplace_back(option->name, value ? value : "");
+    } else {
+      throw Error(fmt::format("unknown option '{}'", line[at]), see_help);
+    }
+  }
+  operands_.insert(operands_.end(), line.begin() + ::optind, line.end());
+  if (operands == Operands::none && !operands_.empty()) {
+    throw Error(fmt::format("unexpected argument '{}'", operands_.front()), see_help);
+  }
+}
+
+std::vector<std::string> Arguments::all(std::string_view option) const {
+  std::vector<std::string> values;
+  for (const auto& [name, value] : given_) {
+    if (name == option) values.push_back(value);
+  }
+  return values;
+}
+
+std::optional<std::string> Arguments::text(std::string_view option) const {
+  const std::vector<std::string> values = all(option);
+  return values.empty() ? std::nullopt : std::optional(values.back());
+}
+
+std::optional<int> Arguments::count(std::string_view option, int least) const {
+  const auto typed = text(option);
+  if (!typed) return std::nullopt;
+  constexpr int most = 1'000'000'000;
+  const auto number = to_number<int>(trim(*typed));
+  if (number && *number >= least && *number <= most) return number;
+  throw Error(fmt::format("--{}: cannot use '{}'", option, *typed),
+              fmt::format("give a whole number from {} to {}", least, most));
+}
+
+std::optional<double> Arguments::quantity(std::string_view option, std::string_view unit) const {
+  const auto typed = text(option);
+  if (!typed) return std::nullopt;
+  return parse_quantity(*typed, unit, fmt::format("--{}", option));
+}
+
+std::optional<double> Arguments::duration(std::string_view option) const {
+  const auto seconds = quantity(option, unit::seconds);
+  if (seconds == 0.0) {
+    throw Error(fmt::format("--{}: cannot be 0", option),
+                "give a duration such as 300ms, or leave it out");
+  }
+  return seconds;
+}
+
+std::optional<double> Arguments::share(std::string_view option) const {
+  const auto number = quantity(option, unit::percent);
+  if (!number) return std::nullopt;
+  return *number >= 1 || text(option)->find('%') != std::string::npos ? *number / 100 : *number;
+}
+
+}  // namespace hiwater

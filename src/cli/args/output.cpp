@@ -1,0 +1,30 @@
+#include "cli/args/output.hpp"
+
+#include <fmt/core.h>
+
+#include "base/escape.hpp"
+#include "base/write_file.hpp"
+#include "term/terminal.hpp"
+
+namespace hiwater {
+
+void print(std::string_view text) { write_file("-", text); }
+
+void tell(std::string_view text) { write_all(STDERR_FILENO, text); }
+
+void tell(const Error& error) {
+  const Terminal terminal = Terminal::of(STDERR_FILENO);
+  tell(fmt::format("{} {}\n", terminal.paint("hiwater:", Ink::red),
+                   terminal.paint(without_passwords(error.what()))));
+  if (!error.remedy().empty()) tell(fmt::format("  {}\n", terminal.paint(error.remedy())));
+}
+
+void answer(const Arguments& arguments, std::string_view summary, std::string_view json) {
+  const auto path = arguments.text("json");
+  if (path != "-") print(summary);
+  if (path) write_file(*path, json);
+}
+
+void warn(std::string_view warning) { tell(Terminal::of(STDERR_FILENO).warning_line(warning)); }
+
+}  // namespace hiwater

@@ -1,0 +1,185 @@
+#include "formats/asv/naming.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/digest.hpp"
+#include "base/escape.hpp"
+#include "base/text.hpp"
+
+namespace hiwater {
+namespace {
+
+constexpr std::size_t longest_name = 160;  // asv makes file names of them.
+
+std::string short_enough(const std::string& name) {
+  if (name == "version") return "version_";  // benchmarks.json has a member of that name.
+  if (name.size() <= longest_name) return name;
+  std::size_t end = longest_name - 9;
+  while (end > 0 && (static_cast<unsigned char>(name[end]) & 0xc0U) == 0x80) --end;
+  return name.substr(0, end) + "-" + digest_of(name).substr(0, 8);
+}
+
+void transform_figures(Metric& metric, double (*function)(double, double), double argument) {
+  if (metric.value) metric.value = function(metric.value.value(), argument);
+  for (double& sample : metric.samples) sample = function(sample, argument);
+  for (auto& [name, value] : metric.statistics) {
+    if (name != "count") value = function(value, argument);
+  }
+}
+
+/// To asv, up is always worse.
+Metric inverted(Metric metric) {
+  metric.statistics.clear();
+  transform_figures(
+      metric, [](double value, double) { return 1 / value; }, 0);
+  metric.name = metric.name == metric::items_per_second   ? "seconds_per_item"
+                : metric.name == metric::bytes_per_second ? "seconds_per_byte"
+                                                          : "inverse_" + metric.name;
+  metric.unit = metric.name.starts_with("seconds_") ? unit::seconds
+                : metric.unit.empty()               ? ""
+                                                    : "1/(" + metric.unit + ")";
+  return metric;
+}
+
+/// The name that the folder's older writers gave this metric, if they had one for it.
+std::optional<std::string> name_in_folder(const Result& result, const Metric& metric,
+                                          const AsvBenchmarks& listed) {
+  const char* suffix = metric.name == metric::time               ? "_time"
+                       : metric.name == metric::bytes_per_second ? "_throughput"
+                       : metric.name == metric::gpu_allocated || metric.name == metric::gpu_growth
+                           ? "_gpumem"
+                       : metric.name == metric::gpu_leaked ? "_gpu_leaked_mem"
+                       : metric.name == metric::gpu_util   ? "_gpuutil"
+                                                           : nullptr;
+  if (!suffix) return std::nullopt;
+  const std::string name = result.name + suffix;
+  // Those writers never list the bare name beside "_time"; if it is there, the two are unrelated.
+  if (metric.name == metric::time && listed.contains(result.name)) return std::nullopt;
+  return listed.contains(name) ? std::optional(name) : std::nullopt;
+}
+
+bool takes_by_position(const AsvBenchmark& benchmark, const Params& params) {
+  return params.size() == benchmark.param_names.size() &&
+         std::none_of(params.begin(), params.end(), [&](auto& param) {
+           return std::find(benchmark.param_names.begin(), benchmark.param_names.end(),
+                            param.first) != benchmark.param_names.end();
+         });
+}
+
+bool has_room_for(const AsvBenchmark& benchmark, const AsvCell& cell) {
+  const auto is_listed = [&](auto& param) {
+    return std::find(benchmark.param_names.begin(), benchmark.param_names.end(), param.first) !=
+           benchmark.param_names.end();
+  };
+  const bool same_kind = cell.status != Status::ok ||
+                         to_base_unit(benchmark.unit).name == cell.metric.unit ||
+                         (cell.metric.unit.empty() && benchmark.unit == "unit");
+  return same_kind && (std::all_of(cell.params.begin(), cell.params.end(), is_listed) ||
+                       takes_by_position(benchmark, cell.params));
+}
+
+AsvBenchmark new_listing(const AsvCell& cell) {
+  const std::string& unit = cell.metric.unit;
+  AsvBenchmark benchmark{unit.empty()                     ? "unit"
+                         : unit == unit::bytes_per_second ? "bps"
+                                                          : unit,
+                         unit == unit::seconds                   ? "time"
+                         : cell.metric.name == metric::host_peak ? "peakmemory"
+                         : unit == unit::bytes                   ? "memory"
+                                                                 : "track",
+                         cell.version};
+  for (const auto& [name, value] : cell.params) benchmark.param_names.push_back(name);
+  benchmark.params.resize(cell.params.size());
+  benchmark.other_members = {{"code", "\"\""}, {"timeout", "60"}};
+  return benchmark;
+}
+
+void place(AsvCell& cell, AsvBenchmarks& listed) {
+  cell.benchmark = short_enough(cell.benchmark);
+  auto entry = listed.find(cell.benchmark);
+  cell.fits_listing = entry == listed.end() || cell.version.empty() ||
+                      entry->second.version.empty() || cell.version == entry->second.version;
+  // asv cannot hold other parameters, or another kind of unit, under one name.
+  if (cell.fits_listing && entry != listed.end() && !has_room_for(entry->second, cell)) {
+    std::vector<std::string> marks{cell.metric.unit};
+    for (const auto& [name, value] : cell.params) marks.push_back(name);
+    cell.benchmark = short_enough(fmt::format("{}[{}]", cell.benchmark, join(marks, ",")));
+    entry = listed.find(cell.benchmark);
+  }
+  if (entry == listed.end()) entry = listed.emplace(cell.benchmark, new_listing(cell)).first;
+  AsvBenchmark& benchmark = entry->second;
+  transform_figures(
+      cell.metric, [](double value, double factor) { return value / factor; },
+      to_base_unit(benchmark.unit).factor);
+  if (!cell.fits_listing) return;
+  const std::vector<std::string> values = asv_values_of(cell, benchmark);
+  benchmark.params.resize(values.size());
+  for (std::size_t axis = 0; axis < values.size(); ++axis) {
+    auto& known = benchmark.params[axis];
+    if (std::find(known.begin(), known.end(), values[axis]) == known.end())
+      known.push_back(values[axis]);
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> asv_values_of(const AsvCell& cell, const AsvBenchmark& benchmark) {
+  std::vector<std::string> values;
+  if (!cell.fits_listing || takes_by_position(benchmark, cell.params)) {
+    for (const auto& [name, value] : cell.params) values.push_back(value);
+    return values;
+  }
+  for (const std::string& name : benchmark.param_names)
+    values.push_back(cell.params.find(name) ? *cell.params.find(name) : "None");
+  return values;
+}
+
+std::vector<AsvCell> asv_cells_of(const Record& record, AsvBenchmarks& listed) {
+  std::vector<AsvCell> cells;
+  for (const Result& result : record.results) {
+    AsvCell blank{
+        result.name, "", result.params, true, result.status, {metric::time, unit::seconds}};
+    if (!result.version.empty()) append_json_string(blank.version, result.version);
+    if (result.status != Status::ok) {
+      if (record.source != "asv")
+        blank.benchmark = name_in_folder(result, blank.metric, listed).value_or(result.name);
+      cells.push_back(blank);
+      continue;
+    }
+    for (const Metric& metric : result.metrics) {
+      if (!metric.value) continue;
+      AsvCell& cell = cells.emplace_back(blank);
+      cell.metric = metric;
+      if (record.source == "asv") continue;
+      if (const auto older = name_in_folder(result, metric, listed)) {
+        cell.benchmark = *older;
+        continue;
+      }
+      if (metric.higher_is_better) cell.metric = inverted(metric);
+      if (metric.name != metric::time) cell.benchmark += "." + cell.metric.name;
+    }
+  }
+  // Those with figures first, since only they know the unit of a new benchmark.
+  for (const bool with_figure : {true, false}) {
+    for (AsvCell& cell : cells) {
+      if ((cell.status == Status::ok) == with_figure) place(cell, listed);
+    }
+  }
+  return cells;
+}
+
+std::string safe_file_name(const std::string& name) {
+  std::string safe = name.substr(0, 100);
+  const auto is_unsafe = [](char c) {
+    return !std::isalnum(static_cast<unsigned char>(c)) &&
+           std::string_view("-_.+").find(c) == std::string_view::npos;
+  };
+  std::replace_if(safe.begin(), safe.end(), is_unsafe, '_');
+  if (safe.empty() || safe.front() == '.' || safe == "benchmarks.json")
+    safe.insert(safe.begin(), '_');
+  return safe == name ? safe : safe + "-" + digest_of(name).substr(0, 6);
+}
+
+}  // namespace hiwater

@@ -1,0 +1,250 @@
+// airspeed velocity's result files, of formats 1 and 2, and asvdb's.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/dates.hpp"
+#include "base/text.hpp"
+#include "formats/asv/folder.hpp"
+#include "formats/figures.hpp"
+#include "formats/format.hpp"
+
+namespace hiwater {
+namespace {
+
+using json::Node;
+
+constexpr std::size_t most_combinations = 1'000'000;
+
+/// One benchmark's row, in either format. Each list has one item a combination of parameters.
+struct AsvRow {
+  std::optional<Node> result;
+  std::vector<std::vector<std::string>> params;
+  std::string version;
+  std::vector<Node> samples;
+  std::vector<std::pair<const char*, std::vector<Node>>> statistics;
+  std::vector<Node> older_statistics;
+};
+
+std::vector<Node> as_list(const std::optional<Node>& node) {
+  if (!node || node->is_null()) return {};
+  return node->kind() == Node::Kind::array ? node->items() : std::vector{*node};
+}
+
+AsvRow second_format_row(const Node& node, const std::vector<Node>& columns) {
+  constexpr std::array<std::pair<std::string_view, const char*>, 5> statistics{
+      {{"stats_ci_99_a", "ci_99_low"},
+       {"stats_ci_99_b", "ci_99_high"},
+       {"stats_q_25", "q1"},
+       {"stats_q_75", "q3"},
+       {"stats_repeat", "count"}}};
+  AsvRow row;
+  const std::vector<Node> cells = node.items();
+  for (std::size_t i = 0; i < std::min(cells.size(), columns.size()); ++i) {
+    const std::string_view column = columns[i].text();
+    if (column == "result") row.result = cells[i];
+    if (cells[i].is_null()) continue;
+    if (column == "params") row.params = read_asv_params(cells[i]);
+    if (column == "version") row.version = cells[i].label();
+    if (column == "samples") row.samples = cells[i].items();
+    for (const auto& [theirs, ours] : statistics) {
+      if (column == theirs) row.statistics.emplace_back(ours, as_list(cells[i]));
+    }
+  }
+  return row;
+}
+
+AsvRow first_format_row(const Node& node) {
+  if (node.kind() != Node::Kind::object) return {node};
+  AsvRow row{node.find("result")};
+  if (const auto params = node.find("params")) row.params = read_asv_params(*params);
+  row.samples = as_list(node.find("samples"));
+  row.older_statistics = as_list(node.find("stats"));
+  return row;
+}
+
+/// A benchmark that benchmarks.json has forgotten still shows its kind in its name.
+Metric metric_of(std::string_view name, const AsvBenchmark* known, double& factor) {
+  const std::string_view method = name.substr(name.rfind('.') + 1);
+  const bool is_peak = known ? known->type == "peakmemory" : method.starts_with("peakmem_");
+  const BaseUnit base = to_base_unit(known                                   ? known->unit
+                                     : method.starts_with("time")            ? unit::seconds
+                                     : is_peak || method.starts_with("mem_") ? unit::bytes
+                                                                             : "");
+  factor = base.factor;
+  return {.name = base.name == unit::seconds ? metric::time
+                  : base.name != unit::bytes ? "value"
+                  : is_peak                  ? metric::host_peak
+                                             : "memory",
+          .unit = base.name,
+          .higher_is_better = base.name == unit::bytes_per_second || base.name == unit::per_second};
+}
+
+void fill_metric(Metric& metric, const AsvRow& row, std::size_t index, const Node& value,
+                 double factor) {
+  const auto scaled = [&](const Node& number) {
+    const double figure =
+        (metric.unit == unit::seconds ? seconds_in(number) : number.number()) * factor;
+    if (!std::isfinite(figure)) number.reject("the figure is too large");
+    return figure;
+  };
+  metric.value = scaled(value);
+  for (const Node& sample :
+       index < row.samples.size() ? as_list(row.samples[index]) : std::vector<Node>()) {
+    if (!sample.is_null()) metric.samples.push_back(scaled(sample));
+  }
+  const auto keep = [&](const char* name, const Node& number) {
+    if (number.kind() != Node::Kind::number || !std::isfinite(number.number() * factor)) return;
+    metric.statistics[name] = number.number() * (name == std::string_view("count") ? 1 : factor);
+  };
+  for (const auto& [name, list] : row.statistics) {
+    if (index < list.size()) keep(name, list[index]);
+  }
+  if (index >= row.older_statistics.size()) return;
+  const Node& older = row.older_statistics[index];
+  for (const auto& [theirs, ours] :
+       {std::pair("q_25", "q1"), {"q_75", "q3"}, {"repeat", "count"}}) {
+    if (const auto number = older.find(theirs)) keep(ours, *number);
+  }
+  if (const auto interval = as_list(older.find("ci_99")); interval.size() == 2) {
+    keep("ci_99_low", interval[0]);
+    keep("ci_99_high", interval[1]);
+  }
+}
+
+void add_results(Record& record, std::string_view name, const Node& node, const AsvRow& row,
+                 const AsvBenchmark* known, bool from_asvdb) {
+  std::size_t combinations = 1;
+  for (const auto& values : row.params)
+    combinations = std::min(combinations * values.size(), most_combinations + 1);
+  const bool whole_row_is_one = !row.result || row.result->is_null();
+  const std::vector<Node> values = as_list(row.result);
+  if (combinations > most_combinations || (!whole_row_is_one && values.size() != combinations)) {
+    node.reject(fmt::format("it has {} for {}", counted(values.size(), "value"),
+                            counted(combinations, "combination")));
+  }
+  double factor = 1;
+  const Metric blank = metric_of(name, known, factor);
+  const bool names_fit = known && known->param_names.size() == row.params.size();
+  for (std::size_t index = 0; index < (whole_row_is_one && combinations > 1000 ? 1 : combinations);
+       ++index) {
+    const std::optional<Node> value = whole_row_is_one ? row.result : values[index];
+    const bool has_value = value && !value->is_null();
+    // asvdb fills the combinations that nobody ran with null, and an unknown utilisation with -1.
+    if (from_asvdb && (!has_value || (blank.unit == unit::percent && value->number() == -1)))
+      continue;
+    Result& result =
+        record.results.emplace_back(Result{.name = std::string(name), .version = row.version});
+    std::size_t stride = combinations;
+    for (std::size_t axis = 0; axis < row.params.size(); ++axis) {
+      stride /= row.params[axis].size();
+      const std::string axis_name = names_fit && !result.params.find(known->param_names[axis])
+                                        ? known->param_names[axis]
+                                        : fmt::format("param{}", axis + 1);
+      result.params[axis_name] = row.params[axis][index / stride % row.params[axis].size()];
+    }
+    if (has_value) {
+      fill_metric(result.metrics.emplace_back(blank), row, index, *value, factor);
+    } else {
+      result.status = value && value->is_nan() ? Status::skipped : Status::failed;
+    }
+  }
+}
+
+void read_surroundings(Record& record, const Node& root, const AsvFolder* folder) {
+  auto facts = folder ? folder->machine : decltype(folder->machine)();
+  facts.erase("version");
+  const std::string folders_machine = facts.contains("machine") ? facts["machine"] : "";
+  for (const auto& [key, value] : root.at("params").members())
+    facts[std::string(key)] = value.is_null() ? "" : value.label();
+  if (!folders_machine.empty() && facts["machine"] != folders_machine) {
+    root.at("params").reject(fmt::format("it is of the machine '{}', in the folder of '{}'",
+                                         facts["machine"], folders_machine));
+  }
+  const auto take = [&](const char* key) {
+    const auto entry = facts.extract(key);
+    return entry ? entry.mapped() : std::string();
+  };
+  record.machine = {take("machine"), take("os"),  "",
+                    take("arch"),    take("cpu"), to_number<int>(take("num_cpu"))};
+  if (const std::string gpu = take("gpu"); !gpu.empty()) record.machine.gpus = {gpu};
+  take("ram");  // In whatever unit its owner typed.
+  take("gpuRam");
+
+  if (root.find("env_name")) record.environment["name"] = root.label_at("env_name");
+  for (const char* group : {"requirements", "env_vars"}) {
+    const auto all = root.find(group);
+    if (!all || all->kind() != Node::Kind::object) continue;
+    for (const auto& [key, value] : all->members()) {
+      if (!value.is_null())
+        facts[fmt::format("{}{}", group[0] == 'e' ? "env-" : "", key)] = value.label();
+    }
+  }
+  if (root.find("python")) facts["python"] = root.label_at("python");
+  for (const auto& [key, value] : facts) record.environment[key] = value;
+}
+
+}  // namespace
+
+std::vector<std::vector<std::string>> read_asv_params(const Node& lists) {
+  std::vector<std::vector<std::string>> params;
+  for (const Node& list : lists.items()) {
+    auto& values = params.emplace_back();
+    for (const Node& value : list.items()) values.push_back(value.label());
+  }
+  return params;
+}
+
+AsvBenchmarks read_asv_benchmarks(const Node& root) {
+  AsvBenchmarks all;
+  for (const auto& [name, node] : root.members()) {
+    if (node.kind() != Node::Kind::object) continue;
+    AsvBenchmark& benchmark =
+        all[std::string(name)] = {node.label_at("unit"), node.label_at("type")};
+    for (const auto& [key, value] : node.members()) {
+      if (key == "version") {
+        benchmark.version = value.is_null() ? "" : value.as_json();
+      } else if (key == "params") {
+        benchmark.params = read_asv_params(value);
+      } else if (key == "param_names") {
+        for (const Node& param : value.items()) benchmark.param_names.push_back(param.label());
+      } else if (key != "unit" && key != "type" && key != "name") {
+        benchmark.other_members.emplace_back(key, value.as_json());
+      }
+    }
+  }
+  return all;
+}
+
+MaybeRecord read_asv(const Node& root, const ReadHints& hints) {
+  if (!root.find("commit_hash") || !root.find("results")) return std::nullopt;
+  if (root.number_at("version") > 2.0)
+    root.at("version").reject("this hiwater reads ASV's formats up to 2", "upgrade hiwater");
+  Record record{.source = "asv"};
+  read_surroundings(record, root, hints.asv);
+  const double date = to_number<double>(root.label_at("date")).value_or(-1) / 1000;
+  record.commit = {root.label_at("commit_hash"),
+                   is_possible_date(date) ? std::optional(date) : std::nullopt,
+                   root.label_at("branch")};
+
+  const std::vector<Node> columns = as_list(root.find("result_columns"));
+  const auto versions = root.find("benchmark_version");
+  const bool from_asvdb =
+      columns.empty() && record.environment.find("cuda") && !root.find("env_name");
+  const AsvBenchmarks none;
+  const AsvBenchmarks& listed = hints.asv && hints.asv->benchmarks ? *hints.asv->benchmarks : none;
+  for (const auto& [name, node] : root.at("results").members()) {
+    AsvRow row = columns.empty() || node.is_null() ? first_format_row(node)
+                                                   : second_format_row(node, columns);
+    if (versions) row.version = versions->label_at(name);
+    const auto known = listed.find(name);
+    add_results(record, name, node, row, known == listed.end() ? nullptr : &known->second,
+                from_asvdb);
+  }
+  return record;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,213 @@
+#include "formats/asv/result_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/escape.hpp"
+#include "base/json_writer.hpp"
+#include "base/text.hpp"
+#include "formats/format.hpp"
+#include "stats/summary.hpp"
+
+namespace hiwater {
+namespace {
+
+// asv ignores a file with any other column.
+constexpr std::array asv_columns{"result",     "params",        "version",       "started_at",
+                                 "duration",   "stats_ci_99_a", "stats_ci_99_b", "stats_q_25",
+                                 "stats_q_75", "stats_number",  "stats_repeat",  "samples",
+                                 "profile"};
+constexpr std::size_t most_cells = 1'000'000;
+
+std::string asv_number(std::optional<double> number) {
+  return number && std::isfinite(*number) ? fmt::format("{}", *number) : "null";
+}
+
+/// From "stats_ci_99_a" to "samples". Without these asv cannot test a difference.
+std::array<std::string, 7> spread_columns(const Metric& metric) {
+  std::map<std::string, double> known = metric.statistics;
+  const std::vector<double>& samples = metric.samples;
+  if (samples.size() > 1 && !known.contains("ci_99_low")) {
+    const stats::Spread range = stats::spread(samples);
+    const auto interval = stats::median_interval(samples, 0.99)
+                              .value_or(stats::Interval{range.lowest, range.highest});
+    known = {{"ci_99_low", interval.low},
+             {"ci_99_high", interval.high},
+             {"q1", stats::quantile(samples, 0.25)},
+             {"q3", stats::quantile(samples, 0.75)},
+             {"count", static_cast<double>(samples.size())}};
+  } else if (!known.contains("ci_99_low") && known.contains("q1") && known.contains("q3") &&
+             known["count"] > 1) {
+    // The usual notch of a box plot, widened to 99%.
+    const double half = 2.39 * (known["q3"] - known["q1"]) / std::sqrt(known["count"]);
+    known["ci_99_low"] = metric.value.value() - half;
+    known["ci_99_high"] = metric.value.value() + half;
+  }
+  const bool has_interval = known.contains("ci_99_low");
+  const auto column = [&](const char* name) {
+    return asv_number(has_interval && known.contains(name) ? std::optional(known[name])
+                                                           : std::nullopt);
+  };
+  json::Writer list;
+  list.array(samples);
+  return {column("ci_99_low"),
+          column("ci_99_high"),
+          column("q1"),
+          column("q3"),
+          has_interval ? "1" : "null",
+          column("count"),
+          samples.empty() ? "null" : std::string(trim(list.line()))};
+}
+
+}  // namespace
+
+void AsvResultFile::Row::put(const std::vector<std::string>& values, Figure figure) {
+  if (params.size() != values.size()) figures.clear();
+  params.resize(values.size());
+  for (std::size_t axis = 0; axis < values.size(); ++axis) {
+    if (std::find(params[axis].begin(), params[axis].end(), values[axis]) == params[axis].end())
+      params[axis].push_back(values[axis]);
+  }
+  const auto [entry, is_first] = figures.try_emplace(values, figure);
+  Figure& old = entry->second;
+  if (is_first || (old.is_new && figure.status != Status::ok)) return;
+  if (old.is_new && old.status == Status::ok) pool_metric(figure.metric, old.metric);
+  old = std::move(figure);
+}
+
+std::vector<std::string> AsvResultFile::Row::columns() const {
+  if (!untouched.empty()) return untouched;
+  std::size_t combinations = 1;
+  for (const auto& values : params)
+    combinations = std::min(combinations * values.size(), most_cells + 1);
+  if (combinations > most_cells)
+    throw Error(
+        "a benchmark has over a million combinations of parameters, and ASV stores every one");
+
+  std::array<std::vector<std::string>, 8> lists;
+  for (std::size_t index = 0; index < combinations; ++index) {
+    std::vector<std::string> values;
+    std::size_t stride = combinations;
+    for (const auto& axis : params)
+      values.push_back(axis[index / (stride /= axis.size()) % axis.size()]);
+    const auto found = figures.find(values);
+    const Status status = found == figures.end() ? Status::skipped : found->second.status;
+    // Here NaN is right: it is asv's word for "skipped", as null is for "failed".
+    lists[0].push_back(status == Status::ok        ? asv_number(found->second.metric.value.value())
+                       : status == Status::skipped ? "NaN"
+                                                   : "null");
+    const auto spread = spread_columns(status == Status::ok ? found->second.metric : Metric{});
+    for (std::size_t i = 0; i < spread.size(); ++i) lists[i + 1].push_back(spread[i]);
+  }
+  json::Writer axes;
+  axes.array(params, [&](const auto& values) { axes.array(values); });
+  std::vector<std::string> all{"[" + join(lists[0], ",") + "]", std::string(trim(axes.line())),
+                               version.empty() ? "null" : version, "null", "null"};
+  for (std::size_t i = 1; i < lists.size(); ++i) {
+    const bool all_null =
+        std::all_of(lists[i].begin(), lists[i].end(), [](auto& item) { return item == "null"; });
+    all.push_back(all_null ? "null" : "[" + join(lists[i], ",") + "]");
+  }
+  return all;
+}
+
+void AsvResultFile::load(const json::Node& root, const AsvBenchmarks& listed) {
+  // Read as plain numbers, so that they stay in the folder's own units.
+  AsvBenchmarks unitless = listed;
+  for (auto& [name, benchmark] : unitless) benchmark.unit.clear();
+  const AsvFolder folder{std::make_shared<AsvBenchmarks>(std::move(unitless))};
+  const MaybeRecord old = read_asv(root, {.asv = &folder});
+  if (!old) root.reject("it is no ASV result file", "move it away");
+  for (const Result& result : old->results) {
+    std::vector<std::string> values;
+    for (const auto& [name, value] : result.params) values.push_back(value);
+    Row& row = rows_[result.name];
+    row.put(values,
+            {result.status, result.metrics.empty() ? Metric{} : result.metrics.front(), false});
+    if (row.version.empty() && !result.version.empty())
+      append_json_string(row.version, result.version);
+  }
+  const auto columns = root.find("result_columns");
+  for (const auto& [name, node] : root.at("results").members()) {
+    if (!columns || node.is_null()) continue;
+    Row& row = rows_[std::string(name)];
+    row.untouched.assign(asv_columns.size(), "null");
+    const std::vector<json::Node> names = columns->items();
+    const std::vector<json::Node> cells = node.items();
+    for (std::size_t i = 0; i < std::min(names.size(), cells.size()); ++i) {
+      const auto* place = std::find(asv_columns.begin(), asv_columns.end(), names[i].text());
+      if (place != asv_columns.end())
+        row.untouched[place - asv_columns.begin()] = cells[i].as_json();
+    }
+    if (row.untouched[2] != "null") row.version = row.untouched[2];
+  }
+}
+
+void AsvResultFile::add(const AsvCell& cell, const AsvBenchmark& benchmark) {
+  Row& row = rows_[cell.benchmark];
+  const std::string& version = cell.version.empty() ? benchmark.version : cell.version;
+  if (!row.version.empty() && row.version != version) row = {};
+  row.version = version;
+  row.untouched.clear();
+  row.put(asv_values_of(cell, benchmark), {cell.status, cell.metric, true});
+}
+
+Params asv_machine_facts(const Machine& machine, const std::string& name) {
+  Params facts{{"machine", name}};
+  const Params known{{"arch", machine.arch},
+                     {"cpu", machine.cpu},
+                     {"os", machine.os},
+                     {"gpu", join(machine.gpus, ", ")},
+                     {"num_cpu", machine.cpu_count ? std::to_string(*machine.cpu_count) : ""}};
+  for (const auto& [key, value] : known) {
+    if (!value.empty()) facts[key] = value;
+  }
+  return facts;
+}
+
+std::string AsvResultFile::to_json(const Record& context, const std::string& machine,
+                                   const std::string& environment) const {
+  Params facts = asv_machine_facts(context.machine, machine);
+  Params requirements;
+  Params variables;
+  for (const auto& [key, value] : context.environment) {
+    if (key.starts_with("env-")) {
+      variables[key.substr(4)] = value;
+    } else if (key != "name" && !facts.find(key)) {
+      facts[key] = value;
+      if (key != "python" && key != "cuda") requirements[key] = value;
+    }
+  }
+  json::Writer out;
+  const auto texts = [&](const char* name, const Params& all) {
+    out.key(name).object([&] {
+      for (const auto& [key, value] : all) out.field(key, value);
+    });
+  };
+  out.object([&] {
+    out.field("commit_hash", context.commit->hash);
+    out.field("env_name", environment);
+    out.field("date", std::llround(1000 * context.commit->unix_time.value_or(
+                                              context.started_unix_time.value_or(0))));
+    texts("params", facts);
+    out.field("python", facts.find("python") ? *facts.find("python") : "");
+    texts("requirements", requirements);
+    texts("env_vars", variables);
+    out.key("result_columns").array(asv_columns);
+    out.key("results").object([&] {
+      for (const auto& [name, row] : rows_) {
+        std::vector<std::string> cells = row.columns();
+        while (cells.size() > 3 && cells.back() == "null") cells.pop_back();
+        out.key(name).array(cells, [&](const std::string& cell) { out.raw(cell); });
+      }
+    });
+    texts("durations", {});
+    out.field("version", 2);
+  });
+  return out.line();
+}
+
+}  // namespace hiwater

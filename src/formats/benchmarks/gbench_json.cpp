@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "formats/benchmarks/gbench_rows.hpp"
+#include "formats/figures.hpp"
+#include "formats/format.hpp"
+
+namespace hiwater {
+namespace {
+
+using json::Node;
+
+bool is_bookkeeping(std::string_view key) {
+  constexpr std::array<std::string_view, 4> keys{"repetitions", "repetition_index", "threads",
+                                                 "iterations"};
+  return std::find(keys.begin(), keys.end(), key) != keys.end();
+}
+
+/// One pass over the members, as there may be 100,000 rows. Returns whether the row says its kind.
+bool read_row(const Node& node, GbenchRow& row) {
+  std::string_view run_name;
+  double seconds_a_unit = 1e-9;
+  bool says_its_kind = false;
+  for (const auto& [key, value] : node.members()) {
+    if (key == "name") {
+      row.name = value.text();
+    } else if (key == "run_name") {
+      run_name = value.text();
+    } else if (key == "run_type") {
+      says_its_kind = true;
+    } else if (key == "aggregate_name") {
+      row.aggregate = value.text();
+    } else if (key == "family_index" || key == "per_family_instance_index") {
+      if (!row.instance) row.instance.emplace();
+      (key == "family_index" ? row.instance->first : row.instance->second) = value.number();
+    } else if (key == "time_unit") {
+      const BaseUnit base = to_base_unit(value.text());
+      if (base.name != unit::seconds) value.reject("expected ns, us, ms or s");
+      seconds_a_unit = base.factor;
+    } else if (key == "error_occurred" || key == "skipped") {
+      if (value.boolean()) row.status = key == "skipped" ? Status::skipped : Status::failed;
+    } else if (key == "error_message" || key == "skip_message") {
+      row.message = value.text();
+    } else if (value.is_null()) {
+      row.figures.emplace_back(key, std::nullopt);
+    } else if (key == "real_time" || key == "cpu_time") {
+      row.figures.emplace_back(key, seconds_in(value));
+    } else if (value.kind() == Node::Kind::number && !is_bookkeeping(key)) {
+      row.figures.emplace_back(key, value.number());
+    }
+  }
+  if (row.name.empty()) node.reject("\"name\" is missing");
+  if (!run_name.empty()) row.name = run_name;
+  for (auto& [key, value] : row.figures) {
+    if (value && (key == "real_time" || key == "cpu_time")) *value *= seconds_a_unit;
+  }
+  return says_its_kind && !run_name.empty();
+}
+
+/// Returns whether every row says its kind, and so stands by itself.
+bool add_rows(GbenchCases& cases, const std::vector<Node>& rows) {
+  bool all_say_their_kind = true;
+  GbenchRow row;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    row.figures.clear();
+    row = {.figures = std::move(row.figures)};
+    if (!read_row(rows[i], row)) {
+      all_say_their_kind = false;
+      find_aggregate_by_suffix(row, cases.last_name(),
+                               i + 1 < rows.size() ? rows[i + 1].label_at("name") : "");
+    }
+    const auto is_time = [](const auto& figure) { return figure.first == "real_time"; };
+    if (row.status == Status::ok && row.aggregate.empty() &&
+        std::none_of(row.figures.begin(), row.figures.end(), is_time)) {
+      rows[i].reject("\"real_time\" is missing");
+    }
+    cases.add(row);
+  }
+  return all_say_their_kind;
+}
+
+Record record_of(GbenchCases cases, const std::optional<Node>& context) {
+  Record record{.results = std::move(cases).finish(), .source = "gbench"};
+  if (!context) return record;
+  take_date(record, context->label_at("date"));
+  record.machine.name = context->label_at("host_name");
+  if (const auto count = context->number_at("num_cpus"); count > 0.0 && count < 1e6)
+    record.machine.cpu_count = static_cast<int>(*count);
+  return record;
+}
+
+}  // namespace
+
+MaybeRecord read_gbench_json(const Node& root, const ReadHints& /*hints*/) {
+  const auto list = root.find("benchmarks");
+  if (!list || list->kind() != Node::Kind::array) return std::nullopt;
+  const std::vector<Node> rows = list->items();
+  const auto context = root.find("context");
+  if (!context && (rows.empty() || !rows.front().find("real_time"))) return std::nullopt;
+  GbenchCases cases;
+  add_rows(cases, rows);
+  return record_of(std::move(cases), context);
+}
+
+MaybeRecord read_gbench_json_in_slices(const AppendBlock& append_block) try {
+  constexpr std::string_view opening = "\n  \"benchmarks\": [";
+  constexpr std::string_view between_rows = ",\n    {";
+  constexpr std::string_view closing = "]\n}\n";
+  std::string text;
+  append_block(text);
+  const std::size_t list_at = text.find(opening);
+  if (!text.starts_with("{\n  \"context\"") || list_at == std::string::npos) return std::nullopt;
+  const json::Document head(text.substr(0, list_at + opening.size()) + "]}", "");
+  text.erase(0, list_at + opening.size() - 1);
+
+  GbenchCases cases;
+  for (bool has_more = true; has_more;) {
+    has_more = append_block(text);
+    if (!has_more && !text.ends_with(closing)) return std::nullopt;
+    const std::size_t end = has_more ? text.rfind(between_rows) : text.size() - closing.size();
+    if (end == std::string::npos && text.size() > mib) return std::nullopt;
+    if (end == std::string::npos) continue;
+    text[end] = ']';
+    const json::Document slice(std::string_view(text).substr(0, end + 1), "");
+    if (!add_rows(cases, slice.root().items())) return std::nullopt;
+    text.erase(0, end).front() = '[';
+  }
+  return record_of(std::move(cases), head.root().find("context"));
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+}  // namespace hiwater

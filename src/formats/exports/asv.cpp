@@ -1,0 +1,203 @@
+#include "formats/exports/asv.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/json_writer.hpp"
+#include "base/read_file.hpp"
+#include "base/text.hpp"
+#include "base/text_file.hpp"
+#include "base/write_file.hpp"
+#include "formats/asv/lock.hpp"
+#include "formats/asv/result_file.hpp"
+#include "formats/read_paths.hpp"
+
+namespace hiwater {
+namespace {
+
+std::string new_configuration(const AsvProject& project) {
+  const std::string_view remote = project.remote;
+  json::Writer out;
+  out.object([&] {
+    out.field("version", 1);
+    out.field("project", project.name);
+    out.field("repo", project.repository);
+    out.field("dvcs", "git");
+    out.key("branches").array(project.branches);
+    if (remote.starts_with("http")) {
+      out.field("show_commit_url",
+                fmt::format("{}/commit/",
+                            remote.substr(0, remote.size() - (remote.ends_with(".git") ? 4 : 0))));
+    }
+    out.field("results_dir", "results");
+    out.field("html_dir", "html");
+  });
+  return out.line();
+}
+
+/// Adds our branches to the configuration, and returns the folder that it keeps results in.
+std::string configure(const std::string& folder, const AsvProject& project) {
+  const std::string path = folder + "/asv.conf.json";
+  if (!path_exists(path) && path_exists(folder + "/benchmarks.json")) return folder;
+  if (!path_exists(path)) write_file(path, new_configuration(project));
+
+  // asv allows comments. A file that has any is the user's own, and is only read.
+  std::string plain;
+  bool has_comments = false;
+  const std::string text = read_text_file(path, mib);
+  for (const std::string_view line : split(text, '\n')) {
+    has_comments = has_comments || trim(line).starts_with("//");
+    plain.append(trim(line).starts_with("//") ? "" : line) += '\n';
+  }
+  if (has_comments) {
+    const std::size_t key = plain.find("\"results_dir\"");
+    const auto pieces = split(std::string_view(plain).substr(std::min(key, plain.size())), '"');
+    const std::string named(pieces.size() > 3 ? pieces[3] : "results");
+    return named.starts_with('/') ? named : folder + "/" + named;
+  }
+  const json::Document document(text, path);
+  std::vector<std::string> branches;
+  if (const auto listed = document.root().find("branches")) {
+    for (const json::Node& branch : listed->items()) branches.push_back(branch.label());
+  }
+  const std::size_t known = branches.size();
+  for (const std::string& branch : project.branches) {
+    if (branch != "HEAD" && std::find(branches.begin(), branches.end(), branch) == branches.end())
+      branches.push_back(branch);
+  }
+  if (branches.size() > known) {
+    json::Writer out;
+    out.object([&] {
+      for (const auto& [key, value] : document.root().members()) {
+        if (key != "branches") out.key(key).raw(value.as_json());
+      }
+      out.key("branches").array(branches);
+    });
+    write_file(path, out.line());
+  }
+  const std::string named =
+      document.root().find("results_dir") ? document.root().label_at("results_dir") : "results";
+  return named.starts_with('/') ? named : folder + "/" + named;
+}
+
+std::string benchmarks_json(const AsvBenchmarks& listed) {
+  json::Writer out;
+  out.object([&] {
+    for (const auto& entry : listed) {
+      const AsvBenchmark& benchmark = entry.second;
+      out.key(entry.first).object([&] {
+        out.field("name", entry.first);
+        out.field("type", benchmark.type);
+        out.field("unit", benchmark.unit);
+        out.key("version").raw(benchmark.version.empty() ? "null" : benchmark.version);
+        out.key("param_names").array(benchmark.param_names);
+        out.key("params").array(benchmark.params, [&](const auto& values) { out.array(values); });
+        for (const auto& [key, value] : benchmark.other_members) out.key(key).raw(value);
+      });
+    }
+    out.field("version", 2);
+  });
+  return out.line();
+}
+
+std::string environment_name(const Record& record) {
+  if (const std::string* name = record.environment.find("name")) return safe_file_name(*name);
+  std::vector<std::string> parts;
+  for (const auto& [key, value] : record.environment)
+    parts.push_back((key == "python" ? "py" : key) + value);
+  return safe_file_name(parts.empty() ? "hiwater" : join(parts, "-"));
+}
+
+struct PlannedFile {
+  const Record* context;
+  std::string machine;
+  std::string environment;
+  std::vector<AsvCell> cells;
+};
+
+/// A benchmark is listed as its first record has it. Of ASV's own that must be the newest, since
+/// asv ignores every version but the listed one.
+std::vector<const Record*> in_listing_order(const std::vector<Record>& records) {
+  std::vector<const Record*> order;
+  for (const Record& record : records) {
+    if (record.commit) order.push_back(&record);
+  }
+  const auto is_asvs = [](const Record* record) { return record->source == "asv"; };
+  std::reverse(order.begin(), std::stable_partition(order.begin(), order.end(), is_asvs));
+  return order;
+}
+
+/// By path.
+std::map<std::string, PlannedFile> plan_files(const std::vector<Record>& records,
+                                              AsvBenchmarks& listed, AsvLock& lock) {
+  std::map<std::string, PlannedFile> files;
+  for (const Record* record : in_listing_order(records)) {
+    const std::string machine = safe_file_name(record->machine.name);
+    const auto is_ours = [&](const PlannedFile& file) {
+      return file.context->commit->hash == record->commit->hash &&
+             setup_key(*file.context) == setup_key(*record);
+    };
+    for (int twin = 1;; ++twin) {
+      const std::string environment =
+          environment_name(*record) + (twin > 1 ? fmt::format("-{}", twin) : "");
+      const std::string path = fmt::format(
+          "{}/{}-{}.json", machine, safe_file_name(record->commit->hash.substr(0, 8)), environment);
+      PlannedFile& file =
+          files.try_emplace(path, PlannedFile{record, machine, environment}).first->second;
+      if (!is_ours(file)) continue;
+      for (AsvCell& cell : asv_cells_of(*record, listed)) file.cells.push_back(std::move(cell));
+      break;
+    }
+    lock.renew();
+  }
+  return files;
+}
+
+void describe_machine(const std::string& folder, const PlannedFile& file,
+                      const std::string& drafts) {
+  if (path_exists(folder + "/machine.json")) return;
+  make_folder(folder);
+  json::Writer out;
+  out.object([&] {
+    for (const auto& [key, value] : asv_machine_facts(file.context->machine, file.machine))
+      out.field(key, value);
+    out.field("version", 1);
+  });
+  write_file(folder + "/machine.json", out.line(), drafts);
+}
+
+}  // namespace
+
+AsvExport export_to_asv(const std::vector<Record>& records, const std::string& folder,
+                        const AsvProject& project) {
+  make_folder(folder);
+  AsvLock lock(folder);
+  const std::string results = configure(folder, project);
+  make_folder(results);
+  const std::string listing = results + "/benchmarks.json";
+  AsvBenchmarks listed;
+  if (path_exists(listing))
+    listed =
+        read_asv_benchmarks(json::Document(read_text_file(listing, largest_input), listing).root());
+
+  const std::map<std::string, PlannedFile> files = plan_files(records, listed, lock);
+  write_file(listing,
+             benchmarks_json(listed));  // First, since asv ignores a result that is not listed.
+  for (const auto& [name, planned] : files) {
+    const std::string path = join({results, name}, "/");
+    AsvResultFile file;
+    if (path_exists(path))
+      file.load(json::Document(read_text_file(path, largest_input), path).root(), listed);
+    for (const AsvCell& cell : planned.cells) file.add(cell, listed.at(cell.benchmark));
+    // Drafts stay out of a machine's folder, where asvdb takes every file for a result.
+    describe_machine(join({results, planned.machine}, "/"), planned, results);
+    write_file(path, file.to_json(*planned.context, planned.machine, planned.environment), results);
+    lock.renew();
+  }
+  const auto lacks_commit = [](const Record& record) { return !record.commit; };
+  return {static_cast<int>(files.size()),
+          static_cast<int>(std::count_if(records.begin(), records.end(), lacks_commit))};
+}
+
+}  // namespace hiwater

@@ -1,0 +1,67 @@
+// nvidia-smi dmon. Its "mem" is a utilisation; the amount is "fb", whose MB are MiB.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/dates.hpp"
+#include "base/text.hpp"
+#include "formats/logs/device_log.hpp"
+#include "formats/table_text.hpp"
+
+namespace hiwater {
+namespace {
+
+/// Columns are parted by spaces, or by commas with --format csv.
+std::vector<std::string> dmon_fields(std::string_view line) {
+  std::string spaced = lower_case(line);
+  std::replace_if(
+      spaced.begin(), spaced.end(), [](char c) { return c == '#' || c == ',' || c == ';'; }, ' ');
+  const auto found = words(spaced);
+  return {found.begin(), found.end()};
+}
+
+bool is_dmon_heading(const std::vector<std::string>& fields) {
+  const auto has = [&](std::string_view name) {
+    return std::find(fields.begin(), fields.end(), name) != fields.end();
+  };
+  return has("gpu") && !has("pid") &&
+         has("sm") + has("fb") + has("pwr") + has("mem") + has("bar1") + has("gtemp") >= 2;
+}
+
+}  // namespace
+
+MaybeRecord read_dmon(const TextInput& input) {
+  DeviceLog log("nvidia");
+  std::vector<std::string> columns;
+  Lines lines(input);
+  while (const auto line = lines.next()) {
+    if (columns.empty() && !contains_any_case(line->text, "gpu")) continue;
+    const std::vector<std::string> fields = dmon_fields(line->text);
+    if (is_dmon_heading(fields)) columns = fields;
+    const bool is_row =
+        !columns.empty() && !fields.empty() && fields[0][0] >= '0' && fields[0][0] <= '9';
+    if (!is_row || (line->is_cut_off && fields.size() < columns.size())) continue;
+    if (fields.size() != columns.size()) {
+      lines.reject(*line, fmt::format("expected {}, found {}", counted(columns.size(), "field"),
+                                      fields.size()));
+    }
+    const auto text = [&](std::string_view name) {
+      const auto at = std::find(columns.begin(), columns.end(), name);
+      return at == columns.end() ? std::string("-") : fields[at - columns.begin()];
+    };
+    const auto figure = [&](std::string_view name, double factor) -> std::optional<double> {
+      if (text(name) == "-") return std::nullopt;
+      const auto number = amount_in_cell(text(name));
+      if (!(number >= 0.0 && number < 1e12))
+        lines.reject(*line, fmt::format("{}: cannot read '{}'", name, text(name)));
+      return *number * factor;
+    };
+    log.add({text("gpu"), "", figure("fb", mib), figure("sm", 1), figure("pwr", 1),
+             parse_date(text("date") + " " + text("time"))});
+  }
+  if (log.empty()) return std::nullopt;
+  return std::move(log).finish("nvidia-smi dmon");
+}
+
+}  // namespace hiwater

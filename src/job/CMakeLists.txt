@@ -1,0 +1,1 @@
+hiwater_layer(job INCLUDES base stats record)

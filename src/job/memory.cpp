@@ -1,0 +1,123 @@
+#include "job/memory.hpp"
+
+#include <algorithm>
+
+namespace hiwater {
+namespace {
+
+constexpr std::size_t job_spans = 8 * Timeline::most_points;
+constexpr Bytes most_bytes_of_a_rank = Bytes{1} << 48U;
+
+}  // namespace
+
+JobCurve::JobCurve(double job_seconds)
+    : span_seconds_(std::max(job_seconds, 1e-6) / job_spans), levels_(job_spans) {}
+
+JobCurve JobCurve::of(const std::vector<TimelinePoint>& points, double start, double end,
+                      double job_seconds) {
+  JobCurve curve(job_seconds);
+  const auto span_of = [&](double seconds) {
+    return static_cast<std::size_t>(
+        std::clamp(seconds / curve.span_seconds_, 0.0, job_spans - 1.0));
+  };
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const std::size_t first = span_of(start + points[i].seconds);
+    const std::size_t last = span_of(i + 1 < points.size() ? start + points[i + 1].seconds : end);
+    for (std::size_t span = first; span <= std::max(first, last); ++span)
+      curve.levels_[span] =
+          std::max(curve.levels_[span], std::min(points[i].bytes, most_bytes_of_a_rank));
+  }
+  curve.has_points_ = !points.empty();
+  return curve;
+}
+
+void JobCurve::add(const JobCurve& other) {
+  std::transform(levels_.begin(), levels_.end(), other.levels_.begin(), levels_.begin(),
+                 std::plus());
+  has_points_ = has_points_ || other.has_points_;
+}
+
+void JobCurve::raise_to(const JobCurve& other) {
+  for (std::size_t span = 0; span < job_spans; ++span)
+    levels_[span] = std::max(levels_[span], other.levels_[span]);
+  has_points_ = has_points_ || other.has_points_;
+}
+
+std::optional<double> JobCurve::peak() const {
+  if (!has_points_) return std::nullopt;
+  return static_cast<double>(*std::max_element(levels_.begin(), levels_.end()));
+}
+
+std::vector<TimelinePoint> JobCurve::timeline() const {
+  Timeline brief;
+  for (std::size_t span = 0; has_points_ && span < job_spans; ++span)
+    brief.add({static_cast<double>(span) * span_seconds_, levels_[span]});
+  return brief.points();
+}
+
+NodeMemory::NodeMemory(std::string name, double job_seconds)
+    : name_(std::move(name)), job_seconds_(job_seconds), host_(job_seconds) {}
+
+void NodeMemory::Pool::note(int rank, const Metric& peak) {
+  if (peak.value.value() <= largest_peak) return;
+  largest_rank = rank;
+  largest_peak = peak.value.value();
+}
+
+JobCurve NodeMemory::DevicePool::curve() const {
+  JobCurve both = by_processes;
+  both.raise_to(as_a_whole);
+  return both;
+}
+
+void NodeMemory::add(const Record& record, double start, double end) {
+  ++ranks_;
+  if (record.results.empty() || !record.results.front().command) return;
+  const Result& result = record.results.front();
+  const Rank& rank = *record.rank;
+  host_.add(JobCurve::of(result.command->host_timeline, start, end, job_seconds_));
+  host_pool_.size = record.machine.memory;
+  if (const Metric* peak = find_metric(result.metrics, metric::host_peak); peak && peak->value)
+    host_pool_.note(rank.number, *peak);
+
+  for (const DeviceResult& device : result.devices) {
+    const Metric* peak = find_metric(device.metrics, metric::gpu_peak);
+    if (!peak || !peak->value) continue;
+    has_gpu_figures_ = true;
+    if (device.timeline.empty()) continue;
+    const JobCurve nothing(job_seconds_);
+    DevicePool& pool = devices_
+                           .try_emplace(device.uuid.empty() ? label_of(device) : device.uuid,
+                                        DevicePool{{label_of(device)}, nothing, nothing})
+                           .first->second;
+    if (const auto size = rank.gpu_memory.find(device.uuid); size != rank.gpu_memory.end())
+      pool.size = size->second;
+    pool.note(rank.number, *peak);
+    const JobCurve own = JobCurve::of(device.timeline, start, end, job_seconds_);
+    peak->scope == scope::process ? pool.by_processes.add(own) : pool.as_a_whole.raise_to(own);
+  }
+}
+
+JobCurve NodeMemory::gpu() const {
+  JobCurve sum =
+      JobCurve::of(std::vector<TimelinePoint>(has_gpu_figures_ ? 1 : 0), 0, 0, job_seconds_);
+  for (const auto& [uuid, pool] : devices_) sum.add(pool.curve());
+  return sum;
+}
+
+NodeSummary NodeMemory::summary() const { return {name_, ranks_, host_.peak(), gpu().peak()}; }
+
+std::optional<TightestMemory> NodeMemory::tightest() const {
+  std::optional<TightestMemory> found;
+  const auto consider = [&](const Pool& pool, std::optional<double> peak) {
+    if (!peak || pool.size <= 0) return;
+    const TightestMemory own{pool.largest_rank, name_, pool.label, *peak,
+                             static_cast<double>(*pool.size)};
+    if (!found || own.share() > found->share()) found = own;
+  };
+  consider(host_pool_, host_.peak());
+  for (const auto& [uuid, pool] : devices_) consider(pool, pool.curve().peak());
+  return found;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,226 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "base/text.hpp"
+#include "job/folder.hpp"
+#include "job/memory.hpp"
+#include "stats/summary.hpp"
+
+namespace hiwater {
+namespace {
+
+constexpr std::size_t most_named_ranges = 8;
+
+std::optional<double> figure_in(const Result& result, const char* name) {
+  const Metric* metric = find_metric(result.metrics, name);
+  return metric && metric->value ? std::optional(metric->value.value()) : std::nullopt;
+}
+
+RankSummary summary_of_rank(const Record& record) {
+  const Rank& rank = *record.rank;
+  if (record.results.empty())
+    return {rank.number, rank.node, "died", "it started, and was killed or is still running"};
+  const Result& result = record.results.front();
+  return {rank.number,
+          rank.node,
+          result.status == Status::ok ? "ok" : "failed",
+          result.message,
+          figure_in(result, metric::time),
+          figure_in(result, metric::host_peak),
+          figure_in(result, metric::gpu_peak)};
+}
+
+/// "rank 3", "ranks 0-2, 7", or nothing.
+std::string ranks_that(const std::vector<RankSummary>& ranks, std::string_view status) {
+  std::vector<std::string> ranges;
+  std::size_t count = 0;
+  for (std::size_t first = 0, end = 0; first < ranks.size(); first = end + 1) {
+    for (end = first; end < ranks.size() && ranks[end].status == status;) ++end;
+    count += end - first;
+    if (end == first || ranges.size() > most_named_ranges) continue;
+    ranges.push_back(ranges.size() == most_named_ranges ? "…"
+                     : end - first > 1                  ? fmt::format("{}-{}", first, end - 1)
+                                                        : std::to_string(first));
+  }
+  return count == 0 ? "" : (count == 1 ? "rank " : "ranks ") + join(ranges, ", ");
+}
+
+std::string trouble_with(const std::vector<RankSummary>& ranks,
+                         std::initializer_list<const char*> statuses) {
+  std::vector<std::string> troubles;
+  for (const char* status : statuses) {
+    const std::string named = ranks_that(ranks, status);
+    if (!named.empty()) troubles.push_back(named + " " + status);
+  }
+  return join(troubles, "; ");
+}
+
+template <class Summary>
+std::vector<double> known(const std::vector<Summary>& all, std::optional<double> Summary::*figure) {
+  std::vector<double> figures;
+  for (const Summary& one : all) {
+    if (one.*figure) figures.push_back(*(one.*figure));
+  }
+  return figures;
+}
+
+class JobMerger {
+ public:
+  explicit JobMerger(const std::vector<RankFile>& files)
+      : start_(files.front().rank.start_unix_time) {
+    double end = start_;
+    for (const RankFile& file : files) {
+      start_ = std::min(start_, file.rank.start_unix_time);
+      end = std::max(end, file.end_unix_time);
+    }
+    seconds_ = end - start_;
+    host_ = gpu_ = JobCurve(seconds_);
+    for (int number = 0; number < files.front().rank.count; ++number)
+      job_.ranks.push_back({number, "", "missing", "it left no file"});
+    for (auto file = files.begin(); file != files.end();) {
+      NodeMemory node(file->rank.node, seconds_);
+      for (const std::string& name = file->rank.node;
+           file != files.end() && file->rank.node == name; ++file)
+        add_rank(node, *file);
+      add_node(node);
+    }
+  }
+
+  Record record() && {
+    Result& result = first_.results.emplace_back(std::move(model_));
+    if (result.name.empty()) result.name = "job";
+    result.params["ranks"] = std::to_string(job_.ranks.size());
+    result.message = trouble_with(job_.ranks, {"failed", "died", "missing"});
+    result.status = result.message.empty() ? Status::ok : Status::failed;
+    result.metrics = metrics();
+    if (result.command) {
+      const int failed = result.message.empty() ? 0 : 1;
+      result.command = {.arguments = result.command->arguments,
+                        .exit_status = exit_status_,
+                        .runs = {1 - failed, failed},
+                        .host_timeline = host_.timeline(),
+                        .gpu_timeline = gpu_.timeline()};
+    }
+    result.job = std::move(job_);
+    first_.started_unix_time = start_;
+    first_.rank.reset();
+    return std::move(first_);
+  }
+
+ private:
+  void add_rank(NodeMemory& node, const RankFile& file) {
+    Record record = read_rank_file(file.path);
+    const Rank& rank = *record.rank;
+    if (rank.count != file.rank.count || rank.attempt != file.rank.attempt)
+      throw Error(fmt::format("{}: another job has begun to use the folder", file.path),
+                  "try again when it has ended");
+    job_.ranks.at(rank.number) = summary_of_rank(record);
+    node.add(record, rank.start_unix_time - start_, file.end_unix_time - start_);
+    for (const Result& result : std::exchange(record.results, {})) {
+      note_figures(result);
+      if (rank.number < model_rank_)
+        model_ = {.name = result.name, .params = result.params, .command = result.command};
+      model_rank_ = std::min(model_rank_, rank.number);
+    }
+    if (!first_.rank || rank.number < first_.rank->number) first_ = std::move(record);
+  }
+
+  void note_figures(const Result& result) {
+    if (const auto seconds = figure_in(result, metric::cpu_time))
+      cpu_seconds_ = cpu_seconds_.value_or(0) + *seconds;
+    if (exit_status_ == 0 && result.command) exit_status_ = result.command->exit_status;
+    const Metric* gpu = find_metric(result.metrics, metric::gpu_peak);
+    if (!gpu) return;
+    if (!gpu->value) why_no_gpu_ = gpu->value.why();
+    if (!gpu->incomplete.empty()) gpu_incomplete_ = gpu->incomplete;
+    has_whole_devices_ = has_whole_devices_ || (gpu->value && gpu->scope == scope::device);
+  }
+
+  void add_node(const NodeMemory& node) {
+    host_.add(node.host());
+    gpu_.add(node.gpu());
+    job_.nodes.push_back(node.summary());
+    const auto tightest = node.tightest();
+    if (tightest && (!job_.first_to_run_out || tightest->share() > job_.first_to_run_out->share()))
+      job_.first_to_run_out = tightest;
+  }
+
+  /// The job's peak, its largest node's and rank's, and how far that rank is above the mean.
+  static void add_memory(std::vector<Metric>& metrics, const std::string& kind, const Metric& peak,
+                         const std::vector<double>& nodes, const std::vector<double>& ranks) {
+    metrics.push_back(peak);
+    if (nodes.empty() || ranks.empty()) return;
+    const double largest_rank = *std::max_element(ranks.begin(), ranks.end());
+    Metric& of_node = metrics.emplace_back(peak);
+    of_node.name = "node_" + peak.name;
+    of_node.value = *std::max_element(nodes.begin(), nodes.end());
+    metrics.push_back({"rank_" + peak.name, unit::bytes, largest_rank, peak.scope,
+                       "the largest rank's", peak.incomplete});
+    if (largest_rank > 0)
+      metrics.push_back({kind + "_imbalance", "", largest_rank / stats::mean(ranks), peak.scope,
+                         "the largest rank's peak over the mean"});
+  }
+
+  std::vector<Metric> metrics() const {
+    const std::string lost = trouble_with(job_.ranks, {"died", "missing"});
+    const auto reading = [&](std::optional<double> figure, const Unavailable& why) {
+      return figure ? Reading<double>(*figure) : why;
+    };
+    const Unavailable none{.detail = "no rank has a figure"};
+    std::vector<Metric> all{
+        {metric::time, unit::seconds,
+         reading(cpu_seconds_ ? std::optional(seconds_) : std::nullopt, none), scope::process,
+         "from the first rank's start to the last one's end", lost},
+        {metric::cpu_time, unit::seconds, reading(cpu_seconds_, none), scope::process,
+         "user plus system, of all ranks", lost}};
+
+    Metric host{metric::host_peak,
+                unit::bytes,
+                reading(host_.peak(), none),
+                scope::process,
+                "the peak of the sum over ranks",
+                lost};
+    if (std::any_of(job_.nodes.begin(), job_.nodes.end(),
+                    [](const NodeSummary& node) { return node.ranks > 1; }))
+      host.upper_bound =
+          "host memory is an upper bound, as pages that ranks share count once for each";
+    add_memory(all, "host", host, known(job_.nodes, &NodeSummary::host_peak),
+               known(job_.ranks, &RankSummary::host_peak));
+
+    Metric gpu{metric::gpu_peak,
+               unit::bytes,
+               reading(gpu_.peak(), why_no_gpu_.value_or(none)),
+               has_whole_devices_ ? scope::device : scope::process,
+               "the peak of the sum over devices, each counted once",
+               lost.empty() ? gpu_incomplete_ : lost};
+    if (gpu.incomplete.empty() && why_no_gpu_)
+      gpu.incomplete = "some ranks have no GPU figure: " + why_no_gpu_->detail;
+    if (!gpu.value) gpu = {gpu.name, gpu.unit, gpu.value};
+    add_memory(all, "gpu", gpu, known(job_.nodes, &NodeSummary::gpu_peak),
+               known(job_.ranks, &RankSummary::gpu_peak));
+    return all;
+  }
+
+  double start_;
+  double seconds_ = 0;
+  JobCurve host_{0};
+  JobCurve gpu_{0};
+  JobDetails job_;
+  Record first_;  // Of the lowest rank, with no result.
+  Result model_;  // What the lowest rank that ended ran.
+  int model_rank_ = std::numeric_limits<int>::max();
+  int exit_status_ = 0;
+  std::optional<double> cpu_seconds_;
+  std::optional<Unavailable> why_no_gpu_;
+  std::string gpu_incomplete_;
+  bool has_whole_devices_ = false;
+};
+
+}  // namespace
+
+Record merge_ranks(const LatestJob& job) { return JobMerger(job.files).record(); }
+
+}  // namespace hiwater

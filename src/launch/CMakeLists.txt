@@ -1,0 +1,1 @@
+hiwater_layer(launch INCLUDES base probe)

@@ -1,0 +1,181 @@
+#include "launch/keeper.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/clock.hpp"
+#include "base/subprocess.hpp"
+#include "launch/signal_relay.hpp"
+#include "probe/host/process_tree.hpp"
+
+namespace hiwater {
+namespace {
+
+constexpr double never = 1e18;
+constexpr double seconds_from_term_to_kill = 1;
+// A process that is stuck in a driver, or that belongs to another user, does not die.
+constexpr double seconds_of_killing = 5;
+
+/// vfork, because copying even our few page tables would count as the command's time.
+[[gnu::noinline]] CommandStart start_command(char* const* argv, const SignalSetup& original) {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return {0, monotonic_seconds(), errno};
+  const double start_seconds = monotonic_seconds();
+  const pid_t pid = ::vfork();
+  if (pid == 0) {
+    if (original.children_ignored) std::signal(SIGCHLD, SIG_IGN);
+    ::sigprocmask(SIG_SETMASK, &original.mask, nullptr);
+    ::execvp(argv[0], argv);
+    [[maybe_unused]] const ssize_t told = ::write(ends[1], &errno, sizeof(int));
+    ::_exit(errno == ENOENT ? 127 : 126);
+  }
+  CommandStart start{pid, start_seconds, pid < 0 ? errno : 0};
+  ::close(ends[1]);
+  [[maybe_unused]] const ssize_t heard = ::read(ends[0], &start.exec_errno, sizeof(int));
+  ::close(ends[0]);
+  return start;
+}
+
+class Keeper {
+ public:
+  Keeper(const Channel& observer, const CommandStart& start, std::optional<double> timeout_seconds)
+      : observer_(observer),
+        start_(start),
+        deadline_(timeout_seconds ? start.monotonic_seconds + *timeout_seconds : never) {
+    sigset_t wanted = relayed_signals();
+    ::sigaddset(&wanted, SIGCHLD);
+    signals_ = Descriptor(::signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK));
+  }
+
+  CommandEnd wait() {
+    while (!is_over()) {
+      std::array<pollfd, 2> sources{
+          {{signals_.number(), POLLIN, 0}, {observed_ ? observer_.descriptor() : -1, POLLIN, 0}}};
+      const double wake = std::min(deadline_, relay_.next_due_seconds().value_or(never));
+      const timespec patience = to_timespec(wake - monotonic_seconds());
+      ::ppoll(sources.data(), sources.size(), &patience, nullptr);
+      take_signals();
+      reap();
+      if (sources[1].revents != 0) take_order();
+      for (const int signal : relay_.take_due(monotonic_seconds())) {
+        if (!ended_) ::kill(start_.pid, signal);
+      }
+      if (!is_over() && monotonic_seconds() >= deadline_) end_the_tree();
+    }
+    return end_;
+  }
+
+ private:
+  bool is_over() const { return gave_up_ || (ended_ && (!end_.timed_out || childless_)); }
+
+  void take_signals() {
+    signalfd_siginfo info{};
+    while (::read(signals_.number(), &info, sizeof info) == sizeof info) {
+      // A command that has left our process group gets nothing that is sent to it.
+      if (info.ssi_signo == SIGCHLD || ::getpgid(start_.pid) != ::getpgrp()) continue;
+      relay_.reached_keeper({int(info.ssi_signo), pid_t(info.ssi_pid), monotonic_seconds()});
+    }
+  }
+
+  /// If the observer dies, the command goes on, and so does its time limit.
+  void take_order() {
+    const auto order = observer_.receive<KeeperOrder>();
+    observed_ = order.has_value();
+    if (order) relay_.reached_hiwater({order->signal, order->sender, monotonic_seconds()});
+  }
+
+  void reap() {
+    int status = 0;
+    rusage usage{};
+    pid_t pid = 0;
+    while ((pid = ::wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
+      if (pid == start_.pid) {
+        end_.wall_seconds = monotonic_seconds() - start_.monotonic_seconds;
+        end_.wait_status = status;
+        ended_ = true;
+      }
+      end_.reaped_cpu_seconds += seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+      end_.largest_process_bytes = std::max(end_.largest_process_bytes, usage.ru_maxrss * kib);
+    }
+    childless_ = pid < 0 && errno == ECHILD;
+  }
+
+  /// Asks once, and then kills for as long as anything is left, since the dying may still fork.
+  void end_the_tree() {
+    const double now = monotonic_seconds();
+    const bool asking = !std::exchange(end_.timed_out, true);
+    for (const pid_t pid : descendants_of(::getpid())) {
+      ::kill(pid, asking ? SIGTERM : SIGKILL);
+      if (asking) ::kill(pid, SIGCONT);
+    }
+    if (asking) give_up_at_ = now + seconds_from_term_to_kill + seconds_of_killing;
+    deadline_ = now + (asking ? seconds_from_term_to_kill : 0.01);
+    gave_up_ = now > give_up_at_;
+    if (!ended_) end_.wall_seconds = now - start_.monotonic_seconds;
+  }
+
+  const Channel& observer_;
+  CommandStart start_;
+  double deadline_;
+  double give_up_at_ = never;
+  Descriptor signals_;
+  SignalRelay relay_;
+  CommandEnd end_;
+  bool observed_ = true;
+  bool ended_ = false;
+  bool childless_ = false;
+  bool gave_up_ = false;
+};
+
+/// Skips the signals that came too late for the command.
+bool await_order(const Channel& observer, KeeperOrder::Kind kind) {
+  while (const auto order = observer.receive<KeeperOrder>()) {
+    if (order->kind != KeeperOrder::Kind::relay) return order->kind == kind;
+  }
+  return false;
+}
+
+}  // namespace
+
+sigset_t relayed_signals() {
+  sigset_t set;
+  ::sigemptyset(&set);
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2})
+    ::sigaddset(&set, signal);
+  return set;
+}
+
+void keep_one_run(const CommandLine& command, const SignalSetup& original,
+                  const Channel& observer) {
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const std::vector<char*> argv = exec_array(command.arguments);
+  for (const std::string& setting : command.environment)
+    ::putenv(const_cast<char*>(setting.c_str()));
+  if (command.is_silent) {
+    const Descriptor nothing(::open("/dev/null", O_RDWR));
+    for (int stream = 0; stream < 3; ++stream) ::dup2(nothing.number(), stream);
+  }
+  observer.send(::getpid());
+  if (!await_order(observer, KeeperOrder::Kind::start)) return;
+
+  // What came before the command existed cannot have reached it.
+  const sigset_t relayed = relayed_signals();
+  const timespec at_once{};
+  while (::sigtimedwait(&relayed, nullptr, &at_once) > 0) continue;
+
+  const CommandStart start = start_command(argv.data(), original);
+  observer.send(start);
+  observer.send(start.pid > 0 ? Keeper(observer, start, command.timeout_seconds).wait()
+                              : CommandEnd{.wait_status = W_EXITCODE(125, 0)});
+  // The observer takes its last look while any survivors are still ours.
+  await_order(observer, KeeperOrder::Kind::leave);
+}
+
+}  // namespace hiwater

@@ -1,0 +1,57 @@
+#pragma once
+
+// The keeper is the small process that is the command's parent for one run. It adopts the
+// command's orphans, holds the stopwatch and the time limit, and passes signals on.
+
+#include <csignal>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.hpp"
+#include "launch/channel.hpp"
+
+namespace hiwater {
+
+struct CommandLine {
+  std::vector<std::string> arguments;
+  std::optional<double> timeout_seconds;
+  std::vector<std::string> environment;  ///< "NAME=value", on top of our own.
+  bool is_silent = false;                ///< Its three streams are /dev/null.
+};
+
+struct KeeperOrder {
+  enum class Kind { new_keeper, start, relay, leave } kind = Kind::leave;
+  int signal = 0;
+  pid_t sender = 0;
+  std::size_t command = 0;  ///< Which of the launcher's a new keeper is for.
+};
+
+struct CommandStart {
+  pid_t pid = 0;
+  double monotonic_seconds = 0;
+  int exec_errno = 0;
+};
+
+struct CommandEnd {
+  int wait_status = 0;
+  bool timed_out = false;
+  double wall_seconds = 0;
+  double reaped_cpu_seconds = 0;
+  Bytes largest_process_bytes = 0;
+};
+
+/// The signals that reach the command through hiwater.
+sigset_t relayed_signals();
+
+/// How signals stood when hiwater started, which is how the command must find them.
+struct SignalSetup {
+  sigset_t mask;
+  bool children_ignored = false;
+};
+
+/// Sends its pid; on `start`, a `CommandStart` and in the end a `CommandEnd`; returns on `leave`.
+/// The relayed signals and SIGCHLD must be blocked.
+void keep_one_run(const CommandLine& command, const SignalSetup& original, const Channel& observer);
+
+}  // namespace hiwater

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "launch/keeper.hpp"
+
+namespace hiwater {
+
+/// A signal that asked hiwater, and through it the command, to end.
+struct Interruption {
+  int signal = 0;
+  bool from_terminal = false;
+};
+
+/// A shell leaves its loop on Ctrl-C only if the program died of it; an exit status is not enough.
+void die_if_ctrl_c(const Interruption& interruption);
+
+/// Runs commands, any number of times, each time under a fresh keeper.
+///
+/// A child inherits its parent's size as its `ru_maxrss`, so keepers come from a copy of this
+/// process that is made now. Construct it early: before threads start and drivers load.
+/// From then on the relayed signals are blocked in this thread, and go to the command.
+class Launcher {
+ public:
+  explicit Launcher(std::vector<CommandLine> commands);
+  Launcher(const Launcher&) = delete;
+  Launcher& operator=(const Launcher&) = delete;
+  ~Launcher();
+
+  /// Returns the keeper's pid. Everything that the run starts stays below it until the next call.
+  pid_t new_keeper(std::size_t command);
+
+  const CommandLine& command(std::size_t index) const { return commands_.at(index); }
+
+  CommandStart start();
+  CommandEnd wait();
+
+  /// The last such signal, in a run or between runs.
+  std::optional<Interruption> interruption();
+
+ private:
+  template <class Message>
+  Message receive();
+  void take_signals(bool relay);
+
+  std::vector<CommandLine> commands_;
+  SignalSetup original_{};
+  Descriptor signals_;
+  Channel keeper_;
+  pid_t nursery_ = 0;
+  bool has_keeper_ = false;
+  std::optional<Interruption> interruption_;
+};
+
+}  // namespace hiwater

@@ -1,0 +1,18 @@
+hiwater_layer(library INCLUDES base measure bench report cli EXCEPT main.cpp)
+
+# The public library. Its layers' objects are named, since nothing in it calls the public functions.
+add_library(hiwater SHARED $<TARGET_OBJECTS:hiwater_library> $<TARGET_OBJECTS:hiwater_bench>
+                           $<TARGET_OBJECTS:hiwater_measure> $<TARGET_OBJECTS:hiwater_probe>)
+set_target_properties(hiwater PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_link_libraries(hiwater PRIVATE hiwater_library)
+target_link_options(hiwater PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_compile_features(hiwater INTERFACE cxx_std_17)
+target_include_directories(hiwater INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+add_library(hiwater_main STATIC main.cpp)
+set_target_properties(hiwater_main PROPERTIES EXPORT_NAME main)
+target_link_libraries(hiwater_main PUBLIC hiwater)
+
+add_library(hiwater::hiwater ALIAS hiwater)
+add_library(hiwater::main ALIAS hiwater_main)

@@ -1,0 +1,24 @@
+#include "hiwater/leaks.hpp"
+#include "measure/gpu/observer.hpp"
+#include "measure/leaks/levels.hpp"
+
+namespace hiwater {
+
+struct [[gnu::visibility("hidden")]] LeakCheck::Bracket : LeakBracket {
+  using LeakBracket::LeakBracket;
+};
+
+LeakCheck::LeakCheck(LeakOptions options)
+    : bracket_(std::make_unique<Bracket>(choose_gpus(survey_gpus_patiently(), ""),
+                                         std::move(options))) {}
+LeakCheck::LeakCheck(LeakCheck&&) noexcept = default;
+LeakCheck& LeakCheck::operator=(LeakCheck&&) noexcept = default;
+LeakCheck::~LeakCheck() = default;
+
+void LeakCheck::start() { bracket_->start(); }
+LeakReport LeakCheck::check() { return bracket_->check(); }
+LeakReport LeakCheck::repeat(const std::function<void()>& function, int calls) {
+  return bracket_->repeat(function, calls);
+}
+
+}  // namespace hiwater

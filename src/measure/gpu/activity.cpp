@@ -1,0 +1,88 @@
+#include "measure/gpu/activity.hpp"
+
+#include <algorithm>
+
+namespace hiwater {
+namespace {
+
+enum class Across { mean, highest, sum };
+
+Metric across_devices(Metric metric, const std::vector<const GpuActivity*>& devices,
+                      Reading<double> (GpuActivity::*figure)() const, Across across) {
+  double total = 0;
+  double count = 0;
+  Unavailable why;
+  for (const GpuActivity* device : devices) {
+    const Reading<double> reading = (device->*figure)();
+    if (!reading) {
+      why = reading.why();
+      metric.incomplete = "one device is left out: " + why.detail;
+      continue;
+    }
+    total = across == Across::highest ? std::max(total, reading.value()) : total + reading.value();
+    ++count;
+  }
+  if (count == 0) return {metric.name, metric.unit, why};
+  metric.value = across == Across::mean ? total / count : total;
+  metric.scope = scope::device;
+  return metric;
+}
+
+}  // namespace
+
+void GpuActivity::add(double elapsed_seconds, const GpuPoll& poll) {
+  // Drivers report the share of a window that ends at the call, so a reading covers the time
+  // before.
+  if (poll.utilization_percent) {
+    const double percent = poll.utilization_percent.value();
+    percent_seconds_ += percent * elapsed_seconds;
+    busy_known_seconds_ += elapsed_seconds;
+    peak_percent_ = std::max(peak_percent_.value_or(percent), percent);
+  }
+  previous_.utilization_percent = poll.utilization_percent;
+
+  if (poll.energy_joules && previous_.energy_joules) {
+    // The counter starts again when the driver is reloaded.
+    const double step = poll.energy_joules.value() - previous_.energy_joules.value();
+    joules_ = joules_.value_or(0) + std::max(step, 0.0);
+  } else if (poll.power_watts && !previous_.energy_joules) {
+    joules_ = joules_.value_or(0) + poll.power_watts.value() * elapsed_seconds;
+  }
+  if (poll.energy_joules) previous_.energy_joules = poll.energy_joules;
+  previous_.power_watts = poll.power_watts;
+}
+
+Reading<double> GpuActivity::mean_percent() const {
+  if (busy_known_seconds_ <= 0) return peak_percent();
+  return std::min(percent_seconds_ / busy_known_seconds_, *peak_percent_);
+}
+
+Reading<double> GpuActivity::peak_percent() const {
+  if (peak_percent_) return *peak_percent_;
+  return previous_.utilization_percent ? Unavailable{} : previous_.utilization_percent.why();
+}
+
+Reading<double> GpuActivity::joules() const {
+  if (joules_) return *joules_;
+  return previous_.power_watts ? Unavailable{} : previous_.power_watts.why();
+}
+
+std::vector<Metric> activity_metrics(const std::vector<const GpuActivity*>& devices) {
+  const bool counted = std::all_of(devices.begin(), devices.end(),
+                                   [](const auto* device) { return device->joules_are_counted(); });
+  return {across_devices({.name = metric::gpu_util,
+                          .unit = unit::percent,
+                          .method = "the mean over time and devices"},
+                         devices, &GpuActivity::mean_percent, Across::mean),
+          across_devices({.name = metric::gpu_util_peak,
+                          .unit = unit::percent,
+                          .method = "the highest reading of any device"},
+                         devices, &GpuActivity::peak_percent, Across::highest),
+          across_devices(
+              {.name = metric::gpu_energy,
+               .unit = unit::joules,
+               .method = counted ? "the driver's energy counter" : "power times time, polled"},
+              devices, &GpuActivity::joules, Across::sum)};
+}
+
+}  // namespace hiwater

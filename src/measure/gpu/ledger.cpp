@@ -1,0 +1,194 @@
+#include "measure/gpu/ledger.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "probe/gpu/vendors.hpp"
+
+namespace hiwater {
+namespace {
+
+/// A device's users, sorted into whose they are.
+struct Holdings {
+  Bytes ours = 0;
+  Bytes strangers = 0;
+  Bytes unclaimed = 0;  // Of pids that /proc does not show, which may be ours.
+  bool ours_sized = false;
+  bool possibly_ours_unsized = false;
+  std::vector<ProcessShare> our_processes;
+};
+
+Holdings holdings_in(const GpuPoll& poll, const std::set<pid_t>& there_at_start) {
+  Holdings held;
+  if (!poll.users) return held;
+  for (const GpuUser& user : poll.users.value()) {
+    // A host's pid can equal one of ours in a container, so having come first settles it.
+    const bool stranger =
+        user.kinship == Kinship::outside || there_at_start.contains(user.process.pid);
+    if (!user.process.bytes) {
+      held.possibly_ours_unsized = held.possibly_ours_unsized || !stranger;
+    } else if (stranger) {
+      held.strangers += user.process.bytes.value();
+    } else if (user.kinship == Kinship::hidden) {
+      held.unclaimed += user.process.bytes.value();
+    } else {
+      held.ours += user.process.bytes.value();
+      held.ours_sized = true;
+      held.our_processes.push_back({user.process.pid, user.name, user.process.bytes.value()});
+    }
+  }
+  return held;
+}
+
+void flatten(Timeline& timeline) {
+  Timeline flat;
+  for (const TimelinePoint& point : timeline.points()) flat.add({point.seconds, 0});
+  timeline = flat;
+}
+
+void merge_shares(std::vector<ProcessShare>& all, const std::vector<ProcessShare>& more) {
+  for (const ProcessShare& share : more) {
+    const auto same =
+        std::find_if(all.begin(), all.end(), [&](auto& s) { return s.pid == share.pid; });
+    same == all.end() ? all.push_back(share) : void(same->bytes += share.bytes);
+  }
+}
+
+}  // namespace
+
+GpuFigures no_gpu_figures(const Unavailable& why) {
+  return {{{metric::gpu_peak, unit::bytes, why},
+           {metric::gpu_util, unit::percent, why},
+           {metric::gpu_util_peak, unit::percent, why},
+           {metric::gpu_energy, unit::joules, why}}};
+}
+
+GpuLedger::GpuLedger(const std::vector<GpuIdentity>& devices,
+                     const std::vector<GpuPoll>& before_start, RootAge age) {
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    const GpuPoll& poll = before_start[i];
+    Account& account = accounts_.emplace_back(Account{devices[i], GpuActivity(poll)});
+    for (const GpuUser& user : poll.users ? poll.users.value() : std::vector<GpuUser>()) {
+      if (age == RootAge::not_started || user.kinship == Kinship::outside)
+        account.there_at_start.insert(user.process.pid);
+    }
+    const Holdings held = holdings_in(poll, account.there_at_start);
+    account.strangers_before = held.strangers;
+    if (poll.used) account.level_at_start = poll.used.value() - held.strangers;
+    if (!poll.used) account.trouble = poll.used.why();
+    at_start_ += held.ours + (poll.used ? 0 : held.unclaimed);
+  }
+}
+
+GpuLedger::Share GpuLedger::our_share(Account& account, const GpuPoll& poll) const {
+  const Holdings held = holdings_in(poll, account.there_at_start);
+  // The device's level was read between two lists, and a stranger may have shrunk since.
+  const Bytes strangers = std::max(account.strangers_before, held.strangers);
+  if (poll.users) account.strangers_before = held.strangers;
+  account.lists_users = account.lists_users || poll.users;
+
+  if (process_scope_ && account.lists_users) {
+    if (!poll.users) account.trouble = poll.users.why();
+    if (!poll.users) return {};
+    if (!held.possibly_ours_unsized) return {held.ours, true};
+  }
+  if (poll.used && account.level_at_start) {
+    return {std::max(poll.used.value() - strangers - *account.level_at_start, held.ours)};
+  }
+  if (!poll.used) account.trouble = poll.used.why();
+  // Unified memory has no device total, but may still have sizes for its processes.
+  const bool sizes_suffice = poll.users && !held.possibly_ours_unsized &&
+                             account.trouble.cause == Unavailable::Cause::not_supported;
+  return sizes_suffice ? Share{held.ours + held.unclaimed} : Share{};
+}
+
+/// What the devices' levels suggested so far was not ours, or the driver would have said so.
+void GpuLedger::switch_to_process_scope() {
+  process_scope_ = true;
+  peak_ = 0;
+  peak_has_device_figures_ = false;
+  flatten(timeline_);
+  for (Account& account : accounts_) {
+    account.peak = 0;
+    flatten(account.timeline);
+  }
+}
+
+void GpuLedger::add(double seconds, const std::vector<GpuPoll>& polls) {
+  std::vector<ProcessShare> processes;
+  for (std::size_t i = 0; i < accounts_.size(); ++i) {
+    const Holdings held = holdings_in(polls[i], accounts_[i].there_at_start);
+    if (held.ours_sized && !process_scope_) switch_to_process_scope();
+    merge_shares(processes, held.our_processes);
+  }
+  latest_.reset();
+  bool has_device_figures = false;
+  for (std::size_t i = 0; i < accounts_.size(); ++i) {
+    Account& account = accounts_[i];
+    account.activity.add(std::max(seconds - seconds_, 0.0), polls[i]);
+    const Share share = our_share(account, polls[i]);
+    account.lost =
+        account.lost || (!share.bytes && account.trouble.cause == Unavailable::Cause::device_lost);
+    if (!share.bytes) continue;
+    account.measured = true;
+    account.peak = std::max(account.peak, *share.bytes);
+    account.timeline.add({seconds, *share.bytes});
+    latest_ = latest_.value_or(0) + *share.bytes;
+    has_device_figures = has_device_figures || (!share.by_process && *share.bytes > 0);
+  }
+  seconds_ = seconds;
+  if (!latest_) return;
+  timeline_.add({seconds, *latest_});
+  if (*latest_ <= peak_) return;
+  peak_ = *latest_;
+  peak_has_device_figures_ = has_device_figures;
+  at_peak_ = std::move(processes);
+}
+
+std::vector<Metric> GpuLedger::metrics_of(const std::vector<const Account*>& accounts,
+                                          Bytes peak) const {
+  const bool by_process = process_scope_ && !peak_has_device_figures_;
+  Metric memory{metric::gpu_peak, unit::bytes, accounts.front()->trouble,
+                by_process ? scope::process : scope::device,
+                by_process ? "the driver's sizes for the processes, polled"
+                           : "the rise in used memory, less that of other processes, polled"};
+  std::vector<const GpuActivity*> busy;
+  for (const Account* account : accounts) {
+    if (account->measured) memory.value = static_cast<double>(peak);
+    if (!account->measured || account->lost) {
+      memory.incomplete =
+          fmt::format("{}: {}", label_of(account->identity), account->trouble.detail);
+    }
+    // Where we know which devices the command used, the others' work and energy are not its own.
+    if (!process_scope_ || peak == 0 || account->peak > 0) busy.push_back(&account->activity);
+  }
+  if (!memory.value) memory = {metric::gpu_peak, unit::bytes, memory.value};
+
+  std::vector<Metric> metrics = activity_metrics(busy);
+  for (Metric& metric : metrics) {
+    const bool any_lost =
+        std::any_of(accounts.begin(), accounts.end(), [](auto* a) { return a->lost; });
+    if (metric.value && any_lost) metric.incomplete = memory.incomplete;
+  }
+  metrics.insert(metrics.begin(), memory);
+  return metrics;
+}
+
+GpuFigures GpuLedger::figures() const {
+  GpuFigures figures{.processes = at_peak_, .timeline = timeline_.points(), .at_start = at_start_};
+  std::vector<const Account*> all;
+  for (const Account& account : accounts_) {
+    const GpuIdentity& id = account.identity;
+    figures.devices.push_back(
+        {id.vendor, id.index, id.uuid, id.name, metrics_of({&account}, account.peak),
+         account.peak > 0 ? account.timeline.points() : std::vector<TimelinePoint>()});
+    all.push_back(&account);
+  }
+  figures.metrics = metrics_of(all, peak_);
+  std::stable_sort(figures.processes.begin(), figures.processes.end(),
+                   [](auto& a, auto& b) { return a.bytes > b.bytes; });
+  return figures;
+}
+
+}  // namespace hiwater

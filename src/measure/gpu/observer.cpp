@@ -1,0 +1,127 @@
+#include "measure/gpu/observer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "base/clock.hpp"
+
+namespace hiwater {
+namespace {
+
+constexpr double default_interval_seconds = 0.050;
+constexpr double last_poll_patience_seconds = 0.5;
+// Waking eight sleeping GPUs takes several seconds.
+constexpr double first_answer_patience_seconds = 20;
+
+const Unavailable no_answer{Unavailable::Cause::device_lost,
+                            "the GPU driver did not answer in time"};
+
+/// `ask` must own what it uses.
+template <class Ask>
+auto ask_patiently(Ask ask) -> std::optional<decltype(ask())> {
+  const auto answer = std::make_shared<std::optional<decltype(ask())>>();
+  Ticker once(
+      [answer, ask](bool last) {
+        if (last) *answer = ask();
+        return Ticker::forever;
+      },
+      Ticker::forever);
+  return once.stop(first_answer_patience_seconds) ? std::move(*answer) : std::nullopt;
+}
+
+}  // namespace
+
+struct GpuObserver::Shared {
+  GpuPoller poller;
+  double interval_seconds;
+  OnSample on_sample;
+  double start_seconds = 0;
+
+  std::mutex mutex;  // Guards what follows.
+  std::optional<GpuLedger> ledger;
+  bool closed = false;
+  int polls = 0;
+  double slowest_poll_seconds = 0;
+
+  double tick() {
+    const double began = monotonic_seconds();
+    const std::vector<GpuPoll> polled = poller.poll();
+    const double took = monotonic_seconds() - began;
+    const std::lock_guard lock(mutex);
+    if (closed) return 0;
+    ledger->add(began - start_seconds, polled);
+    if (on_sample) on_sample(began - start_seconds, ledger->latest());
+    ++polls;
+    slowest_poll_seconds = std::max(slowest_poll_seconds, took);
+    // Polls take a lock that the program's own driver calls need: leave it free most of the time.
+    return std::max(interval_seconds - took, std::min(2 * took, 1.0));
+  }
+};
+
+GpuObserver::GpuObserver(const Reading<Gpus>& gpus, pid_t root, RootAge age,
+                         std::optional<double> interval_seconds, OnSample on_sample)
+    : why_none_(gpus ? no_answer : gpus.why()) {
+  if (!gpus) return;
+  const std::shared_ptr<Shared> shared(
+      new Shared{GpuPoller(gpus.value(), root), interval_seconds.value_or(default_interval_seconds),
+                 std::move(on_sample)});
+  if (const auto before = ask_patiently([shared] { return shared->poller.poll(); })) {
+    shared->ledger.emplace(shared->poller.identities(), *before, age);
+    shared_ = shared;
+  }
+}
+
+GpuObserver::~GpuObserver() {
+  if (!ticker_) return;
+  ticker_->stop(last_poll_patience_seconds);
+  const std::lock_guard lock(shared_->mutex);
+  shared_->closed = true;
+}
+
+void GpuObserver::start(double start_seconds) {
+  if (!shared_) return;
+  shared_->start_seconds = start_seconds;
+  ticker_.emplace([shared = shared_](bool) { return shared->tick(); },
+                  std::min(shared_->interval_seconds, 0.010));
+}
+
+GpuFigures GpuObserver::stop(std::vector<std::string>& warnings) {
+  if (!ticker_) return no_gpu_figures(why_none_);
+  const bool answered = ticker_->stop(last_poll_patience_seconds);
+  const std::lock_guard lock(shared_->mutex);
+  shared_->closed = true;
+  if (shared_->polls == 0) return no_gpu_figures(no_answer);
+
+  GpuFigures figures = shared_->ledger->figures();
+  if (!answered) {
+    for (Metric& metric : figures.metrics) {
+      if (metric.value && metric.incomplete.empty()) metric.incomplete = no_answer.detail;
+    }
+  } else if (shared_->slowest_poll_seconds > std::max(shared_->interval_seconds, 0.25)) {
+    warnings.push_back(fmt::format("a short GPU peak may have been missed: one poll took {}",
+                                   format_seconds(shared_->slowest_poll_seconds)));
+  }
+  return figures;
+}
+
+std::map<std::string, Bytes> memory_sizes_of(const Gpus& gpus) {
+  const auto ask = [gpus] {
+    std::map<std::string, Bytes> sizes;
+    for (const auto& gpu : gpus) {
+      Device details;
+      gpu->add_details(details);
+      if (details.memory_total) sizes[gpu->identity().uuid] = details.memory_total.value();
+    }
+    return sizes;
+  };
+  return ask_patiently(ask).value_or(std::map<std::string, Bytes>());
+}
+
+GpuSurvey survey_gpus_patiently() {
+  if (auto survey = ask_patiently([] { return survey_gpus(); })) return std::move(*survey);
+  return {{}, {{"all", no_answer}}};
+}
+
+}  // namespace hiwater

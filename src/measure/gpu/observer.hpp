@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/ticker.hpp"
+#include "measure/gpu/ledger.hpp"
+#include "probe/gpu/vendors.hpp"
+
+namespace hiwater {
+
+/// Polls GPUs in the background. No driver call is made on the caller's thread, so a driver that
+/// takes seconds, or never answers, holds up nothing but its own figures.
+class GpuObserver {
+ public:
+  using OnSample = std::function<void(double seconds, std::optional<Bytes> bytes)>;
+
+  /// Returns when the devices' levels before the work have been read.
+  GpuObserver(const Reading<Gpus>& gpus, pid_t root, RootAge age,
+              std::optional<double> interval_seconds, OnSample on_sample = {});
+  GpuObserver(const GpuObserver&) = delete;
+  GpuObserver& operator=(const GpuObserver&) = delete;
+  ~GpuObserver();
+
+  void start(double start_seconds);
+
+  /// Adds to `warnings` if the driver was too slow to keep the interval.
+  GpuFigures stop(std::vector<std::string>& warnings);
+
+ private:
+  struct Shared;
+  std::shared_ptr<Shared> shared_;
+  Unavailable why_none_;
+  std::optional<Ticker> ticker_;
+};
+
+/// The memory of each device that tells it, by UUID.
+std::map<std::string, Bytes> memory_sizes_of(const Gpus& gpus);
+
+/// `survey_gpus`, but a driver that does not answer counts as missing.
+GpuSurvey survey_gpus_patiently();
+
+}  // namespace hiwater

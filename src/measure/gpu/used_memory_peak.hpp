@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "base/ticker.hpp"
+#include "probe/gpu/gpu.hpp"
+
+namespace hiwater {
+
+/// The peak of used memory summed over whole devices, whoever holds it.
+class UsedMemoryPeak {
+ public:
+  explicit UsedMemoryPeak(Gpus gpus)
+      : gpus_(std::move(gpus)), ticker_([this](bool) { return poll(); }) {}
+
+  /// Nothing if there is no device, or one could never be read.
+  std::optional<Bytes> stop() {
+    ticker_.stop();
+    return peak_;
+  }
+
+ private:
+  double poll() {
+    std::optional<Bytes> sum;
+    for (const auto& gpu : gpus_) {
+      const Reading<Bytes> used = gpu->memory_used();
+      if (!used) return interval_seconds;
+      sum = sum.value_or(0) + used.value();
+    }
+    peak_ = std::max(peak_, sum);
+    return interval_seconds;
+  }
+
+  static constexpr double interval_seconds = 0.01;
+  Gpus gpus_;
+  std::optional<Bytes> peak_;
+  Ticker ticker_;
+};
+
+}  // namespace hiwater

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "measure/host/observer.hpp"
+#include "probe/gpu/gpu.hpp"
+
+namespace hiwater {
+
+/// The one host sampler of this process, which all open scopes share. There has to be only one,
+/// because the kernel keeps a single high-water mark, which each new scope resets.
+class ScopeMonitor {
+ public:
+  struct HostFigures {
+    Bytes at_start = 0;
+    Bytes peak = 0;
+    double cpu_seconds = 0;
+    Bytes largest_reaped_child = 0;
+    bool had_children = false;
+  };
+  using Ticket = std::list<HostFigures>::iterator;
+
+  /// It is never destroyed, so scopes work during exit. A forked child gets a new one.
+  static ScopeMonitor& of_this_process();
+
+  /// Found once.
+  const Reading<Gpus>& gpus();
+
+  Ticket open();
+  HostFigures close(Ticket ticket);
+
+ private:
+  ScopeMonitor();
+
+  bool sample();
+  double tick();
+  void hand_out(Bytes level);
+
+  std::once_flag gpus_found_;
+  Reading<Gpus> gpus_ = Unavailable{};
+
+  std::mutex mutex_;  // Guards what follows.
+  double start_seconds_;
+  HostSampler sampler_;
+  HostPace pace_{std::nullopt};
+  Descriptor clear_refs_;
+  std::list<HostFigures> open_;
+  bool asleep_ = true;
+  Ticker ticker_;
+};
+
+}  // namespace hiwater

@@ -1,0 +1,88 @@
+#include "measure/watch/watcher.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/clock.hpp"
+#include "probe/gpu/inventory.hpp"
+
+namespace hiwater {
+namespace {
+
+constexpr std::size_t history_length = 400;  // Enough for the widest terminal.
+
+}  // namespace
+
+Watcher::Watcher(const std::vector<Numbered>& gpus) {
+  for (const auto& [number, gpu] : gpus) {
+    gpus_.push_back(gpu);
+    frame_.devices.push_back({number});
+  }
+}
+
+void Watcher::add_tree(pid_t pid, const Reading<Gpus>& gpus) {
+  const auto state = Process(pid).state();
+  if (!state || state->ended) {
+    throw Error(fmt::format("--pid: there is no process {}", pid), "`pgrep NAME` finds a pid");
+  }
+  Tree& tree = trees_.emplace_back(Tree{HostSampler(pid, HostSampler::Root::counted)});
+  WatchedTree& watched = frame_.trees.emplace_back(WatchedTree{pid, state->name});
+  if (gpus) tree.poller.emplace(gpus.value(), pid);
+  if (!gpus) watched.gpu.now = gpus.why();
+}
+
+/// `highest` is for a level that came and went since the last look.
+void Watcher::record(Gauge& gauge, const Reading<Bytes>& now, std::optional<Bytes> highest) const {
+  gauge.now = now;
+  if (now) highest = std::max(highest, std::optional(now.value()));
+  gauge.peak_is_new = highest > gauge.peak;
+  gauge.peak = std::max(gauge.peak, highest);
+  if (starts_interval_) gauge.history.emplace_back();
+  if (gauge.history.size() > history_length) gauge.history.pop_front();
+  if (highest) gauge.history.back() = std::max(gauge.history.back().value_or(0), double(*highest));
+}
+
+void Watcher::look_at(Tree& tree, WatchedTree& watched) {
+  tree.host.tick(frame_.seconds);
+  const auto living = tree.host.living();
+  watched.gone = living.empty();
+  if (watched.gone) {
+    const Unavailable ended{Unavailable::Cause::not_measured, "the process has ended"};
+    record(watched.host, ended);
+    record(watched.gpu, ended);
+    return;
+  }
+  if (living.front().pid == watched.pid) watched.name = living.front().name;
+  record(watched.host, tree.host.ledger().level(), tree.host.ledger().recent());
+  if (!tree.poller) return;
+
+  const std::vector<GpuPoll> polls = tree.poller->poll();
+  if (!tree.gpu) tree.gpu.emplace(tree.poller->identities(), polls, RootAge::running);
+  const bool was_by_process = tree.gpu->is_by_process();
+  tree.gpu->add(frame_.seconds, polls);
+  if (was_by_process != tree.gpu->is_by_process()) watched.gpu = {.history = {std::nullopt}};
+  const Unavailable silent{Unavailable::Cause::not_supported, "the driver gives no sizes"};
+  record(watched.gpu, tree.gpu->latest() ? Reading(*tree.gpu->latest()) : silent);
+}
+
+const WatchFrame& Watcher::look(double seconds, bool ends_interval) {
+  frame_.unix_time = unix_seconds();
+  frame_.seconds = seconds;
+  frame_.ends_interval = ends_interval;
+  for (std::size_t i = 0; i < gpus_.size(); ++i) {
+    WatchedDevice& watched = frame_.devices[i];
+    if (ends_interval) watched.device = read_device(*gpus_[i]);
+    record(watched.memory, ends_interval ? watched.device.memory_used : gpus_[i]->memory_used());
+    const Reading<Bytes>& used = watched.memory.now;
+    watched.gone = !used && used.why().cause == Unavailable::Cause::device_lost;
+    if (const Reading<double>& busy = watched.device.utilization) {
+      watched.peak_utilization = std::max(watched.peak_utilization, std::optional(busy.value()));
+    }
+  }
+  for (std::size_t i = 0; i < trees_.size(); ++i) look_at(trees_[i], frame_.trees[i]);
+  starts_interval_ = ends_interval;
+  return frame_;
+}
+
+}  // namespace hiwater

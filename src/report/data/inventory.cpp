@@ -1,0 +1,67 @@
+#include "report/text/inventory.hpp"
+
+namespace hiwater {
+
+void write_device(json::Writer& out, const Device& device) {
+  std::vector<std::pair<const char*, std::string>> reasons;
+  // Opens the member, and returns whether there is a value to put in it.
+  const auto known = [&](const char* name, const auto& reading) {
+    out.key(name);
+    if (reading) return true;
+    out.null();
+    reasons.emplace_back(name, reading.why().detail);
+    return false;
+  };
+  const auto field = [&](const char* name, const auto& reading) {
+    if (known(name, reading)) out.value(reading.value());
+  };
+  out.field("vendor", device.vendor);
+  out.field("index", device.index);
+  out.field("uuid", device.uuid);
+  out.field("name", device.name);
+  out.field_or_null("pci_address", device.pci_address);
+  out.field("visible", device.visible);
+  field("driver_version", device.driver_version);
+  field("library_version", device.library_version);
+  field("memory_total", device.memory_total);
+  field("memory_used", device.memory_used);
+  field("memory_free", device.memory_free);
+  field("memory_reserved", device.memory_reserved);
+  field("gtt_total", device.gtt_total);
+  field("gtt_used", device.gtt_used);
+  field("utilization", device.utilization);
+  field("memory_utilization", device.memory_utilization);
+  field("power", device.power);
+  field("power_limit", device.power_limit);
+  field("temperature", device.temperature);
+  field("core_clock", device.core_clock);
+  field("memory_clock", device.memory_clock);
+  field("partitioning", device.partitioning);
+  if (known("throttle_reasons", device.throttle_reasons))
+    out.array(device.throttle_reasons.value());
+  if (known("processes", device.processes)) {
+    out.objects(device.processes.value(), [&](const DeviceProcess& process) {
+      out.field("pid", process.pid);
+      out.field_or_null("name", process.name);
+      out.field("memory_used", process.memory_used);
+    });
+  }
+  out.key("slices").objects(device.slices, [&](const Device& slice) { write_device(out, slice); });
+  out.key("unavailable").object([&] {
+    for (const auto& [name, why] : reasons) out.field(name, why);
+  });
+}
+
+std::string to_json(const Inventory& inventory) {
+  json::Writer out;
+  out.object([&] {
+    out.key("devices").objects(inventory.devices,
+                               [&](const Device& device) { write_device(out, device); });
+    out.key("unavailable").object([&] {
+      for (const auto& [vendor, why] : inventory.unavailable) out.field(vendor, why);
+    });
+  });
+  return out.line();
+}
+
+}  // namespace hiwater

@@ -1,0 +1,88 @@
+#include "report/html/page.hpp"
+
+#include <fmt/core.h>
+
+#include "probe/git/repository.hpp"
+#include "record/record_json.hpp"
+#include "report/changes.hpp"
+#include "report/text/history.hpp"
+#include "report/verdicts.hpp"
+
+namespace hiwater {
+
+// The files of page/, and dygraphs.
+std::string_view page_html();
+std::string_view page_css();
+std::string_view elements_js();
+std::string_view chart_js();
+std::string_view run_js();
+std::string_view page_js();
+std::string_view dygraphs_js();
+
+namespace {
+
+void write_points(json::Writer& out, const std::vector<SeriesPoint>& points) {
+  out.array(points, [&](const SeriesPoint& point) {
+    const bool has_spread = point.lower_quartile < point.upper_quartile;
+    out.raw(has_spread ? fmt::format("[{},{:.5g},{:.5g},{:.5g}]", point.state, point.value,
+                                     std::max(point.lower_quartile, -1e38F),
+                                     std::min(point.upper_quartile, 1e38F))
+                       : fmt::format("[{},{:.5g}]", point.state, point.value));
+  });
+}
+
+void write_machine_history(json::Writer& out, const MachineHistory& machine,
+                           const std::string& remote) {
+  out.field("name", machine.place());
+  out.key("states").objects(machine.states, [&](const CodeState& state) {
+    out.field("time", state.unix_time);
+    if (!state.commit) return;
+    out.field("hash", state.commit->hash);
+    if (state.commit->dirty) out.field("dirty", true);
+    out.field_unless_empty(
+        "page", commit_page_prefix(state.commit->remote.empty() ? remote : state.commit->remote));
+  });
+  out.key("series").objects(machine.series, [&](const MetricSeries& series) {
+    write_subject(out, series.subject);
+    out.field("setup", series.setup);
+    out.field("judged", is_judged(series.subject));
+    write_points(out.key("points"), series.points);
+  });
+}
+
+std::string data_of(const ReportContent& content) {
+  json::Writer out;
+  out.object([&] {
+    out.field("title", content.title);
+    out.key("machines").objects(content.history, [&](const MachineHistory& machine) {
+      write_machine_history(out, machine, content.remote);
+    });
+    out.key("changes").objects(content.changes, [&](const Change& change) {
+      write_change(out, change);
+      out.field("of_machine", change.machine - content.history.data());
+      out.field("of_series", change.series - change.machine->series.data());
+      out.field("state", change.first_after);
+    });
+    out.key("newest").array(content.newest.verdicts, [&](const Verdict& verdict) {
+      if (verdict.outcome == Outcome::worse) out.object([&] { write_verdict(out, verdict); });
+    });
+    out.key("runs").array(content.runs, [&](const Record& run) { out.raw(to_json(run)); });
+  });
+  // Inside a script element, only a < can end it or start a comment.
+  std::string safe;
+  for (const char c : out.take()) c == '<' ? void(safe += "\\u003c") : void(safe += c);
+  return safe;
+}
+
+}  // namespace
+
+std::string html_report(const ReportContent& content) {
+  const std::string_view library =
+      dygraphs_js().substr(0, dygraphs_js().rfind("//# sourceMappingURL"));
+  return fmt::format(
+      fmt::runtime(page_html()), fmt::arg("style", page_css()), fmt::arg("data", data_of(content)),
+      fmt::arg("library", library),
+      fmt::arg("script", fmt::format("{}{}{}{}", elements_js(), chart_js(), run_js(), page_js())));
+}
+
+}  // namespace hiwater

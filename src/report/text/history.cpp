@@ -1,0 +1,111 @@
+#include "report/text/history.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/clock.hpp"
+#include "base/json_writer.hpp"
+#include "base/text.hpp"
+#include "record/record_json.hpp"
+#include "report/text/leaks.hpp"
+#include "report/text/results_table.hpp"
+#include "report/text/sparkline.hpp"
+#include "report/text/summary.hpp"
+#include "term/table.hpp"
+
+namespace hiwater {
+namespace {
+
+constexpr std::ptrdiff_t plotted_points = 24;
+
+std::string plot_of(const MetricSeries& series) {
+  std::vector<std::optional<double>> values;
+  const auto shown = std::min(std::ssize(series.points), plotted_points);
+  for (auto point = series.points.end() - shown; point != series.points.end(); ++point)
+    values.emplace_back(point->value);
+  const auto [low, high] = std::minmax_element(values.begin(), values.end());
+  // The scale spans at least a tenth of the level, or a flat series would look like a storm.
+  return sparkline(values, **low, std::max(**high, **low + 0.1 * std::abs(**low)));
+}
+
+}  // namespace
+
+std::string place_of(const MachineHistory& machine, const MetricSeries& series) {
+  const std::string& name = machine.machine.name;
+  return series.setup.empty() ? name : fmt::format("{} ({})", name, series.setup);
+}
+
+void write_subject(json::Writer& out, const Subject& subject) {
+  out.field("name", subject.name);
+  write_params(out.key("params"), subject.params);
+  out.field("metric", subject.metric);
+  out.field("unit", subject.unit);
+}
+
+std::string table_of(const History& history, const Terminal& terminal) {
+  std::map<std::string, std::vector<const MetricSeries*>> by_setup;
+  for (const MachineHistory& machine : history) {
+    for (const MetricSeries& one : machine.series) by_setup[place_of(machine, one)].push_back(&one);
+  }
+  std::vector<std::string> sections;
+  for (const auto& [setup, members] : by_setup) {
+    Table table("llrrl", 2);
+    table.add_heading({"case", "metric", "latest", "points", "history"});
+    for (const MetricSeries* one : members) {
+      table.add({{shortened(one->subject.title(), std::max(terminal.columns - 56, 40))},
+                 {one->subject.metric},
+                 {format_quantity(one->points.back().value, one->subject.unit), Ink::bold},
+                 {std::to_string(one->points.size())},
+                 {plot_of(*one), Ink::cyan}});
+    }
+    sections.push_back(terminal.paint(setup, Ink::bold) + "\n" + table.render(terminal));
+  }
+  return join(sections, "\n");
+}
+
+std::string to_json(const History& history) {
+  json::Writer out;
+  const auto write_series = [&](const MachineHistory& machine, const MetricSeries& series) {
+    write_subject(out, series.subject);
+    out.field("machine", machine.machine.name);
+    out.field("setup", series.setup);
+    out.key("points").objects(series.points, [&](const SeriesPoint& point) {
+      const CodeState& state = machine.states[point.state];
+      out.field_or_null("commit", state.hash());
+      out.field_or_null("time", state.unix_time ? format_utc(*state.unix_time) : "");
+      out.field("value", point.value);
+    });
+  };
+  out.object([&] {
+    out.key("series").array(history, [&](const MachineHistory& machine) {
+      for (const MetricSeries& series : machine.series)
+        out.object([&] { write_series(machine, series); });
+    });
+  });
+  return out.line();
+}
+
+std::string origin_of(const Record& record) {
+  const Commit commit = record.commit.value_or(Commit{});
+  const auto time = record.started_unix_time ? record.started_unix_time : commit.unix_time;
+  std::vector<std::string> facts{record.source,
+                                 record.machine.name,
+                                 describe(record.environment),
+                                 commit.hash.substr(0, 12) + (commit.dirty ? " with changes" : ""),
+                                 commit.branch,
+                                 time ? format_utc(*time) : ""};
+  std::erase(facts, "");
+  return join(facts, ", ");
+}
+
+std::string summary_of(const Record& record, const Terminal& terminal) {
+  const std::string heading = terminal.paint(origin_of(record), Ink::faint) + "\n";
+  if (record.results.size() != 1 || record.results.front().sampling)
+    return heading + table_of(record.results, terminal);
+  const Result& only = record.results.front();
+  return heading + summary_of(only, terminal) +
+         (only.allocations ? summary_of(*only.allocations, terminal) : "");
+}
+
+}  // namespace hiwater

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json_writer.hpp"
+#include "record/series.hpp"
+#include "term/terminal.hpp"
+
+namespace hiwater {
+
+/// The machine's name, and what else sets the series apart.
+std::string place_of(const MachineHistory& machine, const MetricSeries& series);
+
+/// As members of the open object.
+void write_subject(json::Writer& out, const Subject& subject);
+
+/// One row a series, under a heading for each machine and set-up.
+std::string table_of(const History& history, const Terminal& terminal);
+std::string to_json(const History& history);
+
+/// Where and when a record is from, in a line.
+std::string origin_of(const Record& record);
+
+/// A heading, and a summary or a table.
+std::string summary_of(const Record& record, const Terminal& terminal);
+
+}  // namespace hiwater

@@ -1,0 +1,111 @@
+#include "report/text/inventory.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "record/record.hpp"
+#include "report/cells.hpp"
+#include "term/table.hpp"
+
+namespace hiwater {
+namespace {
+
+/// The facts that are known, joined into a line.
+class Facts {
+ public:
+  template <class Number>
+  Facts& add(const Reading<Number>& reading, std::string_view unit, std::string_view words) {
+    if (reading) add(fmt::format(fmt::runtime(words), figure_or_dash(reading, unit)));
+    return *this;
+  }
+  Facts& add(const Reading<std::string>& text, std::string_view words) {
+    if (text) add(fmt::format(fmt::runtime(words), text.value()));
+    return *this;
+  }
+  Facts& add(const std::string& fact) {
+    if (!fact.empty()) facts_.push_back(fact);
+    return *this;
+  }
+
+  void put_in(Table& table) const {
+    if (!facts_.empty()) table.add_spanning({{}, {join(facts_, ", "), Ink::faint}});
+  }
+
+ private:
+  std::vector<std::string> facts_;
+};
+
+void add_processes(Table& table, const Device& device) {
+  if (!device.processes) return;
+  for (const DeviceProcess& process : device.processes.value()) {
+    table.add({{},
+               {shortened(fmt::format("pid {} {}", process.pid, process.name), 28)},
+               {figure_or_dash(process.memory_used, unit::bytes)}});
+  }
+}
+
+void add_row(Table& table, const std::string& label, const Device& device) {
+  table.add({{label, Ink::bold},
+             {shortened(device.name, 28), Ink::bold},
+             {figure_or_dash(device.memory_used, unit::bytes), Ink::bold},
+             {figure_or_dash(device.memory_total, unit::bytes)},
+             {figure_or_dash(device.utilization, unit::percent)},
+             {figure_or_dash(device.power, unit::watts)},
+             {figure_or_dash(device.temperature, unit::celsius)}});
+}
+
+void add_device(Table& table, const Device& device) {
+  add_row(table, label_of(device), device);
+  Facts()
+      .add(device.uuid == device.pci_address ? "" : device.uuid)
+      .add(device.pci_address)
+      .add(device.visible ? "" : "hidden here")
+      .put_in(table);
+  Facts()
+      .add(device.driver_version, "driver {}")
+      .add(device.library_version, "library {}")
+      .add(device.partitioning, "partitioned as {}")
+      .put_in(table);
+  Facts()
+      .add(device.memory_free, unit::bytes, "{} free")
+      .add(device.memory_reserved, unit::bytes, "{} reserved")
+      .add(device.gtt_used, unit::bytes, "{} of GTT used")
+      .add(device.memory_utilization, unit::percent, "memory {} busy")
+      .put_in(table);
+  Facts()
+      .add(device.core_clock, unit::hertz, "core at {}")
+      .add(device.memory_clock, unit::hertz, "memory at {}")
+      .add(device.power_limit, unit::watts, "at most {}")
+      .put_in(table);
+  if (device.throttle_reasons && !device.throttle_reasons->empty()) {
+    table.add_spanning(
+        {{}, {"throttled: " + join(device.throttle_reasons.value(), ", "), Ink::yellow}});
+  }
+  if (!device.memory_used && device.slices.empty()) {
+    table.add_spanning(
+        {{}, {"used memory is unknown: " + device.memory_used.why().detail, Ink::yellow}});
+  }
+  if (device.slices.empty()) add_processes(table, device);
+  for (const Device& slice : device.slices) {
+    add_row(table, "  slice", slice);
+    Facts().add(slice.uuid).add(slice.visible ? "" : "hidden here").put_in(table);
+    add_processes(table, slice);
+  }
+}
+
+}  // namespace
+
+std::string summary_of(const Inventory& inventory, const Terminal& terminal) {
+  if (inventory.devices.empty()) {
+    Table reasons("ll", 2);
+    for (const auto& [vendor, why] : inventory.unavailable)
+      reasons.add({{vendor, Ink::bold}, {why}});
+    return "No GPU was found.\n" + reasons.render(terminal);
+  }
+  Table table("llrrrrr");
+  table.add_heading({"GPU", "name", "used", "total", "busy", "power", "temp"});
+  for (const Device& device : inventory.devices) add_device(table, device);
+  return table.render(terminal);
+}
+
+}  // namespace hiwater

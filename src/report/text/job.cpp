@@ -1,0 +1,74 @@
+#include "report/text/job.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/cells.hpp"
+#include "term/table.hpp"
+
+namespace hiwater {
+namespace {
+
+constexpr std::size_t most_job_rows = 12;
+
+/// Adds a row for each, or for those that `weight_of` puts first.
+template <class Item, class Weight, class Row>
+void add_heaviest(Table& table, std::vector<Item> items, Weight weight_of, Row row_of) {
+  const std::size_t count = items.size();
+  if (count > most_job_rows) {
+    std::stable_sort(items.begin(), items.end(),
+                     [&](auto& a, auto& b) { return weight_of(a) > weight_of(b); });
+    items.resize(most_job_rows);
+  }
+  for (const Item& item : items) table.add(row_of(item));
+  if (count > items.size())
+    table.add_spanning(
+        {{fmt::format("and {} more, which --json has", count - items.size()), Ink::faint}});
+}
+
+}  // namespace
+
+std::string summary_of(const JobDetails& job, const Terminal& terminal) {
+  Table nodes("lrrr", 2);
+  nodes.add_heading({"node", "ranks", "host peak", "gpu peak"});
+  add_heaviest(
+      nodes, job.nodes,
+      [](const NodeSummary& node) { return std::pair(node.gpu_peak, node.host_peak); },
+      [](const NodeSummary& node) {
+        return std::vector<Cell>{{node.name},
+                                 {std::to_string(node.ranks)},
+                                 {figure_or_dash(node.host_peak, unit::bytes)},
+                                 {figure_or_dash(node.gpu_peak, unit::bytes)}};
+      });
+  Table ranks("rlrrrl", 2);
+  ranks.add_heading({"rank", "node", "time", "host peak", "gpu peak"});
+  add_heaviest(
+      ranks, job.ranks,
+      [](const RankSummary& rank) {
+        return std::tuple(rank.status != "ok", rank.gpu_peak, rank.host_peak);
+      },
+      [](const RankSummary& rank) {
+        return std::vector<Cell>{
+            {std::to_string(rank.number)},
+            {rank.node},
+            {figure_or_dash(rank.seconds, unit::seconds)},
+            {figure_or_dash(rank.host_peak, unit::bytes)},
+            {figure_or_dash(rank.gpu_peak, unit::bytes)},
+            {rank.status == "ok" ? "" : rank.status + ": " + rank.message, Ink::red}};
+      });
+  std::string text = "\n" + nodes.render(terminal) + "\n" + ranks.render(terminal);
+  if (const auto& first = job.first_to_run_out) {
+    text += "\n" +
+            terminal.paint(
+                fmt::format("Rank {} will run out first: {} memory on {} peaked at {} of {}.",
+                            first->rank, first->memory, first->node,
+                            format_quantity(first->peak, unit::bytes),
+                            format_quantity(first->size, unit::bytes)),
+                Ink::bold) +
+            "\n";
+  }
+  return text;
+}
+
+}  // namespace hiwater

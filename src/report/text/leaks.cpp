@@ -1,0 +1,100 @@
+#include "report/text/leaks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/clock.hpp"
+#include "base/escape.hpp"
+#include "base/read_file.hpp"
+#include "base/text.hpp"
+#include "term/table.hpp"
+
+namespace hiwater {
+namespace {
+
+struct Section {
+  const char* title;
+  Ink ink;
+  std::size_t most_groups;
+  std::size_t most_frames;
+};
+
+std::string place_of(const StackFrame& frame, const std::string& here) {
+  if (frame.line <= 0) return fmt::format("{}+{:#x}", file_name(frame.module), frame.address);
+  return fmt::format("{}:{}",
+                     frame.file.starts_with(here) ? frame.file.substr(here.size()) : frame.file,
+                     frame.line);
+}
+
+std::string exact_bytes(Bytes bytes) {
+  return bytes < kib ? format_bytes(bytes)
+                     : fmt::format("{} ({} bytes)", format_bytes(bytes), bytes);
+}
+
+std::string section_of(const Section& section, const std::vector<AllocationGroup>& groups,
+                       const Terminal& terminal) {
+  if (groups.empty()) return {};
+  const std::string here = absolute_path(".") + "/";
+  std::string text = "\n" + terminal.paint(section.title, section.ink) + "\n";
+  Bytes unshown = 0;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    const AllocationGroup& group = groups[i];
+    if (i >= section.most_groups) {
+      unshown += group.bytes;
+      continue;
+    }
+    text += fmt::format("  {} in {}{}\n", terminal.paint(exact_bytes(group.bytes), Ink::bold),
+                        counted(group.count, group.api + " allocation"),
+                        terminal.paint(group.reason.empty() ? "" : ": " + group.reason));
+    Table frames("ll", 4);
+    for (std::size_t k = 0; k < std::min(group.stack.size(), section.most_frames); ++k) {
+      const StackFrame& frame = group.stack[k];
+      frames.add({{shortened(frame.function.empty() ? "?" : frame.function, terminal.columns / 2)},
+                  {place_of(frame, here), Ink::cyan}});
+    }
+    text += frames.render(terminal);
+  }
+  if (groups.size() > section.most_groups) {
+    text += fmt::format("  and {} from {}; --json has them all\n", format_bytes(unshown),
+                        counted(groups.size() - section.most_groups, "more stack"));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string summary_of(const Allocations& allocations, const Terminal& terminal) {
+  std::string text =
+      section_of({"Live at the peak", Ink::plain, 3, 2}, allocations.at_peak, terminal) +
+      section_of({"Retained", Ink::yellow, 3, 2}, allocations.retained, terminal) +
+      section_of({"Leaked", Ink::red, 10, 8}, allocations.leaks, terminal);
+  const auto has_lines = [](const AllocationGroup& group) {
+    return std::any_of(group.stack.begin(), group.stack.end(),
+                       [](auto& frame) { return frame.line > 0; });
+  };
+  if (!allocations.leaks.empty() && !has_lines(allocations.leaks.front())) {
+    text += terminal.paint("  Build with -g to get files and lines.", Ink::faint) + "\n";
+  }
+  return text.empty() ? text : text + "\n";
+}
+
+std::string tracker_lines(const std::string& test_name, const LeakReport& report, Bytes tolerance,
+                          double unix_time) {
+  const std::string name = printable(test_name);
+  const std::string time = format_local(unix_time, "%F %T", 6);
+  const bool leaked = report.leaked_bytes && report.leaked_bytes.value() > tolerance;
+  std::string lines;
+  int number = 0;
+  for (const DeviceGrowth& device : report.devices) {
+    ++number;
+    if (!device.bytes) continue;
+    lines += leaked && device.bytes.value() > 0
+                 ? fmt::format("{0} : FAIL, {1} Total leak bytes for {0} is {2} on device {3} \n",
+                               name, time, device.bytes.value(), number)
+                 : fmt::format("{0} : PASS, {1} No memory leak {0} \n", name, time);
+  }
+  return lines;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,178 @@
+#include "report/text/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "report/text/job.hpp"
+#include "report/text/sparkline.hpp"
+#include "stats/summary.hpp"
+#include "term/table.hpp"
+
+namespace hiwater {
+namespace {
+
+constexpr int timeline_width = 24;
+
+std::string caption_of(std::string metric_name) {
+  std::replace(metric_name.begin(), metric_name.end(), '_', ' ');
+  return metric_name;
+}
+
+std::string figure_of(const Metric& metric) {
+  return (!metric.incomplete.empty()    ? "≥ "
+          : !metric.upper_bound.empty() ? "≤ "
+                                        : "") +
+         format_quantity(metric.value.value(), metric.unit);
+}
+
+std::string spread_of(const Metric& metric) {
+  if (metric.samples.size() < 2) return {};
+  const stats::Spread spread = stats::spread(metric.samples);
+  return fmt::format("± {} ({} … {})", format_quantity(spread.deviation, metric.unit),
+                     format_quantity(spread.lowest, metric.unit),
+                     format_quantity(spread.highest, metric.unit));
+}
+
+/// "2 × cc1plus 598 MiB, ld 40.1 MiB, 3 more"
+std::string makers_of_peak(const std::vector<ProcessShare>& processes) {
+  struct Group {
+    std::string name;
+    int count;
+    Bytes bytes;
+  };
+  std::vector<Group> groups;
+  for (const ProcessShare& process : processes) {
+    auto group =
+        std::find_if(groups.begin(), groups.end(), [&](auto& g) { return g.name == process.name; });
+    if (group == groups.end()) group = groups.insert(group, {process.name, 0, 0});
+    ++group->count;
+    group->bytes += process.bytes;
+  }
+  std::stable_sort(groups.begin(), groups.end(),
+                   [](auto& a, auto& b) { return a.bytes > b.bytes; });
+  std::vector<std::string> parts;
+  std::size_t unnamed = processes.size();
+  for (const Group& group : groups) {
+    if (parts.size() == 3 || group.bytes < groups.front().bytes / 50) break;
+    const std::string times = group.count > 1 ? fmt::format("{} × ", group.count) : "";
+    parts.push_back(fmt::format("{}{} {}", times, group.name, format_bytes(group.bytes)));
+    unnamed -= group.count;
+  }
+  if (unnamed > 0) parts.push_back(fmt::format("{} more", unnamed));
+  return join(parts, ", ");
+}
+
+Cell remark_on(const Metric& metric, const Result& result) {
+  const Metric* time = find_metric(result.metrics, metric::time);
+  if (metric.name == metric::cpu_time && time && time->value && time->value.value() > 0) {
+    return {fmt::format("{:.1f} cores", metric.value.value() / time->value.value()), Ink::faint};
+  }
+  const Metric* busiest = find_metric(result.metrics, metric::gpu_util_peak);
+  if (metric.name == metric::gpu_util && busiest && busiest->value) {
+    return {"at most " + figure_of(*busiest), Ink::faint};
+  }
+  if (!result.command) return {};
+  if (metric.name == metric::host_peak) {
+    return {sparkline(result.command->host_timeline, timeline_width), Ink::cyan};
+  }
+  if (metric.name == metric::gpu_peak) {
+    return {sparkline(result.command->gpu_timeline, timeline_width), Ink::green};
+  }
+  return {};
+}
+
+std::vector<std::string> details_of(const Metric& metric, const Result& result) {
+  std::vector<std::string> lines;
+  if (metric.name == metric::host_peak && result.command &&
+      result.command->host_processes.size() > 1) {
+    lines.push_back(makers_of_peak(result.command->host_processes));
+  }
+  if (metric.name != metric::gpu_peak) return lines;
+  if (result.command && result.command->gpu_processes.size() > 1) {
+    lines.push_back(makers_of_peak(result.command->gpu_processes));
+  }
+  for (const DeviceResult& device : result.devices) {
+    const Metric* peak = find_metric(device.metrics, metric::gpu_peak);
+    if (!peak || !peak->value || peak->value.value() == 0) continue;
+    const Metric* busy = find_metric(device.metrics, metric::gpu_util);
+    lines.push_back(fmt::format("{} {}: {}{}", label_of(device), device.name, figure_of(*peak),
+                                busy && busy->value ? ", " + figure_of(*busy) + " busy" : ""));
+  }
+  if (result.command && metric.scope == scope::device && metric.value.value() > 0) {
+    lines.emplace_back("the rise of whole devices, as the driver named none of our processes");
+  }
+  return lines;
+}
+
+std::string heading_of(const Result& result, const Terminal& terminal) {
+  std::vector<std::string> facts;
+  std::string trouble = result.message;
+  if (result.command && result.command->runs.total() > 1) {
+    const RunCounts& runs = result.command->runs;
+    if (runs.succeeded > 0) facts.push_back("median of " + counted(runs.succeeded, "run"));
+    if (runs.failed > 0) facts.push_back(fmt::format("{} failed", runs.failed));
+    if (runs.timed_out > 0) facts.push_back(fmt::format("{} timed out", runs.timed_out));
+  }
+  std::string heading = terminal.paint(shortened(title_of(result), terminal.columns), Ink::bold);
+  if (!facts.empty()) heading += "  " + terminal.paint(join(facts, ", "), Ink::faint);
+  if (!trouble.empty()) heading += "  " + terminal.paint(trouble, Ink::red);
+  return heading + '\n';
+}
+
+/// Figures that are missing for one reason share a line.
+void add_missing(Table& table, const std::vector<Metric>& metrics) {
+  std::vector<std::pair<std::string, std::vector<std::string>>> by_reason;
+  for (const Metric& metric : metrics) {
+    if (metric.value) continue;
+    const std::string& why = metric.value.why().detail;
+    if (by_reason.empty() || by_reason.back().first != why) by_reason.push_back({why, {}});
+    by_reason.back().second.push_back(metric.name);
+  }
+  for (const auto& [why, names] : by_reason) {
+    const std::string caption = names.size() == metrics.size() ? "no figures"
+                                : names.size() >= 3 && names.front() == metric::gpu_peak
+                                    ? "gpu"
+                                    : caption_of(names.front());
+    table.add_spanning({{caption}, {"unknown: " + why, Ink::faint}});
+  }
+}
+
+}  // namespace
+
+std::string summary_of(const Result& result, const Terminal& terminal) {
+  Table table("lrll", 2);
+  std::vector<std::string> warnings = result.warnings;
+  for (const Metric& metric : result.metrics) {
+    for (const std::string& doubt : {metric.incomplete, metric.upper_bound}) {
+      if (!doubt.empty() && std::find(warnings.begin(), warnings.end(), doubt) == warnings.end())
+        warnings.push_back(doubt);
+    }
+    if (!metric.value || metric.name == metric::gpu_util_peak) continue;
+    table.add({{caption_of(metric.name)},
+               {figure_of(metric), Ink::bold},
+               {spread_of(metric), Ink::faint},
+               remark_on(metric, result)});
+    for (const std::string& line : details_of(metric, result)) {
+      table.add_spanning({{}, {}, {line, Ink::faint}});
+    }
+  }
+  add_missing(table, result.metrics);
+  std::string text = heading_of(result, terminal) + table.render(terminal);
+  if (result.job) text += summary_of(*result.job, terminal);
+  for (const std::string& warning : warnings) {
+    text += terminal.warning_line(warning);
+  }
+  return text;
+}
+
+std::string summary_of(const LimitVerdict& verdict, const Terminal& terminal) {
+  using enum LimitVerdict::Outcome;
+  const std::string mark = verdict.outcome == kept       ? terminal.paint("ok:", Ink::green)
+                           : verdict.outcome == exceeded ? terminal.paint("FAILED:", Ink::red)
+                                                         : terminal.paint("UNKNOWN:", Ink::yellow);
+  return fmt::format("{} {}\n", mark, terminal.paint(verdict.explanation));
+}
+
+}  // namespace hiwater

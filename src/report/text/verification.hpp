@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "record/verification.hpp"
+#include "term/terminal.hpp"
+
+namespace hiwater {
+
+std::string summary_of(const Verification& verification, const Terminal& terminal);
+std::string to_json(const Verification& verification);
+
+}  // namespace hiwater

@@ -1,0 +1,154 @@
+#include "report/verdicts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+
+#include "record/record_json.hpp"
+#include "report/cells.hpp"
+#include "report/text/history.hpp"
+
+namespace hiwater {
+namespace {
+
+constexpr std::size_t longest_whole_list = 40;
+constexpr std::size_t most_unsure_rows = 10;
+constexpr std::size_t most_named_cases = 8;
+
+Ink ink_of(Outcome outcome) {
+  return std::array{Ink::red, Ink::green, Ink::yellow, Ink::faint}.at(
+      static_cast<std::size_t>(outcome));
+}
+
+std::vector<const Verdict*> rows_to_show(const Comparison& comparison) {
+  std::vector<const Verdict*> shown;
+  for (const Verdict& verdict : comparison.verdicts) shown.push_back(&verdict);
+  const auto rank = [](const Verdict* verdict) {
+    const double size = verdict->ratio > 0.0 ? std::abs(std::log(*verdict->ratio))
+                        : verdict->base      ? INFINITY
+                                             : 0;
+    return std::pair(verdict->outcome, -size);
+  };
+  std::stable_sort(shown.begin(), shown.end(), [&](auto* a, auto* b) { return rank(a) < rank(b); });
+  if (shown.size() > longest_whole_list) {
+    shown.resize(comparison.count(Outcome::worse) + comparison.count(Outcome::better) +
+                 std::min(comparison.count(Outcome::unsure), most_unsure_rows));
+  }
+  return shown;
+}
+
+std::vector<Cell> row_of(const Verdict& verdict, bool with_place) {
+  const Subject& subject = verdict.subject;
+  return {{with_place ? fmt::format("{} on {}", subject.title(), verdict.place) : subject.title()},
+          {subject.metric},
+          {figure_or_dash(verdict.base, subject.unit)},
+          {format_quantity(verdict.value, subject.unit)},
+          {verdict.ratio ? format_ratio(*verdict.ratio) : no_figure, Ink::bold},
+          {verdict.low && verdict.high
+               ? format_ratio(*verdict.low) + " to " + format_ratio(*verdict.high)
+               : no_figure,
+           Ink::faint},
+          {name_of(verdict.outcome), ink_of(verdict.outcome)}};
+}
+
+Cell headline_of(const Comparison& comparison) {
+  std::vector<std::string> counts;
+  for (const Outcome outcome : {Outcome::worse, Outcome::better, Outcome::unsure, Outcome::same}) {
+    const std::size_t count = comparison.count(outcome);
+    if (count > 0) counts.push_back(fmt::format("{} {}", count, name_of(outcome)));
+  }
+  if (!comparison.failed.empty())
+    counts.push_back(fmt::format("{} failed", comparison.failed.size()));
+  if (counts.empty()) return {"Nothing to compare", Ink::bold};
+  return {
+      fmt::format("{}, at a threshold of {:.3g}%", join(counts, ", "), 100 * comparison.threshold),
+      comparison.count(Outcome::worse) > 0 ? Ink::red : Ink::bold};
+}
+
+void add_loose_ends(Briefing& briefing, const char* caption, const std::vector<LooseEnd>& ends,
+                    Ink ink) {
+  std::vector<std::string> names;
+  for (const LooseEnd& end : ends) {
+    if (names.size() == most_named_cases) break;
+    const std::string title = title_of({end.name, end.params});
+    names.push_back(end.message.empty() ? title : fmt::format("{} ({})", title, end.message));
+  }
+  if (ends.size() > names.size())
+    names.push_back(fmt::format("and {} more", ends.size() - names.size()));
+  if (!ends.empty())
+    briefing.remarks.push_back({fmt::format("{}: {}", caption, join(names, ", ")), ink});
+}
+
+void write_loose_ends(json::Writer& out, const std::vector<LooseEnd>& ends) {
+  out.objects(ends, [&](const LooseEnd& end) {
+    out.field("name", end.name);
+    write_params(out.key("params"), end.params);
+    out.field_unless_empty("message", end.message);
+  });
+}
+
+}  // namespace
+
+Briefing briefing_on(const Comparison& comparison) {
+  const std::vector<Verdict>& all = comparison.verdicts;
+  Briefing briefing{headline_of(comparison),
+                    fmt::format("{} against {}", comparison.candidate, comparison.base),
+                    "llrrrrl",
+                    {"case", "metric", "base", "new", "change", "interval", "verdict"}};
+  const bool with_place = std::any_of(all.begin(), all.end(), [&](const Verdict& verdict) {
+    return verdict.place != all.front().place;
+  });
+  for (const Verdict* verdict : rows_to_show(comparison))
+    briefing.rows.push_back(row_of(*verdict, with_place));
+
+  if (std::any_of(all.begin(), all.end(),
+                  [](const Verdict& verdict) { return verdict.suite_wide; }))
+    briefing.remarks.push_back(
+        {"The whole suite moved at once, so it may be the machine.", Ink::yellow});
+  std::map<std::string, std::size_t> by_reason;
+  for (const Verdict& verdict : all) {
+    if (verdict.outcome == Outcome::unsure) ++by_reason[verdict.reason];
+  }
+  for (const auto& [reason, count] : by_reason)
+    briefing.remarks.push_back({fmt::format("{} unsure: {}", count, reason)});
+  add_loose_ends(briefing, "Failed", comparison.failed, Ink::red);
+  add_loose_ends(briefing, "Vanished", comparison.vanished, Ink::yellow);
+  add_loose_ends(briefing, "Appeared", comparison.appeared, Ink::plain);
+  for (const std::string& note : comparison.notes) briefing.remarks.push_back({"Note: " + note});
+  return briefing;
+}
+
+void write_verdict(json::Writer& out, const Verdict& verdict) {
+  write_subject(out, verdict.subject);
+  out.field_unless_empty("machine", verdict.place);
+  out.field("base", verdict.base);
+  out.field("new", verdict.value);
+  out.field("ratio", verdict.ratio);
+  out.field("low", verdict.low);
+  out.field("high", verdict.high);
+  out.field("verdict", name_of(verdict.outcome));
+  out.field_unless_empty("reason", verdict.reason);
+  out.field("suite_wide", verdict.suite_wide);
+}
+
+std::string to_json(const Comparison& comparison) {
+  json::Writer out;
+  out.object([&] {
+    out.field("base", comparison.base);
+    out.field("new", comparison.candidate);
+    out.field("threshold", comparison.threshold);
+    out.key("verdicts").objects(comparison.verdicts, [&](const Verdict& verdict) {
+      write_verdict(out, verdict);
+    });
+    write_loose_ends(out.key("appeared"), comparison.appeared);
+    write_loose_ends(out.key("vanished"), comparison.vanished);
+    write_loose_ends(out.key("failed"), comparison.failed);
+    out.key("notes").array(comparison.notes);
+  });
+  return out.line();
+}
+
+}  // namespace hiwater

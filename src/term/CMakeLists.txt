@@ -1,0 +1,1 @@
+hiwater_layer(term INCLUDES base)

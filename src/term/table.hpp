@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "term/terminal.hpp"
+
+namespace hiwater {
+
+struct Cell {
+  std::string text;
+  Ink ink = Ink::plain;
+};
+
+/// Rows in aligned columns.
+class Table {
+ public:
+  /// One letter a column: 'l' or 'r' for its side.
+  explicit Table(std::string alignment, int indent = 0)
+      : alignment_(std::move(alignment)), indent_(indent) {}
+
+  void add(std::vector<Cell> cells);
+  void add_heading(const std::vector<std::string>& titles);
+
+  /// A row whose last cell runs on over the other columns, and has no say in their widths.
+  void add_spanning(std::vector<Cell> cells);
+
+  enum class Overflow { wrap, cut };
+  std::string render(const Terminal& terminal, Overflow overflow = Overflow::wrap) const;
+
+ private:
+  struct Row {
+    std::vector<Cell> cells;
+    bool spanning = false;
+  };
+
+  std::string alignment_;
+  int indent_;
+  std::vector<Row> rows_;
+};
+
+}  // namespace hiwater
