@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -13,6 +14,8 @@ namespace hiwater {
 
 /// What the whole process and its descendants did during a scope. Memory is in bytes, and a growth
 /// is the peak above the level at the start.
+///
+/// Its layout is frozen, as programs hold it by value. Newer figures come from `Scope::figure`.
 struct Measurement {
   double time = 0;  ///< Seconds.
   Reading<double> cpu_time = Unavailable{};
@@ -42,6 +45,9 @@ class HIWATER_API Scope {
 
   /// Later calls give the same figures.
   const Measurement& stop();
+
+  /// Any figure of a stopped scope, in base units, by its name in records: "host_peak", say.
+  Reading<double> figure(std::string_view metric) const;
 
  private:
   struct Open;

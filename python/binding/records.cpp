@@ -10,6 +10,7 @@
 #include "probe/git/repository.hpp"
 #include "probe/host/machine.hpp"
 #include "record/record_json.hpp"
+#include "record/remote.hpp"
 #include "report/text/results_table.hpp"
 #include "report/text/summary.hpp"
 
@@ -81,7 +82,8 @@ void bind_records(nb::module_& module) {
         const std::string remote = without_credentials(repository);
         export_to_asv(
             {parsed(line)}, folder,
-            {project, remote.empty() ? repository_root().value_or(".") : remote, remote, {branch}});
+            {project, remote.empty() ? repository_root().value_or(".") : remote, remote, {branch}},
+            AsvNames::as_given);
       },
       WithoutGil());
   module.def("without_credentials",

@@ -125,6 +125,11 @@ std::optional<double> Node::number_at(std::string_view key) const {
   return member && member->kind() == Kind::number ? std::optional(member->number()) : std::nullopt;
 }
 
+std::vector<Node> Node::items_at(std::string_view key) const {
+  const auto list = find(key);
+  return list ? list->items() : std::vector<Node>();
+}
+
 std::string Node::as_json() const {
   std::string text = simdjson::minify(Access::of(*this));
   if (kind() == Kind::text) return text;

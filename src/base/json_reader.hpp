@@ -36,6 +36,14 @@ class Node {
   /// Nothing unless that member is a number.
   std::optional<double> number_at(std::string_view key) const;
 
+  /// The items of that member, or none if it is absent.
+  std::vector<Node> items_at(std::string_view key) const;
+  /// That member, or 0 if it is absent. For ids and counts, and never for a figure.
+  template <class Integer = int>
+  Integer integer_at(std::string_view key) const {
+    const auto member = find(key);
+    return member ? static_cast<Integer>(member->integer()) : 0;
+  }
   /// That member as `label()` gives it, or empty.
   std::string label_at(std::string_view key) const;
 

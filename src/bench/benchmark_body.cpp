@@ -14,22 +14,21 @@ namespace {
 // Drivers block a launch when too many are waiting, which a held stream would never relieve.
 constexpr std::uint64_t largest_device_batch = 32;
 
-template <class Figure>
-Metric metric_from(const Series& series, Metric metric, Figure Sample::*figure) {
+template <class Number>
+Metric metric_from(const Series& series, Metric metric, Number Sample::*figure) {
   for (const Sample& sample : series.samples) {
     if (const std::optional<double> value = sample.*figure) metric.samples.push_back(*value);
   }
-  if (metric.samples.empty()) return {metric.name, metric.unit, metric.value};
-  metric.value = stats::median(metric.samples);
+  if (metric.samples.empty()) return new_metric(metric.name, metric.figure);
+  metric.figure = stats::median(metric.samples);
   return metric;
 }
 
 Result time_on_host(const Body& body, const SamplingPlan& plan) {
   HostWorkload workload(body);
   const Series series = collect_samples(workload, plan);
-  return {.metrics = {metric_from(
-              series, {.name = metric::time, .unit = unit::seconds, .method = "monotonic clock"},
-              &Sample::seconds)},
+  return {.metrics = {metric_from(series, new_metric(metric::time, {}, "", "monotonic clock"),
+                                  &Sample::seconds)},
           .sampling = series.how};
 }
 
@@ -44,30 +43,27 @@ std::shared_ptr<Gpu> gpu_at(const std::string& pci_address) {
 Result time_on_device(const Body& body, DeviceTimer& timer, const SamplingPlan& plan) {
   DeviceWorkload workload(body, timer, gpu_at(timer.pci_address()));
   const Series series = collect_samples(workload, plan);
-  Metric clock = metric_from(series,
-                             {metric::gpu_clock, unit::hertz,
-                              Unavailable{.detail = "no driver reports this device's clock"}},
-                             &Sample::clock_hertz);
+  Metric clock = metric_from(
+      series,
+      new_metric(metric::gpu_clock, Unavailable{.detail = "no driver reports this device's clock"}),
+      &Sample::clock_hertz);
   clock.samples.clear();
   Result result{
-      .metrics = {metric_from(series,
-                              {.name = metric::time,
-                               .unit = unit::seconds,
-                               .method = "from the call until the stream is done"},
-                              &Sample::seconds),
+      .metrics = {metric_from(
+                      series,
+                      new_metric(metric::time, {}, "", "from the call until the stream is done"),
+                      &Sample::seconds),
                   metric_from(series,
-                              {metric::gpu_time, unit::seconds, workload.why_no_gpu_time(), "",
-                               "between events on the stream"},
+                              new_metric(metric::gpu_time, workload.why_no_gpu_time(), "",
+                                         "between events on the stream"),
                               &Sample::gpu_seconds),
                   metric_from(series,
-                              {.name = metric::launch_time,
-                               .unit = unit::seconds,
-                               .method = "until the call returns"},
+                              new_metric(metric::launch_time, {}, "", "until the call returns"),
                               &Sample::launch_seconds),
                   clock},
       .sampling = series.how};
-  if (!result.metrics[1].value)
-    result.warnings.push_back("no device time: " + workload.why_no_gpu_time().detail);
+  if (!result.figure(metric::gpu_time).is_known())
+    result.warnings.emplace_back("no device time", workload.why_no_gpu_time().detail);
   if (workload.body_waits_for_stream()) {
     result.warnings.emplace_back(
         "the body waits for its stream, so the device time includes launch gaps");
@@ -76,7 +72,7 @@ Result time_on_device(const Body& body, DeviceTimer& timer, const SamplingPlan& 
     result.warnings.emplace_back(
         "the device was throttled all along, and the figures are from throttled samples");
   } else if (series.how.throttled > 0) {
-    result.warnings.push_back(counted(series.how.throttled, "throttled sample") + " set aside");
+    result.warnings.emplace_back(counted(series.how.throttled, "throttled sample") + " set aside");
   }
   if (series.never_levelled_off)
     result.warnings.emplace_back("the device was still speeding up when the warm-up ended");
@@ -96,9 +92,8 @@ void add_memory_growth(Result& result, const Body& body, DeviceTimer* timer) {
     return scope.stop();
   }();
   const auto growth = [](const char* name, const Reading<Bytes>& bytes) {
-    return Metric{name, unit::bytes,
-                  bytes.map([](Bytes size) { return static_cast<double>(size); }), "",
-                  bytes ? "one untimed call" : ""};
+    return new_metric(name, bytes.map([](Bytes size) { return static_cast<double>(size); }), "",
+                      bytes ? "one untimed call" : "");
   };
   result.metrics.push_back(growth(metric::host_growth, figures.host_growth));
   result.metrics.push_back(growth(metric::gpu_growth, figures.gpu_growth));

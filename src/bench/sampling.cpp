@@ -47,9 +47,9 @@ std::optional<double> precision_of(const std::vector<Sample>& samples) {
              : (interval->high - interval->low) / 2 / stats::median(times);
 }
 
-class Collector {
+class Sampler {
  public:
-  Collector(Workload& workload, const SamplingPlan& plan)
+  Sampler(Workload& workload, const SamplingPlan& plan)
       : workload_(workload), plan_(plan), deadline_(workload.now() + plan.time_limit_seconds) {}
 
   Series run() {
@@ -114,7 +114,7 @@ class Collector {
   }
 
   void sample_fixed_count(std::int64_t calls) {
-    series_.how.stopped = "count";
+    series_.how.stopped = stopped::count;
     const auto batch = std::min<std::uint64_t>(
         std::max<std::int64_t>(
             calls / most_fixed_samples + (calls % most_fixed_samples != 0 ? 1 : 0),
@@ -134,12 +134,12 @@ class Collector {
       const double least_seconds =
           series_.samples.size() < ample_samples ? ample_seconds : least_sampling_seconds;
       if (now >= began + least_seconds && series_.samples.size() >= next_look) {
-        series_.how.stopped = "settled";
+        series_.how.stopped = stopped::settled;
         const double wanted = now < began + quick_seconds ? quick_precision : wanted_precision;
         if (precision_of(series_.samples).value_or(1) <= wanted) return;
         next_look = series_.samples.size() * 9 / 8 + 1;
       }
-      series_.how.stopped = "time limit";
+      series_.how.stopped = stopped::time_limit;
       if (now >= deadline_) return;
       if (taken % samples_before_longer_batches == 0)
         batch_ = std::min(2 * batch_, plan_.largest_batch);
@@ -157,7 +157,7 @@ class Collector {
 }  // namespace
 
 Series collect_samples(Workload& workload, const SamplingPlan& plan) {
-  return Collector(workload, plan).run();
+  return Sampler(workload, plan).run();
 }
 
 }  // namespace hiwater

@@ -40,16 +40,13 @@ bool looks_optimised_away(double seconds_a_call) {
   return seconds_a_call < std::clamp(2.5 * empty_loop_seconds, 0.5e-9, 1.5e-9);
 }
 
-Metric rate_of(Metric amount, const Result& result) {
-  const Metric* device = find_metric(result.metrics, metric::gpu_time);
-  const Metric& time =
-      device && device->value ? *device : *find_metric(result.metrics, metric::time);
-  if (time.value.value() <= 0)
+Metric rate_of(const Metric& amount, const Result& result) {
+  const char* time = result.figure(metric::gpu_time).is_known() ? metric::gpu_time : metric::time;
+  const double seconds = result.figure(time).face_value();
+  if (seconds <= 0)
     return {amount.name, amount.unit, Unavailable{.detail = "the time is too short to tell"}};
-  amount.value = amount.value.value() / time.value.value();
-  amount.method = "over " + time.name;
-  amount.higher_is_better = true;
-  return amount;
+  return new_metric(amount.name, amount.figure.face_value() / seconds, "",
+                    fmt::format("over {}", time));
 }
 
 Result finished(detail::CaseRun& run) {
@@ -63,7 +60,7 @@ Result finished(detail::CaseRun& run) {
   }
   if (!run.planned.spec->optimised)
     result.warnings.emplace_back("this is a debug build; compile with -O2");
-  if (looks_optimised_away(result.metrics.front().value.value())) {
+  if (looks_optimised_away(result.figure(metric::time).face_value())) {
     result.warnings.emplace_back(
         "the body may have been optimised away; pass its result to hiwater::keep");
   }
@@ -141,18 +138,18 @@ void State::time(const Stream* stream, detail::Loop prepare, detail::Loop body) 
 }
 
 void State::items(double count) {
-  set_metric(run_.each_call, {metric::items_per_second, unit::per_second, count});
+  set_metric(run_.each_call, new_metric(metric::items_per_second, count));
 }
 void State::bytes(double count) {
-  set_metric(run_.each_call, {metric::bytes_per_second, unit::bytes_per_second, count});
+  set_metric(run_.each_call, new_metric(metric::bytes_per_second, count));
 }
 
 void State::metric(const std::string& name, double value, const std::string& unit, Better better) {
   set_metric(run_.custom,
              {.name = name,
               .unit = unit,
-              .value = std::isfinite(value) ? Reading(value)
-                                            : Unavailable{.detail = "it is not a finite number"},
+              .figure = std::isfinite(value) ? Reading(value)
+                                             : Unavailable{.detail = "it is not a finite number"},
               .higher_is_better = better == Better::higher});
 }
 

@@ -35,8 +35,8 @@ class MeasuredRun {
     if (tracing == Tracing::on) {
       Suppressions suppressions;
       for (const std::string& path : arguments.all("suppressions")) suppressions.add_file(path);
-      command_.environment =
-          tracer_.emplace(command_.arguments.front(), suppressions).environment();
+      tracer_ = std::make_shared<Tracer>(command_.arguments.front(), suppressions);
+      command_.environment = tracer_->environment();
     }
     launcher_.emplace(std::vector{command_});
 
@@ -63,10 +63,9 @@ class MeasuredRun {
 
  private:
   Result run_once(const Observation& observation) {
-    if (tracer_) tracer_->start_run();
-    Result run = measure_run(*launcher_, observation);
-    if (tracer_) tracer_->finish_run(run);
-    return run;
+    Collectors collectors = standard_collectors(observation);
+    if (tracer_) collectors.push_back(tracer_);
+    return measure_run(*launcher_, collectors);
   }
 
   /// Empty if an interruption came before the first run.
@@ -80,7 +79,7 @@ class MeasuredRun {
                                   : fmt::format("run {}/{}", counted_runs + 1, runs_));
       if (observation_.log && !warming) observation_.log->start_run(counted_runs + 1);
       Result run = run_once(warming ? Observation{} : observation_);
-      const bool cannot_start = !run.metrics.front().value;
+      const bool cannot_start = !run.command->has_started;
       if (warming && !cannot_start) continue;
       series.add(std::move(run));
       ++counted_runs;
@@ -115,7 +114,7 @@ class MeasuredRun {
   int warmups_;
   Params params_;
   RecordOutlets outlets_;
-  std::optional<Tracer> tracer_;
+  std::shared_ptr<Tracer> tracer_;
   std::optional<Launcher> launcher_;
   std::optional<JobRank> rank_;
   Observation observation_;

@@ -8,7 +8,7 @@ namespace hiwater {
 
 Metric sampled_metric(std::string name, std::string unit, std::vector<double> samples) {
   Metric metric{std::move(name), std::move(unit), Unavailable{.detail = "the file has no figure"}};
-  if (!samples.empty()) metric.value = stats::median(samples);
+  if (!samples.empty()) metric.figure = stats::median(samples);
   metric.samples = std::move(samples);
   return metric;
 }

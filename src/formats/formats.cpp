@@ -89,7 +89,7 @@ std::vector<Record> read_json(const TextInput& input) {
     return true;
   });
   if (MaybeRecord log = read_rocm_smi_json(others)) records.push_back(std::move(*log));
-  if (!records.empty() && !others.empty() && records.back().source != "rocm-smi") {
+  if (!records.empty() && !others.empty() && records.back().source.name != "rocm-smi") {
     others.front().reject("one JSON object among the records is in no known format");
   }
   return records;

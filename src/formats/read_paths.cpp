@@ -94,7 +94,7 @@ class PathReader {
 
   bool keep(std::vector<Record> records) {
     std::erase_if(records, [](const Record& record) {
-      return record.results.empty() && record.source != "asv" && !record.source.empty();
+      return record.results.empty() && record.source.is_dated_by_commit();
     });
     if (records.empty()) return false;
     ++found_.files;

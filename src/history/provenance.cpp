@@ -7,6 +7,7 @@
 #include "probe/git/repository.hpp"
 #include "probe/host/machine.hpp"
 #include "record/record_json.hpp"
+#include "record/remote.hpp"
 
 namespace hiwater {
 
@@ -50,9 +51,8 @@ void Provenance::fill_in(Record& record) {
     if (machine_name_.empty()) machine_name_ = describe_host().name;
     record.machine.name = machine_name_;
   }
-  // asv tells a run's date from its commit's, so one must not pass for the other there.
-  const bool is_foreign = !record.source.empty() && record.source != "asv";
-  if (!record.started_unix_time && is_foreign && record.commit)
+
+  if (!record.started_unix_time && record.source.is_dated_by_commit() && record.commit)
     record.started_unix_time = record.commit->unix_time;
 }
 

@@ -9,16 +9,14 @@
 namespace hiwater {
 namespace {
 
-void add_run(SeriesPoint& point, std::vector<double>& pooled, const Metric& metric) {
-  const double value = metric.value.value();
-  const auto brief = static_cast<float>(value);
-  if (point.runs++ == 0) pooled.clear();
-  pooled.insert(pooled.end(), metric.samples.begin(), metric.samples.end());
-  if (metric.samples.empty()) pooled.push_back(value);
+void add_run(SeriesPoint& point, Repeats& repeats, const Metric& metric) {
+  if (point.runs++ == 0) repeats.clear();
+  repeats.add(metric);
+  const std::vector<double>& pooled = repeats.samples();
+  const auto brief = static_cast<float>(repeats.runs().back());
   point.lowest_run = point.runs == 1 ? brief : std::min(point.lowest_run, brief);
   point.highest_run = point.runs == 1 ? brief : std::max(point.highest_run, brief);
-  point.value = point.runs == 1 ? value : stats::median(pooled);
-
+  point.value = repeats.figure().face_value();
   const auto quartile = [&](const char* name, double share) {
     if (pooled.size() > 1) return static_cast<float>(stats::quantile(pooled, share));
     const auto given = metric.statistics.find(name);
@@ -30,43 +28,41 @@ void add_run(SeriesPoint& point, std::vector<double>& pooled, const Metric& metr
 
 }  // namespace
 
-std::vector<HistoryBuilder::Figure> HistoryBuilder::figures_of(Growing& machine,
-                                                               const Record& record) {
+std::vector<HistoryBuilder::NewFigure> HistoryBuilder::figures_of(Growing& machine,
+                                                                  const Record& record) {
   std::vector<MetricSeries>& all = machine.history.series;
-  std::vector<Figure> figures;
+  std::vector<NewFigure> figures;
   for (const Result& result : record.results) {
     if (result.status != Status::ok) continue;
     const std::string devices = devices_of(record, result);
     const std::string key =
         case_key(result) + Params::key_part(devices) + Params::key_part(result.version);
-    const Metric* clock = find_metric(result.metrics, metric::gpu_clock);
+    const double gpu_hertz = gpu_hertz_of(result);
     for (const Metric& metric : result.metrics) {
-      if (!metric.value) continue;
+      if (!metric.figure.is_known()) continue;
       const auto [entry, is_new] = machine.series_by_key.try_emplace(
           key + Params::key_part(metric.name) + metric.unit, all.size());
-      figures.push_back({entry->second, &metric, clock && clock->value ? clock : nullptr});
+      figures.push_back({entry->second, &metric, gpu_hertz});
       if (!is_new) continue;
       std::vector<std::string> marks{record.machine.cpu, devices, describe(record.environment),
                                      result.version.substr(0, 8)};
       std::erase(marks, "");
-      all.push_back(
-          {{result.name, result.params, metric.name, metric.unit, metric.higher_is_better},
-           join(marks, ", ")});
-      machine.last_samples.emplace_back();
+      all.push_back({subject_of(result, metric), join(marks, ", ")});
+      machine.last_runs.emplace_back();
     }
   }
   return figures;
 }
 
 bool HistoryBuilder::joins_last_state(const Growing& machine, const Record& record,
-                                      const std::vector<Figure>& figures) {
+                                      const std::vector<NewFigure>& figures) {
   const MachineHistory& history = machine.history;
   if (machine.next_record != Growing::Next::decides)
     return machine.next_record == Growing::Next::joins;
   if (!is_same_code(history.states.back().commit, record.commit)) return false;
   if (record.commit && !record.commit->dirty) return true;
   // Nothing says whether the code has changed, so a case that comes again starts a new round.
-  return std::none_of(figures.begin(), figures.end(), [&](const Figure& figure) {
+  return std::none_of(figures.begin(), figures.end(), [&](const NewFigure& figure) {
     const std::vector<SeriesPoint>& points = history.series[figure.series].points;
     return !points.empty() && points.back().state + 1 == history.states.size();
   });
@@ -76,7 +72,7 @@ void HistoryBuilder::add(const Record& record) {
   const auto [entry, is_new] = machine_by_key_.try_emplace(setup_key(record), machines_.size());
   if (is_new) machines_.push_back({{record.machine, record.environment}});
   Growing& machine = machines_[entry->second];
-  const std::vector<Figure> figures = figures_of(machine, record);
+  const std::vector<NewFigure> figures = figures_of(machine, record);
   if (figures.empty()) return;
 
   std::vector<CodeState>& states = machine.history.states;
@@ -85,11 +81,11 @@ void HistoryBuilder::add(const Record& record) {
   machine.next_record = makes_one_state_ ? Growing::Next::joins : Growing::Next::decides;
   if (!record.machine.gpu_driver.empty()) states.back().gpu_driver = record.machine.gpu_driver;
   const auto state = static_cast<std::uint32_t>(states.size() - 1);
-  for (const Figure& figure : figures) {
+  for (const NewFigure& figure : figures) {
     std::vector<SeriesPoint>& points = machine.history.series[figure.series].points;
     if (points.empty() || points.back().state != state) points.push_back({state});
-    add_run(points.back(), machine.last_samples[figure.series], *figure.metric);
-    if (figure.clock) points.back().gpu_hertz = static_cast<float>(figure.clock->value.value());
+    add_run(points.back(), machine.last_runs[figure.series], *figure.metric);
+    if (figure.gpu_hertz != 0) points.back().gpu_hertz = static_cast<float>(figure.gpu_hertz);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "history/store.hpp"
+#include "record/repeats.hpp"
 #include "record/series.hpp"
 
 namespace hiwater {
@@ -24,18 +25,18 @@ class HistoryBuilder {
   struct Growing {
     MachineHistory history;
     std::unordered_map<std::string, std::size_t> series_by_key;
-    std::vector<std::vector<double>> last_samples;  // Of each series' last point.
+    std::vector<Repeats> last_runs;  // Of each series' last point.
     enum class Next { decides, starts_a_state, joins } next_record = Next::starts_a_state;
   };
-  struct Figure {
+  struct NewFigure {
     std::size_t series;
     const Metric* metric;
-    const Metric* clock;
+    double gpu_hertz;
   };
 
-  static std::vector<Figure> figures_of(Growing& machine, const Record& record);
+  static std::vector<NewFigure> figures_of(Growing& machine, const Record& record);
   static bool joins_last_state(const Growing& machine, const Record& record,
-                               const std::vector<Figure>& figures);
+                               const std::vector<NewFigure>& figures);
 
   bool makes_one_state_ = false;
   std::vector<Growing> machines_;

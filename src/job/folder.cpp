@@ -20,9 +20,9 @@ RankFile outline_of(const std::string& path) {
   const Record record = read_rank_file(path);
   RankFile file{path, *record.rank, record.rank->start_unix_time};
   file.rank.gpu_memory.clear();
-  const Metric* time =
-      record.results.empty() ? nullptr : find_metric(record.results.front().metrics, metric::time);
-  if (time && time->value) file.end_unix_time += time->value.value();
+  if (record.results.empty()) return file;
+  const Figure& time = record.results.front().figure(metric::time);
+  if (time.is_known()) file.end_unix_time += time.face_value();
   return file;
 }
 

@@ -59,9 +59,9 @@ NodeMemory::NodeMemory(std::string name, double job_seconds)
     : name_(std::move(name)), job_seconds_(job_seconds), host_(job_seconds) {}
 
 void NodeMemory::Pool::note(int rank, const Metric& peak) {
-  if (peak.value.value() <= largest_peak) return;
+  if (peak.figure.face_value() <= largest_peak) return;
   largest_rank = rank;
-  largest_peak = peak.value.value();
+  largest_peak = peak.figure.face_value();
 }
 
 JobCurve NodeMemory::DevicePool::curve() const {
@@ -75,26 +75,32 @@ void NodeMemory::add(const Record& record, double start, double end) {
   if (record.results.empty() || !record.results.front().command) return;
   const Result& result = record.results.front();
   const Rank& rank = *record.rank;
-  host_.add(JobCurve::of(result.command->host_timeline, start, end, job_seconds_));
+  host_.add(JobCurve::of(result.timeline(timeline::host).points, start, end, job_seconds_));
   host_pool_.size = record.machine.memory;
-  if (const Metric* peak = find_metric(result.metrics, metric::host_peak); peak && peak->value)
+  if (const Metric* peak = find_metric(result.metrics, metric::host_peak);
+      peak && peak->figure.is_known())
     host_pool_.note(rank.number, *peak);
 
   for (const DeviceResult& device : result.devices) {
     const Metric* peak = find_metric(device.metrics, metric::gpu_peak);
-    if (!peak || !peak->value) continue;
+    if (!peak || !peak->figure.is_known()) continue;
     has_gpu_figures_ = true;
     if (device.timeline.empty()) continue;
     const JobCurve nothing(job_seconds_);
     DevicePool& pool = devices_
-                           .try_emplace(device.uuid.empty() ? label_of(device) : device.uuid,
-                                        DevicePool{{label_of(device)}, nothing, nothing})
+                           .try_emplace(device.identity.uuid.empty() ? device.identity.label()
+                                                                     : device.identity.uuid,
+                                        DevicePool{{device.identity.label()}, nothing, nothing})
                            .first->second;
-    if (const auto size = rank.gpu_memory.find(device.uuid); size != rank.gpu_memory.end())
+    if (const auto size = rank.gpu_memory.find(device.identity.uuid); size != rank.gpu_memory.end())
       pool.size = size->second;
     pool.note(rank.number, *peak);
     const JobCurve own = JobCurve::of(device.timeline, start, end, job_seconds_);
-    peak->scope == scope::process ? pool.by_processes.add(own) : pool.as_a_whole.raise_to(own);
+    if (peak->scope == scope::process) {
+      pool.by_processes.add(own);
+    } else {
+      pool.as_a_whole.raise_to(own);
+    }
   }
 }
 

@@ -14,27 +14,28 @@ namespace {
 
 constexpr std::size_t most_named_ranges = 8;
 
-std::optional<double> figure_in(const Result& result, const char* name) {
-  const Metric* metric = find_metric(result.metrics, name);
-  return metric && metric->value ? std::optional(metric->value.value()) : std::nullopt;
+std::optional<double> number_in(const Result& result, const char* name) {
+  const Figure& figure = result.figure(name);
+  return figure.is_known() ? std::optional(figure.face_value()) : std::nullopt;
 }
 
 RankSummary summary_of_rank(const Record& record) {
   const Rank& rank = *record.rank;
   if (record.results.empty())
-    return {rank.number, rank.node, "died", "it started, and was killed or is still running"};
+    return {rank.number, rank.node, RankStatus::died,
+            "it started, and was killed or is still running"};
   const Result& result = record.results.front();
   return {rank.number,
           rank.node,
-          result.status == Status::ok ? "ok" : "failed",
+          result.status == Status::ok ? RankStatus::ok : RankStatus::failed,
           result.message,
-          figure_in(result, metric::time),
-          figure_in(result, metric::host_peak),
-          figure_in(result, metric::gpu_peak)};
+          number_in(result, metric::time),
+          number_in(result, metric::host_peak),
+          number_in(result, metric::gpu_peak)};
 }
 
 /// "rank 3", "ranks 0-2, 7", or nothing.
-std::string ranks_that(const std::vector<RankSummary>& ranks, std::string_view status) {
+std::string ranks_that(const std::vector<RankSummary>& ranks, RankStatus status) {
   std::vector<std::string> ranges;
   std::size_t count = 0;
   for (std::size_t first = 0, end = 0; first < ranks.size(); first = end + 1) {
@@ -49,11 +50,11 @@ std::string ranks_that(const std::vector<RankSummary>& ranks, std::string_view s
 }
 
 std::string trouble_with(const std::vector<RankSummary>& ranks,
-                         std::initializer_list<const char*> statuses) {
+                         std::initializer_list<RankStatus> statuses) {
   std::vector<std::string> troubles;
-  for (const char* status : statuses) {
+  for (const RankStatus status : statuses) {
     const std::string named = ranks_that(ranks, status);
-    if (!named.empty()) troubles.push_back(named + " " + status);
+    if (!named.empty()) troubles.push_back(named + " " + name_of(status));
   }
   return join(troubles, "; ");
 }
@@ -79,7 +80,7 @@ class JobMerger {
     seconds_ = end - start_;
     host_ = gpu_ = JobCurve(seconds_);
     for (int number = 0; number < files.front().rank.count; ++number)
-      job_.ranks.push_back({number, "", "missing", "it left no file"});
+      job_.ranks.push_back({number, "", RankStatus::missing, "it left no file"});
     for (auto file = files.begin(); file != files.end();) {
       NodeMemory node(file->rank.node, seconds_);
       for (const std::string& name = file->rank.node;
@@ -93,16 +94,16 @@ class JobMerger {
     Result& result = first_.results.emplace_back(std::move(model_));
     if (result.name.empty()) result.name = "job";
     result.params["ranks"] = std::to_string(job_.ranks.size());
-    result.message = trouble_with(job_.ranks, {"failed", "died", "missing"});
+    result.message =
+        trouble_with(job_.ranks, {RankStatus::failed, RankStatus::died, RankStatus::missing});
     result.status = result.message.empty() ? Status::ok : Status::failed;
     result.metrics = metrics();
     if (result.command) {
       const int failed = result.message.empty() ? 0 : 1;
       result.command = {.arguments = result.command->arguments,
                         .exit_status = exit_status_,
-                        .runs = {1 - failed, failed},
-                        .host_timeline = host_.timeline(),
-                        .gpu_timeline = gpu_.timeline()};
+                        .runs = {1 - failed, failed}};
+      result.timelines = {{timeline::host, host_.timeline()}, {timeline::gpu, gpu_.timeline()}};
     }
     result.job = std::move(job_);
     first_.started_unix_time = start_;
@@ -129,14 +130,15 @@ class JobMerger {
   }
 
   void note_figures(const Result& result) {
-    if (const auto seconds = figure_in(result, metric::cpu_time))
+    if (const auto seconds = number_in(result, metric::cpu_time))
       cpu_seconds_ = cpu_seconds_.value_or(0) + *seconds;
     if (exit_status_ == 0 && result.command) exit_status_ = result.command->exit_status;
     const Metric* gpu = find_metric(result.metrics, metric::gpu_peak);
     if (!gpu) return;
-    if (!gpu->value) why_no_gpu_ = gpu->value.why();
-    if (!gpu->incomplete.empty()) gpu_incomplete_ = gpu->incomplete;
-    has_whole_devices_ = has_whole_devices_ || (gpu->value && gpu->scope == scope::device);
+    const Figure& peak = gpu->figure;
+    if (!peak.is_known()) why_no_gpu_ = peak.why_unknown();
+    if (!peak.why_lower_bound().empty()) gpu_incomplete_ = peak.why_lower_bound();
+    has_whole_devices_ = has_whole_devices_ || (peak.is_known() && gpu->scope == scope::device);
   }
 
   void add_node(const NodeMemory& node) {
@@ -156,49 +158,46 @@ class JobMerger {
     const double largest_rank = *std::max_element(ranks.begin(), ranks.end());
     Metric& of_node = metrics.emplace_back(peak);
     of_node.name = "node_" + peak.name;
-    of_node.value = *std::max_element(nodes.begin(), nodes.end());
-    metrics.push_back({"rank_" + peak.name, unit::bytes, largest_rank, peak.scope,
-                       "the largest rank's", peak.incomplete});
+    of_node.figure = peak.figure.with_value(*std::max_element(nodes.begin(), nodes.end()));
+    metrics.push_back({"rank_" + peak.name, unit::bytes,
+                       Figure(largest_rank).mark_lower_bound(peak.figure.why_lower_bound()),
+                       peak.scope, "the largest rank's"});
     if (largest_rank > 0)
       metrics.push_back({kind + "_imbalance", "", largest_rank / stats::mean(ranks), peak.scope,
                          "the largest rank's peak over the mean"});
   }
 
   std::vector<Metric> metrics() const {
-    const std::string lost = trouble_with(job_.ranks, {"died", "missing"});
-    const auto reading = [&](std::optional<double> figure, const Unavailable& why) {
-      return figure ? Reading<double>(*figure) : why;
+    const std::string lost = trouble_with(job_.ranks, {RankStatus::died, RankStatus::missing});
+    const auto figure = [&](std::optional<double> number,
+                            const Unavailable& why = {.detail = "no rank has a figure"}) {
+      Figure marked = number ? Figure(*number) : why;
+      marked.mark_lower_bound(lost);
+      return marked;
     };
-    const Unavailable none{.detail = "no rank has a figure"};
     std::vector<Metric> all{
-        {metric::time, unit::seconds,
-         reading(cpu_seconds_ ? std::optional(seconds_) : std::nullopt, none), scope::process,
-         "from the first rank's start to the last one's end", lost},
-        {metric::cpu_time, unit::seconds, reading(cpu_seconds_, none), scope::process,
-         "user plus system, of all ranks", lost}};
+        new_metric(metric::time, figure(cpu_seconds_ ? std::optional(seconds_) : std::nullopt),
+                   scope::process, "from the first rank's start to the last one's end"),
+        new_metric(metric::cpu_time, figure(cpu_seconds_), scope::process,
+                   "user plus system, of all ranks")};
 
-    Metric host{metric::host_peak,
-                unit::bytes,
-                reading(host_.peak(), none),
-                scope::process,
-                "the peak of the sum over ranks",
-                lost};
+    Metric host = new_metric(metric::host_peak, figure(host_.peak()), scope::process,
+                             "the peak of the sum over ranks");
     if (std::any_of(job_.nodes.begin(), job_.nodes.end(),
                     [](const NodeSummary& node) { return node.ranks > 1; }))
-      host.upper_bound =
-          "host memory is an upper bound, as pages that ranks share count once for each";
+      host.figure.mark_upper_bound(
+          "host memory is an upper bound, as pages that ranks share count once for each");
     add_memory(all, "host", host, known(job_.nodes, &NodeSummary::host_peak),
                known(job_.ranks, &RankSummary::host_peak));
 
-    Metric gpu{metric::gpu_peak,
-               unit::bytes,
-               reading(gpu_.peak(), why_no_gpu_.value_or(none)),
-               has_whole_devices_ ? scope::device : scope::process,
-               "the peak of the sum over devices, each counted once",
-               lost.empty() ? gpu_incomplete_ : lost};
-    if (gpu.incomplete.empty() && why_no_gpu_)
-      gpu.incomplete = "some ranks have no GPU figure: " + why_no_gpu_->detail;
-    if (!gpu.value) gpu = {gpu.name, gpu.unit, gpu.value};
+    Metric gpu = new_metric(metric::gpu_peak,
+                            why_no_gpu_ ? figure(gpu_.peak(), *why_no_gpu_) : figure(gpu_.peak()),
+                            has_whole_devices_ ? scope::device : scope::process,
+                            "the peak of the sum over devices, each counted once");
+    gpu.figure.mark_lower_bound(gpu_incomplete_);
+    if (why_no_gpu_)
+      gpu.figure.mark_lower_bound("some ranks have no GPU figure: " + why_no_gpu_->detail);
+    if (!gpu.figure.is_known()) gpu = new_metric(metric::gpu_peak, gpu.figure.why_unknown());
     add_memory(all, "gpu", gpu, known(job_.nodes, &NodeSummary::gpu_peak),
                known(job_.ranks, &RankSummary::gpu_peak));
     return all;

@@ -52,7 +52,7 @@ void add_changes(std::vector<Change>& changes, const MachineHistory& machine, co
     change.low = member.scale.shifted(change.before, step - reach);
     change.high = member.scale.shifted(change.before, step + reach);
     const double allowed =
-        std::max(threshold * std::abs(change.before), least_difference(member.series->subject));
+        std::max(threshold * std::abs(change.before), member.series->subject.traits().least_change);
     if (std::abs(change.after - change.before) <= allowed || std::abs(step) < least_errors * error)
       continue;
     change.cause = change_in(conditions_during(before, change.last_before, change),

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "judge/cases.hpp"
 #include "judge/departure.hpp"
 #include "judge/suite.hpp"
 
@@ -97,7 +98,7 @@ Verdict verdict_on(const MachineHistory& machine, const Trial& trial, double ris
   Verdict verdict = decide(subject,
                            {trial.scale, trial.scale.from(departure.from.level.value),
                             departure.shift.value, interval, remedy},
-                           threshold, least_difference(subject));
+                           threshold, subject.traits().least_change);
   verdict.place = machine.place();
   verdict.suite_wide = trial.suite_wide;
   const auto conditions_at = [&](const SeriesPoint& point) {
@@ -126,56 +127,56 @@ std::string why_no_history(const MachineHistory& machine, const History& history
       machine.place());
 }
 
+/// For a series that is too short to judge. `earlier` is another of its case, from before.
+Verdict verdict_without_history(const MachineHistory& machine, const MetricSeries& series,
+                                const MetricSeries* earlier, const History& history) {
+  Verdict verdict{
+      .subject = series.subject, .place = machine.place(), .value = series.points.back().value};
+  const std::size_t before = series.points.size() - 1;
+  if (before > 0) verdict.base = series.points[before - 1].value;
+  if (verdict.base > 0.0) verdict.ratio = verdict.value / *verdict.base;
+  if (!earlier) {
+    verdict.reason = why_no_history(machine, history);
+  } else if (before == 0 && earlier->setup != series.setup) {
+    verdict.reason =
+        fmt::format("its set-up changed from '{}' to '{}', which starts a history of its own",
+                    earlier->setup, series.setup);
+  } else {
+    verdict.reason = fmt::format("not enough history: {}, and it takes {}",
+                                 counted(before, "earlier point"), least_history);
+  }
+  return verdict;
+}
+
 /// Says what became of each series that has no trial.
 void account_for_the_rest(Comparison& comparison, const MachineHistory& machine,
                           const std::vector<Trial>& trials, const History& history) {
   std::unordered_set<const MetricSeries*> tried;
   for (const Trial& trial : trials) tried.insert(trial.series);
-  std::unordered_map<std::string, const MetricSeries*> earlier;
-  std::unordered_set<std::string> present;
-  std::unordered_set<std::string> listed;
+  std::unordered_map<std::string, const MetricSeries*> earlier_by_case;
   for (const MetricSeries& series : machine.series) {
     if (series.points.front().state + 1 < machine.states.size())
-      earlier[series.subject.case_key()] = &series;
-    if (is_new(machine, series))
-      present.insert(
-          {series.subject.case_key(), series.subject.case_key() + series.subject.metric});
+      earlier_by_case[series.subject.case_key()] = &series;
   }
-  for (const LooseEnd& failure : comparison.failed)
-    listed.insert(case_key({failure.name, failure.params}));
 
+  CaseSet now;
+  CaseSet ended;
+  CaseSet first_seen;
   for (const MetricSeries& series : machine.series) {
     const Subject& subject = series.subject;
-    if (tried.contains(&series) || !is_judged(subject)) continue;
-    const std::string key = subject.case_key();
-    if (!is_new(machine, series)) {
-      if (series.points.back().state + 2 < machine.states.size() ||
-          present.contains(key + subject.metric))
-        continue;
-      if (present.contains(key))
-        comparison.vanished.push_back(
-            {subject.name, subject.params, "it has no " + subject.metric + " now"});
-      if (!present.contains(key) && listed.insert(key).second)
-        comparison.vanished.push_back({subject.name, subject.params});
-    } else if (machine.states.size() > 1 && !earlier.contains(key)) {
-      if (listed.insert(key).second) comparison.appeared.push_back({subject.name, subject.params});
+    if (series.points.back().state + 2 == machine.states.size()) ended.add(subject);
+    if (!is_new(machine, series)) continue;
+    now.add(subject);
+    if (tried.contains(&series) || !subject.is_judged()) continue;
+    const MetricSeries* earlier = earlier_by_case[subject.case_key()];
+    if (earlier || machine.states.size() == 1) {
+      comparison.verdicts.push_back(verdict_without_history(machine, series, earlier, history));
     } else {
-      Verdict verdict{
-          .subject = subject, .place = machine.place(), .value = series.points.back().value};
-      const std::size_t before = series.points.size() - 1;
-      if (before > 0) verdict.base = series.points[before - 1].value;
-      if (verdict.base > 0.0) verdict.ratio = verdict.value / *verdict.base;
-      verdict.reason =
-          machine.states.size() == 1 ? why_no_history(machine, history)
-          : before == 0 && earlier.at(key)->setup != series.setup
-              ? fmt::format(
-                    "its set-up changed from '{}' to '{}', which starts a history of its own",
-                    earlier.at(key)->setup, series.setup)
-              : fmt::format("not enough history: {}, and it takes {}",
-                            counted(before, "earlier point"), least_history);
-      comparison.verdicts.push_back(std::move(verdict));
+      first_seen.add(subject);
     }
   }
+  ended.list_vanished(now, comparison);
+  first_seen.list_appeared({}, comparison);
 }
 
 /// A regression that has lasted is the base now, and should not slip out of sight at once.
@@ -218,7 +219,7 @@ void add_verdicts(Comparison& comparison, const std::vector<const MachineHistory
 bool has_a_figure(const Result& result) {
   return result.status == Status::ok &&
          std::any_of(result.metrics.begin(), result.metrics.end(),
-                     [](auto& metric) { return bool(metric.value); });
+                     [](auto& metric) { return metric.figure.is_known(); });
 }
 
 }  // namespace

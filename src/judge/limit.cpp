@@ -3,91 +3,103 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.hpp"
 
 namespace hiwater {
 namespace {
 
-struct Limitable {
-  const char* metric;
-  const char* unit;
-};
+using Gate = LimitVerdict::Outcome;
 
-constexpr std::array limitable{
-    Limitable{metric::time, unit::seconds},      Limitable{metric::cpu_time, unit::seconds},
-    Limitable{metric::host_peak, unit::bytes},   Limitable{metric::gpu_peak, unit::bytes},
-    Limitable{metric::gpu_util, unit::percent},  Limitable{metric::gpu_util_peak, unit::percent},
-    Limitable{metric::gpu_energy, unit::joules}, Limitable{metric::gpu_allocated, unit::bytes},
-    Limitable{metric::gpu_leaked, unit::bytes}};
+/// What speaks for all of a result's runs against a limit.
+Figure deciding_figure(const Result& result, std::string_view name) {
+  Figure figure = result.figure(name);
+  const Metric* metric = find_metric(result.metrics, name);
+  if (figure.is_known() && metric->traits().pooling == Pooling::worst && !metric->samples.empty())
+    figure = figure.with_value(*std::max_element(metric->samples.begin(), metric->samples.end()));
+  if (result.status != Status::ok) figure.mark_lower_bound("the command did not finish its work");
+  return figure;
+}
+
+/// Whether the truth is over `most`, if the figure can tell.
+Reading<bool> exceeds(const Figure& figure, double most) {
+  const bool seems_to = figure.is_known() && figure.face_value() > most;
+  return (seems_to ? figure.at_least() : figure.at_most()).map([&](double) { return seems_to; });
+}
+
+LimitVerdict leak_verdict(const Figure& leaked, double tolerance, bool to_the_byte,
+                          const std::string& by_device) {
+  const Reading<bool> is_over = exceeds(leaked, tolerance);
+  if (!is_over) return {Gate::unknown, "could not tell: " + is_over.why().detail};
+  const double bytes = leaked.face_value();
+  if (bytes <= 0) return {Gate::kept, "no leak"};
+  std::string explanation = format_quantity(bytes, unit::bytes) + " leaked";
+  if (to_the_byte) explanation += fmt::format(" ({:.0f} bytes){}", bytes, by_device);
+  if (is_over.value()) return {Gate::exceeded, explanation};
+  return {Gate::kept, explanation + ", which is within the tolerance"};
+}
 
 }  // namespace
 
-Limit parse_limit(std::string_view text) {
+std::vector<std::string> limitable_metrics(Limits place) {
+  std::vector<std::string> names;
+  for (const MetricTraits& traits : metric_catalogue()) {
+    if (traits.limits >= place) names.emplace_back(traits.name);
+  }
+  return names;
+}
+
+Limit parse_limit(std::string_view text, std::string_view where) {
   const std::size_t equals = text.find('=');
   if (equals == std::string_view::npos) {
-    throw Error(fmt::format("--limit: '{}' is not METRIC=VALUE", text),
+    throw Error(fmt::format("{}: '{}' is not METRIC=VALUE", where, text),
                 "for example, host_peak=2GiB");
   }
-  const std::string_view name = trim(text.substr(0, equals));
-  std::vector<std::string> known;
-  for (const auto& [metric, unit] : limitable) {
-    if (name == metric) {
-      return {metric, unit,
-              parse_quantity(text.substr(equals + 1), unit, fmt::format("--limit {}", name))};
-    }
-    known.emplace_back(metric);
+  const std::string name(trim(text.substr(0, equals)));
+  const MetricTraits* traits = find_traits(name);
+  if (!traits || traits->limits != Limits::anywhere) {
+    throw Error(fmt::format("{}: no metric is named '{}'", where, name),
+                "choose among " + join(limitable_metrics(Limits::anywhere), ", "));
   }
-  throw Error(fmt::format("--limit: no metric is named '{}'", name),
-              "choose among " + join(known, ", "));
+  return {name,
+          parse_quantity(text.substr(equals + 1), traits->unit, fmt::format("{} {}", where, name))};
 }
 
 LimitVerdict judge_limit(const Limit& limit, const Result& result) {
-  using enum LimitVerdict::Outcome;
-  const std::string most = format_quantity(limit.most, limit.unit);
-  const auto cannot_tell = [&](const std::string& why) {
-    return LimitVerdict{unknown, fmt::format("could not tell whether {} kept its limit of {}: {}",
-                                             limit.metric, most, why)};
+  const MetricTraits* traits = find_traits(limit.metric);
+  const auto quantity = [&](double value) {
+    return format_quantity(value, traits ? traits->unit : "");
   };
-  const Metric* metric = find_metric(result.metrics, limit.metric);
-  if (!metric) return cannot_tell("it was not measured");
-  if (!metric->value) return cannot_tell(metric->value.why().detail);
-
-  const bool by_worst = limit.unit == unit::bytes && !metric->samples.empty();
-  const double value = by_worst ? *std::max_element(metric->samples.begin(), metric->samples.end())
-                                : metric->value.value();
-  const std::string figure = fmt::format("{} {}", limit.metric, format_quantity(value, limit.unit));
-  if (value > limit.most) {
-    return {exceeded, fmt::format("{} is over its limit of {}, by {}", figure, most,
-                                  format_quantity(value - limit.most, limit.unit))};
+  const Figure figure = deciding_figure(result, limit.metric);
+  const Reading<bool> is_over = exceeds(figure, limit.most);
+  if (!is_over) {
+    return {Gate::unknown, fmt::format("could not tell whether {} kept its limit of {}: {}",
+                                       limit.metric, quantity(limit.most), is_over.why().detail)};
   }
-  if (!metric->incomplete.empty()) return cannot_tell(metric->incomplete);
-  if (result.status != Status::ok) return cannot_tell("the command did not finish its work");
-  return {kept, fmt::format("{} is within its limit of {}", figure, most)};
+  const double value = figure.face_value();
+  if (is_over.value()) {
+    return {Gate::exceeded,
+            fmt::format("{} {} is over its limit of {}, by {}", limit.metric, quantity(value),
+                        quantity(limit.most), quantity(value - limit.most))};
+  }
+  return {Gate::kept, fmt::format("{} {} is within its limit of {}", limit.metric, quantity(value),
+                                  quantity(limit.most))};
+}
+
+LimitVerdict judge_leak(const Figure& leaked_bytes, double tolerance_bytes) {
+  return leak_verdict(leaked_bytes, tolerance_bytes, false, "");
 }
 
 LimitVerdict judge_leaks(const Result& result, double tolerance_bytes) {
-  LimitVerdict verdict = judge_limit({metric::gpu_leaked, unit::bytes, tolerance_bytes}, result);
-  const Metric& leaked = *find_metric(result.metrics, metric::gpu_leaked);
-  if (verdict.outcome == LimitVerdict::Outcome::unknown) {
-    verdict.explanation =
-        "could not tell" + verdict.explanation.substr(verdict.explanation.find(':'));
-    return verdict;
-  }
-  const double bytes = leaked.value.value();
-  verdict.explanation = bytes > 0 ? fmt::format("{} leaked ({:.0f} bytes)",
-                                                format_quantity(bytes, unit::bytes), bytes)
-                                  : "no leak";
+  std::string by_device;
   for (const DeviceResult& device : result.devices) {
-    const Metric* own = find_metric(device.metrics, metric::gpu_leaked);
-    if (!own || !own->value || own->value.value() == 0) continue;
-    verdict.explanation += fmt::format(
-        ", {} on {}", format_quantity(own->value.value(), unit::bytes), label_of(device));
+    const Reading<double> bytes = figure_in(device.metrics, metric::gpu_leaked).at_least();
+    if (bytes && bytes.value() > 0)
+      by_device += fmt::format(", {} on {}", format_quantity(bytes.value(), unit::bytes),
+                               device.identity.label());
   }
-  if (bytes > 0 && bytes <= tolerance_bytes)
-    verdict.explanation += ", which is within the tolerance";
-  return verdict;
+  return leak_verdict(deciding_figure(result, metric::gpu_leaked), tolerance_bytes, true,
+                      by_device);
 }
 
 }  // namespace hiwater

@@ -2,30 +2,36 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "record/record.hpp"
+#include "record/result.hpp"
 
 namespace hiwater {
 
 struct Limit {
   std::string metric;
-  std::string unit;
   double most = 0;
 };
 
-/// Reads "host_peak=2GiB".
-Limit parse_limit(std::string_view text);
+/// The names of the metrics that can be limited there, in the catalogue's order.
+std::vector<std::string> limitable_metrics(Limits place);
+
+/// Reads "host_peak=2GiB", as a limit on a command. `where` starts the message of an `Error`.
+Limit parse_limit(std::string_view text, std::string_view where = "limit");
 
 struct LimitVerdict {
   enum class Outcome { kept, exceeded, unknown } outcome;
   std::string explanation;
 };
 
-/// Memory is judged by the worst run, since one is enough to run out. The rest is judged by the
-/// median, since one slow run is noise.
+/// Only a figure that the truth is no lower than can exceed a limit, and only one that it is no
+/// higher than can keep it. Of several runs, the catalogue says which counts.
 LimitVerdict judge_limit(const Limit& limit, const Result& result);
 
-/// A limit on `gpu_leaked`, in the words of a leak check.
+/// The one verdict on leaks, however they were found.
+LimitVerdict judge_leak(const Figure& leaked_bytes, double tolerance_bytes);
+
+/// The same on a result's `gpu_leaked`, told to the byte and by device.
 LimitVerdict judge_leaks(const Result& result, double tolerance_bytes);
 
 }  // namespace hiwater

@@ -3,17 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "stats/sequential.hpp"
 
 namespace hiwater {
 namespace {
 
-constexpr std::array compared_metrics{metric::time, metric::host_peak, metric::gpu_peak};
 constexpr double risk_of_any_false_verdict = 0.01;
-// The kernel counts resident pages in batches, and maps files around each fault.
-constexpr double least_resident_difference = 256 * kib;
+
 // Memory that so many rounds have not settled varies too much to wait for.
 constexpr std::size_t most_rounds_for_memory = 40;
 
@@ -22,21 +19,22 @@ constexpr std::size_t most_rounds_for_memory = 40;
 PairedRounds::PairedRounds(std::vector<std::string> names, double threshold)
     : names_(std::move(names)), threshold_(threshold) {
   for (std::size_t command = 1; command < names_.size(); ++command) {
-    for (const char* metric : compared_metrics) pairs_.push_back({{names_[command], {}, metric}});
+    for (const MetricTraits& traits : metric_catalogue()) {
+      if (traits.is_paired)
+        pairs_.push_back(
+            {command, {names_[command], {}, std::string(traits.name), std::string(traits.unit)}});
+    }
   }
 }
 
 void PairedRounds::add(const std::vector<Result>& round) {
   ++rounds_;
-  for (std::size_t i = 0; i < pairs_.size(); ++i) {
-    Pairs& pairs = pairs_[i];
-    const Metric* base = find_metric(round.front().metrics, pairs.subject.metric);
-    const Metric* candidate =
-        find_metric(round.at(1 + i / compared_metrics.size()).metrics, pairs.subject.metric);
-    if (!base || !candidate || !base->value || !candidate->value) continue;
-    pairs.subject.unit = base->unit;
-    pairs.base.push_back(base->value.value());
-    pairs.candidate.push_back(candidate->value.value());
+  for (Pairs& pairs : pairs_) {
+    const Figure& base = round.front().figure(pairs.subject.metric);
+    const Figure& candidate = round.at(pairs.command).figure(pairs.subject.metric);
+    if (!base.is_known() || !candidate.is_known()) continue;
+    pairs.base.push_back(base.face_value());
+    pairs.candidate.push_back(candidate.face_value());
   }
 }
 
@@ -52,9 +50,10 @@ Verdict PairedRounds::verdict_on(const Pairs& pairs, double risk) const {
   if (centre) evidence.interval = centre->interval;
   evidence.remedy =
       fmt::format("{} did not settle it; give a longer --time", counted(shifts.size(), "round"));
-  const bool is_resident = pairs.subject.metric == metric::host_peak;
+  // Each side may be off by its jitter in every round alike, which no number of rounds shows.
+  const MetricTraits traits = pairs.subject.traits();
   return decide(pairs.subject, evidence, threshold_,
-                is_resident ? least_resident_difference : least_difference(pairs.subject));
+                std::max(traits.least_change, 2 * traits.jitter));
 }
 
 Comparison PairedRounds::comparison() const {
@@ -74,7 +73,7 @@ bool PairedRounds::is_settled() const {
   return !verdicts.empty() &&
          std::all_of(verdicts.begin(), verdicts.end(), [&](const Verdict& verdict) {
            return verdict.outcome != Outcome::unsure || verdict.is_too_fine ||
-                  (verdict.subject.metric != metric::time && rounds_ >= most_rounds_for_memory);
+                  (verdict.subject.unit == unit::bytes && rounds_ >= most_rounds_for_memory);
          });
 }
 

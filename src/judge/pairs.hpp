@@ -24,6 +24,7 @@ class PairedRounds {
 
  private:
   struct Pairs {
+    std::size_t command;
     Subject subject;
     std::vector<double> base;
     std::vector<double> candidate;

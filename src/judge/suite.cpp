@@ -174,7 +174,7 @@ std::vector<Suite> suites_of(const MachineHistory& machine, double threshold) {
   std::map<std::tuple<std::string, std::string, bool>, Suite> by_metric;
   for (const MetricSeries& series : machine.series) {
     const Subject& subject = series.subject;
-    if (!is_judged(subject)) continue;
+    if (!subject.is_judged()) continue;
     by_metric[{subject.metric, subject.unit, subject.higher_is_better}].members.push_back(
         member_for(series, machine.states.size()));
   }

@@ -8,18 +8,6 @@
 
 namespace hiwater {
 
-bool is_judged(const Subject& subject) {
-  constexpr std::array neutral{unit::percent, unit::hertz, unit::celsius, unit::watts};
-  return subject.higher_is_better ||
-         std::find(neutral.begin(), neutral.end(), subject.unit) == neutral.end();
-}
-
-double least_difference(const Subject& subject) {
-  const bool is_traced =
-      subject.metric == metric::gpu_leaked || subject.metric == metric::gpu_allocated;
-  return subject.unit == unit::bytes && !is_traced ? 16 * kib : 0;
-}
-
 LogScale::LogScale(const std::vector<double>& values) {
   if (std::all_of(values.begin(), values.end(), [](double value) { return value > 0; })) return;
   for (const double value : values) bend_ = std::max(bend_, std::abs(value) / 100);
@@ -43,7 +31,7 @@ const char* name_of(Outcome outcome) {
 }
 
 Verdict decide(const Subject& subject, const Evidence& evidence, double threshold,
-               double least_difference) {
+               double least_change) {
   const double base = evidence.base;
   Verdict verdict{.subject = subject,
                   .base = base,
@@ -61,16 +49,16 @@ Verdict decide(const Subject& subject, const Evidence& evidence, double threshol
   const auto is_within = [&](double reach) { return low >= base - reach && high <= base + reach; };
   const double allowed = threshold * std::abs(base);
   if ((low > base || high < base) &&
-      std::abs(verdict.value - base) > std::max(allowed, least_difference)) {
+      std::abs(verdict.value - base) > std::max(allowed, least_change)) {
     verdict.outcome =
         (verdict.value > base) == subject.higher_is_better ? Outcome::better : Outcome::worse;
   } else if (is_within(allowed) || (base == 0 && verdict.value == 0)) {
     verdict.outcome = Outcome::same;
-  } else if (is_within(least_difference)) {
+  } else if (is_within(least_change)) {
     verdict.is_too_fine = true;
     verdict.reason = fmt::format(
         "any difference is under {}, which is too little to tell; a larger input would settle it",
-        format_quantity(least_difference, subject.unit));
+        format_quantity(least_change, subject.unit));
   }
   if (verdict.outcome != Outcome::unsure) verdict.reason.clear();
   return verdict;

@@ -16,12 +16,6 @@ constexpr double default_threshold = 0.02;
 /// The chance that any interval of one answer is wrong. Half of that is a false `worse`.
 constexpr double answer_risk = 0.02;
 
-/// Whether more of it is worse or better at all. Utilisation and clock rates are neither.
-bool is_judged(const Subject& subject);
-
-/// A difference up to this size is no change, whatever its ratio: memory comes in pages.
-double least_difference(const Subject& subject);
-
 /// Turns ratios into differences. It is the logarithm, bent to pass through 0 if a value has to.
 class LogScale {
  public:
@@ -64,7 +58,7 @@ struct Evidence {
 };
 
 Verdict decide(const Subject& subject, const Evidence& evidence, double threshold,
-               double least_difference);
+               double least_change);
 
 /// What a figure depends on, beside the code. Empty text and a rate of 0 are unknown.
 struct Conditions {

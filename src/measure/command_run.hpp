@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "launch/launcher.hpp"
+#include "measure/collector.hpp"
 #include "measure/sample_log.hpp"
 #include "probe/gpu/gpu.hpp"
 #include "record/record.hpp"
@@ -15,7 +16,10 @@ struct Observation {
   std::shared_ptr<SampleLog> log;
 };
 
+/// Those of host memory and CPU time, and of the GPUs.
+Collectors standard_collectors(const Observation& observation);
+
 /// Runs one of the launcher's commands once, and measures it. The result has no name yet.
-Result measure_run(Launcher& launcher, const Observation& observation, std::size_t which = 0);
+Result measure_run(Launcher& launcher, const Collectors& collectors, std::size_t which = 0);
 
 }  // namespace hiwater

@@ -1,42 +1,10 @@
 #include "measure/run_series.hpp"
 
 #include <algorithm>
-
-#include "stats/summary.hpp"
+#include <utility>
 
 namespace hiwater {
 namespace {
-
-void start_samples(std::vector<Metric>& metrics) {
-  for (Metric& metric : metrics) {
-    if (metric.value) metric.samples = {metric.value.value()};
-  }
-}
-
-/// Every run of one command has the same metrics, in the same order.
-void add_samples(std::vector<Metric>& all, const std::vector<Metric>& run) {
-  for (std::size_t i = 0; i < std::min(all.size(), run.size()); ++i) {
-    Metric& metric = all[i];
-    if (static_cast<bool>(metric.value) != static_cast<bool>(run[i].value)) {
-      const std::string why = (metric.value ? run[i] : metric).value.why().detail;
-      if (!metric.value) metric = run[i];
-      metric.incomplete = "some runs have no figure: " + why;
-    } else if (metric.value) {
-      metric.samples.push_back(run[i].value.value());
-      if (metric.incomplete.empty()) metric.incomplete = run[i].incomplete;
-      if (run[i].scope == scope::device) {
-        metric.scope = run[i].scope;
-        metric.method = run[i].method;
-      }
-    }
-  }
-}
-
-void take_medians(std::vector<Metric>& metrics) {
-  for (Metric& metric : metrics) {
-    if (!metric.samples.empty()) metric.value = stats::median(metric.samples);
-  }
-}
 
 Bytes highest(const std::vector<TimelinePoint>& points) {
   Bytes bytes = -1;
@@ -51,61 +19,107 @@ Bytes leaked_by(const Result& result) {
   return bytes;
 }
 
-void fold(std::optional<Result>& all, Result run) {
-  start_samples(run.metrics);
-  for (DeviceResult& device : run.devices) start_samples(device.metrics);
-  if (!all) {
-    all = std::move(run);
-    return;
-  }
-  add_samples(all->metrics, run.metrics);
-  for (std::size_t i = 0; i < run.devices.size(); ++i) {
-    if (i == all->devices.size()) {
-      all->devices.push_back(run.devices[i]);
-    } else {
-      add_samples(all->devices[i].metrics, run.devices[i].metrics);
-    }
-  }
-  if (leaked_by(run) > leaked_by(*all)) all->allocations = std::move(run.allocations);
-  CommandDetails& kept = *all->command;
-  if (highest(run.command->host_timeline) > highest(kept.host_timeline)) {
-    kept.host_timeline = std::move(run.command->host_timeline);
-    kept.host_processes = std::move(run.command->host_processes);
-    kept.process_timelines = std::move(run.command->process_timelines);
-  }
-  if (highest(run.command->gpu_timeline) > highest(kept.gpu_timeline)) {
-    kept.gpu_timeline = std::move(run.command->gpu_timeline);
-    kept.gpu_processes = std::move(run.command->gpu_processes);
-    for (std::size_t i = 0; i < run.devices.size(); ++i)
-      all->devices[i].timeline = std::move(run.devices[i].timeline);
-  }
+/// `all.size()` if there is none.
+template <class Item, class Wanted>
+std::size_t place_in(const std::vector<Item>& all, Wanted is_wanted) {
+  return std::find_if(all.begin(), all.end(), is_wanted) - all.begin();
+}
+
+std::size_t place_of_device(const Result& result, const DeviceIdentity& identity) {
+  return place_in(result.devices, [&](auto& known) { return known.identity.is(identity); });
 }
 
 }  // namespace
+
+void PooledMetrics::add(const std::vector<Metric>& run) {
+  for (const Metric& metric : run) {
+    const std::size_t at = place_in(entries_, [&](auto& e) { return e.model.name == metric.name; });
+    if (at == entries_.size()) entries_.push_back({metric});
+    // One run that was measured by whole devices makes the pooled figure one of devices.
+    const bool says_more = metric.figure.is_known() &&
+                           (!entries_[at].model.figure.is_known() || metric.scope == scope::device);
+    if (says_more) entries_[at].model = metric;
+    entries_[at].repeats.add(metric);
+  }
+}
+
+std::vector<Metric> PooledMetrics::metrics() const {
+  std::vector<Metric> all;
+  all.reserve(entries_.size());
+  for (const Entry& entry : entries_) all.push_back(entry.repeats.applied_to(entry.model));
+  return all;
+}
+
+PooledRuns::PooledRuns(Result first) : kept_(first) { pool_figures_of(first); }
+
+void PooledRuns::pool_figures_of(Result& run) {
+  metrics_.add(run.metrics);
+  for (const DeviceResult& device : run.devices) {
+    const std::size_t at = place_of_device(kept_, device.identity);
+    if (at == kept_.devices.size()) kept_.devices.push_back(device);
+    by_device_.resize(kept_.devices.size());
+    by_device_[at].add(device.metrics);
+  }
+  for (Result& phase : run.phases) {
+    const std::size_t at = place_in(phases_, [&](auto& p) { return p.kept_.name == phase.name; });
+    if (at == phases_.size()) {
+      phases_.emplace_back(std::move(phase));
+    } else {
+      phases_[at].add(std::move(phase));
+    }
+  }
+}
+
+void PooledRuns::add(Result run) {
+  pool_figures_of(run);
+  if (leaked_by(run) > leaked_by(kept_)) kept_.allocations = std::move(run.allocations);
+  for (NamedTimeline& own : run.timelines) {
+    if (highest(own.points) <= highest(kept_.timeline(own.name).points)) continue;
+    if (own.name == timeline::host) kept_.profiles = std::exchange(run.profiles, {});
+    if (own.name == timeline::gpu) {
+      for (DeviceResult& device : run.devices)
+        kept_.devices[place_of_device(kept_, device.identity)].timeline =
+            std::move(device.timeline);
+    }
+    std::erase_if(kept_.timelines, [&](auto& lower) { return lower.name == own.name; });
+    kept_.timelines.push_back(std::move(own));
+  }
+}
+
+Result PooledRuns::result() const {
+  Result all = kept_;
+  all.metrics = metrics_.metrics();
+  for (std::size_t at = 0; at < by_device_.size(); ++at)
+    all.devices[at].metrics = by_device_[at].metrics();
+  all.phases.clear();
+  for (const PooledRuns& phase : phases_) all.phases.push_back(phase.result());
+  return all;
+}
 
 void RunSeries::add(Result run) {
   counts_.succeeded += run.command->runs.succeeded;
   counts_.failed += run.command->runs.failed;
   counts_.timed_out += run.command->runs.timed_out;
-  for (const std::string& warning : run.warnings) {
-    // Warnings of one kind differ only in the particulars after the colon.
-    const std::string kind = warning.substr(0, warning.find(':'));
-    const auto is_alike = [&](const std::string& known) { return known.starts_with(kind); };
+  for (const Warning& warning : run.warnings) {
+    const auto is_alike = [&](const Warning& known) { return known.kind == warning.kind; };
     if (std::none_of(warnings_.begin(), warnings_.end(), is_alike)) warnings_.push_back(warning);
   }
-  auto& like_runs = run.status == Status::ok ? succeeded_ : failed_;
-  fold(like_runs, std::move(run));
+  std::optional<PooledRuns>& like_runs = run.status == Status::ok ? succeeded_ : failed_;
+  if (like_runs) {
+    like_runs->add(std::move(run));
+  } else {
+    like_runs.emplace(std::move(run));
+  }
 }
 
 Result RunSeries::result() const {
-  Result all = succeeded_ ? *succeeded_ : *failed_;
-  take_medians(all.metrics);
-  for (DeviceResult& device : all.devices) take_medians(device.metrics);
+  Result all = (succeeded_ ? succeeded_ : failed_)->result();
   all.warnings = warnings_;
   all.command->runs = counts_;
   if (failed_) {
-    all.message = failed_->message;
-    all.command->exit_status = failed_->command->exit_status;
+    const Result failure = failed_->result();
+    all.message = failure.message;
+    all.command->exit_status = failure.command->exit_status;
   }
   return all;
 }

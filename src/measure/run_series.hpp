@@ -1,10 +1,44 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include "record/record.hpp"
+#include "record/repeats.hpp"
+#include "record/result.hpp"
 
 namespace hiwater {
+
+/// The metrics of several runs, matched by name.
+class PooledMetrics {
+ public:
+  void add(const std::vector<Metric>& run);
+  std::vector<Metric> metrics() const;
+
+ private:
+  struct Entry {
+    Metric model;
+    Repeats repeats;
+  };
+  std::vector<Entry> entries_;
+};
+
+/// Several runs of one command, or of one of its phases. Devices are matched by identity, and
+/// phases and timelines by name. What cannot be pooled is that of the run with the highest peak,
+/// or the largest leak.
+class PooledRuns {
+ public:
+  explicit PooledRuns(Result first);
+  void add(Result run);
+  Result result() const;
+
+ private:
+  void pool_figures_of(Result& run);
+
+  Result kept_;  // Its devices are in the order of `by_device_`.
+  PooledMetrics metrics_;
+  std::vector<PooledMetrics> by_device_;
+  std::vector<PooledRuns> phases_;
+};
 
 /// Folds the results of single runs into one. Failed runs are counted, but give their figures only
 /// while no run has succeeded.
@@ -12,14 +46,14 @@ class RunSeries {
  public:
   void add(Result run);
 
-  /// There must have been a run. Timeline and processes are those of the run with the highest peak.
+  /// There must have been a run.
   Result result() const;
 
  private:
-  std::optional<Result> succeeded_;
-  std::optional<Result> failed_;
+  std::optional<PooledRuns> succeeded_;
+  std::optional<PooledRuns> failed_;
   RunCounts counts_;
-  std::vector<std::string> warnings_;
+  std::vector<Warning> warnings_;
 };
 
 }  // namespace hiwater

@@ -5,25 +5,17 @@
 #include <vector>
 
 #include "base/units.hpp"
+#include "record/stack.hpp"
 
 namespace hiwater {
 
-/// Empty text, and a line of 0, are unknown.
-struct StackFrame {
-  std::string function;
-  std::string file;
-  int line = 0;
-  std::string module;
-  std::uint64_t address = 0;  ///< Within the module.
-};
-
-/// The allocations of one call stack, innermost frame first.
+/// The allocations of one call stack.
 struct AllocationGroup {
   Bytes bytes = 0;
   std::int64_t count = 0;
   std::string api;
   std::string reason;  ///< Why it is retained, and no leak.
-  std::vector<StackFrame> stack;
+  Stack stack;
 };
 
 /// What tracing found. Each list has its largest group first.

@@ -2,6 +2,7 @@
 
 // A job is one command that runs as many ranks, on one node or on several.
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -22,10 +23,18 @@ struct Rank {
   std::map<std::string, Bytes> gpu_memory;  ///< Each device's size, by UUID.
 };
 
+enum class RankStatus { ok, failed, died, missing };
+
+inline constexpr std::array rank_status_names{"ok", "failed", "died", "missing"};
+
+inline const char* name_of(RankStatus status) {
+  return rank_status_names.at(static_cast<std::size_t>(status));
+}
+
 struct RankSummary {
   int number = 0;
   std::string node;
-  std::string status;  ///< "ok", "failed", "died" or "missing".
+  RankStatus status = RankStatus::ok;
   std::string message;
   std::optional<double> seconds;
   std::optional<double> host_peak;

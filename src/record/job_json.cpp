@@ -14,6 +14,14 @@ int count_at(const json::Node& node, std::string_view key, int least = 0) {
   return static_cast<int>(count);
 }
 
+/// One that we do not know is no success.
+RankStatus status_of(const json::Node& rank) {
+  for (std::size_t index = 0; index < rank_status_names.size(); ++index) {
+    if (rank.label_at("status") == rank_status_names[index]) return static_cast<RankStatus>(index);
+  }
+  return RankStatus::failed;
+}
+
 }  // namespace
 
 void write_rank(json::Writer& out, const Rank& rank) {
@@ -48,7 +56,7 @@ void write_job(json::Writer& out, const JobDetails& job) {
   out.key("ranks").objects(job.ranks, [&](const RankSummary& rank) {
     out.field("rank", rank.number);
     out.field_or_null("node", rank.node);
-    out.field("status", rank.status);
+    out.field("status", name_of(rank.status));
     out.field_unless_empty("message", rank.message);
     out.field("time", rank.seconds);
     out.field("host_peak", rank.host_peak);
@@ -74,7 +82,7 @@ void write_job(json::Writer& out, const JobDetails& job) {
 JobDetails read_job(const json::Node& result) {
   JobDetails job;
   for (const json::Node& rank : result.at("ranks").items()) {
-    job.ranks.push_back({count_at(rank, "rank"), rank.label_at("node"), rank.label_at("status"),
+    job.ranks.push_back({count_at(rank, "rank"), rank.label_at("node"), status_of(rank),
                          rank.label_at("message"), rank.number_at("time"),
                          rank.number_at("host_peak"), rank.number_at("gpu_peak")});
   }

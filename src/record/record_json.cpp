@@ -6,6 +6,7 @@
 #include "base/clock.hpp"
 #include "base/json_writer.hpp"
 #include "record/job_json.hpp"
+#include "record/profile_json.hpp"
 
 namespace hiwater {
 namespace {
@@ -15,13 +16,18 @@ void write_metrics(json::Writer& out, const std::vector<Metric>& metrics) {
     for (const Metric& metric : metrics) {
       out.key(metric.name).object([&] {
         out.field("unit", metric.unit);
-        out.field("value", metric.value);
-        if (!metric.value) out.field("unavailable", metric.value.why().detail);
+        const Figure& figure = metric.figure;
+        if (figure.is_known()) {
+          out.field("value", figure.face_value());
+        } else {
+          out.key("value").null();
+          out.field("unavailable", figure.why_unknown().detail);
+        }
         if (!metric.samples.empty()) out.key("samples").array(metric.samples);
         out.field_unless_empty("scope", metric.scope);
         out.field_unless_empty("method", metric.method);
-        out.field_unless_empty("incomplete", metric.incomplete);
-        out.field_unless_empty("upper_bound", metric.upper_bound);
+        out.field_unless_empty("incomplete", figure.why_lower_bound());
+        out.field_unless_empty("upper_bound", figure.why_upper_bound());
         if (metric.higher_is_better) out.field("better", "higher");
         if (metric.statistics.empty()) return;
         out.key("statistics").object([&] {
@@ -54,15 +60,24 @@ void write_command(json::Writer& out, const CommandDetails& command) {
     out.field("failed", command.runs.failed);
     out.field("timed_out", command.runs.timed_out);
   });
+}
+
+/// Those of the host and the GPU are always there, as programs count on that.
+void write_timelines(json::Writer& out, const Result& result) {
+  std::vector<std::string_view> names{timeline::host, timeline::gpu};
+  for (const NamedTimeline& named : result.timelines) {
+    if (named.name != timeline::host && named.name != timeline::gpu) names.push_back(named.name);
+  }
   out.key("processes").object([&] {
-    write_shares(out.key("host"), command.host_processes);
-    write_shares(out.key("gpu"), command.gpu_processes);
+    for (const std::string_view name : names)
+      write_shares(out.key(name), result.timeline(name).at_peak);
   });
   out.key("timeline").object([&] {
-    write_timeline(out.key("host"), command.host_timeline);
-    write_timeline(out.key("gpu"), command.gpu_timeline);
-    if (command.process_timelines.empty()) return;
-    out.key("processes").objects(command.process_timelines, [&](const ProcessTimeline& process) {
+    for (const std::string_view name : names)
+      write_timeline(out.key(name), result.timeline(name).points);
+    const std::vector<ProcessTimeline>& largest = result.timeline(timeline::host).processes;
+    if (largest.empty()) return;
+    out.key("processes").objects(largest, [&](const ProcessTimeline& process) {
       out.field("pid", process.pid);
       out.field("name", process.name);
       write_timeline(out.key("points"), process.points);
@@ -76,13 +91,7 @@ void write_groups(json::Writer& out, const std::vector<AllocationGroup>& groups)
     out.field("count", group.count);
     out.field("api", group.api);
     out.field_unless_empty("reason", group.reason);
-    out.key("stack").objects(group.stack, [&](const StackFrame& frame) {
-      out.field_or_null("function", frame.function);
-      out.field_or_null("file", frame.file);
-      out.field("line", frame.line > 0 ? std::optional(frame.line) : std::nullopt);
-      out.field_unless_empty("module", frame.module);
-      if (frame.address != 0) out.field("address", frame.address);
-    });
+    write_stack(out.key("stack"), group.stack);
   });
 }
 
@@ -102,18 +111,24 @@ void write_result(json::Writer& out, const Result& result) {
   write_metrics(out, result.metrics);
   if (!result.devices.empty()) {
     out.key("devices").objects(result.devices, [&](const DeviceResult& device) {
-      out.field("vendor", device.vendor);
-      out.field("index", device.index);
-      out.field("uuid", device.uuid);
-      out.field("name", device.name);
+      write_identity(out, device.identity);
       write_metrics(out, device.metrics);
       if (!device.timeline.empty()) write_timeline(out.key("timeline"), device.timeline);
     });
   }
-  if (!result.warnings.empty()) out.key("warnings").array(result.warnings);
+  if (!result.warnings.empty())
+    out.key("warnings").array(result.warnings, [&](const Warning& one) { out.value(one.text); });
   if (result.command) write_command(out, *result.command);
+  if (result.command || !result.timelines.empty()) write_timelines(out, result);
   if (result.allocations) write_allocations(out, *result.allocations);
   if (result.job) write_job(out, *result.job);
+  if (!result.profiles.empty()) write_profiles(out.key("why"), result.profiles);
+  if (!result.phases.empty()) {
+    out.key("phases").objects(result.phases, [&](const Result& phase) {
+      write_result(out, phase);
+      out.field("count", phase.count);
+    });
+  }
   if (!result.sampling) return;
   out.key("sampling").object([&] {
     out.field("stopped", result.sampling->stopped);
@@ -156,7 +171,7 @@ std::string record_line(const Record& record, const std::vector<Result>& results
     out.key("commit");
     record.commit ? out.object([&] { write_commit(out, *record.commit); }) : out.null();
     if (!record.environment.empty()) write_params(out.key("environment"), record.environment);
-    out.field_unless_empty("source", record.source);
+    out.field_unless_empty("source", record.source.name);
     if (record.rank) write_rank(out.key("rank"), *record.rank);
     write_results(out.key("results"), results);
   });
@@ -164,6 +179,13 @@ std::string record_line(const Record& record, const std::vector<Result>& results
 }
 
 }  // namespace
+
+void write_identity(json::Writer& out, const DeviceIdentity& device) {
+  out.field("vendor", device.vendor);
+  out.field("index", device.index);
+  out.field("uuid", device.uuid);
+  out.field("name", device.name);
+}
 
 void write_params(json::Writer& out, const Params& params) {
   out.object([&] {

@@ -25,6 +25,10 @@ std::vector<Result> read_results(const json::Node& list);
 /// Throws unless the record will read back. A store must never take one that would not.
 void require_storable(const Record& record, const std::string& source);
 
+/// As members of the open object.
+void write_identity(json::Writer& out, const DeviceIdentity& device);
+DeviceIdentity read_identity(const json::Node& node);
+
 /// An object of texts and numbers, which may be absent.
 Params params_at(const json::Node& node, std::string_view key);
 void write_params(json::Writer& out, const Params& params);

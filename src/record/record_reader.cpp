@@ -4,6 +4,7 @@
 
 #include "base/dates.hpp"
 #include "record/job_json.hpp"
+#include "record/profile_json.hpp"
 #include "record/record_json.hpp"
 
 namespace hiwater {
@@ -11,21 +12,10 @@ namespace {
 
 using json::Node;
 
-std::vector<Node> list_at(const Node& node, std::string_view key) {
-  const auto list = node.find(key);
-  return list ? list->items() : std::vector<Node>();
-}
-
 std::vector<std::string> texts_at(const Node& node, std::string_view key) {
   std::vector<std::string> texts;
-  for (const Node& item : list_at(node, key)) texts.push_back(item.label());
+  for (const Node& item : node.items_at(key)) texts.push_back(item.label());
   return texts;
-}
-
-template <class Integer = int>
-Integer integer_at(const Node& node, std::string_view key) {
-  const auto number = node.find(key);
-  return number ? static_cast<Integer>(number->integer()) : 0;
 }
 
 std::optional<double> date_at(const Node& node, std::string_view key) {
@@ -43,16 +33,16 @@ Metric read_metric(std::string_view name, const Node& node) {
       number.reject("expected a time of 0 s or more");
     return value;
   };
-  Metric metric{std::string(name),       base.name,
-                Unavailable{},           node.label_at("scope"),
-                node.label_at("method"), node.label_at("incomplete")};
+  Metric metric{std::string(name), base.name, Unavailable{}, node.label_at("scope"),
+                node.label_at("method")};
   if (!node.at("value").is_null()) {
-    metric.value = figure(node.at("value"));
+    metric.figure = figure(node.at("value"));
   } else if (node.find("unavailable")) {
-    metric.value = Unavailable{.detail = node.label_at("unavailable")};
+    metric.figure = Unavailable{.detail = node.label_at("unavailable")};
   }
-  for (const Node& sample : list_at(node, "samples")) metric.samples.push_back(figure(sample));
-  metric.upper_bound = node.label_at("upper_bound");
+  for (const Node& sample : node.items_at("samples")) metric.samples.push_back(figure(sample));
+  metric.figure.mark_lower_bound(node.label_at("incomplete"))
+      .mark_upper_bound(node.label_at("upper_bound"));
   metric.higher_is_better = node.label_at("better") == "higher";
   if (const auto statistics = node.find("statistics")) {
     for (const auto& [key, value] : statistics->members())
@@ -76,7 +66,7 @@ std::vector<Metric> read_metrics(const Node& owner) {
 
 std::vector<TimelinePoint> timeline_at(const Node& node, std::string_view key) {
   std::vector<TimelinePoint> points;
-  for (const Node& point : list_at(node, key)) {
+  for (const Node& point : node.items_at(key)) {
     const std::vector<Node> pair = point.items();
     if (pair.size() != 2) point.reject("expected [seconds, bytes]");
     points.push_back({pair[0].number(), pair[1].integer()});
@@ -86,43 +76,59 @@ std::vector<TimelinePoint> timeline_at(const Node& node, std::string_view key) {
 
 std::vector<ProcessShare> shares_at(const Node& node, std::string_view key) {
   std::vector<ProcessShare> shares;
-  for (const Node& share : list_at(node, key))
+  for (const Node& share : node.items_at(key))
     shares.push_back(
-        {integer_at(share, "pid"), share.label_at("name"), integer_at<Bytes>(share, "bytes")});
+        {share.integer_at("pid"), share.label_at("name"), share.integer_at<Bytes>("bytes")});
   return shares;
 }
 
 CommandDetails read_command(const Node& node) {
-  CommandDetails command{texts_at(node, "command"), integer_at(node, "exit_status")};
+  CommandDetails command{texts_at(node, "command"), node.integer_at("exit_status")};
   if (const auto runs = node.find("runs")) {
-    command.runs = {integer_at(*runs, "succeeded"), integer_at(*runs, "failed"),
-                    integer_at(*runs, "timed_out")};
-  }
-  if (const auto processes = node.find("processes")) {
-    command.host_processes = shares_at(*processes, "host");
-    command.gpu_processes = shares_at(*processes, "gpu");
-  }
-  if (const auto timeline = node.find("timeline")) {
-    command.host_timeline = timeline_at(*timeline, "host");
-    command.gpu_timeline = timeline_at(*timeline, "gpu");
-    for (const Node& process : list_at(*timeline, "processes"))
-      command.process_timelines.push_back(
-          {integer_at(process, "pid"), process.label_at("name"), timeline_at(process, "points")});
+    command.runs = {runs->integer_at("succeeded"), runs->integer_at("failed"),
+                    runs->integer_at("timed_out")};
   }
   return command;
 }
 
+/// For members that are younger than the format, whose names a user's record may have taken.
+std::optional<Node> member_of_kind(const Node& node, std::string_view key, Node::Kind kind) {
+  const auto member = node.find(key);
+  return member && member->kind() == kind ? member : std::nullopt;
+}
+
+std::vector<NamedTimeline> read_timelines(const Node& result) {
+  std::vector<NamedTimeline> timelines;
+  const auto named = [&](std::string_view name) -> NamedTimeline& {
+    for (NamedTimeline& known : timelines) {
+      if (known.name == name) return known;
+    }
+    return timelines.emplace_back(NamedTimeline{std::string(name)});
+  };
+  if (const auto all = member_of_kind(result, "timeline", Node::Kind::object)) {
+    for (const auto& [name, list] : all->members()) {
+      if (name != "processes" && list.kind() == Node::Kind::array)
+        named(name).points = timeline_at(*all, name);
+    }
+    for (const Node& process : all->items_at("processes")) {
+      named(timeline::host)
+          .processes.push_back({process.integer_at("pid"), process.label_at("name"),
+                                timeline_at(process, "points")});
+    }
+  }
+  if (const auto all = member_of_kind(result, "processes", Node::Kind::object)) {
+    for (const auto& [name, list] : all->members()) {
+      if (list.kind() == Node::Kind::array) named(name).at_peak = shares_at(*all, name);
+    }
+  }
+  return timelines;
+}
+
 std::vector<AllocationGroup> read_groups(const Node& result, std::string_view key) {
   std::vector<AllocationGroup> groups;
-  for (const Node& node : list_at(result, key)) {
-    AllocationGroup& group = groups.emplace_back(
-        AllocationGroup{integer_at<Bytes>(node, "bytes"), integer_at<std::int64_t>(node, "count"),
-                        node.label_at("api"), node.label_at("reason")});
-    for (const Node& frame : list_at(node, "stack")) {
-      group.stack.push_back({frame.label_at("function"), frame.label_at("file"),
-                             integer_at(frame, "line"), frame.label_at("module"),
-                             integer_at<std::uint64_t>(frame, "address")});
-    }
+  for (const Node& node : result.items_at(key)) {
+    groups.push_back({node.integer_at<Bytes>("bytes"), node.integer_at<std::int64_t>("count"),
+                      node.label_at("api"), node.label_at("reason"), stack_at(node)});
   }
   return groups;
 }
@@ -138,32 +144,64 @@ Status read_status(const Node& result) {
 Result read_result(const Node& node) {
   Result result{std::string(node.at("name").text()), params_at(node, "params"), read_status(node),
                 node.label_at("message"), read_metrics(node)};
-  for (const Node& device : list_at(node, "devices")) {
-    result.devices.push_back({device.label_at("vendor"), integer_at(device, "index"),
-                              device.label_at("uuid"), device.label_at("name"),
-                              read_metrics(device), timeline_at(device, "timeline")});
+  for (const Node& device : node.items_at("devices")) {
+    result.devices.push_back(
+        {read_identity(device), read_metrics(device), timeline_at(device, "timeline")});
   }
-  result.warnings = texts_at(node, "warnings");
+  for (const Node& warning : node.items_at("warnings"))
+    result.warnings.emplace_back(warning.label());
   result.version = node.label_at("version");
   if (node.find("command")) result.command = read_command(node);
+  result.timelines = read_timelines(node);
+  if (const auto why = member_of_kind(node, "why", Node::Kind::object))
+    result.profiles = read_profiles(*why);
+  if (const auto phases = member_of_kind(node, "phases", Node::Kind::array)) {
+    for (const Node& phase : phases->items()) {
+      if (!phase.find("name")) continue;
+      result.phases.push_back(read_result(phase));
+      if (phase.find("count")) result.phases.back().count = phase.integer_at<std::int64_t>("count");
+    }
+  }
   if (node.find("ranks") && node.find("nodes")) result.job = read_job(node);
   if (node.find("leaks")) {
     result.allocations = {texts_at(node, "tracers"), read_groups(node, "leaks"),
                           read_groups(node, "retained"), read_groups(node, "live_at_peak")};
   }
   if (const auto how = node.find("sampling")) {
-    result.sampling = {how->label_at("stopped"), integer_at<std::int64_t>(*how, "iterations"),
-                       integer_at(*how, "throttled"), how->number_at("precision")};
+    result.sampling = {how->label_at("stopped"), how->integer_at<std::int64_t>("iterations"),
+                       how->integer_at("throttled"), how->number_at("precision")};
   }
   return result;
+}
+
+bool is_possible(const Metric& metric) {
+  const double least = metric.unit == unit::seconds ? 0 : -1e300;
+  const auto is_sound = [&](double figure) { return figure >= least && figure < 1e300; };
+  return (!metric.figure.is_known() || is_sound(metric.figure.face_value())) &&
+         std::all_of(metric.samples.begin(), metric.samples.end(), is_sound) &&
+         std::all_of(metric.statistics.begin(), metric.statistics.end(),
+                     [](auto& s) { return std::abs(s.second) < 1e300; });
+}
+
+void require_possible(const Result& result, const std::string& source) {
+  const auto check = [&](const std::vector<Metric>& metrics) {
+    for (const Metric& metric : metrics) {
+      if (!is_possible(metric))
+        throw Error(fmt::format("{}: {}: {} is not a possible figure", source, title_of(result),
+                                metric.name));
+    }
+  };
+  check(result.metrics);
+  for (const DeviceResult& device : result.devices) check(device.metrics);
+  for (const Result& phase : result.phases) require_possible(phase, source);
 }
 
 Machine read_machine(const Node& node) {
   if (node.kind() == Node::Kind::text) return {node.label()};
   Machine machine{node.label_at("name"), node.label_at("os"), node.label_at("kernel"),
                   node.label_at("arch"), node.label_at("cpu")};
-  if (node.find("cpu_count")) machine.cpu_count = integer_at(node, "cpu_count");
-  if (node.find("memory")) machine.memory = integer_at<Bytes>(node, "memory");
+  if (node.find("cpu_count")) machine.cpu_count = node.integer_at("cpu_count");
+  if (node.find("memory")) machine.memory = node.integer_at<Bytes>("memory");
   machine.gpus = texts_at(node, "gpus");
   machine.gpu_driver = node.label_at("gpu_driver");
   return machine;
@@ -177,6 +215,11 @@ Commit read_commit(const Node& node) {
 
 }  // namespace
 
+DeviceIdentity read_identity(const Node& node) {
+  return {node.label_at("vendor"), node.integer_at("index"), node.label_at("uuid"),
+          node.label_at("name")};
+}
+
 Params params_at(const Node& node, std::string_view key) {
   Params params;
   if (const auto all = node.find(key)) {
@@ -186,23 +229,7 @@ Params params_at(const Node& node, std::string_view key) {
 }
 
 void require_storable(const Record& record, const std::string& source) {
-  const auto check = [&](const Result& result, const std::vector<Metric>& metrics) {
-    for (const Metric& metric : metrics) {
-      const double least = metric.unit == unit::seconds ? 0 : -1e300;
-      const auto is_sound = [&](double figure) { return figure >= least && figure < 1e300; };
-      const bool sound = (!metric.value || is_sound(metric.value.value())) &&
-                         std::all_of(metric.samples.begin(), metric.samples.end(), is_sound) &&
-                         std::all_of(metric.statistics.begin(), metric.statistics.end(),
-                                     [](auto& s) { return std::abs(s.second) < 1e300; });
-      if (!sound)
-        throw Error(fmt::format("{}: {}: {} is not a possible figure", source, title_of(result),
-                                metric.name));
-    }
-  };
-  for (const Result& result : record.results) {
-    check(result, result.metrics);
-    for (const DeviceResult& device : result.devices) check(result, device.metrics);
-  }
+  for (const Result& result : record.results) require_possible(result, source);
 }
 
 std::vector<Result> read_results(const Node& list) {
@@ -225,7 +252,7 @@ Record read_record(const Node& root) {
   if (const auto commit = root.find("commit")) record.commit = read_commit(*commit);
   if (record.commit && record.commit->hash.empty()) record.commit.reset();
   record.environment = params_at(root, "environment");
-  record.source = root.label_at("source");
+  record.source = {root.label_at("source")};
   if (const auto rank = root.find("rank")) record.rank = read_rank(*rank);
   record.results = read_results(root.at("results"));
   return record;

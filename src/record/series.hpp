@@ -41,12 +41,28 @@ struct Subject {
   std::string unit;
   bool higher_is_better = false;
 
+  MetricTraits traits() const { return traits_of(metric, unit); }
+  /// Whether more of it is worse or better at all. Utilisation and clock rates are neither.
+  bool is_judged() const { return higher_is_better || traits().better != Direction::neither; }
+
   std::string title() const { return title_of({name, params}); }
   std::string case_key() const { return hiwater::case_key({name, params}); }
+  /// Equal for the same case and metric, in the same unit.
+  std::string key() const { return case_key() + Params::key_part(metric) + unit; }
   bool matches(std::string_view pattern) const {
     return contains_pattern(title() + " " + metric, pattern);
   }
 };
+
+inline Subject subject_of(const Result& result, const Metric& metric) {
+  return {result.name, result.params, metric.name, metric.unit, metric.higher_is_better};
+}
+
+/// The rate of the GPU's clock during a result, or 0 if it does not say.
+inline double gpu_hertz_of(const Result& result) {
+  const Figure& clock = result.figure(metric::gpu_clock);
+  return clock.is_known() ? clock.face_value() : 0;
+}
 
 struct MetricSeries {
   Subject subject;

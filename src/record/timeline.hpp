@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "base/units.hpp"
@@ -33,6 +34,32 @@ class Timeline {
   std::size_t room_ = most_points;
   double span_seconds_ = 0.001;
   std::vector<TimelinePoint> points_;
+};
+
+/// What one process held at the moment of a peak.
+struct ProcessShare {
+  int pid = 0;
+  std::string name;
+  Bytes bytes = 0;
+};
+
+struct ProcessTimeline {
+  int pid = 0;
+  std::string name;
+  std::vector<TimelinePoint> points;
+};
+
+namespace timeline {
+constexpr const char* host = "host";
+constexpr const char* gpu = "gpu";
+}  // namespace timeline
+
+/// One kind of memory over a result's time, and who held it.
+struct NamedTimeline {
+  std::string name;
+  std::vector<TimelinePoint> points;
+  std::vector<ProcessShare> at_peak;       ///< The largest first.
+  std::vector<ProcessTimeline> processes;  ///< Of the largest few.
 };
 
 }  // namespace hiwater

@@ -5,6 +5,7 @@
 
 #include "base/units.hpp"
 #include "hiwater/reading.hpp"
+#include "record/figure.hpp"
 
 namespace hiwater {
 
@@ -14,6 +15,10 @@ constexpr const char* no_figure = "–";
 template <class Number>
 std::string figure_or_dash(const Reading<Number>& reading, std::string_view unit) {
   return reading ? format_quantity(static_cast<double>(reading.value()), unit) : no_figure;
+}
+
+inline std::string figure_or_dash(const Figure& figure, std::string_view unit) {
+  return figure.is_known() ? format_quantity(figure.face_value(), unit) : no_figure;
 }
 
 template <class Number>

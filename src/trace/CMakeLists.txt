@@ -9,7 +9,7 @@ target_link_options(hiwater_inject PRIVATE -s -fno-sanitize=all LINKER:-z,nodele
 target_link_libraries(hiwater_inject PRIVATE hiwater_opencl_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
-hiwater_layer(trace INCLUDES base record EXCEPT inject/)
+hiwater_layer(trace INCLUDES base record measure EXCEPT inject/)
 target_include_directories(hiwater_trace SYSTEM PRIVATE ${LIBDW_INCLUDE_DIR})
 
 # It travels inside the program, which so stays one file.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/read_file.hpp"
 #include "trace/frame_names.hpp"
@@ -39,26 +40,24 @@ class Grouping {
  public:
   void add(const trace::Amount& amount, const AllocationGroup& group) {
     if (amount.count <= 0) return;
-    std::string key = group.api + group.reason;
-    for (const StackFrame& frame : group.stack) {
-      key += frame.line > 0 ? fmt::format("\n{} {}:{}", frame.function, frame.file, frame.line)
-                            : fmt::format("\n{}+{}", frame.module, frame.address);
-    }
-    AllocationGroup& sum = groups_.try_emplace(key, group).first->second;
+    const auto [entry, is_new] = place_by_key_.try_emplace(
+        {stacks_.intern(group.stack), group.api, group.reason}, groups_.size());
+    if (is_new) groups_.push_back(group);
+    AllocationGroup& sum = groups_[entry->second];
     sum.bytes += amount.bytes;
     sum.count += amount.count;
   }
 
   std::vector<AllocationGroup> largest_first() const {
-    std::vector<AllocationGroup> all;
-    all.reserve(groups_.size());
-    for (const auto& [key, group] : groups_) all.push_back(group);
+    std::vector<AllocationGroup> all = groups_;
     std::stable_sort(all.begin(), all.end(), [](auto& a, auto& b) { return a.bytes > b.bytes; });
     return all;
   }
 
  private:
-  std::map<std::string, AllocationGroup> groups_;
+  StackTree stacks_;
+  std::map<std::tuple<StackTree::Node, std::string, std::string>, std::size_t> place_by_key_;
+  std::vector<AllocationGroup> groups_;
 };
 
 Allocations group_stacks(const Trace& trace, const Suppressions& suppressions, FrameNamer& namer) {
@@ -113,8 +112,8 @@ std::vector<StackFrame> users_part_of(std::vector<StackFrame> stack) {
 
 void add_findings(Result& result, const Trace& trace, const Suppressions& suppressions) {
   if (const auto why = why_no_figures(trace)) {
-    result.metrics.push_back({metric::gpu_allocated, unit::bytes, *why});
-    result.metrics.push_back({metric::gpu_leaked, unit::bytes, *why});
+    result.metrics.push_back(new_metric(metric::gpu_allocated, *why));
+    result.metrics.push_back(new_metric(metric::gpu_leaked, *why));
     result.allocations = Allocations{trace.attached};
     return;
   }
@@ -126,10 +125,12 @@ void add_findings(Result& result, const Trace& trace, const Suppressions& suppre
   for (const AllocationGroup& group : result.allocations->leaks) leaked += group.bytes;
   const std::string gap =
       trace.still_running ? "a process that holds device memory was still running" : trace.trouble;
-  result.metrics.push_back({metric::gpu_allocated, unit::bytes, static_cast<double>(trace.peak),
-                            scope::process, "the peak of live allocations, traced", gap});
-  result.metrics.push_back({metric::gpu_leaked, unit::bytes, static_cast<double>(leaked),
-                            scope::process, "allocations that were never released, traced", gap});
+  const auto add = [&](const char* name, Bytes bytes, const char* method) {
+    result.metrics.push_back(new_metric(
+        name, Figure(static_cast<double>(bytes)).mark_lower_bound(gap), scope::process, method));
+  };
+  add(metric::gpu_allocated, trace.peak, "the peak of live allocations, traced");
+  add(metric::gpu_leaked, leaked, "allocations that were never released, traced");
 }
 
 }  // namespace hiwater

@@ -60,12 +60,12 @@ std::vector<std::string> Tracer::environment() const {
           with_added("ASAN_OPTIONS", "verify_asan_link_order=0", true)};
 }
 
-void Tracer::start_run() const {
+void Tracer::start_trace() const {
   if (!path_exists(library_path())) write_file(library_path(), injected_library());
   create_trace(folder_, cupti_paths_, environment_variable("CUDA_INJECTION64_PATH").value_or(""));
 }
 
-void Tracer::finish_run(Result& result) const {
+void Tracer::read_into(Result& result) const {
   add_findings(result, read_trace(folder_), suppressions_);
 }
 

@@ -46,7 +46,7 @@ TEST(RoundTrip, ThroughAsvKeepsEveryValueAndSample) {
     const auto figures = [](const Record& from) {
       std::map<std::string, std::pair<double, std::vector<double>>> all;
       for (const Result& r : from.results)
-        all[title_of(r)] = {r.metrics.at(0).value.value(), r.metrics.at(0).samples};
+        all[title_of(r)] = {r.metrics.at(0).figure.exact().value(), r.metrics.at(0).samples};
       return all;
     };
     RC_ASSERT(figures(read_paths({folder.path()}).records.at(0)) == figures(record));

@@ -13,14 +13,13 @@ LimitVerdict::Outcome outcome_of(const char* limit, const Metric& metric,
 }
 
 TEST(Limit, JudgesMemoryByTheWorstRunAndTimeByTheMedian) {
-  EXPECT_EQ(outcome_of("host_peak=5", {"host_peak", "bytes", 2.0, "", "", "", {1, 2, 9}}),
-            exceeded);
-  EXPECT_EQ(outcome_of("time=5", {"time", "seconds", 2.0, "", "", "", {1, 2, 9}}), kept);
+  EXPECT_EQ(outcome_of("host_peak=5", {"host_peak", "bytes", 2.0, "", "", {1, 2, 9}}), exceeded);
+  EXPECT_EQ(outcome_of("time=5", {"time", "seconds", 2.0, "", "", {1, 2, 9}}), kept);
   EXPECT_EQ(outcome_of("time=2", {"time", "seconds", 2.0}), kept);
 }
 
 TEST(Limit, IsNeverKeptByAFigureThatMayBeHigher) {
-  const Metric partial{"gpu_peak", "bytes", 4.0, "", "", "a device was lost"};
+  const Metric partial{"gpu_peak", "bytes", Figure(4.0).mark_lower_bound("a device was lost")};
   EXPECT_EQ(outcome_of("gpu_peak=5", partial), unknown);
   EXPECT_EQ(outcome_of("gpu_peak=3", partial), exceeded);
   EXPECT_EQ(outcome_of("gpu_peak=5", {"gpu_peak", "bytes"}), unknown);

@@ -37,8 +37,8 @@ TEST(GpuObserver, SeesAPeakBetweenStartAndStop) {
   GpuObserver observer(Gpus{gpu}, ::getpid(), RootAge::running, 0.001);
   observer.start(monotonic_seconds());
   gpu->await_end_of_script();
-  std::vector<std::string> warnings;
-  EXPECT_EQ(find_metric(observer.stop(warnings).metrics, metric::gpu_peak)->value.value(), 600);
+
+  EXPECT_EQ(find_metric(observer.stop().metrics, metric::gpu_peak)->figure.exact().value(), 600);
 }
 
 TEST(MeasureRun, SamplesHostAndGpuIntoOneLog) {
@@ -47,10 +47,11 @@ TEST(MeasureRun, SamplesHostAndGpuIntoOneLog) {
       {"sh", "-c", "until [ $(wc -l < $0) -gt 20 ]; do :; done; exit 4", folder / "log"}};
   Launcher launcher({command});
   const auto gpu = std::make_shared<ScriptedGpu>(std::vector<Bytes>{0, 64});
-  const Result result =
-      measure_run(launcher, {Gpus{gpu}, 0.001, std::make_shared<SampleLog>(folder / "log")});
+  const Result result = measure_run(
+      launcher,
+      standard_collectors({Gpus{gpu}, 0.001, std::make_shared<SampleLog>(folder / "log")}));
   EXPECT_EQ(result.command->exit_status, 4);
-  EXPECT_GT(find_metric(result.metrics, metric::host_peak)->value.value(), 0);
+  EXPECT_GT(find_metric(result.metrics, metric::host_peak)->figure.exact().value(), 0);
   EXPECT_THAT(read_file(folder / "log").value(), testing::HasSubstr(",64,"));
 }
 

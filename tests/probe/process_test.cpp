@@ -5,8 +5,8 @@
 
 #include <csignal>
 
-#include "probe/git/repository.hpp"
 #include "probe/host/process_tree.hpp"
+#include "record/remote.hpp"
 
 namespace hiwater {
 namespace {

@@ -18,11 +18,10 @@ TEST(Summary, ShowsFiguresPlotMakersAndOneReason) {
                   {"gpu_peak", "bytes", none},
                   {"gpu_util", "percent", none},
                   {"gpu_energy", "joules", none}},
-      .command = CommandDetails{
-          .host_processes = {{3, "cc1plus", 400 * mib},
-                             {4, "cc1plus", 299 * mib},
-                             {2, "make", mib}},
-          .host_timeline = {{0, 0}, {20, 700 * mib}, {30, 100 * mib}, {40, 100 * mib}}}};
+      .timelines = {
+          {.name = "host",
+           .points = {{0, 0}, {20, 700 * mib}, {30, 100 * mib}, {40, 100 * mib}},
+           .at_peak = {{3, "cc1plus", 400 * mib}, {4, "cc1plus", 299 * mib}, {2, "make", mib}}}}};
   EXPECT_EQ(summary_of(result, {}),
             "make jobs=2\n"
             "  time        40.0 s\n"

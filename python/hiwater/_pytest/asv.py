@@ -47,7 +47,7 @@ def _context(given: Json, chosen_gpus: list[str]) -> Json:
         **({"cuda": given["cudaVer"]} if "cudaVer" in given else {}),
         **(json.loads(requirements) if isinstance(requirements, str) else requirements),
     }
-    return record | {"commit": commit, "source": "asv"}
+    return record | {"commit": commit}
 
 
 def export(benchmarks: list[Json], option: Any) -> None:

@@ -67,7 +67,7 @@ int convert(const Arguments& arguments) {
   const std::string target = required(arguments, "target", 't');
   const json::Document requirements(arguments.text("requirements").value_or("{}"), "-r");
   FoundRecords found = read_paths({folder});
-  std::erase_if(found.records, [](const Record& record) { return record.source != "gbench"; });
+  std::erase_if(found.records, [](const Record& record) { return record.source.name != "gbench"; });
   if (found.records.empty())
     throw Error(fmt::format("{}: it holds no Google Benchmark results", folder));
 
@@ -81,7 +81,7 @@ int convert(const Arguments& arguments) {
     record.machine.name = *label;
   for (const auto& [package, version] : requirements.root().members())
     record.environment[package] = version.label();
-  record.source = "asv";  // The names are final.
+
   record.results = as_asv_results(found.records, name);
 
   const std::string& remote = record.commit->remote;
@@ -90,7 +90,8 @@ int convert(const Arguments& arguments) {
                 {name,
                  remote.empty() ? repository_root().value_or(".") : remote,
                  remote,
-                 {branch.empty() ? "HEAD" : branch}});
+                 {branch.empty() ? "HEAD" : branch}},
+                AsvNames::as_given);
   tell(fmt::format("Added {} from {}.\n", counted(record.results.size(), "result"),
                    counted(found.records.size(), "file")));
   return exit_status::fine;

@@ -40,10 +40,7 @@ std::string state_json(const Levels& levels) {
   out.object([&] {
     out.field("boot", this_boot());
     out.key("devices").objects(levels, [&](const DeviceLevel& level) {
-      out.field("vendor", level.identity.vendor);
-      out.field("index", level.identity.index);
-      out.field("uuid", level.identity.uuid);
-      out.field("name", level.identity.name);
+      write_identity(out, level.identity);
       out.field("level", level.not_foreign);
       if (!level.not_foreign) out.field("unavailable", level.not_foreign.why().detail);
     });
@@ -58,10 +55,9 @@ Levels load_state(const std::string& path) try {
   Levels levels;
   for (const json::Node& device : state.root().at("devices").items()) {
     const auto level = device.find("level");
-    levels.push_back({{device.label_at("vendor"), static_cast<int>(device.at("index").integer()),
-                       device.at("uuid").label(), device.label_at("name")},
-                      level ? Reading(level->integer())
-                            : Unavailable{.detail = device.label_at("unavailable")}});
+    levels.push_back(
+        {read_identity(device), level ? Reading(level->integer())
+                                      : Unavailable{.detail = device.label_at("unavailable")}});
   }
   return levels;
 } catch (const Error& error) {
@@ -89,8 +85,7 @@ Result result_of(const std::string& name, const LeakReport& report) {
   };
   Result result{.name = name, .metrics = {leaked(report.leaked_bytes)}};
   for (const DeviceGrowth& device : report.devices) {
-    result.devices.push_back(
-        {device.vendor, device.index, device.uuid, device.name, {leaked(device.bytes)}});
+    result.devices.push_back({identity_of(device), {leaked(device.bytes)}});
   }
   return result;
 }

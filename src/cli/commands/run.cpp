@@ -9,7 +9,8 @@ namespace {
 
 int run(const Arguments& arguments) {
   std::vector<Limit> limits;
-  for (const std::string& limit : arguments.all("limit")) limits.push_back(parse_limit(limit));
+  for (const std::string& limit : arguments.all("limit"))
+    limits.push_back(parse_limit(limit, "--limit"));
   const bool traces = arguments.has("trace") || arguments.has("suppressions");
   return run_and_report(
       arguments, traces ? Tracing::on : Tracing::off,

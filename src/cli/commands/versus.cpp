@@ -91,7 +91,7 @@ class Contest {
   }
 
   Result run(std::size_t index, const Observation& observation) {
-    Result result = measure_run(launcher_, observation, index);
+    Result result = measure_run(launcher_, standard_collectors(observation), index);
     if (result.status == Status::ok || stop()) return result;
     throw Error(fmt::format("'{}' failed: {}", typed_[index], result.message),
                 "run it by itself to see its output; if that status is normal, add `|| true`");

@@ -23,7 +23,7 @@ std::vector<Watcher::Numbered> numbered(const Gpus& chosen, const GpuSurvey& sur
   std::vector<Watcher::Numbered> gpus;
   for (const auto& gpu : chosen) {
     int number = 0;
-    while (!is_same_device(*all.at(number), *gpu)) ++number;
+    while (!all.at(number)->identity().is(gpu->identity())) ++number;
     gpus.push_back({number, gpu});
   }
   return gpus;

@@ -22,7 +22,8 @@ std::string short_enough(const std::string& name) {
 }
 
 void transform_figures(Metric& metric, double (*function)(double, double), double argument) {
-  if (metric.value) metric.value = function(metric.value.value(), argument);
+  if (metric.figure.is_known())
+    metric.figure = metric.figure.with_value(function(metric.figure.face_value(), argument));
   for (double& sample : metric.samples) sample = function(sample, argument);
   for (auto& [name, value] : metric.statistics) {
     if (name != "count") value = function(value, argument);
@@ -136,23 +137,24 @@ std::vector<std::string> asv_values_of(const AsvCell& cell, const AsvBenchmark& 
   return values;
 }
 
-std::vector<AsvCell> asv_cells_of(const Record& record, AsvBenchmarks& listed) {
+std::vector<AsvCell> asv_cells_of(const Record& record, AsvNames names, AsvBenchmarks& listed) {
+  const bool keeps_names = names == AsvNames::as_given || record.source.has_asv_names();
   std::vector<AsvCell> cells;
   for (const Result& result : record.results) {
     AsvCell blank{
-        result.name, "", result.params, true, result.status, {metric::time, unit::seconds}};
+        result.name, "", result.params, true, result.status, new_metric(metric::time, {})};
     if (!result.version.empty()) append_json_string(blank.version, result.version);
     if (result.status != Status::ok) {
-      if (record.source != "asv")
+      if (!keeps_names)
         blank.benchmark = name_in_folder(result, blank.metric, listed).value_or(result.name);
       cells.push_back(blank);
       continue;
     }
     for (const Metric& metric : result.metrics) {
-      if (!metric.value) continue;
+      if (!metric.figure.is_known()) continue;
       AsvCell& cell = cells.emplace_back(blank);
       cell.metric = metric;
-      if (record.source == "asv") continue;
+      if (keeps_names) continue;
       if (const auto older = name_in_folder(result, metric, listed)) {
         cell.benchmark = *older;
         continue;

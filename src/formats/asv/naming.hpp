@@ -10,6 +10,9 @@
 
 namespace hiwater {
 
+/// Whether a result's name is its benchmark's, or gains a suffix for each metric.
+enum class AsvNames { by_metric, as_given };
+
 struct AsvCell {
   std::string benchmark;
   std::string version;  ///< As JSON, if the result has its own.
@@ -20,7 +23,7 @@ struct AsvCell {
 };
 
 /// Adds to `listed` what it lacks. A benchmark that is there keeps its name and unit.
-std::vector<AsvCell> asv_cells_of(const Record& record, AsvBenchmarks& listed);
+std::vector<AsvCell> asv_cells_of(const Record& record, AsvNames names, AsvBenchmarks& listed);
 
 /// A cell's value for each of the benchmark's parameters, with "None" for those that it lacks.
 std::vector<std::string> asv_values_of(const AsvCell& cell, const AsvBenchmark& benchmark);

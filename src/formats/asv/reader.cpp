@@ -91,7 +91,7 @@ void fill_metric(Metric& metric, const AsvRow& row, std::size_t index, const Nod
     if (!std::isfinite(figure)) number.reject("the figure is too large");
     return figure;
   };
-  metric.value = scaled(value);
+  metric.figure = scaled(value);
   for (const Node& sample :
        index < row.samples.size() ? as_list(row.samples[index]) : std::vector<Node>()) {
     if (!sample.is_null()) metric.samples.push_back(scaled(sample));
@@ -223,7 +223,7 @@ MaybeRecord read_asv(const Node& root, const ReadHints& hints) {
   if (!root.find("commit_hash") || !root.find("results")) return std::nullopt;
   if (root.number_at("version") > 2.0)
     root.at("version").reject("this hiwater reads ASV's formats up to 2", "upgrade hiwater");
-  Record record{.source = "asv"};
+  Record record{.source = {"asv"}};
   read_surroundings(record, root, hints.asv);
   const double date = to_number<double>(root.label_at("date")).value_or(-1) / 1000;
   record.commit = {root.label_at("commit_hash"),

@@ -10,6 +10,7 @@
 #include "base/json_writer.hpp"
 #include "base/text.hpp"
 #include "formats/format.hpp"
+#include "record/repeats.hpp"
 #include "stats/summary.hpp"
 
 namespace hiwater {
@@ -43,8 +44,8 @@ std::array<std::string, 7> spread_columns(const Metric& metric) {
              known["count"] > 1) {
     // The usual notch of a box plot, widened to 99%.
     const double half = 2.39 * (known["q3"] - known["q1"]) / std::sqrt(known["count"]);
-    known["ci_99_low"] = metric.value.value() - half;
-    known["ci_99_high"] = metric.value.value() + half;
+    known["ci_99_low"] = metric.figure.face_value() - half;
+    known["ci_99_high"] = metric.figure.face_value() + half;
   }
   const bool has_interval = known.contains("ci_99_low");
   const auto column = [&](const char* name) {
@@ -64,7 +65,7 @@ std::array<std::string, 7> spread_columns(const Metric& metric) {
 
 }  // namespace
 
-void AsvResultFile::Row::put(const std::vector<std::string>& values, Figure figure) {
+void AsvResultFile::Row::put(const std::vector<std::string>& values, Entry figure) {
   if (params.size() != values.size()) figures.clear();
   params.resize(values.size());
   for (std::size_t axis = 0; axis < values.size(); ++axis) {
@@ -72,9 +73,14 @@ void AsvResultFile::Row::put(const std::vector<std::string>& values, Figure figu
       params[axis].push_back(values[axis]);
   }
   const auto [entry, is_first] = figures.try_emplace(values, figure);
-  Figure& old = entry->second;
+  Entry& old = entry->second;
   if (is_first || (old.is_new && figure.status != Status::ok)) return;
-  if (old.is_new && old.status == Status::ok) pool_metric(figure.metric, old.metric);
+  if (old.is_new && old.status == Status::ok) {
+    Repeats both;
+    both.add(figure.metric);
+    both.add(old.metric);
+    figure.metric = both.applied_to(figure.metric);
+  }
   old = std::move(figure);
 }
 
@@ -96,7 +102,7 @@ std::vector<std::string> AsvResultFile::Row::columns() const {
     const auto found = figures.find(values);
     const Status status = found == figures.end() ? Status::skipped : found->second.status;
     // Here NaN is right: it is asv's word for "skipped", as null is for "failed".
-    lists[0].push_back(status == Status::ok        ? asv_number(found->second.metric.value.value())
+    lists[0].push_back(status == Status::ok ? asv_number(found->second.metric.figure.face_value())
                        : status == Status::skipped ? "NaN"
                                                    : "null");
     const auto spread = spread_columns(status == Status::ok ? found->second.metric : Metric{});

@@ -21,7 +21,7 @@ class AsvResultFile {
                       const std::string& environment) const;
 
  private:
-  struct Figure {
+  struct Entry {
     Status status;
     Metric metric;
     bool is_new;
@@ -29,10 +29,10 @@ class AsvResultFile {
   struct Row {
     std::string version;
     std::vector<std::vector<std::string>> params;
-    std::map<std::vector<std::string>, Figure> figures;
+    std::map<std::vector<std::string>, Entry> figures;
     std::vector<std::string> untouched;  // Its columns as JSON, until a cell is added.
 
-    void put(const std::vector<std::string>& values, Figure figure);
+    void put(const std::vector<std::string>& values, Entry figure);
     std::vector<std::string> columns() const;
   };
 

@@ -66,7 +66,7 @@ void read_figures(const Lines& lines, const Line& line, const GbenchHeading& hea
 }  // namespace
 
 MaybeRecord read_gbench_csv(const TextInput& input) {
-  Record record{.source = "gbench"};
+  Record record{.source = {"gbench"}};
   GbenchCases cases;
   std::optional<GbenchHeading> heading;
   Lines lines(input);

@@ -81,7 +81,7 @@ bool add_rows(GbenchCases& cases, const std::vector<Node>& rows) {
 }
 
 Record record_of(GbenchCases cases, const std::optional<Node>& context) {
-  Record record{.results = std::move(cases).finish(), .source = "gbench"};
+  Record record{.results = std::move(cases).finish(), .source = {"gbench"}};
   if (!context) return record;
   take_date(record, context->label_at("date"));
   record.machine.name = context->label_at("host_name");

@@ -24,13 +24,13 @@ Metric& metric_for(Result& result, std::string_view column) {
 
 void settle(Metric& metric) {
   if (!metric.samples.empty()) {
-    metric.value = stats::median(metric.samples);
+    metric.figure = stats::median(metric.samples);
     metric.statistics.clear();
     return;
   }
-  metric.value = Unavailable{.detail = "it is not a finite number"};
+  metric.figure = Unavailable{.detail = "it is not a finite number"};
   for (const char* stand_in : {"mean", "median"}) {
-    if (metric.statistics.contains(stand_in)) metric.value = metric.statistics.at(stand_in);
+    if (metric.statistics.contains(stand_in)) metric.figure = metric.statistics.at(stand_in);
   }
 }
 

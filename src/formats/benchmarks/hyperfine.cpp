@@ -46,14 +46,14 @@ void read_first_layout(const Node& node, Result& result) {
       sampled_metric(metric::time, unit::seconds,
                      times ? only(counts, all_seconds_in(*times)) : std::vector<double>());
   if (time.samples.empty()) {
-    time.value = seconds_in(node.find("median").value_or(node.at("mean")));
+    time.figure = seconds_in(node.find("median").value_or(node.at("mean")));
     take_statistics(time, node, {"mean", "stddev", "min", "max"});
   }
   result.metrics.push_back(std::move(time));
   if (node.find("user") && node.find("system")) {
-    result.metrics.push_back({metric::cpu_time, unit::seconds,
-                              seconds_in(node.at("user")) + seconds_in(node.at("system")), "",
-                              "the mean"});
+    result.metrics.push_back(new_metric(metric::cpu_time,
+                                        seconds_in(node.at("user")) + seconds_in(node.at("system")),
+                                        "", "the mean"));
   }
   if (const auto sizes = node.find("memory_usage_byte")) {
     std::vector<double> bytes;
@@ -99,7 +99,7 @@ MaybeRecord read_hyperfine(const Node& root, const ReadHints& /*hints*/) {
     root.at("schema_version")
         .reject("this hiwater reads hyperfine's layouts up to 2", "upgrade hiwater");
   }
-  Record record{.source = "hyperfine"};
+  Record record{.source = {"hyperfine"}};
   if (const auto metadata = root.find("metadata"))
     record.started_unix_time = parse_date(metadata->label_at("start_time"));
   for (const Node& node : nodes) {

@@ -108,8 +108,8 @@ Result read_state(const std::string& benchmark, const Node& state,
   if (state.find("device")) result.params["device"] = state.label_at("device");
   for (const Node& device : devices) {
     if (device.label_at("id") != state.label_at("device")) continue;
-    result.devices.push_back(
-        {"nvidia", to_number<int>(device.label_at("id")).value_or(0), "", device.label_at("name")});
+    result.devices.push_back({{"nvidia", to_number<int>(device.label_at("id")).value_or(0), "",
+                               device.label_at("name")}});
   }
   for (const auto& [name, axis] : entries_at(state, "axis_values")) {
     result.params[result.params.find(name) ? name + "_axis" : name] = axis.label_at("value");
@@ -134,7 +134,7 @@ Result read_state(const std::string& benchmark, const Node& state,
 MaybeRecord read_nvbench(const Node& root, const ReadHints& /*hints*/) {
   if (!root.find("devices") || !root.find("benchmarks")) return std::nullopt;
   const std::vector<Node> devices = root.at("devices").items();
-  Record record{.source = "nvbench"};
+  Record record{.source = {"nvbench"}};
   for (const Node& device : devices) record.machine.gpus.push_back(device.label_at("name"));
   for (const Node& benchmark : root.at("benchmarks").items()) {
     const std::string name = benchmark.at("name").label();

@@ -20,25 +20,25 @@ Result read_test(const Node& node) {
   Metric time = sampled_metric(metric::time, unit::seconds,
                                data ? all_seconds_in(*data) : std::vector<double>());
   if (time.samples.empty()) {
-    time.value = seconds_in(stats.at("median"));
+    time.figure = seconds_in(stats.at("median"));
     take_statistics(time, stats, {"mean", "stddev", "min", "max", "q1", "q3"});
     if (const auto rounds = stats.number_at("rounds")) time.statistics["count"] = *rounds;
   }
   result.metrics.push_back(std::move(time));
   // What rapids-pytest-benchmark adds. Its -1 is "not measured".
   if (const auto bytes = stats.number_at("gpu_mem"); bytes >= 0.0)
-    result.metrics.push_back({metric::gpu_allocated, unit::bytes, *bytes});
+    result.metrics.push_back(new_metric(metric::gpu_allocated, *bytes));
   if (const auto bytes = stats.number_at("gpu_leaked_mem"); bytes && bytes != -1.0)
-    result.metrics.push_back({metric::gpu_leaked, unit::bytes, *bytes});
+    result.metrics.push_back(new_metric(metric::gpu_leaked, *bytes));
   if (const auto percent = stats.number_at("gpu_util"); percent >= 0.0)
-    result.metrics.push_back({metric::gpu_util, unit::percent, *percent});
+    result.metrics.push_back(new_metric(metric::gpu_util, *percent));
 
   const auto extras = node.find("extra_info");
   if (!extras) return result;
   for (const auto& [name, value] : extras->members()) {
     if (value.kind() != Node::Kind::number || result.params.find(name)) continue;
     Metric counter = counter_metric(std::string(name));
-    counter.value = value.number();
+    counter.figure = value.number();
     add_metric(result, std::move(counter));
   }
   return result;
@@ -51,7 +51,7 @@ MaybeRecord read_pytest_benchmark(const Node& root, const ReadHints& /*hints*/) 
   if (!machine || !root.find("benchmarks")) return std::nullopt;
   Record record{.machine = {machine->label_at("node"), machine->label_at("system"),
                             machine->label_at("release"), machine->label_at("machine")}};
-  record.source = "pytest-benchmark";
+  record.source = {"pytest-benchmark"};
   if (const auto cpu = machine->find("cpu"))
     record.machine.cpu = cpu->label_at(cpu->find("brand") ? "brand" : "brand_raw");
   const std::string python = machine->label_at("python_version");

@@ -123,13 +123,13 @@ std::vector<const Record*> in_listing_order(const std::vector<Record>& records) 
   for (const Record& record : records) {
     if (record.commit) order.push_back(&record);
   }
-  const auto is_asvs = [](const Record* record) { return record->source == "asv"; };
+  const auto is_asvs = [](const Record* record) { return record->source.has_asv_names(); };
   std::reverse(order.begin(), std::stable_partition(order.begin(), order.end(), is_asvs));
   return order;
 }
 
 /// By path.
-std::map<std::string, PlannedFile> plan_files(const std::vector<Record>& records,
+std::map<std::string, PlannedFile> plan_files(const std::vector<Record>& records, AsvNames names,
                                               AsvBenchmarks& listed, AsvLock& lock) {
   std::map<std::string, PlannedFile> files;
   for (const Record* record : in_listing_order(records)) {
@@ -146,7 +146,8 @@ std::map<std::string, PlannedFile> plan_files(const std::vector<Record>& records
       PlannedFile& file =
           files.try_emplace(path, PlannedFile{record, machine, environment}).first->second;
       if (!is_ours(file)) continue;
-      for (AsvCell& cell : asv_cells_of(*record, listed)) file.cells.push_back(std::move(cell));
+      for (AsvCell& cell : asv_cells_of(*record, names, listed))
+        file.cells.push_back(std::move(cell));
       break;
     }
     lock.renew();
@@ -170,7 +171,7 @@ void describe_machine(const std::string& folder, const PlannedFile& file,
 }  // namespace
 
 AsvExport export_to_asv(const std::vector<Record>& records, const std::string& folder,
-                        const AsvProject& project) {
+                        const AsvProject& project, AsvNames names) {
   make_folder(folder);
   AsvLock lock(folder);
   const std::string results = configure(folder, project);
@@ -181,7 +182,7 @@ AsvExport export_to_asv(const std::vector<Record>& records, const std::string& f
     listed =
         read_asv_benchmarks(json::Document(read_text_file(listing, largest_input), listing).root());
 
-  const std::map<std::string, PlannedFile> files = plan_files(records, listed, lock);
+  const std::map<std::string, PlannedFile> files = plan_files(records, names, listed, lock);
   write_file(listing,
              benchmarks_json(listed));  // First, since asv ignores a result that is not listed.
   for (const auto& [name, planned] : files) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/asv/naming.hpp"
 #include "record/record.hpp"
 
 namespace hiwater {
@@ -22,6 +23,6 @@ struct AsvExport {
 
 /// Merges records, oldest first, into an ASV folder of format 2, under asvdb's lock.
 AsvExport export_to_asv(const std::vector<Record>& records, const std::string& folder,
-                        const AsvProject& project);
+                        const AsvProject& project, AsvNames names = AsvNames::by_metric);
 
 }  // namespace hiwater

@@ -25,9 +25,10 @@ std::string to_csv(const std::vector<Record>& records) {
                                      ",");
       if (result.metrics.empty()) csv += start + ",,,,\n";
       for (const Metric& metric : result.metrics) {
-        csv += fmt::format("{},{},{},{},{}\n", start, csv_cell(metric.name), csv_cell(metric.unit),
-                           metric.value ? fmt::format("{}", metric.value.value()) : "",
-                           metric.samples.size());
+        csv += fmt::format(
+            "{},{},{},{},{}\n", start, csv_cell(metric.name), csv_cell(metric.unit),
+            metric.figure.is_known() ? fmt::format("{}", metric.figure.face_value()) : "",
+            metric.samples.size());
       }
     }
   }

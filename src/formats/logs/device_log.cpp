@@ -34,11 +34,11 @@ std::vector<Metric> DeviceLog::Tally::metrics() const {
   std::optional<double> mean = peak_percent;
   if (mean) *mean = percent_sum / percent_count;
   std::vector<Metric> all{
-      {metric::gpu_peak, unit::bytes, figure_of_log(peak_bytes, "used memory")},
-      {metric::gpu_util, unit::percent, figure_of_log(mean, "utilisation")},
-      {metric::gpu_util_peak, unit::percent, figure_of_log(peak_percent, "utilisation")}};
-  if (joules) all.push_back({metric::gpu_energy, unit::joules, *joules});
-  for (Metric& metric : all) metric.scope = metric.value ? scope::device : "";
+      new_metric(metric::gpu_peak, figure_of_log(peak_bytes, "used memory")),
+      new_metric(metric::gpu_util, figure_of_log(mean, "utilisation")),
+      new_metric(metric::gpu_util_peak, figure_of_log(peak_percent, "utilisation"))};
+  if (joules) all.push_back(new_metric(metric::gpu_energy, *joules));
+  for (Metric& metric : all) metric.scope = metric.figure.is_known() ? scope::device : "";
   return all;
 }
 
@@ -70,23 +70,24 @@ void DeviceLog::end_round() {
 
 Record DeviceLog::finish(const std::string& source) && {
   if (round_.size() >= previous_round_size_) end_round();
-  Record record{.started_unix_time = started_, .source = source};
+  Record record{.started_unix_time = started_, .source = {source}};
   Result& result = record.results.emplace_back(Result{source});
   bool any_never_told = false;
   for (const Tally& device : devices_) {
     const int index =
         to_number<int>(device.device).value_or(static_cast<int>(result.devices.size()));
-    result.devices.push_back({vendor_, index,
-                              device.device.starts_with("GPU-") ? device.device : "", device.name,
-                              device.metrics()});
+    result.devices.push_back(
+        {{vendor_, index, device.device.starts_with("GPU-") ? device.device : "", device.name},
+         device.metrics()});
     if (device.joules) total_.joules = total_.joules.value_or(0) + *device.joules;
     any_never_told = any_never_told || !device.peak_bytes;
   }
   result.metrics = total_.metrics();
   Metric& peak = result.metrics.front();
   peak.statistics["count"] = rounds_;
-  if (peak.value) peak.method = "the highest sum of used memory over the devices";
-  if (peak.value && any_never_told) peak.incomplete = "a device has no used memory in the log";
+  if (peak.figure.is_known()) peak.method = "the highest sum of used memory over the devices";
+  if (peak.figure.is_known() && any_never_told)
+    peak.figure.mark_lower_bound("a device has no used memory in the log");
   return record;
 }
 

@@ -11,7 +11,7 @@
 namespace hiwater {
 
 MaybeRecord read_mprof(const TextInput& input) {
-  Record record{.source = "mprof"};
+  Record record{.source = {"mprof"}};
   Result result{"mprof"};
   std::vector<double> run_peaks;
   std::string command;
@@ -45,13 +45,14 @@ MaybeRecord read_mprof(const TextInput& input) {
   if (samples == 0) return std::nullopt;
   result.metrics.push_back({.name = metric::host_peak,
                             .unit = unit::bytes,
-                            .value = peak,
+                            .figure = peak,
                             .method = "mprof's highest sample",
                             .statistics = {{"count", samples}}});
   if (has_children)
-    result.metrics.back().incomplete = "the log lists children apart, and they are not added";
+    result.metrics.back().figure.mark_lower_bound(
+        "the log lists children apart, and they are not added");
   if (run_peaks.size() > 1) {
-    result.warnings.push_back(
+    result.warnings.emplace_back(
         fmt::format("the log holds {} runs, and host_peak is the highest", run_peaks.size()));
     result.metrics.push_back(sampled_metric("host_peak_of_each_run", unit::bytes, run_peaks));
   }

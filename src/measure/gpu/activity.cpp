@@ -7,25 +7,26 @@ namespace {
 
 enum class Across { mean, highest, sum };
 
-Metric across_devices(Metric metric, const std::vector<const GpuActivity*>& devices,
+Metric across_devices(const char* name, const char* method,
+                      const std::vector<const GpuActivity*>& devices,
                       Reading<double> (GpuActivity::*figure)() const, Across across) {
   double total = 0;
   double count = 0;
-  Unavailable why;
+  std::optional<Unavailable> why;
   for (const GpuActivity* device : devices) {
     const Reading<double> reading = (device->*figure)();
     if (!reading) {
       why = reading.why();
-      metric.incomplete = "one device is left out: " + why.detail;
+
       continue;
     }
     total = across == Across::highest ? std::max(total, reading.value()) : total + reading.value();
     ++count;
   }
-  if (count == 0) return {metric.name, metric.unit, why};
-  metric.value = across == Across::mean ? total / count : total;
-  metric.scope = scope::device;
-  return metric;
+  if (count == 0) return new_metric(name, why.value_or(Unavailable{}));
+  Figure all = across == Across::mean ? total / count : total;
+  if (why) all.mark_lower_bound("one device is left out: " + why->detail);
+  return new_metric(name, all, scope::device, method);
 }
 
 }  // namespace
@@ -70,19 +71,13 @@ Reading<double> GpuActivity::joules() const {
 std::vector<Metric> activity_metrics(const std::vector<const GpuActivity*>& devices) {
   const bool counted = std::all_of(devices.begin(), devices.end(),
                                    [](const auto* device) { return device->joules_are_counted(); });
-  return {across_devices({.name = metric::gpu_util,
-                          .unit = unit::percent,
-                          .method = "the mean over time and devices"},
-                         devices, &GpuActivity::mean_percent, Across::mean),
-          across_devices({.name = metric::gpu_util_peak,
-                          .unit = unit::percent,
-                          .method = "the highest reading of any device"},
-                         devices, &GpuActivity::peak_percent, Across::highest),
-          across_devices(
-              {.name = metric::gpu_energy,
-               .unit = unit::joules,
-               .method = counted ? "the driver's energy counter" : "power times time, polled"},
-              devices, &GpuActivity::joules, Across::sum)};
+  return {across_devices(metric::gpu_util, "the mean over time and devices", devices,
+                         &GpuActivity::mean_percent, Across::mean),
+          across_devices(metric::gpu_util_peak, "the highest reading of any device", devices,
+                         &GpuActivity::peak_percent, Across::highest),
+          across_devices(metric::gpu_energy,
+                         counted ? "the driver's energy counter" : "power times time, polled",
+                         devices, &GpuActivity::joules, Across::sum)};
 }
 
 }  // namespace hiwater

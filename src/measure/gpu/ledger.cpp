@@ -51,20 +51,22 @@ void merge_shares(std::vector<ProcessShare>& all, const std::vector<ProcessShare
   for (const ProcessShare& share : more) {
     const auto same =
         std::find_if(all.begin(), all.end(), [&](auto& s) { return s.pid == share.pid; });
-    same == all.end() ? all.push_back(share) : void(same->bytes += share.bytes);
+    if (same == all.end()) {
+      all.push_back(share);
+    } else {
+      same->bytes += share.bytes;
+    }
   }
 }
 
 }  // namespace
 
 GpuFigures no_gpu_figures(const Unavailable& why) {
-  return {{{metric::gpu_peak, unit::bytes, why},
-           {metric::gpu_util, unit::percent, why},
-           {metric::gpu_util_peak, unit::percent, why},
-           {metric::gpu_energy, unit::joules, why}}};
+  return {{new_metric(metric::gpu_peak, why), new_metric(metric::gpu_util, why),
+           new_metric(metric::gpu_util_peak, why), new_metric(metric::gpu_energy, why)}};
 }
 
-GpuLedger::GpuLedger(const std::vector<GpuIdentity>& devices,
+GpuLedger::GpuLedger(const std::vector<DeviceIdentity>& devices,
                      const std::vector<GpuPoll>& before_start, RootAge age) {
   for (std::size_t i = 0; i < devices.size(); ++i) {
     const GpuPoll& poll = before_start[i];
@@ -149,44 +151,46 @@ void GpuLedger::add(double seconds, const std::vector<GpuPoll>& polls) {
 std::vector<Metric> GpuLedger::metrics_of(const std::vector<const Account*>& accounts,
                                           Bytes peak) const {
   const bool by_process = process_scope_ && !peak_has_device_figures_;
-  Metric memory{metric::gpu_peak, unit::bytes, accounts.front()->trouble,
-                by_process ? scope::process : scope::device,
-                by_process ? "the driver's sizes for the processes, polled"
-                           : "the rise in used memory, less that of other processes, polled"};
+  bool any_measured = false;
+  bool any_lost = false;
+  std::string gap;
   std::vector<const GpuActivity*> busy;
   for (const Account* account : accounts) {
-    if (account->measured) memory.value = static_cast<double>(peak);
-    if (!account->measured || account->lost) {
-      memory.incomplete =
-          fmt::format("{}: {}", label_of(account->identity), account->trouble.detail);
-    }
+    any_measured = any_measured || account->measured;
+    any_lost = any_lost || account->lost;
+    if (!account->measured || account->lost)
+      gap = fmt::format("{}: {}", account->identity.label(), account->trouble.detail);
     // Where we know which devices the command used, the others' work and energy are not its own.
     if (!process_scope_ || peak == 0 || account->peak > 0) busy.push_back(&account->activity);
   }
-  if (!memory.value) memory = {metric::gpu_peak, unit::bytes, memory.value};
 
-  std::vector<Metric> metrics = activity_metrics(busy);
-  for (Metric& metric : metrics) {
-    const bool any_lost =
-        std::any_of(accounts.begin(), accounts.end(), [](auto* a) { return a->lost; });
-    if (metric.value && any_lost) metric.incomplete = memory.incomplete;
+  std::vector<Metric> metrics{new_metric(metric::gpu_peak, accounts.front()->trouble)};
+  if (any_measured) {
+    metrics.front() =
+        new_metric(metric::gpu_peak, Figure(static_cast<double>(peak)).mark_lower_bound(gap),
+                   by_process ? scope::process : scope::device,
+                   by_process ? "the driver's sizes for the processes, polled"
+                              : "the rise in used memory, less that of other processes, polled");
   }
-  metrics.insert(metrics.begin(), memory);
+  for (Metric& metric : activity_metrics(busy)) {
+    if (metric.figure.is_known() && any_lost) metric.figure.mark_lower_bound(gap);
+    metrics.push_back(std::move(metric));
+  }
   return metrics;
 }
 
 GpuFigures GpuLedger::figures() const {
-  GpuFigures figures{.processes = at_peak_, .timeline = timeline_.points(), .at_start = at_start_};
+  GpuFigures figures{.timeline = {timeline::gpu, timeline_.points(), at_peak_},
+                     .at_start = at_start_};
   std::vector<const Account*> all;
   for (const Account& account : accounts_) {
-    const GpuIdentity& id = account.identity;
     figures.devices.push_back(
-        {id.vendor, id.index, id.uuid, id.name, metrics_of({&account}, account.peak),
+        {account.identity, metrics_of({&account}, account.peak),
          account.peak > 0 ? account.timeline.points() : std::vector<TimelinePoint>()});
     all.push_back(&account);
   }
   figures.metrics = metrics_of(all, peak_);
-  std::stable_sort(figures.processes.begin(), figures.processes.end(),
+  std::stable_sort(figures.timeline.at_peak.begin(), figures.timeline.at_peak.end(),
                    [](auto& a, auto& b) { return a.bytes > b.bytes; });
   return figures;
 }

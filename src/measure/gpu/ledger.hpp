@@ -16,8 +16,8 @@ namespace hiwater {
 struct GpuFigures {
   std::vector<Metric> metrics;
   std::vector<DeviceResult> devices;
-  std::vector<ProcessShare> processes;
-  std::vector<TimelinePoint> timeline;
+  NamedTimeline timeline{timeline::gpu};
+  std::vector<Warning> warnings;
   Bytes at_start = 0;  ///< On the scale of `gpu_peak`.
 };
 
@@ -31,7 +31,7 @@ enum class RootAge { not_started, running };
 class GpuLedger {
  public:
   /// `before_start` has one poll a device, as has every call of `add`.
-  GpuLedger(const std::vector<GpuIdentity>& devices, const std::vector<GpuPoll>& before_start,
+  GpuLedger(const std::vector<DeviceIdentity>& devices, const std::vector<GpuPoll>& before_start,
             RootAge age = RootAge::not_started);
 
   void add(double seconds, const std::vector<GpuPoll>& polls);
@@ -46,7 +46,7 @@ class GpuLedger {
 
  private:
   struct Account {
-    GpuIdentity identity;
+    DeviceIdentity identity;
     GpuActivity activity;
     std::optional<Bytes> level_at_start;  // Of what no known stranger held.
     std::set<pid_t> there_at_start;

@@ -87,7 +87,7 @@ void GpuObserver::start(double start_seconds) {
                   std::min(shared_->interval_seconds, 0.010));
 }
 
-GpuFigures GpuObserver::stop(std::vector<std::string>& warnings) {
+GpuFigures GpuObserver::stop() {
   if (!ticker_) return no_gpu_figures(why_none_);
   const bool answered = ticker_->stop(last_poll_patience_seconds);
   const std::lock_guard lock(shared_->mutex);
@@ -97,11 +97,11 @@ GpuFigures GpuObserver::stop(std::vector<std::string>& warnings) {
   GpuFigures figures = shared_->ledger->figures();
   if (!answered) {
     for (Metric& metric : figures.metrics) {
-      if (metric.value && metric.incomplete.empty()) metric.incomplete = no_answer.detail;
+      if (metric.figure.is_known()) metric.figure.mark_lower_bound(no_answer.detail);
     }
   } else if (shared_->slowest_poll_seconds > std::max(shared_->interval_seconds, 0.25)) {
-    warnings.push_back(fmt::format("a short GPU peak may have been missed: one poll took {}",
-                                   format_seconds(shared_->slowest_poll_seconds)));
+    figures.warnings.emplace_back("a short GPU peak may have been missed",
+                                  "one poll took " + format_seconds(shared_->slowest_poll_seconds));
   }
   return figures;
 }

@@ -28,8 +28,7 @@ class GpuObserver {
 
   void start(double start_seconds);
 
-  /// Adds to `warnings` if the driver was too slow to keep the interval.
-  GpuFigures stop(std::vector<std::string>& warnings);
+  GpuFigures stop();
 
  private:
   struct Shared;

@@ -2,8 +2,8 @@
 
 namespace hiwater {
 
-std::vector<GpuIdentity> GpuPoller::identities() const {
-  std::vector<GpuIdentity> all;
+std::vector<DeviceIdentity> GpuPoller::identities() const {
+  std::vector<DeviceIdentity> all;
   all.reserve(gpus_.size());
   for (const auto& gpu : gpus_) all.push_back(gpu->identity());
   return all;

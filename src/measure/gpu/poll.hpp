@@ -31,7 +31,7 @@ class GpuPoller {
     for (const auto& gpu : gpus_) gpu->focus_on(root);
   }
 
-  std::vector<GpuIdentity> identities() const;
+  std::vector<DeviceIdentity> identities() const;
 
   /// One poll a device.
   std::vector<GpuPoll> poll();

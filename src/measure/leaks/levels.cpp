@@ -68,7 +68,7 @@ Levels read_levels(const Gpus& gpus, const WhoseIs& whose_is) {
 std::vector<DeviceGrowth> growth_between(const Levels& before, const Levels& after) {
   std::vector<DeviceGrowth> devices;
   for (const DeviceLevel& start : before) {
-    const GpuIdentity& id = start.identity;
+    const DeviceIdentity& id = start.identity;
     DeviceGrowth& device = devices.emplace_back(
         DeviceGrowth{id.vendor, id.index, id.uuid, id.name,
                      Unavailable{Unavailable::Cause::device_lost, "the device has gone"}});
@@ -109,8 +109,8 @@ LeakReport leak_verdict(std::vector<DeviceGrowth> devices, Bytes leaked, Bytes t
   if (report.devices.empty() && why_no_devices) report.leaked_bytes = *why_no_devices;
   for (const DeviceGrowth& device : report.devices) {
     if (device.bytes) continue;
-    report.leaked_bytes =
-        Unavailable{device.bytes.why().cause, label_of(device) + ": " + device.bytes.why().detail};
+    report.leaked_bytes = Unavailable{
+        device.bytes.why().cause, identity_of(device).label() + ": " + device.bytes.why().detail};
   }
   if (!report.leaked_bytes) {
     report.verdict = unknown;

@@ -14,7 +14,7 @@ namespace hiwater {
 
 /// One device's memory, by whose it is.
 struct DeviceLevel {
-  GpuIdentity identity;
+  DeviceIdentity identity;
   Reading<Bytes> not_foreign = Unavailable{};  ///< Used memory, less that of known strangers.
   std::optional<Bytes> ours;                   ///< If the driver gave sizes for our processes.
 };

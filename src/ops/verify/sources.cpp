@@ -23,11 +23,11 @@ struct Source {
   std::function<Reading<Bytes>()> read;
 };
 
-std::shared_ptr<Gpu> gpu_behind(const RuntimeDevice& device, const Gpus& gpus) {
+std::shared_ptr<Gpu> gpu_behind(const DeviceIdentity& device, const Gpus& gpus) {
   Gpus of_vendor;
   Gpus at_address;
   for (const auto& gpu : gpus) {
-    const GpuIdentity& id = gpu->identity();
+    const DeviceIdentity& id = gpu->identity();
     if (!device.uuid.empty() && id.uuid.ends_with(device.uuid)) return gpu;
     if (id.vendor == device.vendor) of_vendor.push_back(gpu);
     if (is_at_address(*gpu, device.pci_address)) at_address.push_back(gpu);
@@ -106,10 +106,10 @@ std::vector<SourceCheck> check_sources(RuntimeSession& session,
 }
 
 DeviceVerification verify_device(const RuntimeDevice& device, Gpu* gpu) {
-  DeviceVerification verified{device.runtime, device.name};
+  DeviceVerification verified{device.runtime, device.identity.name};
   if (gpu) {
     verified.gpu =
-        fmt::format("{}, driver {}", label_of(gpu->identity()), gpu->identity().driver_version);
+        fmt::format("{}, driver {}", gpu->identity().label(), gpu->identity().driver_version);
     gpu->focus_on(::getpid());
   }
   try {
@@ -134,14 +134,14 @@ Verification verify_devices(const GpuSurvey& survey) {
       continue;
     }
     for (const RuntimeDevice& device : found.value()) {
-      const auto gpu = gpu_behind(device, gpus);
+      const auto gpu = gpu_behind(device.identity, gpus);
       reached.insert(gpu);
       all.devices.push_back(verify_device(device, gpu.get()));
     }
   }
   for (const auto& gpu : gpus) {
     if (!reached.contains(gpu))
-      all.untried.emplace_back(label_of(gpu->identity()), "no runtime offers it");
+      all.untried.emplace_back(gpu->identity().label(), "no runtime offers it");
   }
   return all;
 }

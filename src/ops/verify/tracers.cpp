@@ -23,21 +23,24 @@ constexpr const char* leak_request = "HIWATER_INTERNAL_LEAK_ON_DEVICE";
 void check_tracer(DeviceVerification& device, std::size_t number) {
   const std::string self = absolute_path("/proc/self/exe");
   const Tracer tracer(self, {});
-  tracer.start_run();
+  tracer.start_trace();
   std::vector<std::string> command = tracer.environment();
   command.insert(command.begin(), "env");
   command.insert(command.end(), {fmt::format("{}={}", leak_request, number), self, "devices"});
   Result result;
-  if (output_of(command)) tracer.finish_run(result);
+  if (output_of(command)) tracer.read_into(result);
 
   const auto check = [&](const char* source, const char* name, Bytes truth) {
     const Metric* metric = find_metric(result.metrics, name);
     SourceCheck& added =
         device.checks.emplace_back(SourceCheck{source, unit::bytes, static_cast<double>(truth)});
-    added.seen = !metric ? Unavailable{.detail = "the traced copy of hiwater failed"}
-                 : metric->incomplete.empty() || metric->value.value() > 0
-                     ? metric->value
-                     : Unavailable{.detail = metric->incomplete};
+    if (!metric) {
+      added.seen = Unavailable{.detail = "the traced copy of hiwater failed"};
+    } else {
+      // A lower bound of 0 says nothing.
+      const Reading<double> least = metric->figure.at_least();
+      added.seen = least && least.value() > 0 ? least : metric->figure.exact();
+    }
     // A driver may free the first block a moment after it has handed out the second.
     added.agrees =
         added.seen && (added.seen.value() == added.truth ||

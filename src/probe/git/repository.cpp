@@ -6,6 +6,7 @@
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
 #include "base/write_file.hpp"
+#include "record/remote.hpp"
 
 namespace hiwater {
 namespace {
@@ -59,24 +60,6 @@ std::string default_branch() {
   return name.substr(name.find('/') + 1);
 }
 
-std::string commit_page_prefix(const std::string& remote) {
-  std::string address = without_credentials(remote);
-  const bool is_web = address.starts_with("https://") || address.starts_with("http://");
-  if (address.starts_with("ssh://") || address.starts_with("git://")) {
-    const std::size_t path = std::min(address.find('/', 6), address.size());
-    address = "https://" + address.substr(6, std::min(address.find(':', 6), path) - 6) +
-              address.substr(path);
-  } else if (const std::size_t at = address.find('@'), colon = address.find(':');
-             at < colon && colon != std::string::npos) {
-    address = "https://" + address.substr(at + 1, colon - at - 1) + "/" + address.substr(colon + 1);
-  } else if (!is_web) {
-    return {};
-  }
-  while (address.ends_with('/')) address.pop_back();
-  if (address.ends_with(".git")) address.resize(address.size() - 4);
-  return address + "/commit/";
-}
-
 std::optional<std::string> repository_root() {
   // Looking for .git ourselves saves starting git, and works without it.
   for (std::string folder = absolute_path("."); folder.starts_with('/');
@@ -95,15 +78,6 @@ void make_project_folder(const std::string& folder) {
   if (path_exists(folder)) return;
   make_folder(folder);
   write_file(folder + "/.gitignore", "*\n");
-}
-
-std::string without_credentials(std::string_view url) {
-  const std::size_t scheme_end = url.find("://");
-  if (scheme_end == std::string_view::npos) return std::string(url);  // A path, or git@host:path.
-  std::string_view rest = url.substr(scheme_end + 3);
-  // The last @, since people paste passwords with @ and / in them unescaped.
-  rest.remove_prefix(rest.rfind('@') + 1);
-  return std::string(url.substr(0, scheme_end + 3)).append(rest.substr(0, rest.find('?')));
 }
 
 }  // namespace hiwater

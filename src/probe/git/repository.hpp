@@ -23,9 +23,6 @@ std::vector<std::string> ancestry_of(const std::string& revision);
 /// The branch that the remote checks out by default, or nothing.
 std::string default_branch();
 
-/// What comes before a hash in the address of its web page, or nothing if the remote has none.
-std::string commit_page_prefix(const std::string& remote);
-
 std::optional<std::string> repository_root();
 
 /// Where hiwater keeps its files: .hiwater at the root of the git repository, or else here.
@@ -33,8 +30,5 @@ std::string project_folder();
 
 /// Makes that folder, and has git ignore it.
 void make_project_folder(const std::string& folder);
-
-/// Drops the user, password and query, any of which may be a token.
-std::string without_credentials(std::string_view url);
 
 }  // namespace hiwater

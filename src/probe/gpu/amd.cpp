@@ -17,7 +17,7 @@ namespace {
 /// A whole device. Its partitions share its totals, so they are not measured apart.
 class AmdGpu final : public Gpu {
  public:
-  AmdGpu(GpuIdentity identity, DrmCard card, std::vector<KfdNode> nodes, std::string sysfs,
+  AmdGpu(DeviceIdentity identity, DrmCard card, std::vector<KfdNode> nodes, std::string sysfs,
          std::shared_ptr<DrmClients> clients)
       : Gpu(std::move(identity)),
         card_(std::move(card)),
@@ -148,7 +148,7 @@ Reading<VendorGpus> find_amd_gpus(const GpuPlaces& places) {
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       if (card_of_node[i] == &card) own.push_back(nodes[i]);
     }
-    GpuIdentity identity = identify(card, places, "amd", "AMD");
+    DeviceIdentity identity = identify(card, places, "amd", "AMD");
     identity.index = static_cast<int>(found.all.size());
     if (const auto id = card.text(card.device_folder + "/unique_id")) {
       identity.uuid = "GPU-" + id.value();

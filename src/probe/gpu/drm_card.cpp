@@ -102,9 +102,10 @@ std::vector<DrmCard> find_drm_cards(const GpuPlaces& places, std::string_view ve
   return cards;
 }
 
-GpuIdentity identify(const DrmCard& card, const GpuPlaces& places, const char* vendor,
-                     const char* brand) {
-  GpuIdentity identity{.vendor = vendor, .uuid = card.pci_address, .pci_address = card.pci_address};
+DeviceIdentity identify(const DrmCard& card, const GpuPlaces& places, const char* vendor,
+                        const char* brand) {
+  DeviceIdentity identity{
+      .vendor = vendor, .uuid = card.pci_address, .pci_address = card.pci_address};
   if (identity.uuid.empty()) identity.uuid = file_name(card.card_folder);
   if (const auto product = card.text(card.device_folder + "/product_name")) {
     identity.name = product.value();

@@ -33,7 +33,7 @@ struct DrmCard {
 std::vector<DrmCard> find_drm_cards(const GpuPlaces& places, std::string_view vendor_id);
 
 /// The index and a UUID of the driver's own are left to the caller.
-GpuIdentity identify(const DrmCard& card, const GpuPlaces& places, const char* vendor,
-                     const char* brand);
+DeviceIdentity identify(const DrmCard& card, const GpuPlaces& places, const char* vendor,
+                        const char* brand);
 
 }  // namespace hiwater

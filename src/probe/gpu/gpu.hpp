@@ -11,17 +11,9 @@
 
 #include "base/units.hpp"
 #include "hiwater/devices.hpp"
+#include "record/device.hpp"
 
 namespace hiwater {
-
-struct GpuIdentity {
-  std::string vendor;  ///< "nvidia", "amd" or "intel".
-  int index = 0;       ///< Among the vendor's devices. A slice has its parent's.
-  std::string uuid;    ///< The PCI address where there is none, so always a key.
-  std::string name;
-  std::string pci_address;  ///< "0000:3b:00.0", or empty.
-  std::string driver_version;
-};
 
 struct GpuProcess {
   pid_t pid = 0;
@@ -43,10 +35,10 @@ using Gpus = std::vector<std::shared_ptr<Gpu>>;
 /// seconds. Threads that share a device hold `in_use`.
 class Gpu {
  public:
-  explicit Gpu(GpuIdentity identity) : identity_(std::move(identity)) {}
+  explicit Gpu(DeviceIdentity identity) : identity_(std::move(identity)) {}
   virtual ~Gpu() = default;
 
-  const GpuIdentity& identity() const { return identity_; }
+  const DeviceIdentity& identity() const { return identity_; }
   std::mutex& in_use() { return in_use_; }
 
   virtual Reading<Bytes> memory_used() = 0;
@@ -68,13 +60,9 @@ class Gpu {
   virtual Gpus slices() { return {}; }
 
  private:
-  GpuIdentity identity_;
+  DeviceIdentity identity_;
   std::mutex in_use_;
 };
-
-inline bool is_same_device(const Gpu& a, const Gpu& b) {
-  return a.identity().uuid == b.identity().uuid && a.identity().index == b.identity().index;
-}
 
 /// The PCI function is ignored, since an AMD partition has its number there.
 inline bool is_at_address(const Gpu& gpu, const std::string& pci_address) {

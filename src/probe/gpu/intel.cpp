@@ -15,7 +15,7 @@ const Unavailable needs_two_readings{Unavailable::Cause::not_measured, "it takes
 
 class IntelGpu final : public Gpu {
  public:
-  IntelGpu(GpuIdentity identity, DrmCard card, std::shared_ptr<DrmClients> clients)
+  IntelGpu(DeviceIdentity identity, DrmCard card, std::shared_ptr<DrmClients> clients)
       : Gpu(std::move(identity)), card_(std::move(card)), clients_(std::move(clients)) {}
 
   void focus_on(pid_t root) override { clients_->focus_on(root); }
@@ -100,7 +100,7 @@ Reading<VendorGpus> find_intel_gpus(const GpuPlaces& places) {
   const auto clients = std::make_shared<DrmClients>(places.proc);
   VendorGpus found;
   for (const DrmCard& card : find_drm_cards(places, "0x8086")) {
-    GpuIdentity identity = identify(card, places, "intel", "Intel");
+    DeviceIdentity identity = identify(card, places, "intel", "Intel");
     identity.index = static_cast<int>(found.all.size());
     found.all.push_back(std::make_shared<IntelGpu>(std::move(identity), card, clients));
   }

@@ -24,7 +24,7 @@ bool needs_second_look(const Reading<double>& rate) {
 }  // namespace
 
 Device read_device(Gpu& gpu) {
-  const GpuIdentity& id = gpu.identity();
+  const DeviceIdentity& id = gpu.identity();
   Device device{id.vendor, id.index, id.uuid, id.name, id.pci_address};
   if (!id.driver_version.empty()) device.driver_version = id.driver_version;
   device.memory_used = gpu.memory_used();
@@ -41,9 +41,8 @@ Device read_device(Gpu& gpu) {
 
 Inventory take_inventory(const GpuSurvey& survey) {
   const auto is_visible = [&](const Device& device) {
-    return std::any_of(survey.visible.begin(), survey.visible.end(), [&](const auto& gpu) {
-      return gpu->identity().uuid == device.uuid && gpu->identity().index == device.index;
-    });
+    return std::any_of(survey.visible.begin(), survey.visible.end(),
+                       [&](const auto& gpu) { return gpu->identity().is(identity_of(device)); });
   };
   Inventory inventory;
   for (const auto& gpu : survey.all) {

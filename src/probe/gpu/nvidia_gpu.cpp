@@ -50,16 +50,16 @@ Code read_process_list(const nvml::Function<nvml::Handle, unsigned*, Record*>& l
 
 }  // namespace
 
-NvidiaGpu::NvidiaGpu(Nvml nvml, Reading<nvml::Handle> handle, GpuIdentity identity)
+NvidiaGpu::NvidiaGpu(Nvml nvml, Reading<nvml::Handle> handle, DeviceIdentity identity)
     : Gpu(std::move(identity)), nvml_(std::move(nvml)), handle_(std::move(handle)) {}
 
 std::shared_ptr<NvidiaGpu> NvidiaGpu::at_index(const Nvml& nvml, unsigned index) {
   const auto handle = nvml->handle.fill(nvml::Handle{}, index);
-  GpuIdentity identity{.vendor = "nvidia",
-                       .index = static_cast<int>(index),
-                       .uuid = fmt::format("nvidia:{}", index),
-                       .name = "NVIDIA GPU",
-                       .driver_version = text_or(nvml->driver_version.text(), "")};
+  DeviceIdentity identity{.vendor = "nvidia",
+                          .index = static_cast<int>(index),
+                          .uuid = fmt::format("nvidia:{}", index),
+                          .name = "NVIDIA GPU",
+                          .driver_version = text_or(nvml->driver_version.text(), "")};
   if (handle) {
     if (const auto pci = nvml->pci.fill(nvml::PciInfo{}, handle.value())) {
       identity.pci_address =
@@ -167,7 +167,7 @@ Gpus NvidiaGpu::slices() {
     const std::string path =
         fmt::format("MIG-{}/{}/{}", identity().uuid, instance ? instance.value() : slot,
                     compute ? compute.value() : 0);
-    GpuIdentity part = identity();
+    DeviceIdentity part = identity();
     part.uuid = text_or(nvml_->uuid.text(handle.value()), path);
     part.name = text_or(nvml_->name.text(handle.value()), part.name);
     auto slice = std::make_shared<NvidiaGpu>(nvml_, handle, std::move(part));

@@ -13,7 +13,7 @@ class NvidiaGpu final : public Gpu {
   using Nvml = std::shared_ptr<const nvml::Library>;
 
   /// A device that refuses its handle keeps its place, and gives that reason for every reading.
-  NvidiaGpu(Nvml nvml, Reading<nvml::Handle> handle, GpuIdentity identity);
+  NvidiaGpu(Nvml nvml, Reading<nvml::Handle> handle, DeviceIdentity identity);
 
   static std::shared_ptr<NvidiaGpu> at_index(const Nvml& nvml, unsigned index);
 

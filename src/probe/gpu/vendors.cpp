@@ -44,8 +44,8 @@ Unavailable why_none(const GpuSurvey& survey) {
 Error unknown_gpu(const GpuSurvey& survey, std::string_view entry) {
   std::vector<std::string> known;
   for (const auto& gpu : survey.all) {
-    const GpuIdentity& id = gpu->identity();
-    known.push_back(fmt::format("{} ({}, {})", label_of(id), id.name, id.uuid));
+    const DeviceIdentity& id = gpu->identity();
+    known.push_back(fmt::format("{} ({}, {})", id.label(), id.name, id.uuid));
     for (const auto& slice : gpu->slices()) known.push_back(slice->identity().uuid);
   }
   return Error(fmt::format("--gpu: no single GPU is named '{}'", entry),
@@ -57,10 +57,10 @@ Gpus gpus_named(const GpuSurvey& survey, std::string_view entry) {
   std::vector<Nameable> by_uuid;
   const std::string lower = lower_case(entry);
   for (const auto& gpu : survey.all) {
-    const GpuIdentity& id = gpu->identity();
+    const DeviceIdentity& id = gpu->identity();
     const bool at_address =
         !id.pci_address.empty() && lower.size() >= 7 && ("0000" + id.pci_address).ends_with(lower);
-    if (lower == "all" || lower == id.vendor || lower == label_of(id) || at_address) {
+    if (lower == "all" || lower == id.vendor || lower == id.label() || at_address) {
       exact.push_back(gpu);
     }
     by_uuid.push_back({gpu, {id.uuid}});

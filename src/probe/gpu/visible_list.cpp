@@ -44,7 +44,9 @@ Gpus with_slices_for_parents(const Gpus& gpus) {
   for (const auto& gpu : gpus) {
     const Gpus slices = gpu->slices();
     for (const auto& leaf : slices.empty() ? Gpus{gpu} : slices) {
-      const auto is_same = [&](const auto& other) { return is_same_device(*other, *leaf); };
+      const auto is_same = [&](const auto& other) {
+        return other->identity().is(leaf->identity());
+      };
       if (std::none_of(leaves.begin(), leaves.end(), is_same)) leaves.push_back(leaf);
     }
   }

@@ -70,10 +70,10 @@ RuntimeDevices find_devices(CudaApi::Dialect dialect) try {
     api->device_name(name.data(), 255, device);
     api->pci_address(address.data(), 255, device);
     found.push_back({.runtime = api->is_hip() ? "HIP" : "CUDA",
-                     .name = name.data(),
-                     .vendor = api->is_hip() ? "amd" : "nvidia",
-                     .uuid = uuid_of(*api, device),
-                     .pci_address = lower_case(address.data()),
+                     .identity = {.vendor = api->is_hip() ? "amd" : "nvidia",
+                                  .uuid = uuid_of(*api, device),
+                                  .name = name.data(),
+                                  .pci_address = lower_case(address.data())},
                      .open = [api, device] { return std::make_unique<CudaSession>(api, device); }});
   }
   return found;

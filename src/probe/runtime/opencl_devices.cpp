@@ -63,15 +63,15 @@ RuntimeDevice describe(const OpenCl& api, cl_device_id id) {
   ask(CL_DEVICE_TYPE, type);
   ask(CL_DEVICE_VENDOR_ID, vendor);
   RuntimeDevice device{.runtime = "OpenCL",
-                       .name = name.data(),
+                       .identity = {.name = name.data()},
                        .is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0,
                        .open = [api, id] { return std::make_unique<OpenClSession>(api, id); }};
   if (device.is_cpu) return device;
-  device.vendor = vendor == 0x10de   ? "nvidia"
-                  : vendor == 0x1002 ? "amd"
-                  : vendor == 0x8086 ? "intel"
-                                     : "";
-  device.pci_address = pci_address_of(*api, id);
+  device.identity.vendor = vendor == 0x10de   ? "nvidia"
+                           : vendor == 0x1002 ? "amd"
+                           : vendor == 0x8086 ? "intel"
+                                              : "";
+  device.identity.pci_address = pci_address_of(*api, id);
   return device;
 }
 

@@ -11,6 +11,7 @@
 #include "base/units.hpp"
 #include "hiwater/bench.hpp"
 #include "hiwater/reading.hpp"
+#include "record/device.hpp"
 
 namespace hiwater {
 
@@ -32,10 +33,7 @@ class RuntimeSession {
 
 struct RuntimeDevice {
   std::string runtime;
-  std::string name;
-  std::string vendor;  ///< As in `GpuIdentity`, or empty.
-  std::string uuid;
-  std::string pci_address;
+  DeviceIdentity identity;  ///< As far as the runtime tells. Its UUID has no prefix.
   bool is_cpu = false;
   std::function<std::unique_ptr<RuntimeSession>()> open;
 };

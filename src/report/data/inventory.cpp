@@ -1,4 +1,5 @@
 #include "report/text/inventory.hpp"
+#include "record/record_json.hpp"
 
 namespace hiwater {
 
@@ -15,10 +16,7 @@ void write_device(json::Writer& out, const Device& device) {
   const auto field = [&](const char* name, const auto& reading) {
     if (known(name, reading)) out.value(reading.value());
   };
-  out.field("vendor", device.vendor);
-  out.field("index", device.index);
-  out.field("uuid", device.uuid);
-  out.field("name", device.name);
+  write_identity(out, identity_of(device));
   out.field_or_null("pci_address", device.pci_address);
   out.field("visible", device.visible);
   field("driver_version", device.driver_version);

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "probe/git/repository.hpp"
 #include "record/record_json.hpp"
+#include "record/remote.hpp"
 #include "report/changes.hpp"
 #include "report/text/history.hpp"
 #include "report/verdicts.hpp"
@@ -45,7 +45,7 @@ void write_machine_history(json::Writer& out, const MachineHistory& machine,
   out.key("series").objects(machine.series, [&](const MetricSeries& series) {
     write_subject(out, series.subject);
     out.field("setup", series.setup);
-    out.field("judged", is_judged(series.subject));
+    out.field("judged", series.subject.is_judged());
     write_points(out.key("points"), series.points);
   });
 }
@@ -54,6 +54,11 @@ std::string data_of(const ReportContent& content) {
   json::Writer out;
   out.object([&] {
     out.field("title", content.title);
+    out.key("metrics").objects(metric_catalogue(), [&](const MetricTraits& traits) {
+      out.field("name", traits.name);
+      out.field("label", traits.label);
+      out.field("chart", traits.chart);
+    });
     out.key("machines").objects(content.history, [&](const MachineHistory& machine) {
       write_machine_history(out, machine, content.remote);
     });
@@ -70,7 +75,7 @@ std::string data_of(const ReportContent& content) {
   });
   // Inside a script element, only a < can end it or start a comment.
   std::string safe;
-  for (const char c : out.take()) c == '<' ? void(safe += "\\u003c") : void(safe += c);
+  for (const char c : out.take()) safe += c == '<' ? "\\u003c" : std::string_view(&c, 1);
   return safe;
 }
 

@@ -89,7 +89,7 @@ std::string to_json(const History& history) {
 std::string origin_of(const Record& record) {
   const Commit commit = record.commit.value_or(Commit{});
   const auto time = record.started_unix_time ? record.started_unix_time : commit.unix_time;
-  std::vector<std::string> facts{record.source,
+  std::vector<std::string> facts{record.source.name,
                                  record.machine.name,
                                  describe(record.environment),
                                  commit.hash.substr(0, 12) + (commit.dirty ? " with changes" : ""),

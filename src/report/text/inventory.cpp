@@ -55,7 +55,7 @@ void add_row(Table& table, const std::string& label, const Device& device) {
 }
 
 void add_device(Table& table, const Device& device) {
-  add_row(table, label_of(device), device);
+  add_row(table, identity_of(device).label(), device);
   Facts()
       .add(device.uuid == device.pci_address ? "" : device.uuid)
       .add(device.pci_address)

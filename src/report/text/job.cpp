@@ -46,16 +46,18 @@ std::string summary_of(const JobDetails& job, const Terminal& terminal) {
   add_heaviest(
       ranks, job.ranks,
       [](const RankSummary& rank) {
-        return std::tuple(rank.status != "ok", rank.gpu_peak, rank.host_peak);
+        return std::tuple(rank.status != RankStatus::ok, rank.gpu_peak, rank.host_peak);
       },
       [](const RankSummary& rank) {
-        return std::vector<Cell>{
-            {std::to_string(rank.number)},
-            {rank.node},
-            {figure_or_dash(rank.seconds, unit::seconds)},
-            {figure_or_dash(rank.host_peak, unit::bytes)},
-            {figure_or_dash(rank.gpu_peak, unit::bytes)},
-            {rank.status == "ok" ? "" : rank.status + ": " + rank.message, Ink::red}};
+        return std::vector<Cell>{{std::to_string(rank.number)},
+                                 {rank.node},
+                                 {figure_or_dash(rank.seconds, unit::seconds)},
+                                 {figure_or_dash(rank.host_peak, unit::bytes)},
+                                 {figure_or_dash(rank.gpu_peak, unit::bytes)},
+                                 {rank.status == RankStatus::ok
+                                      ? ""
+                                      : fmt::format("{}: {}", name_of(rank.status), rank.message),
+                                  Ink::red}};
       });
   std::string text = "\n" + nodes.render(terminal) + "\n" + ranks.render(terminal);
   if (const auto& first = job.first_to_run_out) {

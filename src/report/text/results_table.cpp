@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.hpp"
 #include "report/cells.hpp"
@@ -12,25 +11,12 @@
 namespace hiwater {
 namespace {
 
-struct Column {
-  const char* metric;
-  const char* title;
-};
-
-constexpr std::array common_columns{
-    Column{metric::time, "time"},           Column{metric::gpu_time, "gpu time"},
-    Column{metric::launch_time, "launch"},  Column{metric::cpu_time, "cpu time"},
-    Column{metric::host_peak, "host peak"}, Column{metric::host_growth, "host mem"},
-    Column{metric::gpu_peak, "gpu peak"},   Column{metric::gpu_growth, "gpu mem"}};
-
-std::vector<Column> columns_for(const std::vector<Result>& results) {
-  std::vector<Column> columns;
-  for (const Column& column : common_columns) {
-    const auto has_it = [&](const Result& result) {
-      const Metric* metric = find_metric(result.metrics, column.metric);
-      return metric && metric->value;
-    };
-    if (std::any_of(results.begin(), results.end(), has_it)) columns.push_back(column);
+std::vector<MetricTraits> columns_for(const std::vector<Result>& results) {
+  std::vector<MetricTraits> columns;
+  for (const MetricTraits& traits : metric_catalogue()) {
+    const auto has_it = [&](const Result& result) { return result.figure(traits.name).is_known(); };
+    if (!traits.column.empty() && std::any_of(results.begin(), results.end(), has_it))
+      columns.push_back(traits);
   }
   return columns;
 }
@@ -38,13 +24,10 @@ std::vector<Column> columns_for(const std::vector<Result>& results) {
 std::string other_figures(const Result& result) {
   std::vector<std::string> figures;
   for (const Metric& metric : result.metrics) {
-    const auto is_it = [&](const Column& column) { return metric.name == column.metric; };
-    if (!metric.value || std::any_of(common_columns.begin(), common_columns.end(), is_it)) continue;
-    const bool unit_says_it = metric.name == metric::items_per_second ||
-                              metric.name == metric::bytes_per_second ||
-                              metric.name == metric::gpu_clock;
-    figures.push_back((unit_says_it ? "" : metric.name + " ") +
-                      figure_or_dash(metric.value, metric.unit));
+    const MetricTraits* traits = find_traits(metric.name);
+    if (!metric.figure.is_known() || (traits && !traits->column.empty())) continue;
+    figures.push_back((traits && traits->unit_names_it ? "" : metric.name + " ") +
+                      figure_or_dash(metric.figure, metric.unit));
   }
   return join(figures, ", ");
 }
@@ -53,17 +36,17 @@ Cell sampling_of(const Result& result) {
   if (!result.sampling) return {};
   const Sampling& how = *result.sampling;
   const std::string precision = how.precision ? fmt::format("±{:.1f}% ", 100 * *how.precision) : "";
-  return {precision + how.stopped, how.stopped == "time limit" ? Ink::yellow : Ink::faint};
+  return {precision + how.stopped, how.stopped == stopped::time_limit ? Ink::yellow : Ink::faint};
 }
 
 /// A warning that several results have is given once.
 std::string warnings_of(const std::vector<Result>& results, const Terminal& terminal) {
   std::vector<std::pair<std::string, std::vector<const Result*>>> by_text;
   for (const Result& result : results) {
-    for (const std::string& warning : result.warnings) {
+    for (const Warning& warning : result.warnings) {
       auto same = std::find_if(by_text.begin(), by_text.end(),
-                               [&](auto& known) { return known.first == warning; });
-      if (same == by_text.end()) same = by_text.insert(same, {warning, {}});
+                               [&](auto& known) { return known.first == warning.text; });
+      if (same == by_text.end()) same = by_text.insert(same, {warning.text, {}});
       same->second.push_back(&result);
     }
   }
@@ -80,10 +63,10 @@ std::string warnings_of(const std::vector<Result>& results, const Terminal& term
 }  // namespace
 
 std::string table_of(const std::vector<Result>& results, const Terminal& terminal) {
-  const std::vector<Column> columns = columns_for(results);
+  const std::vector<MetricTraits> columns = columns_for(results);
   Table table("l" + std::string(columns.size(), 'r') + "ll");
   std::vector<std::string> titles{"case"};
-  for (const Column& column : columns) titles.emplace_back(column.title);
+  for (const MetricTraits& traits : columns) titles.emplace_back(traits.column);
   if (std::any_of(results.begin(), results.end(), [](auto& result) { return result.sampling; }))
     titles.emplace_back("median");
   table.add_heading(titles);
@@ -98,9 +81,9 @@ std::string table_of(const std::vector<Result>& results, const Terminal& termina
       table.add_spanning(std::move(cells));
       continue;
     }
-    for (const Column& column : columns) {
-      const Metric* metric = find_metric(result.metrics, column.metric);
-      cells.push_back({metric ? figure_or_dash(metric->value, metric->unit) : "",
+    for (const MetricTraits& traits : columns) {
+      const Metric* metric = find_metric(result.metrics, traits.name);
+      cells.push_back({metric ? figure_or_dash(metric->figure, metric->unit) : "",
                        cells.size() == 1 ? Ink::bold : Ink::plain});
     }
     cells.push_back(sampling_of(result));

@@ -15,16 +15,10 @@ namespace {
 
 constexpr int timeline_width = 24;
 
-std::string caption_of(std::string metric_name) {
-  std::replace(metric_name.begin(), metric_name.end(), '_', ' ');
-  return metric_name;
-}
-
 std::string figure_of(const Metric& metric) {
-  return (!metric.incomplete.empty()    ? "≥ "
-          : !metric.upper_bound.empty() ? "≤ "
-                                        : "") +
-         format_quantity(metric.value.value(), metric.unit);
+  const Figure& figure = metric.figure;
+  const char* mark = !figure.at_most() ? "≥ " : !figure.at_least() ? "≤ " : "";
+  return mark + format_quantity(figure.face_value(), metric.unit);
 }
 
 std::string spread_of(const Metric& metric) {
@@ -65,42 +59,43 @@ std::string makers_of_peak(const std::vector<ProcessShare>& processes) {
 }
 
 Cell remark_on(const Metric& metric, const Result& result) {
-  const Metric* time = find_metric(result.metrics, metric::time);
-  if (metric.name == metric::cpu_time && time && time->value && time->value.value() > 0) {
-    return {fmt::format("{:.1f} cores", metric.value.value() / time->value.value()), Ink::faint};
+  const Figure& time = result.figure(metric::time);
+  if (metric.name == metric::cpu_time && time.is_known() && time.face_value() > 0) {
+    return {fmt::format("{:.1f} cores", metric.figure.face_value() / time.face_value()),
+            Ink::faint};
   }
   const Metric* busiest = find_metric(result.metrics, metric::gpu_util_peak);
-  if (metric.name == metric::gpu_util && busiest && busiest->value) {
+  if (metric.name == metric::gpu_util && busiest && busiest->figure.is_known()) {
     return {"at most " + figure_of(*busiest), Ink::faint};
   }
-  if (!result.command) return {};
+
   if (metric.name == metric::host_peak) {
-    return {sparkline(result.command->host_timeline, timeline_width), Ink::cyan};
+    return {sparkline(result.timeline(timeline::host).points, timeline_width), Ink::cyan};
   }
   if (metric.name == metric::gpu_peak) {
-    return {sparkline(result.command->gpu_timeline, timeline_width), Ink::green};
+    return {sparkline(result.timeline(timeline::gpu).points, timeline_width), Ink::green};
   }
   return {};
 }
 
 std::vector<std::string> details_of(const Metric& metric, const Result& result) {
   std::vector<std::string> lines;
-  if (metric.name == metric::host_peak && result.command &&
-      result.command->host_processes.size() > 1) {
-    lines.push_back(makers_of_peak(result.command->host_processes));
+  if (metric.name == metric::host_peak && result.timeline(timeline::host).at_peak.size() > 1) {
+    lines.push_back(makers_of_peak(result.timeline(timeline::host).at_peak));
   }
   if (metric.name != metric::gpu_peak) return lines;
-  if (result.command && result.command->gpu_processes.size() > 1) {
-    lines.push_back(makers_of_peak(result.command->gpu_processes));
+  if (result.timeline(timeline::gpu).at_peak.size() > 1) {
+    lines.push_back(makers_of_peak(result.timeline(timeline::gpu).at_peak));
   }
   for (const DeviceResult& device : result.devices) {
     const Metric* peak = find_metric(device.metrics, metric::gpu_peak);
-    if (!peak || !peak->value || peak->value.value() == 0) continue;
+    if (!peak || !peak->figure.is_known() || peak->figure.face_value() == 0) continue;
     const Metric* busy = find_metric(device.metrics, metric::gpu_util);
-    lines.push_back(fmt::format("{} {}: {}{}", label_of(device), device.name, figure_of(*peak),
-                                busy && busy->value ? ", " + figure_of(*busy) + " busy" : ""));
+    lines.push_back(
+        fmt::format("{} {}: {}{}", device.identity.label(), device.identity.name, figure_of(*peak),
+                    busy && busy->figure.is_known() ? ", " + figure_of(*busy) + " busy" : ""));
   }
-  if (result.command && metric.scope == scope::device && metric.value.value() > 0) {
+  if (result.command && metric.scope == scope::device && metric.figure.face_value() > 0) {
     lines.emplace_back("the rise of whole devices, as the driver named none of our processes");
   }
   return lines;
@@ -125,8 +120,8 @@ std::string heading_of(const Result& result, const Terminal& terminal) {
 void add_missing(Table& table, const std::vector<Metric>& metrics) {
   std::vector<std::pair<std::string, std::vector<std::string>>> by_reason;
   for (const Metric& metric : metrics) {
-    if (metric.value) continue;
-    const std::string& why = metric.value.why().detail;
+    if (metric.figure.is_known()) continue;
+    const std::string& why = metric.figure.why_unknown().detail;
     if (by_reason.empty() || by_reason.back().first != why) by_reason.push_back({why, {}});
     by_reason.back().second.push_back(metric.name);
   }
@@ -134,7 +129,7 @@ void add_missing(Table& table, const std::vector<Metric>& metrics) {
     const std::string caption = names.size() == metrics.size() ? "no figures"
                                 : names.size() >= 3 && names.front() == metric::gpu_peak
                                     ? "gpu"
-                                    : caption_of(names.front());
+                                    : metric_label(names.front());
     table.add_spanning({{caption}, {"unknown: " + why, Ink::faint}});
   }
 }
@@ -143,14 +138,16 @@ void add_missing(Table& table, const std::vector<Metric>& metrics) {
 
 std::string summary_of(const Result& result, const Terminal& terminal) {
   Table table("lrll", 2);
-  std::vector<std::string> warnings = result.warnings;
+  std::vector<std::string> warnings;
+  for (const Warning& warning : result.warnings) warnings.push_back(warning.text);
   for (const Metric& metric : result.metrics) {
-    for (const std::string& doubt : {metric.incomplete, metric.upper_bound}) {
+    for (const std::string& doubt :
+         {metric.figure.why_lower_bound(), metric.figure.why_upper_bound()}) {
       if (!doubt.empty() && std::find(warnings.begin(), warnings.end(), doubt) == warnings.end())
         warnings.push_back(doubt);
     }
-    if (!metric.value || metric.name == metric::gpu_util_peak) continue;
-    table.add({{caption_of(metric.name)},
+    if (!metric.figure.is_known() || metric.name == metric::gpu_util_peak) continue;
+    table.add({{metric_label(metric.name)},
                {figure_of(metric), Ink::bold},
                {spread_of(metric), Ink::faint},
                remark_on(metric, result)});

@@ -33,8 +33,8 @@ std::vector<GaugeRow> rows_of(const WatchFrame& frame) {
     if (!frame.devices.empty()) rows.push_back({"gpu", name, tree.gpu, tree.gone});
   }
   for (const WatchedDevice& watched : frame.devices) {
-    rows.push_back(
-        {label_of(watched.device), watched.device.name, watched.memory, watched.gone, &watched});
+    rows.push_back({identity_of(watched.device).label(), watched.device.name, watched.memory,
+                    watched.gone, &watched});
   }
   return rows;
 }
@@ -87,7 +87,7 @@ Table process_table(const WatchFrame& frame) {
     if (!watched.device.processes) continue;
     for (const DeviceProcess& process : watched.device.processes.value()) {
       if (!std::exchange(headed, true)) table.add_heading({"", "pid", "process", "memory"});
-      table.add({{label_of(watched.device)},
+      table.add({{identity_of(watched.device).label()},
                  {std::to_string(process.pid)},
                  {process.name},
                  {figure_or_dash(process.memory_used, unit::bytes)}});

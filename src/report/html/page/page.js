@@ -1,7 +1,8 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const form = document.getElementById("filters");
 const FILTERS = ["name", "machine", "param"];
-const LEADING_METRICS = ["time", "gpu_time", "host_peak", "gpu_peak", "host_growth", "gpu_growth"];
+const catalogue = new Map(data.metrics.map((metric) => [metric.name, metric]));
+const labelOf = (metric) => catalogue.get(metric)?.label ?? metric.replaceAll("_", " ");
 
 const allSeries = data.machines.flatMap((machine) =>
   machine.series.map((series) => Object.assign(series, { machine, changes: [] })));
@@ -45,7 +46,7 @@ function eventRow(changes) {
   const what = change.suite_wide
     ? `The whole suite, ${changes.length} series`
     : element("a", { href: addressWith({ name: titleOf(series) }) }, titleOf(series));
-  const facts = [series.metric.replaceAll("_", " "), data.machines.length > 1 && series.machine.name,
+  const facts = [labelOf(series.metric), data.machines.length > 1 && series.machine.name,
     change.suite_wide && "may be the machine", change.is_fresh && "the newest commit", change.reason];
   return element("li", {},
     span(toneOf(change), percent(change.ratio)),
@@ -77,7 +78,7 @@ function overview(changes) {
 }
 
 function caseCard(members) {
-  const rank = (series) => (LEADING_METRICS.indexOf(series.metric) + 1 || 98) + !series.judged;
+  const rank = (series) => (catalogue.get(series.metric)?.chart || 98) + !series.judged;
   members.sort((a, b) => rank(a) - rank(b));
   const leads = (series, index) => index === 0 || rank(series) < 98 || series.changes.length > 0;
   const charts = (those) => element("div", { class: "charts" }, those.map(seriesChart));

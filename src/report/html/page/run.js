@@ -66,7 +66,7 @@ function runCard(record) {
   const [result] = record.results;
   const figureOf = ([name, metric]) =>
     element("div", {},
-      element("dt", {}, name.replaceAll("_", " ")),
+      element("dt", {}, labelOf(name)),
       element("dd", {}, metric.incomplete ? "≥ " : metric.upper_bound && "≤ ", quantity(metric.value, metric.unit)));
   const known = Object.entries(result.metrics).filter(([, metric]) => metric.value !== null);
   const facts = [record.machine.name, record.commit?.hash.slice(0, 8), record.started?.replace("T", " ").replace("Z", " UTC")];

@@ -1,0 +1,43 @@
+#include "judge/cases.hpp"
+
+#include <fmt/core.h>
+
+namespace hiwater {
+
+void CaseSet::add(const Subject& subject, const std::string& setup) {
+  if (!subject.is_judged() || !metrics_.insert(setup + subject.key()).second) return;
+  cases_.insert(setup + subject.case_key());
+  entries_.push_back({subject, setup});
+}
+
+std::vector<LooseEnd> CaseSet::missing_from(const CaseSet& other, const char* of_a_metric) const {
+  std::vector<LooseEnd> missing;
+  std::unordered_set<std::string> listed;
+  for (const auto& [subject, setup] : entries_) {
+    if (other.metrics_.contains(setup + subject.key())) continue;
+    const std::string key = setup + subject.case_key();
+    if (other.cases_.contains(key)) {
+      missing.push_back(
+          {subject.name, subject.params, fmt::format(fmt::runtime(of_a_metric), subject.metric)});
+    } else if (listed.insert(key).second) {
+      missing.push_back({subject.name, subject.params});
+    }
+  }
+  return missing;
+}
+
+void CaseSet::list_vanished(const CaseSet& now, Comparison& comparison) const {
+  std::unordered_set<std::string> failed;
+  for (const LooseEnd& one : comparison.failed) failed.insert(case_key({one.name, one.params}));
+  for (LooseEnd& one : missing_from(now, "it has no {} now")) {
+    if (!failed.contains(case_key({one.name, one.params})))
+      comparison.vanished.push_back(std::move(one));
+  }
+}
+
+void CaseSet::list_appeared(const CaseSet& before, Comparison& comparison) const {
+  for (LooseEnd& one : missing_from(before, "it had no {} before"))
+    comparison.appeared.push_back(std::move(one));
+}
+
+}  // namespace hiwater

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "measure/collector.hpp"
+#include "measure/gpu/observer.hpp"
+#include "measure/sample_log.hpp"
+
+namespace hiwater {
+
+/// `gpu_peak`, utilisation and energy, in all and for each device, with the GPUs' timeline.
+class GpuCollector final : public Collector {
+ public:
+  /// `log` may be null.
+  GpuCollector(Reading<Gpus> gpus, std::optional<double> interval_seconds,
+               std::shared_ptr<SampleLog> log)
+      : gpus_(std::move(gpus)), interval_seconds_(interval_seconds), log_(std::move(log)) {}
+
+  void prepare(pid_t keeper) override;
+  void start(const CommandStart& start) override { observer_->start(start.monotonic_seconds); }
+  void stop() override { figures_ = observer_->stop(); }
+  void report(const FinishedRun& run, Result& result) override;
+
+ private:
+  Reading<Gpus> gpus_;
+  std::optional<double> interval_seconds_;
+  std::shared_ptr<SampleLog> log_;
+  std::optional<GpuObserver> observer_;
+  GpuFigures figures_;
+};
+
+}  // namespace hiwater

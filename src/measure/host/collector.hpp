@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "measure/collector.hpp"
+#include "measure/host/observer.hpp"
+#include "measure/sample_log.hpp"
+
+namespace hiwater {
+
+/// `cpu_time` and `host_peak`, with the host's timeline.
+class HostCollector final : public Collector {
+ public:
+  /// `log` may be null.
+  HostCollector(std::optional<double> interval_seconds, std::shared_ptr<SampleLog> log)
+      : interval_seconds_(interval_seconds), log_(std::move(log)) {}
+
+  void prepare(pid_t keeper) override { keeper_ = keeper; }
+  void start(const CommandStart& start) override;
+  void stop() override { observer_->stop(); }
+  void report(const FinishedRun& run, Result& result) override;
+
+ private:
+  std::optional<double> interval_seconds_;
+  std::shared_ptr<SampleLog> log_;
+  pid_t keeper_ = 0;
+  std::optional<HostObserver> observer_;
+};
+
+}  // namespace hiwater

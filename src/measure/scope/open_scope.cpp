@@ -1,0 +1,59 @@
+#include "measure/scope/open_scope.hpp"
+
+#include <algorithm>
+
+#include "base/clock.hpp"
+
+namespace hiwater {
+namespace {
+
+std::vector<Metric> scope_metrics(double seconds, const Figure& cpu_seconds,
+                                  const Figure& host_peak, Bytes host_at_start,
+                                  const GpuFigures& gpu) {
+  const auto above = [](const Figure& peak, Bytes level) {
+    if (!peak.is_known()) return peak;
+    return peak.with_value(peak.face_value() - static_cast<double>(level));
+  };
+  Figure gpu_peak = figure_in(gpu.metrics, metric::gpu_peak);
+  if (gpu_peak.is_known())
+    gpu_peak =
+        gpu_peak.with_value(std::max(gpu_peak.face_value(), static_cast<double>(gpu.at_start)));
+
+  std::vector<Metric> metrics{new_metric(metric::time, seconds),
+                              new_metric(metric::cpu_time, cpu_seconds),
+                              new_metric(metric::host_peak, host_peak),
+                              new_metric(metric::host_growth, above(host_peak, host_at_start)),
+                              new_metric(metric::gpu_peak, gpu_peak),
+                              new_metric(metric::gpu_growth, above(gpu_peak, gpu.at_start))};
+  for (const Metric& metric : gpu.metrics) {
+    if (metric.name != metric::gpu_peak) metrics.push_back(new_metric(metric.name, metric.figure));
+  }
+  return metrics;
+}
+
+}  // namespace
+
+OpenScope::OpenScope(double gpu_interval_seconds)
+    : monitor_(ScopeMonitor::of_this_process()),
+      gpus_(monitor_.gpus(), pid_, RootAge::running, gpu_interval_seconds),
+      ticket_(monitor_.open()) {
+  gpus_.start(monotonic_seconds());
+  start_seconds_ = monotonic_seconds();
+}
+
+std::vector<Metric> OpenScope::close(std::unique_ptr<OpenScope> scope) {
+  const double seconds = monotonic_seconds() - scope->start_seconds_;
+  if (scope->pid_ != ::getpid()) {
+    // Its threads and locks stayed with the parent, so it cannot even be destroyed.
+    [[maybe_unused]] static const OpenScope* volatile abandoned = nullptr;
+    abandoned = scope.release();
+    const Unavailable forked{.detail = "the scope was opened before a fork"};
+    return scope_metrics(seconds, forked, forked, 0, no_gpu_figures(forked));
+  }
+  const ScopeMonitor::HostFigures host = scope->monitor_.close(scope->ticket_);
+  const Figure peak = host.peak > 0 ? Figure(static_cast<double>(host.peak))
+                                    : Unavailable{.detail = "/proc is not mounted"};
+  return scope_metrics(seconds, host.cpu_seconds, peak, host.at_start, scope->gpus_.stop());
+}
+
+}  // namespace hiwater

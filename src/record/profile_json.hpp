@@ -1,0 +1,21 @@
+#pragma once
+
+// The parts of a record's JSON that hold call stacks.
+
+#include <vector>
+
+#include "base/json_reader.hpp"
+#include "base/json_writer.hpp"
+#include "record/profile.hpp"
+
+namespace hiwater {
+
+void write_stack(json::Writer& out, const Stack& stack);
+/// The member "stack", which may be absent.
+Stack stack_at(const json::Node& owner);
+
+/// An object with a list of rows for each.
+void write_profiles(json::Writer& out, const std::vector<Profile>& profiles);
+std::vector<Profile> read_profiles(const json::Node& node);
+
+}  // namespace hiwater

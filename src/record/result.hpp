@@ -1,0 +1,102 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "record/allocations.hpp"
+#include "record/device.hpp"
+#include "record/job.hpp"
+#include "record/metric.hpp"
+#include "record/params.hpp"
+#include "record/profile.hpp"
+#include "record/timeline.hpp"
+
+namespace hiwater {
+
+struct DeviceResult {
+  DeviceIdentity identity;
+  std::vector<Metric> metrics;
+  std::vector<TimelinePoint> timeline;
+};
+
+struct Warning {
+  Warning(const char* sentence) : text(sentence), kind(text) {}
+  Warning(std::string sentence) : text(std::move(sentence)), kind(text) {}
+  Warning(const std::string& what, const std::string& particulars)
+      : text(what + ": " + particulars), kind(what) {}
+
+  std::string text;
+  std::string kind;  ///< Of several runs' warnings, one of each kind is kept.
+};
+
+struct RunCounts {
+  int succeeded = 0;
+  int failed = 0;
+  int timed_out = 0;
+
+  int total() const { return succeeded + failed + timed_out; }
+};
+
+/// What a result has when it comes from running a command.
+struct CommandDetails {
+  std::vector<std::string> arguments;
+  int exit_status = 0;
+  RunCounts runs;
+  // These two are not stored.
+  bool has_started = true;     ///< If not, it could not be executed.
+  double start_unix_time = 0;  ///< Of the last run.
+};
+
+/// Why the harness stopped sampling, as records spell it.
+namespace stopped {
+constexpr const char* settled = "settled";
+constexpr const char* time_limit = "time limit";
+constexpr const char* count = "count";
+}  // namespace stopped
+
+/// How the harness came by a result.
+struct Sampling {
+  std::string stopped;
+  std::int64_t iterations = 0;
+  int throttled = 0;                ///< Samples.
+  std::optional<double> precision;  ///< Half of the median's 95% interval, as a share of it.
+};
+
+enum class Status { ok, failed, skipped };
+const char* name_of(Status status);
+
+struct Result {
+  std::string name;
+  Params params;
+  Status status = Status::ok;
+  std::string message;  ///< How it failed, or why it was skipped.
+  std::vector<Metric> metrics;
+  std::vector<DeviceResult> devices;
+  std::vector<Warning> warnings;
+  std::optional<CommandDetails> command;
+  std::optional<Allocations> allocations;
+  std::optional<Sampling> sampling;
+  std::string version;  ///< Of the benchmark's code, where its tool has one.
+  std::optional<JobDetails> job;
+  std::vector<NamedTimeline> timelines;
+  std::vector<Profile> profiles;
+  std::vector<Result> phases;  ///< Its parts, each under a name of its own.
+  std::int64_t count = 1;      ///< How often a phase was entered.
+
+  const Figure& figure(std::string_view metric) const { return figure_in(metrics, metric); }
+
+  /// An empty one if there is none of that name.
+  const NamedTimeline& timeline(std::string_view wanted) const;
+};
+
+/// "sort n=1000"
+std::string title_of(const Result& result);
+
+/// Equal for results of one name and the same parameters.
+std::string case_key(const Result& result);
+/// "n=1000 kind=fast"
+std::string describe(const Params& params);
+
+}  // namespace hiwater

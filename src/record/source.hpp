@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+namespace hiwater {
+
+/// The tool whose file a record was imported from. Records store its name alone, so whatever
+/// follows from that stands here.
+struct Source {
+  std::string name;  ///< Empty if hiwater did the measuring.
+
+  /// Whether its results are ASV benchmarks already, whose names an export must keep.
+  bool has_asv_names() const { return name == "asv"; }
+
+  /// Whether each sample is a process of its own, though the results have no command.
+  bool samples_processes() const { return name == "hyperfine"; }
+
+  /// Whether a run with no date may take its commit's. ASV tells the two apart.
+  bool is_dated_by_commit() const { return !name.empty() && !has_asv_names(); }
+};
+
+}  // namespace hiwater
