@@ -13,7 +13,7 @@ if(HIWATER_CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_CXX_COMPILER_LA
 endif()
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
-                    -Wno-missing-field-initializers -ffunction-sections)
+                    -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections,--as-needed)
 if(HIWATER_WERROR)
   add_compile_options(-Werror)

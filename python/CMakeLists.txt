@@ -5,7 +5,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
                     binding/measuring.cpp binding/module.cpp binding/records.cpp)
-hiwater_includes(_core PRIVATE cli)
+# The folders of src/ that the binding may include.
+hiwater_includes(_core PRIVATE base record probe measure bench formats judge report ops)
 target_compile_definitions(_core PRIVATE HIWATER_VERSION="${PROJECT_VERSION}")
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)

@@ -1,42 +1,63 @@
 #include <nanobind/stl/function.h>
+#include <nanobind/stl/variant.h>
 
 #include "base/clock.hpp"
 #include "bench/benchmark_body.hpp"
 #include "binding.hpp"
-#include "hiwater/hiwater.hpp"
 #include "measure/gpu/observer.hpp"
 #include "measure/gpu/used_memory_peak.hpp"
+#include "measure/scope/open_scope.hpp"
+#include "ops/gpu_choice.hpp"
+#include "ops/leaks/bracket.hpp"
 #include "probe/runtime/opencl_counter.hpp"
 #include "record/record_json.hpp"
-#include "report/text/inventory.hpp"
+#include "report/data/inventory.hpp"
 #include "report/text/leaks.hpp"
 
 namespace hiwater {
 namespace {
 
 /// Each figure, or the text of why there is none.
-nb::dict figures_of(const Measurement& m) {
-  nb::dict figures;
-  const auto put = [&](const char* name, const auto& reading) {
-    figures[name] = reading ? nb::cast(reading.value()) : nb::cast(reading.why().detail);
-  };
-  figures[metric::time] = m.time;
-  put(metric::cpu_time, m.cpu_time);
-  put(metric::host_peak, m.host_peak);
-  put(metric::host_growth, m.host_growth);
-  put(metric::gpu_peak, m.gpu_peak);
-  put(metric::gpu_growth, m.gpu_growth);
-  put(metric::gpu_util, m.gpu_util);
-  put(metric::gpu_util_peak, m.gpu_util_peak);
-  put(metric::gpu_energy, m.gpu_energy);
-  return figures;
-}
+using Figures = nb::typed<nb::dict, nb::str, std::variant<double, std::string>>;
+
+/// One that is dropped unstopped still ends.
+class PythonScope {
+ public:
+  explicit PythonScope(double gpu_interval) : open_(std::make_unique<OpenScope>(gpu_interval)) {}
+  PythonScope(const PythonScope&) = delete;
+  PythonScope& operator=(const PythonScope&) = delete;
+  ~PythonScope() { close(); }
+
+  Figures stop() {
+    close();
+    Figures figures;
+    for (const Metric& metric : metrics_) {
+      const Reading<double> exact = metric.figure.exact();
+      const char* name = metric.name.c_str();
+      if (!exact) {
+        figures[name] = exact.why().detail;
+      } else if (metric.unit == unit::bytes) {
+        figures[name] = static_cast<Bytes>(exact.value());
+      } else {
+        figures[name] = exact.value();
+      }
+    }
+    return figures;
+  }
+
+ private:
+  void close() {
+    if (open_) metrics_ = OpenScope::close(std::move(open_));
+  }
+
+  std::unique_ptr<OpenScope> open_;
+  std::vector<Metric> metrics_;
+};
 
 void bind_scopes(nb::module_& module) {
-  nb::class_<Scope>(module, "Scope")
-      .def("__init__",
-           [](Scope* self, double gpu_interval) { new (self) Scope(ScopeOptions{gpu_interval}); })
-      .def("stop", [](Scope& scope) { return figures_of(scope.stop()); });
+  nb::class_<PythonScope>(module, "Scope")
+      .def(nb::init<double>(), nb::arg("gpu_interval"))
+      .def("stop", &PythonScope::stop);
 
   nb::class_<UsedMemoryPeak>(module, "UsedMemoryPeak")
       .def(
@@ -82,21 +103,24 @@ void bind_leaks(nb::module_& module) {
         return tracker_lines(name, r, 0, unix_seconds());
       });
 
-  nb::class_<LeakCheck>(module, "LeakCheck")
+  nb::class_<LeakBracket>(module, "LeakCheck")
       .def(
           "__init__",
-          [](LeakCheck* self, Bytes tolerance, double settle, std::function<Bytes()> live_bytes) {
-            new (self) LeakCheck({tolerance, settle, std::move(live_bytes)});
+          [](LeakBracket* self, Bytes tolerance, double settle,
+             std::optional<std::function<Bytes()>> live_bytes) {
+            new (self) LeakBracket(find_and_choose_gpus("").chosen,
+                                   {tolerance, settle, std::move(live_bytes).value_or(nullptr)});
           },
           nb::arg("tolerance"), nb::arg("settle"), nb::arg("live_bytes").none())
-      .def("check", &LeakCheck::check, WithoutGil())
-      .def("repeat", &LeakCheck::repeat, WithoutGil());
+      .def("check", &LeakBracket::check, WithoutGil())
+      .def("repeat", &LeakBracket::repeat, WithoutGil());
 }
 
 /// `repeat(n)` is a loop in Python, where a call costs less than one from here would.
-std::string benchmark(const nb::callable& repeat, const std::string& api, std::intptr_t handle,
-                      double time_limit, std::optional<std::int64_t> iterations,
-                      std::optional<std::int64_t> warmup, bool cold, bool each_call_alone) {
+std::string benchmark(const nb::typed<nb::callable, void(int)>& repeat, const std::string& api,
+                      std::intptr_t handle, double time_limit,
+                      std::optional<std::int64_t> iterations, std::optional<std::int64_t> warmup,
+                      bool cold, bool each_call_alone) {
   const detail::Loop loop{[](void* callable, std::uint64_t times) {
                             nb::handle(static_cast<PyObject*>(callable))(times);
                           },

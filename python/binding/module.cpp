@@ -2,12 +2,21 @@
 
 #include "base/escape.hpp"
 #include "base/units.hpp"
+#include "base/vocabulary.hpp"
 #include "binding.hpp"
 #include "hiwater/error.hpp"
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
 NB_MODULE(_core, module) {
   using namespace hiwater;
+  static constexpr Vocabulary keywords{.columns = "columns=",
+                                       .columns_example = "columns=\"index,memory.used\"",
+                                       .database = "db=",
+                                       .whole_record = "its .data",
+                                       .list_runs = "hiwater.history()",
+                                       .store_a_run = "hiwater.save()",
+                                       .store_files = "`hiwater import`"};
+  use_vocabulary(keywords);
   nb::set_leak_warnings(false);  // A scope that is open at exit is no fault.
   static PyObject* const error_type =
       PyErr_NewException("hiwater.Error", PyExc_RuntimeError, nullptr);

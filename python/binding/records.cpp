@@ -1,14 +1,16 @@
+#include <nanobind/stl/map.h>
+
+#include "base/if_known.hpp"
 #include "base/write_file.hpp"
 #include "binding.hpp"
-#include "cli/new_record.hpp"
 #include "formats/asv/lock.hpp"
-#include "formats/exports/asv.hpp"
-#include "formats/read_paths.hpp"
-#include "history/order.hpp"
-#include "history/provenance.hpp"
+#include "judge/limit.hpp"
 #include "measure/scope/monitor.hpp"
-#include "probe/git/repository.hpp"
-#include "probe/host/machine.hpp"
+#include "ops/export.hpp"
+#include "ops/history.hpp"
+#include "ops/load.hpp"
+#include "ops/new_record.hpp"
+#include "ops/save.hpp"
 #include "record/record_json.hpp"
 #include "record/remote.hpp"
 #include "report/text/results_table.hpp"
@@ -18,7 +20,6 @@ namespace hiwater {
 namespace {
 
 using Texts = std::vector<std::string>;
-using Location = std::optional<std::string>;
 
 Record parsed(const std::string& line) {
   Record record = read_record(json::Document(line, "record").root());
@@ -32,43 +33,49 @@ Texts lines_of(const std::vector<Record>& records) {
   return lines;
 }
 
-int save(const Texts& lines, const Location& database) {
-  Provenance provenance;
-  std::vector<NewRecord> records;
-  for (const std::string& line : lines) {
-    Record record = parsed(line);
-    provenance.correct(record);
-    records.push_back(provenance.complete(std::move(record)));
-  }
-  return Store::open(database, Store::IfAbsent::create).add(records);
+int save(const Texts& lines, const HistoryLocation& database) {
+  std::vector<Record> records;
+  for (const std::string& line : lines) records.push_back(parsed(line));
+  return save_records(std::move(records), database);
 }
 
 std::string record_of_now(bool with_gpus, bool with_commit) {
-  Record record = with_commit ? new_record({}) : Record{.machine = describe_host()};
-  if (const Reading<Gpus>* gpus = with_gpus ? &ScopeMonitor::of_this_process().gpus() : nullptr;
-      gpus && *gpus) {
-    add_gpus(record.machine, gpus->value());
-  }
-  return to_json(record);
+  const Gpus gpus =
+      with_gpus ? if_known(ScopeMonitor::of_this_process().gpus()).value_or(Gpus()) : Gpus();
+  return to_json(with_commit ? new_record(gpus) : Record{.machine = describe_machine(gpus)});
+}
+
+/// The name and unit of each metric of the catalogue.
+std::map<std::string, std::string> metric_units() {
+  std::map<std::string, std::string> units;
+  for (const MetricTraits& traits : metric_catalogue()) units.emplace(traits.name, traits.unit);
+  return units;
+}
+
+/// Why the record's one result has not kept the limit, if it has not.
+std::optional<std::string> breach_of_limit(const std::string& line, const std::string& metric,
+                                           double most) {
+  const LimitVerdict verdict = judge_limit({metric, most}, parsed(line).results.at(0));
+  return verdict.gate() == Gate::passed ? std::nullopt : std::optional(verdict.explanation);
 }
 
 }  // namespace
 
 void bind_records(nb::module_& module) {
-  module.def("new_record", record_of_now);
+  module.def("metric_units", metric_units);
+  module.def("limitable_metrics", [] { return limitable_metrics(Limits::in_tests); });
+  module.def("breach_of_limit", breach_of_limit, nb::arg("line"), nb::arg("metric"),
+             nb::arg("most"));
+  module.def("new_record", record_of_now, nb::arg("with_gpus"), nb::arg("with_commit"));
   module.def(
       "read_paths",
       [](const Texts& paths, const std::string& columns) {
-        return lines_of(read_paths(paths, columns).records);
+        return lines_of(load_records(paths, {}, columns));
       },
       WithoutGil());
   module.def("save", save, nb::arg("lines"), nb::arg("database").none(), WithoutGil());
   module.def(
-      "history",
-      [](const Location& database) {
-        Store store = Store::open(database, Store::IfAbsent::refuse);
-        return lines_of(load_in_order(store));
-      },
+      "history", [](const HistoryLocation& database) { return lines_of(stored_records(database)); },
       nb::arg("database").none(), WithoutGil());
 
   module.def("summary",
@@ -79,25 +86,24 @@ void bind_records(nb::module_& module) {
       "export_to_asv",
       [](const std::string& line, const std::string& folder, const std::string& project,
          const std::string& repository, const std::string& branch) {
-        const std::string remote = without_credentials(repository);
-        export_to_asv(
-            {parsed(line)}, folder,
-            {project, remote.empty() ? repository_root().value_or(".") : remote, remote, {branch}},
-            AsvNames::as_given);
+        add_to_asv(parsed(line), folder, project, repository, branch);
       },
       WithoutGil());
   module.def("without_credentials",
              [](const std::string& url) { return without_credentials(url); });
   module.def("write_file", [](const std::string& path, const std::string& text,
                               const std::string& drafts) { write_file(path, text, drafts); });
-  module.def("with_asv_lock", [](const std::string& folder, const nb::callable& work) {
-    std::optional<AsvLock> lock;
-    {
-      const nb::gil_scoped_release waiting;
-      lock.emplace(folder);
-    }
-    return work();
-  });
+  module.def(
+      "with_asv_lock",
+      [](const std::string& folder, const nb::callable& work) {
+        std::optional<AsvLock> lock;
+        {
+          const nb::gil_scoped_release waiting;
+          lock.emplace(folder);
+        }
+        return work();
+      },
+      nb::sig("def with_asv_lock(folder: str, work: collections.abc.Callable[[], T], /) -> T"));
 }
 
 }  // namespace hiwater

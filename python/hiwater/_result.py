@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from hiwater import _core
 
@@ -11,48 +11,22 @@ Json = dict[str, Any]
 Quantity = str | float
 """A number in base units, or text such as "2GiB" or "300ms"."""
 
-Number = TypeVar("Number", int, float)
 
-UNITS: dict[str, str] = {}
-"""Of each figure that a `Result` has as an attribute."""
+UNITS = _core.metric_units()
+"""Of each metric of the catalogue, which a `Result` has as an attribute."""
+
+if TYPE_CHECKING:
+    from hiwater._core import Figures
+else:
+    Figures = object
 
 
 def in_base_units(quantity: Quantity, unit: str, where: str) -> float:
     return _core.parse_quantity(str(quantity), unit, where)
 
 
-class Figure(Generic[Number]):
-    def __init__(self, kind: type[Number], unit: str) -> None:
-        self.kind: type[Number] = kind
-        self.unit = unit
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-        UNITS[name] = self.unit
-
-    def __get__(self, result: Result | None, owner: type | None = None) -> Number | None:
-        value = None if result is None else result.value(self.name)
-        return None if value is None else self.kind(value)
-
-
-class Result:
+class Result(Figures):
     """Figures in base units. One that is unknown is None, and `why` gives the reason."""
-
-    time = Figure(float, "seconds")
-    cpu_time = Figure(float, "seconds")
-    gpu_time = Figure(float, "seconds")
-    launch_time = Figure(float, "seconds")
-    host_peak = Figure(int, "bytes")
-    host_growth = Figure(int, "bytes")
-    gpu_peak = Figure(int, "bytes")
-    gpu_growth = Figure(int, "bytes")
-    gpu_allocated = Figure(int, "bytes")
-    gpu_leaked = Figure(int, "bytes")
-    allocator_peak = Figure(int, "bytes")
-    allocator_live = Figure(int, "bytes")
-    gpu_util = Figure(float, "percent")
-    gpu_util_peak = Figure(float, "percent")
-    gpu_energy = Figure(float, "joules")
 
     def __init__(self, data: Json) -> None:
         self.data = data
@@ -88,12 +62,33 @@ class Result:
         return str(self.data["metrics"].get(metric, {}).get("unavailable", "it was not measured"))
 
     def __repr__(self) -> str:
-        return _core.summary(json.dumps({"hiwater": 1, "results": [self.data]})).rstrip()
+        return _core.summary(record_line(self)).rstrip()
 
     def _repr_html_(self) -> str:
         from html import escape
 
         return f"<pre>{escape(repr(self))}</pre>"
+
+
+class Figure:
+    """A metric as an attribute. An instance's own attribute of that name goes before it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.kind = int if UNITS[name] == "bytes" else float
+
+    def __get__(self, result: Result | None, owner: type | None = None) -> float | None:
+        value = None if result is None else result.value(self.name)
+        return None if value is None else self.kind(value)
+
+
+for _name in UNITS:
+    setattr(Result, _name, Figure(_name))
+
+
+def record_line(result: Result) -> str:
+    """As the core takes it."""
+    return json.dumps({"hiwater": 1, "results": [result.data]})
 
 
 def metric_of(name: str, figure: float | str) -> Json:

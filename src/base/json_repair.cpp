@@ -15,8 +15,10 @@ namespace {
 
 class Repairer {
  public:
-  Repairer(std::string_view text, const std::string& source, int first_line)
-      : text_(text), rest_(text), source_(source), first_line_(first_line) {}
+  enum class Dialect { strict, with_comments };
+
+  Repairer(std::string_view text, const std::string& source, int first_line, Dialect dialect)
+      : text_(text), rest_(text), source_(source), first_line_(first_line), dialect_(dialect) {}
 
   std::string run() {
     value(0);
@@ -37,8 +39,19 @@ class Repairer {
                             rest_.substr(0, rest_.find('\n'))));
   }
 
+  bool skip_comment() {
+    if (dialect_ == Dialect::strict || !(rest_.starts_with("//") || rest_.starts_with("/*")))
+      return false;
+    const std::string_view ending = rest_[1] == '/' ? "\n" : "*/";
+    const std::size_t end = rest_.find(ending, 2);
+    rest_.remove_prefix(end == std::string_view::npos ? rest_.size() : end + ending.size());
+    return true;
+  }
+
   char peek() {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+    do {
+      rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+    } while (skip_comment());
     return rest_.empty() ? '\0' : rest_.front();
   }
 
@@ -63,6 +76,10 @@ class Repairer {
     const char closer = first == '{' ? '}' : ']';
     if (take(closer)) return;
     do {
+      if (dialect_ == Dialect::with_comments && peek() == closer) {
+        out_.pop_back();  // The trailing comma.
+        break;
+      }
       if (first == '{') {
         if (peek() != '"') fail("expected a name in double quotes");
         string();
@@ -74,7 +91,8 @@ class Repairer {
   }
 
   void word() {
-    const std::string_view token = rest_.substr(0, rest_.find_first_of(" \t\r\n,]}"));
+    const std::string_view token = rest_.substr(
+        0, rest_.find_first_of(dialect_ == Dialect::strict ? " \t\r\n,]}" : " \t\r\n,]}/"));
     if (token == "true" || token == "false" || token == "null") return copy(token.size());
     double number = 0;
     const auto [stop, error] = std::from_chars(token.data(), token.data() + token.size(), number);
@@ -126,13 +144,18 @@ class Repairer {
   std::string_view rest_;
   const std::string& source_;
   int first_line_;
+  Dialect dialect_;
   std::string out_;
 };
 
 }  // namespace
 
 std::string repaired(std::string_view text, const std::string& source, int first_line) {
-  return Repairer(text, source, first_line).run();
+  return Repairer(text, source, first_line, Repairer::Dialect::strict).run();
+}
+
+std::string without_comments(std::string_view text, const std::string& source) {
+  return Repairer(text, source, 1, Repairer::Dialect::with_comments).run();
 }
 
 }  // namespace hiwater::json

@@ -13,4 +13,7 @@ constexpr std::string_view nan_stand_in = "-1.7976931348623157e+308";
 /// `Error` with the line and column for anything else.
 std::string repaired(std::string_view text, const std::string& source, int first_line);
 
+/// The same for a file that people edit, which may also have comments and trailing commas.
+std::string without_comments(std::string_view text, const std::string& source);
+
 }  // namespace hiwater::json

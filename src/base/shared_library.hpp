@@ -27,12 +27,11 @@ class SharedLibrary {
   }
 
   /// The first of `names` that the installed version has, or null.
-  template <class Function>
-  Function* find(std::initializer_list<const char*> names) const {
+  void* find(std::initializer_list<const char*> names) const {
     for (const char* name : names) {
       void* address = ::dlsym(handle_, name);
       void* preloaded = address && preloads_first_ ? ::dlsym(RTLD_DEFAULT, name) : nullptr;
-      if (address) return reinterpret_cast<Function*>(preloaded ? preloaded : address);
+      if (address) return preloaded ? preloaded : address;
     }
     return nullptr;
   }
@@ -43,5 +42,42 @@ class SharedLibrary {
   void* handle_;
   bool preloads_first_ = false;
 };
+
+/// A function of such a library, under the first of its names that the installed version has.
+template <class Signature>
+class LibraryFunction;
+
+template <class Returned, class... Arguments>
+class LibraryFunction<Returned(Arguments...)> {
+ public:
+  using Pointer = Returned (*)(Arguments...);
+
+  LibraryFunction(const SharedLibrary& library, std::initializer_list<const char*> names)
+      : name_(*names.begin()), address_(reinterpret_cast<Pointer>(library.find(names))) {}
+
+  explicit operator bool() const { return address_ != nullptr; }
+  const char* name() const { return name_; }
+  Pointer address() const { return address_; }
+
+  /// Throws if the library lacks it.
+  Returned operator()(Arguments... arguments) const {
+    if (!address_) throw Error(std::string("the installed library has no ") + name_, "upgrade it");
+    return address_(arguments...);
+  }
+
+ private:
+  const char* name_;
+  Pointer address_;
+};
+
+/// Never called. Deduction drops a function's attributes, which a template argument may not have.
+template <class Returned, class... Arguments>
+LibraryFunction<Returned(Arguments...)> bound_like(Returned (*)(Arguments...));
+
+/// A member for a function that a header declares, from the class's own `library_`.
+#define HIWATER_BIND(member, function)       \
+  decltype(bound_like(&::function)) member { \
+    library_, { #function }                  \
+  }
 
 }  // namespace hiwater

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/vocabulary.hpp"
+
 namespace hiwater {
 
 std::deque<detail::CaseSpec>& registered_cases() {
@@ -100,8 +102,9 @@ std::vector<PlannedCase> plan_cases(const std::deque<detail::CaseSpec>& specs,
     }
   }
   if (!unused.empty()) {
-    throw Error(fmt::format("--axis: no case has an axis named '{}'", unused.begin()->first),
-                "--list shows the cases");
+    throw Error(
+        fmt::format("{}: no case has an axis named '{}'", vocabulary().axis, unused.begin()->first),
+        fmt::format("{} shows the cases", vocabulary().list_cases));
   }
   return all;
 }

@@ -1,5 +1,8 @@
-hiwater_layer(cli INCLUDES base record probe measure trace bench formats history judge term report ops
-              EXCEPT main.cpp describe.cpp)
+add_subdirectory(args)
+
+# A door: it parses, calls one operation, and shows its answer.
+hiwater_layer(cli INCLUDES base record judge term report ops cli/args
+              EXCEPT args/ main.cpp describe.cpp)
 
 add_executable(hiwater_program main.cpp)
 set_target_properties(hiwater_program PROPERTIES OUTPUT_NAME hiwater)

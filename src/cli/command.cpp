@@ -4,13 +4,18 @@ namespace hiwater {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands{
-      run_command(),          leaks_command(),   leaks_start_command(), leaks_check_command(),
-      devices_command(),      watch_command(),   versus_command(),      compare_command(),
-      check_command(),        changes_command(), report_command(),      show_command(),
-      import_command(),       history_command(), forget_command(),      export_command(),
-      gbench_to_asv_command()};
+#define HIWATER_COMMAND(name) name##_command::command(),
+#include "cli/commands.def"
+#undef HIWATER_COMMAND
+  };
   for (Command& command : commands) command.options.push_back(help_option);
   return commands;
+}
+
+std::string pattern_in(const Arguments& arguments) {
+  if (arguments.operands().size() > 1)
+    throw Error("give one pattern", "put quotes around one that has spaces or *");
+  return arguments.operands().empty() ? "" : arguments.operands().front();
 }
 
 }  // namespace hiwater

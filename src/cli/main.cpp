@@ -5,7 +5,9 @@
 #include "base/ticker.hpp"
 #include "cli/args/help.hpp"
 #include "cli/args/output.hpp"
+#include "cli/args/vocabulary.hpp"
 #include "cli/command.hpp"
+#include "term/table.hpp"
 
 namespace hiwater {
 namespace {
@@ -18,15 +20,30 @@ void occupy_closed_streams() {
   }
 }
 
+std::string overview_of(const std::vector<Command>& commands) {
+  Table table("ll", 2);
+  for (const Command& command : commands) table.add({{command.name}, {command.summary}});
+  return fmt::format(
+      "hiwater: time, peak memory and leaks of GPU and CPU code\n\n"
+      "usage: hiwater COMMAND [OPTION]…\n\n{}\n"
+      "`hiwater COMMAND --help` lists a command's options, and `hiwater --version` the version.\n",
+      table.render({}));
+}
+
+std::string help_of(const Command& command) {
+  return fmt::format("hiwater {0}: {1}\n\nusage: hiwater {0} {2}\n\n{3}", command.name,
+                     command.summary, command.usage, help_for(command.options));
+}
+
 int dispatch(std::vector<std::string> words) {
   const std::vector<Command> commands = all_commands();
   if (words.empty()) {
-    tell(help_for(commands));
+    tell(overview_of(commands));
     return exit_status::bad_input;
   }
   if (words[0] == "help" && words.size() > 1) words = {words[1], "--help"};
   if (words[0] == "--version" || words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
-    print(words[0] == "--version" ? "hiwater " HIWATER_VERSION "\n" : help_for(commands));
+    print(words[0] == "--version" ? "hiwater " HIWATER_VERSION "\n" : overview_of(commands));
     return exit_status::fine;
   }
   for (const Command& command : commands) {
@@ -39,8 +56,8 @@ int dispatch(std::vector<std::string> words) {
 
     const Arguments arguments(fmt::format("hiwater {}", command.name), command.options,
                               command.operands, {words.begin() + 1, words.end()});
-    if (!arguments.has("help")) return command.run(arguments);
-    print(help_for(command));
+    if (!arguments.has(help_option)) return command.run(arguments);
+    print(help_of(command));
     return exit_status::fine;
   }
   throw Error(fmt::format("unknown command '{}'", words[0]),
@@ -54,6 +71,7 @@ int main(int argc, char** argv) {
   using namespace hiwater;
   int status = exit_status::bad_input;
   try {
+    use_vocabulary(command_line_vocabulary);
     occupy_closed_streams();
     status = dispatch({argv + 1, argv + argc});
   } catch (const Error& error) {

@@ -2,25 +2,28 @@
 
 // What the commands that give verdicts share: options, outputs and the exit status.
 
+#include <string>
+
 #include "cli/args/arguments.hpp"
 #include "judge/verdict.hpp"
 #include "report/briefing.hpp"
 
 namespace hiwater {
 
-constexpr Option threshold_option{"threshold", "PERCENT",
-                                  "the least change that matters; 2% by default"};
-constexpr Option strict_option{"strict", nullptr,
-                               "exit 3 if anything is unsure, has failed or has vanished"};
-constexpr Option markdown_option{"markdown", "[FILE]",
-                                 "write the answer for a pull request or a job summary"};
+constexpr ShareOption threshold_option{
+    {"threshold", "PERCENT", "the least change that matters; 2% by default"}};
+constexpr ShareOption step_option{
+    {"threshold", "PERCENT", "the least change that matters; 1% by default"}};
+constexpr TextOption branch_option{{"branch", "NAME", "only the runs of this branch"}};
+constexpr Switch strict_option{
+    {"strict", nullptr, "exit 3 if anything is unsure, has failed or has vanished"}};
+constexpr TextOption markdown_option{
+    {"markdown", "[FILE]", "write the answer for a pull request or a job summary"}};
 
-/// Making one finds what is wrong with the options, before the work is done.
+/// Making one finds what is wrong with the outputs, before the work is done.
 class VerdictOutput {
  public:
-  VerdictOutput(const Arguments& arguments, double usual_threshold = default_threshold);
-
-  double threshold() const { return threshold_; }
+  explicit VerdictOutput(const Arguments& arguments);
 
   void send(const Briefing& briefing, const std::string& json) const;
 
@@ -29,7 +32,6 @@ class VerdictOutput {
 
  private:
   const Arguments& arguments_;
-  double threshold_;
 };
 
 }  // namespace hiwater

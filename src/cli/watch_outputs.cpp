@@ -16,13 +16,13 @@ namespace hiwater {
 // Prometheus scrapes once a minute unless told otherwise, and one scrape may fail.
 constexpr double usual_peak_window_seconds = 120;
 
-WatchOutputs::WatchOutputs(const Arguments& arguments)
-    : prometheus_path_(arguments.text("prometheus")),
-      prometheus_(arguments.duration("peak-window").value_or(usual_peak_window_seconds)) {
+WatchOutputs::WatchOutputs(const Choice& choice)
+    : prometheus_path_(choice.prometheus_path),
+      prometheus_(choice.peak_window_seconds.value_or(usual_peak_window_seconds)) {
   if (prometheus_path_) require_writable(*prometheus_path_);
-  const auto json = arguments.text("json");
-  const auto csv = arguments.text("csv");
-  const bool peaks = arguments.has("peaks");
+  const auto& json = choice.json_path;
+  const auto& csv = choice.csv_path;
+  const bool peaks = choice.only_peaks;
   if ((json && json == csv) || (peaks && (json == "-" || csv == "-"))) {
     throw Error("two of --json, --csv and --peaks would write to the same place",
                 "give one a file of its own");

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "base/descriptor.hpp"
-#include "cli/args/arguments.hpp"
 #include "record/watch_frame.hpp"
 #include "report/data/prometheus.hpp"
 #include "term/screen.hpp"
@@ -15,7 +14,15 @@ namespace hiwater {
 /// Everywhere that the frames of `hiwater watch` go.
 class WatchOutputs {
  public:
-  explicit WatchOutputs(const Arguments& arguments);
+  struct Choice {
+    std::optional<std::string> json_path;
+    std::optional<std::string> csv_path;
+    std::optional<std::string> prometheus_path;
+    std::optional<double> peak_window_seconds;
+    bool only_peaks = false;
+  };
+
+  explicit WatchOutputs(const Choice& choice);
 
   /// False once a reader has closed its pipe.
   bool show(WatchFrame frame);

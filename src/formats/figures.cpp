@@ -46,6 +46,7 @@ void take_statistics(Metric& metric, const json::Node& from,
 void take_date(Record& record, const std::string& date) {
   record.started_unix_time = parse_date(date);
   if (record.started_unix_time || date.empty() || record.results.empty()) return;
+  // The sentence is stored, and so part of how a second import is known. No door may change it.
   record.results.front().warnings.emplace_back(
       "the file's date is in a form that could be misread; give --date");
 }

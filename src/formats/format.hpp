@@ -2,13 +2,13 @@
 
 // A reader turns one format into records, and touches no file or database.
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/json_reader.hpp"
+#include "base/json_split.hpp"
 #include "record/record.hpp"
 
 namespace hiwater {
@@ -33,29 +33,31 @@ struct TextInput {
   bool is_padded = false;  ///< See `json::Document`.
 };
 
-// Each returns nothing if the input is not in its format, and throws if it is, but is broken.
 using MaybeRecord = std::optional<Record>;
 
-MaybeRecord read_asv(const json::Node& root, const ReadHints& hints);
-MaybeRecord read_gbench_json(const json::Node& root, const ReadHints& hints);
-MaybeRecord read_hyperfine(const json::Node& root, const ReadHints& hints);
-MaybeRecord read_nvbench(const json::Node& root, const ReadHints& hints);
-MaybeRecord read_pytest_benchmark(const json::Node& root, const ReadHints& hints);
+/// A format has the readers that fit it. Each returns nothing if the input is not in its format,
+/// and throws if it is, but is broken.
+struct Format {
+  const char* title;   ///< For people. Formats of one tool share it.
+  const char* source;  ///< The name that its records store. Null if they bring their own.
 
-MaybeRecord read_dmon(const TextInput& input);
-MaybeRecord read_gbench_csv(const TextInput& input);
-MaybeRecord read_mprof(const TextInput& input);
-MaybeRecord read_nvidia_smi(const TextInput& input);
-MaybeRecord read_rocm_smi_text(const TextInput& input);
+  /// For each JSON object of a file.
+  MaybeRecord (*read_document)(const json::Node& root, const ReadHints& hints) = nullptr;
+  /// For those that no `read_document` takes, together, as the rounds of a log.
+  MaybeRecord (*read_rounds)(const std::vector<json::Node>& rounds) = nullptr;
+  /// For a file that is not JSON.
+  MaybeRecord (*read_text)(const TextInput& input) = nullptr;
+  /// A shortcut for a large file. It leaves any doubt, and any fault, to the other readers.
+  MaybeRecord (*read_in_slices)(const json::AppendBlock& append_block) = nullptr;
 
-/// Adds some more of a file to the text. False at its end.
-using AppendBlock = std::function<bool(std::string&)>;
+  /// Members, parted by spaces, by which broken JSON is known to be meant as results.
+  const char* telltale_keys = "";
+  /// Whether a record with no results says something, and is kept.
+  bool may_be_empty = false;
+};
 
-/// A shortcut for files laid out as Google Benchmark writes them: a large one read whole takes
-/// three times its size. It leaves any other, and any fault, to `read_gbench_json`.
-MaybeRecord read_gbench_json_in_slices(const AppendBlock& append_block);
-
-/// Takes every document of a file, as each is one round of a log.
-MaybeRecord read_rocm_smi_json(const std::vector<json::Node>& rounds);
+#define HIWATER_FORMAT(name) Format name##_format();
+#include "formats/formats.def"
+#undef HIWATER_FORMAT
 
 }  // namespace hiwater

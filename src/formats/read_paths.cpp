@@ -33,12 +33,15 @@ std::vector<Record> read_if_large(const std::string& path) {
   if (path == "-" || ::stat(path.c_str(), &status) != 0 || status.st_size < 128 * kib ||
       status.st_size > largest_input)
     return {};
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  return read_in_slices(path, [&](std::string& text) {
-    const std::size_t before = text.size();
-    text.resize(before + block_bytes);
-    text.resize(before + std::max<ssize_t>(::read(file.number(), &text[before], block_bytes), 0));
-    return text.size() > before;
+  return read_in_slices(path, [&]() -> json::AppendBlock {
+    const auto file = std::make_shared<Descriptor>(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    return [file](std::string& text) {
+      const std::size_t before = text.size();
+      text.resize(before + block_bytes);
+      text.resize(before +
+                  std::max<ssize_t>(::read(file->number(), &text[before], block_bytes), 0));
+      return text.size() > before;
+    };
   });
 }
 
@@ -50,10 +53,7 @@ std::string padded_text_of(const std::string& path) {
 
 bool seems_to_hold_results(std::string_view text) {
   const std::string_view head = text.substr(0, 65536);
-  for (const char* mark : {"\"hiwater\"", "\"benchmarks\"", "\"context\"", "\"machine_info\"",
-                           "\"commit_hash\"", "\"results\"", "\"card0\"", "\"sm_version\""}) {
-    if (head.find(mark) != std::string_view::npos) return true;
-  }
+  if (has_telltale_key(head)) return true;
   return head.find('{') == std::string_view::npos;  // Then it was a table's reader that threw.
 }
 
@@ -69,7 +69,7 @@ class PathReader {
       if (found_.files > before) return;
       throw Error(fmt::format("{}: the folder holds no results{}", path,
                               found_.warnings.empty() ? "" : "; " + found_.warnings.back()),
-                  known_formats);
+                  known_formats());
     }
     if (keep(read_if_large(path))) return;
     const std::string text = padded_text_of(path);
@@ -82,24 +82,24 @@ class PathReader {
     throw Error(
         fmt::format("{}: {}", path,
                     text.empty() ? "the file is empty" : "it holds no results in a known format"),
-        known_formats);
+        known_formats());
   }
 
   FoundRecords take() { return std::move(found_); }
 
  private:
-  static constexpr const char* known_formats =
-      "hiwater reads its own records, Google Benchmark, nvbench, pytest-benchmark, hyperfine, ASV, "
-      "mprof, nvidia-smi and rocm-smi";
+  static std::string known_formats() { return "hiwater reads " + titles_of_formats(); }
 
   bool keep(std::vector<Record> records) {
-    std::erase_if(records, [](const Record& record) {
-      return record.results.empty() && record.source.is_dated_by_commit();
-    });
     if (records.empty()) return false;
     ++found_.files;
-    for (Record& record : records)
-      take_ ? take_(std::move(record)) : found_.records.push_back(std::move(record));
+    for (Record& record : records) {
+      if (take_) {
+        take_(std::move(record));
+      } else {
+        found_.records.push_back(std::move(record));
+      }
+    }
     return true;
   }
 

@@ -8,7 +8,8 @@
 #include <unordered_set>
 
 #include "base/environment.hpp"
-#include "probe/git/repository.hpp"
+#include "base/if_known.hpp"
+#include "base/vocabulary.hpp"
 
 namespace hiwater {
 namespace {
@@ -18,7 +19,10 @@ using Hashes = std::unordered_set<std::string>;
 constexpr std::size_t most_recent_commits = 50;
 constexpr std::size_t most_results_without_commits = 50'000;
 
-Hashes set_of(const std::vector<std::string>& hashes) { return {hashes.begin(), hashes.end()}; }
+/// Empty where git cannot say. The records' own word is then all that there is.
+Hashes set_of(const Reading<Repository::Hashes>& hashes) {
+  return hashes ? Hashes(hashes->begin(), hashes->end()) : Hashes();
+}
 
 template <class Wanted>
 std::vector<StoredRun> those_of(const std::vector<StoredRun>& runs, Wanted is_wanted) {
@@ -28,32 +32,35 @@ std::vector<StoredRun> those_of(const std::vector<StoredRun>& runs, Wanted is_wa
   return kept;
 }
 
-std::vector<std::string> likely_bases() {
+std::vector<std::string> likely_bases(const Repository& repository) {
   std::vector<std::string> names{
       environment_variable("GITHUB_BASE_REF").value_or(""),
-      environment_variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME").value_or(""), default_branch(),
-      "main", "master"};
+      environment_variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME").value_or(""),
+      if_known(repository.default_branch()).value_or(""), "main", "master"};
   std::erase(names, "");
   return names;
 }
 
 /// Shallow clones know few commits, so a record's own word for its branch counts too.
-std::vector<StoredRun> runs_on(const std::string& branch, const std::vector<StoredRun>& runs,
-                               const Hashes& in_git, bool& is_known) {
-  Hashes on_branch = set_of(ancestry_of(branch));
-  on_branch.merge(set_of(ancestry_of("origin/" + branch)));
-  is_known = false;
-  return those_of(runs, [&](const std::optional<Commit>& commit) {
+/// Nothing if no run is known to be of the branch.
+std::optional<std::vector<StoredRun>> runs_on(const std::string& branch,
+                                              const std::vector<StoredRun>& runs,
+                                              const Hashes& in_git, const Repository& repository) {
+  Hashes on_branch = set_of(repository.ancestry_of(branch));
+  on_branch.merge(set_of(repository.ancestry_of("origin/" + branch)));
+  bool is_known = false;
+  std::vector<StoredRun> on_it = those_of(runs, [&](const std::optional<Commit>& commit) {
     const bool is_on = commit && (on_branch.contains(commit->hash) || commit->branch == branch);
     is_known = is_known || is_on;
     return is_on || !commit || (commit->branch.empty() && !in_git.contains(commit->hash));
   });
+  return is_known ? std::optional(std::move(on_it)) : std::nullopt;
 }
 
 }  // namespace
 
-std::vector<StoredRun> newest_runs(const std::vector<StoredRun>& runs) {
-  const auto head = look_up_commit("HEAD");
+std::vector<StoredRun> newest_runs(const std::vector<StoredRun>& runs,
+                                   const std::optional<Commit>& head) {
   std::vector<StoredRun> newest =
       those_of(runs, [&](auto& commit) { return head && commit && commit->hash == head->hash; });
   if (newest.empty()) newest = runs;
@@ -63,23 +70,22 @@ std::vector<StoredRun> newest_runs(const std::vector<StoredRun>& runs) {
 }
 
 BaseRuns base_runs(const std::vector<StoredRun>& runs, const std::optional<Commit>& commit,
-                   const std::optional<std::string>& branch) {
-  const Hashes in_git = set_of(commits_oldest_first());
+                   const std::optional<std::string>& branch, const Repository& repository) {
+  const Hashes in_git = set_of(repository.all_commits());
   BaseRuns base{"", runs};
-  for (const std::string& name : branch ? std::vector{*branch} : likely_bases()) {
-    bool is_known = false;
-    std::vector<StoredRun> on_it = runs_on(name, runs, in_git, is_known);
-    if (!is_known) continue;
-    base = {name, std::move(on_it)};
+  for (const std::string& name : branch ? std::vector{*branch} : likely_bases(repository)) {
+    auto on_it = runs_on(name, runs, in_git, repository);
+    if (!on_it) continue;
+    base = {name, std::move(*on_it)};
     break;
   }
   if (branch && base.branch.empty())
-    throw Error(fmt::format("--base: the history has no runs of '{}'", *branch),
-                "`hiwater history --runs` lists what it has");
+    throw Error(fmt::format("{}: the history has no runs of '{}'", vocabulary().base, *branch),
+                fmt::format("{} lists what it has", vocabulary().list_runs));
   if (!commit) return base;
 
   // What the base gained after the branch left it is not the branch's doing.
-  const Hashes ancestors = set_of(ancestry_of(commit->hash));
+  const Hashes ancestors = set_of(repository.ancestry_of(commit->hash));
   bool is_past_it = false;
   base.runs = those_of(base.runs, [&](const std::optional<Commit>& other) {
     const bool is_it = other && other->hash == commit->hash;
@@ -91,6 +97,12 @@ BaseRuns base_runs(const std::vector<StoredRun>& runs, const std::optional<Commi
   if (base.runs.empty() && commit->dirty)
     base.runs = those_of(runs, [&](auto& other) { return is_same_code(other, commit); });
   return base;
+}
+
+std::vector<StoredRun> runs_of_branch(const std::vector<StoredRun>& runs,
+                                      const std::optional<std::string>& branch,
+                                      const Repository& repository) {
+  return branch ? base_runs(runs, std::nullopt, branch, repository).runs : runs;
 }
 
 std::vector<StoredRun> recent_runs(const std::vector<StoredRun>& runs,
@@ -121,7 +133,11 @@ std::vector<StoredRun> recent_runs(const std::vector<StoredRun>& runs,
     const bool is_full =
         commits.size() >= most_recent_commits || results >= most_results_without_commits;
     if (is_full && !(heading.commit && commits.contains(heading.commit->hash))) continue;
-    heading.commit ? void(commits.insert(heading.commit->hash)) : void(results += run.result_count);
+    if (heading.commit) {
+      commits.insert(heading.commit->hash);
+    } else {
+      results += run.result_count;
+    }
     recent.push_back(run);
   }
   std::reverse(recent.begin(), recent.end());

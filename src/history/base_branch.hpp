@@ -7,12 +7,14 @@
 #include <vector>
 
 #include "history/store.hpp"
+#include "probe/git/repository.hpp"
 
 namespace hiwater {
 
-/// Those of the commit that is checked out, if it has any, or else of the last. `runs` are in
+/// Those of `head`, if it has any, or else of the last. `runs` are in
 /// order.
-std::vector<StoredRun> newest_runs(const std::vector<StoredRun>& runs);
+std::vector<StoredRun> newest_runs(const std::vector<StoredRun>& runs,
+                                   const std::optional<Commit>& head);
 
 struct BaseRuns {
   std::string branch;  ///< Empty if there is none to tell the runs by.
@@ -22,7 +24,12 @@ struct BaseRuns {
 /// The runs of the base branch that come before `commit`, in order. With no branch given it is the
 /// target of a merge request, the remote's default, main or master: the first that has runs.
 BaseRuns base_runs(const std::vector<StoredRun>& runs, const std::optional<Commit>& commit,
-                   const std::optional<std::string>& branch);
+                   const std::optional<std::string>& branch, const Repository& repository);
+
+/// All of `runs` if no branch is given.
+std::vector<StoredRun> runs_of_branch(const std::vector<StoredRun>& runs,
+                                      const std::optional<std::string>& branch,
+                                      const Repository& repository);
 
 /// For each machine that one of `records` is from, enough of its last runs to know its noise.
 std::vector<StoredRun> recent_runs(const std::vector<StoredRun>& runs,

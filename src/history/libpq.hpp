@@ -2,8 +2,6 @@
 
 // The few calls of libpq that we make. It pulls in twenty libraries, so it is loaded on demand.
 
-#include <type_traits>
-
 #include "base/shared_library.hpp"
 
 namespace hiwater {
@@ -30,28 +28,25 @@ struct Libpq {
 
   SharedLibrary library;
 
-#define HIWATER_LIBPQ(member, name, ...) \
-  std::add_pointer_t<__VA_ARGS__> member = library.find<__VA_ARGS__>({#name})
-  HIWATER_LIBPQ(parse, PQconninfoParse, Setting*(const char*, char**));
-  HIWATER_LIBPQ(free_settings, PQconninfoFree, void(Setting*));
-  HIWATER_LIBPQ(connect, PQconnectdbParams,
-                Connection*(const char* const*, const char* const*, int));
-  HIWATER_LIBPQ(ping, PQpingParams, int(const char* const*, const char* const*, int));
-  HIWATER_LIBPQ(finish, PQfinish, void(Connection*));
-  HIWATER_LIBPQ(status, PQstatus, int(const Connection*));
-  HIWATER_LIBPQ(message, PQerrorMessage, char*(const Connection*));
-  HIWATER_LIBPQ(on_notice, PQsetNoticeProcessor,
-                void*(Connection*, void (*)(void*, const char*), void*));
-  HIWATER_LIBPQ(execute, PQexecParams,
-                Answer*(Connection*, const char*, int, const unsigned*, const char* const*,
-                        const int*, const int*, int));
-  HIWATER_LIBPQ(answer_status, PQresultStatus, int(const Answer*));
-  HIWATER_LIBPQ(rows, PQntuples, int(const Answer*));
-  HIWATER_LIBPQ(columns, PQnfields, int(const Answer*));
-  HIWATER_LIBPQ(value, PQgetvalue, char*(const Answer*, int, int));
+  LibraryFunction<Setting*(const char*, char**)> parse{library, {"PQconninfoParse"}};
+  LibraryFunction<void(Setting*)> free_settings{library, {"PQconninfoFree"}};
+  LibraryFunction<Connection*(const char* const*, const char* const*, int)> connect{
+      library, {"PQconnectdbParams"}};
+  LibraryFunction<int(const char* const*, const char* const*, int)> ping{library, {"PQpingParams"}};
+  LibraryFunction<void(Connection*)> finish{library, {"PQfinish"}};
+  LibraryFunction<int(const Connection*)> status{library, {"PQstatus"}};
+  LibraryFunction<char*(const Connection*)> message{library, {"PQerrorMessage"}};
+  LibraryFunction<void*(Connection*, void (*)(void*, const char*), void*)> on_notice{
+      library, {"PQsetNoticeProcessor"}};
+  LibraryFunction<Answer*(Connection*, const char*, int, const unsigned*, const char* const*,
+                          const int*, const int*, int)>
+      execute{library, {"PQexecParams"}};
+  LibraryFunction<int(const Answer*)> answer_status{library, {"PQresultStatus"}};
+  LibraryFunction<int(const Answer*)> rows{library, {"PQntuples"}};
+  LibraryFunction<int(const Answer*)> columns{library, {"PQnfields"}};
+  LibraryFunction<char*(const Answer*, int, int)> value{library, {"PQgetvalue"}};
 
-  HIWATER_LIBPQ(clear, PQclear, void(Answer*));
-#undef HIWATER_LIBPQ
+  LibraryFunction<void(Answer*)> clear{library, {"PQclear"}};
 };
 
 }  // namespace hiwater

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "probe/git/repository.hpp"
+#include "base/if_known.hpp"
+#include "base/vocabulary.hpp"
 
 namespace hiwater {
 namespace {
@@ -27,7 +28,7 @@ std::vector<StoredRun> runs_where(const std::vector<StoredRun>& all, const std::
   }
   if (found.empty() || prefix.empty())
     throw Error(fmt::format("no stored {} starts with '{}'", what, prefix),
-                "`hiwater history --runs` lists them");
+                fmt::format("{} lists them", vocabulary().list_runs));
   return found;
 }
 
@@ -38,7 +39,7 @@ std::optional<double> time_of(const Record& record) {
                                                    : record.started_unix_time;
 }
 
-void put_in_order(std::vector<StoredRun>& runs, const std::vector<std::string>& git_order) {
+void put_in_order(std::vector<StoredRun>& runs, const Repository& repository) {
   using Place = std::tuple<double, std::size_t, std::size_t>;  // By time, in git, and as added.
   std::unordered_map<std::string, Place> of_commit;
   for (std::size_t i = 0; i < runs.size(); ++i) {
@@ -46,6 +47,7 @@ void put_in_order(std::vector<StoredRun>& runs, const std::vector<std::string>& 
     if (run.commit) of_commit.try_emplace(run.commit->hash, time_of(run).value_or(0), 0, i);
   }
   // Rebases and wrong clocks date a commit before its parent, so time is made never to go back.
+  const auto git_order = if_known(repository.all_commits()).value_or(Repository::Hashes());
   double latest = 0;
   for (std::size_t i = 0; i < git_order.size(); ++i) {
     const auto known = of_commit.find(git_order[i]);
@@ -67,22 +69,24 @@ void put_in_order(std::vector<StoredRun>& runs, const std::vector<std::string>& 
   runs = std::move(ordered);
 }
 
-std::vector<StoredRun> runs_in_order(Store& store) {
+std::vector<StoredRun> runs_in_order(Store& store, const Repository& repository) {
   std::vector<StoredRun> runs = store.runs();
-  put_in_order(runs, commits_oldest_first());
+  put_in_order(runs, repository);
   return runs;
 }
 
-std::vector<Record> load_in_order(Store& store) { return store.records(runs_in_order(store)); }
+std::vector<Record> load_in_order(Store& store, const Repository& repository) {
+  return store.records(runs_in_order(store, repository));
+}
 
 std::vector<StoredRun> runs_with_id(const std::vector<StoredRun>& runs, const std::string& prefix) {
   return runs_where(runs, prefix, "run", [](const StoredRun& run) { return run.id; });
 }
 
 std::vector<StoredRun> runs_of_commit(const std::vector<StoredRun>& runs,
-                                      const std::string& revision) {
+                                      const std::string& revision, const Repository& repository) {
   return runs_where(
-      runs, look_up_commit(revision).value_or(Commit{revision}).hash, "commit",
+      runs, if_known(repository.look_up(revision)).value_or(Commit{revision}).hash, "commit",
       [](const StoredRun& run) { return run.heading.commit ? run.heading.commit->hash : ""; });
 }
 

@@ -4,7 +4,8 @@
 
 #include <utility>
 #include "base/digest.hpp"
-#include "probe/git/repository.hpp"
+#include "base/if_known.hpp"
+#include "base/vocabulary.hpp"
 #include "probe/host/machine.hpp"
 #include "record/record_json.hpp"
 #include "record/remote.hpp"
@@ -15,13 +16,13 @@ Provenance::Provenance(Overrides overrides) : overrides_(std::move(overrides)) {
   const std::optional<std::string>& revision = overrides_.commit;
   if (!revision) return;
   if (revision->empty() || revision->starts_with('-'))
-    throw Error(fmt::format("--commit: '{}' is no commit", *revision),
+    throw Error(fmt::format("{}: '{}' is no commit", vocabulary().commit, *revision),
                 "give a hash, a tag or a branch");
-  chosen_ = look_up_commit(*revision).value_or(Commit{*revision});
+  chosen_ = if_known(repository_.look_up(*revision)).value_or(Commit{*revision});
 }
 
 const std::optional<Commit>& Provenance::checked_out() {
-  if (!std::exchange(asked_git_, true)) checked_out_ = current_commit();
+  if (!std::exchange(asked_git_, true)) checked_out_ = if_known(repository_.checked_out());
   return checked_out_;
 }
 
@@ -38,7 +39,7 @@ void Provenance::correct(Record& record) {
   if (overrides_.unix_time && record.commit && !(chosen_ && chosen_->unix_time))
     record.commit->unix_time = overrides_.unix_time;
   if (overrides_.name && record.results.size() != 1) {
-    throw Error(fmt::format("--name: a file has {} results", record.results.size()),
+    throw Error(fmt::format("{}: a file has {} results", vocabulary().name, record.results.size()),
                 "it is for files with one, such as device logs");
   }
   if (overrides_.name) record.results.front().name = *overrides_.name;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "history/store.hpp"
+#include "probe/git/repository.hpp"
 
 namespace hiwater {
 
@@ -34,6 +35,7 @@ class Provenance {
  private:
   const std::optional<Commit>& checked_out();
 
+  Repository repository_;
   Overrides overrides_;
   std::optional<Commit> chosen_;
   std::optional<Commit> checked_out_;

@@ -3,6 +3,7 @@
 
 #include "base/shared_library.hpp"
 #include "base/text.hpp"
+#include "base/vocabulary.hpp"
 #include "history/database.hpp"
 
 namespace hiwater {
@@ -77,7 +78,8 @@ class Sqlite final : public Database {
 
  private:
   Error not_a_history() const {
-    return Error(fmt::format("{}: it is not a hiwater history", path_), "choose another with --db");
+    return Error(fmt::format("{}: it is not a hiwater history", path_),
+                 fmt::format("choose another with {}", vocabulary().database));
   }
 
   void require(int status) const {
@@ -91,22 +93,20 @@ class Sqlite final : public Database {
   }
 
   SharedLibrary library_;
-#define HIWATER_SQLITE(member, function) \
-  decltype(&function) member = library_.find<decltype(function)>({#function})
-  HIWATER_SQLITE(open_, sqlite3_open_v2);
-  HIWATER_SQLITE(close_, sqlite3_close);
-  HIWATER_SQLITE(busy_timeout_, sqlite3_busy_timeout);
-  HIWATER_SQLITE(prepare_, sqlite3_prepare_v2);
-  HIWATER_SQLITE(finalize_, sqlite3_finalize);
-  HIWATER_SQLITE(parameter_index_, sqlite3_bind_parameter_index);
-  HIWATER_SQLITE(bind_, sqlite3_bind_text64);
-  HIWATER_SQLITE(step_, sqlite3_step);
-  HIWATER_SQLITE(column_count_, sqlite3_column_count);
-  HIWATER_SQLITE(column_text_, sqlite3_column_text);
-  HIWATER_SQLITE(column_bytes_, sqlite3_column_bytes);
 
-  HIWATER_SQLITE(message_, sqlite3_errmsg);
-#undef HIWATER_SQLITE
+  HIWATER_BIND(open_, sqlite3_open_v2);
+  HIWATER_BIND(close_, sqlite3_close);
+  HIWATER_BIND(busy_timeout_, sqlite3_busy_timeout);
+  HIWATER_BIND(prepare_, sqlite3_prepare_v2);
+  HIWATER_BIND(finalize_, sqlite3_finalize);
+  HIWATER_BIND(parameter_index_, sqlite3_bind_parameter_index);
+  HIWATER_BIND(bind_, sqlite3_bind_text64);
+  HIWATER_BIND(step_, sqlite3_step);
+  HIWATER_BIND(column_count_, sqlite3_column_count);
+  HIWATER_BIND(column_text_, sqlite3_column_text);
+  HIWATER_BIND(column_bytes_, sqlite3_column_bytes);
+
+  HIWATER_BIND(message_, sqlite3_errmsg);
   std::string path_;
   sqlite3* handle_ = nullptr;
 };

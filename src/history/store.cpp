@@ -6,8 +6,9 @@
 #include "base/environment.hpp"
 #include "base/read_file.hpp"
 #include "base/text.hpp"
+#include "base/vocabulary.hpp"
 #include "base/write_file.hpp"
-#include "probe/git/repository.hpp"
+#include "history/project_folder.hpp"
 #include "record/record_json.hpp"
 
 namespace hiwater {
@@ -36,7 +37,8 @@ constexpr int most_attempts = 5;
 
 Error no_history_at(const std::string& name) {
   return Error(fmt::format("there is no history at {}", name),
-               "make one with `hiwater run --save` or `hiwater import`, or name one with --db");
+               fmt::format("make one with {} or {}, or name one with {}", vocabulary().store_a_run,
+                           vocabulary().store_files, vocabulary().database));
 }
 
 /// Every request may be made twice to no other effect, so one that a lost connection left in doubt
@@ -71,7 +73,7 @@ Store Store::open(const std::optional<std::string>& location, IfAbsent if_absent
   if (is_default) path = project_folder() + "/history.db";
   if (!path_exists(path)) {
     if (if_absent == IfAbsent::refuse) throw no_history_at(path);
-    if (is_default) make_project_folder(project_folder());
+    if (is_default) make_project_folder();
     if (const std::size_t slash = path.rfind('/'); slash != std::string::npos && slash > 0)
       make_folder(path.substr(0, slash));
   }
@@ -108,9 +110,10 @@ Store::Store(std::unique_ptr<Database> database, const std::vector<Migration>& m
   const auto version = [&] {
     const int found = database_->schema_version();
     if (found >= 0 && found <= newest) return found;
-    throw Error(fmt::format("{}: the history uses schema {}, but this hiwater reads up to {}",
-                            name(), found, newest),
-                "upgrade hiwater, or choose another history with --db");
+    throw Error(
+        fmt::format("{}: the history uses schema {}, but this hiwater reads up to {}", name(),
+                    found, newest),
+        fmt::format("upgrade hiwater, or choose another history with {}", vocabulary().database));
   };
   if (persistently(version) == newest) return;
   in_transaction([&] {
@@ -120,6 +123,11 @@ Store::Store(std::unique_ptr<Database> database, const std::vector<Migration>& m
     }
     database_->set_schema_version(newest);
   });
+}
+
+void Store::require_other_than(const std::string& path, std::string_view where) const {
+  if (absolute_path(path) == absolute_path(name()))
+    throw Error(fmt::format("{}: that file is the history itself", where), "choose another");
 }
 
 int Store::add(const std::vector<NewRecord>& records) {

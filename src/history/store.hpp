@@ -40,13 +40,16 @@ class Store {
  public:
   enum class IfAbsent { create, refuse };
 
-  /// `location` is what `--db` gave. Without it: HIWATER_DB, or else the project's own.
+  /// `location` is a path or an address. Without it: HIWATER_DB, or else the project's own.
   static Store open(const std::optional<std::string>& location, IfAbsent if_absent);
 
   explicit Store(std::unique_ptr<Database> database,
                  const std::vector<Migration>& migrations = schema_migrations());
 
   const std::string& name() const { return database_->name(); }
+
+  /// Throws if writing `path` would replace the history. `where` starts the message.
+  void require_other_than(const std::string& path, std::string_view where) const;
 
   /// All of them or none. Returns how many were new.
   int add(const std::vector<NewRecord>& records);

@@ -9,7 +9,7 @@
 namespace hiwater {
 namespace {
 
-using Gate = LimitVerdict::Outcome;
+using LimitOutcome = LimitVerdict::Outcome;
 
 /// What speaks for all of a result's runs against a limit.
 Figure deciding_figure(const Result& result, std::string_view name) {
@@ -30,16 +30,21 @@ Reading<bool> exceeds(const Figure& figure, double most) {
 LimitVerdict leak_verdict(const Figure& leaked, double tolerance, bool to_the_byte,
                           const std::string& by_device) {
   const Reading<bool> is_over = exceeds(leaked, tolerance);
-  if (!is_over) return {Gate::unknown, "could not tell: " + is_over.why().detail};
+  if (!is_over) return {LimitOutcome::unknown, "could not tell: " + is_over.why().detail};
   const double bytes = leaked.face_value();
-  if (bytes <= 0) return {Gate::kept, "no leak"};
+  if (bytes <= 0) return {LimitOutcome::kept, "no leak"};
   std::string explanation = format_quantity(bytes, unit::bytes) + " leaked";
   if (to_the_byte) explanation += fmt::format(" ({:.0f} bytes){}", bytes, by_device);
-  if (is_over.value()) return {Gate::exceeded, explanation};
-  return {Gate::kept, explanation + ", which is within the tolerance"};
+  if (is_over.value()) return {LimitOutcome::exceeded, explanation};
+  return {LimitOutcome::kept, explanation + ", which is within the tolerance"};
 }
 
 }  // namespace
+
+Gate LimitVerdict::gate() const {
+  if (outcome == Outcome::unknown) return Gate::unknown;
+  return outcome == Outcome::kept ? Gate::passed : Gate::failed;
+}
 
 std::vector<std::string> limitable_metrics(Limits place) {
   std::vector<std::string> names;
@@ -73,17 +78,18 @@ LimitVerdict judge_limit(const Limit& limit, const Result& result) {
   const Figure figure = deciding_figure(result, limit.metric);
   const Reading<bool> is_over = exceeds(figure, limit.most);
   if (!is_over) {
-    return {Gate::unknown, fmt::format("could not tell whether {} kept its limit of {}: {}",
-                                       limit.metric, quantity(limit.most), is_over.why().detail)};
+    return {LimitOutcome::unknown,
+            fmt::format("could not tell whether {} kept its limit of {}: {}", limit.metric,
+                        quantity(limit.most), is_over.why().detail)};
   }
   const double value = figure.face_value();
   if (is_over.value()) {
-    return {Gate::exceeded,
+    return {LimitOutcome::exceeded,
             fmt::format("{} {} is over its limit of {}, by {}", limit.metric, quantity(value),
                         quantity(limit.most), quantity(value - limit.most))};
   }
-  return {Gate::kept, fmt::format("{} {} is within its limit of {}", limit.metric, quantity(value),
-                                  quantity(limit.most))};
+  return {LimitOutcome::kept, fmt::format("{} {} is within its limit of {}", limit.metric,
+                                          quantity(value), quantity(limit.most))};
 }
 
 LimitVerdict judge_leak(const Figure& leaked_bytes, double tolerance_bytes) {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "judge/gate.hpp"
 #include "record/result.hpp"
 
 namespace hiwater {
@@ -22,6 +23,8 @@ Limit parse_limit(std::string_view text, std::string_view where = "limit");
 struct LimitVerdict {
   enum class Outcome { kept, exceeded, unknown } outcome;
   std::string explanation;
+
+  Gate gate() const;
 };
 
 /// Only a figure that the truth is no lower than can exceed a limit, and only one that it is no

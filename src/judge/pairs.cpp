@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/vocabulary.hpp"
 #include "stats/sequential.hpp"
 
 namespace hiwater {
@@ -48,8 +49,8 @@ Verdict PairedRounds::verdict_on(const Pairs& pairs, double risk) const {
   const auto centre = stats::running_centre(shifts, risk);
   evidence.shift = centre ? centre->value : stats::median(shifts);
   if (centre) evidence.interval = centre->interval;
-  evidence.remedy =
-      fmt::format("{} did not settle it; give a longer --time", counted(shifts.size(), "round"));
+  evidence.remedy = fmt::format("{} did not settle it; give a longer {}",
+                                counted(shifts.size(), "round"), vocabulary().time_limit);
   // Each side may be off by its jitter in every round alike, which no number of rounds shows.
   const MetricTraits traits = pairs.subject.traits();
   return decide(pairs.subject, evidence, threshold_,

@@ -93,6 +93,15 @@ std::size_t Comparison::count(Outcome outcome) const {
                        [&](const Verdict& verdict) { return verdict.outcome == outcome; });
 }
 
+Gate Comparison::gate(bool is_strict) const {
+  if (count(Outcome::worse) > 0) return Gate::failed;
+  const bool any_judged = std::any_of(verdicts.begin(), verdicts.end(), [](const Verdict& verdict) {
+    return verdict.low || verdict.outcome != Outcome::unsure;
+  });
+  const bool has_doubts = count(Outcome::unsure) > 0 || !failed.empty() || !vanished.empty();
+  return !any_judged || (has_doubts && is_strict) ? Gate::unknown : Gate::passed;
+}
+
 void Comparison::list_failures_of(const Record& record) {
   for (const Result& result : record.results) {
     // A command of which only some runs failed has figures, and a message.

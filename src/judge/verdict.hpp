@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "judge/gate.hpp"
 #include "record/series.hpp"
 #include "stats/summary.hpp"
 
@@ -92,6 +93,10 @@ struct Comparison {
   std::vector<std::string> notes;
 
   std::size_t count(Outcome outcome) const;
+
+  /// It fails if anything is worse. It is unknown if nothing could be judged, or, if `is_strict`,
+  /// anything is unsure, has failed or has vanished.
+  Gate gate(bool is_strict) const;
 
   void list_failures_of(const Record& record);
 };

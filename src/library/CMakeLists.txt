@@ -1,9 +1,10 @@
-hiwater_layer(library INCLUDES base measure bench report cli EXCEPT main.cpp)
+hiwater_layer(library INCLUDES base report ops cli/args EXCEPT main.cpp)
 
 # The public library. Its layers' objects are named, since nothing in it calls the public functions.
 add_library(hiwater SHARED $<TARGET_OBJECTS:hiwater_library> $<TARGET_OBJECTS:hiwater_bench>
                            $<TARGET_OBJECTS:hiwater_measure> $<TARGET_OBJECTS:hiwater_probe>)
-set_target_properties(hiwater PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(hiwater PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_link_libraries(hiwater PRIVATE hiwater_library)
 target_link_options(hiwater PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_compile_features(hiwater INTERFACE cxx_std_17)

@@ -1,27 +1,36 @@
 #include <fmt/core.h>
-#include <regex.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "base/escape.hpp"
 #include "base/read_file.hpp"
 #include "base/text.hpp"
 #include "base/write_file.hpp"
-#include "bench/cases.hpp"
+#include "cli/args/common_options.hpp"
+#include "cli/args/exit_status.hpp"
 #include "cli/args/help.hpp"
 #include "cli/args/output.hpp"
-#include "cli/command.hpp"
-#include "cli/new_record.hpp"
-#include "measure/scope/monitor.hpp"
+#include "cli/args/record_outlets.hpp"
+#include "cli/args/vocabulary.hpp"
+#include "ops/cases.hpp"
 #include "report/text/results_table.hpp"
-#include "term/progress.hpp"
 
 namespace hiwater {
 namespace {
 
+constexpr Switch list_option{{"list", nullptr, "print the cases, and run nothing"}};
+constexpr TextOption filter_option{
+    {"filter", "REGEX", "run only the cases whose name and parameters match"}};
+constexpr ListOption axis_option{
+    {"axis", "NAME=VALUE,…", "give an axis these values; may be repeated"}};
+constexpr DurationOption time_option{{"time", "DURATION", "the time limit of each case"}};
+constexpr CountOption device_option{{"device", "N", "the device to use"}, 0};
+
 std::vector<Axis> replaced_axes(const Arguments& arguments) {
   std::vector<Axis> axes;
-  for (const std::string_view typed : arguments.all("axis")) {
+  for (const std::string_view typed : arguments.get(axis_option)) {
     const std::size_t equals = typed.find('=');
     if (equals == std::string_view::npos || equals + 1 == typed.size()) {
       throw Error(fmt::format("--axis: '{}' is not NAME=VALUE,…", typed),
@@ -34,48 +43,20 @@ std::vector<Axis> replaced_axes(const Arguments& arguments) {
   return axes;
 }
 
-void keep_matching(std::vector<PlannedCase>& cases, const std::string& pattern) {
-  regex_t compiled;
-  if (::regcomp(&compiled, pattern.c_str(), REG_EXTENDED | REG_NOSUB) != 0) {
-    throw Error(fmt::format("--filter: '{}' is not a regular expression", pattern));
-  }
-  std::erase_if(cases, [&](auto& planned) {
-    return ::regexec(&compiled, planned.title().c_str(), 0, nullptr, 0) != 0;
-  });
-  ::regfree(&compiled);
-  if (cases.empty())
-    throw Error(fmt::format("--filter: no case matches '{}'", pattern), "--list shows the cases");
-}
-
-std::vector<Result> run_cases(const std::vector<PlannedCase>& cases, const CaseSettings& settings) {
-  std::vector<Result> results;
-  ProgressBar progress(static_cast<int>(cases.size()));
-  for (const PlannedCase& planned : cases) {
-    progress.show(static_cast<int>(results.size()), planned.title());
-    results.push_back(run_case(planned, settings));
-    if (planned.spec->only)
-      results.back().warnings.emplace_back("marked only(), so other cases did not run");
-  }
-  return results;
-}
-
 int run_benchmarks(const Arguments& arguments) {
-  std::vector<PlannedCase> cases = plan_cases(registered_cases(), replaced_axes(arguments));
-  if (cases.empty()) throw Error("this program has no cases", "register one with HIWATER_BENCH");
-  if (const auto pattern = arguments.text("filter")) keep_matching(cases, *pattern);
-  if (arguments.has("list")) {
+  const std::vector<PlannedCase> cases =
+      choose_cases({replaced_axes(arguments), arguments.get(filter_option)});
+  if (arguments.has(list_option)) {
     for (const PlannedCase& planned : cases) print(printable(planned.title()) + "\n");
     return exit_status::fine;
   }
-  const CaseSettings settings{arguments.duration("time"), arguments.count("device", 0)};
-  const RecordOutlets outlets(arguments);
-  if (settings.device) select_device(*settings.device);
 
-  const Reading<Gpus>& gpus = ScopeMonitor::of_this_process().gpus();
-  Record record = outlets.any() ? new_record(gpus ? gpus.value() : Gpus()) : Record{};
-  record.results = run_cases(cases, settings);
+  const CaseSettings settings{arguments.get(time_option), arguments.get(device_option)};
+  const RecordOutlets outlets(arguments);
+  const Record record = run_cases(cases, {settings, outlets.any()}, terminal_feedback());
+
   std::fflush(stdout);  // What the cases printed comes first.
-  const int stream = arguments.text("json") == "-" ? STDERR_FILENO : STDOUT_FILENO;
+  const int stream = arguments.get(json_option) == "-" ? STDERR_FILENO : STDOUT_FILENO;
   write_all(stream, table_of(record.results, Terminal::of(stream)));
   if (!outlets.send(record)) return exit_status::bad_input;
   const auto failed = [](const Result& result) { return result.status == Status::failed; };
@@ -87,19 +68,13 @@ int run_benchmarks(const Arguments& arguments) {
 }  // namespace
 
 int bench_main(int argc, char** argv) try {
+  use_vocabulary(command_line_vocabulary);
   const std::string program = file_name(argv[0]);
-  const std::vector<Option> options{
-      {"list", nullptr, "print the cases, and run nothing"},
-      {"filter", "REGEX", "run only the cases whose name and parameters match"},
-      {"axis", "NAME=VALUE,…", "give an axis these values; may be repeated"},
-      {"time", "DURATION", "the time limit of each case"},
-      {"device", "N", "the device to use"},
-      json_option,
-      save_option,
-      db_option,
-      help_option};
+  const std::vector<Option> options{list_option, filter_option, axis_option,
+                                    time_option, device_option, json_option,
+                                    save_option, db_option,     help_option};
   const Arguments arguments(program, options, Operands::none, {argv + 1, argv + argc});
-  if (!arguments.has("help")) return run_benchmarks(arguments);
+  if (!arguments.has(help_option)) return run_benchmarks(arguments);
   print(fmt::format("usage: {} [OPTION]…\n\n{}", printable(program), help_for(options)));
   return exit_status::fine;
 } catch (const Error& error) {

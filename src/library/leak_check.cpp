@@ -1,6 +1,6 @@
 #include "hiwater/leaks.hpp"
-#include "measure/gpu/observer.hpp"
-#include "measure/leaks/levels.hpp"
+#include "ops/gpu_choice.hpp"
+#include "ops/leaks/bracket.hpp"
 
 namespace hiwater {
 
@@ -9,8 +9,7 @@ struct [[gnu::visibility("hidden")]] LeakCheck::Bracket : LeakBracket {
 };
 
 LeakCheck::LeakCheck(LeakOptions options)
-    : bracket_(std::make_unique<Bracket>(choose_gpus(survey_gpus_patiently(), ""),
-                                         std::move(options))) {}
+    : bracket_(std::make_unique<Bracket>(find_and_choose_gpus("").chosen, std::move(options))) {}
 LeakCheck::LeakCheck(LeakCheck&&) noexcept = default;
 LeakCheck& LeakCheck::operator=(LeakCheck&&) noexcept = default;
 LeakCheck::~LeakCheck() = default;

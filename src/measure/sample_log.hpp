@@ -9,8 +9,8 @@
 
 namespace hiwater {
 
-/// The CSV of `--timeline`. Each row goes out in one write, so a job that is killed leaves every
-/// row whole. Host and GPU are sampled apart; a row has the latest figure of each.
+/// Every sample of a command, as CSV. Each row goes out in one write, so a job that is killed
+/// leaves every row whole. Host and GPU are sampled apart; a row has the latest figure of each.
 class SampleLog {
  public:
   explicit SampleLog(const std::string& path);

@@ -1,1 +1,2 @@
-hiwater_layer(ops INCLUDES base record probe launch measure trace bench job formats history judge)
+hiwater_layer(ops INCLUDES base record probe launch measure trace bench job formats history judge
+                           report)

@@ -15,9 +15,6 @@ struct Briefing {
   std::vector<std::string> columns;
   std::vector<std::vector<Cell>> rows;
   std::vector<Cell> remarks;
-
-  std::string for_terminal(const Terminal& terminal) const;
-  std::string as_markdown() const;
 };
 
 /// "+12.3%" for a ratio of 1.123, and "×4.20" from where percentages stop being a help.

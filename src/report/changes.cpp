@@ -6,7 +6,6 @@
 
 #include "base/clock.hpp"
 #include "report/cells.hpp"
-#include "report/text/history.hpp"
 
 namespace hiwater {
 namespace {
@@ -68,32 +67,6 @@ Briefing briefing_on(const std::vector<Change>& changes, const History& history,
                                          least_states_for_a_change);
   }
   return briefing;
-}
-
-void write_change(json::Writer& out, const Change& change) {
-  const CodeState& first = change.machine->states[change.first_after];
-  write_subject(out, change.series->subject);
-  out.field("machine", change.machine->machine.name);
-  out.field("setup", change.series->setup);
-  out.field_or_null("commit", first.hash());
-  out.field_or_null("previous_commit", change.machine->states[change.last_before].hash());
-  out.field_or_null("time", first.unix_time ? format_utc(*first.unix_time) : "");
-  out.field("before", change.before);
-  out.field("after", change.after);
-  out.field("ratio", change.ratio(change.after));
-  out.field("low", change.ratio(change.low));
-  out.field("high", change.ratio(change.high));
-  out.field("verdict", !change.cause.empty() ? "unsure" : change.is_worse() ? "worse" : "better");
-  out.field_unless_empty("reason", change.cause);
-  out.field("suite_wide", change.suite_wide);
-}
-
-std::string to_json(const std::vector<Change>& changes) {
-  json::Writer out;
-  out.object([&] {
-    out.key("changes").objects(changes, [&](const Change& change) { write_change(out, change); });
-  });
-  return out.line();
 }
 
 }  // namespace hiwater

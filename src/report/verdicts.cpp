@@ -7,9 +7,7 @@
 #include <cmath>
 #include <map>
 
-#include "record/record_json.hpp"
 #include "report/cells.hpp"
-#include "report/text/history.hpp"
 
 namespace hiwater {
 namespace {
@@ -82,14 +80,6 @@ void add_loose_ends(Briefing& briefing, const char* caption, const std::vector<L
     briefing.remarks.push_back({fmt::format("{}: {}", caption, join(names, ", ")), ink});
 }
 
-void write_loose_ends(json::Writer& out, const std::vector<LooseEnd>& ends) {
-  out.objects(ends, [&](const LooseEnd& end) {
-    out.field("name", end.name);
-    write_params(out.key("params"), end.params);
-    out.field_unless_empty("message", end.message);
-  });
-}
-
 }  // namespace
 
 Briefing briefing_on(const Comparison& comparison) {
@@ -119,36 +109,6 @@ Briefing briefing_on(const Comparison& comparison) {
   add_loose_ends(briefing, "Appeared", comparison.appeared, Ink::plain);
   for (const std::string& note : comparison.notes) briefing.remarks.push_back({"Note: " + note});
   return briefing;
-}
-
-void write_verdict(json::Writer& out, const Verdict& verdict) {
-  write_subject(out, verdict.subject);
-  out.field_unless_empty("machine", verdict.place);
-  out.field("base", verdict.base);
-  out.field("new", verdict.value);
-  out.field("ratio", verdict.ratio);
-  out.field("low", verdict.low);
-  out.field("high", verdict.high);
-  out.field("verdict", name_of(verdict.outcome));
-  out.field_unless_empty("reason", verdict.reason);
-  out.field("suite_wide", verdict.suite_wide);
-}
-
-std::string to_json(const Comparison& comparison) {
-  json::Writer out;
-  out.object([&] {
-    out.field("base", comparison.base);
-    out.field("new", comparison.candidate);
-    out.field("threshold", comparison.threshold);
-    out.key("verdicts").objects(comparison.verdicts, [&](const Verdict& verdict) {
-      write_verdict(out, verdict);
-    });
-    write_loose_ends(out.key("appeared"), comparison.appeared);
-    write_loose_ends(out.key("vanished"), comparison.vanished);
-    write_loose_ends(out.key("failed"), comparison.failed);
-    out.key("notes").array(comparison.notes);
-  });
-  return out.line();
 }
 
 }  // namespace hiwater

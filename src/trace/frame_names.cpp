@@ -27,39 +27,40 @@ std::string demangled(const char* symbol) {
 }  // namespace
 
 /// Loaded on demand: it and its compression libraries would slow every start.
-struct Libdw {
-  SharedLibrary library;
-#define HIWATER_LIBDW(function) \
-  decltype(&::function) function = library.find<decltype(::function)>({#function})
-  HIWATER_LIBDW(dwfl_begin);
-  HIWATER_LIBDW(dwfl_end);
-  HIWATER_LIBDW(dwfl_report_elf);
-  HIWATER_LIBDW(dwfl_report_end);
-  HIWATER_LIBDW(dwfl_build_id_find_elf);
-  HIWATER_LIBDW(dwfl_standard_find_debuginfo);
-  HIWATER_LIBDW(dwfl_module_addrinfo);
-  HIWATER_LIBDW(dwfl_module_addrdie);
-  HIWATER_LIBDW(dwfl_module_nextcu);
-  HIWATER_LIBDW(dwarf_haspc);
-  HIWATER_LIBDW(dwarf_child);
-  HIWATER_LIBDW(dwarf_siblingof);
-  HIWATER_LIBDW(dwarf_tag);
-  HIWATER_LIBDW(dwarf_getsrc_die);
-  HIWATER_LIBDW(dwarf_linesrc);
-  HIWATER_LIBDW(dwarf_lineno);
-  HIWATER_LIBDW(dwarf_attr_integrate);
-  HIWATER_LIBDW(dwarf_formstring);
-  HIWATER_LIBDW(dwarf_formudata);
-  HIWATER_LIBDW(dwarf_getsrcfiles);
-  HIWATER_LIBDW(dwarf_filesrc);
-#undef HIWATER_LIBDW
+class Libdw {
+  SharedLibrary library_;
+
+ public:
+  explicit Libdw(SharedLibrary library) : library_(library) {}
+
+  HIWATER_BIND(dwfl_begin, dwfl_begin);
+  HIWATER_BIND(dwfl_end, dwfl_end);
+  HIWATER_BIND(dwfl_report_elf, dwfl_report_elf);
+  HIWATER_BIND(dwfl_report_end, dwfl_report_end);
+  HIWATER_BIND(dwfl_build_id_find_elf, dwfl_build_id_find_elf);
+  HIWATER_BIND(dwfl_standard_find_debuginfo, dwfl_standard_find_debuginfo);
+  HIWATER_BIND(dwfl_module_addrinfo, dwfl_module_addrinfo);
+  HIWATER_BIND(dwfl_module_addrdie, dwfl_module_addrdie);
+  HIWATER_BIND(dwfl_module_nextcu, dwfl_module_nextcu);
+  HIWATER_BIND(dwarf_haspc, dwarf_haspc);
+  HIWATER_BIND(dwarf_child, dwarf_child);
+  HIWATER_BIND(dwarf_siblingof, dwarf_siblingof);
+  HIWATER_BIND(dwarf_tag, dwarf_tag);
+  HIWATER_BIND(dwarf_getsrc_die, dwarf_getsrc_die);
+  HIWATER_BIND(dwarf_linesrc, dwarf_linesrc);
+  HIWATER_BIND(dwarf_lineno, dwarf_lineno);
+  HIWATER_BIND(dwarf_attr_integrate, dwarf_attr_integrate);
+  HIWATER_BIND(dwarf_formstring, dwarf_formstring);
+  HIWATER_BIND(dwarf_formudata, dwarf_formudata);
+  HIWATER_BIND(dwarf_getsrcfiles, dwarf_getsrcfiles);
+  HIWATER_BIND(dwarf_filesrc, dwarf_filesrc);
 };
 
 class FrameNamer::Modules {
  public:
   explicit Modules(SharedLibrary library) : dw_{library} {
-    callbacks_.find_elf = dw_.dwfl_build_id_find_elf;
-    callbacks_.find_debuginfo = dw_.dwfl_standard_find_debuginfo;
+    callbacks_.find_elf = dw_.dwfl_build_id_find_elf.address();
+    callbacks_.find_debuginfo = dw_.dwfl_standard_find_debuginfo.address();
   }
   Modules(const Modules&) = delete;
   Modules& operator=(const Modules&) = delete;

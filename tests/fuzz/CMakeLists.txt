@@ -4,8 +4,11 @@ target_link_libraries(fuzz_reader PRIVATE hiwater_formats)
 target_link_options(fuzz_reader PRIVATE -fsanitize=fuzzer)
 
 # One target a reader, which starts from that reader's samples. Raise -runs for a real search.
-foreach(reader hiwater asv gbench_json gbench_csv hyperfine nvbench pytest_benchmark mprof
-               nvidia_smi dmon rocm_smi_text rocm_smi_json any)
+set(table ${PROJECT_SOURCE_DIR}/src/formats/formats.def)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+file(STRINGS ${table} readers REGEX "^HIWATER_FORMAT")
+list(TRANSFORM readers REPLACE ".*\\((.*)\\)" "\\1")
+foreach(reader ${readers} any)
   set(pattern ${reader}-*)
   if(reader STREQUAL "any")
     set(pattern *)

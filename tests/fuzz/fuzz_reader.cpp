@@ -14,31 +14,20 @@ namespace {
 
 using Reader = std::function<MaybeRecord(const TextInput&)>;
 
-template <class Read>
-Reader on_json(Read read) {
-  return [read](const TextInput& input) {
-    return read(json::Document(input.text, "").root(), ReadHints{});
+Reader reader_of(const Format& format) {
+  return [format](const TextInput& input) {
+    if (format.read_text) return format.read_text(input);
+    const json::Document document(input.text, "");
+    if (format.read_rounds) return format.read_rounds({document.root()});
+    return format.read_document(document.root(), {});
   };
 }
 
 Reader chosen_reader() {
   const std::map<std::string, Reader> readers{
-      {"hiwater", on_json([](const json::Node& root, const ReadHints&) {
-         return MaybeRecord(read_record(root));
-       })},
-      {"asv", on_json(read_asv)},
-      {"gbench_json", on_json(read_gbench_json)},
-      {"gbench_csv", read_gbench_csv},
-      {"hyperfine", on_json(read_hyperfine)},
-      {"nvbench", on_json(read_nvbench)},
-      {"pytest_benchmark", on_json(read_pytest_benchmark)},
-      {"mprof", read_mprof},
-      {"nvidia_smi", read_nvidia_smi},
-      {"dmon", read_dmon},
-      {"rocm_smi_text", read_rocm_smi_text},
-      {"rocm_smi_json", on_json([](const json::Node& root, const ReadHints&) {
-         return read_rocm_smi_json({root});
-       })},
+#define HIWATER_FORMAT(name) {#name, reader_of(name##_format())},
+#include "formats/formats.def"
+#undef HIWATER_FORMAT
       {"any", [](const TextInput& input) {
          const std::vector<Record> all = read_any_format(input);
          return all.empty() ? MaybeRecord() : all.front();

@@ -97,10 +97,12 @@ def _limits_of(item: pytest.Item) -> dict[str, float]:
     """The marker nearest to the test wins."""
     limits: dict[str, float] = {}
     for marker in item.iter_markers("hiwater_limit"):
+        from hiwater import _core
         from hiwater._result import UNITS, in_base_units
 
-        if marker.args or not marker.kwargs or marker.kwargs.keys() - UNITS.keys():
-            pytest.fail(f"hiwater_limit takes METRIC=VALUE, of {', '.join(UNITS)}", pytrace=False)
+        known = _core.limitable_metrics()
+        if marker.args or not marker.kwargs or marker.kwargs.keys() - known:
+            pytest.fail(f"hiwater_limit takes METRIC=VALUE, of {', '.join(known)}", pytrace=False)
         for metric, value in marker.kwargs.items():
             limits.setdefault(
                 metric, in_base_units(value, UNITS[metric], f"hiwater_limit({metric})")
@@ -110,18 +112,11 @@ def _limits_of(item: pytest.Item) -> dict[str, float]:
 
 def _enforce(limits: dict[str, float], figures: Any) -> None:
     from hiwater import _core
-    from hiwater._result import UNITS
+    from hiwater._result import record_line
 
     for metric, most in limits.items():
-        value, limit = figures.value(metric), _core.format_quantity(most, UNITS[metric])
-        if value is None:
-            pytest.fail(
-                f"could not tell whether {metric} kept its limit: {figures.why(metric)}",
-                pytrace=False,
-            )
-        if value > most:
-            figure = _core.format_quantity(value, UNITS[metric])
-            pytest.fail(f"{metric} {figure} is over its limit of {limit}", pytrace=False)
+        if breach := _core.breach_of_limit(record_line(figures), metric, most):
+            pytest.fail(breach, pytrace=False)
 
 
 @pytest.hookimpl(wrapper=True)

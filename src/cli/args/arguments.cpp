@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <getopt.h>
 
+#include <stdexcept>
+
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -52,6 +54,7 @@ Arguments::Arguments(std::string_view command, const std::vector<Option>& option
                      Operands operands, const std::vector<std::string>& words) {
   const std::string see_help = fmt::format("see `{} --help`", command);
   const GetoptTables tables(options, operands);
+  for (const Option& option : options) values_[option.name];
   std::vector<std::string> line = words;
   line.emplace(line.begin(), command);
   std::vector<char*> argv = exec_array(line);
@@ -70,7 +73,7 @@ Arguments::Arguments(std::string_view command, const std::vector<Option>& option
         const char* next = argv[::optind];
         value = next && !std::string_view(next).starts_with("--") ? argv[::optind++] : "-";
       }
-      given_.emplace_back(option->name, value ? value : "");
+      values_[option->name].emplace_back(value ? value : "");
     } else {
       throw Error(fmt::format("unknown option '{}'", line[at]), see_help);
     }
@@ -81,48 +84,47 @@ Arguments::Arguments(std::string_view command, const std::vector<Option>& option
   }
 }
 
-std::vector<std::string> Arguments::all(std::string_view option) const {
-  std::vector<std::string> values;
-  for (const auto& [name, value] : given_) {
-    if (name == option) values.push_back(value);
-  }
-  return values;
+const std::vector<std::string>& Arguments::values_of(const Option& option) const {
+  const auto found = values_.find(option.name);
+  if (found == values_.end())
+    throw std::logic_error(fmt::format("--{} is no option of this command", option.name));
+  return found->second;
 }
 
-std::optional<std::string> Arguments::text(std::string_view option) const {
-  const std::vector<std::string> values = all(option);
+std::optional<std::string> Arguments::last(const Option& option) const {
+  const std::vector<std::string>& values = values_of(option);
   return values.empty() ? std::nullopt : std::optional(values.back());
 }
 
-std::optional<int> Arguments::count(std::string_view option, int least) const {
-  const auto typed = text(option);
+std::optional<int> Arguments::get(const CountOption& option) const {
+  const auto typed = last(option);
   if (!typed) return std::nullopt;
   constexpr int most = 1'000'000'000;
   const auto number = to_number<int>(trim(*typed));
-  if (number && *number >= least && *number <= most) return number;
-  throw Error(fmt::format("--{}: cannot use '{}'", option, *typed),
-              fmt::format("give a whole number from {} to {}", least, most));
+  if (number && *number >= option.least && *number <= most) return number;
+  throw Error(fmt::format("--{}: cannot use '{}'", option.name, *typed),
+              fmt::format("give a whole number from {} to {}", option.least, most));
 }
 
-std::optional<double> Arguments::quantity(std::string_view option, std::string_view unit) const {
-  const auto typed = text(option);
+std::optional<double> Arguments::get(const QuantityOption& option) const {
+  const auto typed = last(option);
   if (!typed) return std::nullopt;
-  return parse_quantity(*typed, unit, fmt::format("--{}", option));
+  return parse_quantity(*typed, option.unit, fmt::format("--{}", option.name));
 }
 
-std::optional<double> Arguments::duration(std::string_view option) const {
-  const auto seconds = quantity(option, unit::seconds);
+std::optional<double> Arguments::get(const DurationOption& option) const {
+  const auto seconds = get(QuantityOption{option, unit::seconds});
   if (seconds == 0.0) {
-    throw Error(fmt::format("--{}: cannot be 0", option),
+    throw Error(fmt::format("--{}: cannot be 0", option.name),
                 "give a duration such as 300ms, or leave it out");
   }
   return seconds;
 }
 
-std::optional<double> Arguments::share(std::string_view option) const {
-  const auto number = quantity(option, unit::percent);
+std::optional<double> Arguments::get(const ShareOption& option) const {
+  const auto number = get(QuantityOption{option, unit::percent});
   if (!number) return std::nullopt;
-  return *number >= 1 || text(option)->find('%') != std::string::npos ? *number / 100 : *number;
+  return *number >= 1 || last(option)->find('%') != std::string::npos ? *number / 100 : *number;
 }
 
 }  // namespace hiwater

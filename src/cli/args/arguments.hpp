@@ -1,18 +1,14 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace hiwater {
+#include "cli/args/option.hpp"
 
-struct Option {
-  const char* name;
-  const char* value_name;  ///< Null for a switch. "[FILE]" may be left out, and is then "-".
-  const char* help;
-  char letter = 0;
-};
+namespace hiwater {
 
 enum class Operands {
   none,
@@ -27,20 +23,24 @@ class Arguments {
   Arguments(std::string_view command, const std::vector<Option>& options, Operands operands,
             const std::vector<std::string>& words);
 
-  bool has(std::string_view option) const { return text(option).has_value(); }
-  std::vector<std::string> all(std::string_view option) const;
+  // Asking for an option that the command does not have is a bug, and throws. Of one that is given
+  // twice, these take the last.
+  bool has(const Option& option) const { return last(option).has_value(); }
+  std::optional<std::string> get(const TextOption& option) const { return last(option); }
+  std::optional<int> get(const CountOption& option) const;
+  std::optional<double> get(const QuantityOption& option) const;
+  std::optional<double> get(const DurationOption& option) const;
+  std::optional<double> get(const ShareOption& option) const;
 
-  // Of an option that is given twice, these take the last.
-  std::optional<std::string> text(std::string_view option) const;
-  std::optional<int> count(std::string_view option, int least) const;
-  std::optional<double> quantity(std::string_view option, std::string_view unit) const;
-  std::optional<double> duration(std::string_view option) const;  ///< More than 0.
-  std::optional<double> share(std::string_view option) const;     ///< 0.05 for 5%, 5 and 0.05.
+  const std::vector<std::string>& get(const ListOption& option) const { return values_of(option); }
 
   const std::vector<std::string>& operands() const { return operands_; }
 
  private:
-  std::vector<std::pair<std::string, std::string>> given_;
+  const std::vector<std::string>& values_of(const Option& option) const;
+  std::optional<std::string> last(const Option& option) const;
+
+  std::map<std::string_view, std::vector<std::string>> values_;  // Of every option, by name.
   std::vector<std::string> operands_;
 };
 

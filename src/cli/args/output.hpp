@@ -5,6 +5,7 @@
 
 #include "cli/args/arguments.hpp"
 #include "hiwater/error.hpp"
+#include "ops/feedback.hpp"
 
 namespace hiwater {
 
@@ -18,5 +19,9 @@ void warn(std::string_view warning);
 
 /// Prints the summary, unless `--json` takes standard output, and writes the JSON if it is wanted.
 void answer(const Arguments& arguments, std::string_view summary, std::string_view json);
+
+/// Warnings and progress go to standard error.
+enum class Bar { shown, hidden };
+Feedback terminal_feedback(Bar shows = Bar::shown);
 
 }  // namespace hiwater

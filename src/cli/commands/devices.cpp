@@ -1,54 +1,41 @@
-#include "cli/args/output.hpp"
+#include <unistd.h>
+
 #include "cli/command.hpp"
-#include "measure/gpu/observer.hpp"
-#include "ops/verify/sources.hpp"
-#include "ops/verify/tracers.hpp"
-#include "probe/gpu/inventory.hpp"
+#include "ops/devices.hpp"
+#include "ops/verify.hpp"
+#include "report/data/inventory.hpp"
 #include "report/text/inventory.hpp"
 #include "report/text/verification.hpp"
 
-namespace hiwater {
+namespace hiwater::devices_command {
 namespace {
 
-int status_of(const Verification& verification) {
-  bool any_agreed = false;
-  bool any_failed = false;
-  for (const DeviceVerification& device : verification.devices) {
-    any_failed = any_failed || !device.error.empty();
-    for (const SourceCheck& check : device.checks) {
-      if (check.seen && !check.agrees) return exit_status::gate_failed;
-      any_agreed = any_agreed || check.agrees;
-    }
-  }
-  return any_agreed && !any_failed ? exit_status::fine : exit_status::could_not_tell;
-}
+constexpr Switch verify_option{
+    {"verify", nullptr, "allocate a known amount on each, and check every source of readings"}};
+constexpr TextOption optional_json{{json_option.name, "[FILE]", json_option.help}};
 
-int list_devices(const Arguments& arguments) {
+int execute(const Arguments& arguments) {
   if (serve_tracer_check()) return exit_status::fine;
-  const GpuSurvey survey = survey_gpus_patiently();
   const Terminal terminal = Terminal::of(STDOUT_FILENO);
-  if (arguments.has("verify")) {
-    Verification verification = verify_devices(survey);
-    check_tracers_and_timers(verification);
+  if (arguments.has(verify_option)) {
+    const Verification verification = verify_devices();
     answer(arguments, summary_of(verification, terminal), to_json(verification));
-    return status_of(verification);
+    return exit_status_of(gate_of(verification));
   }
-  const Inventory inventory = take_inventory(survey);
+  const Inventory inventory = list_devices();
   answer(arguments, summary_of(inventory, terminal), to_json(inventory));
   return exit_status::fine;
 }
 
 }  // namespace
 
-Command devices_command() {
-  return {
-      "devices",
-      "[OPTION]…",
-      "list every vendor's GPUs",
-      Operands::none,
-      {{"verify", nullptr, "allocate a known amount on each, and check every source of readings"},
-       {"json", "[FILE]", json_option.help}},
-      list_devices};
+Command command() {
+  return {"devices",
+          "[OPTION]…",
+          "list every vendor's GPUs",
+          Operands::none,
+          {verify_option, optional_json},
+          execute};
 }
 
-}  // namespace hiwater
+}  // namespace hiwater::devices_command

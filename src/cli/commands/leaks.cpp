@@ -1,32 +1,27 @@
-#include "cli/args/output.hpp"
 #include "cli/command.hpp"
+#include "cli/leak_options.hpp"
 #include "cli/measured_run.hpp"
-#include "judge/limit.hpp"
-#include "report/text/summary.hpp"
 
-namespace hiwater {
+namespace hiwater::leaks_command {
 namespace {
 
-int trace_leaks(const Arguments& arguments) {
-  const double tolerance = arguments.quantity("tolerance", unit::bytes).value_or(0);
-  return run_and_report(arguments, Tracing::on,
-                        [&](const Result& result, const Terminal& terminal) {
-                          const LimitVerdict verdict = judge_leaks(result, tolerance);
-                          tell(summary_of(verdict, terminal));
-                          return exit_status_of(verdict);
-                        });
+int execute(const Arguments& arguments) {
+  RunOptions options = run_options_in(arguments);
+  options.traces = true;
+  options.leak_tolerance_bytes = arguments.get(tolerance_option).value_or(0);
+  return run_and_report(arguments, options, Summary::shown);
 }
 
 }  // namespace
 
-Command leaks_command() {
+Command command() {
   return {"leaks",
           "[OPTION]… [--] PROGRAM [ARGUMENT]…",
           "find a command's GPU memory leaks, to the byte and the line",
           Operands::command,
           {tolerance_option, suppressions_option, name_option, param_option, timeout_option,
            json_option, save_option, db_option},
-          trace_leaks};
+          execute};
 }
 
-}  // namespace hiwater
+}  // namespace hiwater::leaks_command

@@ -7,46 +7,42 @@
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
-#include "cli/args/output.hpp"
 #include "cli/command.hpp"
 #include "cli/watch_outputs.hpp"
-#include "measure/gpu/observer.hpp"
-#include "measure/watch/frame_stream.hpp"
-#include "probe/gpu/visible_list.hpp"
-#include "report/text/watch_view.hpp"
+#include "ops/watch.hpp"
 
-namespace hiwater {
+namespace hiwater::watch_command {
 namespace {
 
-std::vector<Watcher::Numbered> numbered(const Gpus& chosen, const GpuSurvey& survey) {
-  const Gpus all = with_slices_for_parents(survey.all);
-  std::vector<Watcher::Numbered> gpus;
-  for (const auto& gpu : chosen) {
-    int number = 0;
-    while (!all.at(number)->identity().is(gpu->identity())) ++number;
-    gpus.push_back({number, gpu});
-  }
-  return gpus;
-}
+constexpr ListOption pid_option{
+    {"pid", "PID", "follow this process and its descendants too; may be repeated"}};
+constexpr Switch peaks_option{{"peaks", nullptr, "print a line only at each new maximum"}};
+constexpr DurationOption interval_option{
+    {"interval", "DURATION", "between lines or redraws; 1s by default"}};
+constexpr CountOption count_option{{"count", "N", "stop after N intervals"}, 1};
+constexpr DurationOption duration_option{{"duration", "DURATION", "stop after this long"}};
+constexpr TextOption json_lines_option{
+    {"json", "[FILE]", "write a line of JSON for each interval"}};
+constexpr TextOption csv_option{
+    {"csv", "[FILE]", "write nvidia-smi's timestamp, index, memory.used and utilization.gpu"}};
+constexpr TextOption prometheus_option{
+    {"prometheus", "FILE", "keep this node_exporter textfile up to date"}};
+constexpr DurationOption window_option{
+    {"peak-window", "DURATION", "how far back that file's peaks go; 2min by default"}};
 
-/// Empty, after saying why, if there is nothing to watch.
-std::optional<Watcher> watcher_for(const Arguments& arguments) {
-  const std::string choice = arguments.text("gpu").value_or("all");
-  const GpuSurvey survey = survey_gpus_patiently();
-  const Reading<Gpus> gpus = choose_gpus(survey, choice);
-  if (!gpus && !arguments.has("pid")) {
-    tell(Error("nothing to watch: " + gpus.why().detail,
-               "`hiwater devices` says what was looked for, and --pid watches host memory"));
-    return std::nullopt;
-  }
-  Watcher watcher(numbered(gpus ? gpus.value() : Gpus(), survey));
-  for (const std::string& typed : arguments.all("pid")) {
+WatchOptions watch_options_in(const Arguments& arguments) {
+  WatchOptions options;
+  options.gpus = arguments.get(gpu_option).value_or(options.gpus);
+  options.interval_seconds = arguments.get(interval_option).value_or(options.interval_seconds);
+  options.duration_seconds = arguments.get(duration_option).value_or(options.duration_seconds);
+  options.intervals = arguments.get(count_option);
+  for (const std::string& typed : arguments.get(pid_option)) {
     const auto pid = to_number<pid_t>(trim(typed));
     if (!pid)
       throw Error(fmt::format("--pid: '{}' is not a number", typed), "`pgrep NAME` finds a pid");
-    watcher.add_tree(*pid, gpus ? choose_gpus(survey_gpus_patiently(), choice) : gpus);
+    options.pids.push_back(*pid);
   }
-  return watcher;
+  return options;
 }
 
 Descriptor take_over_signals() {
@@ -76,56 +72,44 @@ bool asked_to_quit(int keyboard) {
   return ::read(keyboard, &key, 1) != 1 || key == 'q' || key == 'Q';
 }
 
-int watch(const Arguments& arguments) {
-  const double interval_seconds = arguments.duration("interval").value_or(1);
-  const double duration_seconds = arguments.duration("duration").value_or(1e9);
-  std::optional<int> frames_left = arguments.count("count", 1);
-  std::optional<Watcher> watcher = watcher_for(arguments);
-  if (!watcher) return exit_status::could_not_tell;
-
-  WatchOutputs outputs(arguments);
+int execute(const Arguments& arguments) {
+  Watch watch(watch_options_in(arguments));
+  if (watch.why_idle()) {
+    tell(Error("nothing to watch: " + watch.why_idle()->detail,
+               "`hiwater devices` says what was looked for, and --pid watches host memory"));
+    return exit_status::could_not_tell;
+  }
+  WatchOutputs outputs({.json_path = arguments.get(json_lines_option),
+                        .csv_path = arguments.get(csv_option),
+                        .prometheus_path = arguments.get(prometheus_option),
+                        .peak_window_seconds = arguments.get(window_option),
+                        .only_peaks = arguments.has(peaks_option)});
   const Descriptor signals = take_over_signals();
-  const double start_seconds = monotonic_seconds();
-  FrameStream stream(std::move(*watcher), interval_seconds);
-  for (bool going = true; going;) {
-    std::array<pollfd, 3> sources{{{stream.descriptor(), POLLIN, 0},
+
+  watch.start();
+  for (bool going = true; going; going = going && !watch.is_over()) {
+    std::array<pollfd, 3> sources{{{watch.descriptor(), POLLIN, 0},
                                    {signals.number(), POLLIN, 0},
                                    {outputs.keyboard(), POLLIN, 0}}};
-    const timespec patience = to_timespec(start_seconds + duration_seconds - monotonic_seconds());
+    const timespec patience = to_timespec(watch.seconds_left());
     ::ppoll(sources.data(), sources.size(), &patience, nullptr);
-    for (WatchFrame& frame : stream.take()) {
-      if (frame.ends_interval && frames_left) --*frames_left;
-      going = frames_left != 0 && !all_trees_ended(frame);
-      going = outputs.show(std::move(frame)) && going;
-      if (!going) break;
-    }
+    for (WatchFrame& frame : watch.take()) going = going && outputs.show(std::move(frame));
     if (sources[1].revents != 0 && !handle_signal(signals, outputs)) going = false;
     if (sources[2].revents != 0 && asked_to_quit(sources[2].fd)) going = false;
-    if (monotonic_seconds() - start_seconds >= duration_seconds) going = false;
   }
-  return outputs.close(monotonic_seconds() - start_seconds) ? exit_status::fine
-                                                            : exit_status::could_not_tell;
+  return outputs.close(watch.seconds()) ? exit_status::fine : exit_status::could_not_tell;
 }
 
 }  // namespace
 
-Command watch_command() {
-  return {
-      "watch",
-      "[OPTION]…",
-      "follow the GPUs, or running processes, live",
-      Operands::none,
-      {{"pid", "PID", "follow this process and its descendants too; may be repeated"},
-       {"peaks", nullptr, "print a line only at each new maximum"},
-       {"interval", "DURATION", "between lines or redraws; 1s by default"},
-       {"count", "N", "stop after N intervals"},
-       {"duration", "DURATION", "stop after this long"},
-       gpu_option,
-       {"json", "[FILE]", "write a line of JSON for each interval"},
-       {"csv", "[FILE]", "write nvidia-smi's timestamp, index, memory.used and utilization.gpu"},
-       {"prometheus", "FILE", "keep this node_exporter textfile up to date"},
-       {"peak-window", "DURATION", "how far back that file's peaks go; 2min by default"}},
-      watch};
+Command command() {
+  return {"watch",
+          "[OPTION]…",
+          "follow the GPUs, or running processes, live",
+          Operands::none,
+          {pid_option, peaks_option, interval_option, count_option, duration_option, gpu_option,
+           json_lines_option, csv_option, prometheus_option, window_option},
+          execute};
 }
 
-}  // namespace hiwater
+}  // namespace hiwater::watch_command

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/json_reader.hpp"
+#include "formats/format.hpp"
 
 namespace hiwater {
 
@@ -30,5 +31,8 @@ struct AsvFolder {
   std::shared_ptr<const AsvBenchmarks> benchmarks;
   std::map<std::string, std::string, std::less<>> machine;  ///< From machine.json.
 };
+
+/// One result file.
+MaybeRecord read_asv(const json::Node& root, const ReadHints& hints);
 
 }  // namespace hiwater

@@ -223,7 +223,7 @@ MaybeRecord read_asv(const Node& root, const ReadHints& hints) {
   if (!root.find("commit_hash") || !root.find("results")) return std::nullopt;
   if (root.number_at("version") > 2.0)
     root.at("version").reject("this hiwater reads ASV's formats up to 2", "upgrade hiwater");
-  Record record{.source = {"asv"}};
+  Record record;
   read_surroundings(record, root, hints.asv);
   const double date = to_number<double>(root.label_at("date")).value_or(-1) / 1000;
   record.commit = {root.label_at("commit_hash"),
@@ -245,6 +245,14 @@ MaybeRecord read_asv(const Node& root, const ReadHints& hints) {
                 from_asvdb);
   }
   return record;
+}
+
+Format asv_format() {
+  return {.title = "ASV",
+          .source = "asv",
+          .read_document = read_asv,
+          .telltale_keys = "commit_hash results",
+          .may_be_empty = true};
 }
 
 }  // namespace hiwater

@@ -63,10 +63,8 @@ void read_figures(const Lines& lines, const Line& line, const GbenchHeading& hea
   }
 }
 
-}  // namespace
-
 MaybeRecord read_gbench_csv(const TextInput& input) {
-  Record record{.source = {"gbench"}};
+  Record record;
   GbenchCases cases;
   std::optional<GbenchHeading> heading;
   Lines lines(input);
@@ -104,6 +102,12 @@ MaybeRecord read_gbench_csv(const TextInput& input) {
   if (!heading) return std::nullopt;
   record.results = std::move(cases).finish();
   return record;
+}
+
+}  // namespace
+
+Format gbench_csv_format() {
+  return {.title = "Google Benchmark", .source = "gbench", .read_text = read_gbench_csv};
 }
 
 }  // namespace hiwater

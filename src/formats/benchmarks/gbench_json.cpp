@@ -81,7 +81,7 @@ bool add_rows(GbenchCases& cases, const std::vector<Node>& rows) {
 }
 
 Record record_of(GbenchCases cases, const std::optional<Node>& context) {
-  Record record{.results = std::move(cases).finish(), .source = {"gbench"}};
+  Record record{.results = std::move(cases).finish()};
   if (!context) return record;
   take_date(record, context->label_at("date"));
   record.machine.name = context->label_at("host_name");
@@ -89,8 +89,6 @@ Record record_of(GbenchCases cases, const std::optional<Node>& context) {
     record.machine.cpu_count = static_cast<int>(*count);
   return record;
 }
-
-}  // namespace
 
 MaybeRecord read_gbench_json(const Node& root, const ReadHints& /*hints*/) {
   const auto list = root.find("benchmarks");
@@ -103,32 +101,26 @@ MaybeRecord read_gbench_json(const Node& root, const ReadHints& /*hints*/) {
   return record_of(std::move(cases), context);
 }
 
-MaybeRecord read_gbench_json_in_slices(const AppendBlock& append_block) try {
-  constexpr std::string_view opening = "\n  \"benchmarks\": [";
-  constexpr std::string_view between_rows = ",\n    {";
-  constexpr std::string_view closing = "]\n}\n";
-  std::string text;
-  append_block(text);
-  const std::size_t list_at = text.find(opening);
-  if (!text.starts_with("{\n  \"context\"") || list_at == std::string::npos) return std::nullopt;
-  const json::Document head(text.substr(0, list_at + opening.size()) + "]}", "");
-  text.erase(0, list_at + opening.size() - 1);
-
+MaybeRecord read_gbench_json_in_slices(const json::AppendBlock& append_block) try {
+  json::SlicedDocument document(append_block, "benchmarks");
+  if (document.head().members().front().first != "context") return std::nullopt;
   GbenchCases cases;
-  for (bool has_more = true; has_more;) {
-    has_more = append_block(text);
-    if (!has_more && !text.ends_with(closing)) return std::nullopt;
-    const std::size_t end = has_more ? text.rfind(between_rows) : text.size() - closing.size();
-    if (end == std::string::npos && text.size() > mib) return std::nullopt;
-    if (end == std::string::npos) continue;
-    text[end] = ']';
-    const json::Document slice(std::string_view(text).substr(0, end + 1), "");
-    if (!add_rows(cases, slice.root().items())) return std::nullopt;
-    text.erase(0, end).front() = '[';
+  while (const auto rows = document.next_items()) {
+    if (!add_rows(cases, *rows)) return std::nullopt;
   }
-  return record_of(std::move(cases), head.root().find("context"));
+  return record_of(std::move(cases), document.head().find("context"));
 } catch (const Error&) {
   return std::nullopt;
+}
+
+}  // namespace
+
+Format gbench_json_format() {
+  return {.title = "Google Benchmark",
+          .source = "gbench",
+          .read_document = read_gbench_json,
+          .read_in_slices = read_gbench_json_in_slices,
+          .telltale_keys = "benchmarks context"};
 }
 
 }  // namespace hiwater

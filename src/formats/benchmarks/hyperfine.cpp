@@ -88,8 +88,6 @@ void read_second_layout(const Node& node, Result& result) {
   }
 }
 
-}  // namespace
-
 MaybeRecord read_hyperfine(const Node& root, const ReadHints& /*hints*/) {
   const auto list = root.find("results");
   const std::vector<Node> nodes =
@@ -99,7 +97,7 @@ MaybeRecord read_hyperfine(const Node& root, const ReadHints& /*hints*/) {
     root.at("schema_version")
         .reject("this hiwater reads hyperfine's layouts up to 2", "upgrade hiwater");
   }
-  Record record{.source = {"hyperfine"}};
+  Record record;
   if (const auto metadata = root.find("metadata"))
     record.started_unix_time = parse_date(metadata->label_at("start_time"));
   for (const Node& node : nodes) {
@@ -113,6 +111,15 @@ MaybeRecord read_hyperfine(const Node& root, const ReadHints& /*hints*/) {
     node.find("measurements") ? read_second_layout(node, result) : read_first_layout(node, result);
   }
   return record;
+}
+
+}  // namespace
+
+Format hyperfine_format() {
+  return {.title = "hyperfine",
+          .source = "hyperfine",
+          .read_document = read_hyperfine,
+          .telltale_keys = "results"};
 }
 
 }  // namespace hiwater

@@ -129,12 +129,10 @@ Result read_state(const std::string& benchmark, const Node& state,
   return result;
 }
 
-}  // namespace
-
 MaybeRecord read_nvbench(const Node& root, const ReadHints& /*hints*/) {
   if (!root.find("devices") || !root.find("benchmarks")) return std::nullopt;
   const std::vector<Node> devices = root.at("devices").items();
-  Record record{.source = {"nvbench"}};
+  Record record;
   for (const Node& device : devices) record.machine.gpus.push_back(device.label_at("name"));
   for (const Node& benchmark : root.at("benchmarks").items()) {
     const std::string name = benchmark.at("name").label();
@@ -142,6 +140,15 @@ MaybeRecord read_nvbench(const Node& root, const ReadHints& /*hints*/) {
       record.results.push_back(read_state(name, state, devices));
   }
   return record;
+}
+
+}  // namespace
+
+Format nvbench_format() {
+  return {.title = "nvbench",
+          .source = "nvbench",
+          .read_document = read_nvbench,
+          .telltale_keys = "benchmarks sm_version"};
 }
 
 }  // namespace hiwater

@@ -44,14 +44,11 @@ Result read_test(const Node& node) {
   return result;
 }
 
-}  // namespace
-
 MaybeRecord read_pytest_benchmark(const Node& root, const ReadHints& /*hints*/) {
   const auto machine = root.find("machine_info");
   if (!machine || !root.find("benchmarks")) return std::nullopt;
   Record record{.machine = {machine->label_at("node"), machine->label_at("system"),
                             machine->label_at("release"), machine->label_at("machine")}};
-  record.source = {"pytest-benchmark"};
   if (const auto cpu = machine->find("cpu"))
     record.machine.cpu = cpu->label_at(cpu->find("brand") ? "brand" : "brand_raw");
   const std::string python = machine->label_at("python_version");
@@ -72,6 +69,15 @@ MaybeRecord read_pytest_benchmark(const Node& root, const ReadHints& /*hints*/) 
   for (const Node& test : root.at("benchmarks").items()) record.results.push_back(read_test(test));
   take_date(record, root.label_at("datetime"));
   return record;
+}
+
+}  // namespace
+
+Format pytest_benchmark_format() {
+  return {.title = "pytest-benchmark",
+          .source = "pytest-benchmark",
+          .read_document = read_pytest_benchmark,
+          .telltale_keys = "benchmarks machine_info"};
 }
 
 }  // namespace hiwater

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/json_repair.hpp"
 #include "base/json_writer.hpp"
 #include "base/read_file.hpp"
 #include "base/text.hpp"
@@ -36,27 +37,14 @@ std::string new_configuration(const AsvProject& project) {
   return out.line();
 }
 
-/// Adds our branches to the configuration, and returns the folder that it keeps results in.
-std::string configure(const std::string& folder, const AsvProject& project) {
-  const std::string path = folder + "/asv.conf.json";
-  if (!path_exists(path) && path_exists(folder + "/benchmarks.json")) return folder;
-  if (!path_exists(path)) write_file(path, new_configuration(project));
+bool is_plain_json(const std::string& text) try {
+  return json::Document(text, "").root().kind() == json::Node::Kind::object;
+} catch (const Error&) {
+  return false;
+}
 
-  // asv allows comments. A file that has any is the user's own, and is only read.
-  std::string plain;
-  bool has_comments = false;
-  const std::string text = read_text_file(path, mib);
-  for (const std::string_view line : split(text, '\n')) {
-    has_comments = has_comments || trim(line).starts_with("//");
-    plain.append(trim(line).starts_with("//") ? "" : line) += '\n';
-  }
-  if (has_comments) {
-    const std::size_t key = plain.find("\"results_dir\"");
-    const auto pieces = split(std::string_view(plain).substr(std::min(key, plain.size())), '"');
-    const std::string named(pieces.size() > 3 ? pieces[3] : "results");
-    return named.starts_with('/') ? named : folder + "/" + named;
-  }
-  const json::Document document(text, path);
+void add_branches(const std::string& path, const json::Document& document,
+                  const AsvProject& project) {
   std::vector<std::string> branches;
   if (const auto listed = document.root().find("branches")) {
     for (const json::Node& branch : listed->items()) branches.push_back(branch.label());
@@ -76,8 +64,20 @@ std::string configure(const std::string& folder, const AsvProject& project) {
     });
     write_file(path, out.line());
   }
-  const std::string named =
-      document.root().find("results_dir") ? document.root().label_at("results_dir") : "results";
+}
+
+/// Adds our branches to the configuration, and returns the folder that it keeps results in.
+std::string configure(const std::string& folder, const AsvProject& project) {
+  const std::string path = folder + "/asv.conf.json";
+  if (!path_exists(path) && path_exists(folder + "/benchmarks.json")) return folder;
+  if (!path_exists(path)) write_file(path, new_configuration(project));
+
+  const std::string text = read_text_file(path, mib);
+  const json::Document document(json::without_comments(text, path), path);
+  // A file with comments is the user's own, and is only read.
+  if (is_plain_json(text)) add_branches(path, document, project);
+  const auto given = document.root().find("results_dir");
+  const std::string named = given ? given->label() : "results";
   return named.starts_with('/') ? named : folder + "/" + named;
 }
 

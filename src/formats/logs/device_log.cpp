@@ -68,10 +68,10 @@ void DeviceLog::end_round() {
   round_.clear();
 }
 
-Record DeviceLog::finish(const std::string& source) && {
+Record DeviceLog::finish(const std::string& name) && {
   if (round_.size() >= previous_round_size_) end_round();
-  Record record{.started_unix_time = started_, .source = {source}};
-  Result& result = record.results.emplace_back(Result{source});
+  Record record{.started_unix_time = started_};
+  Result& result = record.results.emplace_back(Result{name});
   bool any_never_told = false;
   for (const Tally& device : devices_) {
     const int index =

@@ -26,8 +26,8 @@ class DeviceLog {
   void add(DeviceRow row);
   bool empty() const { return round_.empty(); }
 
-  /// One result, named as the source. A last round that lacks a device is left out.
-  Record finish(const std::string& source) &&;
+  /// One result, of that name. A last round that lacks a device is left out.
+  Record finish(const std::string& name) &&;
 
  private:
   struct Tally {

@@ -29,8 +29,6 @@ bool is_dmon_heading(const std::vector<std::string>& fields) {
          has("sm") + has("fb") + has("pwr") + has("mem") + has("bar1") + has("gtemp") >= 2;
 }
 
-}  // namespace
-
 MaybeRecord read_dmon(const TextInput& input) {
   DeviceLog log("nvidia");
   std::vector<std::string> columns;
@@ -62,6 +60,12 @@ MaybeRecord read_dmon(const TextInput& input) {
   }
   if (log.empty()) return std::nullopt;
   return std::move(log).finish("nvidia-smi dmon");
+}
+
+}  // namespace
+
+Format dmon_format() {
+  return {.title = "nvidia-smi", .source = "nvidia-smi dmon", .read_text = read_dmon};
 }
 
 }  // namespace hiwater

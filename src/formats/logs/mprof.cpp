@@ -9,9 +9,10 @@
 #include "formats/table_text.hpp"
 
 namespace hiwater {
+namespace {
 
 MaybeRecord read_mprof(const TextInput& input) {
-  Record record{.source = {"mprof"}};
+  Record record;
   Result result{"mprof"};
   std::vector<double> run_peaks;
   std::string command;
@@ -59,5 +60,9 @@ MaybeRecord read_mprof(const TextInput& input) {
   record.results.push_back(std::move(result));
   return record;
 }
+
+}  // namespace
+
+Format mprof_format() { return {.title = "mprof", .source = "mprof", .read_text = read_mprof}; }
 
 }  // namespace hiwater

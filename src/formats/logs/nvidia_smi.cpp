@@ -6,6 +6,7 @@
 
 #include "base/dates.hpp"
 #include "base/text.hpp"
+#include "base/vocabulary.hpp"
 #include "formats/logs/device_log.hpp"
 #include "formats/table_text.hpp"
 
@@ -59,7 +60,8 @@ class QueryLog {
     if (!given_) return;
     columns_ = columns_in(input.hints.columns);
     if (!columns_.has_figures()) {
-      throw Error("--columns: it names none of memory.used, utilization.gpu and power.draw",
+      throw Error(fmt::format("{}: it names none of memory.used, utilization.gpu and power.draw",
+                              vocabulary().columns),
                   "give the list that --query-gpu was given");
     }
   }
@@ -81,14 +83,16 @@ class QueryLog {
     }
     if (!log_.empty()) return std::move(log_).finish("nvidia-smi");
     if (!columns_.names.empty()) {
-      throw DoubtfulTable(lines_.source() + (given_ ? ": no row has the fields that --columns names"
-                                                    : ": the log has a header and no rows"));
+      throw DoubtfulTable(
+          lines_.source() +
+          (given_ ? fmt::format(": no row has the fields that {} names", vocabulary().columns)
+                  : ": the log has a header and no rows"));
     }
     if (!headless_) return std::nullopt;
-    throw DoubtfulTable(
-        fmt::format("{}:{}: this may be an nvidia-smi log with no header", lines_.source(),
-                    headless_->number),
-        "pass the list that --query-gpu was given, as in --columns index,memory.used");
+    throw DoubtfulTable(fmt::format("{}:{}: this may be an nvidia-smi log with no header",
+                                    lines_.source(), headless_->number),
+                        fmt::format("pass the list that --query-gpu was given, as in {}",
+                                    vocabulary().columns_example));
   }
 
  private:
@@ -180,8 +184,12 @@ class QueryLog {
   DeviceLog log_{"nvidia"};
 };
 
+MaybeRecord read_nvidia_smi(const TextInput& input) { return QueryLog(input).read(); }
+
 }  // namespace
 
-MaybeRecord read_nvidia_smi(const TextInput& input) { return QueryLog(input).read(); }
+Format nvidia_smi_format() {
+  return {.title = "nvidia-smi", .source = "nvidia-smi", .read_text = read_nvidia_smi};
+}
 
 }  // namespace hiwater

@@ -58,8 +58,6 @@ class TextRounds {
   std::vector<DeviceRow> rows_;
 };
 
-}  // namespace
-
 MaybeRecord read_rocm_smi_json(const std::vector<json::Node>& rounds) {
   DeviceLog log("amd");
   for (const json::Node& root : rounds) {
@@ -117,6 +115,19 @@ MaybeRecord read_rocm_smi_text(const TextInput& input) {
   text_rounds.flush();
   if (log.empty()) return std::nullopt;
   return std::move(log).finish("rocm-smi");
+}
+
+}  // namespace
+
+Format rocm_smi_json_format() {
+  return {.title = "rocm-smi",
+          .source = "rocm-smi",
+          .read_rounds = read_rocm_smi_json,
+          .telltale_keys = "card0"};
+}
+
+Format rocm_smi_text_format() {
+  return {.title = "rocm-smi", .source = "rocm-smi", .read_text = read_rocm_smi_text};
 }
 
 }  // namespace hiwater

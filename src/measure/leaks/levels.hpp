@@ -34,39 +34,11 @@ Levels read_levels(const Gpus& gpus, const WhoseIs& whose_is);
 
 std::vector<DeviceGrowth> growth_between(const Levels& before, const Levels& after);
 
-/// The sum over the devices that grew; one that shrank excuses no other.
+/// The sum over the devices that grew; one that shrank makes up for no other.
 Bytes total_growth(const std::vector<DeviceGrowth>& devices);
 
 /// Reads until the growth is within the tolerance, or the driver has had its time.
 Levels settled_levels(const Levels& before, const std::function<Levels()>& read,
                       const LeakOptions& options);
-
-/// `leaked` includes what `devices` show. `why_no_devices` is for when there are none, and needed.
-LeakReport leak_verdict(std::vector<DeviceGrowth> devices, Bytes leaked, Bytes tolerance,
-                        const std::optional<Unavailable>& why_no_devices);
-
-/// What `LeakCheck` does, on any devices.
-class LeakBracket {
- public:
-  LeakBracket(Reading<Gpus> gpus, LeakOptions options);
-
-  void start();
-  LeakReport check();
-  LeakReport repeat(const std::function<void()>& function, int calls);
-
- private:
-  struct Mark {
-    Levels levels;
-    Bytes live = 0;
-  };
-
-  Mark mark_after(const Mark& before) const;
-  Levels read() const;
-  LeakReport verdict(std::vector<DeviceGrowth> devices, Bytes leaked) const;
-
-  Reading<Gpus> gpus_;
-  LeakOptions options_;
-  Mark start_;
-};
 
 }  // namespace hiwater

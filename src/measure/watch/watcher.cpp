@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/clock.hpp"
+#include "base/vocabulary.hpp"
 #include "probe/gpu/inventory.hpp"
 
 namespace hiwater {
@@ -24,7 +25,8 @@ Watcher::Watcher(const std::vector<Numbered>& gpus) {
 void Watcher::add_tree(pid_t pid, const Reading<Gpus>& gpus) {
   const auto state = Process(pid).state();
   if (!state || state->ended) {
-    throw Error(fmt::format("--pid: there is no process {}", pid), "`pgrep NAME` finds a pid");
+    throw Error(fmt::format("{}: there is no process {}", vocabulary().pid, pid),
+                "`pgrep NAME` finds a pid");
   }
   Tree& tree = trees_.emplace_back(Tree{HostSampler(pid, HostSampler::Root::counted)});
   WatchedTree& watched = frame_.trees.emplace_back(WatchedTree{pid, state->name});

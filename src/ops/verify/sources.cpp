@@ -123,7 +123,7 @@ DeviceVerification verify_device(const RuntimeDevice& device, Gpu* gpu) {
 
 }  // namespace
 
-Verification verify_devices(const GpuSurvey& survey) {
+Verification verify_sources(const GpuSurvey& survey) {
   const Gpus gpus = with_slices_for_parents(survey.all);
   Verification all;
   std::set<std::shared_ptr<Gpu>> reached;

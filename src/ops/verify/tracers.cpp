@@ -10,6 +10,7 @@
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
 #include "bench/device_timer.hpp"
+#include "ops/verify.hpp"
 #include "ops/verify/sources.hpp"
 #include "trace/tracer.hpp"
 
@@ -28,7 +29,7 @@ void check_tracer(DeviceVerification& device, std::size_t number) {
   command.insert(command.begin(), "env");
   command.insert(command.end(), {fmt::format("{}={}", leak_request, number), self, "devices"});
   Result result;
-  if (output_of(command)) tracer.read_into(result);
+  if (output_of(command).exit_status == 0) tracer.read_into(result);
 
   const auto check = [&](const char* source, const char* name, Bytes truth) {
     const Metric* metric = find_metric(result.metrics, name);

@@ -1,83 +1,95 @@
 #include "probe/git/repository.hpp"
 
-#include <algorithm>
+#include <fmt/core.h>
+
 #include "base/environment.hpp"
+#include "base/if_known.hpp"
 #include "base/read_file.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
-#include "base/write_file.hpp"
 #include "record/remote.hpp"
 
 namespace hiwater {
 namespace {
 
-std::string ask_git(std::vector<std::string> arguments) {
-  // Without the flag, `status` takes the index lock from under the user's own git.
-  arguments.insert(arguments.begin(), {"git", "--no-optional-locks"});
-  return std::string(trim(output_of(arguments).value_or("")));
+Repository::Hashes hashes_in(const std::string& listed) {
+  const auto hashes = words(listed);
+  return {hashes.begin(), hashes.end()};
 }
 
 }  // namespace
 
-std::optional<Commit> look_up_commit(const std::string& revision) {
-  if (revision.starts_with('-') || !repository_root()) return std::nullopt;
-  const std::string found = ask_git({"rev-list", "--timestamp", "--max-count=1", revision, "--"});
-  const auto time_and_hash = words(found);
-  if (time_and_hash.size() != 2) return std::nullopt;
-  return Commit{.hash = std::string(time_and_hash[1]),
-                .unix_time = to_number<double>(time_and_hash[0]),
-                .remote = without_credentials(ask_git({"config", "--get", "remote.origin.url"}))};
+Repository::Repository(std::string folder) : folder_(std::move(folder)) {
+  for (std::string above = absolute_path(folder_); !root_ && above.starts_with('/');
+       above.resize(above.rfind('/'))) {
+    if (path_exists(above + "/.git")) root_ = above;
+  }
 }
 
-std::optional<Commit> current_commit() {
-  std::optional<Commit> commit = look_up_commit("HEAD");
-  if (!commit) return commit;
-  commit->branch = ask_git({"symbolic-ref", "--quiet", "--short", "HEAD"});
-  // CI services check out a commit, and name its branch themselves.
-  for (const char* name : {"GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME"}) {
-    if (commit->branch.empty()) commit->branch = environment_variable(name).value_or("");
-  }
-  commit->dirty = !ask_git({"status", "--porcelain", "--untracked-files=no"}).empty();
+Reading<std::string> Repository::ask(std::vector<std::string> arguments) const {
+  const std::string verb = arguments.front();
+  // Without the flag, `status` takes the index lock from under the user's own git.
+  arguments.insert(arguments.begin(), {"git", "--no-optional-locks", "-C", folder_});
+  const ProgramOutput output = output_of(arguments);
+  if (output.exit_status == 0) return std::string(trim(output.out));
+  if (!output.exit_status) return Unavailable{.detail = output.err};
+  const std::string_view complaint = trim(output.err);
+  if (complaint.empty())
+    return Unavailable{.detail = fmt::format("git {} exited with {}", verb, *output.exit_status)};
+  return Unavailable{
+      .detail = fmt::format("git {}: {}", verb, complaint.substr(0, complaint.find('\n')))};
+}
+
+Reading<std::string> Repository::list_revisions(const std::string& revision,
+                                                std::vector<std::string> flags) const {
+  if (!root_) return Unavailable{.detail = "this is no git repository"};
+  if (revision.starts_with('-'))
+    return Unavailable{.detail = fmt::format("'{}' is no revision", revision)};
+  flags.insert(flags.begin(), "rev-list");
+  flags.insert(flags.end(), {revision, "--"});
+  return ask(std::move(flags));
+}
+
+Reading<Commit> Repository::look_up(const std::string& revision) const {
+  const Reading<std::string> found = list_revisions(revision, {"--timestamp", "--max-count=1"});
+  if (!found) return found.why();
+  const auto time_and_hash = words(found.value());
+  if (time_and_hash.size() != 2)
+    return Unavailable{.detail = fmt::format("'{}' names no commit", revision)};
+  Commit commit{std::string(time_and_hash[1]), to_number<double>(time_and_hash[0])};
+  if (const auto remote = ask({"config", "--get", "remote.origin.url"}))
+    commit.remote = without_credentials(remote.value());
   return commit;
 }
 
-std::vector<std::string> commits_oldest_first() {
-  const std::string listed = ask_git({"rev-list", "--all", "--date-order", "--reverse"});
-  const auto hashes = words(listed);
-  return {hashes.begin(), hashes.end()};
-}
-
-std::vector<std::string> ancestry_of(const std::string& revision) {
-  if (revision.starts_with('-') || !repository_root()) return {};
-  const std::string listed = ask_git({"rev-list", revision, "--"});
-  const auto hashes = words(listed);
-  return {hashes.begin(), hashes.end()};
-}
-
-std::string default_branch() {
-  const std::string name =
-      ask_git({"symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"});
-  return name.substr(name.find('/') + 1);
-}
-
-std::optional<std::string> repository_root() {
-  // Looking for .git ourselves saves starting git, and works without it.
-  for (std::string folder = absolute_path("."); folder.starts_with('/');
-       folder.resize(folder.rfind('/'))) {
-    if (path_exists(folder + "/.git")) return folder;
+Reading<Commit> Repository::checked_out() const {
+  Reading<Commit> head = look_up("HEAD");
+  if (!head) return head;
+  Commit commit = std::move(head).value();
+  commit.branch = if_known(ask({"symbolic-ref", "--quiet", "--short", "HEAD"})).value_or("");
+  // CI services check out a commit, and name its branch themselves.
+  for (const char* name : {"GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME"}) {
+    if (commit.branch.empty()) commit.branch = environment_variable(name).value_or("");
   }
-  return std::nullopt;
+  // A checkout that git cannot vouch for must not pass for its commit.
+  const Reading<std::string> changes = ask({"status", "--porcelain", "--untracked-files=no"});
+  commit.dirty = !changes || !changes->empty();
+  return commit;
 }
 
-std::string project_folder() {
-  const auto root = repository_root();
-  return root ? *root + "/.hiwater" : ".hiwater";
+const Reading<Repository::Hashes>& Repository::all_commits() const {
+  if (!all_commits_)
+    all_commits_ = ask({"rev-list", "--all", "--date-order", "--reverse"}).map(hashes_in);
+  return *all_commits_;
 }
 
-void make_project_folder(const std::string& folder) {
-  if (path_exists(folder)) return;
-  make_folder(folder);
-  write_file(folder + "/.gitignore", "*\n");
+Reading<Repository::Hashes> Repository::ancestry_of(const std::string& revision) const {
+  return list_revisions(revision, {}).map(hashes_in);
+}
+
+Reading<std::string> Repository::default_branch() const {
+  return ask({"symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"})
+      .map([](const std::string& name) { return name.substr(name.find('/') + 1); });
 }
 
 }  // namespace hiwater

@@ -2,33 +2,46 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "record/record.hpp"
 
 namespace hiwater {
 
-/// What is checked out here; nothing without git, a repository or a commit. Takes about 10 ms.
-std::optional<Commit> current_commit();
+/// The git repository that a folder lies in. There may be none, or git may be missing or refuse
+/// it: every answer then gives the reason, in git's own words where it has any.
+class Repository {
+ public:
+  using Hashes = std::vector<std::string>;
 
-/// The hash, time and remote of a revision that the repository here has.
-std::optional<Commit> look_up_commit(const std::string& revision);
+  explicit Repository(std::string folder = ".");
 
-/// Every commit of the repository here, parents before their children. Empty if there is none.
-std::vector<std::string> commits_oldest_first();
+  /// Found without git.
+  const std::optional<std::string>& root() const { return root_; }
 
-/// A commit and those that it comes from. Empty if the repository here lacks it.
-std::vector<std::string> ancestry_of(const std::string& revision);
+  /// With its branch, and whether it has changes. Takes about 10 ms.
+  Reading<Commit> checked_out() const;
 
-/// The branch that the remote checks out by default, or nothing.
-std::string default_branch();
+  /// The hash, time and remote of a revision.
+  Reading<Commit> look_up(const std::string& revision) const;
 
-std::optional<std::string> repository_root();
+  /// Parents before their children. Git is asked once.
+  const Reading<Hashes>& all_commits() const;
 
-/// Where hiwater keeps its files: .hiwater at the root of the git repository, or else here.
-std::string project_folder();
+  /// A commit and those that it comes from.
+  Reading<Hashes> ancestry_of(const std::string& revision) const;
 
-/// Makes that folder, and has git ignore it.
-void make_project_folder(const std::string& folder);
+  /// The branch that the remote checks out by default.
+  Reading<std::string> default_branch() const;
+
+ private:
+  Reading<std::string> ask(std::vector<std::string> arguments) const;
+  Reading<std::string> list_revisions(const std::string& revision,
+                                      std::vector<std::string> flags) const;
+
+  std::string folder_;
+  std::optional<std::string> root_;
+  mutable std::optional<Reading<Hashes>> all_commits_;
+};
 
 }  // namespace hiwater

@@ -1,9 +1,12 @@
 #include "probe/gpu/nvidia.hpp"
 
+#include <fmt/core.h>
+
 #include <set>
 
 #include "base/environment.hpp"
 #include "base/text.hpp"
+#include "base/vocabulary.hpp"
 #include "probe/gpu/nvidia_gpu.hpp"
 #include "probe/gpu/visible_list.hpp"
 
@@ -50,9 +53,10 @@ Reading<VendorGpus> find_nvidia_gpus(const GpuPlaces& places) {
   found.visible = found.all;
   if (const auto list = environment_variable("CUDA_VISIBLE_DEVICES")) {
     if (indices_are_ambiguous(found.all, *list)) {
-      found.warnings.emplace_back(
+      found.warnings.emplace_back(fmt::format(
           "CUDA numbers unlike GPUs in an order of its own, so all of them were watched; set "
-          "CUDA_DEVICE_ORDER=PCI_BUS_ID, or choose with --gpu");
+          "CUDA_DEVICE_ORDER=PCI_BUS_ID, or choose with {}",
+          vocabulary().gpu));
     } else {
       found.visible = pick_visible(cuda_names(found.all), *list);
     }

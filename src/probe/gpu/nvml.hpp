@@ -14,25 +14,21 @@ namespace hiwater::nvml {
 /// What a failed call means to the user.
 Unavailable explain(Code code, const char* function);
 
-/// An NVML function that the installed driver may lack.
+/// An NVML function, whose failures become reasons.
 template <class... Arguments>
-class Function {
+class Function : public LibraryFunction<Code(Arguments...)> {
  public:
-  Function(const SharedLibrary& library, std::initializer_list<const char*> names)
-      : name_(*names.begin()), address_(library.find<Code(Arguments...)>(names)) {}
-
-  explicit operator bool() const { return address_ != nullptr; }
-  const char* name() const { return name_; }
+  using LibraryFunction<Code(Arguments...)>::LibraryFunction;
 
   Code operator()(Arguments... arguments) const {
-    return address_ ? address_(arguments...) : Code::function_not_found;
+    return *this ? this->address()(arguments...) : Code::function_not_found;
   }
 
   /// For a function whose last argument receives the answer.
   template <class Answer, class... Inputs>
   Reading<Answer> fill(Answer answer, Inputs... inputs) const {
     const Code code = (*this)(inputs..., &answer);
-    if (code != Code::success) return explain(code, name_);
+    if (code != Code::success) return explain(code, this->name());
     return answer;
   }
 
@@ -41,13 +37,9 @@ class Function {
   Reading<std::string> text(Inputs... inputs) const {
     std::array<char, text_buffer_size + 1> buffer{};
     const Code code = (*this)(inputs..., buffer.data(), text_buffer_size);
-    if (code != Code::success) return explain(code, name_);
+    if (code != Code::success) return explain(code, this->name());
     return std::string(buffer.data());
   }
-
- private:
-  const char* name_;
-  Code (*address_)(Arguments...);
 };
 
 /// NVML, started once and shut down once: a surplus shutdown would end the host program's own use.

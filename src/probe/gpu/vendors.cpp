@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "base/vocabulary.hpp"
 #include "probe/gpu/amd.hpp"
 #include "probe/gpu/intel.hpp"
 #include "probe/gpu/nvidia.hpp"
@@ -31,8 +32,9 @@ void append(std::vector<T>& to, const std::vector<T>& more) {
 
 Unavailable why_none(const GpuSurvey& survey) {
   if (!survey.all.empty()) {
-    return {Unavailable::Cause::not_measured,
-            "CUDA_VISIBLE_DEVICES or the like hides every GPU; --gpu all overrides it"};
+    std::string why = "CUDA_VISIBLE_DEVICES or the like hides every GPU";
+    if (vocabulary().all_gpus) why += fmt::format("; {} overrides it", vocabulary().all_gpus);
+    return {Unavailable::Cause::not_measured, why};
   }
   // A driver that is there and fails is news; one that is absent is not.
   for (const MissingVendor& missing : survey.missing) {
@@ -48,7 +50,7 @@ Error unknown_gpu(const GpuSurvey& survey, std::string_view entry) {
     known.push_back(fmt::format("{} ({}, {})", id.label(), id.name, id.uuid));
     for (const auto& slice : gpu->slices()) known.push_back(slice->identity().uuid);
   }
-  return Error(fmt::format("--gpu: no single GPU is named '{}'", entry),
+  return Error(fmt::format("{}: no single GPU is named '{}'", vocabulary().gpu, entry),
                known.empty() ? why_none(survey).detail : "choose among " + join(known, ", "));
 }
 
@@ -90,7 +92,8 @@ GpuSurvey survey_gpus(const GpuPlaces& places) {
 
 Reading<Gpus> choose_gpus(const GpuSurvey& survey, std::string_view choice) {
   if (choice == "none")
-    return Unavailable{Unavailable::Cause::not_measured, "--gpu none was given"};
+    return Unavailable{Unavailable::Cause::not_measured,
+                       fmt::format("{} was given", vocabulary().no_gpus)};
   if (choice.empty() || (choice == "all" && survey.all.empty())) {
     if (survey.visible.empty()) return why_none(survey);
     return survey.visible;

@@ -21,8 +21,8 @@ struct GpuSurvey : VendorGpus {
 
 GpuSurvey survey_gpus(const GpuPlaces& places = {});
 
-/// The devices to measure, or one line that says why there are none. `choice` is what `--gpu`
-/// takes: empty for the visible ones, "all", "none", or a list of indices, UUIDs or their
+/// The devices to measure, or one line that says why there are none. `choice` is
+/// empty for the visible ones, "all", "none", or a list of indices, UUIDs or their
 /// prefixes, PCI addresses, vendors and "vendor:index". An unknown entry throws.
 Reading<Gpus> choose_gpus(const GpuSurvey& survey, std::string_view choice);
 

@@ -8,6 +8,7 @@
 #include "base/digest.hpp"
 #include "base/environment.hpp"
 #include "base/text.hpp"
+#include "base/vocabulary.hpp"
 #include "hiwater/error.hpp"
 
 namespace hiwater {
@@ -44,8 +45,8 @@ std::optional<Rank> rank_by(const LauncherVariables& launcher) {
             .count = to_number<int>(count.value_or("")).value_or(0),
             .node = node_name()};
   if (rank.number < 0 || rank.number >= rank.count) {
-    throw Error(fmt::format("--job: {} is '{}', and {} is '{}'", launcher.rank, *number,
-                            words(launcher.counts).back(), count.value_or("")),
+    throw Error(fmt::format("{}: {} is '{}', and {} is '{}'", vocabulary().job, launcher.rank,
+                            *number, words(launcher.counts).back(), count.value_or("")),
                 "a rank is a number from 0 to below the count of ranks");
   }
   std::string marks = *count;

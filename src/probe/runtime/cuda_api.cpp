@@ -7,7 +7,7 @@ Reading<SharedLibrary> load_hip() {
   // The unversioned name comes only with the development package.
   for (const char* name : {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
                            "libamdhip64.so", "/opt/rocm/lib/libamdhip64.so"}) {
-    // Our own tracer is a preload, and `devices --verify` checks it.
+    // Our own tracer is a preload, which verifying the devices checks.
     if (auto library = SharedLibrary::open(name)) return library->behind_preloads();
   }
   return Unavailable{Unavailable::Cause::no_driver,

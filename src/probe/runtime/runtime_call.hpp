@@ -8,30 +8,23 @@
 
 namespace hiwater {
 
-/// A function of CUDA, HIP or OpenCL, under the first of its names that the library has.
+/// A function of CUDA, HIP or OpenCL, whose failures throw.
 template <class Signature>
 class RuntimeCall;
 
 template <class Returned, class... Arguments>
-class RuntimeCall<Returned(Arguments...)> {
+class RuntimeCall<Returned(Arguments...)> : public LibraryFunction<Returned(Arguments...)> {
+  using Plain = LibraryFunction<Returned(Arguments...)>;
+
  public:
-  RuntimeCall(const SharedLibrary& library, std::initializer_list<const char*> names)
-      : name_(*names.begin()), address_(library.find<Returned(Arguments...)>(names)) {}
-
-  using Pointer = Returned (*)(Arguments...);
-
-  explicit operator bool() const { return address_ != nullptr; }
-  const char* name() const { return name_; }
+  using Plain::Plain;
 
   /// Throws only if the library lacks the function.
-  Returned unchecked(Arguments... arguments) const {
-    if (!address_) throw Error(fmt::format("the installed runtime has no {}", name_), "upgrade it");
-    return address_(arguments...);
-  }
+  Returned unchecked(Arguments... arguments) const { return Plain::operator()(arguments...); }
 
   /// For clean-up, where a failure leaves nothing to be done.
   void quietly(Arguments... arguments) const noexcept {
-    if (address_) address_(arguments...);
+    if (*this) this->address()(arguments...);
   }
 
   /// For functions that return a status, with 0 for success.
@@ -48,11 +41,8 @@ class RuntimeCall<Returned(Arguments...)> {
 
  private:
   void require(int status) const {
-    if (status != 0) throw Error(fmt::format("{} failed with error {}", name_, status));
+    if (status != 0) throw Error(fmt::format("{} failed with error {}", this->name(), status));
   }
-
-  const char* name_;
-  Pointer address_;
 };
 
 }  // namespace hiwater

@@ -1,4 +1,4 @@
-#include "report/text/inventory.hpp"
+#include "report/data/inventory.hpp"
 #include "record/record_json.hpp"
 
 namespace hiwater {
@@ -57,6 +57,31 @@ std::string to_json(const Inventory& inventory) {
                                [&](const Device& device) { write_device(out, device); });
     out.key("unavailable").object([&] {
       for (const auto& [vendor, why] : inventory.unavailable) out.field(vendor, why);
+    });
+  });
+  return out.line();
+}
+
+std::string to_json(const Verification& verification) {
+  json::Writer out;
+  out.object([&] {
+    out.key("verified").objects(verification.devices, [&](const DeviceVerification& device) {
+      out.field("runtime", device.runtime);
+      out.field("name", device.name);
+      out.field_unless_empty("gpu", device.gpu);
+      out.field_unless_empty("error", device.error);
+      out.key("checks").objects(device.checks, [&](const SourceCheck& check) {
+        out.field("source", check.source);
+        out.field("unit", check.unit);
+        out.field("truth", check.truth);
+        out.field("seen", check.seen);
+        out.field("left_after_release", check.left_after_release);
+        check.seen ? out.field("agrees", check.agrees)
+                   : out.field("unavailable", check.seen.why().detail);
+      });
+    });
+    out.key("unavailable").object([&] {
+      for (const auto& [what, why] : verification.untried) out.field(what, why);
     });
   });
   return out.line();

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/clock.hpp"
-#include "report/text/inventory.hpp"
+#include "report/data/inventory.hpp"
 
 namespace hiwater {
 

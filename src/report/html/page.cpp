@@ -4,9 +4,8 @@
 
 #include "record/record_json.hpp"
 #include "record/remote.hpp"
-#include "report/changes.hpp"
-#include "report/text/history.hpp"
-#include "report/verdicts.hpp"
+#include "report/data/history.hpp"
+#include "report/data/verdicts.hpp"
 
 namespace hiwater {
 

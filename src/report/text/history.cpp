@@ -5,9 +5,7 @@
 #include <algorithm>
 
 #include "base/clock.hpp"
-#include "base/json_writer.hpp"
 #include "base/text.hpp"
-#include "record/record_json.hpp"
 #include "report/text/leaks.hpp"
 #include "report/text/results_table.hpp"
 #include "report/text/sparkline.hpp"
@@ -36,13 +34,6 @@ std::string place_of(const MachineHistory& machine, const MetricSeries& series) 
   return series.setup.empty() ? name : fmt::format("{} ({})", name, series.setup);
 }
 
-void write_subject(json::Writer& out, const Subject& subject) {
-  out.field("name", subject.name);
-  write_params(out.key("params"), subject.params);
-  out.field("metric", subject.metric);
-  out.field("unit", subject.unit);
-}
-
 std::string table_of(const History& history, const Terminal& terminal) {
   std::map<std::string, std::vector<const MetricSeries*>> by_setup;
   for (const MachineHistory& machine : history) {
@@ -64,26 +55,17 @@ std::string table_of(const History& history, const Terminal& terminal) {
   return join(sections, "\n");
 }
 
-std::string to_json(const History& history) {
-  json::Writer out;
-  const auto write_series = [&](const MachineHistory& machine, const MetricSeries& series) {
-    write_subject(out, series.subject);
-    out.field("machine", machine.machine.name);
-    out.field("setup", series.setup);
-    out.key("points").objects(series.points, [&](const SeriesPoint& point) {
-      const CodeState& state = machine.states[point.state];
-      out.field_or_null("commit", state.hash());
-      out.field_or_null("time", state.unix_time ? format_utc(*state.unix_time) : "");
-      out.field("value", point.value);
-    });
-  };
-  out.object([&] {
-    out.key("series").array(history, [&](const MachineHistory& machine) {
-      for (const MetricSeries& series : machine.series)
-        out.object([&] { write_series(machine, series); });
-    });
-  });
-  return out.line();
+std::string table_of(const std::vector<RunListing>& runs, const Terminal& terminal) {
+  constexpr std::size_t shown_id_digits = 12;
+  Table table("lll");
+  table.add_heading({"id", "results", "from"});
+  for (const RunListing& run : runs) {
+    table.add({{run.id.substr(0, shown_id_digits), Ink::bold},
+               {run.result_count == 1 ? shortened(run.first_title, 32)
+                                      : counted(run.result_count, "result")},
+               {origin_of(run.heading)}});
+  }
+  return table.render(terminal);
 }
 
 std::string origin_of(const Record& record) {

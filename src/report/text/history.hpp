@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "base/json_writer.hpp"
+#include "record/run_listing.hpp"
 #include "record/series.hpp"
 #include "term/terminal.hpp"
 
@@ -12,12 +12,10 @@ namespace hiwater {
 /// The machine's name, and what else sets the series apart.
 std::string place_of(const MachineHistory& machine, const MetricSeries& series);
 
-/// As members of the open object.
-void write_subject(json::Writer& out, const Subject& subject);
-
 /// One row a series, under a heading for each machine and set-up.
 std::string table_of(const History& history, const Terminal& terminal);
-std::string to_json(const History& history);
+
+std::string table_of(const std::vector<RunListing>& runs, const Terminal& terminal);
 
 /// Where and when a record is from, in a line.
 std::string origin_of(const Record& record);

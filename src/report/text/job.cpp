@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/vocabulary.hpp"
 #include "report/cells.hpp"
 #include "term/table.hpp"
 
@@ -24,7 +25,8 @@ void add_heaviest(Table& table, std::vector<Item> items, Weight weight_of, Row r
   for (const Item& item : items) table.add(row_of(item));
   if (count > items.size())
     table.add_spanning(
-        {{fmt::format("and {} more, which --json has", count - items.size()), Ink::faint}});
+        {{fmt::format("and {} more, which {} has", count - items.size(), vocabulary().whole_record),
+          Ink::faint}});
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "base/escape.hpp"
 #include "base/read_file.hpp"
 #include "base/text.hpp"
+#include "base/vocabulary.hpp"
 #include "term/table.hpp"
 
 namespace hiwater {
@@ -56,8 +57,9 @@ std::string section_of(const Section& section, const std::vector<AllocationGroup
     text += frames.render(terminal);
   }
   if (groups.size() > section.most_groups) {
-    text += fmt::format("  and {} from {}; --json has them all\n", format_bytes(unshown),
-                        counted(groups.size() - section.most_groups, "more stack"));
+    text += fmt::format("  and {} from {}; {} has them all\n", format_bytes(unshown),
+                        counted(groups.size() - section.most_groups, "more stack"),
+                        vocabulary().whole_record);
   }
   return text;
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/json_writer.hpp"
 #include "report/cells.hpp"
 #include "term/table.hpp"
 
@@ -32,31 +31,6 @@ std::string summary_of(const Verification& verification, const Terminal& termina
   Table untried("ll", 2);
   for (const auto& [what, why] : verification.untried) untried.add({{what}, {why, Ink::faint}});
   return verification.untried.empty() ? text : text + "Not tried:\n" + untried.render(terminal);
-}
-
-std::string to_json(const Verification& verification) {
-  json::Writer out;
-  out.object([&] {
-    out.key("verified").objects(verification.devices, [&](const DeviceVerification& device) {
-      out.field("runtime", device.runtime);
-      out.field("name", device.name);
-      out.field_unless_empty("gpu", device.gpu);
-      out.field_unless_empty("error", device.error);
-      out.key("checks").objects(device.checks, [&](const SourceCheck& check) {
-        out.field("source", check.source);
-        out.field("unit", check.unit);
-        out.field("truth", check.truth);
-        out.field("seen", check.seen);
-        out.field("left_after_release", check.left_after_release);
-        check.seen ? out.field("agrees", check.agrees)
-                   : out.field("unavailable", check.seen.why().detail);
-      });
-    });
-    out.key("unavailable").object([&] {
-      for (const auto& [what, why] : verification.untried) out.field(what, why);
-    });
-  });
-  return out.line();
 }
 
 }  // namespace hiwater

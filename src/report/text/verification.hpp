@@ -8,6 +8,5 @@
 namespace hiwater {
 
 std::string summary_of(const Verification& verification, const Terminal& terminal);
-std::string to_json(const Verification& verification);
 
 }  // namespace hiwater

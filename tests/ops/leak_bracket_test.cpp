@@ -1,4 +1,4 @@
-#include "measure/leaks/levels.hpp"
+#include "ops/leaks/bracket.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,18 +1,12 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "cli/args/arguments.hpp"
-#include "probe/gpu/gpu.hpp"
 #include "record/record.hpp"
 
 namespace hiwater {
-
-/// A record with no results yet: now, on this machine, at the commit that is checked out here.
-Record new_record(const Gpus& gpus);
-
-void add_gpus(Machine& machine, const Gpus& gpus);
-
-/// From `--param K=V`.
-Params params_in(const Arguments& arguments);
 
 /// Where `--json` and `--save` send a record. Making one finds what is wrong with either, before
 /// the work is done.

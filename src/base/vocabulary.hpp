@@ -1,0 +1,38 @@
+#pragma once
+
+namespace hiwater {
+
+/// How messages name what a user can set or ask for. Each door has its own words for these, a flag
+/// here and a keyword there, so the code below the doors spells none of them.
+struct Vocabulary {
+  const char* axis = "axis";
+  const char* base = "base";
+  const char* columns = "columns";
+  const char* columns_example = "index,memory.used";
+  const char* commit = "commit";
+  const char* csv_file = "the CSV file";
+  const char* database = "the history's location";
+  const char* filter = "filter";
+  const char* gpu = "the choice of GPUs";
+  const char* job = "job";
+  const char* json_file = "the JSON file";
+  const char* name = "name";
+  const char* output = "output";
+  const char* pid = "pid";
+  const char* time_limit = "time limit";
+
+  const char* all_gpus = nullptr;  ///< Null where hidden GPUs cannot be chosen.
+  const char* no_gpus = "no GPU";
+  const char* whole_record = "the record";
+  const char* list_cases = "the list of cases";
+  const char* list_runs = "the list of runs";
+  const char* store_a_run = "a saved run";
+  const char* store_files = "an import";
+};
+
+const Vocabulary& vocabulary();
+
+/// A door calls this as it opens. `words` must never be destroyed.
+void use_vocabulary(const Vocabulary& words);
+
+}  // namespace hiwater

@@ -1,0 +1,28 @@
+#pragma once
+
+namespace hiwater {
+
+struct Option {
+  const char* name;
+  const char* value_name;  ///< Null for a switch. "[FILE]" may be left out, and is then "-".
+  const char* help;
+  char letter = 0;
+};
+
+// An option's type says how `Arguments` reads its value.
+
+struct Switch : Option {};
+struct TextOption : Option {};
+struct ListOption : Option {};      ///< It may be repeated.
+struct DurationOption : Option {};  ///< More than 0.
+struct ShareOption : Option {};     ///< 0.05 for 5%, 5 and 0.05.
+
+struct CountOption : Option {
+  int least;
+};
+
+struct QuantityOption : Option {
+  const char* unit;
+};
+
+}  // namespace hiwater

@@ -1,0 +1,36 @@
+#include "cli/args/record_outlets.hpp"
+
+#include "base/write_file.hpp"
+#include "cli/args/common_options.hpp"
+#include "cli/args/output.hpp"
+#include "ops/save.hpp"
+#include "record/record_json.hpp"
+
+namespace hiwater {
+
+RecordOutlets::RecordOutlets(const Arguments& arguments)
+    : json_path_(arguments.get(json_option)),
+      saves_(arguments.has(save_option)),
+      database_(arguments.get(db_option)) {
+  if (json_path_) require_writable(*json_path_);
+  if (saves_) prepare_history(database_);
+}
+
+bool RecordOutlets::send(const Record& record) const {
+  const auto attempt = [](auto step) {
+    try {
+      step();
+      return true;
+    } catch (const Error& error) {
+      tell(error);
+      return false;
+    }
+  };
+  const bool written = !json_path_ || attempt([&] { write_file(*json_path_, to_json(record)); });
+  const bool saved = !saves_ || attempt([&] { save_record(record, database_); });
+  if (!written || !saved)
+    tell("Here is the record, which `hiwater import` reads:\n" + to_json(record));
+  return written && saved;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/vocabulary.hpp"
+
+namespace hiwater {
+
+inline constexpr Vocabulary command_line_vocabulary{
+    .axis = "--axis",
+    .base = "--base",
+    .columns = "--columns",
+    .columns_example = "--columns index,memory.used",
+    .commit = "--commit",
+    .csv_file = "--csv",
+    .database = "--db",
+    .filter = "--filter",
+    .gpu = "--gpu",
+    .job = "--job",
+    .json_file = "--json",
+    .name = "--name",
+    .output = "--output",
+    .pid = "--pid",
+    .time_limit = "--time",
+    .all_gpus = "--gpu all",
+    .no_gpus = "--gpu none",
+    .whole_record = "--json",
+    .list_cases = "--list",
+    .list_runs = "`hiwater history --runs`",
+    .store_a_run = "`hiwater run --save`",
+    .store_files = "`hiwater import`"};
+
+}  // namespace hiwater

@@ -1,0 +1,33 @@
+#include "ops/changes.hpp"
+#include "cli/command.hpp"
+#include "cli/verdict_output.hpp"
+#include "report/changes.hpp"
+#include "report/data/verdicts.hpp"
+
+namespace hiwater::changes_command {
+namespace {
+
+int execute(const Arguments& arguments) {
+  const ChangesOptions options{
+      .pattern = pattern_in(arguments),
+      .branch = arguments.get(branch_option),
+      .threshold = arguments.get(step_option).value_or(default_change_threshold),
+      .database = arguments.get(db_option)};
+  const VerdictOutput output(arguments);
+  const auto [history, changes] = list_changes(options);
+  output.send(briefing_on(changes, *history, options.threshold), to_json(changes));
+  return exit_status::fine;
+}
+
+}  // namespace
+
+Command command() {
+  return {"changes",
+          "[OPTION]… [PATTERN]",
+          "list every lasting step in the history, the worst first",
+          Operands::words,
+          {branch_option, step_option, markdown_option, json_option, db_option},
+          execute};
+}
+
+}  // namespace hiwater::changes_command

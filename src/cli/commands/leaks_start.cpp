@@ -1,0 +1,27 @@
+#include "cli/command.hpp"
+#include "cli/leak_options.hpp"
+#include "ops/leaks/between_commands.hpp"
+
+namespace hiwater::leaks_start_command {
+namespace {
+
+int execute(const Arguments& arguments) {
+  const auto why_none = start_leak_check(
+      {.gpus = arguments.get(gpu_option).value_or(""), .state_path = arguments.get(state_option)});
+  if (!why_none) return exit_status::fine;
+  tell(Error("could not tell: " + why_none->detail, "`hiwater devices` says what was looked for"));
+  return exit_status::could_not_tell;
+}
+
+}  // namespace
+
+Command command() {
+  return {"leaks start",
+          "[OPTION]…",
+          "note the devices' used memory, for `leaks check`",
+          Operands::none,
+          {gpu_option, state_option},
+          execute};
+}
+
+}  // namespace hiwater::leaks_start_command

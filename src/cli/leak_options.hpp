@@ -1,0 +1,13 @@
+#pragma once
+
+#include "base/units.hpp"
+#include "cli/args/option.hpp"
+
+namespace hiwater {
+
+constexpr QuantityOption tolerance_option{{"tolerance", "SIZE", "a leak up to this size passes"},
+                                          unit::bytes};
+constexpr TextOption state_option{
+    {"state", "FILE", "where the start is kept; .hiwater/leaks-start.json by default"}};
+
+}  // namespace hiwater

@@ -1,0 +1,102 @@
+#include "ops/check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/if_known.hpp"
+#include "base/vocabulary.hpp"
+#include "history/base_branch.hpp"
+#include "history/order.hpp"
+#include "history/series.hpp"
+#include "judge/check.hpp"
+#include "ops/load.hpp"
+
+namespace hiwater {
+namespace {
+
+std::vector<Record> unstored_records(const std::vector<std::string>& paths,
+                                     const Feedback& feedback) {
+  std::vector<Record> records = load_records(paths, feedback);
+  Provenance provenance;
+  for (Record& record : records) provenance.fill_in(record);
+  return records;
+}
+
+/// Of runs that no commit pins down, the newest go back to where a case repeats. `runs` keeps
+/// those.
+std::vector<Record> last_round_of(Store& store, std::vector<StoredRun>& runs) {
+  std::vector<Record> round;
+  std::set<std::string> seen;
+  std::vector<StoredRun> kept;
+  for (bool repeats = false; !runs.empty() && !repeats; runs.pop_back()) {
+    for (Record& record : store.records({runs.back()})) {
+      for (const Result& result : record.results)
+        repeats = repeats || !seen.insert(setup_key(record) + case_key(result)).second;
+      if (repeats) break;
+      round.insert(round.begin(), std::move(record));
+      kept.push_back(runs.back());
+    }
+  }
+  runs = std::move(kept);
+  return round;
+}
+
+/// The records to check. Those that no commit sets apart from the history leave `runs`.
+std::vector<Record> take_newest(Store& store, std::vector<StoredRun>& runs,
+                                std::vector<StoredRun> newest) {
+  if (newest.empty())
+    throw Error(fmt::format("{}: the history is empty", store.name()),
+                fmt::format("add to it with {}", vocabulary().store_a_run));
+  const std::optional<Commit> commit = newest.back().heading.commit;
+  if (commit && !commit->dirty) return store.records(newest);
+  std::vector<Record> round = last_round_of(store, newest);
+  std::erase_if(runs, [&](const StoredRun& run) {
+    return std::any_of(newest.begin(), newest.end(),
+                       [&](const StoredRun& own) { return own.id == run.id; });
+  });
+  return round;
+}
+
+std::string name_of_code(const std::optional<Commit>& commit) {
+  if (!commit) return "the newest results";
+  return commit->hash.substr(0, 12) + (commit->dirty ? " with changes" : "");
+}
+
+}  // namespace
+
+Comparison check_against_history(const CheckOptions& options, const Feedback& feedback) {
+  Store store = Store::open(options.database, Store::IfAbsent::refuse);
+  const Repository repository;
+  const std::optional<Commit> head = if_known(repository.look_up("HEAD"));
+  std::vector<StoredRun> runs = runs_in_order(store, repository);
+
+  std::vector<Record> newest;
+  if (!options.result_paths.empty()) {
+    newest = unstored_records(options.result_paths, feedback);
+  } else {
+    newest = take_newest(
+        store, runs,
+        newest_runs(options.commit ? runs_of_commit(runs, *options.commit, repository) : runs,
+                    head));
+  }
+  const std::optional<Commit> commit = newest.at(0).commit;
+  const BaseRuns base = base_runs(runs, commit, options.base_branch, repository);
+
+  HistoryBuilder builder;
+  store.read(recent_runs(base.runs, newest), [&](const Record& record) { builder.add(record); });
+  builder.add_as_one_state(newest);
+  const History history = std::move(builder).finish();
+
+  Comparison comparison = check_newest(history, newest, options.threshold);
+  comparison.candidate = name_of_code(commit);
+  comparison.base =
+      base.branch.empty() ? "the recent history" : "the recent history of " + base.branch;
+  if (head && commit && head->hash != commit->hash && !options.commit)
+    comparison.notes.push_back(
+        fmt::format("these are not the results of {:.12}, which is checked out", head->hash));
+  return comparison;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "judge/verdict.hpp"
+#include "ops/feedback.hpp"
+#include "ops/location.hpp"
+
+namespace hiwater {
+
+struct CheckOptions {
+  /// Files to check, unstored. Without any: the stored results of `commit`, or else of the commit
+  /// that is checked out, or else the newest.
+  std::vector<std::string> result_paths;
+  std::optional<std::string> commit;
+  std::optional<std::string> base_branch;
+  double threshold = default_threshold;
+  HistoryLocation database;
+};
+
+/// Holds results against the base branch's recent history.
+Comparison check_against_history(const CheckOptions& options, const Feedback& feedback);
+
+}  // namespace hiwater

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "judge/verdict.hpp"
+#include "ops/feedback.hpp"
+#include "ops/location.hpp"
+
+namespace hiwater {
+
+struct CompareOptions {
+  /// Each is a file, a folder, or a commit that the history has.
+  std::string base;
+  std::string candidate;
+  double threshold = default_threshold;
+  HistoryLocation database;
+};
+
+Comparison compare_results(const CompareOptions& options, const Feedback& feedback);
+
+}  // namespace hiwater

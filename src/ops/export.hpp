@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "formats/exports/asv.hpp"
+#include "ops/location.hpp"
+
+namespace hiwater {
+
+struct ExportOptions {
+  std::optional<std::string> json_path;
+  std::optional<std::string> csv_path;
+  std::optional<std::string> asv_folder;
+  HistoryLocation database;
+};
+
+/// Returns what went into the ASV folder, if there is one.
+std::optional<AsvExport> export_history(const ExportOptions& options);
+
+/// Adds a record whose results are named as ASV's benchmarks already. asv will clone `remote`, or
+/// if that is empty the repository here.
+void add_to_asv(const Record& record, const std::string& folder, const std::string& project,
+                const std::string& remote, const std::string& branch);
+
+}  // namespace hiwater

@@ -1,0 +1,21 @@
+#include "ops/new_record.hpp"
+
+#include "base/clock.hpp"
+#include "base/if_known.hpp"
+#include "probe/git/repository.hpp"
+#include "probe/host/machine.hpp"
+
+namespace hiwater {
+
+Record new_record(const Gpus& gpus) {
+  return {unix_seconds(), describe_machine(gpus), if_known(Repository().checked_out())};
+}
+
+Machine describe_machine(const Gpus& gpus) {
+  Machine machine = describe_host();
+  for (const auto& gpu : gpus) machine.gpus.push_back(gpu->identity().name);
+  if (!gpus.empty()) machine.gpu_driver = gpus.front()->identity().driver_version;
+  return machine;
+}
+
+}  // namespace hiwater

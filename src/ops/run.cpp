@@ -1,0 +1,123 @@
+#include "ops/run.hpp"
+
+#include <fmt/core.h>
+
+#include "base/escape.hpp"
+#include "measure/command_run.hpp"
+#include "measure/run_series.hpp"
+#include "ops/gpu_choice.hpp"
+#include "ops/job_rank.hpp"
+#include "ops/new_record.hpp"
+#include "probe/gpu/visible_list.hpp"
+#include "trace/tracer.hpp"
+
+namespace hiwater {
+namespace {
+
+std::shared_ptr<Tracer> tracer_for(const RunOptions& options) {
+  if (!options.traces) return nullptr;
+  Suppressions suppressions;
+  for (const std::string& path : options.suppression_files) suppressions.add_file(path);
+  return std::make_shared<Tracer>(options.command.at(0), suppressions);
+}
+
+/// Everything that can be wrong with the options is found in making one.
+class MeasuredRun {
+ public:
+  MeasuredRun(const RunOptions& options, const Feedback& feedback)
+      : options_(options),
+        feedback_(feedback),
+        tracer_(tracer_for(options)),
+        launcher_({{options.command, options.timeout_seconds,
+                    tracer_ ? tracer_->environment() : std::vector<std::string>()}}),
+        gpus_(find_and_choose_gpus(options.gpus)) {
+    if (options.sample_log_path) log_ = std::make_shared<SampleLog>(*options.sample_log_path);
+    // Before the command, which may well change the checkout.
+    if (options.describes_setup) answer_.record = new_record(gpus_.all);
+    if (options.job_folder)
+      rank_.emplace(*options.job_folder, with_slices_for_parents(gpus_.all), feedback);
+  }
+
+  RunAnswer run() && {
+    try {
+      std::optional<Result> result = run_series();
+      answer_.was_cut_short = !result || result->command->runs.total() < options_.runs;
+      if (result) conclude(answer_.record.results.emplace_back(std::move(*result)));
+    } catch (const Error& error) {
+      answer_.failure = error;
+    }
+    answer_.interruption = launcher_.interruption();
+    return std::move(answer_);
+  }
+
+ private:
+  Collectors collectors_for(const Observation& observation) const {
+    Collectors collectors = standard_collectors(observation);
+    if (tracer_) collectors.push_back(tracer_);
+    return collectors;
+  }
+
+  /// Empty if an interruption came before the first run.
+  std::optional<Result> run_series() {
+    const Collectors for_warming = collectors_for({});
+    const Collectors for_measuring =
+        collectors_for({gpus_.chosen, options_.interval_seconds, log_});
+    const int steps = options_.warmups + options_.runs;
+    RunSeries series;
+    int counted_runs = 0;
+    for (int step = 0; step < steps && !launcher_.interruption(); ++step) {
+      const bool warming = step < options_.warmups;
+      feedback_.progress({step, steps,
+                          warming ? fmt::format("warm-up {}/{}", step + 1, options_.warmups)
+                                  : fmt::format("run {}/{}", counted_runs + 1, options_.runs)});
+      if (log_ && !warming) log_->start_run(counted_runs + 1);
+      Result run = measure_run(launcher_, warming ? for_warming : for_measuring);
+      const bool has_started = run.command->has_started;
+      if (warming && has_started) continue;
+      series.add(std::move(run));
+      ++counted_runs;
+      if (!has_started) break;
+    }
+    return counted_runs > 0 ? std::optional(series.result()) : std::nullopt;
+  }
+
+  void conclude(Result& result) {
+    result.name = options_.name.value_or(shell_quoted(result.command->arguments));
+    result.params = options_.params;
+    result.warnings.insert(result.warnings.end(), gpus_.warnings.begin(), gpus_.warnings.end());
+    if (log_ && !log_->failure().empty()) result.warnings.emplace_back(log_->failure());
+
+    for (const Limit& limit : options_.limits)
+      answer_.verdicts.push_back(judge_limit(limit, result));
+    if (options_.leak_tolerance_bytes)
+      answer_.verdicts.push_back(judge_leaks(result, *options_.leak_tolerance_bytes));
+    if (rank_) rank_->finish(result);
+  }
+
+  const RunOptions& options_;
+  const Feedback& feedback_;
+  std::shared_ptr<Tracer> tracer_;
+  Launcher launcher_;  // Before any driver is loaded.
+  GpuChoice gpus_;
+  std::shared_ptr<SampleLog> log_;
+  std::optional<JobRank> rank_;
+  RunAnswer answer_;
+};
+
+}  // namespace
+
+Gate RunAnswer::gate() const {
+  Gate worst = Gate::passed;
+  for (const LimitVerdict& verdict : verdicts) {
+    if (worst != Gate::failed && verdict.gate() != Gate::passed) worst = verdict.gate();
+  }
+  return worst;
+}
+
+RunAnswer run_and_measure(const RunOptions& options, const Feedback& feedback) {
+  if (options.command.empty())
+    throw Error("no command to measure", "for example: hiwater run -- make -j2");
+  return MeasuredRun(options, feedback).run();
+}
+
+}  // namespace hiwater

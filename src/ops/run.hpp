@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "judge/limit.hpp"
+#include "launch/launcher.hpp"
+#include "ops/feedback.hpp"
+#include "record/record.hpp"
+
+namespace hiwater {
+
+struct RunOptions {
+  std::vector<std::string> command;
+  std::optional<std::string> name;  ///< The command line by default.
+  Params params;
+  int runs = 1;
+  int warmups = 0;
+  std::optional<double> timeout_seconds;
+  std::optional<double> interval_seconds;
+  std::string gpus;  ///< As `choose_gpus` takes it.
+
+  bool traces = false;
+  std::vector<std::string> suppression_files;
+
+  std::vector<Limit> limits;
+  std::optional<double> leak_tolerance_bytes;  ///< If given, leaks are judged too.
+
+  std::optional<std::string> sample_log_path;
+  std::optional<std::string> job_folder;
+  bool describes_setup = true;  ///< Whether the record names its machine and commit, for 10 ms.
+};
+
+struct RunAnswer {
+  Record record;  ///< With one result, or none if no run came to an end.
+  std::vector<LimitVerdict> verdicts;
+  std::optional<Interruption> interruption;
+  bool was_cut_short = false;    ///< It has fewer runs than were asked for.
+  std::optional<Error> failure;  ///< Of hiwater itself, once the command had been set going.
+
+  Gate gate() const;
+};
+
+/// Runs a command, measures it and judges its limits. It throws only before the command has run.
+/// It makes a `Launcher`, so it belongs in a small process with no threads.
+RunAnswer run_and_measure(const RunOptions& options, const Feedback& feedback);
+
+}  // namespace hiwater

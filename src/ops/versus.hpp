@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "judge/verdict.hpp"
+#include "launch/launcher.hpp"
+#include "ops/feedback.hpp"
+
+namespace hiwater {
+
+struct VersusOptions {
+  std::vector<std::string> commands;   ///< As a shell would take them. The first is the base.
+  std::optional<std::string> prepare;  ///< Runs before every run, unmeasured.
+  int warmups = 1;
+  double time_limit_seconds = 10;
+  double threshold = default_threshold;
+  std::string gpus;  ///< As `choose_gpus` takes it.
+};
+
+struct VersusAnswer {
+  Comparison comparison;  ///< Of the rounds that were whole.
+  std::optional<Interruption> interruption;
+};
+
+/// Runs commands in turns until it is sure, or out of time. It throws if one of them fails.
+/// It makes a `Launcher`, so it belongs in a small process with no threads.
+VersusAnswer run_in_turns(const VersusOptions& options, const Feedback& feedback);
+
+}  // namespace hiwater

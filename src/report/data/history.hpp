@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json_writer.hpp"
+#include "record/run_listing.hpp"
+#include "record/series.hpp"
+
+namespace hiwater {
+
+/// As members of the open object.
+void write_subject(json::Writer& out, const Subject& subject);
+
+std::string to_json(const History& history);
+std::string to_json(const std::vector<RunListing>& runs);
+
+}  // namespace hiwater

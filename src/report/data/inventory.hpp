@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "base/json_writer.hpp"
+#include "hiwater/devices.hpp"
+#include "record/verification.hpp"
+
+namespace hiwater {
+
+std::string to_json(const Inventory& inventory);
+
+/// The members of a device's JSON object.
+void write_device(json::Writer& out, const Device& device);
+
+std::string to_json(const Verification& verification);
+
+}  // namespace hiwater

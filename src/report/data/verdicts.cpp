@@ -1,0 +1,76 @@
+#include "report/data/verdicts.hpp"
+
+#include "base/clock.hpp"
+#include "record/record_json.hpp"
+#include "report/data/history.hpp"
+
+namespace hiwater {
+namespace {
+
+void write_loose_ends(json::Writer& out, const std::vector<LooseEnd>& ends) {
+  out.objects(ends, [&](const LooseEnd& end) {
+    out.field("name", end.name);
+    write_params(out.key("params"), end.params);
+    out.field_unless_empty("message", end.message);
+  });
+}
+
+}  // namespace
+
+void write_verdict(json::Writer& out, const Verdict& verdict) {
+  write_subject(out, verdict.subject);
+  out.field_unless_empty("machine", verdict.place);
+  out.field("base", verdict.base);
+  out.field("new", verdict.value);
+  out.field("ratio", verdict.ratio);
+  out.field("low", verdict.low);
+  out.field("high", verdict.high);
+  out.field("verdict", name_of(verdict.outcome));
+  out.field_unless_empty("reason", verdict.reason);
+  out.field("suite_wide", verdict.suite_wide);
+}
+
+std::string to_json(const Comparison& comparison) {
+  json::Writer out;
+  out.object([&] {
+    out.field("base", comparison.base);
+    out.field("new", comparison.candidate);
+    out.field("threshold", comparison.threshold);
+    out.key("verdicts").objects(comparison.verdicts, [&](const Verdict& verdict) {
+      write_verdict(out, verdict);
+    });
+    write_loose_ends(out.key("appeared"), comparison.appeared);
+    write_loose_ends(out.key("vanished"), comparison.vanished);
+    write_loose_ends(out.key("failed"), comparison.failed);
+    out.key("notes").array(comparison.notes);
+  });
+  return out.line();
+}
+
+void write_change(json::Writer& out, const Change& change) {
+  const CodeState& first = change.machine->states[change.first_after];
+  write_subject(out, change.series->subject);
+  out.field("machine", change.machine->machine.name);
+  out.field("setup", change.series->setup);
+  out.field_or_null("commit", first.hash());
+  out.field_or_null("previous_commit", change.machine->states[change.last_before].hash());
+  out.field_or_null("time", first.unix_time ? format_utc(*first.unix_time) : "");
+  out.field("before", change.before);
+  out.field("after", change.after);
+  out.field("ratio", change.ratio(change.after));
+  out.field("low", change.ratio(change.low));
+  out.field("high", change.ratio(change.high));
+  out.field("verdict", !change.cause.empty() ? "unsure" : change.is_worse() ? "worse" : "better");
+  out.field_unless_empty("reason", change.cause);
+  out.field("suite_wide", change.suite_wide);
+}
+
+std::string to_json(const std::vector<Change>& changes) {
+  json::Writer out;
+  out.object([&] {
+    out.key("changes").objects(changes, [&](const Change& change) { write_change(out, change); });
+  });
+  return out.line();
+}
+
+}  // namespace hiwater

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json_writer.hpp"
+#include "judge/changes.hpp"
+#include "judge/verdict.hpp"
+
+namespace hiwater {
+
+std::string to_json(const Comparison& comparison);
+std::string to_json(const std::vector<Change>& changes);
+
+/// As members of the open object.
+void write_verdict(json::Writer& out, const Verdict& verdict);
+void write_change(json::Writer& out, const Change& change);
+
+}  // namespace hiwater

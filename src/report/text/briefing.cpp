@@ -1,0 +1,20 @@
+#include "report/text/briefing.hpp"
+
+#include <algorithm>
+
+namespace hiwater {
+
+std::string summary_of(const Briefing& briefing, const Terminal& terminal) {
+  const auto& [headline, subtitle, alignment, columns, rows, remarks] = briefing;
+  Table table(alignment, 2);
+  if (!rows.empty()) table.add_heading(columns);
+  for (std::vector<Cell> row : rows) {
+    for (Cell& cell : row) cell.text = shortened(cell.text, std::max(terminal.columns / 2, 40));
+    table.add(std::move(row));
+  }
+  std::string text = terminal.paint(subtitle, Ink::faint) + "\n" + table.render(terminal);
+  for (const Cell& remark : remarks) text += terminal.paint(remark.text, remark.ink) + "\n";
+  return text + terminal.paint(headline.text, headline.ink) + "\n";
+}
+
+}  // namespace hiwater
