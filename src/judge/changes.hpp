@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "record/series.hpp"
-#include "stats/levels.hpp"
+#include "stats/segmentation.hpp"
 
 namespace hiwater {
 

@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "judge/cases.hpp"
-#include "judge/departure.hpp"
+#include "judge/prediction.hpp"
 #include "judge/suite.hpp"
 
 namespace hiwater {

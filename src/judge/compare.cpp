@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "judge/cases.hpp"
-#include "judge/departure.hpp"
+#include "judge/prediction.hpp"
 #include "record/repeats.hpp"
 
 namespace hiwater {

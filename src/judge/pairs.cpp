@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/vocabulary.hpp"
-#include "stats/sequential.hpp"
+#include "stats/confidence_sequence.hpp"
 
 namespace hiwater {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "judge/verdict.hpp"
-#include "stats/levels.hpp"
-#include "stats/shared_noise.hpp"
+#include "stats/common_factor.hpp"
+#include "stats/segmentation.hpp"
 
 namespace hiwater {
 

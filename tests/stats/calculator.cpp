@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <string>
 
-#include "stats/sequential.hpp"
+#include "stats/confidence_sequence.hpp"
 #include "stats/student.hpp"
 
 int main(int argc, char** argv) {

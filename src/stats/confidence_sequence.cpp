@@ -2,7 +2,7 @@
 // alternatives, is below 1 / risk. By Ville's inequality the true one ever gets there with no more
 // than that risk.
 
-#include "stats/sequential.hpp"
+#include "stats/confidence_sequence.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "stats/shared_noise.hpp"
+#include "stats/common_factor.hpp"
 #include "stats/student.hpp"
 
 namespace hiwater {

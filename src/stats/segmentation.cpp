@@ -1,4 +1,4 @@
-#include "stats/levels.hpp"
+#include "stats/segmentation.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "stats/shared_noise.hpp"
+#include "stats/common_factor.hpp"
 
 #include <algorithm>
 #include <array>

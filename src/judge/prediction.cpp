@@ -1,4 +1,4 @@
-#include "judge/departure.hpp"
+#include "judge/prediction.hpp"
 
 #include <algorithm>
 #include <utility>
