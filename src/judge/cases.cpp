@@ -10,8 +10,9 @@ void CaseSet::add(const Subject& subject, const std::string& setup) {
   entries_.push_back({subject, setup});
 }
 
-std::vector<LooseEnd> CaseSet::missing_from(const CaseSet& other, const char* of_a_metric) const {
-  std::vector<LooseEnd> missing;
+std::vector<UnjudgedCase> CaseSet::missing_from(const CaseSet& other,
+                                                const char* of_a_metric) const {
+  std::vector<UnjudgedCase> missing;
   std::unordered_set<std::string> listed;
   for (const auto& [subject, setup] : entries_) {
     if (other.metrics_.contains(setup + subject.key())) continue;
@@ -28,15 +29,15 @@ std::vector<LooseEnd> CaseSet::missing_from(const CaseSet& other, const char* of
 
 void CaseSet::list_vanished(const CaseSet& now, Comparison& comparison) const {
   std::unordered_set<std::string> failed;
-  for (const LooseEnd& one : comparison.failed) failed.insert(case_key({one.name, one.params}));
-  for (LooseEnd& one : missing_from(now, "it has no {} now")) {
+  for (const UnjudgedCase& one : comparison.failed) failed.insert(case_key({one.name, one.params}));
+  for (UnjudgedCase& one : missing_from(now, "it has no {} now")) {
     if (!failed.contains(case_key({one.name, one.params})))
       comparison.vanished.push_back(std::move(one));
   }
 }
 
 void CaseSet::list_appeared(const CaseSet& before, Comparison& comparison) const {
-  for (LooseEnd& one : missing_from(before, "it had no {} before"))
+  for (UnjudgedCase& one : missing_from(before, "it had no {} before"))
     comparison.appeared.push_back(std::move(one));
 }
 

@@ -27,7 +27,7 @@ class CaseSet {
   };
 
   /// `{}` in `of_a_metric` is its name.
-  std::vector<LooseEnd> missing_from(const CaseSet& other, const char* of_a_metric) const;
+  std::vector<UnjudgedCase> missing_from(const CaseSet& other, const char* of_a_metric) const;
 
   std::vector<Entry> entries_;
   std::unordered_set<std::string> cases_;

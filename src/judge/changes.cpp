@@ -8,52 +8,56 @@
 namespace hiwater {
 namespace {
 
-using stats::Level;
+using stats::Segment;
 
-constexpr double least_errors = 2.5;
+// A step must also stand out from the noise of its own two segments, at about p = 0.01.
+constexpr double least_z_score = 2.5;
+constexpr double z_of_95_percent = 1.96;
 
-Conditions conditions_during(const Level& level, std::size_t state, const Change& change) {
+Conditions conditions_during(const Segment& segment, std::size_t state, const Change& change) {
   std::vector<double> rates;
   const std::vector<SeriesPoint>& points = change.series->points;
   auto point = std::partition_point(points.begin(), points.end(),
-                                    [&](auto& p) { return p.state < level.begin; });
-  for (; point != points.end() && point->state < level.end; ++point)
+                                    [&](auto& p) { return p.state < segment.begin; });
+  for (; point != points.end() && point->state < segment.end; ++point)
     rates.push_back(point->gpu_hertz);
   return {.gpu_driver = change.machine->states[state].gpu_driver,
           .gpu_hertz = stats::median(rates)};
 }
 
-/// A stretch may be noisier than the series is on the whole, as when a machine was busy for a week.
-double error_of(const Level& level, const stats::Row& row, double deviation) {
-  const std::vector<double> points = points_within(row, level.begin, level.end);
-  const double own = (stats::quantile(points, 0.75) - stats::quantile(points, 0.25)) / 1.349;
-  return std::max(own, deviation) / std::sqrt(static_cast<double>(points.size()));
+/// A segment may be noisier than the series is on the whole, as when a machine was busy for a week.
+double standard_error_of(const Segment& segment, const stats::Row& row, double sigma) {
+  const std::vector<double> points = points_within(row, segment.begin, segment.end);
+  const double own =
+      (stats::quantile(points, 0.75) - stats::quantile(points, 0.25)) / stats::iqr_per_sigma;
+  return std::max(own, sigma) / std::sqrt(static_cast<double>(points.size()));
 }
 
 void add_changes(std::vector<Change>& changes, const MachineHistory& machine, const Suite& suite,
                  const SuiteMember& member, double threshold) {
-  const auto [levels, deviation] = levels_of(member.against_neighbours, threshold, suite.steps);
-  for (std::size_t i = 1; i < levels.size(); ++i) {
-    const Level& before = levels[i - 1];
-    const Level& after = levels[i];
+  const auto [segments, sigma] = segments_of(member.against_neighbours, threshold, suite.steps);
+  for (std::size_t i = 1; i < segments.size(); ++i) {
+    const Segment& before = segments[i - 1];
+    const Segment& after = segments[i];
     const std::vector<double> was = points_within(member.measured, before.begin, before.end);
     const std::vector<double> is = points_within(member.measured, after.begin, after.end);
     Change change{&machine, member.series, before.end - 1, after.begin};
     change.suite_wide = suite.step_between(before, after);
-    // The suite's own step has been taken out of the levels, with the noise.
+    // The suite's own step has been taken out of the segments, with the noise.
     const double step =
         change.suite_wide ? stats::median(is) - stats::median(was) : after.value - before.value;
     const stats::Row& judged = change.suite_wide ? member.measured : member.against_neighbours;
-    const double error =
-        std::hypot(error_of(before, judged, deviation), error_of(after, judged, deviation));
-    const double reach = 1.96 * error;
+    const double standard_error = std::hypot(standard_error_of(before, judged, sigma),
+                                             standard_error_of(after, judged, sigma));
+    const double half_width = z_of_95_percent * standard_error;
     change.before = member.scale.from(stats::median(was));
     change.after = member.scale.shifted(change.before, step);
-    change.low = member.scale.shifted(change.before, step - reach);
-    change.high = member.scale.shifted(change.before, step + reach);
+    change.low = member.scale.shifted(change.before, step - half_width);
+    change.high = member.scale.shifted(change.before, step + half_width);
     const double allowed =
         std::max(threshold * std::abs(change.before), member.series->subject.traits().least_change);
-    if (std::abs(change.after - change.before) <= allowed || std::abs(step) < least_errors * error)
+    if (std::abs(change.after - change.before) <= allowed ||
+        std::abs(step) < least_z_score * standard_error)
       continue;
     change.cause = change_in(conditions_during(before, change.last_before, change),
                              conditions_during(after, change.first_after, change));

@@ -10,7 +10,7 @@
 namespace hiwater {
 
 constexpr double default_change_threshold = 0.01;
-constexpr std::size_t least_states_for_a_change = 2 * stats::least_level_points;
+constexpr std::size_t least_states_for_a_change = 2 * stats::least_segment_points;
 
 /// A lasting step in a series. It points into a history.
 struct Change {

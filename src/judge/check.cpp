@@ -13,10 +13,13 @@
 namespace hiwater {
 namespace {
 
-struct Trial {
+// Below this, Student's t makes an interval much wider than the noise alone would.
+constexpr double ample_degrees_of_freedom = 8;
+
+struct SeriesTest {
   const MetricSeries* series;
   LogScale scale;
-  Departure departure;
+  PredictionError miss;
   double shift_by_the_median;  // Of the suite, in place of the neighbours'.
   bool suite_wide;
 };
@@ -29,14 +32,17 @@ bool excludes_no_change(stats::Interval interval) { return interval.low > 0 || i
 
 /// Whether the newest run moved most members, by more than the machine is known to.
 bool moved_as_a_whole(const Suite& suite, double threshold) {
-  const auto common = suite.course.empty() ? std::nullopt : departure_of(suite.course, threshold);
+  const auto common = suite.common_factor.empty()
+                          ? std::nullopt
+                          : prediction_error_of(suite.common_factor, threshold);
   if (!common || std::abs(common->shift.value) < std::log1p(threshold) ||
-      !excludes_no_change(common->interval(answer_risk, spike_bar({&*common}))))
+      !excludes_no_change(common->interval(family_alpha, outlier_threshold({&*common}))))
     return false;
+  // A member has moved if it went half of the way.
   double present = 0;
   double moved = 0;
   for (const SuiteMember& member : suite.members) {
-    const auto own = departure_of(member.measured, threshold);
+    const auto own = prediction_error_of(member.measured, threshold);
     present += own ? 1 : 0;
     moved += own && own->shift.value / common->shift.value > 0.5 ? 1 : 0;
   }
@@ -44,72 +50,75 @@ bool moved_as_a_whole(const Suite& suite, double threshold) {
 }
 
 /// Neighbours are picked for how well they fit the past, which so looks calmer than the next point
-/// will be. The allowance is what simulated suites of 500 need, at 12 to 50 commits.
-std::optional<Departure> departure_from_neighbours(const SuiteMember& member, double threshold) {
-  std::optional<Departure> departure = departure_of(member.against_neighbours, threshold);
+/// will be. The inflation, 1 + 6 / df, is what simulated suites of 500 need, at 12 to 50 commits.
+std::optional<PredictionError> error_against_neighbours(const SuiteMember& member,
+                                                        double threshold) {
+  std::optional<PredictionError> miss = prediction_error_of(member.against_neighbours, threshold);
   const bool was_fitted =
       stats::present_in(member.against_neighbours) != stats::present_in(member.measured);
-  if (departure && was_fitted) departure->shift.error *= 1 + 6 / departure->shift.freedom;
-  return departure;
+  if (miss && was_fitted) miss->shift.standard_error *= 1 + 6 / miss->shift.degrees_of_freedom;
+  return miss;
 }
 
-std::vector<Trial> trials_on(const MachineHistory& machine, double threshold) {
-  std::vector<Trial> trials;
+std::vector<SeriesTest> tests_on(const MachineHistory& machine, double threshold) {
+  std::vector<SeriesTest> tests;
   for (const Suite& suite : suites_of(machine, threshold)) {
     const bool as_a_whole = moved_as_a_whole(suite, threshold);
     for (const SuiteMember& member : suite.members) {
-      const auto calmed = as_a_whole ? std::nullopt : departure_from_neighbours(member, threshold);
-      const auto own = calmed ? calmed : departure_of(member.measured, threshold);
+      const auto calmed = as_a_whole ? std::nullopt : error_against_neighbours(member, threshold);
+      const auto own = calmed ? calmed : prediction_error_of(member.measured, threshold);
       if (!own) continue;
-      const auto other = calmed ? departure_of(member.against_suite, threshold) : own;
-      trials.push_back(
+      const auto other = calmed ? prediction_error_of(member.against_suite, threshold) : own;
+      tests.push_back(
           {member.series, member.scale, *own, (other ? other : own)->shift.value, as_a_whole});
     }
   }
-  return trials;
+  return tests;
 }
 
-/// Whether the commit was run again, with the same result. A spike does not come twice.
-bool every_run_agrees(const Trial& trial) {
-  const std::vector<SeriesPoint>& points = trial.series->points;
+/// Whether the commit was run again, with the same result. An outlier does not come twice.
+/// Its mildest run must be within a quarter of the shift.
+bool every_run_agrees(const SeriesTest& test) {
+  const std::vector<SeriesPoint>& points = test.series->points;
   const SeriesPoint& newest = points.back();
-  const double shift = trial.departure.shift.value;
+  const double shift = test.miss.shift.value;
   const double mildest = shift > 0 ? newest.lowest_run : newest.highest_run;
   return newest.runs > points[points.size() - 2].runs &&
-         std::abs(trial.scale.to(mildest) - trial.scale.to(newest.value)) < std::abs(shift) / 4;
+         std::abs(test.scale.to(mildest) - test.scale.to(newest.value)) < std::abs(shift) / 4;
 }
 
-Verdict verdict_on(const MachineHistory& machine, const Trial& trial, double risk, double bar,
-                   double threshold) {
-  const Departure& departure = trial.departure;
-  stats::Interval interval = departure.interval(risk, every_run_agrees(trial) ? 0 : bar);
-  const bool may_be_a_spike =
-      !excludes_no_change(interval) && excludes_no_change(departure.interval(risk, 0));
-  // Neighbours that changed together would make one that did not look changed.
-  const double margin = departure.shift.error * 2;
-  interval = {std::min(interval.low, trial.shift_by_the_median - margin),
-              std::max(interval.high, trial.shift_by_the_median + margin)};
+Verdict verdict_on(const MachineHistory& machine, const SeriesTest& test, double alpha,
+                   double critical_value, double threshold) {
+  const PredictionError& miss = test.miss;
+  stats::Interval interval = miss.interval(alpha, every_run_agrees(test) ? 0 : critical_value);
+  const bool may_be_an_outlier =
+      !excludes_no_change(interval) && excludes_no_change(miss.interval(alpha, 0));
+  // Neighbours that changed together would make one that did not look changed, so the interval
+  // also covers two standard errors about the shift against the suite's median.
+  const double margin = miss.shift.standard_error * 2;
+  interval = {std::min(interval.low, test.shift_by_the_median - margin),
+              std::max(interval.high, test.shift_by_the_median + margin)};
   const std::string remedy =
-      may_be_a_spike ? "the history has spikes as large; save another run of this commit"
-      : departure.shift.freedom < 8
+      may_be_an_outlier ? "the history has spikes as large; save another run of this commit"
+      : miss.shift.degrees_of_freedom < ample_degrees_of_freedom
           ? "the history is short; more commits will narrow it"
           : "it is within the noise between runs; `hiwater versus` can tell smaller changes";
-  const Subject& subject = trial.series->subject;
-  Verdict verdict = decide(subject,
-                           {trial.scale, trial.scale.from(departure.from.level.value),
-                            departure.shift.value, interval, remedy},
-                           threshold, subject.traits().least_change);
+  const Subject& subject = test.series->subject;
+  Verdict verdict = decide(
+      subject,
+      {test.scale, test.scale.from(miss.from.level.value), miss.shift.value, interval, remedy},
+      threshold, subject.traits().least_change);
   verdict.place = machine.place();
-  verdict.suite_wide = trial.suite_wide;
+  verdict.suite_wide = test.suite_wide;
   const auto conditions_at = [&](const SeriesPoint& point) {
     return Conditions{.gpu_driver = machine.states[point.state].gpu_driver,
                       .gpu_hertz = point.gpu_hertz};
   };
-  // Conditions that changed a commit or two ago have no level of their own yet.
-  const std::vector<SeriesPoint>& points = trial.series->points;
-  for (std::size_t back = 1; back <= stats::least_level_points; ++back)
-    excuse(verdict, change_in(conditions_at(points[points.size() - 1 - back]),
-                              conditions_at(points.back())));
+  // Conditions that changed a commit or two ago have no segment of their own yet.
+  const std::vector<SeriesPoint>& points = test.series->points;
+  for (std::size_t back = 1; back <= stats::least_segment_points; ++back)
+    mark_confounded(verdict, change_in(conditions_at(points[points.size() - 1 - back]),
+                                       conditions_at(points.back())));
   return verdict;
 }
 
@@ -148,11 +157,11 @@ Verdict verdict_without_history(const MachineHistory& machine, const MetricSerie
   return verdict;
 }
 
-/// Says what became of each series that has no trial.
+/// Says what became of each series that has no test.
 void account_for_the_rest(Comparison& comparison, const MachineHistory& machine,
-                          const std::vector<Trial>& trials, const History& history) {
+                          const std::vector<SeriesTest>& tests, const History& history) {
   std::unordered_set<const MetricSeries*> tried;
-  for (const Trial& trial : trials) tried.insert(trial.series);
+  for (const SeriesTest& test : tests) tried.insert(test.series);
   std::unordered_map<std::string, const MetricSeries*> earlier_by_case;
   for (const MetricSeries& series : machine.series) {
     if (series.points.front().state + 1 < machine.states.size())
@@ -181,11 +190,11 @@ void account_for_the_rest(Comparison& comparison, const MachineHistory& machine,
 
 /// A regression that has lasted is the base now, and should not slip out of sight at once.
 void note_recent_regressions(Comparison& comparison, const MachineHistory& machine,
-                             const std::vector<Trial>& trials) {
+                             const std::vector<SeriesTest>& tests) {
   constexpr std::size_t recent_states = 10;
-  const auto count = std::count_if(trials.begin(), trials.end(), [&](const Trial& trial) {
-    const Baseline& base = trial.departure.from;
-    const double harm = trial.series->subject.higher_is_better ? -base.step : base.step;
+  const auto count = std::count_if(tests.begin(), tests.end(), [&](const SeriesTest& test) {
+    const Baseline& base = test.miss.from;
+    const double harm = test.series->subject.higher_is_better ? -base.step : base.step;
     return base.since + recent_states >= machine.states.size() &&
            harm > std::log1p(comparison.threshold);
   });
@@ -196,23 +205,23 @@ void note_recent_regressions(Comparison& comparison, const MachineHistory& machi
 
 void add_verdicts(Comparison& comparison, const std::vector<const MachineHistory*>& machines,
                   const History& history) {
-  std::vector<std::vector<Trial>> by_machine;
-  double trial_count = 0;
+  std::vector<std::vector<SeriesTest>> by_machine;
+  double test_count = 0;
   for (const MachineHistory* machine : machines)
-    trial_count += static_cast<double>(
-        by_machine.emplace_back(trials_on(*machine, comparison.threshold)).size());
+    test_count += static_cast<double>(
+        by_machine.emplace_back(tests_on(*machine, comparison.threshold)).size());
   for (std::size_t i = 0; i < machines.size(); ++i) {
-    const std::vector<Trial>& trials = by_machine[i];
-    account_for_the_rest(comparison, *machines[i], trials, history);
-    if (trials.empty()) continue;
-    note_recent_regressions(comparison, *machines[i], trials);
-    std::vector<const Departure*> departures;
-    departures.reserve(trials.size());
-    for (const Trial& trial : trials) departures.push_back(&trial.departure);
-    const double bar = spike_bar(departures);
-    for (const Trial& trial : trials)
-      comparison.verdicts.push_back(
-          verdict_on(*machines[i], trial, answer_risk / trial_count, bar, comparison.threshold));
+    const std::vector<SeriesTest>& tests = by_machine[i];
+    account_for_the_rest(comparison, *machines[i], tests, history);
+    if (tests.empty()) continue;
+    note_recent_regressions(comparison, *machines[i], tests);
+    std::vector<const PredictionError*> misses;
+    misses.reserve(tests.size());
+    for (const SeriesTest& test : tests) misses.push_back(&test.miss);
+    const double critical_value = outlier_threshold(misses);
+    for (const SeriesTest& test : tests)
+      comparison.verdicts.push_back(verdict_on(*machines[i], test, family_alpha / test_count,
+                                               critical_value, comparison.threshold));
   }
 }
 

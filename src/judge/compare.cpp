@@ -14,8 +14,10 @@ namespace {
 
 using stats::Estimate;
 
+// The fewest from which a variance is estimated.
 constexpr std::size_t least_runs = 3;
-constexpr double least_freedom_of_a_history = 7;
+// With fewer, Student's t makes the interval too wide to be of use.
+constexpr double least_degrees_of_freedom = 7;
 
 struct Side {
   Subject subject;
@@ -77,10 +79,11 @@ Estimate by_samples(const Side& side, const LogScale& scale) {
   if (!side.repeats.was_sampled() || side.repeats.samples().size() < 2) return estimate;
   const std::vector<double> samples = scaled(side.repeats.samples(), scale);
   const auto count = static_cast<double>(samples.size());
-  // The figure is a median, which wanders a quarter more than a mean, and which spikes leave alone.
-  const double deviation =
+  // The figure is a median, whose standard error is √(π/2) = 1.25 times a mean's. Outliers leave it
+  // alone, so sigma comes from the MAD where there are enough samples for one.
+  const double sigma =
       samples.size() < 5 ? std::sqrt(stats::variance(samples)) : stats::spread(samples).deviation;
-  return {estimate.value, 1.25 * deviation / std::sqrt(count), count - 1};
+  return {estimate.value, 1.25 * sigma / std::sqrt(count), count - 1};
 }
 
 /// What the side's figure may be off by, for reasons that its samples cannot show.
@@ -111,7 +114,8 @@ class RunNoise {
     if (!std::all_of(row.begin(), row.end(), [](double value) { return std::isfinite(value); }))
       return std::nullopt;
     const auto baseline = baseline_of(row, threshold);
-    if (!baseline || baseline->noise.freedom < least_freedom_of_a_history) return std::nullopt;
+    if (!baseline || baseline->noise.degrees_of_freedom < least_degrees_of_freedom)
+      return std::nullopt;
     return baseline->noise;
   }
 
@@ -120,7 +124,7 @@ class RunNoise {
 };
 
 Verdict verdict_between(const Side& base, const Side& candidate, const RunNoise& history,
-                        double risk, double threshold) {
+                        double alpha, double threshold) {
   std::vector<double> all;
   for (const auto* values : {&base.repeats.runs(), &base.repeats.samples(),
                              &candidate.repeats.runs(), &candidate.repeats.samples()})
@@ -135,7 +139,7 @@ Verdict verdict_between(const Side& base, const Side& candidate, const RunNoise&
     shift = stats::estimate_mean(scaled(candidate.repeats.runs(), scale)) - from;
     remedy = "it is within the noise between runs; give more of them";
   } else if (const auto noise = history.of(candidate, scale, threshold)) {
-    shift = {shift.value, std::sqrt(2) * noise->error, noise->freedom};
+    shift = {shift.value, std::sqrt(2) * noise->standard_error, noise->degrees_of_freedom};
   } else {
     shift = shift + assumed_noise(base) + assumed_noise(candidate);
     if (!candidate.has_many_processes())
@@ -144,10 +148,10 @@ Verdict verdict_between(const Side& base, const Side& candidate, const RunNoise&
           "`hiwater versus`";
   }
   Verdict verdict = decide(
-      base.subject, {scale, scale.from(from.value), shift.value, shift.interval(risk), remedy},
+      base.subject, {scale, scale.from(from.value), shift.value, shift.interval(alpha), remedy},
       threshold, base.subject.traits().least_change);
   verdict.place = candidate.place;
-  excuse(verdict, change_in(base.conditions, candidate.conditions));
+  mark_confounded(verdict, change_in(base.conditions, candidate.conditions));
   return verdict;
 }
 
@@ -177,7 +181,7 @@ Comparison compare_records(const std::vector<Record>& base, const std::vector<Re
   const RunNoise noise(history);
   for (const auto& [was, is] : pairs)
     comparison.verdicts.push_back(verdict_between(
-        *was, *is, noise, answer_risk / static_cast<double>(pairs.size()), threshold));
+        *was, *is, noise, family_alpha / static_cast<double>(pairs.size()), threshold));
   if (!pairs.empty() && pairs.front().first->place != pairs.front().second->place) {
     comparison.notes.push_back(fmt::format("the base ran on '{}', and the new results on '{}'",
                                            pairs.front().first->place,

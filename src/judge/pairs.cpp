@@ -10,7 +10,8 @@
 namespace hiwater {
 namespace {
 
-constexpr double risk_of_any_false_verdict = 0.01;
+// Half of `family_alpha`: more rounds can make up for it here.
+constexpr double paired_family_alpha = 0.01;
 
 // Memory that so many rounds have not settled varies too much to wait for.
 constexpr std::size_t most_rounds_for_memory = 40;
@@ -39,14 +40,14 @@ void PairedRounds::add(const std::vector<Result>& round) {
   }
 }
 
-Verdict PairedRounds::verdict_on(const Pairs& pairs, double risk) const {
+Verdict PairedRounds::verdict_on(const Pairs& pairs, double alpha) const {
   std::vector<double> values = pairs.base;
   values.insert(values.end(), pairs.candidate.begin(), pairs.candidate.end());
   Evidence evidence{LogScale(values), stats::median(pairs.base)};
   std::vector<double> shifts;
   for (std::size_t i = 0; i < pairs.base.size(); ++i)
     shifts.push_back(evidence.scale.to(pairs.candidate[i]) - evidence.scale.to(pairs.base[i]));
-  const auto centre = stats::running_centre(shifts, risk);
+  const auto centre = stats::confidence_sequence(shifts, alpha);
   evidence.shift = centre ? centre->value : stats::median(shifts);
   if (centre) evidence.interval = centre->interval;
   evidence.remedy = fmt::format("{} did not settle it; give a longer {}",
@@ -64,7 +65,7 @@ Comparison PairedRounds::comparison() const {
   for (const Pairs& pairs : pairs_) {
     if (!pairs.base.empty())
       comparison.verdicts.push_back(
-          verdict_on(pairs, risk_of_any_false_verdict / static_cast<double>(measured)));
+          verdict_on(pairs, paired_family_alpha / static_cast<double>(measured)));
   }
   return comparison;
 }

@@ -30,7 +30,7 @@ class PairedRounds {
     std::vector<double> candidate;
   };
 
-  Verdict verdict_on(const Pairs& pairs, double risk) const;
+  Verdict verdict_on(const Pairs& pairs, double alpha) const;
 
   std::vector<std::string> names_;
   double threshold_;

@@ -1,6 +1,7 @@
 #pragma once
 
-// How far a series' newest point is from its past, and how far such points usually are.
+// Prediction intervals: how far a series' newest point is from what its past predicts, and how far
+// such points usually are.
 
 #include <optional>
 #include <vector>
@@ -10,32 +11,33 @@
 
 namespace hiwater {
 
+/// The fewest earlier points, which leave two degrees of freedom for the noise.
 constexpr std::size_t least_history = 3;
 
 struct Baseline {
-  stats::Estimate level;  ///< The latest, on the row's scale.
-  stats::Estimate noise;  ///< Of one more point about it.
-  stats::Row surprises;   ///< How many deviations each point would have been out, had it come last.
-  std::size_t since = 0;  ///< The state at which the latest level began.
-  double step = 0;        ///< From the level before it.
+  stats::Estimate level;   ///< The latest, on the row's scale.
+  stats::Estimate noise;   ///< Of one more point about it.
+  stats::Row studentized;  ///< Each point's residual, in sigmas of the other points.
+  std::size_t since = 0;   ///< The state at which the latest segment began.
+  double step = 0;         ///< From the segment before it.
 };
 
 /// Nothing if the row has too few points.
 std::optional<Baseline> baseline_of(const stats::Row& row, double threshold);
 
-struct Departure {
+struct PredictionError {
   Baseline from;
   stats::Estimate shift;
 
-  /// It reaches at least `spike_bar` errors to each side.
-  stats::Interval interval(double risk, double spike_bar) const;
+  /// It reaches at least `outlier_threshold` standard errors to each side.
+  stats::Interval interval(double alpha, double outlier_threshold) const;
 };
 
 /// Of the row's last state. Nothing if that has no point, or there are too few before it.
-std::optional<Departure> departure_of(stats::Row row, double threshold);
+std::optional<PredictionError> prediction_error_of(stats::Row row, double threshold);
 
-/// How many errors from its baseline some one of these series may stray, in a run that is only bad
-/// luck: real noise can have long tails, and a larger suite samples more of them.
-double spike_bar(const std::vector<const Departure*>& of_one_machine);
+/// How many standard errors from its baseline some one of these series may stray, in a run that is
+/// only bad luck: real noise can have long tails, and a larger suite samples more of them.
+double outlier_threshold(const std::vector<const PredictionError*>& of_one_machine);
 
 }  // namespace hiwater

@@ -6,8 +6,8 @@
 namespace hiwater {
 namespace {
 
-using stats::Level;
 using stats::Row;
+using stats::Segment;
 
 SuiteMember member_for(const MetricSeries& series, std::size_t states) {
   std::vector<double> values;
@@ -24,7 +24,7 @@ void take_out_step(Row& row, std::size_t state, double size) {
   for (std::size_t at = state; at < row.size(); ++at) row[at] -= size;
 }
 
-bool most_moved(const std::vector<Row>& rows, const Level& before, const Level& after,
+bool most_moved(const std::vector<Row>& rows, const Segment& before, const Segment& after,
                 double threshold) {
   std::size_t present = 0;
   double moved = 0;
@@ -35,6 +35,7 @@ bool most_moved(const std::vector<Row>& rows, const Level& before, const Level& 
     ++present;
     const double step = stats::median(is) - stats::median(was);
     const double common = after.value - before.value;
+    // A quarter of the common step is enough, since series differ in how they feel the machine.
     if (step / common > 0.25 && std::abs(step) > std::log1p(threshold) / 2) ++moved;
   }
   return present >= least_suite && moved >= most_of_a_suite * static_cast<double>(present);
@@ -42,33 +43,34 @@ bool most_moved(const std::vector<Row>& rows, const Level& before, const Level& 
 
 /// A step of only some members can drag the median along. It is theirs, and so no noise to remove.
 void find_common_steps(Suite& suite, const std::vector<Row>& rows, double threshold) {
-  const std::vector<Level> levels = levels_of(suite.course, threshold).levels;
+  const std::vector<Segment> segments = segments_of(suite.common_factor, threshold).segments;
   suite.steps.clear();
-  for (std::size_t i = 1; i < levels.size(); ++i) {
-    if (most_moved(rows, levels[i - 1], levels[i], threshold)) {
-      suite.steps.push_back(levels[i].begin);
+  for (std::size_t i = 1; i < segments.size(); ++i) {
+    if (most_moved(rows, segments[i - 1], segments[i], threshold)) {
+      suite.steps.push_back(segments[i].begin);
     } else {
-      take_out_step(suite.course, levels[i].begin, levels[i].value - levels[i - 1].value);
+      take_out_step(suite.common_factor, segments[i].begin,
+                    segments[i].value - segments[i - 1].value);
     }
   }
 }
 
 /// Of one member, apart from the suite's.
-struct OwnStep {
+struct MemberStep {
   std::size_t member;
   std::size_t state;
   double size;
-  double deviations;
+  double z_score;
 };
 
 /// Takes what the members share out of their rows. A member's own steps must stay out of that, or
 /// it would hand them on to the others, upside down; and each is found best once the other is
 /// known.
-class SharedNoise {
+class CommonFactorRemoval {
  public:
-  SharedNoise(Suite& suite, double threshold) : suite_(suite), threshold_(threshold) {
+  CommonFactorRemoval(Suite& suite, double threshold) : suite_(suite), threshold_(threshold) {
     for (SuiteMember& member : suite.members) {
-      if (member.series->points.size() < 2 * stats::least_level_points) continue;
+      if (member.series->points.size() < 2 * stats::least_segment_points) continue;
       members_.push_back(&member);
       measured_.push_back(member.measured);
     }
@@ -76,52 +78,53 @@ class SharedNoise {
 
   void take_out() {
     if (members_.size() < least_suite) return;
-    // Own steps pull at the median by up to 1.6 deviations. So the plainest go first, and the rest
+    // Own steps pull at the median by up to 1.6 sigmas. So the plainest go first, and the rest
     // are then found against a truer one.
-    std::vector<OwnStep> steps;
-    for (const double least_deviations : {2.5, 1.5, 0.8}) {
+    std::vector<MemberStep> steps;
+    for (const double least_z : {2.5, 1.5, 0.8}) {
       if (!judge_against_median(measured_without(steps))) return;
       steps = own_steps(&SuiteMember::against_suite);
-      std::erase_if(steps,
-                    [&](const OwnStep& step) { return step.deviations <= least_deviations; });
+      std::erase_if(steps, [&](const MemberStep& step) { return step.z_score <= least_z; });
     }
     for (int round = 1; judge_against_neighbours(measured_without(steps)) && round < most_rounds;
          ++round) {
       steps = own_steps(&SuiteMember::against_neighbours);
-      if (!drop_echoes(steps)) return;
+      if (!drop_induced_steps(steps)) return;
     }
   }
 
  private:
   static constexpr int most_rounds = 4;
 
-  std::vector<Row> measured_without(const std::vector<OwnStep>& steps) const {
+  std::vector<Row> measured_without(const std::vector<MemberStep>& steps) const {
     std::vector<Row> rows = measured_;
-    for (const OwnStep& step : steps) take_out_step(rows[step.member], step.state, step.size);
+    for (const MemberStep& step : steps) take_out_step(rows[step.member], step.state, step.size);
     return rows;
   }
 
-  std::vector<OwnStep> own_steps(Row SuiteMember::*row) const {
-    std::vector<OwnStep> steps;
+  std::vector<MemberStep> own_steps(Row SuiteMember::*row) const {
+    std::vector<MemberStep> steps;
     for (std::size_t member = 0; member < members_.size(); ++member) {
-      const auto [levels, deviation] = levels_of(members_[member]->*row, threshold_, suite_.steps);
-      for (std::size_t i = 1; i < levels.size(); ++i) {
-        const double size = levels[i].value - levels[i - 1].value;
-        if (!suite_.step_between(levels[i - 1], levels[i]))
-          steps.push_back({member, levels[i].begin, size, std::abs(size) / deviation});
+      const auto [segments, sigma] = segments_of(members_[member]->*row, threshold_, suite_.steps);
+      for (std::size_t i = 1; i < segments.size(); ++i) {
+        const double size = segments[i].value - segments[i - 1].value;
+        if (!suite_.step_between(segments[i - 1], segments[i]))
+          steps.push_back({member, segments[i].begin, size, std::abs(size) / sigma});
       }
     }
     return steps;
   }
 
-  /// Where several step at once, the small steps may be echoes of the large. False if none do.
-  static bool drop_echoes(std::vector<OwnStep>& steps) {
+  /// Where three or more step within a few states, the small steps may have been induced by the
+  /// large. Those under 60% of the large ones' size go. False if no three do. The figures are
+  /// tuned: tests/judge/test_changes.py holds what they give.
+  static bool drop_induced_steps(std::vector<MemberStep>& steps) {
     constexpr std::size_t near = 5;
     std::sort(steps.begin(), steps.end(), [](auto& a, auto& b) { return a.state < b.state; });
-    std::vector<OwnStep> kept;
+    std::vector<MemberStep> kept;
     bool any_together = false;
     auto first = steps.begin();
-    for (const OwnStep& step : steps) {
+    for (const MemberStep& step : steps) {
       while (first->state + near < step.state) ++first;
       std::vector<double> sizes;
       for (auto other = first; other != steps.end() && other->state <= step.state + near; ++other)
@@ -135,12 +138,12 @@ class SharedNoise {
 
   /// False if the members have too few states in common.
   bool judge_against_median(const std::vector<Row>& rows) {
-    Row course = stats::common_course(rows);
-    if (stats::present_in(course).empty()) return false;
-    suite_.course = std::move(course);
+    Row common_factor = stats::common_factor(rows);
+    if (stats::present_in(common_factor).empty()) return false;
+    suite_.common_factor = std::move(common_factor);
     find_common_steps(suite_, measured_, threshold_);
     for (SuiteMember* member : members_)
-      member->against_suite = stats::without(member->measured, suite_.course);
+      member->against_suite = stats::regress_out(member->measured, suite_.common_factor);
     return true;
   }
 
@@ -151,7 +154,7 @@ class SharedNoise {
       SuiteMember& member = *members_[i];
       member.against_neighbours = predictions[i].empty()
                                       ? member.against_suite
-                                      : stats::without(member.measured, predictions[i]);
+                                      : stats::regress_out(member.measured, predictions[i]);
     }
     return std::any_of(predictions.begin(), predictions.end(),
                        [](const Row& row) { return !row.empty(); });
@@ -165,7 +168,7 @@ class SharedNoise {
 
 }  // namespace
 
-bool Suite::step_between(const Level& before, const Level& after) const {
+bool Suite::step_between(const Segment& before, const Segment& after) const {
   const auto step = std::lower_bound(steps.begin(), steps.end(), before.end);
   return step != steps.end() && *step <= after.begin;
 }
@@ -180,25 +183,25 @@ std::vector<Suite> suites_of(const MachineHistory& machine, double threshold) {
   }
   std::vector<Suite> suites;
   for (auto& [metric, suite] : by_metric) {
-    SharedNoise(suite, threshold).take_out();
+    CommonFactorRemoval(suite, threshold).take_out();
     suites.push_back(std::move(suite));
   }
   return suites;
 }
 
-stats::Levels levels_of(const Row& row, double threshold,
-                        const std::vector<std::size_t>& given_breaks) {
+stats::Segmentation segments_of(const Row& row, double threshold,
+                                const std::vector<std::size_t>& given_breakpoints) {
   std::vector<std::size_t> states;
   for (std::size_t at = 0; at < row.size(); ++at) {
     if (stats::is_present(row[at])) states.push_back(at);
   }
-  stats::LevelRules rules{std::log1p(threshold)};
-  for (const std::size_t state : given_breaks)
-    rules.given_breaks.push_back(std::lower_bound(states.begin(), states.end(), state) -
-                                 states.begin());
-  stats::Levels found = stats::find_levels(stats::present_in(row), rules);
-  for (Level& level : found.levels)
-    level = {states[level.begin], states[level.end - 1] + 1, level.value};
+  stats::SegmentRules rules{std::log1p(threshold)};
+  for (const std::size_t state : given_breakpoints)
+    rules.given_breakpoints.push_back(std::lower_bound(states.begin(), states.end(), state) -
+                                      states.begin());
+  stats::Segmentation found = stats::find_segments(stats::present_in(row), rules);
+  for (Segment& segment : found.segments)
+    segment = {states[segment.begin], states[segment.end - 1] + 1, segment.value};
   return found;
 }
 

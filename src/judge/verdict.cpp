@@ -10,6 +10,7 @@ namespace hiwater {
 
 LogScale::LogScale(const std::vector<double>& values) {
   if (std::all_of(values.begin(), values.end(), [](double value) { return value > 0; })) return;
+  // Linear within 1% of the largest value, and like the logarithm beyond.
   for (const double value : values) bend_ = std::max(bend_, std::abs(value) / 100);
   if (bend_ == 0) bend_ = 1;
 }
@@ -46,7 +47,9 @@ Verdict decide(const Subject& subject, const Evidence& evidence, double threshol
     verdict.low = low / base;
     verdict.high = high / base;
   }
-  const auto is_within = [&](double reach) { return low >= base - reach && high <= base + reach; };
+  const auto is_within = [&](double half_width) {
+    return low >= base - half_width && high <= base + half_width;
+  };
   const double allowed = threshold * std::abs(base);
   if ((low > base || high < base) &&
       std::abs(verdict.value - base) > std::max(allowed, least_change)) {
@@ -82,7 +85,7 @@ std::string change_in(const Conditions& before, const Conditions& after) {
   return join(changes, ", and ");
 }
 
-void excuse(Verdict& verdict, const std::string& change) {
+void mark_confounded(Verdict& verdict, const std::string& change) {
   if (change.empty() || verdict.outcome == Outcome::same) return;
   verdict.outcome = Outcome::unsure;
   verdict.reason = change + "; measure the base under the same conditions";

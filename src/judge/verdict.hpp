@@ -14,10 +14,11 @@ namespace hiwater {
 
 constexpr double default_threshold = 0.02;
 
-/// The chance that any interval of one answer is wrong. Half of that is a false `worse`.
-constexpr double answer_risk = 0.02;
+/// The family-wise error rate of one answer, which a Bonferroni correction shares among its
+/// intervals. Half of it is a false `worse`.
+constexpr double family_alpha = 0.02;
 
-/// Turns ratios into differences. It is the logarithm, bent to pass through 0 if a value has to.
+/// Turns ratios into differences. It is the logarithm, or asinh if a value is 0 or less.
 class LogScale {
  public:
   explicit LogScale(const std::vector<double>& values);
@@ -73,10 +74,10 @@ struct Conditions {
 std::string change_in(const Conditions& before, const Conditions& after);
 
 /// A difference that the conditions may explain is no verdict on the code.
-void excuse(Verdict& verdict, const std::string& change);
+void mark_confounded(Verdict& verdict, const std::string& change);
 
 /// A case that has no verdict, or a metric that has lost its figure.
-struct LooseEnd {
+struct UnjudgedCase {
   std::string name;
   Params params;
   std::string message;
@@ -87,9 +88,9 @@ struct Comparison {
   std::string candidate;
   double threshold = default_threshold;
   std::vector<Verdict> verdicts;
-  std::vector<LooseEnd> appeared;
-  std::vector<LooseEnd> vanished;
-  std::vector<LooseEnd> failed;
+  std::vector<UnjudgedCase> appeared;
+  std::vector<UnjudgedCase> vanished;
+  std::vector<UnjudgedCase> failed;
   std::vector<std::string> notes;
 
   std::size_t count(Outcome outcome) const;

@@ -19,14 +19,14 @@ std::vector<Cell> event_row(const Event& event, bool with_place) {
   const Change& change = *event[event.size() / 2];  // They are in order of size.
   const Subject& subject = change.series->subject;
   const auto ratio = change.ratio(change.after);
-  const bool is_excused = change.suite_wide || !change.cause.empty();
+  const bool is_confounded = change.suite_wide || !change.cause.empty();
   std::vector<Cell> row{
       {change.suite_wide ? fmt::format("the whole suite, {} series", event.size())
                          : subject.title()},
       {subject.metric},
       {change.suite_wide ? "" : format_quantity(change.before, subject.unit)},
       {change.suite_wide ? "" : format_quantity(change.after, subject.unit)},
-      {ratio ? format_ratio(*ratio) : no_figure, is_excused          ? Ink::yellow
+      {ratio ? format_ratio(*ratio) : no_figure, is_confounded       ? Ink::yellow
                                                  : change.is_worse() ? Ink::red
                                                                      : Ink::green},
       {short_name_of(change.machine->states[change.last_before]) + ".." +

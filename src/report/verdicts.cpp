@@ -66,17 +66,17 @@ Cell headline_of(const Comparison& comparison) {
       comparison.count(Outcome::worse) > 0 ? Ink::red : Ink::bold};
 }
 
-void add_loose_ends(Briefing& briefing, const char* caption, const std::vector<LooseEnd>& ends,
-                    Ink ink) {
+void add_unjudged(Briefing& briefing, const char* caption, const std::vector<UnjudgedCase>& cases,
+                  Ink ink) {
   std::vector<std::string> names;
-  for (const LooseEnd& end : ends) {
+  for (const UnjudgedCase& one : cases) {
     if (names.size() == most_named_cases) break;
-    const std::string title = title_of({end.name, end.params});
-    names.push_back(end.message.empty() ? title : fmt::format("{} ({})", title, end.message));
+    const std::string title = title_of({one.name, one.params});
+    names.push_back(one.message.empty() ? title : fmt::format("{} ({})", title, one.message));
   }
-  if (ends.size() > names.size())
-    names.push_back(fmt::format("and {} more", ends.size() - names.size()));
-  if (!ends.empty())
+  if (cases.size() > names.size())
+    names.push_back(fmt::format("and {} more", cases.size() - names.size()));
+  if (!cases.empty())
     briefing.remarks.push_back({fmt::format("{}: {}", caption, join(names, ", ")), ink});
 }
 
@@ -104,9 +104,9 @@ Briefing briefing_on(const Comparison& comparison) {
   }
   for (const auto& [reason, count] : by_reason)
     briefing.remarks.push_back({fmt::format("{} unsure: {}", count, reason)});
-  add_loose_ends(briefing, "Failed", comparison.failed, Ink::red);
-  add_loose_ends(briefing, "Vanished", comparison.vanished, Ink::yellow);
-  add_loose_ends(briefing, "Appeared", comparison.appeared, Ink::plain);
+  add_unjudged(briefing, "Failed", comparison.failed, Ink::red);
+  add_unjudged(briefing, "Vanished", comparison.vanished, Ink::yellow);
+  add_unjudged(briefing, "Appeared", comparison.appeared, Ink::plain);
   for (const std::string& note : comparison.notes) briefing.remarks.push_back({"Note: " + note});
   return briefing;
 }

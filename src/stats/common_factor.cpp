@@ -9,38 +9,42 @@
 namespace hiwater::stats {
 namespace {
 
+// Enough for a median that a few changed neighbours cannot move, and few enough to all be alike.
 constexpr std::size_t most_neighbours = 15;
+// The fewest whose median one of them cannot move.
 constexpr std::size_t least_neighbours = 3;
 // These two keep the search for neighbours linear in the size of the suite and of its history.
 constexpr std::size_t most_candidates = 256;
-constexpr std::size_t most_compared_moves = 512;
+constexpr std::size_t most_compared_differences = 512;
 
-/// Unrelated series, even the best matched of thousands, stay below this.
-bool is_related(double correlation, double count) {
+/// By Fisher's z, at 4 standard errors, which the best of thousands of unrelated series seldom
+/// reaches. A correlation under 0.3 would remove less than a tenth of the variance.
+bool is_significant(double correlation, double count) {
   return count > 3 &&
          std::atanh(std::min(correlation, 0.999999)) > std::max(0.3, 4 / std::sqrt(count - 3));
 }
 
-/// From one run to the next. A step is one move, and with the largest cut down to size it cannot
+/// First differences, with the largest 15% clipped. A step is one of them, so it cannot then
 /// make two series look alike.
-Row moves_of(const Row& row, std::size_t stride = 1) {
-  Row moves;
-  for (std::size_t at = 1; at < row.size(); at += stride) moves.push_back(row[at] - row[at - 1]);
-  std::vector<double> sizes = present_in(moves);
-  if (sizes.empty()) return moves;
+Row winsorised_differences(const Row& row, std::size_t stride = 1) {
+  Row differences;
+  for (std::size_t at = 1; at < row.size(); at += stride)
+    differences.push_back(row[at] - row[at - 1]);
+  std::vector<double> sizes = present_in(differences);
+  if (sizes.empty()) return differences;
   for (double& size : sizes) size = std::abs(size);
   const double limit = quantile(std::move(sizes), 0.85);
-  for (double& move : moves) move = std::clamp(move, -limit, limit);
-  return moves;
+  for (double& move : differences) move = std::clamp(move, -limit, limit);
+  return differences;
 }
 
-struct Likeness {
+struct Correlation {
   double count = 0;
   double correlation = 0;
-  double scale = 0;  ///< Of the first's moves to the second's.
+  double scale = 0;  ///< Of the first's differences to the second's.
 };
 
-Likeness likeness_of(const Row& a, const Row& b) {
+Correlation correlation_of(const Row& a, const Row& b) {
   double count = 0;
   double aa = 0;
   double ab = 0;
@@ -53,27 +57,27 @@ Likeness likeness_of(const Row& a, const Row& b) {
     ab += product;
     bb += b[at] * b[at];
   }
-  return aa > 0 && bb > 0 ? Likeness{count, ab / std::sqrt(aa * bb), std::sqrt(aa / bb)}
-                          : Likeness{};
+  return aa > 0 && bb > 0 ? Correlation{count, ab / std::sqrt(aa * bb), std::sqrt(aa / bb)}
+                          : Correlation{};
 }
 
-/// Least squares on the moves, without those that `guess` fits worst.
-double slope_of(const Row& row, const Row& predictor, double guess) {
-  std::vector<std::array<double, 2>> moves;
+/// Least squares on the first differences, without the 5% that `guess` fits worst.
+double trimmed_slope(const Row& row, const Row& predictor, double guess) {
+  std::vector<std::array<double, 2>> differences;
   std::vector<double> misses;
   for (std::size_t at = 1; at < row.size(); ++at) {
     const std::array move{row[at] - row[at - 1], predictor[at] - predictor[at - 1]};
     if (!is_present(move[0] + move[1])) continue;
-    moves.push_back(move);
+    differences.push_back(move);
     misses.push_back(std::abs(move[0] - guess * move[1]));
   }
   const double limit = quantile(misses, 0.95);
   double products = 0;
   double squares = 0;
-  for (std::size_t i = 0; i < moves.size(); ++i) {
+  for (std::size_t i = 0; i < differences.size(); ++i) {
     if (misses[i] > limit) continue;
-    products += moves[i][0] * moves[i][1];
-    squares += moves[i][1] * moves[i][1];
+    products += differences[i][0] * differences[i][1];
+    squares += differences[i][1] * differences[i][1];
   }
   return squares > 0 ? products / squares : guess;
 }
@@ -114,7 +118,7 @@ std::vector<double> present_in(const Row& row) {
   return values;
 }
 
-Row common_course(const std::vector<Row>& rows) {
+Row common_factor(const std::vector<Row>& rows) {
   std::vector<Row> centred = rows;
   for (Row& row : centred) {
     const double centre = median(present_in(row));
@@ -123,11 +127,12 @@ Row common_course(const std::vector<Row>& rows) {
   return median_across(centred, least_neighbours);
 }
 
-Row without(const Row& row, const Row& predictor) {
+Row regress_out(const Row& row, const Row& predictor) {
   if (predictor.empty()) return row;
-  const Likeness likeness = likeness_of(moves_of(row), moves_of(predictor));
-  if (!is_related(likeness.correlation, likeness.count)) return row;
-  const double slope = slope_of(row, predictor, likeness.correlation * likeness.scale);
+  const Correlation fit =
+      correlation_of(winsorised_differences(row), winsorised_differences(predictor));
+  if (!is_significant(fit.correlation, fit.count)) return row;
+  const double slope = trimmed_slope(row, predictor, fit.correlation * fit.scale);
   const double centre = median(present_in(predictor));
   Row rest = row;
   for (std::size_t at = 0; at < rest.size(); ++at) rest[at] -= slope * (predictor[at] - centre);
@@ -135,18 +140,20 @@ Row without(const Row& row, const Row& predictor) {
 }
 
 std::vector<Row> predictions_by_neighbours(const std::vector<Row>& rows) {
-  std::vector<Row> moves;
-  moves.reserve(rows.size());
-  for (const Row& row : rows) moves.push_back(moves_of(row, row.size() / most_compared_moves + 1));
+  std::vector<Row> differences;
+  differences.reserve(rows.size());
+  for (const Row& row : rows)
+    differences.push_back(winsorised_differences(row, row.size() / most_compared_differences + 1));
   const std::size_t stride = rows.size() / most_candidates + 1;
   std::vector<Row> predictions(rows.size());
   for (std::size_t own = 0; own < rows.size(); ++own) {
-    const auto own_moves = static_cast<double>(present_in(moves[own]).size());
+    const auto own_differences = static_cast<double>(present_in(differences[own]).size());
     std::vector<std::tuple<double, double, std::size_t>> related;
     for (std::size_t other = own % stride; other < rows.size(); other += stride) {
-      const Likeness likeness = other == own ? Likeness{} : likeness_of(moves[own], moves[other]);
-      if (likeness.count >= 0.8 * own_moves && is_related(likeness.correlation, likeness.count))
-        related.emplace_back(likeness.correlation, likeness.scale, other);
+      const Correlation fit =
+          other == own ? Correlation{} : correlation_of(differences[own], differences[other]);
+      if (fit.count >= 0.8 * own_differences && is_significant(fit.correlation, fit.count))
+        related.emplace_back(fit.correlation, fit.scale, other);
     }
     if (related.size() < least_neighbours) continue;
     std::sort(related.begin(), related.end(), std::greater());

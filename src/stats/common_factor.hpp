@@ -1,7 +1,7 @@
 #pragma once
 
-// When the machine differs from run to run, all of a suite's series jump together. What its
-// neighbours did then says what a series would have done.
+// On a shared runner, a suite's series slow down together. These functions estimate that common
+// factor, so that it can be subtracted.
 
 #include <cmath>
 #include <limits>
@@ -17,14 +17,14 @@ inline bool is_present(double value) { return !std::isnan(value); }
 std::vector<double> present_in(const Row& row);
 
 /// The median over rows, each taken about its own median. Absent where few rows have a point.
-Row common_course(const std::vector<Row>& rows);
+Row common_factor(const std::vector<Row>& rows);
 
-/// `row` less what `predictor` explains of it, or unchanged if that is nothing to speak of.
+/// `row` less what `predictor` explains of it, or unchanged if they do not correlate.
 /// It is absent where a predictor that was used is.
-Row without(const Row& row, const Row& predictor);
+Row regress_out(const Row& row, const Row& predictor);
 
-/// For each row, the median prediction of the 15 others that move most like it, or nothing if too
-/// few do.
+/// For each row, the median prediction of the 15 others that correlate with it best, or nothing if
+/// too few do.
 std::vector<Row> predictions_by_neighbours(const std::vector<Row>& rows);
 
 }  // namespace hiwater::stats

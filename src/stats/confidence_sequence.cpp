@@ -1,6 +1,6 @@
-// Each interval holds the centres against which the evidence, a likelihood ratio averaged over
-// alternatives, is below 1 / risk. By Ville's inequality the true one ever gets there with no more
-// than that risk.
+// Mixture sequential probability ratio tests, inverted. Each interval holds the locations against
+// which a likelihood ratio, averaged over alternatives, is below 1 / alpha. By Ville's inequality
+// the true one ever gets there with a probability of at most alpha.
 
 #include "stats/confidence_sequence.hpp"
 
@@ -10,49 +10,57 @@
 namespace hiwater::stats {
 namespace {
 
+// Fewer say too little of the shape of the noise to trust the t-test.
 constexpr std::size_t least_pairs = 5;
 
 /// From the signs alone, so for noise of any shape. It takes about 15 pairs to say anything.
-std::optional<Centre> by_signs(std::vector<double> differences, double risk) {
-  constexpr double prior = 2;  // A beta distribution over the share of pairs on one side.
+std::optional<LocationEstimate> sequential_sign_test(std::vector<double> differences,
+                                                     double alpha) {
+  constexpr double prior = 2;  // Beta(2, 2) for the share of pairs on one side.
   const auto log_beta = [](double a, double b) {
     return std::lgamma(a) + std::lgamma(b) - std::lgamma(a + b);
   };
   const auto count = static_cast<double>(differences.size());
-  const auto is_refuted = [&](double below) {
+  const auto is_rejected = [&](double below) {
     return count * std::log(2.0) + log_beta(prior + below, prior + count - below) -
                log_beta(prior, prior) >=
-           -std::log(risk);
+           -std::log(alpha);
   };
   std::size_t outside = 0;
-  while (is_refuted(static_cast<double>(outside))) ++outside;
+  while (is_rejected(static_cast<double>(outside))) ++outside;
   if (outside == 0) return std::nullopt;
   std::sort(differences.begin(), differences.end());
-  return Centre{median(differences),
-                {differences[outside - 1], differences[differences.size() - outside]}};
+  return LocationEstimate{median(differences),
+                          {differences[outside - 1], differences[differences.size() - outside]}};
 }
 
-/// The sequential t-test, which settles a difference far above the noise in a few pairs.
-std::optional<Centre> by_sizes(const std::vector<double>& differences, double risk) {
-  constexpr double prior = 25;  // The variance of the difference, in units of the noise's.
+/// It settles a difference far above the noise in a few pairs.
+std::optional<LocationEstimate> sequential_t_test(const std::vector<double>& differences,
+                                                  double alpha) {
+  // The prior variance of the difference, in units of the noise's: it looks for about 5 sigmas,
+  // and leaves small differences to the sign test.
+  constexpr double prior = 25;
   const auto count = static_cast<double>(differences.size());
-  const double widening = 1 + count * prior;
-  const double bar = std::pow(std::sqrt(widening) / risk, 2 / count);
-  if (bar >= widening) return std::nullopt;
-  const double t_squared = (count - 1) * (bar - 1) / (1 - bar / widening);
+  const double variance_inflation = 1 + count * prior;
+  const double critical_value = std::pow(std::sqrt(variance_inflation) / alpha, 2 / count);
+  if (critical_value >= variance_inflation) return std::nullopt;
+  const double t_squared =
+      (count - 1) * (critical_value - 1) / (1 - critical_value / variance_inflation);
   const double centre = mean(differences);
-  const double reach = std::sqrt(t_squared * variance(differences) / count);
-  return Centre{centre, {centre - reach, centre + reach}};
+  const double half_width = std::sqrt(t_squared * variance(differences) / count);
+  return LocationEstimate{centre, {centre - half_width, centre + half_width}};
 }
 
 }  // namespace
 
-std::optional<Centre> running_centre(const std::vector<double>& differences, double risk) {
+std::optional<LocationEstimate> confidence_sequence(const std::vector<double>& differences,
+                                                    double alpha) {
   if (differences.size() < least_pairs) return std::nullopt;
-  const auto signs = by_signs(differences, risk / 2);
-  const auto sizes = by_sizes(differences, risk / 2);
+  // Bonferroni: either may be chosen, so each has half of alpha.
+  const auto signs = sequential_sign_test(differences, alpha / 2);
+  const auto sizes = sequential_t_test(differences, alpha / 2);
   if (!signs || !sizes) return signs ? signs : sizes;
-  const auto width = [](const Centre& centre) {
+  const auto width = [](const LocationEstimate& centre) {
     return centre.interval.high - centre.interval.low;
   };
   return width(*signs) <= width(*sizes) ? signs : sizes;

@@ -7,13 +7,14 @@
 
 namespace hiwater::stats {
 
-struct Centre {
+struct LocationEstimate {
   double value;
   Interval interval;
 };
 
-/// The centre of paired differences, with an interval that may be looked at after every pair: the
-/// chance that it is ever wrong is at most `risk`. Nothing for fewer than five pairs.
-std::optional<Centre> running_centre(const std::vector<double>& differences, double risk);
+/// The location of paired differences, with an interval that may be looked at after every pair:
+/// the chance that it is ever wrong is at most `alpha`. Nothing for fewer than five pairs.
+std::optional<LocationEstimate> confidence_sequence(const std::vector<double>& differences,
+                                                    double alpha);
 
 }  // namespace hiwater::stats

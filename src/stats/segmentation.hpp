@@ -1,36 +1,37 @@
 #pragma once
 
-// Cuts a series into stretches of constant level. docs/verdicts.md explains the method.
+// Penalised segmentation: fits a step function to a series, with a penalty for each step.
+// docs/verdicts.md explains the method.
 
 #include <cstddef>
 #include <vector>
 
 namespace hiwater::stats {
 
-/// A level that holds for fewer points is a spike.
-constexpr std::size_t least_level_points = 3;
+/// Fewer points in a row than this are outliers, and no segment.
+constexpr std::size_t least_segment_points = 3;
 
-struct Level {
+struct Segment {
   std::size_t begin = 0;
   std::size_t end = 0;
-  double value = 0;  ///< The mean, without spikes.
+  double value = 0;  ///< The mean, without outliers.
 
   double count() const { return static_cast<double>(end - begin); }
 };
 
-struct LevelRules {
+struct SegmentRules {
   double least_step = 0;
-  /// Where something is known to have happened, in order. A level ends at each.
-  std::vector<std::size_t> given_breaks;
+  /// Where something is known to have happened, in order. A segment ends at each.
+  std::vector<std::size_t> given_breakpoints;
 };
 
-struct Levels {
-  std::vector<Level> levels;
-  /// Of one point. It is raised by as much as correlation between neighbours makes a mean unsure.
-  double deviation = 0;
+struct Segmentation {
+  std::vector<Segment> segments;
+  /// The standard deviation of one point, inflated for AR(1) correlation between neighbours.
+  double sigma = 0;
 };
 
 /// There must be a value, and all must be finite. It takes linear time.
-Levels find_levels(const std::vector<double>& values, const LevelRules& rules);
+Segmentation find_segments(const std::vector<double>& values, const SegmentRules& rules);
 
 }  // namespace hiwater::stats

@@ -26,19 +26,22 @@ double incomplete_beta(double x, double a, double b) {
 
 }  // namespace
 
-double t_critical(double risk, double freedom) {
+double t_critical(double alpha, double degrees_of_freedom) {
   double low = 1e-6;
   double high = 1e15;
   while (high > low * (1 + 1e-9)) {
     const double t = std::sqrt(low * high);
-    (incomplete_beta(freedom / (freedom + t * t), freedom / 2, 0.5) > risk ? low : high) = t;
+    (incomplete_beta(degrees_of_freedom / (degrees_of_freedom + t * t), degrees_of_freedom / 2,
+                     0.5) > alpha
+         ? low
+         : high) = t;
   }
   return high;
 }
 
-Interval Estimate::interval(double risk) const {
-  const double reach = error * t_critical(risk, freedom);
-  return {value - reach, value + reach};
+Interval Estimate::interval(double alpha) const {
+  const double half_width = standard_error * t_critical(alpha, degrees_of_freedom);
+  return {value - half_width, value + half_width};
 }
 
 Estimate estimate_mean(const std::vector<double>& values) {
@@ -47,16 +50,16 @@ Estimate estimate_mean(const std::vector<double>& values) {
 }
 
 Estimate operator+(const Estimate& a, const Estimate& b) {
-  const double error = std::hypot(a.error, b.error);
-  if (error == 0) return {a.value + b.value};
+  const double standard_error = std::hypot(a.standard_error, b.standard_error);
+  if (standard_error == 0) return {a.value + b.value};
   const auto weight = [&](const Estimate& part) {
-    return std::pow(part.error / error, 4) / part.freedom;
+    return std::pow(part.standard_error / standard_error, 4) / part.degrees_of_freedom;
   };
-  return {a.value + b.value, error, 1 / (weight(a) + weight(b))};
+  return {a.value + b.value, standard_error, 1 / (weight(a) + weight(b))};
 }
 
 Estimate operator-(const Estimate& a, const Estimate& b) {
-  return a + Estimate{-b.value, b.error, b.freedom};
+  return a + Estimate{-b.value, b.standard_error, b.degrees_of_freedom};
 }
 
 }  // namespace hiwater::stats

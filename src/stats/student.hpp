@@ -1,6 +1,6 @@
 #pragma once
 
-// Student's t, and estimates that follow it. A `risk` is the chance that an interval is wrong.
+// Student's t, and estimates that follow it. `alpha` is the chance that an interval is wrong.
 
 #include <vector>
 
@@ -8,24 +8,24 @@
 
 namespace hiwater::stats {
 
-/// The value that |t| exceeds with that risk.
-double t_critical(double risk, double freedom);
+/// The value that |t| exceeds with probability `alpha`.
+double t_critical(double alpha, double degrees_of_freedom);
 
-/// The degrees of freedom of an error that is known, not estimated.
-constexpr double known_error = 1e6;
+/// The degrees of freedom of a variance that is known, not estimated: t is then normal.
+constexpr double known_variance = 1e6;
 
 struct Estimate {
   double value = 0;
-  double error = 0;  ///< The standard error.
-  double freedom = known_error;
+  double standard_error = 0;
+  double degrees_of_freedom = known_variance;
 
-  Interval interval(double risk) const;
+  Interval interval(double alpha) const;
 };
 
 /// It needs two values.
 Estimate estimate_mean(const std::vector<double>& values);
 
-/// For independent estimates, with Welch's degrees of freedom.
+/// For independent estimates, with the Welch-Satterthwaite degrees of freedom.
 Estimate operator+(const Estimate& a, const Estimate& b);
 Estimate operator-(const Estimate& a, const Estimate& b);
 

@@ -42,7 +42,7 @@ Spread spread(std::vector<double> values) {
   const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
   Spread found{*lowest, *highest, 0};
   for (double& value : values) value = std::abs(value - centre);
-  found.deviation = 1.4826 * median(std::move(values));
+  found.deviation = sigma_per_mad * median(std::move(values));
   return found;
 }
 

@@ -17,6 +17,13 @@ double variance(const std::vector<double>& values);
 /// Interpolated between neighbours, as NumPy does by default.
 double quantile(std::vector<double> values, double share);
 
+/// The standard deviation of normal data over its median absolute deviation (MAD).
+constexpr double sigma_per_mad = 1.4826;
+/// And its interquartile range over its standard deviation.
+constexpr double iqr_per_sigma = 1.349;
+/// The usual limit on a robust z-score, beyond which a point is an outlier.
+constexpr double outlier_z_score = 3.5;
+
 struct Spread {
   double lowest;
   double highest;

@@ -17,12 +17,12 @@ int main(int argc, char** argv) {
   const auto print = [](double number) { std::printf("%.17g\n", number); };
   std::optional<Interval> interval;
   if (function == "t") {
-    for (const double freedom : values) print(t_critical(argument, freedom));
+    for (const double degrees_of_freedom : values) print(t_critical(argument, degrees_of_freedom));
   }
   if (function == "quantile") print(quantile(values, argument));
   if (function == "deviation") print(spread(values).deviation);
   if (function == "median") interval = median_interval(values, argument);
-  const auto centre = function == "running" ? running_centre(values, argument) : std::nullopt;
+  const auto centre = function == "running" ? confidence_sequence(values, argument) : std::nullopt;
   if (centre) interval = centre->interval;
   if (interval) print(interval->low), print(interval->high);
 }

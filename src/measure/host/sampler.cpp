@@ -35,7 +35,7 @@ void HostSampler::admit_newcomers(double seconds) {
   }
 }
 
-/// Returns the stir: by how much the process can have changed what the tree holds. Faults count,
+/// Returns the churn: by how much the process can have changed what the tree holds. Faults count,
 /// because a fork that rewrites an inherited page takes a new one, and its size does not show it.
 Bytes HostSampler::refresh(Member& member) {
   const Bytes held = member.memory ? member.memory->resident.total() : 0;
@@ -64,11 +64,11 @@ Bytes HostSampler::refresh(Member& member) {
 }
 
 Bytes HostSampler::read_members(double seconds) {
-  Bytes stir = 0;
+  Bytes churn = 0;
   std::vector<Sighting> sightings;
   sightings.reserve(members_.size());
   for (Member& member : members_) {
-    stir += refresh(member);
+    churn += refresh(member);
     const auto share = std::exchange(member.proportional_share, std::nullopt);
     if (!member.memory) continue;
     sightings.push_back({member.process.pid(), member.state.parent, member.state.name,
@@ -76,21 +76,21 @@ Bytes HostSampler::read_members(double seconds) {
   }
   std::erase_if(members_, [](const Member& member) { return member.state.threads == 0; });
   ledger_.tick(seconds, sightings);
-  return stir;
+  return churn;
 }
 
-void HostSampler::pass_if_worthwhile(double seconds, Bytes stir) {
-  stir_since_pass_ += stir;
-  if (stir > 64 * page_size) last_stir_seconds_ = seconds;
+void HostSampler::pass_if_worthwhile(double seconds, Bytes churn) {
+  churn_since_pass_ += churn;
+  if (churn > 64 * page_size) last_churn_seconds_ = seconds;
   const Bytes negligible = mib + ledger_.peak() / 200;
-  if (stir_since_pass_ < negligible || ledger_.ceiling() < ledger_.peak() + negligible) return;
+  if (churn_since_pass_ < negligible || ledger_.ceiling() < ledger_.peak() + negligible) return;
 
   // Passes are dear, and the best moment for one is when the tree has come to rest, for as long as
   // the pass will take: that one may be had on credit. A busy tree must save up, at 1% of a core.
   const auto bytes_to_walk = static_cast<double>(ledger_.ceiling());
   const double price = bytes_to_walk * pass_cpu_seconds_a_byte_;
   const bool saved_up = price < (seconds - last_pass_seconds_) * 0.01;
-  const bool resting = seconds - last_stir_seconds_ > price && resting_budget_.allows(seconds);
+  const bool resting = seconds - last_churn_seconds_ > price && resting_budget_.allows(seconds);
   if (!saved_up && !resting) return;
 
   const double cpu_before = thread_cpu_seconds();
@@ -98,7 +98,7 @@ void HostSampler::pass_if_worthwhile(double seconds, Bytes stir) {
     if (member.memory) member.proportional_share = member.process.proportional_share();
   }
   // The shares count only together with what changed while they were being read.
-  stir_since_pass_ = read_members(seconds);
+  churn_since_pass_ = read_members(seconds);
   const double cost = thread_cpu_seconds() - cpu_before;
   if (!saved_up) resting_budget_.spend(seconds, cost);
   last_pass_seconds_ = seconds;
@@ -109,9 +109,9 @@ void HostSampler::pass_if_worthwhile(double seconds, Bytes stir) {
 bool HostSampler::tick(double seconds) {
   admit_newcomers(seconds);
   ledger_.start_interval();
-  const Bytes stir = read_members(seconds);
-  pass_if_worthwhile(seconds, stir);
-  return stir > 0;
+  const Bytes churn = read_members(seconds);
+  pass_if_worthwhile(seconds, churn);
+  return churn > 0;
 }
 
 void HostSampler::restart(RootMark mark) {

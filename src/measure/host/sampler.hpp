@@ -51,7 +51,7 @@ class HostSampler {
   void admit_newcomers(double seconds);
   Bytes refresh(Member& member);
   Bytes read_members(double seconds);
-  void pass_if_worthwhile(double seconds, Bytes stir);
+  void pass_if_worthwhile(double seconds, Bytes churn);
 
   pid_t root_;
   Root root_counts_;
@@ -64,8 +64,8 @@ class HostSampler {
   CpuBudget resting_budget_{0.01, 0.100};
   double pass_cpu_seconds_a_byte_ = 0.010 / gib;
   double last_pass_seconds_ = 0;
-  double last_stir_seconds_ = 0;
-  Bytes stir_since_pass_ = 0;
+  double last_churn_seconds_ = 0;
+  Bytes churn_since_pass_ = 0;
   double pass_cpu_seconds_ = 0;
 };
 

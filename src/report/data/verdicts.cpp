@@ -7,11 +7,11 @@
 namespace hiwater {
 namespace {
 
-void write_loose_ends(json::Writer& out, const std::vector<LooseEnd>& ends) {
-  out.objects(ends, [&](const LooseEnd& end) {
-    out.field("name", end.name);
-    write_params(out.key("params"), end.params);
-    out.field_unless_empty("message", end.message);
+void write_unjudged(json::Writer& out, const std::vector<UnjudgedCase>& cases) {
+  out.objects(cases, [&](const UnjudgedCase& one) {
+    out.field("name", one.name);
+    write_params(out.key("params"), one.params);
+    out.field_unless_empty("message", one.message);
   });
 }
 
@@ -39,9 +39,9 @@ std::string to_json(const Comparison& comparison) {
     out.key("verdicts").objects(comparison.verdicts, [&](const Verdict& verdict) {
       write_verdict(out, verdict);
     });
-    write_loose_ends(out.key("appeared"), comparison.appeared);
-    write_loose_ends(out.key("vanished"), comparison.vanished);
-    write_loose_ends(out.key("failed"), comparison.failed);
+    write_unjudged(out.key("appeared"), comparison.appeared);
+    write_unjudged(out.key("vanished"), comparison.vanished);
+    write_unjudged(out.key("failed"), comparison.failed);
     out.key("notes").array(comparison.notes);
   });
   return out.line();
