@@ -1,9 +1,10 @@
 # The front door. Each target installs what it lacks; CMake does the building.
-.PHONY: program build run package test test-build bench lint sanitize fuzz format clean
+.PHONY: program build run package test test-build bench lint sanitize fuzz format stub clean
 .DEFAULT_GOAL := build
 
 VENV := .venv/bin
-CPP_FILES = $(shell find include src python tests benchmarks examples -name '*.[ch]pp' -o -name '*.cu')
+CPP_FILES = $(shell find include src python tests benchmarks examples -name '*.[ch]pp' -o -name '*.cu' | grep -v '^tests/compatibility/[0-9]')
+DENO := DENO_NO_UPDATE_CHECK=1 $(VENV)/deno
 
 # CMD reaches the shell through the environment, so that its quotes and dollars stay as typed.
 CMD = examples/parallel_sorts.sh
@@ -44,16 +45,19 @@ bench: test-build
 lint: .venv/installed
 	@scripts/install-packages build test lint
 	@clang-format --dry-run --Werror $(CPP_FILES)
+	$(DENO) fmt --quiet --check
+	@# The page has its scripts as one, so that is how they are read.
+	cat $(addprefix src/report/html/page/,elements.js chart.js run.js page.js) | $(DENO) lint --quiet -
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
 	$(VENV)/mypy
 	cmake --preset lint
 	run-clang-tidy -quiet -p build-lint '/(Unity|tests|benchmarks|examples)/'
 
-sanitize: .venv/installed
-	@scripts/install-packages build test
-	cmake --preset asan && cmake --build build-asan --target unit_tests
+sanitize: test-build
+	cmake --preset asan && cmake --build build-asan --target unit_tests hiwater_program
 	ctest --test-dir build-asan --output-on-failure --no-tests=error
+	HIWATER_PROGRAM=$(CURDIR)/build-asan/bin/hiwater $(VENV)/pytest --quiet --sanitized
 	cmake --preset tsan && cmake --build build-tsan --target measure_tests
 	ctest --test-dir build-tsan --output-on-failure --no-tests=error -L measure
 
@@ -65,7 +69,12 @@ fuzz:
 
 format: .venv/installed
 	@clang-format -i $(CPP_FILES)
+	$(DENO) fmt --quiet
 	$(VENV)/ruff format
+
+stub: test-build
+	PYTHONPATH=build/python $(VENV)/python scripts/write_stub.py >build/_core.pyi
+	mv build/_core.pyi python/hiwater
 
 clean:
 	rm -rf build build-*

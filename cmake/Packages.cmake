@@ -17,6 +17,10 @@ set(bundle_folder ${CMAKE_INSTALL_LIBDIR}/hiwater)
 hiwater_install_libraries(DESTINATION ${bundle_folder} COMPONENT bundled EXCLUDE_FROM_ALL)
 set_target_properties(hiwater_program PROPERTIES INSTALL_RPATH "$ORIGIN/../${bundle_folder}")
 set_target_properties(hiwater PROPERTIES INSTALL_RPATH "$ORIGIN/hiwater")
+# To change the path as it installs, CMake would pad it with empty entries, and each of those is
+# the current folder.
+set_target_properties(hiwater_program hiwater PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                                                         INSTALL_RPATH_USE_LINK_PATH ON)
 set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackByGenerator.cmake)
 file(WRITE ${CPACK_PROJECT_CONFIG_FILE} "if(CPACK_GENERATOR STREQUAL TGZ)
   list(APPEND CPACK_INSTALL_CMAKE_PROJECTS [[${PROJECT_BINARY_DIR}]] hiwater bundled /)

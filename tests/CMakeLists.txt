@@ -44,3 +44,9 @@ set_source_files_properties(trace/hip_abi_test.cpp PROPERTIES SKIP_UNITY_BUILD_I
 hiwater_unit_tests(judge)
 hiwater_unit_tests(report)
 hiwater_unit_tests(ops)
+hiwater_unit_tests(args)
+
+# Only for the linters. The tests build these against each release's headers.
+add_library(compatibility_sources OBJECT EXCLUDE_FROM_ALL compatibility/old_program.cpp
+                                                          compatibility/public_types.cpp)
+target_include_directories(compatibility_sources PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -21,6 +21,28 @@ def plain_surroundings(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--sanitized", action="store_true", help="HIWATER_PROGRAM has ASan and UBSan")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.sanitized:
+        items[:] = [item for item in items if not item.get_closest_marker("unsanitized")]
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report(request, monkeypatch, tmp_path_factory):
+    """Reports go to files, since many a test expects a failure and would not notice one more."""
+    if not request.config.option.sanitized:
+        yield
+        return
+    folder = tmp_path_factory.mktemp("sanitizer")
+    for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
+        monkeypatch.setenv(name, f"log_path={folder}/report:verify_asan_link_order=0")
+    yield
+    assert [report.read_text() for report in folder.iterdir()] == []
+
+
 @pytest.fixture(scope="session")
 def postgresql():
     with Postgresql() as server:

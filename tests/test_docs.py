@@ -9,12 +9,13 @@ from pathlib import Path
 import pytest
 import yaml
 
+from hiwater import _core
 from tests.support.git import commit, git
 from tests.support.nvidia import Nvidia
-from tests.support.program import HIWATER, ROOT, hiwater
+from tests.support.program import HIWATER, ROOT, hiwater, options_by_command
 from tests.support.python import run_pytest, run_python
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples_in(page):
@@ -31,6 +32,8 @@ def test_examples_run(page, tmp_path):
     path = f"{HIWATER.parent}:{Path(sys.executable).parent}:{os.environ['PATH']}"
     env = os.environ | Nvidia(tmp_path, 2).env | {"PATH": path}
     script = "\n".join(examples_in(page))
+    assert "||" not in script, "a line that fails on purpose ends in `# exits N`"
+    script = re.sub(r"(?m)^(.*?) +# exits (\d)$", r"got=0; \1 || got=$?; test $got = \2", script)
     done = subprocess.run(["bash", "-ex", "-c", script], env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
@@ -80,10 +83,20 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
 
 
+def words_in_code(page):
+    """Whole words, so that --time is not found in --timeout."""
+    code = re.findall(r"```.*?```|`[^`]+`", page.read_text(), re.S)
+    return set(re.findall(r"[\w-]+", " ".join(code)))
+
+
 def test_every_option_is_documented():
-    manual = "".join(page.read_text() for page in PAGES)
-    commands = re.findall(r"^  ([a-z-]+(?: [a-z]+)?)  ", hiwater("--help").out, re.M)
-    assert commands
-    for command in commands:
-        for option in re.findall(r"--[a-z-]+", hiwater(*command.split(), "--help").out):
-            assert option in manual, f"{command} {option}"
+    """On one page, which shows the command too."""
+    for command, options in options_by_command().items():
+        pages = [page for page in PAGES if f"hiwater {command}" in page.read_text()]
+        assert pages, command
+        lacking = [set(options) - {"--help"} - words_in_code(page) for page in pages]
+        assert min(lacking, key=len) == set(), command
+
+
+def test_every_metric_is_documented():
+    assert _core.metric_units().keys() <= words_in_code(ROOT / "docs/records.md")

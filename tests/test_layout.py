@@ -1,8 +1,58 @@
+"""Dependencies run one way: each folder includes only those that its CMakeLists.txt names."""
+
 import re
 
-from tests.support.program import ROOT
+import pytest
 
-LAYERS = re.findall(r"add_subdirectory\((\w+)\)", (ROOT / "src/CMakeLists.txt").read_text())
+from tests.support.program import ROOT, options_by_command
+
+SRC = ROOT / "src"
+LAYERS = re.findall(r"add_subdirectory\((\w+)\)", (SRC / "CMakeLists.txt").read_text())
+DOORS = ["cli", "cli/args", "library", "python"]
+
+
+def allowed():
+    """For each folder: where its sources are, and what it may include beside itself."""
+    folders = {}
+    for path in SRC.glob("*/**/CMakeLists.txt"):
+        arguments = re.search(r"hiwater_layer\((.*?)\)", path.read_text(), re.S)[1]
+        names = re.match(r"[a-z/\s]*", arguments.partition("INCLUDES")[2])[0]
+        folders[str(path.parent.relative_to(SRC))] = set(names.split())
+    binding = (ROOT / "python/CMakeLists.txt").read_text()
+    folders["python"] = set(
+        re.search(r"_includes\(_core PRIVATE (.*?)\)", binding, re.S)[1].split()
+    )
+    return folders
+
+
+ALLOWED = allowed()
+
+
+def folder_of(path):
+    return max((name for name in ALLOWED if path.startswith(name + "/")), key=len, default=None)
+
+
+def sources_of(folder):
+    if folder == "python":
+        return list((ROOT / "python/binding").glob("*.[ch]pp"))
+    below = (SRC / folder).rglob("*.[ch]pp")
+    return [path for path in below if folder_of(str(path.relative_to(SRC))) == folder]
+
+
+def folders_included_by(source):
+    paths = re.findall(r'#include [<"](.*)[>"]', source.read_text())
+    assert not any(".." in path for path in paths), source
+    return set(map(folder_of, paths)) - {None}
+
+
+@pytest.mark.parametrize("folder", sorted(ALLOWED))
+def test_a_folder_includes_what_its_list_names(folder):
+    included = set()
+    for source in sources_of(folder):
+        own = folders_included_by(source) - {folder}
+        assert own <= ALLOWED[folder], f"{source} includes {own - ALLOWED[folder]}"
+        included |= own
+    assert included == ALLOWED[folder], "the list names a folder that is not used"
 
 
 def test_a_folder_includes_only_those_above_it():
@@ -12,6 +62,30 @@ def test_a_folder_includes_only_those_above_it():
         own = LAYERS.index(source.relative_to(ROOT / "src").parts[0])
         for folder in re.findall(r'#include "(\w+)/', source.read_text()):
             assert folder == "hiwater" or LAYERS.index(folder) <= own, f"{source} includes {folder}"
+
+
+def test_only_the_program_has_the_commands():
+    assert ALLOWED["python"].isdisjoint(DOORS)
+    assert "cli" not in ALLOWED["library"]
+    assert ALLOWED["cli"].isdisjoint({"probe", "launch", "measure", "formats", "history"})
+
+
+def test_what_runs_inside_the_target_includes_only_its_own():
+    for source in (SRC / "trace/inject").glob("*.[ch]pp"):
+        for path in re.findall(r'#include "(.*)"', source.read_text()):
+            assert path.startswith("trace/inject/") or path == "trace/layout.hpp", source
+
+
+def test_no_flag_is_named_below_the_doors():
+    flags = set().union(*options_by_command().values())
+    named = {
+        (source.name, flag)
+        for folder in ALLOWED.keys() - DOORS
+        for source in sources_of(folder)
+        for flag in flags.intersection(re.findall(r"--[a-z-]+", source.read_text()))
+    }
+    # Git's own flag, and a sentence that released records store.
+    assert named == {("repository.cpp", "--quiet"), ("figures.cpp", "--date")}
 
 
 def test_public_headers_need_only_the_standard_library():

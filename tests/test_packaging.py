@@ -2,22 +2,16 @@
 
 import re
 import shutil
-import subprocess
+
 import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support.git import commit, git
-from tests.support.program import BUILD, ROOT, hiwater, wait_until
+from tests.support.program import BUILD, ROOT, hiwater, run, wait_until
 from tests.support.sources import copy_sources
 from tests.support.terminal import Pty
-
-
-def run(*command):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def build_users_project(how_to_get_hiwater, *flags):
@@ -108,13 +102,22 @@ def test_fetch_content(tmp_path, monkeypatch):
     fetch = f"""include(FetchContent)
         FetchContent_Declare(hiwater GIT_REPOSITORY file://{tmp_path}/repository GIT_TAG main)
         FetchContent_MakeAvailable(hiwater)"""
-    build_users_project(fetch, "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0")
+    build_users_project(fetch)
 
 
 def test_library_exports_only_the_public_api():
     symbols = run("nm", "--dynamic", "--defined-only", "--demangle", BUILD / "lib/libhiwater.so")
+    symbols = re.sub(r"(?m)^0+ A HIWATER_[0-9.]+\n", "", symbols)  # The names of its versions.
     public = "AxisValue|Case|Error|LeakCheck|Scope|State|bench_main|devices"
     assert [s for s in symbols.splitlines() if not re.search(rf" hiwater::({public})\b", s)] == []
+
+
+def test_no_search_path_has_the_current_folder(packages):
+    run("tar", "-xf", *packages.glob("*.tar.gz"), "--strip-components=1")
+    built = [BUILD / "bin/hiwater", BUILD / "lib/libhiwater.so", *BUILD.glob("python/*/_core*.so")]
+    for file in [*built, "bin/hiwater", *Path().glob("lib*/libhiwater.so")]:
+        for path in re.findall(r"R(?:UN)?PATH.*\[(.*)\]", run("readelf", "--dynamic", file)):
+            assert all(entry.startswith(("/", "$ORIGIN")) for entry in path.split(":")), file
 
 
 @pytest.mark.parametrize("example", ["cpu_bench", "opencl_bench"])

@@ -91,10 +91,13 @@ CommandDetails read_command(const Node& node) {
   return command;
 }
 
-/// For members that are younger than the format, whose names a user's record may have taken.
-std::optional<Node> member_of_kind(const Node& node, std::string_view key, Node::Kind kind) {
-  const auto member = node.find(key);
-  return member && member->kind() == kind ? member : std::nullopt;
+/// The first release passed over these members, so a user's record may hold anything under their
+/// names. What is not in our form is still passed over.
+template <class Read>
+auto if_in_our_form(Read read) -> decltype(read()) try {
+  return read();
+} catch (const Error&) {
+  return {};
 }
 
 std::vector<NamedTimeline> read_timelines(const Node& result) {
@@ -105,7 +108,7 @@ std::vector<NamedTimeline> read_timelines(const Node& result) {
     }
     return timelines.emplace_back(NamedTimeline{std::string(name)});
   };
-  if (const auto all = member_of_kind(result, "timeline", Node::Kind::object)) {
+  if (const auto all = result.find("timeline")) {
     for (const auto& [name, list] : all->members()) {
       if (name != "processes" && list.kind() == Node::Kind::array)
         named(name).points = timeline_at(*all, name);
@@ -116,7 +119,7 @@ std::vector<NamedTimeline> read_timelines(const Node& result) {
                                 timeline_at(process, "points")});
     }
   }
-  if (const auto all = member_of_kind(result, "processes", Node::Kind::object)) {
+  if (const auto all = result.find("processes")) {
     for (const auto& [name, list] : all->members()) {
       if (list.kind() == Node::Kind::array) named(name).at_peak = shares_at(*all, name);
     }
@@ -152,16 +155,18 @@ Result read_result(const Node& node) {
     result.warnings.emplace_back(warning.label());
   result.version = node.label_at("version");
   if (node.find("command")) result.command = read_command(node);
-  result.timelines = read_timelines(node);
-  if (const auto why = member_of_kind(node, "why", Node::Kind::object))
-    result.profiles = read_profiles(*why);
-  if (const auto phases = member_of_kind(node, "phases", Node::Kind::array)) {
-    for (const Node& phase : phases->items()) {
-      if (!phase.find("name")) continue;
-      result.phases.push_back(read_result(phase));
-      if (phase.find("count")) result.phases.back().count = phase.integer_at<std::int64_t>("count");
+  const auto timelines = [&] { return read_timelines(node); };
+  result.timelines = result.command ? timelines() : if_in_our_form(timelines);
+  if (const auto why = node.find("why"))
+    result.profiles = if_in_our_form([&] { return read_profiles(*why); });
+  result.phases = if_in_our_form([&] {
+    std::vector<Result> phases;
+    for (const Node& phase : node.items_at("phases")) {
+      phases.push_back(read_result(phase));
+      phases.back().count = phase.at("count").integer();
     }
-  }
+    return phases;
+  });
   if (node.find("ranks") && node.find("nodes")) result.job = read_job(node);
   if (node.find("leaks")) {
     result.allocations = {texts_at(node, "tracers"), read_groups(node, "leaks"),

@@ -27,7 +27,7 @@ TEST(Printable, ChangesNothingTheSecondTime) {
 
 TEST(ShellQuoted, IsReadBackByAShell) {
   const std::string line = shell_quoted({"printf", "<%s>", "", "it's", "$HOME `id` *", "a\nb"});
-  EXPECT_EQ(output_of({"sh", "-c", line}), "<><it's><$HOME `id` *><a\nb>");
+  EXPECT_EQ(output_of({"sh", "-c", line}).out, "<><it's><$HOME `id` *><a\nb>");
 }
 
 TEST(JsonWriter, WritesStrictJson) {

@@ -33,7 +33,8 @@ def test_host_and_gpu_peaks_are_compared(tmp_path):
         tell_story(path, idle_gpus(1), using(0, (US, 200 - int(sys.argv[1]))))
         tell_story(path, idle_gpus(1), {})""")
     small, large = (f"{sys.executable} take.py {size}" for size in (10, 90))
-    flags = ["--warmup=0", "--time=1h", "--threshold=30%"]
+    # Memory settles in a few rounds. The time, which may lie at the threshold, need not.
+    flags = ["--warmup=0", "--time=20s", "--threshold=30%"]
     found = verdicts(versus(small, large, *flags, env=Nvidia(tmp_path).env))
     assert (found[large, "host_peak"], found[large, "gpu_peak"]) == ("worse", "better")
 

@@ -26,5 +26,11 @@ TEST(Limit, IsNeverKeptByAFigureThatMayBeHigher) {
   EXPECT_EQ(outcome_of("time=5", {"time", "seconds", 2.0}, Status::failed), unknown);
 }
 
+TEST(Limit, IsNeverExceededByAFigureThatMayBeLower) {
+  const Metric shared{"host_peak", "bytes", Figure(4.0).mark_upper_bound("pages count twice")};
+  EXPECT_EQ(outcome_of("host_peak=3", shared), unknown);
+  EXPECT_EQ(outcome_of("host_peak=5", shared), kept);
+}
+
 }  // namespace
 }  // namespace hiwater

@@ -113,5 +113,13 @@ TEST(Scope, WorksInAForkedChild) {
 }
 #endif
 
+TEST(Scope, GivesAnyFigureByNameOnceItHasStopped) {
+  Scope scope;
+  EXPECT_EQ(scope.figure("time").why().detail, "the scope has not stopped");
+  const Measurement& figures = scope.stop();
+  EXPECT_EQ(scope.figure("host_peak").value(), static_cast<double>(figures.host_peak.value()));
+  EXPECT_EQ(scope.figure("no_such").why().detail, "it was not measured");
+}
+
 }  // namespace
 }  // namespace hiwater

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("HIWATER_BUILD", ROOT / "build"))
-HIWATER = BUILD / "bin" / "hiwater"
+HIWATER = Path(os.environ.get("HIWATER_PROGRAM", BUILD / "bin" / "hiwater"))
 MIB = 1 << 20
 GIB = 1 << 30
 
@@ -59,8 +60,25 @@ def hiwater(*arguments, env=None, program=HIWATER, before=(), **options):
     return Outcome(done.returncode, done.stdout, done.stderr)
 
 
+def run(*command, **options):
+    """Any other program, which must succeed. Returns what it printed."""
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def measure(*command, flags=(), **options):
     return hiwater("run", "--json", "-", *flags, "--", *command, **options)
+
+
+def options_by_command():
+    """As the help texts list them."""
+    commands = re.findall(r"^  ([a-z-]+(?: [a-z]+)?)  ", hiwater("--help").out, re.M)
+    assert commands
+    helps = {command: hiwater(*command.split(), "--help").out for command in commands}
+    return {
+        name: re.findall(r"^  (?:-., )?(--[a-z-]+)", text, re.M) for name, text in helps.items()
+    }
 
 
 def wait_until(condition, seconds=60):

@@ -21,7 +21,9 @@ function discardCharts() {
 // Round ticks in the unit that their labels will have: 256 MiB, and not 268,435,456 rounded.
 function ticksIn(unit) {
   return (low, high, pixels) => {
-    const binary = unit.startsWith("bytes") ? 1024 ** Math.floor(Math.log2(Math.max(high, 1)) / 10) : 1;
+    const binary = unit.startsWith("bytes")
+      ? 1024 ** Math.floor(Math.log2(Math.max(high, 1)) / 10)
+      : 1;
     const rough = (high - low) / binary / Math.max(2, pixels / 38);
     const power = 10 ** Math.floor(Math.log10(rough));
     const step = binary * power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
@@ -55,7 +57,9 @@ function chart({ title, label, rows, unit, describe, options, footer, start = ro
     const [from, to] = graph.xAxisRange();
     const width = Math.max((to - from) * factor, (3 * (whole[1] - whole[0])) / rows.length);
     const start = Math.max(whole[0], Math.min(rows[row][0] - width / 2, whole[1] - width));
-    graph.updateOptions({ dateWindow: width < whole[1] - whole[0] ? [start, start + width] : null });
+    graph.updateOptions({
+      dateWindow: width < whole[1] - whole[0] ? [start, start + width] : null,
+    });
   }
 
   function keydown(event) {
@@ -79,7 +83,13 @@ function chart({ title, label, rows, unit, describe, options, footer, start = ro
 
   const canvas = element("div", {});
   const help = `${label}. Arrow keys move, + and - zoom.`;
-  const plot = element("div", { class: "plot", tabindex: 0, role: "application", "aria-label": help, keydown }, canvas);
+  const plot = element("div", {
+    class: "plot",
+    tabindex: 0,
+    role: "application",
+    "aria-label": help,
+    keydown,
+  }, canvas);
   pendingCharts.set(plot, () => {
     // With no handlers for touch, a finger scrolls the page and a tap picks a point.
     const { mousedown, dblclick, willDestroyContextMyself } = Dygraph.defaultInteractionModel;
@@ -95,8 +105,12 @@ function chart({ title, label, rows, unit, describe, options, footer, start = ro
       gridLineWidth: 1,
       dateWindow: rows.length === 1 ? [whole[0] - 1, whole[0] + 1] : null,
       interactionModel: { mousedown, dblclick, willDestroyContextMyself },
-      highlightCallback: (event, at, points, index) => readout.replaceChildren(...describe((row = index))),
-      axes: { x: { drawGrid: false, ...x }, y: { ticker: ticksIn(unit.replace(/[^\w/% ]/g, "")), axisLabelWidth: 58 } },
+      highlightCallback: (event, at, points, index) =>
+        readout.replaceChildren(...describe(row = index)),
+      axes: {
+        x: { drawGrid: false, ...x },
+        y: { ticker: ticksIn(unit.replace(/[^\w/% ]/g, "")), axisLabelWidth: 58 },
+      },
       ...own,
     });
     liveCharts.push(graph);
@@ -104,8 +118,19 @@ function chart({ title, label, rows, unit, describe, options, footer, start = ro
   chartWatcher.observe(plot);
 
   const button = (text, name, factor) =>
-    element("button", { type: "button", tabindex: -1, "aria-label": name, click: () => zoom(factor) }, text);
-  const caption = element("figcaption", {}, span("", title), button("−", "Zoom out", 2), button("+", "Zoom in", 0.5));
+    element("button", {
+      type: "button",
+      tabindex: -1,
+      "aria-label": name,
+      click: () => zoom(factor),
+    }, text);
+  const caption = element(
+    "figcaption",
+    {},
+    span("", title),
+    button("−", "Zoom out", 2),
+    button("+", "Zoom in", 0.5),
+  );
   return element("figure", {}, caption, plot, readout, footer);
 }
 
@@ -113,12 +138,19 @@ const toneOf = (change) => (change.suite_wide ? "unsure" : change.verdict);
 
 function seriesChart(series) {
   const { states } = series.machine;
-  const rows = series.points.map(([state, value, low = value, high = value]) => [state, [low, value, high]]);
+  const rows = series.points.map((
+    [state, value, low = value, high = value],
+  ) => [state, [low, value, high]]);
 
   function describe(row) {
     const [state, value, low, high] = series.points[row];
-    const spread = low !== undefined && ` (${quantity(low, series.unit)} to ${quantity(high, series.unit)})`;
-    const figure = span("", element("b", {}, quantity(value, series.unit, 4)), span("faint", spread));
+    const spread = low !== undefined &&
+      ` (${quantity(low, series.unit)} to ${quantity(high, series.unit)})`;
+    const figure = span(
+      "",
+      element("b", {}, quantity(value, series.unit, 4)),
+      span("faint", spread),
+    );
     const where = states[state];
     return [figure, span("", commitLink(where), span("faint", where.hash && ` ${dateOf(where)}`))];
   }
@@ -136,7 +168,11 @@ function seriesChart(series) {
     const step = Math.max(1, Math.ceil((to - from) / Math.max(1, Math.floor(pixels / 95))));
     const byDate = dateOf(states[0]) && states.at(-1).time - states[0].time > 7 * 86400;
     const ticks = [];
-    for (let at = Math.max(0, Math.ceil(from + step / 3)); at <= Math.min(to - step / 3, states.length - 1); at += step) {
+    for (
+      let at = Math.max(0, Math.ceil(from + step / 3));
+      at <= Math.min(to - step / 3, states.length - 1);
+      at += step
+    ) {
       const hash = states[at].hash?.slice(0, 7).replace(/\W/g, "");
       ticks.push({ v: at, label: byDate ? dateOf(states[at]) : (hash ?? `run ${at + 1}`) });
     }
@@ -151,8 +187,11 @@ function seriesChart(series) {
     return lacking > 0 ? [low - lacking, high + lacking] : null;
   }
 
-  const marks = series.changes.filter((change) => !change.suite_wide).sort((a, b) => a.state - b.state);
-  const markOf = (change) => span("", span(toneOf(change), percent(change.ratio)), " at ", commitLink(states[change.state]));
+  const marks = series.changes.filter((change) => !change.suite_wide).sort((a, b) =>
+    a.state - b.state
+  );
+  const markOf = (change) =>
+    span("", span(toneOf(change), percent(change.ratio)), " at ", commitLink(states[change.state]));
   return chart({
     title: series.metric.replaceAll("_", " "),
     label: `${series.metric} of ${titleOf(series)} over commits`,
@@ -174,4 +213,3 @@ function seriesChart(series) {
     }),
   });
 }
-

@@ -13,7 +13,9 @@ const span = (kind, ...children) => element("span", { class: kind }, ...children
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const paramsOf = (subject) => Object.entries(subject.params).map((pair) => pair.join("="));
 const titleOf = (subject) => [subject.name, ...paramsOf(subject)].join(" ");
-const dateOf = (state) => (state.time ? new Date(1000 * state.time).toISOString().slice(0, 10) : "");
+const dateOf = (
+  state,
+) => (state.time ? new Date(1000 * state.time).toISOString().slice(0, 10) : "");
 
 const PREFIXES = {
   seconds: [1e-9, 1000, ["ns", "µs", "ms", "s"]],
@@ -29,7 +31,9 @@ function quantity(value, unit, digits = 3) {
   if (value === 0) return "0";
   const [smallest, step, names] = Object.hasOwn(PREFIXES, unit) ? PREFIXES[unit] : [1, 1, [unit]];
   let [scaled, index] = [value / smallest, 0];
-  for (; index + 1 < names.length && Math.abs(scaled.toPrecision(digits)) >= step; ++index) scaled /= step;
+  for (; index + 1 < names.length && Math.abs(scaled.toPrecision(digits)) >= step; ++index) {
+    scaled /= step;
+  }
   return `${Number(scaled.toPrecision(digits))} ${names[index]}`;
 }
 
@@ -43,7 +47,11 @@ function commitLink(state) {
   if (!state.hash) return span("faint", dateOf(state) || "no commit");
   const hash = element("code", {}, state.hash.slice(0, 8), state.dirty && "+");
   if (!state.page) return hash;
-  return element("a", { href: state.page + encodeURIComponent(state.hash), rel: "noreferrer" }, hash);
+  return element(
+    "a",
+    { href: state.page + encodeURIComponent(state.hash), rel: "noreferrer" },
+    hash,
+  );
 }
 
 // The first few items, and a button for the rest.
@@ -51,11 +59,10 @@ function withMore(container, items, render, first) {
   let shown = 0;
   const more = element("button", { type: "button", click: () => show(4 * first) });
   function show(count) {
-    container.append(...items.slice(shown, (shown += count)).map(render));
+    container.append(...items.slice(shown, shown += count).map(render));
     more.textContent = `Show more (${items.length - shown} left)`;
     more.hidden = shown >= items.length;
   }
   show(first);
   return [container, more];
 }
-

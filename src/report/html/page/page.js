@@ -5,7 +5,8 @@ const catalogue = new Map(data.metrics.map((metric) => [metric.name, metric]));
 const labelOf = (metric) => catalogue.get(metric)?.label ?? metric.replaceAll("_", " ");
 
 const allSeries = data.machines.flatMap((machine) =>
-  machine.series.map((series) => Object.assign(series, { machine, changes: [] })));
+  machine.series.map((series) => Object.assign(series, { machine, changes: [] }))
+);
 for (const change of data.changes) {
   change.series = data.machines[change.of_machine].series[change.of_series];
   change.series.changes.push(change);
@@ -14,11 +15,20 @@ for (const change of data.changes) {
 // A last commit that is worse has not lasted yet, but it is what the reader came for.
 const fresh = data.newest.flatMap((verdict) => {
   const series = allSeries.find((one) =>
-    one.machine.name === (verdict.machine ?? "") && one.points.at(-1)[0] === one.machine.states.length - 1 &&
-    one.metric === verdict.metric && titleOf(one) === titleOf(verdict));
+    one.machine.name === (verdict.machine ?? "") &&
+    one.points.at(-1)[0] === one.machine.states.length - 1 &&
+    one.metric === verdict.metric && titleOf(one) === titleOf(verdict)
+  );
   const state = series.points.at(-1)[0];
   if (series.changes.some((change) => change.state >= state - 2)) return [];
-  const change = { ...verdict, series, state, before: verdict.base, after: verdict.new, is_fresh: true };
+  const change = {
+    ...verdict,
+    series,
+    state,
+    before: verdict.base,
+    after: verdict.new,
+    is_fresh: true,
+  };
   series.changes.push(change);
   return [change];
 });
@@ -35,7 +45,9 @@ function groupBy(items, keyOf) {
 
 function addressWith(changes) {
   const wanted = new URLSearchParams(location.hash.slice(1));
-  for (const [name, value] of Object.entries(changes)) value ? wanted.set(name, value) : wanted.delete(name);
+  for (const [name, value] of Object.entries(changes)) {
+    value ? wanted.set(name, value) : wanted.delete(name);
+  }
   return `#${wanted}`;
 }
 
@@ -46,28 +58,47 @@ function eventRow(changes) {
   const what = change.suite_wide
     ? `The whole suite, ${changes.length} series`
     : element("a", { href: addressWith({ name: titleOf(series) }) }, titleOf(series));
-  const facts = [labelOf(series.metric), data.machines.length > 1 && series.machine.name,
-    change.suite_wide && "may be the machine", change.is_fresh && "the newest commit", change.reason];
-  return element("li", {},
+  const facts = [
+    labelOf(series.metric),
+    data.machines.length > 1 && series.machine.name,
+    change.suite_wide && "may be the machine",
+    change.is_fresh && "the newest commit",
+    change.reason,
+  ];
+  return element(
+    "li",
+    {},
     span(toneOf(change), percent(change.ratio)),
     span("", what, element("small", { class: "faint" }, facts.filter(Boolean).join(" · "))),
-    span("", !change.suite_wide && `${quantity(change.before, series.unit)} → ${quantity(change.after, series.unit)}`),
-    span("", commitLink(state), span("faint", state.hash && ` ${dateOf(state)}`)));
+    span(
+      "",
+      !change.suite_wide &&
+        `${quantity(change.before, series.unit)} → ${quantity(change.after, series.unit)}`,
+    ),
+    span("", commitLink(state), span("faint", state.hash && ` ${dateOf(state)}`)),
+  );
 }
 
 function eventList(changes) {
-  const events = groupBy(changes, (change) => (change.suite_wide ? `${change.series.machine.name} ${change.state}` : change));
+  const events = groupBy(
+    changes,
+    (change) => (change.suite_wide ? `${change.series.machine.name} ${change.state}` : change),
+  );
   return withMore(element("ul", { class: "card events" }), events, eventRow, 6);
 }
 
 function overview(changes) {
   const longest = Math.max(0, ...data.machines.map((machine) => machine.states.length));
   if (longest < 2) return [];
-  const calm = longest < 4 ? "There is not enough history to tell." : "Nothing was found to be worse.";
+  const calm = longest < 4
+    ? "There is not enough history to tell."
+    : "Nothing was found to be worse.";
   const worse = changes.filter((change) => toneOf(change) === "worse");
   const folded = (tone, caption) => {
     const those = changes.filter((change) => toneOf(change) === tone);
-    return those.length ? element("details", {}, element("summary", {}, caption), eventList(those)) : "";
+    return those.length
+      ? element("details", {}, element("summary", {}, caption), eventList(those))
+      : "";
   };
   return [
     element("h2", {}, "What got worse"),
@@ -84,24 +115,47 @@ function caseCard(members) {
   const charts = (those) => element("div", { class: "charts" }, those.map(seriesChart));
   const others = members.filter((series, index) => !leads(series, index));
   const [{ machine, setup }] = members;
-  return element("article", { class: "card" },
+  return element(
+    "article",
+    { class: "card" },
     element("h3", {}, titleOf(members[0])),
     element("p", { class: "faint", title: setup }, machine.name),
     charts(members.filter(leads)),
-    others.length && element("details", {}, element("summary", {}, counted(others.length, "more metric")), charts(others)));
+    others.length &&
+      element(
+        "details",
+        {},
+        element("summary", {}, counted(others.length, "more metric")),
+        charts(others),
+      ),
+  );
 }
 
 function caseList(series, changes) {
-  const worst = new Map(changes.filter((change) => toneOf(change) === "worse").map((change, index) => [change.series, index]).reverse());
-  const rank = (members) => Math.min(...members.map((one) => worst.get(one) ?? 1e9 - one.points.length));
-  const cases = groupBy(series, (one) => JSON.stringify([one.machine.name, one.setup, titleOf(one)]));
+  const worst = new Map(
+    changes.filter((change) => toneOf(change) === "worse").map((
+      change,
+      index,
+    ) => [change.series, index]).reverse(),
+  );
+  const rank = (members) =>
+    Math.min(...members.map((one) => worst.get(one) ?? 1e9 - one.points.length));
+  const cases = groupBy(
+    series,
+    (one) => JSON.stringify([one.machine.name, one.setup, titleOf(one)]),
+  );
   cases.sort((a, b) => rank(a) - rank(b));
-  return [element("h2", {}, counted(cases.length, "case")), ...withMore(element("div", {}), cases, caseCard, 30)];
+  return [
+    element("h2", {}, counted(cases.length, "case")),
+    ...withMore(element("div", {}), cases, caseCard, 30),
+  ];
 }
 
 function render() {
   const wanted = new URLSearchParams(location.hash.slice(1));
-  const [name, machine, param] = FILTERS.map((filter) => (form.elements[filter].value = wanted.get(filter) ?? ""));
+  const [name, machine, param] = FILTERS.map((
+    filter,
+  ) => (form.elements[filter].value = wanted.get(filter) ?? ""));
   const passes = (subject, place) =>
     `${titleOf(subject)} ${subject.metric ?? ""}`.toLowerCase().includes(name.toLowerCase()) &&
     (!machine || place === machine) && (!param || paramsOf(subject).includes(param));
@@ -111,15 +165,26 @@ function render() {
   discardCharts();
   const series = allSeries.filter((one) => passes(one, one.machine.name));
   const changes = allChanges.filter((change) => passes(change.series, change.series.machine.name));
-  const placeOf = (run) => [run.machine.name ?? "", ...paramsOf({ params: run.environment ?? {} })].join(" ");
+  const placeOf = (run) =>
+    [run.machine.name ?? "", ...paramsOf({ params: run.environment ?? {} })].join(" ");
   const runs = data.runs.filter((run) => passes(run.results[0], placeOf(run)));
   // A chart of one point says less than the run's own card does.
   const detailed = new Set(runs.map((run) => titleOf(run.results[0])));
-  const charted = series.filter((one) => one.machine.states.length > 1 || !detailed.has(titleOf(one)));
+  const charted = series.filter((one) =>
+    one.machine.states.length > 1 || !detailed.has(titleOf(one))
+  );
   const fill = (id, children) => document.getElementById(id).replaceChildren(...children);
   fill("worse", overview(changes));
   fill("cases", charted.length || !runs.length ? caseList(charted, changes) : []);
-  fill("runs", runs.length ? [element("h2", {}, runs.length > 1 ? "The latest runs" : "The latest run"), ...withMore(element("div", {}), runs, runCard, 10)] : []);
+  fill(
+    "runs",
+    runs.length
+      ? [
+        element("h2", {}, runs.length > 1 ? "The latest runs" : "The latest run"),
+        ...withMore(element("div", {}), runs, runCard, 10),
+      ]
+      : [],
+  );
 }
 
 function change(wishes) {
@@ -128,21 +193,32 @@ function change(wishes) {
 }
 
 function offer(filter, values) {
-  const choices = [...new Set(values)].filter(Boolean).sort(new Intl.Collator("en", { numeric: true }).compare);
-  for (const choice of choices) form.elements[filter].append(element("option", { value: choice }, choice));
+  const choices = [...new Set(values)].filter(Boolean).sort(
+    new Intl.Collator("en", { numeric: true }).compare,
+  );
+  for (const choice of choices) {
+    form.elements[filter].append(element("option", { value: choice }, choice));
+  }
 }
 
 document.title = `${data.title} · hiwater`;
 document.getElementById("title").textContent = data.title;
-const commits = new Set(data.machines.flatMap((machine) => machine.states.map((state) => state.hash)).filter(Boolean));
-document.getElementById("extent").textContent = [`${allSeries.length.toLocaleString("en")} series`,
-  counted(commits.size, "commit"), counted(data.machines.length, "machine")].join(" · ");
+const commits = new Set(
+  data.machines.flatMap((machine) => machine.states.map((state) => state.hash)).filter(Boolean),
+);
+document.getElementById("extent").textContent = [
+  `${allSeries.length.toLocaleString("en")} series`,
+  counted(commits.size, "commit"),
+  counted(data.machines.length, "machine"),
+].join(" · ");
 offer("machine", data.machines.map((machine) => machine.name));
 offer("param", allSeries.flatMap(paramsOf));
 form.addEventListener("input", (event) => change({ [event.target.name]: event.target.value }));
 form.addEventListener("submit", (event) => event.preventDefault());
-document.getElementById("theme").addEventListener("click", () =>
-  change({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" }));
+document.getElementById("theme").addEventListener(
+  "click",
+  () => change({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" }),
+);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", render);
 addEventListener("hashchange", render);
 render();

@@ -3,13 +3,20 @@ function timelineChart(title, lines) {
   const times = [...new Set(lines.flatMap(([, points]) => points.map(([seconds]) => seconds)))];
   const levelAt = (points, seconds) =>
     seconds > points.at(-1)[0] ? null : (points.findLast(([at]) => at <= seconds)?.[1] ?? null);
-  const rows = times.sort((a, b) => a - b).map((seconds) => [seconds, ...lines.map(([, points]) => levelAt(points, seconds))]);
+  const rows = times.sort((a, b) => a - b).map((
+    seconds,
+  ) => [seconds, ...lines.map(([, points]) => levelAt(points, seconds))]);
   const ink = (index) => `line${index && 1 + ((index - 1) % 6)}`;
 
   function describe(row) {
     const [seconds, ...levels] = rows[row];
     const entry = (level, index) =>
-      span("", element("b", { style: `color: var(--${ink(index)})` }, lines[index][0]), " ", level === null ? "–" : quantity(level, "bytes"));
+      span(
+        "",
+        element("b", { style: `color: var(--${ink(index)})` }, lines[index][0]),
+        " ",
+        level === null ? "–" : quantity(level, "bytes"),
+      );
     return [span("faint", `at ${quantity(seconds, "seconds")}`), ...levels.map(entry)];
   }
 
@@ -35,8 +42,12 @@ function timelineChart(title, lines) {
 
 function timelinesOf(result) {
   const { host = [], gpu = [], processes = [] } = result.timeline ?? {};
-  const byProcess = processes.map((process) => [`${process.name} (${process.pid})`, process.points]);
-  const byDevice = (result.devices ?? []).map((device) => [`${device.vendor}:${device.index}`, device.timeline ?? []]);
+  const byProcess = processes.map((
+    process,
+  ) => [`${process.name} (${process.pid})`, process.points]);
+  const byDevice = (result.devices ?? []).map((
+    device,
+  ) => [`${device.vendor}:${device.index}`, device.timeline ?? []]);
   function withTotal(total, lines) {
     const parts = lines.filter(([, points]) => points.length);
     return parts.length === 1 ? [[parts[0][0], total]] : [["total", total], ...parts];
@@ -51,30 +62,62 @@ function leaksOf(result) {
   if (!result.leaks) return [];
   const frameOf = (frame) => {
     const place = frame.file ? `${frame.file}${frame.line ? `:${frame.line}` : ""}` : frame.module;
-    return element("li", {}, element("code", {}, frame.function ?? "unknown", " ", span("faint", place)));
+    return element(
+      "li",
+      {},
+      element("code", {}, frame.function ?? "unknown", " ", span("faint", place)),
+    );
   };
   const leakOf = (leak) =>
-    element("div", {},
-      element("p", {}, span("worse", quantity(leak.bytes, "bytes")), ` in ${counted(leak.count, "allocation")}`, span("faint", leak.api && ` by ${leak.api}`)),
-      element("ol", { class: "stack" }, leak.stack.slice(0, 8).map(frameOf)));
+    element(
+      "div",
+      {},
+      element(
+        "p",
+        {},
+        span("worse", quantity(leak.bytes, "bytes")),
+        ` in ${counted(leak.count, "allocation")}`,
+        span("faint", leak.api && ` by ${leak.api}`),
+      ),
+      element("ol", { class: "stack" }, leak.stack.slice(0, 8).map(frameOf)),
+    );
   const traced = result.metrics.gpu_leaked;
-  const none = traced?.value === 0 ? "No leaks" : `Leaks unknown: ${traced?.unavailable ?? "not traced"}`;
-  return [element("h4", {}, result.leaks.length ? "Leaks" : none), ...withMore(element("div", {}), result.leaks, leakOf, 5)];
+  const none = traced?.value === 0
+    ? "No leaks"
+    : `Leaks unknown: ${traced?.unavailable ?? "not traced"}`;
+  return [
+    element("h4", {}, result.leaks.length ? "Leaks" : none),
+    ...withMore(element("div", {}), result.leaks, leakOf, 5),
+  ];
 }
 
 function runCard(record) {
   const [result] = record.results;
   const figureOf = ([name, metric]) =>
-    element("div", {},
+    element(
+      "div",
+      {},
       element("dt", {}, labelOf(name)),
-      element("dd", {}, metric.incomplete ? "≥ " : metric.upper_bound && "≤ ", quantity(metric.value, metric.unit)));
+      element(
+        "dd",
+        {},
+        metric.incomplete ? "≥ " : metric.upper_bound && "≤ ",
+        quantity(metric.value, metric.unit),
+      ),
+    );
   const known = Object.entries(result.metrics).filter(([, metric]) => metric.value !== null);
-  const facts = [record.machine.name, record.commit?.hash.slice(0, 8), record.started?.replace("T", " ").replace("Z", " UTC")];
-  return element("article", { class: "card" },
+  const facts = [
+    record.machine.name,
+    record.commit?.hash.slice(0, 8),
+    record.started?.replace("T", " ").replace("Z", " UTC"),
+  ];
+  return element(
+    "article",
+    { class: "card" },
     element("h3", {}, titleOf(result), span("worse", result.message && ` ${result.message}`)),
     element("p", { class: "faint" }, facts.filter(Boolean).join(" · ")),
     element("dl", { class: "figures" }, known.map(figureOf)),
     element("div", { class: "charts" }, timelinesOf(result)),
-    leaksOf(result));
+    leaksOf(result),
+  );
 }
-
