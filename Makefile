@@ -43,7 +43,7 @@ bench: test-build
 	$(VENV)/python -m benchmarks $(ONLY)
 
 lint: .venv/installed
-	@scripts/install-packages build test lint
+	@scripts/install-packages build test lint fuzz
 	@clang-format --dry-run --Werror $(CPP_FILES)
 	$(DENO) fmt --quiet --check
 	@# The page has its scripts as one, so that is how they are read.
@@ -55,9 +55,11 @@ lint: .venv/installed
 	run-clang-tidy -quiet -p build-lint '/(Unity|tests|benchmarks|examples)/'
 
 sanitize: test-build
+	@scripts/install-packages fuzz
 	cmake --preset asan && cmake --build build-asan --target unit_tests hiwater_program
 	ctest --test-dir build-asan --output-on-failure --no-tests=error
-	HIWATER_PROGRAM=$(CURDIR)/build-asan/bin/hiwater $(VENV)/pytest --quiet --sanitized
+	HIWATER_PROGRAM=$(CURDIR)/build-asan/bin/hiwater $(VENV)/pytest --quiet --sanitized -n2 \
+	  $(addprefix tests/,cli compatibility formats history judge released report)
 	cmake --preset tsan && cmake --build build-tsan --target measure_tests
 	ctest --test-dir build-tsan --output-on-failure --no-tests=error -L measure
 

@@ -48,6 +48,7 @@ def in_mib(outcome, *names):
     return [outcome.value(name) / MIB for name in names]
 
 
+@pytest.mark.unsanitized
 def test_four_ranks_of_open_mpi_are_within_four_percent():
     interpreter = measure(sys.executable, "-S", "-c", "import pathlib").value("host_peak") / MIB
     launched = mpirun()

@@ -223,6 +223,7 @@ def test_slow_start_of_the_driver_is_not_the_commands_time(tmp_path):
     assert outcome.value("gpu_peak") == 0
 
 
+@pytest.mark.unsanitized
 def test_loaded_driver_is_not_charged_to_the_command(tmp_path):
     ballast = {f"ballast{i}": "x" * 100_000 for i in range(300)}
     outcome = measure("true", env=Nvidia(tmp_path, changes=ballast).env)

@@ -24,6 +24,7 @@ def test_it_stops_once_it_is_sure_and_judges_each_against_the_first():
     assert outcome.status == 1
 
 
+@pytest.mark.unsanitized
 def test_host_and_gpu_peaks_are_compared(tmp_path):
     Path("take.py").write_text("""if True:
         import os, pathlib, sys

@@ -25,6 +25,7 @@ def symbols_of(release):
 
 
 @every_release
+@pytest.mark.unsanitized
 def test_program_built_for_a_release_runs_on_todays_library(release, tmp_path):
     # It links against names alone, so that it has no versions that the release did not have.
     functions = [name for kind, name in symbols_of(release) if kind == "T"]
@@ -50,6 +51,7 @@ def test_program_built_for_a_release_runs_on_todays_library(release, tmp_path):
 
 
 @every_release
+@pytest.mark.unsanitized
 def test_released_symbols_keep_their_version_and_no_others_get_it(release):
     exported = run("nm", "--dynamic", "--defined-only", BUILD / "lib/libhiwater.so")
     versions = [f"HIWATER_{one.name}" for one in RELEASES[: RELEASES.index(release) + 1]]
@@ -73,6 +75,7 @@ def abi_changes(old, new):
 
 
 @every_release
+@pytest.mark.unsanitized
 def test_public_types_keep_their_layout(release):
     old = types_in(release / "include", "old.so")
     assert abi_changes(old, types_in(ROOT / "include", "new.so")) == ""

@@ -82,6 +82,7 @@ def stored_figures(results_folder):
 
 
 @pytest.mark.parametrize("history", ["django", "asv/v2_torch_bessel"])
+@pytest.mark.unsanitized
 def test_history_survives_import_and_export(history, tmp_path):
     original = (
         unpack_django(tmp_path) if history == "django" else shutil.copytree(CORPUS / history, "in")

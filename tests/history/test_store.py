@@ -142,6 +142,7 @@ def test_foreign_or_newer_database_is_refused_untouched(statements, words):
 
 
 @on_both
+@pytest.mark.unsanitized
 def test_sixteen_writers_of_fifty_records_give_eight_hundred():
     def write(writer):
         for number in range(50):
@@ -159,6 +160,7 @@ def large_batch(name):
 
 
 @on_both
+@pytest.mark.unsanitized
 def test_writers_killed_at_random_moments_leave_whole_imports():
     began = time.monotonic()
     hiwater("import", large_batch("first"))

@@ -16,12 +16,14 @@ def dice():
 
 
 @pytest.mark.parametrize("kind", histories.QUIET)
+@pytest.mark.unsanitized
 def test_at_most_two_of_a_hundred_quiet_histories_raise_an_alarm(kind, dice):
     found = histories.steps_up_and_down([histories.QUIET[kind](dice) for _ in range(100)])
     assert sum(map(bool, found)) <= 2
 
 
 @pytest.mark.parametrize("kind", histories.STEPS)
+@pytest.mark.unsanitized
 def test_steps_are_found_where_they_are(kind, dice):
     made, places = zip(*(histories.with_step(kind, dice) for _ in range(100)), strict=True)
     *_, within, bar = histories.STEPS[kind]
@@ -96,6 +98,7 @@ def test_step_in_the_whole_suite_is_one_event(dice, on_varied_runners):
 
 @pytest.mark.parametrize("on_varied_runners", [False, True])
 @pytest.mark.parametrize("ratio", [1.05, 1.1, 1.5])
+@pytest.mark.unsanitized
 def test_step_in_a_third_of_the_suite_leaves_the_rest_alone(dice, on_varied_runners, ratio):
     suite = suite_of(dice, on_varied_runners)
     third = {name: stepped(suite[name], 120, ratio) for name in list(suite)[:10]}
@@ -105,6 +108,7 @@ def test_step_in_a_third_of_the_suite_leaves_the_rest_alone(dice, on_varied_runn
 
 
 @pytest.mark.skipif(not CORPUS.exists(), reason="there is no corpus")
+@pytest.mark.unsanitized
 def test_steps_planted_in_djangos_runs_are_located(dice):
     for python in ("3.9", "3.12"):
         located, others = plant_and_find(django_suite(python), by_hiwater, dice, rounds=5)
@@ -112,6 +116,7 @@ def test_steps_planted_in_djangos_runs_are_located(dice):
 
 
 @pytest.mark.skipif(not CORPUS.exists(), reason="there is no corpus")
+@pytest.mark.unsanitized
 def test_step_in_a_third_of_djangos_suite_has_no_echo():
     suite = django_suite("3.9")
     third = {name: stepped(suite[name], 75, 1.1) for name in list(suite)[::3]}

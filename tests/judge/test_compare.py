@@ -52,6 +52,7 @@ def test_two_commits_borrow_the_noise_of_their_history():
     assert (outcome.status, "'absent.json' is no file" in outcome.err) == (2, True)
 
 
+@pytest.mark.unsanitized
 def test_suite_of_500_seldom_raises_a_false_alarm():
     dice = np.random.default_rng(1)
     suites = (records_from({str(n): flat(dice, 8) for n in range(500)}) for _ in range(25))

@@ -1,9 +1,5 @@
-import pytest
-
 from tests.support.program import ROOT
 from tests.support.python import run_python
-
-pytestmark = pytest.mark.unsanitized
 
 
 def test_stub_is_that_of_todays_binding():
