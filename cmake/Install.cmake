@@ -23,7 +23,7 @@ foreach(kind path IN ZIP_LISTS described_kinds described_paths)
 endforeach()
 add_custom_target(hiwater_manual ALL DEPENDS ${described_files})
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ TYPE DATA)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(FILES /usr/share/doc/libjs-dygraphs/copyright OPTIONAL TYPE DOC RENAME dygraphs.copyright)
 

@@ -25,9 +25,10 @@ endif()
 
 # One folder of src/, as the static library hiwater_<name>, with every source in and below it but
 # those under EXCEPT. INCLUDES lists the folders whose headers it may include, and
-# tests/test_layout.py holds it to that. LINKS lists libraries that are not ours.
+# tests/test_layout.py holds it to that. LINKS lists libraries that are not ours. A folder
+# that is COLD has no inner loops, and compiles a third sooner for being optimised less.
 function(hiwater_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "INCLUDES;LINKS;EXCEPT")
+  cmake_parse_arguments(PARSE_ARGV 1 layer COLD "" "INCLUDES;LINKS;EXCEPT")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
   foreach(path ${layer_EXCEPT})
     list(FILTER sources EXCLUDE REGEX "^${path}")
@@ -37,6 +38,9 @@ function(hiwater_layer name)
                                                    VISIBILITY_INLINES_HIDDEN ON)
   target_include_directories(hiwater_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include
                                                     ${PROJECT_SOURCE_DIR}/src)
+  if(layer_COLD)
+    target_compile_options(hiwater_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
   target_link_libraries(hiwater_${name} PUBLIC ${layer_LINKS})
   hiwater_includes(hiwater_${name} PUBLIC ${layer_INCLUDES})
 endfunction()

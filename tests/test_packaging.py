@@ -2,14 +2,15 @@
 
 import re
 import shutil
-
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from tests.support.git import commit, git
 from tests.support.program import BUILD, ROOT, hiwater, run, wait_until
+from tests.support.recipes import assert_recipes_worked, follow_recipes
 from tests.support.sources import copy_sources
 from tests.support.terminal import Pty
 
@@ -127,7 +128,9 @@ def test_example_runs(example):
 
 
 def test_wheel_gives_the_module_the_command_the_tracers_and_the_plugin(tmp_path):
+    """It also tries the recipes for developers, which would otherwise need a build of their own."""
     copy_sources(tmp_path / "source")
+    follow_recipes(tmp_path / "source")
     unoptimised = "--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", unoptimised, "./source")
     shutil.rmtree("source")
@@ -142,3 +145,9 @@ def test_wheel_gives_the_module_the_command_the_tracers_and_the_plugin(tmp_path)
         assert "hiwater/lib/libsimdjson" in open("/proc/self/maps").read()
         assert metadata.entry_points(group="pytest11", name="hiwater")"""
     run("venv/bin/python", "-c", use)
+    assert_recipes_worked(partial(hiwater, program="venv/bin/hiwater"))
+    run(
+        "venv/bin/python",
+        "-c",
+        "import hiwater; assert hiwater.load('own.json')[0].results[0].disk_written == 2048",
+    )

@@ -1,7 +1,7 @@
 add_subdirectory(args)
 
 # A door: it parses, calls one operation, and shows its answer.
-hiwater_layer(cli INCLUDES base record judge term report ops cli/args
+hiwater_layer(cli COLD INCLUDES base record judge term report ops cli/args
               EXCEPT args/ main.cpp describe.cpp)
 
 add_executable(hiwater_program main.cpp)

@@ -1,4 +1,4 @@
-hiwater_layer(library INCLUDES base report ops cli/args EXCEPT main.cpp)
+hiwater_layer(library COLD INCLUDES base report ops cli/args EXCEPT main.cpp)
 
 # The public library. Its layers' objects are named, since nothing in it calls the public functions.
 add_library(hiwater SHARED $<TARGET_OBJECTS:hiwater_library> $<TARGET_OBJECTS:hiwater_bench>

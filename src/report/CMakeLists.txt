@@ -1,4 +1,4 @@
-hiwater_layer(report INCLUDES base stats record judge term)
+hiwater_layer(report COLD INCLUDES base stats record judge term)
 
 find_file(HIWATER_DYGRAPHS dygraph.min.js PATHS /usr ${CMAKE_PREFIX_PATH}
           PATH_SUFFIXES share/javascript/dygraphs DOC "dygraphs 2, which draws the report's charts" REQUIRED)

@@ -1,1 +1,1 @@
-hiwater_layer(term INCLUDES base)
+hiwater_layer(term COLD INCLUDES base)

@@ -11,6 +11,8 @@ import pytest
 from tests.support.program import BUILD, HIWATER, MIB, measure
 from tests.support.workloads import TRUE_PEAKS
 
+pytestmark = pytest.mark.unsanitized
+
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
 
 
