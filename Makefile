@@ -4,7 +4,9 @@
 
 VENV := .venv/bin
 CPP_FILES = $(shell find include src python tests benchmarks examples -name '*.[ch]pp' -o -name '*.cu' | grep -v '^tests/compatibility/[0-9]')
-DENO := DENO_NO_UPDATE_CHECK=1 $(VENV)/deno
+DENO := DENO_NO_UPDATE_CHECK=1 NO_COLOR=1 $(VENV)/deno
+PAGE_SCRIPTS := $(addprefix src/report/html/page/,elements.js chart.js run.js page.js)
+PAGE_GLOBALS := document, history, getComputedStyle, matchMedia, IntersectionObserver, Dygraph
 
 # CMD reaches the shell through the environment, so that its quotes and dollars stay as typed.
 CMD = examples/parallel_sorts.sh
@@ -47,7 +49,7 @@ lint: .venv/installed
 	@clang-format --dry-run --Werror $(CPP_FILES)
 	$(DENO) fmt --quiet --check
 	@# The page has its scripts as one, so that is how they are read.
-	cat $(addprefix src/report/html/page/,elements.js chart.js run.js page.js) | $(DENO) lint --quiet -
+	(echo 'const { $(PAGE_GLOBALS) } = globalThis;'; cat $(PAGE_SCRIPTS)) | $(DENO) lint --quiet -
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
 	$(VENV)/mypy

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.program import ROOT, options_by_command
+from tests.support.program import BUILD, ROOT, hiwater, options_by_command
 
 SRC = ROOT / "src"
 LAYERS = re.findall(r"add_subdirectory\((\w+)\)", (SRC / "CMakeLists.txt").read_text())
@@ -77,7 +77,8 @@ def test_what_runs_inside_the_target_includes_only_its_own():
 
 
 def test_no_flag_is_named_below_the_doors():
-    flags = set().union(*options_by_command().values())
+    of_harness = hiwater("--help", program=BUILD / "tests/harness_cases").out
+    flags = set(re.findall(r"--[a-z-]+", of_harness)).union(*options_by_command().values())
     named = {
         (source.name, flag)
         for folder in ALLOWED.keys() - DOORS

@@ -146,8 +146,5 @@ def test_wheel_gives_the_module_the_command_the_tracers_and_the_plugin(tmp_path)
         assert metadata.entry_points(group="pytest11", name="hiwater")"""
     run("venv/bin/python", "-c", use)
     assert_recipes_worked(partial(hiwater, program="venv/bin/hiwater"))
-    run(
-        "venv/bin/python",
-        "-c",
-        "import hiwater; assert hiwater.load('own.json')[0].results[0].disk_written == 2048",
-    )
+    written = "import hiwater; print(hiwater.load('own.json')[0].results[0].disk_written)"
+    assert run("venv/bin/python", "-c", written) == "2048\n"

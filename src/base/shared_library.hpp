@@ -65,6 +65,11 @@ class LibraryFunction<Returned(Arguments...)> {
     return address_(arguments...);
   }
 
+  /// For clean-up, where a failure leaves nothing to be done.
+  void quietly(Arguments... arguments) const noexcept {
+    if (address_) address_(arguments...);
+  }
+
  private:
   const char* name_;
   Pointer address_;

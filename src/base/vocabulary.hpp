@@ -12,6 +12,7 @@ struct Vocabulary {
   const char* commit = "commit";
   const char* csv_file = "the CSV file";
   const char* database = "the history's location";
+  const char* device = "device";
   const char* filter = "filter";
   const char* gpu = "the choice of GPUs";
   const char* job = "job";

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "base/vocabulary.hpp"
 #include "bench/device_timer.hpp"
 #include "probe/runtime/cuda_api.hpp"
 
@@ -117,7 +118,7 @@ void select_device(int ordinal) {
     int count = 0;
     if (!api || api.value()->device_count.unchecked(&count) != 0 || count == 0) continue;
     if (ordinal >= count) {
-      throw Error(fmt::format("--device: there is no device {}", ordinal),
+      throw Error(fmt::format("{}: there is no device {}", vocabulary().device, ordinal),
                   fmt::format("choose from 0 to {}", count - 1));
     }
     int device = 0;

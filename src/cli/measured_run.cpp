@@ -54,6 +54,8 @@ int status_of(const RunAnswer& answer, bool was_delivered) {
 }  // namespace
 
 RunOptions run_options_in(const Arguments& arguments) {
+  if (arguments.operands().empty())
+    throw Error("no command to measure", "for example: hiwater run -- make -j2");
   return {.command = arguments.operands(),
           .name = arguments.get(name_option),
           .params = params_in(arguments),

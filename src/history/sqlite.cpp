@@ -29,7 +29,7 @@ class Sqlite final : public Database {
   }
   Sqlite(const Sqlite&) = delete;
   Sqlite& operator=(const Sqlite&) = delete;
-  ~Sqlite() override { close_(handle_); }
+  ~Sqlite() override { close_.quietly(handle_); }
 
   const std::string& name() const override { return path_; }
 

@@ -29,7 +29,7 @@ struct RunOptions {
 
   std::optional<std::string> sample_log_path;
   std::optional<std::string> job_folder;
-  bool describes_setup = true;  ///< Whether the record names its machine and commit, for 10 ms.
+  bool describes_setup = true;  ///< Whether the record names its machine and commit.
 };
 
 struct RunAnswer {

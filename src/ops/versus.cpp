@@ -34,7 +34,7 @@ bool is_a_program(const std::string& name) {
 
 CommandLine command_line_of(const std::string& typed) {
   if (trim(typed).empty())
-    throw Error("a command is empty", "for example: hiwater versus 'gzip -k f' 'xz -k f'");
+    throw Error("a command is empty", "give each as one text, such as 'gzip -k f'");
   const auto plain = plain_words_of(typed);
   return {.arguments = plain && is_a_program(plain->front())
                            ? *plain
@@ -128,9 +128,7 @@ VersusAnswer run_in_turns(const VersusOptions& options, const Feedback& feedback
   std::vector<std::string> names;
   names.reserve(options.commands.size());
   for (const std::string& typed : options.commands) names.push_back(without_passwords(typed));
-  if (names.size() < 2)
-    throw Error("give two commands or more, each in quotes",
-                "for example: hiwater versus 'gzip -k f' 'xz -k f'");
+  if (names.size() < 2) throw Error("it takes two commands or more to compare");
 
   Contest contest(options, feedback);
   PairedRounds rounds(names, options.threshold);

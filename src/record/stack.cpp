@@ -27,8 +27,8 @@ StackTree::Node StackTree::intern(const Stack& stack) {
 
 Stack StackTree::stack_at(Node node) const {
   Stack stack;
-  for (; node != empty_stack; node = calls_[node - 1].caller)
-    stack.push_back(frames_[calls_[node - 1].frame]);
+  for (; node != empty_stack; node = calls_[node - 1].first)
+    stack.push_back(frames_[calls_[node - 1].second]);
   return stack;
 }
 

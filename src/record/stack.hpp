@@ -34,11 +34,7 @@ class StackTree {
   std::size_t frame_count() const { return frames_.size(); }
 
  private:
-  struct Call {
-    Node caller;
-    std::uint32_t frame;
-    auto operator<=>(const Call&) const = default;
-  };
+  using Call = std::pair<Node, std::uint32_t>;  // A caller, and the frame that it calls.
 
   std::uint32_t intern(const StackFrame& frame);
 

@@ -106,8 +106,7 @@ void move_off_the_grid(Segment& segment, const std::vector<double>& values, doub
 std::vector<Segment> penalised_segmentation(const std::vector<double>& values, const Noise& noise,
                                             const SegmentRules& rules) {
   // Where outliers are common, so are runs of them: the penalty rises once they pass 5% of the
-  // points, which is log odds of 3. Beyond 200 points it also gains BIC's term, half the log of the
-  // length.
+  // points, which is log odds of 3. Beyond 200 points it also gains BIC's term, ln(n / 200) / 2.
   const double share = std::clamp(noise.outlier_share, 1e-9, 0.4);
   const double for_outliers = std::max(1.0, 3 / std::log((1 - share) / share));
   const double for_length = std::max(0.0, std::log(static_cast<double>(values.size()) / 200) / 2);

@@ -65,7 +65,7 @@ class FrameNamer::Modules {
   Modules(const Modules&) = delete;
   Modules& operator=(const Modules&) = delete;
   ~Modules() {
-    for (const auto& [path, open] : open_) dw_.dwfl_end(open.session);
+    for (const auto& [path, open] : open_) dw_.dwfl_end.quietly(open.session);
   }
 
   const std::vector<StackFrame>& name(const StackFrame& frame) {

@@ -12,6 +12,7 @@ inline constexpr Vocabulary command_line_vocabulary{
     .commit = "--commit",
     .csv_file = "--csv",
     .database = "--db",
+    .device = "--device",
     .filter = "--filter",
     .gpu = "--gpu",
     .job = "--job",

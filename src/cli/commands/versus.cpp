@@ -13,6 +13,9 @@ constexpr TextOption prepare_option{
     {"prepare", "COMMAND", "run this before every run, unmeasured"}};
 
 int execute(const Arguments& arguments) {
+  if (arguments.operands().size() < 2)
+    throw Error("give two commands or more, each in quotes",
+                "for example: hiwater versus 'gzip -k f' 'xz -k f'");
   VersusOptions options{.commands = arguments.operands(), .prepare = arguments.get(prepare_option)};
   options.warmups = arguments.get(warmup_option).value_or(options.warmups);
   options.time_limit_seconds = arguments.get(time_option).value_or(options.time_limit_seconds);

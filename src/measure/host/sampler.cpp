@@ -81,17 +81,19 @@ Bytes HostSampler::read_members(double seconds) {
 
 void HostSampler::pass_if_worthwhile(double seconds, Bytes churn) {
   churn_since_pass_ += churn;
+  // An idle interpreter still faults in a few pages.
   if (churn > 64 * page_size) last_churn_seconds_ = seconds;
   const Bytes negligible = mib + ledger_.peak() / 200;
   if (churn_since_pass_ < negligible || ledger_.ceiling() < ledger_.peak() + negligible) return;
 
   // Passes are dear, and the best moment for one is when the tree has come to rest, for as long as
-  // the pass will take: that one may be had on credit. A busy tree must save up, at 1% of a core.
+  // the pass will take: that one may overdraw its budget. A busy tree gets 1% of a core.
   const auto bytes_to_walk = static_cast<double>(ledger_.ceiling());
-  const double price = bytes_to_walk * pass_cpu_seconds_a_byte_;
-  const bool saved_up = price < (seconds - last_pass_seconds_) * 0.01;
-  const bool resting = seconds - last_churn_seconds_ > price && resting_budget_.allows(seconds);
-  if (!saved_up && !resting) return;
+  const double expected_seconds = bytes_to_walk * pass_cpu_seconds_a_byte_;
+  const bool within_budget = expected_seconds < (seconds - last_pass_seconds_) * 0.01;
+  const bool resting =
+      seconds - last_churn_seconds_ > expected_seconds && resting_budget_.allows(seconds);
+  if (!within_budget && !resting) return;
 
   const double cpu_before = thread_cpu_seconds();
   for (Member& member : members_) {
@@ -100,7 +102,7 @@ void HostSampler::pass_if_worthwhile(double seconds, Bytes churn) {
   // The shares count only together with what changed while they were being read.
   churn_since_pass_ = read_members(seconds);
   const double cost = thread_cpu_seconds() - cpu_before;
-  if (!saved_up) resting_budget_.spend(seconds, cost);
+  if (!within_budget) resting_budget_.spend(seconds, cost);
   last_pass_seconds_ = seconds;
   pass_cpu_seconds_a_byte_ = cost / bytes_to_walk;
   pass_cpu_seconds_ += cost;

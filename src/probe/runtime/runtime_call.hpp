@@ -22,11 +22,6 @@ class RuntimeCall<Returned(Arguments...)> : public LibraryFunction<Returned(Argu
   /// Throws only if the library lacks the function.
   Returned unchecked(Arguments... arguments) const { return Plain::operator()(arguments...); }
 
-  /// For clean-up, where a failure leaves nothing to be done.
-  void quietly(Arguments... arguments) const noexcept {
-    if (*this) this->address()(arguments...);
-  }
-
   /// For functions that return a status, with 0 for success.
   void operator()(Arguments... arguments) const { require(unchecked(arguments...)); }
 

@@ -105,7 +105,7 @@ function chart({ title, label, rows, unit, describe, options, footer, start = ro
       gridLineWidth: 1,
       dateWindow: rows.length === 1 ? [whole[0] - 1, whole[0] + 1] : null,
       interactionModel: { mousedown, dblclick, willDestroyContextMyself },
-      highlightCallback: (event, at, points, index) =>
+      highlightCallback: (_event, _at, _points, index) =>
         readout.replaceChildren(...describe(row = index)),
       axes: {
         x: { drawGrid: false, ...x },

@@ -28,8 +28,8 @@ function timelineChart(title, lines) {
     describe,
     start: rows.reduce((best, row, index) => (row[1] > rows[best][1] ? index : best), 0),
     options: () => ({
-      labels: ["seconds", ...lines.map((line, index) => `line${index}`)],
-      colors: lines.map((line, index) => colour(ink(index))),
+      labels: ["seconds", ...lines.map((_line, index) => `line${index}`)],
+      colors: lines.map((_line, index) => colour(ink(index))),
       series: { line0: { fillGraph: true, strokeWidth: 2 } },
       fillAlpha: 0.1,
       includeZero: true,
