@@ -5,6 +5,7 @@ import sys
 import tempfile
 
 from benchmarks import (
+    building,
     importing,
     micro,
     monitors,
@@ -17,7 +18,18 @@ from benchmarks import (
 )
 from benchmarks.harness import Benchmark
 
-MODULES = [run_accuracy, run_cost, monitors, tracing, micro, importing, python_api, verdicts, teams]
+MODULES = [
+    run_accuracy,
+    run_cost,
+    monitors,
+    tracing,
+    micro,
+    importing,
+    python_api,
+    verdicts,
+    teams,
+    building,
+]
 BENCHMARKS: list[Benchmark] = [each for module in MODULES for each in module.BENCHMARKS]
 
 

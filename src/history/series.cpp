@@ -16,7 +16,9 @@ void add_run(SeriesPoint& point, Repeats& repeats, const Metric& metric) {
   const auto brief = static_cast<float>(repeats.runs().back());
   point.lowest_run = point.runs == 1 ? brief : std::min(point.lowest_run, brief);
   point.highest_run = point.runs == 1 ? brief : std::max(point.highest_run, brief);
-  point.value = repeats.figure().face_value();
+  const Figure figure = repeats.figure();
+  point.value = figure.face_value();
+  point.bounds = figure.bounds();
   const auto quartile = [&](const char* name, double share) {
     if (pooled.size() > 1) return static_cast<float>(stats::quantile(pooled, share));
     const auto given = metric.statistics.find(name);

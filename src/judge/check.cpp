@@ -28,6 +28,13 @@ bool is_new(const MachineHistory& machine, const MetricSeries& series) {
   return series.points.back().state + 1 == machine.states.size();
 }
 
+/// The points before the newest that can be a base, oldest first.
+std::vector<SeriesPoint> base_points_of(const MetricSeries& series) {
+  std::vector<SeriesPoint> points(series.points.begin(), series.points.end() - 1);
+  std::erase_if(points, [](const SeriesPoint& point) { return point.bounds.is_lower; });
+  return points;
+}
+
 bool excludes_no_change(stats::Interval interval) { return interval.low > 0 || interval.high < 0; }
 
 /// Whether the newest run moved most members, by more than the machine is known to.
@@ -106,7 +113,8 @@ Verdict verdict_on(const MachineHistory& machine, const SeriesTest& test, double
   const Subject& subject = test.series->subject;
   Verdict verdict = decide(
       subject,
-      {test.scale, test.scale.from(miss.from.level.value), miss.shift.value, interval, remedy},
+      {test.scale, base_points_of(*test.series).back().bounds, test.series->points.back().bounds,
+       test.scale.from(miss.from.level.value), miss.shift.value, interval, remedy},
       threshold, subject.traits().least_change);
   verdict.place = machine.place();
   verdict.suite_wide = test.suite_wide;
@@ -141,18 +149,20 @@ Verdict verdict_without_history(const MachineHistory& machine, const MetricSerie
                                 const MetricSeries* earlier, const History& history) {
   Verdict verdict{
       .subject = series.subject, .place = machine.place(), .value = series.points.back().value};
-  const std::size_t before = series.points.size() - 1;
-  if (before > 0) verdict.base = series.points[before - 1].value;
+  const std::vector<SeriesPoint> base_points = base_points_of(series);
+  const std::size_t before = base_points.size();
+  if (before > 0) verdict.base = base_points.back().value;
   if (verdict.base > 0.0) verdict.ratio = verdict.value / *verdict.base;
   if (!earlier) {
     verdict.reason = why_no_history(machine, history);
-  } else if (before == 0 && earlier->setup != series.setup) {
+  } else if (series.points.size() == 1 && earlier->setup != series.setup) {
     verdict.reason =
         fmt::format("its set-up changed from '{}' to '{}', which starts a history of its own",
                     earlier->setup, series.setup);
   } else {
     verdict.reason = fmt::format("not enough history: {}, and it takes {}",
                                  counted(before, "earlier point"), least_history);
+    if (before + 1 < series.points.size()) verdict.reason += "; lower bounds do not count";
   }
   return verdict;
 }

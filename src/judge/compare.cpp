@@ -110,7 +110,9 @@ class RunNoise {
     const auto found = by_key_.find(side.setup + side.subject.key());
     if (found == by_key_.end()) return std::nullopt;
     stats::Row row;
-    for (const SeriesPoint& point : found->second->points) row.push_back(scale.to(point.value));
+    for (const SeriesPoint& point : found->second->points) {
+      if (!point.bounds.is_lower) row.push_back(scale.to(point.value));
+    }
     if (!std::all_of(row.begin(), row.end(), [](double value) { return std::isfinite(value); }))
       return std::nullopt;
     const auto baseline = baseline_of(row, threshold);
@@ -147,9 +149,11 @@ Verdict verdict_between(const Side& base, const Side& candidate, const RunNoise&
           "one process a side hides the noise between processes; give 3 runs of each, or use "
           "`hiwater versus`";
   }
-  Verdict verdict = decide(
-      base.subject, {scale, scale.from(from.value), shift.value, shift.interval(alpha), remedy},
-      threshold, base.subject.traits().least_change);
+  Verdict verdict =
+      decide(base.subject,
+             {scale, base.repeats.figure().bounds(), candidate.repeats.figure().bounds(),
+              scale.from(from.value), shift.value, shift.interval(alpha), remedy},
+             threshold, base.subject.traits().least_change);
   verdict.place = candidate.place;
   mark_confounded(verdict, change_in(base.conditions, candidate.conditions));
   return verdict;

@@ -37,13 +37,16 @@ void PairedRounds::add(const std::vector<Result>& round) {
     if (!base.is_known() || !candidate.is_known()) continue;
     pairs.base.push_back(base.face_value());
     pairs.candidate.push_back(candidate.face_value());
+    pairs.base_bounds |= base.bounds();
+    pairs.candidate_bounds |= candidate.bounds();
   }
 }
 
 Verdict PairedRounds::verdict_on(const Pairs& pairs, double alpha) const {
   std::vector<double> values = pairs.base;
   values.insert(values.end(), pairs.candidate.begin(), pairs.candidate.end());
-  Evidence evidence{LogScale(values), stats::median(pairs.base)};
+  Evidence evidence{LogScale(values), pairs.base_bounds, pairs.candidate_bounds,
+                    stats::median(pairs.base)};
   std::vector<double> shifts;
   for (std::size_t i = 0; i < pairs.base.size(); ++i)
     shifts.push_back(evidence.scale.to(pairs.candidate[i]) - evidence.scale.to(pairs.base[i]));
@@ -74,7 +77,7 @@ bool PairedRounds::is_settled() const {
   const std::vector<Verdict> verdicts = comparison().verdicts;
   return !verdicts.empty() &&
          std::all_of(verdicts.begin(), verdicts.end(), [&](const Verdict& verdict) {
-           return verdict.outcome != Outcome::unsure || verdict.is_too_fine ||
+           return verdict.outcome != Outcome::unsure || verdict.is_final ||
                   (verdict.subject.unit == unit::bytes && rounds_ >= most_rounds_for_memory);
          });
 }

@@ -28,6 +28,8 @@ class PairedRounds {
     Subject subject;
     std::vector<double> base;
     std::vector<double> candidate;
+    Bounds base_bounds;
+    Bounds candidate_bounds;
   };
 
   Verdict verdict_on(const Pairs& pairs, double alpha) const;

@@ -36,8 +36,8 @@ struct PredictionError {
 /// Of the row's last state. Nothing if that has no point, or there are too few before it.
 std::optional<PredictionError> prediction_error_of(stats::Row row, double threshold);
 
-/// How many standard errors from its baseline some one of these series may stray, in a run that is
-/// only bad luck: real noise can have long tails, and a larger suite samples more of them.
+/// How many standard errors from its baseline some one of these series may stray, by chance
+/// alone: real noise can have long tails, and a larger suite samples more of them.
 double outlier_threshold(const std::vector<const PredictionError*>& of_one_machine);
 
 }  // namespace hiwater

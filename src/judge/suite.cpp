@@ -14,8 +14,11 @@ SuiteMember member_for(const MetricSeries& series, std::size_t states) {
   values.reserve(series.points.size());
   for (const SeriesPoint& point : series.points) values.push_back(point.value);
   SuiteMember member{&series, LogScale(values), Row(states, stats::absent)};
-  for (const SeriesPoint& point : series.points)
-    member.measured[point.state] = member.scale.to(point.value);
+  for (const SeriesPoint& point : series.points) {
+    // A lower bound is no base for what follows, but as the newest point it may prove a rise.
+    if (!point.bounds.is_lower || point.state + 1 == states)
+      member.measured[point.state] = member.scale.to(point.value);
+  }
   member.against_suite = member.against_neighbours = member.measured;
   return member;
 }
@@ -70,7 +73,7 @@ class CommonFactorRemoval {
  public:
   CommonFactorRemoval(Suite& suite, double threshold) : suite_(suite), threshold_(threshold) {
     for (SuiteMember& member : suite.members) {
-      if (member.series->points.size() < 2 * stats::least_segment_points) continue;
+      if (stats::present_in(member.measured).size() < 2 * stats::least_segment_points) continue;
       members_.push_back(&member);
       measured_.push_back(member.measured);
     }
@@ -178,8 +181,10 @@ std::vector<Suite> suites_of(const MachineHistory& machine, double threshold) {
   for (const MetricSeries& series : machine.series) {
     const Subject& subject = series.subject;
     if (!subject.is_judged()) continue;
-    by_metric[{subject.metric, subject.unit, subject.higher_is_better}].members.push_back(
-        member_for(series, machine.states.size()));
+    SuiteMember member = member_for(series, machine.states.size());
+    if (std::any_of(member.measured.begin(), member.measured.end(), stats::is_present))
+      by_metric[{subject.metric, subject.unit, subject.higher_is_better}].members.push_back(
+          std::move(member));
   }
   std::vector<Suite> suites;
   for (auto& [metric, suite] : by_metric) {

@@ -8,6 +8,20 @@
 
 namespace hiwater {
 
+namespace {
+
+/// Null if the verdict holds whatever the truth behind the marks.
+const char* why_bounds_cannot_tell(const Evidence& evidence, const Verdict& verdict) {
+  const bool proves_a_rise = verdict.outcome == Outcome::worse && evidence.shift > 0;
+  if (evidence.base_bounds.is_lower) return "the base is only a lower bound";
+  if (evidence.new_bounds.is_lower && !proves_a_rise) return "the new figure is only a lower bound";
+  if (evidence.base_bounds.is_upper != evidence.new_bounds.is_upper)
+    return "one side is only an upper bound";
+  return nullptr;
+}
+
+}  // namespace
+
 LogScale::LogScale(const std::vector<double>& values) {
   if (std::all_of(values.begin(), values.end(), [](double value) { return value > 0; })) return;
   // Linear within 1% of the largest value, and like the logarithm beyond.
@@ -58,12 +72,18 @@ Verdict decide(const Subject& subject, const Evidence& evidence, double threshol
   } else if (is_within(allowed) || (base == 0 && verdict.value == 0)) {
     verdict.outcome = Outcome::same;
   } else if (is_within(least_change)) {
-    verdict.is_too_fine = true;
+    verdict.is_final = true;
     verdict.reason = fmt::format(
         "any difference is under {}, which is too little to tell; a larger input would settle it",
         format_quantity(least_change, subject.unit));
   }
   if (verdict.outcome != Outcome::unsure) verdict.reason.clear();
+  if (const char* why = why_bounds_cannot_tell(evidence, verdict)) {
+    verdict.outcome = Outcome::unsure;
+    verdict.reason = fmt::format("{}; its record says why", why);
+    verdict.low = verdict.high = std::nullopt;
+    verdict.is_final = true;
+  }
   return verdict;
 }
 

@@ -47,18 +47,22 @@ struct Verdict {
   std::optional<double> high;
   std::string reason;  ///< For `unsure`: why, and what would settle it.
   bool suite_wide = false;
-  bool is_too_fine = false;  ///< It is `unsure`, and no number of runs would help.
+  bool is_final = false;  ///< It is `unsure`, and no number of runs would help.
 };
 
 /// What is known of a difference.
 struct Evidence {
   LogScale scale;
+  Bounds base_bounds;
+  Bounds new_bounds;
   double base = 0;
   double shift = 0;                         ///< On the scale.
   std::optional<stats::Interval> interval;  ///< Of the shift.
   std::string remedy;                       ///< What would narrow it.
 };
 
+/// A lower bound can prove `worse` and nothing else, and is never a base. Upper bounds are held
+/// only against each other, as a job's are, whose excess is alike from run to run.
 Verdict decide(const Subject& subject, const Evidence& evidence, double threshold,
                double least_change);
 

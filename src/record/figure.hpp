@@ -7,6 +7,18 @@
 
 namespace hiwater {
 
+/// A figure's marks without their reasons, for where there are millions. Neither means exact.
+struct Bounds {
+  bool is_lower = false;
+  bool is_upper = false;
+
+  Bounds& operator|=(Bounds other) {
+    is_lower = is_lower || other.is_lower;
+    is_upper = is_upper || other.is_upper;
+    return *this;
+  }
+};
+
 /// A number and how far it can be trusted: it is exact, a bound, or unknown. There is no plain way
 /// to the number, so whoever wants it must say which of these will do.
 class Figure {
@@ -25,6 +37,8 @@ class Figure {
   const Unavailable& why_unknown() const { return reading_.why(); }
   const std::string& why_lower_bound() const { return why_lower_bound_; }
   const std::string& why_upper_bound() const { return why_upper_bound_; }
+
+  Bounds bounds() const { return {!why_lower_bound_.empty(), !why_upper_bound_.empty()}; }
 
   /// The truth is this or more.
   Reading<double> at_least() const { return unless(why_upper_bound_); }

@@ -31,6 +31,7 @@ struct SeriesPoint {
   float lowest_run = 0;
   float highest_run = 0;
   float gpu_hertz = 0;  ///< 0 if the result does not say.
+  Bounds bounds;
 };
 
 /// What is measured, apart from where and when.
