@@ -18,7 +18,9 @@ bool is_bookkeeping(std::string_view key) {
 }
 
 /// One pass over the members, as there may be 100,000 rows. Returns whether the row says its kind.
-bool read_row(const Node& node, GbenchRow& row) {
+/// A large unit makes the compiler give up inlining the comparisons, which costs a tenth of an
+/// import.
+[[gnu::flatten]] bool read_row(const Node& node, GbenchRow& row) {
   std::string_view run_name;
   double seconds_a_unit = 1e-9;
   bool says_its_kind = false;
@@ -42,11 +44,11 @@ bool read_row(const Node& node, GbenchRow& row) {
       if (value.boolean()) row.status = key == "skipped" ? Status::skipped : Status::failed;
     } else if (key == "error_message" || key == "skip_message") {
       row.message = value.text();
-    } else if (value.is_null()) {
+    } else if (const Node::Kind kind = value.kind(); kind == Node::Kind::null) {
       row.figures.emplace_back(key, std::nullopt);
     } else if (key == "real_time" || key == "cpu_time") {
       row.figures.emplace_back(key, seconds_in(value));
-    } else if (value.kind() == Node::Kind::number && !is_bookkeeping(key)) {
+    } else if (kind == Node::Kind::number && !is_bookkeeping(key)) {
       row.figures.emplace_back(key, value.number());
     }
   }
