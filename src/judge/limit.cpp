@@ -32,7 +32,7 @@ LimitVerdict leak_verdict(const Figure& leaked, double tolerance, bool to_the_by
   const Reading<bool> is_over = exceeds(leaked, tolerance);
   if (!is_over) return {LimitOutcome::unknown, "could not tell: " + is_over.why().detail};
   const double bytes = leaked.face_value();
-  if (bytes <= 0) return {LimitOutcome::kept, "no leak"};
+  if (bytes <= 0) return {LimitOutcome::kept, "no GPU memory leaked"};
   std::string explanation = format_quantity(bytes, unit::bytes) + " leaked";
   if (to_the_byte) explanation += fmt::format(" ({:.0f} bytes){}", bytes, by_device);
   if (is_over.value()) return {LimitOutcome::exceeded, explanation};

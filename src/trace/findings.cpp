@@ -69,7 +69,7 @@ Allocations group_stacks(const Trace& trace, const Suppressions& suppressions, F
     for (const StackFrame& frame : traced.frames) {
       for (StackFrame& part : namer.name(frame)) named.push_back(std::move(part));
     }
-    const auto reason = suppressions.reason_for(named);
+    const auto reason = suppressions.reason_for(named, traced.repeats);
     AllocationGroup group{.api = trace::api_names.at(std::size_t(traced.api)),
                           .stack = users_part_of(std::move(named))};
     at_peak.add(traced.at_peak, group);
@@ -83,11 +83,7 @@ Allocations group_stacks(const Trace& trace, const Suppressions& suppressions, F
 
 std::optional<Unavailable> why_no_figures(const Trace& trace) {
   using enum Unavailable::Cause;
-  if (trace.dropped) {
-    return Unavailable{
-        not_measured,
-        "records were dropped: the program or TMPDIR ran out of space or descriptors"};
-  }
+  if (trace.dropped) return Unavailable{not_measured, "records were dropped: " + *trace.dropped};
   if (!trace.attached.empty()) return std::nullopt;
   if (!trace.trouble.empty()) return Unavailable{no_driver, trace.trouble};
   return Unavailable{
@@ -117,6 +113,7 @@ void add_findings(Result& result, const Trace& trace, const Suppressions& suppre
     result.allocations = Allocations{trace.attached};
     return;
   }
+  for (const std::string& caveat : trace.caveats) result.warnings.emplace_back(caveat);
   FrameNamer namer;
   if (!namer.works())
     result.warnings.emplace_back("frames have no names: install libdw (libdw1 on Debian)");

@@ -12,8 +12,9 @@
 namespace hiwater::trace {
 
 constexpr const char* file_name = "trace";
-/// A folder of this name says that records were dropped. Making one needs no descriptor or memory.
-constexpr const char* dropped_marker = "dropped";
+/// Each folder in this one says that records were dropped, and is named after the errno. Making one
+/// needs no descriptor or memory.
+constexpr const char* dropped_folder = "dropped";
 
 constexpr std::size_t most_bytes = std::size_t{256} << 20U;
 constexpr std::size_t growth_bytes = std::size_t{64} << 10U;
@@ -23,6 +24,14 @@ using Offset = std::uint32_t;
 
 enum class Api : std::uint32_t { opencl, cuda, hip };
 constexpr std::array api_names{"OpenCL", "CUDA", "HIP"};
+
+/// What the user should know of a trace that is whole.
+enum class Caveat : std::uint32_t { graph_allocates, profiler_refused };
+constexpr std::array caveat_texts{
+    "memory was allocated under stream capture: it is a graph's own, and is not counted",
+    "a profiler, such as torch.profiler, was refused by CUPTI, which the tracer holds; profile in "
+    "a "
+    "run without tracing"};
 
 struct Amount {
   std::int64_t bytes;
@@ -39,6 +48,7 @@ struct Header {
   Offset running_processes;
   Offset stacks;
   std::array<bool, api_names.size()> attached;
+  std::array<bool, caveat_texts.size()> caveats;
   std::array<char, 512> trouble;  ///< Why a tracer could not attach.
 
   // From hiwater to the tracers.
@@ -46,11 +56,11 @@ struct Header {
   std::array<char, 4096> users_injection;
 };
 
-/// While a process lives, it holds a lock on the file's byte at this entry's offset.
 struct ProcessEntry {
   Offset next_running;
   std::int32_t pid;
   std::int64_t live_bytes;
+  bool holds_lock;  ///< See liveness.hpp.
   bool retired;
   std::uint64_t last_peak_number;  ///< When it was retired.
 };
@@ -73,6 +83,11 @@ struct StackEntry {
   /// so a new peak costs nothing, however many stacks there are.
   Amount at_peak;
   std::uint64_t peak_number;
+  /// Allocations in a row by one thread in one context, which tell a handle that is made again and
+  /// again from one handle for each.
+  std::uint64_t last_maker;
+  std::int64_t streak;
+  std::int64_t longest_streak;
 };
 
 }  // namespace hiwater::trace

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "base/environment.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
@@ -9,13 +12,54 @@
 
 namespace hiwater {
 
-Suppressions::Suppressions()
-    : rules_{{"/cupy/cuda/memory.", "CuPy's memory pool"},
-             {"rmm::mr::*pool_memory_resource", "RMM's pool"},
-             {"rmm::mr::*arena", "RMM's arena"}} {
-  if (environment_variable("PYTORCH_NO_CUDA_MEMORY_CACHING") == "1") return;
-  for (const char* pattern : {"c10::*CachingAllocator", "/libc10_cuda.so", "/libc10_hip.so"}) {
-    rules_.push_back({pattern, "PyTorch's caching allocator"});
+namespace {
+
+/// These allocate for a handle, which frameworks never destroy. The functions are for programs that
+/// link them statically.
+constexpr std::array handle_patterns{"/libcublas*.so",    "/libcudnn*.so",     "/libcufft*.so",
+                                     "/libcusolver*.so",  "/libcusparse*.so",  "/libcurand*.so",
+                                     "/librocblas*.so",   "/libhipblas*.so",   "/librocfft*.so",
+                                     "/librocsolver*.so", "/librocsparse*.so", "/librocrand*.so",
+                                     "/libMIOpen*.so",    "cublasCreate",      "cudnnCreate"};
+
+/// A thread may keep a spare handle, but a third from one stack is a habit.
+constexpr std::int64_t most_handles_of_a_thread = 2;
+
+bool matches(const StackFrame& frame, std::string_view pattern) {
+  return contains_pattern(frame.function, pattern) || contains_pattern(frame.module, pattern) ||
+         (!frame.file.empty() &&
+          contains_pattern(fmt::format("{}:{}", frame.file, frame.line), pattern));
+}
+
+bool is_kept_handle(const std::vector<StackFrame>& stack, std::int64_t repeats) {
+  const auto entry = std::find_if(stack.rbegin(), stack.rend(), [](const StackFrame& frame) {
+    return std::any_of(handle_patterns.begin(), handle_patterns.end(),
+                       [&](const char* pattern) { return matches(frame, pattern); });
+  });
+  if (entry == stack.rend()) return false;
+  // PyTorch caches an FFT plan for each shape, all from one stack.
+  const bool by_pytorch = entry != stack.rbegin() && matches(*std::prev(entry), "/libtorch_*.so");
+  return by_pytorch || repeats <= most_handles_of_a_thread;
+}
+
+}  // namespace
+
+Suppressions::Suppressions() {
+  const auto add = [this](const char* reason, std::initializer_list<const char*> patterns) {
+    for (const char* pattern : patterns) rules_.push_back({pattern, reason});
+  };
+  add("CuPy's memory pool", {"/cupy/cuda/memory."});
+  // Since 26.10 an inline namespace with the version follows `rmm::`.
+  add("RMM's pool", {"rmm::*mr::*pool_memory_resource"});
+  add("RMM's arena", {"rmm::*mr::*arena"});
+  // One communicator allocates in loops, so a second cannot be told by its count.
+  add("a communicator's buffers", {"/libnccl*.so", "/librccl*.so"});
+  if (environment_variable("XLA_PYTHON_CLIENT_ALLOCATOR") != "platform") {
+    add("XLA's pool", {"::BFCAllocator::", "/xla_cuda_plugin.so", "/xla_rocm_plugin.so"});
+  }
+  if (environment_variable("PYTORCH_NO_CUDA_MEMORY_CACHING") != "1") {
+    add("PyTorch's caching allocator",
+        {"c10::*CachingAllocator", "/libc10_cuda.so", "/libc10_hip.so"});
   }
 }
 
@@ -34,17 +78,14 @@ void Suppressions::add_file(const std::string& path) {
   }
 }
 
-std::optional<std::string> Suppressions::reason_for(const std::vector<StackFrame>& stack) const {
+std::optional<std::string> Suppressions::reason_for(const std::vector<StackFrame>& stack,
+                                                    std::int64_t repeats) const {
   for (const StackFrame& frame : stack) {
-    const std::string place =
-        frame.file.empty() ? "" : fmt::format("{}:{}", frame.file, frame.line);
     for (const auto& [pattern, reason] : rules_) {
-      if (contains_pattern(frame.function, pattern) || contains_pattern(place, pattern) ||
-          contains_pattern(frame.module, pattern)) {
-        return reason;
-      }
+      if (matches(frame, pattern)) return reason;
     }
   }
+  if (is_kept_handle(stack, repeats)) return "held for a handle of a vendor's library";
   return std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,15 +12,16 @@ namespace hiwater {
 /// Stacks whose memory is held until exit on purpose.
 class Suppressions {
  public:
-  /// Starts with the pools of PyTorch, CuPy and RMM.
+  /// Starts with the pools of the frameworks, and the handles of the vendors' libraries.
   Suppressions();
 
   /// One pattern a line, with `#` for comments.
   void add_file(const std::string& path);
 
   /// Why the stack's memory is retained, if a pattern is found in any frame's function, file or
-  /// module.
-  std::optional<std::string> reason_for(const std::vector<StackFrame>& stack) const;
+  /// module. `repeats` is how many of its allocations one thread made in a row.
+  std::optional<std::string> reason_for(const std::vector<StackFrame>& stack,
+                                        std::int64_t repeats = 1) const;
 
  private:
   struct Rule {

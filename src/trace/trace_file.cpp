@@ -2,12 +2,18 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
 #include <cstring>
 #include <memory>
+#include <system_error>
 
 #include "base/read_file.hpp"
 #include "base/write_file.hpp"
+#include "trace/liveness.hpp"
 
 namespace hiwater {
 namespace {
@@ -37,11 +43,20 @@ class TraceBytes {
   std::string bytes_;
 };
 
-bool is_running(const Descriptor& file, trace::Offset process) {
-  struct flock alive {
-    .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = process, .l_len = 1
-  };
-  return ::fcntl(file.number(), F_OFD_GETLK, &alive) == 0 && alive.l_type != F_UNLCK;
+std::string dropped_folder_in(const std::string& folder) {
+  return fmt::format("{}/{}", folder, trace::dropped_folder);
+}
+
+std::optional<std::string> why_dropped(const std::string& folder) {
+  const std::vector<std::string> markers = list_folder(dropped_folder_in(folder));
+  if (markers.empty()) return std::nullopt;
+  int error = 0;
+  std::from_chars(markers[0].data(), markers[0].data() + markers[0].size(), error);
+  if (error == EACCES) {
+    return "a process of another user cannot write to the trace; run hiwater as that user";
+  }
+  return "a process could not write to the trace in TMPDIR: " +
+         std::generic_category().message(error);
 }
 
 std::vector<StackFrame> frames_at(const TraceBytes& bytes, std::size_t offset,
@@ -69,10 +84,11 @@ void read_stacks(const TraceBytes& bytes, const Descriptor& file, Trace& found) 
     if (!process.retired || process.last_peak_number == header.peak_number) {
       stack.at_peak = entry.peak_number == header.peak_number ? entry.at_peak : entry.live;
     }
-    if (entry.live.count > 0 && is_running(file, entry.process)) {
+    if (entry.live.count > 0 && trace::is_running(file.number(), entry.process, process)) {
       found.still_running = true;
     } else {
       stack.owned = entry.owned;
+      stack.repeats = std::min(entry.longest_streak, entry.owned.count);
       stack.unfreed = {entry.live.bytes - entry.owned.bytes, entry.live.count - entry.owned.count};
     }
     if (stack.at_peak.count > 0 || stack.owned.count > 0 || stack.unfreed.count > 0) {
@@ -100,13 +116,26 @@ void create_trace(const std::string& folder, const std::string& cupti_paths,
 
   std::string bytes(trace::growth_bytes, '\0');
   std::memcpy(bytes.data(), header.get(), sizeof(trace::Header));
-  write_file(fmt::format("{}/{}", folder, trace::file_name), bytes);
-  ::rmdir(fmt::format("{}/{}", folder, trace::dropped_marker).c_str());
+  remove_trace(folder);
+  const std::string path = fmt::format("{}/{}", folder, trace::file_name);
+  write_file(path, bytes);
+  // The trace names files that we then parse, so another user may only say that it was kept out.
+  ::chmod(path.c_str(), 0600);
+  ::mkdir(dropped_folder_in(folder).c_str(), 0700);
+  ::chmod(dropped_folder_in(folder).c_str(), 01733);
+}
+
+void remove_trace(const std::string& folder) {
+  const std::string markers = dropped_folder_in(folder);
+  for (const std::string& name : list_folder(markers))
+    std::remove(fmt::format("{}/{}", markers, name).c_str());
+  ::rmdir(markers.c_str());
+  ::unlink(fmt::format("{}/{}", folder, trace::file_name).c_str());
 }
 
 Trace read_trace(const std::string& folder) {
   const std::string path = fmt::format("{}/{}", folder, trace::file_name);
-  Trace found{.dropped = path_exists(fmt::format("{}/{}", folder, trace::dropped_marker))};
+  Trace found{.dropped = why_dropped(folder)};
   try {
     auto content = read_file(path, trace::most_bytes);
     if (!content) throw Damaged{};
@@ -115,12 +144,15 @@ Trace read_trace(const std::string& folder) {
     for (std::size_t api = 0; api < trace::api_names.size(); ++api) {
       if (header.attached[api]) found.attached.emplace_back(trace::api_names[api]);
     }
+    for (std::size_t caveat = 0; caveat < trace::caveat_texts.size(); ++caveat) {
+      if (header.caveats[caveat]) found.caveats.emplace_back(trace::caveat_texts[caveat]);
+    }
     found.trouble.assign(header.trouble.data(),
                          ::strnlen(header.trouble.data(), header.trouble.size()));
     found.peak = header.peak_bytes;
     read_stacks(bytes, Descriptor(::open(path.c_str(), O_RDWR | O_CLOEXEC)), found);
   } catch (const Damaged&) {
-    found.dropped = true;
+    found.dropped = "the program damaged the trace";
   }
   return found;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,19 +15,23 @@ struct TracedStack {
   trace::Amount owned{};
   trace::Amount unfreed{};  ///< Let go of by the program, and still held by the runtime.
   trace::Amount at_peak{};
+  std::int64_t repeats = 0;  ///< The most of `owned` that one thread made in a row, in one context.
 };
 
 struct Trace {
   std::vector<std::string> attached;
   std::string trouble;
-  bool dropped = false;
-  bool still_running = false;  ///< Such a process's memory is left out of `owned`.
+  std::vector<std::string> caveats;
+  std::optional<std::string> dropped;  ///< Why records were.
+  bool still_running = false;          ///< Such a process's memory is left out of `owned`.
   Bytes peak = 0;
   std::vector<TracedStack> stacks;
 };
 
 void create_trace(const std::string& folder, const std::string& cupti_paths,
                   const std::string& users_injection);
+
+void remove_trace(const std::string& folder);
 
 /// A damaged file counts as dropped records: a program with a stray pointer can write to it.
 Trace read_trace(const std::string& folder);

@@ -1,6 +1,7 @@
 #include "trace/tracer.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include <cstdio>
@@ -48,7 +49,8 @@ Tracer::Tracer(const std::string& program, Suppressions suppressions)
       suppressions_(std::move(suppressions)) {}
 
 Tracer::~Tracer() {
-  for (const std::string& name : list_folder(folder_)) std::remove((folder_ + "/" + name).c_str());
+  remove_trace(folder_);
+  std::remove(library_path().c_str());
   ::rmdir(folder_.c_str());
 }
 
@@ -63,6 +65,11 @@ std::vector<std::string> Tracer::environment() const {
 void Tracer::start_trace() const {
   if (!path_exists(library_path())) write_file(library_path(), injected_library());
   create_trace(folder_, cupti_paths_, environment_variable("CUDA_INJECTION64_PATH").value_or(""));
+  // A child that drops root must still load the library, or nothing would tell of its allocations.
+  if (::geteuid() == 0) {
+    ::chmod(library_path().c_str(), 0644);
+    ::chmod(folder_.c_str(), 0711);
+  }
 }
 
 void Tracer::read_into(Result& result) const {

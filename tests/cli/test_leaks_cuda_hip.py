@@ -1,5 +1,6 @@
 """Tracing on the simulated CUDA driver, CUPTI and HIP runtime."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -26,7 +27,12 @@ def trace(api, name, **env):
         ("cuda", "virtual", [(6 * MIB, "still-mapped")]),
         ("cuda", "contexts", [(2 * MIB, "outlives-context"), (MIB, "other-context")]),
         ("hip", "kinds", [*KINDS, (1024 * 30, "volume"), (1024 * 10, "pitch")]),
+        ("cuda", "host-memory", [(2 * MIB, "on-device")]),
+        ("cuda", "capture", [(2 * MIB, "after-capture")]),
+        ("cuda", "forks", [(2 * MIB, "parent"), (MIB, "child")]),
         ("hip", "clean", []),
+        ("hip", "reset", []),
+        ("hip", "capture", []),
     ],
 )
 def test_leaks(api, name, expected):
@@ -59,6 +65,59 @@ def test_without_cupti_it_cannot_tell(env, words):
     outcome = trace("cuda", "kinds", **env)
     assert (outcome.status, outcome.value("gpu_leaked")) == (3, None)
     assert words in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "reason"),
+    [
+        ("rmm", 40 * MIB, "RMM's pool"),
+        ("handle-for-each-thread", 32 * MIB, "held for a handle of a vendor's library"),
+    ],
+)
+def test_what_a_library_keeps_is_retained(name, size, reason):
+    outcome = trace("cuda", name)
+    assert [(g["bytes"], g["reason"]) for g in outcome.result["retained"]] == [(size, reason)]
+    assert outcome.status == 0
+    assert "no GPU memory leaked" in outcome.err
+
+
+def test_handle_that_is_made_again_and_again_is_a_leak():
+    outcome = trace("cuda", "handle-for-each-call")
+    place = line_marked("cuda_workload", "again")
+    assert found(outcome.result["leaks"], frame=1) == [(40 * MIB, 5, place)]
+
+
+@pytest.mark.parametrize(
+    ("api", "name", "words"),
+    [
+        ("cuda", "capture", "under stream capture"),
+        ("hip", "capture", "under stream capture"),
+        ("cuda", "profiler", "torch.profiler"),
+    ],
+)
+def test_what_tracing_leaves_out_or_takes_away_is_said(api, name, words):
+    assert words in trace(api, name).err
+    assert words not in trace(api, "clean").err
+
+
+def test_tracing_works_without_what_gvisor_lacks():
+    command = workload("as_in_gvisor", *workload("cuda_workload", "forks"))
+    outcome = leaks(*command, env={"HIWATER_CUPTI": str(CUPTI)})
+    assert [group["bytes"] for group in outcome.result["leaks"]] == [2 * MIB, MIB]
+    assert (outcome.status, outcome.value("gpu_allocated")) == (1, 3 * MIB)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to drop it")
+def test_child_that_drops_root_is_no_pass():
+    script = """import ctypes, os, sys
+plugin = ctypes.CDLL(sys.argv[1])
+os.setuid(65534)
+plugin.leak_in_plugin()"""
+    command = ["sh", "-c", '"$1" clean && shift && "$@"', "sh", *workload("hip_workload")]
+    command += [sys.executable, "-c", script, BUILD / "tests/libhip_plugin.so"]
+    outcome = leaks(*command, env={"TMPDIR": "/tmp"})
+    assert (outcome.status, outcome.value("gpu_leaked")) == (3, None)
+    assert "a process of another user cannot write to the trace" in outcome.err
 
 
 def test_cupti_is_found_among_pips_packages():

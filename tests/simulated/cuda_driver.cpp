@@ -48,6 +48,14 @@ CUresult take(unsigned long long* address, std::size_t bytes) {
   return taken != 0 ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
+CUstream captured_stream = nullptr;
+
+/// cuda.h, of cuMemAllocAsync: under capture it makes a node, and the graph owns the allocation.
+CUresult take_in(CUstream stream, unsigned long long* address, std::size_t bytes) {
+  if (!stream || stream != captured_stream) return take(address, bytes);
+  return *address = 0x6000'0000'0000, CUDA_SUCCESS;
+}
+
 CUresult give_back(unsigned long long address) {
   return memory().free(address) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
@@ -128,7 +136,7 @@ CUresult cuMemAllocManaged(CUdeviceptr* address, size_t bytes, unsigned flags) {
   return TRACED(cuMemAllocManaged, take(address, bytes), address, bytes, flags);
 }
 CUresult cuMemAllocAsync(CUdeviceptr* address, size_t bytes, CUstream stream) {
-  return TRACED(cuMemAllocAsync, take(address, bytes), address, bytes, stream);
+  return TRACED(cuMemAllocAsync, take_in(stream, address, bytes), address, bytes, stream);
 }
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t bytes, CUmemoryPool pool,
                                  CUstream stream) {
@@ -142,6 +150,13 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
   const bool refused = stream == reinterpret_cast<CUstream>(0xbad);
   return TRACED(cuMemFreeAsync, refused ? CUDA_ERROR_INVALID_HANDLE : give_back(address), address,
                 stream);
+}
+
+CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode) {
+  return TRACED(cuStreamBeginCapture_v2, (captured_stream = stream, CUDA_SUCCESS), stream, mode);
+}
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  return TRACED(cuStreamEndCapture, (captured_stream = nullptr, CUDA_SUCCESS), stream, graph);
 }
 
 CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t bytes,

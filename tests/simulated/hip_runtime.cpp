@@ -18,6 +18,7 @@ using simulated::stream;
 namespace {
 
 simulated::DeviceMemory device_memory;
+hipStream_t captured_stream = nullptr;
 
 hipError_t publish() {
   if (!std::getenv("HIP_SIMULATION")) return hipSuccess;
@@ -75,6 +76,14 @@ hipError_t hipStreamSynchronize(hipStream_t) { return stream().synchronize(), hi
 hipError_t hipStreamAddCallback(hipStream_t handle, hipStreamCallback_t callback, void* data,
                                 unsigned) {
   return stream().add([=] { callback(handle, hipSuccess, data); }), hipSuccess;
+}
+
+hipError_t hipStreamBeginCapture(hipStream_t handle, hipStreamCaptureMode) {
+  return captured_stream = handle, hipSuccess;
+}
+hipError_t hipStreamIsCapturing(hipStream_t handle, hipStreamCaptureStatus* status) {
+  *status = handle == captured_stream ? hipStreamCaptureStatusActive : hipStreamCaptureStatusNone;
+  return hipSuccess;
 }
 
 hipError_t hipMalloc(void** address, size_t bytes) { return take(address, bytes); }

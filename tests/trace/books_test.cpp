@@ -55,6 +55,16 @@ TEST(UsersPartOf, DropsAStaticCudaRuntimeAndStartUpCode) {
   EXPECT_EQ(stack[0].function, "train()");
 }
 
+TEST(Suppressions, RetainRepeatedHandlesOnlyIfPyTorchCachesThem) {
+  const Suppressions known;
+  const StackFrame plan{.module = "/v/nvidia/cu13/lib/libcufft.so.12"};
+  const StackFrame torch{.module = "/v/torch/lib/libtorch_cuda.so"};
+  const StackFrame extension{.module = "/v/mine.so"};
+  EXPECT_TRUE(known.reason_for({plan, torch}, 50));
+  EXPECT_FALSE(known.reason_for({plan, extension, torch}, 50));
+  EXPECT_TRUE(known.reason_for({plan, extension, torch}, 2));
+}
+
 TEST(Suppressions, KnowThePoolsFromTheStart) {
   const Suppressions known;
   EXPECT_EQ(known.reason_for({{.module = "/v/site-packages/cupy/cuda/memory.cpython-311.so"}}),

@@ -26,6 +26,18 @@ TEST(CuptiDeclarations, HaveTheNumbersOfNvidiasHeaders) {
   EXPECT_SAME_CONSTANT(Call::release_physical, CUPTI_DRIVER_TRACE_CBID_cuMemRelease);
   EXPECT_SAME_CONSTANT(Call::map, CUPTI_DRIVER_TRACE_CBID_cuMemMap);
   EXPECT_SAME_CONSTANT(Call::unmap, CUPTI_DRIVER_TRACE_CBID_cuMemUnmap);
+  EXPECT_SAME_CONSTANT(Call::begin_capture, CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2);
+  EXPECT_SAME_CONSTANT(Call::begin_capture_per_thread,
+                       CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2_ptsz);
+  EXPECT_SAME_CONSTANT(Call::begin_capture_to_graph,
+                       CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCaptureToGraph);
+  EXPECT_SAME_CONSTANT(Call::begin_capture_to_graph_per_thread,
+                       CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCaptureToGraph_ptsz);
+  EXPECT_SAME_CONSTANT(Call::end_capture, CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture);
+  EXPECT_SAME_CONSTANT(Call::end_capture_per_thread,
+                       CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture_ptsz);
+  EXPECT_SAME_CONSTANT(MemoryProperties::Location::device, CU_MEM_LOCATION_TYPE_DEVICE);
+  EXPECT_SAME_CONSTANT(not_initialized, CUPTI_ERROR_NOT_INITIALIZED);
   EXPECT_SAME_CONSTANT(Domain::driver, CUPTI_CB_DOMAIN_DRIVER_API);
   EXPECT_SAME_CONSTANT(Domain::resource, CUPTI_CB_DOMAIN_RESOURCE);
   EXPECT_SAME_CONSTANT(CallData::Site::exit, CUPTI_API_EXIT);
@@ -49,6 +61,8 @@ TEST(CuptiDeclarations, HaveTheLayoutOfNvidiasHeaders) {
   EXPECT_SAME_FIELD(Allocate, bytes, cuMemAllocFromPoolAsync_ptsz_params, bytesize);
   EXPECT_SAME_FIELD(Allocate, bytes, cuMemCreate_params, size);
   EXPECT_SAME_FIELD(Allocate, address, cuMemRetainAllocationHandle_params, handle);
+  EXPECT_SAME_FIELD(CreatePhysical, properties, cuMemCreate_params, prop);
+  EXPECT_EQ(offsetof(MemoryProperties, location), offsetof(CUmemAllocationProp, location.type));
   EXPECT_SAME_FIELD(AllocatePitched, pitch, cuMemAllocPitch_v2_params, pPitch);
   EXPECT_SAME_FIELD(AllocatePitched, height, cuMemAllocPitch_v2_params, Height);
   EXPECT_SAME_FIELD(Range, address, cuMemFree_v2_params, dptr);

@@ -32,6 +32,8 @@ TEST(HipInterposers, MatchAmdsHeader) {
   EXPECT_SIGNATURE(MemUnmap, decltype(&hipMemUnmap));
   EXPECT_SIGNATURE(DeviceReset, decltype(&hipDeviceReset));
   EXPECT_SIGNATURE(GetDevice, decltype(&hipGetDevice));
+  EXPECT_SIGNATURE(StreamIsCapturing, decltype(&hipStreamIsCapturing));
+  EXPECT_SAME_CONSTANT(capture_active, hipStreamCaptureStatusActive);
   EXPECT_EQ(sizeof(PitchedPointer), sizeof(hipPitchedPtr));
   EXPECT_SAME_FIELD(PitchedPointer, pitch, hipPitchedPtr, pitch);
   EXPECT_SAME_FIELD(Extent, height, hipExtent, height);

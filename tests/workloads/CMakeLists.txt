@@ -1,6 +1,8 @@
 add_executable(memory_workload memory_workload.cpp)
 target_link_libraries(memory_workload PRIVATE Threads::Threads)
 
+add_executable(as_in_gvisor as_in_gvisor.cpp)
+
 # Optimised, as users' programs are, but with every call keeping its frame and its own line.
 function(traced_workload name kind)
   cmake_parse_arguments(PARSE_ARGV 2 workload "" "" "SOURCES;USES")
@@ -17,7 +19,8 @@ endfunction()
 traced_workload(opencl_workload PROGRAM SOURCES opencl_workload.cpp
                 USES hiwater_opencl_headers OpenCL::OpenCL)
 traced_workload(opencl_by_dlopen PROGRAM SOURCES opencl_by_dlopen.cpp USES hiwater_opencl_headers)
-traced_workload(cuda_workload PROGRAM SOURCES cuda_workload.cpp USES vendor_headers simulated_cuda)
+traced_workload(cuda_workload PROGRAM SOURCES cuda_workload.cpp
+                USES vendor_headers simulated_cuda simulated_cublas)
 traced_workload(hip_workload PROGRAM SOURCES hip_workload.cpp USES vendor_headers simulated_hip)
 traced_workload(hip_plugin MODULE SOURCES hip_plugin.cpp USES vendor_headers simulated_hip)
 

@@ -1,11 +1,24 @@
 // Programs for the simulated CUDA driver. A comment "@name" marks the line that a test expects.
 
 #include <cuda.h>
+#include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <array>
+#include <latch>
 #include <thread>
 
 #include "named.hpp"
+
+extern "C" int cublasCreate_v2(CUdeviceptr* handle);
+
+namespace rmm::inline v26_10::mr::detail {
+[[gnu::noinline]] void pool_memory_resource_impl() {
+  CUdeviceptr block = 0;
+  require(cuMemAlloc(&block, 40 * mib) == CUDA_SUCCESS);
+}
+}  // namespace rmm::inline v26_10::mr::detail
 
 namespace c10::cuda::CUDACachingAllocator {
 [[gnu::noinline]] void grow_pool() {
@@ -76,6 +89,58 @@ void threads() {
   }
 }
 
+void handle_for_each_thread() {
+  std::array<std::jthread, 4> workers;
+  static std::latch all_made(workers.size());
+  for (std::jthread& worker : workers) {
+    worker = std::jthread([] {
+      CUdeviceptr handle = 0;
+      cublasCreate_v2(&handle);
+      all_made.arrive_and_wait();
+    });
+  }
+}
+
+void handle_for_each_call() {
+  const volatile int calls = 5;  // Or the loop is unrolled into five stacks.
+  for (int i = 0; i < calls; ++i) cublasCreate_v2(&block);  // @again
+}
+
+void host_memory() {
+  CUmemGenericAllocationHandle handle = 0;
+  CUmemAllocationProp kind{.location = {CU_MEM_LOCATION_TYPE_HOST_NUMA}};
+  cuMemCreate(&handle, 4 * mib, &kind, 0);
+  kind.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  cuMemCreate(&handle, 2 * mib, &kind, 0);  // @on-device
+}
+
+void capture() {
+  auto* const stream = reinterpret_cast<CUstream>(7);
+  CUgraph graph = nullptr;
+  cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+  cuMemAllocAsync(&block, 4 * mib, stream);
+  cuStreamEndCapture(stream, &graph);
+  cuMemAllocAsync(&block, 2 * mib, stream);  // @after-capture
+}
+
+void profiler() {
+  using Subscribe = int(void**, void*, void*);
+  auto* subscribe = reinterpret_cast<Subscribe*>(::dlsym(RTLD_DEFAULT, "cuptiSubscribe"));
+  void* subscriber = nullptr;
+  require(subscribe(&subscriber, nullptr, nullptr) == 39);
+}
+
+/// The child frees its copy of the parent's address, which must not settle the parent's leak.
+void forks() {
+  cuMemAlloc(&block, 2 * mib);  // @parent
+  if (::fork() == 0) {
+    cuMemFree(block);
+    cuMemAlloc(&block, mib);  // @child
+    ::_exit(0);
+  }
+  ::wait(nullptr);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -91,5 +156,12 @@ int main(int argc, char** argv) {
                     {"virtual", virtual_memory},
                     {"contexts", contexts},
                     {"threads", threads},
+                    {"handle-for-each-thread", handle_for_each_thread},
+                    {"handle-for-each-call", handle_for_each_call},
+                    {"host-memory", host_memory},
+                    {"capture", capture},
+                    {"profiler", profiler},
+                    {"forks", forks},
+                    {"rmm", rmm::mr::detail::pool_memory_resource_impl},
                     {"torch", c10::cuda::CUDACachingAllocator::grow_pool}});
 }

@@ -33,8 +33,20 @@ void clean() {
   succeed(hipDeviceReset());
 }
 
+void reset() {
+  succeed(hipMallocAsync(&block, 3 * mib, nullptr));
+  succeed(hipDeviceReset());
+}
+
+void capture() {
+  auto* const stream = reinterpret_cast<hipStream_t>(7);
+  succeed(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+  succeed(hipMallocAsync(&block, 3 * mib, stream));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  return run_named(argc, argv, {{"kinds", kinds}, {"clean", clean}});
+  return run_named(argc, argv,
+                   {{"kinds", kinds}, {"clean", clean}, {"reset", reset}, {"capture", capture}});
 }

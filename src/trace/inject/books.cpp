@@ -1,5 +1,9 @@
 #include "trace/inject/books.hpp"
 
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <cstdlib>
 #include <cstring>
 
 namespace hiwater::inject {
@@ -15,6 +19,18 @@ trace::Offset Books::text(const char* content) {
   return offset;
 }
 
+/// Resolved here and now, since a name may be relative to a folder that the program will leave.
+trace::Offset Books::module_path(const CodePlace& place) {
+  if (!place.module) return 0;
+  const std::uint64_t hash = hash_of(place.module, place.bias);
+  if (const Placed* known = modules_.find(hash)) return known->offset;
+  std::array<char, PATH_MAX> path;
+  const char* name = place.module[0] != '\0' ? place.module : "/proc/self/exe";
+  const trace::Offset offset = text(::realpath(name, path.data()) ? path.data() : place.module);
+  modules_.put({hash, offset});
+  return offset;
+}
+
 trace::Offset Books::entry_for(const CallStack& stack, trace::Api api) {
   if (const Placed* known = stacks_.find(stack.hash)) return known->offset;
   const auto depth = static_cast<std::uint32_t>(stack.depth + stack.python_depth);
@@ -22,14 +38,15 @@ trace::Offset Books::entry_for(const CallStack& stack, trace::Api api) {
       file_.append(sizeof(trace::StackEntry) + depth * sizeof(trace::Frame));
   if (offset == 0) return 0;
 
+  // A library's constructor may allocate, holding the loader's lock while it waits for ours.
+  file_.unlock();
+  const CodePlaces places = locate(stack);
+  file_.lock();
+
   auto* frame = &file_.at<trace::Frame>(offset + sizeof(trace::StackEntry));
   for (int i = 0; i < stack.depth; ++i) {
-    // A library's constructor may allocate, holding the loader's lock while it waits for ours.
-    CodePlace place;
-    file_.unlock();
-    locate(stack.addresses[i], place);
-    file_.lock();
-    *frame++ = {place.address, text(place.module.data())};
+    *frame++ = {reinterpret_cast<std::uintptr_t>(stack.addresses[i]) - places[i].bias,
+                module_path(places[i])};
   }
   for (int i = 0; i < stack.python_depth; ++i) {
     const PythonFrame& python = stack.python[i];
@@ -37,7 +54,8 @@ trace::Offset Books::entry_for(const CallStack& stack, trace::Api api) {
   }
   file_.at<trace::StackEntry>(offset) = {file_.header().stacks, file_.own_process(), api, depth};
   file_.header().stacks = offset;  // Last, so that a kill leaves no half-made entry in the list.
-  return stacks_.put({stack.hash, offset}) ? offset : 0;
+  stacks_.put({stack.hash, offset});
+  return offset;
 }
 
 void Books::change_owned(const Allocation& allocation, int sign) {
@@ -47,15 +65,25 @@ void Books::change_owned(const Allocation& allocation, int sign) {
 
 void Books::add(const Allocation& allocation) {
   destroy(allocation.key);  // If the address is handed out again, it was freed in some other way.
-  if (allocation.stack == 0 || !allocations_.put(allocation)) return mark_dropped();
+  if (allocation.stack == 0) return;
+  if (!allocations_.put(allocation)) return mark_dropped(ENOMEM);
   change_owned(allocation, +1);
   file_.change_live(file_.at<trace::StackEntry>(allocation.stack),
                     {static_cast<std::int64_t>(allocation.bytes), 1});
 }
 
+void Books::extend_streak(const Allocation& allocation) {
+  if (allocation.stack == 0) return;
+  auto& stack = file_.at<trace::StackEntry>(allocation.stack);
+  const std::uint64_t maker = ::pthread_self() + 31 * allocation.owner;
+  stack.streak = std::min(maker == stack.last_maker ? stack.streak + 1 : 1, stack.owned.count);
+  stack.longest_streak = std::max(stack.longest_streak, stack.streak);
+  stack.last_maker = maker;
+}
+
 void Books::add_view(const Allocation& view) {
   retain(view.base);
-  if (!allocations_.put(view)) mark_dropped();
+  if (!allocations_.put(view)) mark_dropped(ENOMEM);
 }
 
 void Books::retain(std::uint64_t key) {

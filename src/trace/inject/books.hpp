@@ -13,10 +13,11 @@ class Books {
  public:
   SharedFile& file() { return file_; }
 
-  /// 0 if there is no room. For a new stack it lets go of the lock now and then.
+  /// 0 if there is no room. For a new stack it lets go of the lock for a moment.
   trace::Offset entry_for(const CallStack& stack, trace::Api api);
 
   void add(const Allocation& allocation);
+  void extend_streak(const Allocation& allocation);
   void add_view(const Allocation& view);
   void retain(std::uint64_t key);
   Allocation release(std::uint64_t key);
@@ -30,12 +31,14 @@ class Books {
   };
 
   trace::Offset text(const char* content);
+  trace::Offset module_path(const CodePlace& place);
   void change_owned(const Allocation& allocation, int sign);
 
   SharedFile file_;
   Table<Allocation> allocations_;
   Table<Placed> stacks_;
   Table<Placed> texts_;
+  Table<Placed> modules_;
 };
 
 }  // namespace hiwater::inject

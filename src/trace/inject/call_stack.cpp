@@ -5,9 +5,8 @@
 #include <link.h>
 
 #include <atomic>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
+#include <span>
 
 namespace hiwater::inject {
 namespace {
@@ -76,17 +75,27 @@ bool is_exiting() {
   return false;
 }
 
-void locate(const void* address, CodePlace& place) {
-  Dl_info unused{};
-  link_map* module = nullptr;
-  place.module[0] = '\0';
-  place.address = reinterpret_cast<std::uintptr_t>(address);
-  if (::dladdr1(address, &unused, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) == 0) return;
-  place.address -= module->l_addr;
-  const char* name = module->l_name[0] != '\0' ? module->l_name : "/proc/self/exe";
-  if (!::realpath(name, place.module.data())) {
-    std::snprintf(place.module.data(), place.module.size(), "%s", module->l_name);
-  }
+CodePlaces locate(const CallStack& stack) {
+  struct Search {
+    const CallStack& stack;
+    CodePlaces places{};
+  } search{stack};
+  // Not dladdr, which also looks through all of a module's symbols.
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* module, std::size_t, void* data) {
+        auto& [calls, places] = *static_cast<Search*>(data);
+        for (const ElfW(Phdr) & segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+          if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
+          const std::uintptr_t start = module->dlpi_addr + segment.p_vaddr;
+          for (int i = 0; i < calls.depth; ++i) {
+            if (reinterpret_cast<std::uintptr_t>(calls.addresses[i]) - start <= segment.p_memsz)
+              places[i] = {module->dlpi_name, module->dlpi_addr};
+          }
+        }
+        return 0;
+      },
+      &search);
+  return search.places;
 }
 
 }  // namespace hiwater::inject

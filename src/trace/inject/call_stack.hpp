@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <climits>
+
 #include <cstdint>
 
 namespace hiwater::inject {
@@ -13,8 +13,10 @@ struct PythonFrame {
   int line;
 };
 
+constexpr std::size_t most_native_frames = 64;
+
 struct CallStack {
-  std::array<void*, 64> addresses;
+  std::array<void*, most_native_frames> addresses;
   int depth;
   std::array<PythonFrame, 24> python;
   int python_depth;
@@ -28,13 +30,15 @@ void capture(CallStack& stack);
 bool is_exiting();
 
 struct CodePlace {
-  std::array<char, PATH_MAX> module;
-  std::uint64_t address;  ///< Within the module.
+  const char* module;  ///< The loader's name, valid while the frame runs. Empty for the program.
+  std::uint64_t bias;  ///< From an address in its file to one in memory.
 };
+
+using CodePlaces = std::array<CodePlace, most_native_frames>;
 
 /// Done when a stack is first seen, since the module may be unloaded later. Takes the loader's
 /// lock.
-void locate(const void* address, CodePlace& place);
+CodePlaces locate(const CallStack& stack);
 
 std::uint64_t hash_of(const char* text, std::uint64_t hash = 1);
 

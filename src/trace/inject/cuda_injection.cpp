@@ -4,12 +4,14 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
 #include <climits>
 #include <cstdio>
 #include <cstring>
 #include <initializer_list>
 
 #include "trace/inject/cupti_abi.hpp"
+#include "trace/inject/real_function.hpp"
 #include "trace/inject/recorder.hpp"
 
 namespace hiwater::inject {
@@ -31,7 +33,13 @@ constexpr std::array followed_calls{Call::allocate,
                                     Call::retain_physical,
                                     Call::release_physical,
                                     Call::map,
-                                    Call::unmap};
+                                    Call::unmap,
+                                    Call::begin_capture,
+                                    Call::begin_capture_per_thread,
+                                    Call::begin_capture_to_graph,
+                                    Call::begin_capture_to_graph_per_thread,
+                                    Call::end_capture,
+                                    Call::end_capture_per_thread};
 
 template <class Parameters>
 const Parameters& parameters_of(const cupti::CallData& data) {
@@ -39,6 +47,34 @@ const Parameters& parameters_of(const cupti::CallData& data) {
 }
 
 thread_local Allocation being_freed;
+
+/// Under capture, a stream-ordered allocation only adds a node to a graph. Other streams join a
+/// capture through events, and a callback may not ask the driver, so this goes by thread.
+class Captures {
+ public:
+  void begin() {
+    if (open_++ == 0) ++spell_;
+    spell_of_thread = spell_;
+  }
+
+  void end() {
+    for (int open = open_; open > 0 && !open_.compare_exchange_weak(open, open - 1);) {
+    }
+  }
+
+  bool include_this_thread() const { return open_ > 0 && spell_of_thread == spell_; }
+
+ private:
+  std::atomic<int> open_;
+  std::atomic<int> spell_;  // Numbers the times in which any is open.
+  static inline thread_local int spell_of_thread = 0;
+};
+
+constinit Captures captures;
+
+bool is_on_device(const cupti::MemoryProperties* properties) {
+  return !properties || properties->location == cupti::MemoryProperties::Location::device;
+}
 
 void on_entry(Call call, const cupti::CallData& data) {
   const auto address = [&] { return *static_cast<const std::uint64_t*>(data.parameters); };
@@ -49,6 +85,8 @@ void on_entry(Call call, const cupti::CallData& data) {
     released(key_of(Space::physical_handle, address()));
   } else if (call == Call::unmap) {
     unmapped(address(), parameters_of<cupti::Range>(data).bytes);
+  } else if (call == Call::end_capture || call == Call::end_capture_per_thread) {
+    captures.end();  // One that was invalidated ends with an error.
   }
 }
 
@@ -66,8 +104,17 @@ void on_success(Call call, const cupti::CallData& data) {
     case Call::allocate_async:
     case Call::allocate_async_per_thread:
     case Call::allocate_from_pool:
-    case Call::allocate_from_pool_per_thread: return add(Space::pointer, 0);
-    case Call::create_physical: return add(Space::physical_handle, 0);
+    case Call::allocate_from_pool_per_thread:
+      return captures.include_this_thread() ? report(trace::Caveat::graph_allocates)
+                                            : add(Space::pointer, 0);
+    case Call::create_physical:  // NCCL takes host memory in this way too.
+      if (is_on_device(parameters_of<cupti::CreatePhysical>(data).properties))
+        add(Space::physical_handle, 0);
+      return;
+    case Call::begin_capture:
+    case Call::begin_capture_per_thread:
+    case Call::begin_capture_to_graph:
+    case Call::begin_capture_to_graph_per_thread: return captures.begin();
     case Call::allocate_pitched: {
       const auto& block = parameters_of<cupti::AllocatePitched>(data);
       return allocated(trace::Api::cuda, {key_of(Space::pointer, *block.address),
@@ -97,6 +144,7 @@ void on_callback(void*, cupti::Domain domain, std::uint32_t id, const void* deta
 }
 
 constexpr int no_cupti = -1;
+std::atomic<bool> holds_cupti;
 
 /// Returns CUPTI's status.
 int subscribe_with(const char* library_name, int flags) {
@@ -135,6 +183,14 @@ int subscribe_to_cupti(const char* paths) {
 
 }  // namespace
 
+/// CUPTI takes one subscriber, and a profiler that is refused goes on without its CUDA events.
+HIWATER_EXPORT int cuptiSubscribe(void** subscriber, cupti::Callback* callback, void* data) {
+  auto* real = reinterpret_cast<cupti::Subscribe*>(real_function(__func__, "libcupti"));
+  const int status = real ? real(subscriber, callback, data) : cupti::not_initialized;
+  if (status == cupti::multiple_subscribers && holds_cupti) report(trace::Caveat::profiler_refused);
+  return status;
+}
+
 HIWATER_EXPORT int InitializeInjection() {
   const trace::Header* header = settings();
   if (!header) return 1;
@@ -146,6 +202,7 @@ HIWATER_EXPORT int InitializeInjection() {
   }
   const int status = subscribe_to_cupti(header->cupti_paths.data());
   if (status == 0) {
+    holds_cupti = true;
     announce(trace::Api::cuda);
   } else if (status == no_cupti) {
     report_trouble(

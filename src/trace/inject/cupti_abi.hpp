@@ -10,6 +10,7 @@ namespace hiwater::cupti {
 
 enum class Domain : std::uint32_t { driver = 1, resource = 3 };
 
+constexpr int not_initialized = 15;
 constexpr int multiple_subscribers = 39;
 constexpr std::uint32_t context_destroy_starting = 2;
 
@@ -29,6 +30,12 @@ enum class Call : std::uint32_t {
   release_physical = 550,
   map = 551,
   unmap = 552,
+  begin_capture = 539,
+  begin_capture_per_thread = 540,
+  begin_capture_to_graph = 720,
+  begin_capture_to_graph_per_thread = 721,
+  end_capture = 497,
+  end_capture_per_thread = 498,
 };
 
 /// Only the leading fields of each struct are declared.
@@ -49,6 +56,17 @@ struct ResourceData {
 struct Allocate {
   const std::uint64_t* address;
   std::size_t bytes;
+};
+
+struct MemoryProperties {
+  std::uint32_t type;
+  std::uint32_t handle_types;
+  enum class Location : std::uint32_t { device = 1 } location;
+};
+
+struct CreatePhysical {
+  Allocate block;
+  const MemoryProperties* properties;
 };
 
 struct AllocatePitched {

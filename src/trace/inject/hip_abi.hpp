@@ -20,6 +20,7 @@ struct Extent {
   std::size_t depth;
 };
 
+constexpr int capture_active = 1;
 constexpr int shared_object_symbol_not_found = 302;
 
 using Malloc = int(void** pointer, std::size_t bytes);
@@ -39,5 +40,6 @@ using MemMap = int(void* address, std::size_t bytes, std::size_t offset, void* h
 using MemUnmap = int(void* address, std::size_t bytes);
 using DeviceReset = int();
 using GetDevice = int(int* device);
+using StreamIsCapturing = int(void* stream, int* status);
 
 }  // namespace hiwater::hip

@@ -42,7 +42,7 @@ std::uint64_t current_device() {
 
 bool counts(int status) { return status == 0 && call_depth == 0; }
 
-/// Pools and physical memory outlive a reset, so they have no owner.
+/// A reset releases the device's pools too, unlike CUDA's. Physical memory outlives it.
 enum class Freed { at_reset, by_hand };
 
 int after_allocating(int status, void* const* pointer, std::size_t bytes, Freed freed,
@@ -52,6 +52,18 @@ int after_allocating(int status, void* const* pointer, std::size_t bytes, Freed 
               {key_of(space, *pointer), bytes, freed == Freed::at_reset ? current_device() : 0});
   }
   return status;
+}
+
+/// Under capture, such a call only adds a node to a graph. The null stream is never captured.
+int after_allocating_in(void* stream, int status, void* const* pointer, std::size_t bytes) {
+  static constinit Real is_capturing("hipStreamIsCapturing");
+  int capture = 0;
+  if (counts(status) && stream && is_capturing(stream, &capture) == 0 &&
+      capture == hip::capture_active) {
+    report(trace::Caveat::graph_allocates);
+    return status;
+  }
+  return after_allocating(status, pointer, bytes, Freed::at_reset);
 }
 
 template <class... More>
@@ -102,12 +114,12 @@ int hipExtMallocWithFlags(void** pointer, std::size_t bytes, unsigned flags) {
 
 int hipMallocAsync(void** pointer, std::size_t bytes, void* stream) {
   static constinit Real real(__func__);
-  return after_allocating(real(pointer, bytes, stream), pointer, bytes, Freed::by_hand);
+  return after_allocating_in(stream, real(pointer, bytes, stream), pointer, bytes);
 }
 
 int hipMallocFromPoolAsync(void** pointer, std::size_t bytes, void* pool, void* stream) {
   static constinit Real real(__func__);
-  return after_allocating(real(pointer, bytes, pool, stream), pointer, bytes, Freed::by_hand);
+  return after_allocating_in(stream, real(pointer, bytes, pool, stream), pointer, bytes);
 }
 
 int hipMallocPitch(void** pointer, std::size_t* pitch, std::size_t width, std::size_t height) {

@@ -1,6 +1,7 @@
 #include "trace/inject/recorder.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
@@ -17,36 +18,36 @@ enum class Phase { fresh, attaching, attached, failed };
 /// On a page that the kernel zeroes in a forked child, which so starts afresh with no handler,
 /// however it was forked and whatever locks other threads held.
 struct Process {
+  pid_t unwiped_of;  ///< gVisor cannot do that. There, a child knows its parent's page by this.
   std::atomic<Phase> phase;
   Books books;
 };
 
 Process* this_process() {
   static std::atomic<Process*> page;
-  if (Process* known = page.load(std::memory_order_acquire)) return known;
+  Process* known = page.load(std::memory_order_acquire);
+  if (known && (known->unwiped_of == 0 || known->unwiped_of == ::getpid())) return known;
   void* fresh =
       ::mmap(nullptr, sizeof(Process), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (fresh == MAP_FAILED) return nullptr;
-  Process* expected = nullptr;
-  if (::madvise(fresh, sizeof(Process), MADV_WIPEONFORK) != 0 ||
-      !page.compare_exchange_strong(expected, static_cast<Process*>(fresh))) {
-    ::munmap(fresh, sizeof(Process));
-  }
+  auto* own = static_cast<Process*>(fresh);
+  if (::madvise(own, sizeof(Process), MADV_WIPEONFORK) != 0) own->unwiped_of = ::getpid();
+  if (!page.compare_exchange_strong(known, own)) ::munmap(own, sizeof(Process));
   return page;
 }
 
 Books* attached_books() {
   Process* process = this_process();
-  if (process && process->phase.load(std::memory_order_acquire) == Phase::attached)
-    return &process->books;
-  if (Phase fresh = Phase::fresh;
-      process && process->phase.compare_exchange_strong(fresh, Phase::attaching)) {
+  if (!process) {
+    mark_dropped(ENOMEM);
+    return nullptr;
+  }
+  if (process->phase.load(std::memory_order_acquire) == Phase::attached) return &process->books;
+  if (Phase fresh = Phase::fresh; process->phase.compare_exchange_strong(fresh, Phase::attaching)) {
     process->phase = process->books.file().attach() ? Phase::attached : Phase::failed;
   }
-  while (process && process->phase == Phase::attaching) ::sched_yield();
-  if (process && process->phase == Phase::attached) return &process->books;
-  mark_dropped();
-  return nullptr;
+  while (process->phase == Phase::attaching) ::sched_yield();
+  return process->phase == Phase::attached ? &process->books : nullptr;
 }
 
 template <class Work>
@@ -69,6 +70,11 @@ void with_locked_books(Work work) {
 
 void announce(trace::Api api) {
   with_locked_books([&](Books& books) { books.file().header().attached[std::size_t(api)] = true; });
+}
+
+void report(trace::Caveat caveat) {
+  with_locked_books(
+      [&](Books& books) { books.file().header().caveats[std::size_t(caveat)] = true; });
 }
 
 void report_trouble(const char* format, ...) {
@@ -94,6 +100,7 @@ void allocated(trace::Api api, Allocation allocation) {
     books.file().lock();
     allocation.stack = books.entry_for(stack, api);
     books.add(allocation);
+    books.extend_streak(allocation);
     books.file().unlock();
   });
 }

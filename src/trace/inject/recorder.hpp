@@ -33,6 +33,8 @@ struct Allocation {
 
 void announce(trace::Api api);
 
+void report(trace::Caveat caveat);
+
 /// The first report is kept, and shown to the user.
 [[gnu::format(printf, 1, 2)]] void report_trouble(const char* format, ...);
 

@@ -12,6 +12,8 @@
 #include <cstdio>
 #include <cstring>
 
+#include "trace/liveness.hpp"
+
 namespace hiwater::inject {
 namespace {
 
@@ -32,13 +34,18 @@ std::array<char, PATH_MAX> beside_library(const char* name) {
   return path;
 }
 
-struct flock byte_of(Offset process) {
-  return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = process, .l_len = 1};
+Offset no_room(int error) {
+  mark_dropped(error);
+  return 0;
 }
 
 }  // namespace
 
-void mark_dropped() { ::mkdir(beside_library(dropped_marker).data(), 0700); }
+void mark_dropped(int error) {
+  std::array<char, 32> marker;
+  std::snprintf(marker.data(), marker.size(), "%s/%d", dropped_folder, error);
+  ::mkdir(beside_library(marker.data()).data(), 0700);
+}
 
 /// -1 too if the file has been replaced by a later run's.
 int SharedFile::open_file() const {
@@ -47,6 +54,7 @@ int SharedFile::open_file() const {
   if (file < 0 || inode_ == 0 || (::fstat(file, &status) == 0 && status.st_ino == inode_))
     return file;
   ::close(file);
+  errno = ESTALE;
   return -1;
 }
 
@@ -56,16 +64,18 @@ bool SharedFile::attach() {
   void* mapping = file < 0 || ::fstat(file, &status) != 0
                       ? MAP_FAILED
                       : ::mmap(nullptr, most_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  if (mapping != MAP_FAILED) {
+  if (mapping == MAP_FAILED) {
+    mark_dropped(errno);
+  } else {
     // The mapping keeps the open file, and so its lock, until exit or exec. A fork gets neither.
     ::madvise(mapping, most_bytes, MADV_DONTFORK);
     base_ = static_cast<char*>(mapping);
     inode_ = status.st_ino;
     lock();
-    const Offset entry = append(sizeof(ProcessEntry));
-    if (struct flock alive = byte_of(entry);
-        entry != 0 && ::fcntl(file, F_OFD_SETLK, &alive) == 0) {
-      at<ProcessEntry>(entry) = {.next_running = header().running_processes, .pid = ::getpid()};
+    if (const Offset entry = append(sizeof(ProcessEntry)); entry != 0) {
+      at<ProcessEntry>(entry) = {.next_running = header().running_processes,
+                                 .pid = ::getpid(),
+                                 .holds_lock = take_life_lock(file, entry)};
       header().running_processes = own_process_ = entry;
     }
     unlock();
@@ -95,11 +105,12 @@ Offset SharedFile::append(std::size_t bytes) {
     const std::uint64_t wanted = end + growth_bytes;
     rlimit limit{};
     ::getrlimit(RLIMIT_FSIZE, &limit);
-    const int file = wanted <= most_bytes && wanted <= limit.rlim_cur ? open_file() : -1;
-    if (file < 0) return 0;
-    const bool grown = ::posix_fallocate(file, off_t(start), off_t(wanted - start)) == 0;
+    if (wanted > most_bytes || wanted > limit.rlim_cur) return no_room(EFBIG);
+    const int file = open_file();
+    if (file < 0) return no_room(errno);
+    const int error = ::posix_fallocate(file, off_t(start), off_t(wanted - start));
     ::close(file);
-    if (!grown) return 0;
+    if (error != 0) return no_room(error);
     header().reserved = wanted;
   }
   header().used = end;
@@ -109,12 +120,10 @@ Offset SharedFile::append(std::size_t bytes) {
 /// The driver frees what an ended process held, so that must not count towards a later peak.
 void SharedFile::retire_ended_processes() {
   const int file = open_file();
-  if (file < 0) return mark_dropped();
+  if (file < 0) return mark_dropped(errno);
   for (Offset* link = &header().running_processes; *link != 0;) {
     auto& process = at<ProcessEntry>(*link);
-    struct flock alive = byte_of(*link);
-    if (*link == own_process_ || ::fcntl(file, F_OFD_GETLK, &alive) != 0 ||
-        alive.l_type != F_UNLCK) {
+    if (*link == own_process_ || is_running(file, *link, process)) {
       link = &process.next_running;
       continue;
     }

@@ -24,7 +24,7 @@ class SharedFile {
     return *reinterpret_cast<Entry*>(base_ + offset);
   }
 
-  /// Zeroed room, or 0 when the file cannot grow.
+  /// Zeroed room, or 0 when the file cannot grow, which is marked.
   trace::Offset append(std::size_t bytes);
 
   /// Moves a stack's live amount, and the totals and the peak with it.
@@ -39,7 +39,7 @@ class SharedFile {
   trace::Offset own_process_ = 0;
 };
 
-/// Voids the verdict.
-void mark_dropped();
+/// Voids the verdict, with an errno for its cause.
+void mark_dropped(int error);
 
 }  // namespace hiwater::inject
