@@ -71,9 +71,10 @@ def test_only_the_program_has_the_commands():
 
 
 def test_what_runs_inside_the_target_includes_only_its_own():
-    for source in (SRC / "trace/inject").glob("*.[ch]pp"):
+    shared = {"trace/layout.hpp", "trace/liveness.hpp", "base/loaded_library.hpp"}
+    for source in [*(SRC / "trace/inject").glob("*.[ch]pp"), *(SRC / path for path in shared)]:
         for path in re.findall(r'#include "(.*)"', source.read_text()):
-            assert path.startswith("trace/inject/") or path == "trace/layout.hpp", source
+            assert path.startswith("trace/inject/") or path in shared, source
 
 
 def test_no_flag_is_named_below_the_doors():

@@ -4,7 +4,7 @@
 #include "base/clock.hpp"
 #include "bench/benchmark_body.hpp"
 #include "binding.hpp"
-#include "measure/gpu/observer.hpp"
+#include "measure/gpu/patience.hpp"
 #include "measure/gpu/used_memory_peak.hpp"
 #include "measure/scope/open_scope.hpp"
 #include "ops/gpu_choice.hpp"
@@ -29,7 +29,10 @@ class PythonScope {
   ~PythonScope() { close(); }
 
   Figures stop() {
-    close();
+    {
+      const nb::gil_scoped_release unlocked;
+      close();
+    }
     Figures figures;
     for (const Metric& metric : metrics_) {
       const Reading<double> exact = metric.figure.exact();
@@ -56,7 +59,7 @@ class PythonScope {
 
 void bind_scopes(nb::module_& module) {
   nb::class_<PythonScope>(module, "Scope")
-      .def(nb::init<double>(), nb::arg("gpu_interval"))
+      .def(nb::init<double>(), nb::arg("gpu_interval"), WithoutGil())
       .def("stop", &PythonScope::stop);
 
   nb::class_<UsedMemoryPeak>(module, "UsedMemoryPeak")
@@ -67,7 +70,7 @@ void bind_scopes(nb::module_& module) {
             gpus.resize(std::min(gpus.size(), count.value_or(gpus.size())));
             new (self) UsedMemoryPeak(std::move(gpus));
           },
-          nb::arg("count").none())
+          nb::arg("count").none(), WithoutGil())
       .def("stop", &UsedMemoryPeak::stop, WithoutGil());
 
   nb::class_<OpenClCounter>(module, "OpenClCounter")
@@ -111,7 +114,7 @@ void bind_leaks(nb::module_& module) {
             new (self) LeakBracket(find_and_choose_gpus("").chosen,
                                    {tolerance, settle, std::move(live_bytes).value_or(nullptr)});
           },
-          nb::arg("tolerance"), nb::arg("settle"), nb::arg("live_bytes").none())
+          nb::arg("tolerance"), nb::arg("settle"), nb::arg("live_bytes").none(), WithoutGil())
       .def("check", &LeakBracket::check, WithoutGil())
       .def("repeat", &LeakBracket::repeat, WithoutGil());
 }
@@ -131,6 +134,7 @@ std::string benchmark(const nb::typed<nb::callable, void(int)>& repeat, const st
                       reinterpret_cast<void*>(handle)};
   SamplingPlan plan{time_limit, iterations, warmup};
   if (each_call_alone) plan.largest_batch = 1;
+  plan.device_time_of_every_call = each_call_alone;
   return results_json(
       {.results = {benchmark_body({{}, loop, cold ? Cache::cold : Cache::hot},
                                   api.empty() ? nullptr : &stream, plan,

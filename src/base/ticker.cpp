@@ -1,10 +1,12 @@
 #include "base/ticker.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
+#include <cstdio>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -12,6 +14,8 @@
 
 namespace hiwater {
 namespace {
+
+constexpr double wait_after_failure_seconds = 0.1;
 
 std::atomic<int> stuck_threads = 0;
 
@@ -30,6 +34,19 @@ struct Ticker::Shared {
   bool left_behind = false;
   std::optional<double> new_wait_seconds;
 
+  std::array<char, 256> failure{};  // Not a string: what was thrown may be bad_alloc.
+
+  /// An exception that left this thread would end the process, which may be the user's.
+  double call(const Tick& tick, bool last) {
+    try {
+      return tick(last);
+    } catch (const std::exception& error) {
+      const std::lock_guard lock(mutex);
+      std::snprintf(failure.data(), failure.size(), "sampling failed: %s", error.what());
+      return wait_after_failure_seconds;
+    }
+  }
+
   void run(const Tick& tick, double wait_seconds) {
     std::unique_lock lock(mutex);
     for (bool last = false; !last && !left_behind;) {
@@ -40,7 +57,7 @@ struct Ticker::Shared {
       }
       last = stopping;
       lock.unlock();
-      wait_seconds = tick(last);
+      wait_seconds = call(tick, last);
       lock.lock();
     }
     stopped = true;
@@ -80,6 +97,12 @@ bool Ticker::stop(double patience_seconds) {
   lock.unlock();
   in_time ? shared_->thread.join() : shared_->thread.detach();
   return in_time;
+}
+
+std::optional<std::string> Ticker::take_failure() {
+  const std::lock_guard lock(shared_->mutex);
+  if (shared_->failure[0] == '\0') return std::nullopt;
+  return std::exchange(shared_->failure, {}).data();
 }
 
 bool Ticker::any_stuck() { return stuck_threads > 0; }

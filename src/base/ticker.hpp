@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 
 namespace hiwater {
 
@@ -25,6 +27,9 @@ class Ticker {
   /// Asks for the last call, and waits for it. If that takes too long, the thread is left to
   /// finish by itself, and the answer is false.
   bool stop(double patience_seconds = forever);
+
+  /// Why a tick threw, if one has since this was last asked. The ticks go on, but one is missing.
+  std::optional<std::string> take_failure();
 
   /// Whether a thread that was left behind is still inside its call. A process must then end
   /// without running exit handlers, since a stuck driver has some.

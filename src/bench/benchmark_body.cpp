@@ -15,8 +15,8 @@ namespace {
 constexpr std::uint64_t largest_device_batch = 32;
 
 template <class Number>
-Metric metric_from(const Series& series, Metric metric, Number Sample::*figure) {
-  for (const Sample& sample : series.samples) {
+Metric metric_from(const std::vector<Sample>& samples, Metric metric, Number Sample::*figure) {
+  for (const Sample& sample : samples) {
     if (const std::optional<double> value = sample.*figure) metric.samples.push_back(*value);
   }
   if (metric.samples.empty()) return new_metric(metric.name, metric.figure);
@@ -27,9 +27,10 @@ Metric metric_from(const Series& series, Metric metric, Number Sample::*figure) 
 Result time_on_host(const Body& body, const SamplingPlan& plan) {
   HostWorkload workload(body);
   const Series series = collect_samples(workload, plan);
-  return {.metrics = {metric_from(series, new_metric(metric::time, {}, "", "monotonic clock"),
-                                  &Sample::seconds)},
-          .sampling = series.how};
+  return {
+      .metrics = {metric_from(series.samples, new_metric(metric::time, {}, "", "monotonic clock"),
+                              &Sample::seconds)},
+      .sampling = series.how};
 }
 
 std::shared_ptr<Gpu> gpu_at(const std::string& pci_address) {
@@ -41,23 +42,24 @@ std::shared_ptr<Gpu> gpu_at(const std::string& pci_address) {
 }
 
 Result time_on_device(const Body& body, DeviceTimer& timer, const SamplingPlan& plan) {
-  DeviceWorkload workload(body, timer, gpu_at(timer.pci_address()));
+  DeviceWorkload workload(body, timer, gpu_at(timer.pci_address()), plan.device_time_of_every_call);
   const Series series = collect_samples(workload, plan);
+  const std::vector<Sample> held = samples_where_held(series.samples, true);
   Metric clock = metric_from(
-      series,
+      series.samples,
       new_metric(metric::gpu_clock, Unavailable{.detail = "no driver reports this device's clock"}),
       &Sample::clock_hertz);
   clock.samples.clear();
   Result result{
       .metrics = {metric_from(
-                      series,
+                      samples_where_held(series.samples, false),
                       new_metric(metric::time, {}, "", "from the call until the stream is done"),
                       &Sample::seconds),
-                  metric_from(series,
+                  metric_from(held,
                               new_metric(metric::gpu_time, workload.why_no_gpu_time(), "",
                                          "between events on the stream"),
                               &Sample::gpu_seconds),
-                  metric_from(series,
+                  metric_from(held,
                               new_metric(metric::launch_time, {}, "", "until the call returns"),
                               &Sample::launch_seconds),
                   clock},

@@ -33,7 +33,9 @@ constexpr std::int64_t most_fixed_samples = 100'000;
 std::vector<double> headline_of(const std::vector<Sample>& samples) {
   std::vector<double> times;
   times.reserve(samples.size());
-  for (const Sample& sample : samples) times.push_back(sample.gpu_seconds.value_or(sample.seconds));
+  const bool has_device_times = !samples.empty() && samples.front().gpu_seconds;
+  for (const Sample& sample : samples_where_held(samples, has_device_times))
+    times.push_back(sample.gpu_seconds.value_or(sample.seconds));
   return times;
 }
 
@@ -155,6 +157,13 @@ class Sampler {
 };
 
 }  // namespace
+
+std::vector<Sample> samples_where_held(const std::vector<Sample>& samples, bool held) {
+  std::vector<Sample> chosen;
+  std::copy_if(samples.begin(), samples.end(), std::back_inserter(chosen),
+               [&](const Sample& sample) { return sample.held == held; });
+  return chosen.empty() ? samples : chosen;
+}
 
 Series collect_samples(Workload& workload, const SamplingPlan& plan) {
   return Sampler(workload, plan).run();

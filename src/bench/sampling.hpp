@@ -18,7 +18,13 @@ struct Sample {
   std::optional<double> gpu_seconds;
   std::optional<double> clock_hertz;
   bool throttled = false;
+  /// The stream was held back. That keeps launch gaps out of `gpu_seconds`, and spoils `seconds`,
+  /// since in real use launching and running overlap.
+  bool held = false;
 };
+
+/// The samples that were held, or that were not. All of them, if there are none of that kind.
+std::vector<Sample> samples_where_held(const std::vector<Sample>& samples, bool held);
 
 class Workload {
  public:
@@ -33,6 +39,7 @@ struct SamplingPlan {
   std::optional<std::int64_t> warmup;
   std::uint64_t largest_batch = std::uint64_t{1} << 32U;
   bool on_device = false;
+  bool device_time_of_every_call = false;  ///< At the price of a true `time`.
 };
 
 struct Series {

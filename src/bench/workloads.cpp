@@ -36,7 +36,7 @@ Sample DeviceWorkload::take(std::uint64_t calls) {
 
   const auto count = static_cast<double>(calls);
   // The first call is never held: it may compile or load, for which drivers wait on the stream.
-  const bool holds = launch_seconds_ && !body_waits_for_stream();
+  const bool holds = launch_seconds_ && !body_waits_for_stream() && !last_was_held_;
   if (holds) timer_.hold(0.03 + 3 * *launch_seconds_ * count);
   timer_.mark_start();
   const Stopwatch stopwatch;
@@ -46,6 +46,7 @@ Sample DeviceWorkload::take(std::uint64_t calls) {
   const bool held = timer_.finish();
   sample.seconds = stopwatch.seconds() / count;
 
+  last_was_held_ = sample.held = holds && held && !always_holds_;
   if (holds) broken_holds_ = held ? 0 : broken_holds_ + 1;
   // A broken hold's launch time is mostly our own patience.
   if (held) launch_seconds_ = sample.launch_seconds;

@@ -36,8 +36,8 @@ class HostWorkload final : public Workload {
 class DeviceWorkload final : public Workload {
  public:
   /// `gpu` tells of clocks and throttling, and may be null.
-  DeviceWorkload(const Body& body, DeviceTimer& timer, std::shared_ptr<Gpu> gpu)
-      : body_(body), timer_(timer), gpu_(std::move(gpu)) {}
+  DeviceWorkload(const Body& body, DeviceTimer& timer, std::shared_ptr<Gpu> gpu, bool always_holds)
+      : body_(body), timer_(timer), gpu_(std::move(gpu)), always_holds_(always_holds) {}
 
   Sample take(std::uint64_t calls) override;
   double now() override;
@@ -51,6 +51,8 @@ class DeviceWorkload final : public Workload {
   Body body_;
   DeviceTimer& timer_;
   std::shared_ptr<Gpu> gpu_;
+  bool always_holds_;  // Or else every other sample.
+  bool last_was_held_ = false;
   int broken_holds_ = 0;  // In a row: one alone may be a busy machine.
   std::optional<double> launch_seconds_;
   Unavailable why_no_gpu_time_;

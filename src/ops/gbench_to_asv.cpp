@@ -11,7 +11,7 @@
 #include "base/vocabulary.hpp"
 #include "formats/format.hpp"
 #include "formats/read_paths.hpp"
-#include "measure/gpu/observer.hpp"
+#include "measure/gpu/patience.hpp"
 #include "ops/export.hpp"
 #include "ops/new_record.hpp"
 #include "probe/git/repository.hpp"

@@ -1,6 +1,6 @@
 #include "ops/gpu_choice.hpp"
 
-#include "measure/gpu/observer.hpp"
+#include "measure/gpu/patience.hpp"
 
 namespace hiwater {
 

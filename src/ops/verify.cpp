@@ -1,6 +1,6 @@
 #include "ops/verify.hpp"
 
-#include "measure/gpu/observer.hpp"
+#include "measure/gpu/patience.hpp"
 #include "ops/verify/sources.hpp"
 #include "ops/verify/tracers.hpp"
 

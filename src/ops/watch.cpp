@@ -1,7 +1,7 @@
 #include "ops/watch.hpp"
 
 #include "base/clock.hpp"
-#include "measure/gpu/observer.hpp"
+#include "measure/gpu/patience.hpp"
 #include "probe/gpu/visible_list.hpp"
 
 namespace hiwater {

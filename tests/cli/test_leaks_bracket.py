@@ -90,3 +90,13 @@ def test_check_without_a_good_start(gpus, state):
     outcome = check(gpus)
     assert outcome.status == 2
     assert "run `hiwater leaks start` first" in outcome.err
+
+
+def test_intel_gpu_that_this_user_has_not_opened_is_clean(tmp_path):
+    """In the private namespace, the processes outside are closed to us."""
+    sysfs = Sysfs(tmp_path)
+    sysfs.add_card("0x8086", "0x46a6", "i915")
+    options = {"env": Nvidia(tmp_path).env, "before": sysfs.before}
+    assert "only root sees" in hiwater("devices", "--json", "-", **options).out
+    assert hiwater("leaks", "start", **options).status == 0
+    assert hiwater("leaks", "check", "unit", **options).status == 0

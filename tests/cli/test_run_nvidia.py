@@ -228,3 +228,58 @@ def test_loaded_driver_is_not_charged_to_the_command(tmp_path):
     ballast = {f"ballast{i}": "x" * 100_000 for i in range(300)}
     outcome = measure("true", env=Nvidia(tmp_path, changes=ballast).env)
     assert outcome.value("host_peak") < 4 * MIB
+
+
+def with_unlisted(mebibytes, *users):
+    """Managed memory is in the device's used memory, and in no process's size."""
+    state = using(0, *users)
+    return state | {"0.used": state["0.used"] + mebibytes * MIB}
+
+
+@pytest.mark.parametrize("listed", [1024, 0], ids=["managed", "size 0 in a container"])
+def test_rise_that_no_process_explains_is_counted(tmp_path, listed):
+    step = with_unlisted(9216, (US, listed))
+    outcome = Nvidia(tmp_path).measure(step, flags=["--limit", "gpu_peak=4GiB"])
+    assert (outcome.status, peak_of(outcome)) == (1, (9216 + listed, "device"))
+
+
+def test_such_a_rise_beside_a_neighbour_makes_a_bound(tmp_path):
+    step = with_unlisted(9216, (US, 1024), (NEIGHBOUR, 100))
+    outcome = Nvidia(tmp_path).measure(step, flags=["--limit", "gpu_peak=4GiB"])
+    assert (outcome.status, peak_of(outcome)) == (3, (1024, "process"))
+    assert "up to 9.00 GiB more" in outcome.metric("gpu_peak")["incomplete"]
+
+
+def test_drivers_own_overhead_is_not_such_a_rise(tmp_path):
+    outcome = Nvidia(tmp_path).measure(with_unlisted(12, (US, 500)), flags=["--limit=gpu_peak=1g"])
+    assert (outcome.status, peak_of(outcome)) == (0, (500, "process"))
+
+
+def test_older_process_that_may_hold_our_memory_makes_a_bound(tmp_path):
+    gpus = Nvidia(tmp_path, changes=using(0, (HOST_PID, 30)))
+    outcome = gpus.measure(using(0, (HOST_PID, 5000)), flags=["--limit", "gpu_peak=1g"])
+    assert outcome.status == 3
+    assert "as an MPS server does" in outcome.metric("gpu_peak")["incomplete"]
+
+
+@pytest.mark.parametrize("key", ["0.error", "0.error.used", "0.error.compute"])
+@pytest.mark.parametrize("code", [nvidia.UNKNOWN, nvidia.NO_PERMISSION, 10])
+def test_any_failure_in_mid_run_passes_no_limit(tmp_path, key, code):
+    steps = using(0, (US, 300)), using(0, (US, 5000)) | {key: code}, using(0) | {key: None}
+    outcome = Nvidia(tmp_path).measure(*steps, flags=["--limit", "gpu_peak=8g"])
+    assert (outcome.status, bool(outcome.metric("gpu_peak")["incomplete"])) == (3, True)
+
+
+def test_lists_are_seldom_read_while_memory_stands_still(tmp_path):
+    outcome = Nvidia(tmp_path).measure(*[{}] * 10)
+    lists = (tmp_path / "nvml-state.lists").read_text().split().count("compute")
+    assert nvidia.count_lines(tmp_path / "nvml-state.polls") >= 40
+    assert lists <= 5 + 2 * outcome.value("time")
+
+
+@pytest.mark.parametrize(
+    ("sizes", "is_said"), [([500, 61_440, 61_900], True), ([20_000, 40_000, 61_900], False)]
+)
+def test_preallocation_is_named(tmp_path, sizes, is_said):
+    outcome = Nvidia(tmp_path).measure(*(using(0, (US, size)) for size in sizes))
+    assert ("XLA_PYTHON_CLIENT_PREALLOCATE=false" in outcome.err) == is_said

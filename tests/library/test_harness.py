@@ -97,7 +97,7 @@ def test_gpu_time_on_pocl_agrees_with_the_events_own_profile():
     for figures in (small, large):
         assert figures["gpu_time"] == pytest.approx(figures["own_profile"], rel=0.02)
         assert figures["launch_time"] < figures["gpu_time"] / 10
-        assert figures["time"] >= figures["gpu_time"]
+        assert figures["time"] > figures["gpu_time"] / 2  # They are from different samples.
     assert 2 < large["gpu_time"] / small["gpu_time"] < 8
 
 
@@ -129,6 +129,21 @@ def test_throttled_simulated_device_ends_with_a_figure_and_a_warning(tmp_path):
     assert outcome.value("gpu_time") > 0
     assert "throttled all along" in outcome.err
     assert "waits for its stream" in outcome.err
+
+
+def test_time_is_from_samples_in_which_launching_and_running_overlap(tmp_path):
+    """Each takes 0.1 s, so a held sample takes at least 0.2 s."""
+    outcome = bench("tests/harness_cuda_hip", "overlaps", env=Nvidia(tmp_path).env)
+    time, gpu_time = (outcome.metric(name)["samples"] for name in ("time", "gpu_time"))
+    assert len(time) + len(gpu_time) == 8
+    assert 0.1 <= min(time) < 0.2
+    assert gpu_time == [pytest.approx(0.1)] * len(gpu_time)
+
+
+def test_power_cap_at_a_steady_clock_is_not_throttling(tmp_path):
+    env = Nvidia(tmp_path, changes={"0.throttle": 0x4}).env
+    outcome = bench("tests/harness_cuda_hip", "cuda_synchronises", env=env)
+    assert outcome.result["sampling"]["throttled"] == 0
 
 
 def test_gpu_growth_is_that_of_one_call(tmp_path):

@@ -1,6 +1,7 @@
 // These run the samplers' threads for real, for the sake of ThreadSanitizer.
 
 #include <gmock/gmock.h>
+#include <sys/syscall.h>
 
 #include <atomic>
 #include <latch>
@@ -30,6 +31,30 @@ TEST(Ticker, LeavesAStuckCallBehind) {
   EXPECT_TRUE(Ticker::any_stuck());
   release->count_down();
   while (Ticker::any_stuck()) std::this_thread::yield();
+}
+
+TEST(GpuObserver, MarksItsFiguresIfAPollThrows) {
+  struct FailsOnce : ScriptedGpu {
+    using ScriptedGpu::ScriptedGpu;
+    Reading<Bytes> memory_used() override {
+      if (++calls == 3) throw std::bad_alloc();
+      return ScriptedGpu::memory_used();
+    }
+    int calls = 0;
+  };
+  const auto gpu = std::make_shared<FailsOnce>(std::vector<Bytes>{0, 5, 5, 5, 5});
+  GpuObserver observer(Gpus{gpu}, ::getpid(), RootAge::running, 0.001);
+  observer.start(monotonic_seconds());
+  gpu->await_end_of_script();
+
+  EXPECT_EQ(figure_in(observer.stop().metrics, metric::gpu_peak).why_lower_bound(),
+            "sampling failed: std::bad_alloc");
+}
+
+TEST(Kinship, OfAThreadIsThatOfItsProcess) {
+  std::jthread([] {
+    EXPECT_EQ(kinship(static_cast<pid_t>(::syscall(SYS_gettid)), ::getpid()), Kinship::inside);
+  }).join();
 }
 
 TEST(GpuObserver, SeesAPeakBetweenStartAndStop) {

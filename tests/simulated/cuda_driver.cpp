@@ -35,6 +35,7 @@ CUresult with_callbacks(CUpti_CallbackId id, const Parameters& parameters, Work 
   data.callbackSite = CUPTI_API_ENTER;
   if (callback_hook) callback_hook(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
   result = work();
+  own_managed_bytes = static_cast<long long>(memory().managed());
   own_bytes = static_cast<long long>(memory().used());
   data.callbackSite = CUPTI_API_EXIT;
   data.functionReturnValue = &result;
@@ -42,8 +43,8 @@ CUresult with_callbacks(CUpti_CallbackId id, const Parameters& parameters, Work 
   return result;
 }
 
-CUresult take(unsigned long long* address, std::size_t bytes) {
-  const std::uintptr_t taken = memory().allocate(bytes);
+CUresult take(unsigned long long* address, std::size_t bytes, bool is_managed = false) {
+  const std::uintptr_t taken = memory().allocate(bytes, is_managed);
   if (taken != 0) *address = taken;
   return taken != 0 ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
@@ -133,7 +134,7 @@ CUresult cuMemAllocPitch_v2(CUdeviceptr* address, size_t* pitch, size_t width, s
                 pitch, width, height, element);
 }
 CUresult cuMemAllocManaged(CUdeviceptr* address, size_t bytes, unsigned flags) {
-  return TRACED(cuMemAllocManaged, take(address, bytes), address, bytes, flags);
+  return TRACED(cuMemAllocManaged, take(address, bytes, true), address, bytes, flags);
 }
 CUresult cuMemAllocAsync(CUdeviceptr* address, size_t bytes, CUstream stream) {
   return TRACED(cuMemAllocAsync, take_in(stream, address, bytes), address, bytes, stream);

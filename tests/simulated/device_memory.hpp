@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <set>
 #include <vector>
 
 namespace simulated {
@@ -13,7 +14,7 @@ class DeviceMemory {
   static constexpr std::size_t capacity = std::size_t{16} << 30U;
 
   /// 0 when the device is full.
-  std::uintptr_t allocate(std::size_t bytes) {
+  std::uintptr_t allocate(std::size_t bytes, bool is_managed = false) {
     const std::lock_guard lock(mutex_);
     if (bytes > capacity - used_) return 0;
     if (unused_.empty()) unused_.push_back(next_ += capacity);
@@ -21,6 +22,7 @@ class DeviceMemory {
     unused_.pop_back();
     sizes_[address] = bytes;
     used_ += bytes;
+    if (is_managed) managed_.insert(address);
     return address;
   }
 
@@ -29,6 +31,7 @@ class DeviceMemory {
     const auto found = sizes_.find(address);
     if (found == sizes_.end()) return false;
     used_ -= found->second;
+    managed_.erase(address);
     unused_.push_back(address);
     sizes_.erase(found);
     return true;
@@ -39,10 +42,18 @@ class DeviceMemory {
     return used_;
   }
 
+  std::size_t managed() {
+    const std::lock_guard lock(mutex_);
+    std::size_t bytes = 0;
+    for (const std::uintptr_t address : managed_) bytes += sizes_[address];
+    return bytes;
+  }
+
  private:
   std::mutex mutex_;
   std::map<std::uintptr_t, std::size_t> sizes_;
   std::vector<std::uintptr_t> unused_;
+  std::set<std::uintptr_t> managed_;
   std::uintptr_t next_ = 0;
   std::size_t used_ = 0;
 };

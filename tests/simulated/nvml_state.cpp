@@ -41,6 +41,7 @@ void reload_if_replaced() {
 }  // namespace
 
 std::atomic<long long> own_bytes = 0;
+std::atomic<long long> own_managed_bytes = 0;
 
 nvmlDevice_t handle_of(unsigned index, std::optional<unsigned> slot) {
   return reinterpret_cast<nvmlDevice_t>((index + 1) * slots_a_device + (slot ? *slot + 1 : 0));
@@ -88,6 +89,7 @@ nvmlReturn_t listed(nvmlDevice_t device, const char* list, unsigned* count,
                     std::vector<nvmlProcessInfo_v2_t>& found) {
   const std::string place = place_of(device);
   if (const nvmlReturn_t code = enter(place, list)) return code;
+  note(".lists", list);
   thread_local unsigned refusals = 0;
   const auto joiners = static_cast<unsigned>(std::stoi(lookup(place, "joiners").value_or("0")));
   for (unsigned i = 0; i < joiners << (2 * std::min(refusals, 2U)); ++i) {
@@ -99,8 +101,8 @@ nvmlReturn_t listed(nvmlDevice_t device, const char* list, unsigned* count,
     found.push_back(process);
   }
   if (own_bytes > 0 && place == "0" && list == std::string("compute")) {
-    found.push_back(
-        {static_cast<unsigned>(::getpid()), static_cast<unsigned long long>(own_bytes)});
+    found.push_back({static_cast<unsigned>(::getpid()),
+                     static_cast<unsigned long long>(own_bytes - own_managed_bytes)});
   }
   const bool fits = found.size() <= *count;
   *count = static_cast<unsigned>(found.size());

@@ -25,6 +25,8 @@ std::optional<std::string> lookup(const std::string& place, const std::string& k
 
 /// What this process holds on device 0, through the simulated CUDA driver.
 extern std::atomic<long long> own_bytes;
+/// The managed part of that, which its size in the list leaves out (Syllo/nvtop#213).
+extern std::atomic<long long> own_managed_bytes;
 
 /// Adds a line to the file NVML_SIMULATION + `suffix`, by which tests follow the calls.
 void note(const char* suffix, const std::string& line);

@@ -63,5 +63,6 @@ def take(mebibytes):
     assert cuda.cuMemAlloc_v2(ctypes.byref(block), ctypes.c_size_t(mebibytes * MIB)) == 0
     return block
 free = cuda.cuMemFree_v2
+def make_context(): cuda.cuCtxSetCurrent(ctypes.c_void_p(1))
 def polled(): await_polls(pathlib.Path(os.environ["NVML_SIMULATION"]), {"0.uuid": 0, "1.uuid": 0})
 """

@@ -4,7 +4,8 @@ import sys
 
 from tests.support.program import GIB, MIB
 
-MOUNT = 'mount --bind "$0" /sys && mount -t tmpfs none /dev/shm && exec "$@"'
+MOUNT = """mount --bind "$0" /sys && mount -t tmpfs none /dev/shm &&
+    { ! test -d /dev/dri || mount -t tmpfs none /dev/dri; } && exec "$@" """
 
 
 def put(folder, files):

@@ -30,6 +30,14 @@ void hip_gap(State& state) {
 }
 HIWATER_BENCH(hip_gap).warmup(1).iterations(7);
 
+void cuda_overlaps(State& state) {
+  state.run(hiwater::cuda_stream(), [] {
+    cuMemsetD8Async(0, 0, 1'000'000'000, nullptr);
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  });
+}
+HIWATER_BENCH(cuda_overlaps).warmup(1).iterations(8);
+
 void cuda_synchronises(State& state) {
   state.run(hiwater::cuda_stream(),
             [] { cuMemsetD8Async(0, 0, 1000, nullptr), cuStreamSynchronize(nullptr); });

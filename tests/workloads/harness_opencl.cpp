@@ -40,10 +40,10 @@ class Spinner {
                            &events_.emplace_back());
   }
 
-  /// The median of the timed launches: not the first, and not the memory pass's.
+  /// The median of the launches that give `gpu_time`: every other one after the first.
   double own_profile_seconds() {
     std::vector<double> times;
-    for (std::size_t i = 1; i + 1 < events_.size(); ++i) {
+    for (std::size_t i = 1; i + 1 < events_.size(); i += 2) {
       cl_ulong start = 0;
       cl_ulong end = 0;
       clGetEventProfilingInfo(events_[i], CL_PROFILING_COMMAND_START, sizeof start, &start,
@@ -68,7 +68,7 @@ void spin(State& state, Spinner& s) {
   state.run(hiwater::opencl_queue(s.queue), [&] { s.launch(); });
   state.metric("own_profile", s.own_profile_seconds(), "seconds");
 }
-HIWATER_BENCH_WITH(Spinner, spin).axis("steps", {20'000'000, 80'000'000}).warmup(1).iterations(15);
+HIWATER_BENCH_WITH(Spinner, spin).axis("steps", {20'000'000, 80'000'000}).warmup(1).iterations(13);
 
 void dawdles(State& state, Spinner& s) {
   state.run(hiwater::opencl_queue(s.queue), [&] {

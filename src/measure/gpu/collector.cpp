@@ -1,6 +1,23 @@
 #include "measure/gpu/collector.hpp"
 
+#include <algorithm>
+
+#include "measure/gpu/preallocation.hpp"
+
 namespace hiwater {
+namespace {
+
+bool any_is_preallocated(const std::vector<DeviceResult>& devices, const Gpus& gpus) {
+  return std::any_of(devices.begin(), devices.end(), [&](const DeviceResult& device) {
+    const auto step = single_step_to_peak(device.timeline);
+    if (!step) return false;
+    const auto sizes = memory_sizes_of(gpus);
+    const auto size = sizes.find(device.identity.uuid);
+    return size != sizes.end() && is_preallocation(*step, size->second);
+  });
+}
+
+}  // namespace
 
 void GpuCollector::prepare(pid_t keeper) {
   // The callback owns the log, since a stuck driver keeps its thread past our end.
@@ -13,6 +30,12 @@ void GpuCollector::prepare(pid_t keeper) {
 void GpuCollector::report(const FinishedRun& /*run*/, Result& result) {
   result.metrics.insert(result.metrics.end(), figures_.metrics.begin(), figures_.metrics.end());
   result.warnings.insert(result.warnings.end(), figures_.warnings.begin(), figures_.warnings.end());
+  if (gpus_ && any_is_preallocated(figures_.devices, gpus_.value())) {
+    result.warnings.emplace_back(
+        "most of a GPU was taken in one step, so the peak may be a pool's size and not the need",
+        "turn that off with XLA_PYTHON_CLIENT_PREALLOCATE=false for JAX, or "
+        "TF_FORCE_GPU_ALLOW_GROWTH=true for TensorFlow");
+  }
   result.devices = std::move(figures_.devices);
   result.timelines.push_back(std::move(figures_.timeline));
   observer_.reset();

@@ -51,10 +51,15 @@ class GpuLedger {
     std::optional<Bytes> level_at_start;  // Of what no known stranger held.
     std::set<pid_t> there_at_start;
     Bytes strangers_before = 0;
+    std::optional<Bytes> unlisted_at_start;
+    Bytes unlisted_rise_before = 0;
+    Bytes proxies_at_start = 0;
+    Bytes proxies_rise = 0;   // The most so far.
+    Bytes doubtful_peak = 0;  // With what may be ours or a neighbour's.
     bool lists_users = false;
     bool measured = false;
     Unavailable trouble;  // The last reason for a poll with no figure.
-    bool lost = false;
+    bool missed_a_poll = false;
     Bytes peak = 0;
     Timeline timeline;
   };
@@ -62,11 +67,14 @@ class GpuLedger {
   struct Share {
     std::optional<Bytes> bytes;
     bool by_process = false;
+    Bytes doubtful = 0;  // Besides `bytes`.
   };
 
   Share our_share(Account& account, const GpuPoll& poll) const;
+  static Bytes unlisted_rise(Account& account, const GpuPoll& poll, Bytes listed);
   void switch_to_process_scope();
-  std::vector<Metric> metrics_of(const std::vector<const Account*>& accounts, Bytes peak) const;
+  std::vector<Metric> metrics_of(const std::vector<const Account*>& accounts, Bytes peak,
+                                 Bytes doubtful_peak) const;
 
   std::vector<Account> accounts_;
   bool process_scope_ = false;
@@ -75,6 +83,7 @@ class GpuLedger {
   std::optional<Bytes> latest_;
   Bytes at_start_ = 0;
   Bytes peak_ = 0;
+  Bytes doubtful_peak_ = 0;
   std::vector<ProcessShare> at_peak_;
   Timeline timeline_;
 };

@@ -6,30 +6,13 @@
 #include <mutex>
 
 #include "base/clock.hpp"
+#include "measure/gpu/patience.hpp"
 
 namespace hiwater {
 namespace {
 
 constexpr double default_interval_seconds = 0.050;
 constexpr double last_poll_patience_seconds = 0.5;
-// Waking eight sleeping GPUs takes several seconds.
-constexpr double first_answer_patience_seconds = 20;
-
-const Unavailable no_answer{Unavailable::Cause::device_lost,
-                            "the GPU driver did not answer in time"};
-
-/// `ask` must own what it uses.
-template <class Ask>
-auto ask_patiently(Ask ask) -> std::optional<decltype(ask())> {
-  const auto answer = std::make_shared<std::optional<decltype(ask())>>();
-  Ticker once(
-      [answer, ask](bool last) {
-        if (last) *answer = ask();
-        return Ticker::forever;
-      },
-      Ticker::forever);
-  return once.stop(first_answer_patience_seconds) ? std::move(*answer) : std::nullopt;
-}
 
 }  // namespace
 
@@ -45,9 +28,10 @@ struct GpuObserver::Shared {
   int polls = 0;
   double slowest_poll_seconds = 0;
 
-  double tick() {
+  double tick(bool last) {
     const double began = monotonic_seconds();
-    const std::vector<GpuPoll> polled = poller.poll();
+    const std::vector<GpuPoll> polled =
+        poller.poll(last ? GpuPoller::Users::afresh : GpuPoller::Users::if_memory_moved);
     const double took = monotonic_seconds() - began;
     const std::lock_guard lock(mutex);
     if (closed) return 0;
@@ -62,7 +46,7 @@ struct GpuObserver::Shared {
 
 GpuObserver::GpuObserver(const Reading<Gpus>& gpus, pid_t root, RootAge age,
                          std::optional<double> interval_seconds, OnSample on_sample)
-    : why_none_(gpus ? no_answer : gpus.why()) {
+    : why_none_(gpus ? no_answer() : gpus.why()) {
   if (!gpus) return;
   const std::shared_ptr<Shared> shared(
       new Shared{GpuPoller(gpus.value(), root), interval_seconds.value_or(default_interval_seconds),
@@ -83,7 +67,7 @@ GpuObserver::~GpuObserver() {
 void GpuObserver::start(double start_seconds) {
   if (!shared_) return;
   shared_->start_seconds = start_seconds;
-  ticker_.emplace([shared = shared_](bool) { return shared->tick(); },
+  ticker_.emplace([shared = shared_](bool last) { return shared->tick(last); },
                   std::min(shared_->interval_seconds, 0.010));
 }
 
@@ -92,12 +76,12 @@ GpuFigures GpuObserver::stop() {
   const bool answered = ticker_->stop(last_poll_patience_seconds);
   const std::lock_guard lock(shared_->mutex);
   shared_->closed = true;
-  if (shared_->polls == 0) return no_gpu_figures(no_answer);
+  if (shared_->polls == 0) return no_gpu_figures(no_answer());
 
   GpuFigures figures = shared_->ledger->figures();
-  if (!answered) {
+  if (const auto gap = answered ? ticker_->take_failure() : no_answer().detail) {
     for (Metric& metric : figures.metrics) {
-      if (metric.figure.is_known()) metric.figure.mark_lower_bound(no_answer.detail);
+      if (metric.figure.is_known()) metric.figure.mark_lower_bound(*gap);
     }
   } else if (shared_->slowest_poll_seconds > std::max(shared_->interval_seconds, 0.25)) {
     figures.warnings.emplace_back("a short GPU peak may have been missed",
@@ -117,11 +101,6 @@ std::map<std::string, Bytes> memory_sizes_of(const Gpus& gpus) {
     return sizes;
   };
   return ask_patiently(ask).value_or(std::map<std::string, Bytes>());
-}
-
-GpuSurvey survey_gpus_patiently() {
-  if (auto survey = ask_patiently([] { return survey_gpus(); })) return std::move(*survey);
-  return {{}, {{"all", no_answer}}};
 }
 
 }  // namespace hiwater

@@ -40,7 +40,4 @@ class GpuObserver {
 /// The memory of each device that tells it, by UUID.
 std::map<std::string, Bytes> memory_sizes_of(const Gpus& gpus);
 
-/// `survey_gpus`, but a driver that does not answer counts as missing.
-GpuSurvey survey_gpus_patiently();
-
 }  // namespace hiwater

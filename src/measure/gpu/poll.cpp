@@ -1,6 +1,18 @@
 #include "measure/gpu/poll.hpp"
 
+#include <algorithm>
+
+#include "base/clock.hpp"
+
 namespace hiwater {
+
+/// A list may lag behind the level, so it is read twice after each move, and now and then anyway.
+bool GpuPoller::UserList::is_stale(const Reading<Bytes>& used_now, double seconds) {
+  const bool moved = !used_now || used != used_now.value();
+  used = used_now ? std::optional(used_now.value()) : std::nullopt;
+  polls_at_that_level = moved ? 1 : std::min(polls_at_that_level + 1, 3);
+  return polls_at_that_level <= 2 || !processes || seconds - read_at_seconds >= 0.5;
+}
 
 std::vector<DeviceIdentity> GpuPoller::identities() const {
   std::vector<DeviceIdentity> all;
@@ -9,19 +21,19 @@ std::vector<DeviceIdentity> GpuPoller::identities() const {
   return all;
 }
 
-std::vector<GpuPoll> GpuPoller::poll() {
+std::vector<GpuPoll> GpuPoller::poll(Users users) {
   std::map<pid_t, GpuUser> listed;
   const auto identify = [&](const std::vector<GpuProcess>& processes) {
-    std::vector<GpuUser> users;
+    std::vector<GpuUser> found;
     for (const GpuProcess& process : processes) {
       const auto known = known_.find(process.pid);
-      users.push_back(
+      found.push_back(
           known != known_.end()
               ? GpuUser{process, known->second.kinship, known->second.name}
               : GpuUser{process, kinship(process.pid, root_), process_name(process.pid)});
-      listed[process.pid] = users.back();
+      listed[process.pid] = found.back();
     }
-    return users;
+    return found;
   };
 
   // All the memory first, so that the sum over devices is as near to one moment as it can be.
@@ -29,7 +41,13 @@ std::vector<GpuPoll> GpuPoller::poll() {
   for (std::size_t i = 0; i < gpus_.size(); ++i) {
     const std::lock_guard lock(gpus_[i]->in_use());
     polls[i].used = gpus_[i]->memory_used();
-    polls[i].users = gpus_[i]->processes().map(identify);
+    UserList& list = lists_[i];
+    if (const double now = monotonic_seconds();
+        list.is_stale(polls[i].used, now) || users == Users::afresh) {
+      list.processes = gpus_[i]->processes();
+      list.read_at_seconds = now;
+    }
+    polls[i].users = list.processes.map(identify);
   }
   for (std::size_t i = 0; i < gpus_.size(); ++i) {
     const std::lock_guard lock(gpus_[i]->in_use());

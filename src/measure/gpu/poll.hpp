@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,18 +28,31 @@ struct GpuPoll {
 /// Polls devices, and tells the users in one process tree from the rest.
 class GpuPoller {
  public:
-  GpuPoller(Gpus gpus, pid_t root) : gpus_(std::move(gpus)), root_(root) {
+  enum class Users { afresh, if_memory_moved };
+
+  GpuPoller(Gpus gpus, pid_t root) : gpus_(std::move(gpus)), root_(root), lists_(gpus_.size()) {
     for (const auto& gpu : gpus_) gpu->focus_on(root);
   }
 
   std::vector<DeviceIdentity> identities() const;
 
   /// One poll a device.
-  std::vector<GpuPoll> poll();
+  std::vector<GpuPoll> poll(Users users = Users::afresh);
 
  private:
+  /// Asking for a list can hold the driver's global lock for milliseconds, so the last is kept.
+  struct UserList {
+    Reading<std::vector<GpuProcess>> processes = Unavailable{};
+    double read_at_seconds = 0;
+    std::optional<Bytes> used;
+    int polls_at_that_level = 0;
+
+    bool is_stale(const Reading<Bytes>& used_now, double seconds);
+  };
+
   Gpus gpus_;
   pid_t root_;
+  std::vector<UserList> lists_;
   std::map<pid_t, GpuUser> known_;  // A driver goes on listing a process for a while after its end.
 };
 

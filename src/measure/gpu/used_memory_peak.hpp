@@ -14,10 +14,10 @@ class UsedMemoryPeak {
   explicit UsedMemoryPeak(Gpus gpus)
       : gpus_(std::move(gpus)), ticker_([this](bool) { return poll(); }) {}
 
-  /// Nothing if there is no device, or one could never be read.
+  /// Nothing if there is no device, one could never be read, or a poll is missing.
   std::optional<Bytes> stop() {
     ticker_.stop();
-    return peak_;
+    return ticker_.take_failure() ? std::nullopt : peak_;
   }
 
  private:

@@ -62,6 +62,7 @@ void HostCollector::report(const FinishedRun& run, Result& result) {
   Figure peak = static_cast<double>(ledger.peak());
   if (!path_exists("/proc/self/status"))
     peak.mark_lower_bound("/proc is not mounted, so this is the largest process alone");
+  peak.mark_lower_bound(observer_->take_failure().value_or(""));
   result.metrics.push_back(new_metric(metric::cpu_time,
                                       run.end.reaped_cpu_seconds + sampler.unreaped_cpu_seconds(),
                                       scope::process, "user plus system"));

@@ -35,6 +35,7 @@ class HostObserver {
   /// Takes a last sample. The sampler and the timeline are the caller's from then on.
   void stop() { ticker_.stop(); }
 
+  std::optional<std::string> take_failure() { return ticker_.take_failure(); }
   HostSampler& sampler() { return sampler_; }
   Timeline& timeline() { return timeline_; }
   LargestProcesses& largest() { return largest_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/clock.hpp"
+#include "measure/gpu/patience.hpp"
 #include "probe/host/process_tree.hpp"
 
 namespace hiwater {
@@ -10,6 +11,10 @@ namespace {
 
 DeviceLevel read_level(Gpu& gpu, const WhoseIs& whose_is) {
   DeviceLevel level{gpu.identity(), gpu.memory_used()};
+  // Only this user's processes can leak for it, and those are all open to us.
+  if (gpu.counts_by_client() && !level.not_foreign &&
+      level.not_foreign.why().cause == Unavailable::Cause::no_permission)
+    return {gpu.identity(), Bytes{0}};
   const auto processes = gpu.processes();
   if (!processes) return level;
   Bytes foreign = 0;
@@ -18,12 +23,14 @@ DeviceLevel read_level(Gpu& gpu, const WhoseIs& whose_is) {
   for (const GpuProcess& process : processes.value()) {
     const Whose whose = whose_is(process.pid);
     all_sized = all_sized && (process.bytes || whose == Whose::foreign);
+    level.has_other_users = level.has_other_users || whose != Whose::ours;
     if (!process.bytes) continue;
     (whose == Whose::foreign ? foreign : others) += process.bytes.value();
     if (whose == Whose::ours) level.ours = level.ours.value_or(0) + process.bytes.value();
   }
   if (level.not_foreign) {
     level.not_foreign = level.not_foreign.value() - foreign;
+    if (all_sized) level.unlisted = level.not_foreign.value() - others;
   } else if (all_sized && level.not_foreign.why().cause == Unavailable::Cause::not_supported &&
              !processes->empty()) {
     level.not_foreign = others;  // Unified memory has sizes for processes, and no total.
@@ -31,13 +38,24 @@ DeviceLevel read_level(Gpu& gpu, const WhoseIs& whose_is) {
   return level;
 }
 
-Reading<Bytes> growth_of(const DeviceLevel& before, const DeviceLevel& after) {
+Reading<Bytes> listed_growth(const DeviceLevel& before, const DeviceLevel& after) {
   // Our own sizes are immune to neighbours, so they come first.
   if (after.ours && before.ours) return *after.ours - *before.ours;
   if (!before.not_foreign) return after.ours ? Reading(*after.ours) : before.not_foreign;
   if (!after.not_foreign) return after.not_foreign;
   const Bytes rise = after.not_foreign.value() - before.not_foreign.value();
   return after.ours ? std::min(rise, *after.ours) : rise;
+}
+
+Reading<Bytes> growth_of(const DeviceLevel& before, const DeviceLevel& after) {
+  Reading<Bytes> listed = listed_growth(before, after);
+  if (!listed || !after.ours || !before.unlisted || !after.unlisted) return listed;
+  const Bytes unlisted = *after.unlisted - *before.unlisted;
+  if (unlisted <= unlisted_margin) return listed;
+  if (!after.has_other_users) return listed.value() + unlisted;
+  if (listed.value() > 0) return listed;
+  return Unavailable{.detail = format_bytes(unlisted) +
+                               " more is in no process's size: managed memory, or a neighbour's"};
 }
 
 }  // namespace
@@ -56,10 +74,17 @@ Whose by_user(pid_t pid) {
 }
 
 Levels read_levels(const Gpus& gpus, const WhoseIs& whose_is) {
-  Levels levels;
-  levels.reserve(gpus.size());
-  for (const auto& gpu : gpus) levels.push_back(read_level(*gpu, whose_is));
-  return levels;
+  const auto for_each_device = [gpus](const auto& level_of) {
+    Levels levels;
+    levels.reserve(gpus.size());
+    for (const auto& gpu : gpus) levels.push_back(level_of(*gpu));
+    return levels;
+  };
+  const auto levels = ask_patiently(
+      [=] { return for_each_device([&](Gpu& gpu) { return read_level(gpu, whose_is); }); });
+  return levels.value_or(for_each_device([](const Gpu& gpu) {
+    return DeviceLevel{gpu.identity(), no_answer()};
+  }));
 }
 
 std::vector<DeviceGrowth> growth_between(const Levels& before, const Levels& after) {

@@ -17,6 +17,8 @@ struct DeviceLevel {
   DeviceIdentity identity;
   Reading<Bytes> not_foreign = Unavailable{};  ///< Used memory, less that of known strangers.
   std::optional<Bytes> ours;                   ///< If the driver gave sizes for our processes.
+  std::optional<Bytes> unlisted;               ///< Used memory that is in no process's size.
+  bool has_other_users = false;
 };
 
 using Levels = std::vector<DeviceLevel>;
@@ -30,6 +32,7 @@ Whose by_kinship(pid_t pid);
 /// For a check in a script: whatever this user runs may be ours.
 Whose by_user(pid_t pid);
 
+/// A driver that does not answer gives levels that say so.
 Levels read_levels(const Gpus& gpus, const WhoseIs& whose_is);
 
 std::vector<DeviceGrowth> growth_between(const Levels& before, const Levels& after);

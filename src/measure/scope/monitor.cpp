@@ -8,7 +8,7 @@
 #include <atomic>
 
 #include "base/clock.hpp"
-#include "measure/gpu/observer.hpp"
+#include "measure/gpu/patience.hpp"
 
 namespace hiwater {
 namespace {
@@ -93,6 +93,9 @@ ScopeMonitor::HostFigures ScopeMonitor::close(Ticket ticket) {
   if (usage.largest_child > ticket->largest_reaped_child && !ticket->had_children) {
     sampler_.ledger().close(usage.largest_child, {});
     ticket->peak = std::max(ticket->peak, sampler_.ledger().recent());
+  }
+  if (const auto failure = ticker_.take_failure()) {
+    for (HostFigures& scope : open_) scope.gap = *failure;
   }
   HostFigures figures = *ticket;
   figures.cpu_seconds =

@@ -18,6 +18,7 @@ class ScopeMonitor {
     double cpu_seconds = 0;
     Bytes largest_reaped_child = 0;
     bool had_children = false;
+    std::string gap;  ///< Why a sample is missing.
   };
   using Ticket = std::list<HostFigures>::iterator;
 

@@ -51,8 +51,9 @@ std::vector<Metric> OpenScope::close(std::unique_ptr<OpenScope> scope) {
     return scope_metrics(seconds, forked, forked, 0, no_gpu_figures(forked));
   }
   const ScopeMonitor::HostFigures host = scope->monitor_.close(scope->ticket_);
-  const Figure peak = host.peak > 0 ? Figure(static_cast<double>(host.peak))
-                                    : Unavailable{.detail = "/proc is not mounted"};
+  const Figure peak = host.peak > 0
+                          ? Figure(static_cast<double>(host.peak)).mark_lower_bound(host.gap)
+                          : Unavailable{.detail = "/proc is not mounted"};
   return scope_metrics(seconds, host.cpu_seconds, peak, host.at_start, scope->gpus_.stop());
 }
 

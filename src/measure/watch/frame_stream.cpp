@@ -58,6 +58,7 @@ FrameStream::FrameStream(Watcher watcher, double interval_seconds)
 int FrameStream::descriptor() const { return shared_->ready.number(); }
 
 std::vector<WatchFrame> FrameStream::take() {
+  if (const auto failure = ticker_.take_failure()) throw Error(*failure);
   const std::lock_guard lock(shared_->mutex);
   eventfd_t count = 0;
   ::eventfd_read(descriptor(), &count);

@@ -143,6 +143,7 @@ Reading<VendorGpus> find_amd_gpus(const GpuPlaces& places) {
 
   const auto clients = std::make_shared<DrmClients>(places.proc);
   VendorGpus found;
+  Gpus with_nodes;
   for (const DrmCard& card : cards) {
     std::vector<KfdNode> own;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
@@ -156,18 +157,19 @@ Reading<VendorGpus> find_amd_gpus(const GpuPlaces& places) {
       identity.uuid = own.front().uuid;
     }
     found.all.push_back(std::make_shared<AmdGpu>(identity, card, own, places.sysfs, clients));
+    if (card.has_node) with_nodes.push_back(found.all.back());
   }
 
   std::vector<Nameable> in_rocm_order;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
-    if (!card_of_node[i]) continue;
+    if (!card_of_node[i] || !card_of_node[i]->has_node) continue;
     const auto& gpu = found.all[card_of_node[i] - cards.data()];
     in_rocm_order.push_back({gpu, {nodes[i].uuid, gpu->identity().uuid}});
   }
-  for (const auto& gpu : in_rocm_order.empty() ? found.all : Gpus()) {
+  for (const auto& gpu : in_rocm_order.empty() ? with_nodes : Gpus()) {
     in_rocm_order.push_back({gpu, {gpu->identity().uuid}});
   }
-  found.visible = visible_to_rocm(found.all, std::move(in_rocm_order));
+  found.visible = visible_to_rocm(with_nodes, std::move(in_rocm_order));
   return found;
 }
 

@@ -36,6 +36,14 @@ std::string id_in(const DrmCard& card, const char* file) {
   return id && id->size() == 6 ? id->substr(2) : "????";
 }
 
+/// With no render node at all, as in a sandbox that only watches, there is nothing to go by.
+bool has_render_node(const DrmCard& card, const GpuPlaces& places) {
+  const std::vector<int> given = list_numbered(places.dri, "renderD");
+  const std::vector<int> own = list_numbered(card.device_folder + "/drm", "renderD");
+  return given.empty() || own.empty() ||
+         std::find_first_of(own.begin(), own.end(), given.begin(), given.end()) != own.end();
+}
+
 }  // namespace
 
 Reading<std::string> DrmCard::text(const std::string& path) const {
@@ -89,6 +97,7 @@ std::vector<DrmCard> find_drm_cards(const GpuPlaces& places, std::string_view ve
     card.pci_address = file_name(read_link(card.device_folder));
     card.device_folder = absolute_path(card.device_folder);  // Links slow every later read.
     card.driver = file_name(read_link(card.device_folder + "/driver"));
+    card.has_node = has_render_node(card, places);
     const std::vector<int> monitors = list_numbered(card.device_folder + "/hwmon", "hwmon");
     card.hwmon_folder = card.device_folder + "/hwmon";
     if (!monitors.empty()) card.hwmon_folder += fmt::format("/hwmon{}", monitors.front());

@@ -13,6 +13,8 @@ struct DrmCard {
   std::string card_folder;
   std::string device_folder;
   std::string hwmon_folder;
+  bool has_node =
+      true;  ///< A container sees all of the host's cards in sysfs, and can open only some.
   std::string pci_address;
   std::string driver;
   mutable double asked_if_asleep_at = -1;

@@ -20,6 +20,11 @@ struct GpuProcess {
   Reading<Bytes> bytes = Unavailable{};
 };
 
+/// A device's used memory is always a little above the sum of its list. A gap that grows by more
+/// than this is someone's memory: NVML's sizes leave out managed memory (Syllo/nvtop#213), some
+/// drivers give a container sizes of 0, and others do not list other containers at all.
+constexpr Bytes unlisted_margin = 64 * mib;
+
 /// For a process that may be in several of a driver's lists, with all of its memory in each.
 void merge_process(std::vector<GpuProcess>& all, const GpuProcess& process);
 
@@ -56,6 +61,9 @@ class Gpu {
   /// device's users may then leave the rest of the machine alone.
   virtual void focus_on(pid_t /*root*/) {}
 
+  /// Whether `memory_used` is only the sum over the processes that this user may look into.
+  virtual bool counts_by_client() const { return false; }
+
   /// The parts into which the device is cut, if it is. They are measured in its place.
   virtual Gpus slices() { return {}; }
 
@@ -82,6 +90,7 @@ struct GpuPlaces {
   std::string nvml_library = "libnvidia-ml.so.1";
   std::string sysfs = "/sys";
   std::string proc = "/proc";
+  std::string dri = "/dev/dri";
   std::vector<std::string> pci_databases{"/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids"};
 };
 

@@ -20,6 +20,8 @@ class IntelGpu final : public Gpu {
 
   void focus_on(pid_t root) override { clients_->focus_on(root); }
 
+  bool counts_by_client() const override { return true; }
+
   Reading<Bytes> memory_used() override {
     const auto users = processes();
     if (!users) return users.why();
@@ -103,8 +105,8 @@ Reading<VendorGpus> find_intel_gpus(const GpuPlaces& places) {
     DeviceIdentity identity = identify(card, places, "intel", "Intel");
     identity.index = static_cast<int>(found.all.size());
     found.all.push_back(std::make_shared<IntelGpu>(std::move(identity), card, clients));
+    if (card.has_node) found.visible.push_back(found.all.back());
   }
-  found.visible = found.all;
   if (!found.all.empty()) return found;
   return Unavailable{Unavailable::Cause::no_driver,
                      fmt::format("no card in {}/class/drm has Intel's vendor id; load the i915 or "

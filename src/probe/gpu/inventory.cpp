@@ -65,6 +65,4 @@ Inventory take_inventory(const GpuSurvey& survey) {
   return inventory;
 }
 
-Inventory devices() { return take_inventory(survey_gpus()); }
-
 }  // namespace hiwater

@@ -114,10 +114,16 @@ Reading<std::vector<GpuProcess>> NvidiaGpu::processes() {
   return all;
 }
 
+/// A large matmul runs at its power cap as a matter of course. So, as in nvbench, that counts only
+/// when the clock has fallen by a quarter.
 GpuClock NvidiaGpu::clock() {
-  const auto reasons = ask<std::uint64_t>(nvml_->throttle_bits).map(throttle_names);
-  return {ask(nvml_->megahertz, 0U, nvml::core_clock).map([](unsigned mhz) { return mhz * 1e6; }),
-          reasons && !reasons->empty()};
+  const auto hertz =
+      ask(nvml_->megahertz, 0U, nvml::core_clock).map([](unsigned mhz) { return mhz * 1e6; });
+  if (hertz) highest_hertz_ = std::max(highest_hertz_, hertz.value());
+  const bool has_fallen = hertz && hertz.value() < 0.75 * highest_hertz_;
+  const auto bits = ask<std::uint64_t>(nvml_->throttle_bits);
+  const std::uint64_t ignored = has_fallen ? 0 : nvml::power_cap;
+  return {hertz, bits && !throttle_names(bits.value() & ~ignored).empty()};
 }
 
 void NvidiaGpu::add_details(Device& device) {

@@ -48,6 +48,7 @@ class NvidiaGpu final : public Gpu {
   Reading<nvml::Handle> handle_;
   MemoryCall memory_call_ = MemoryCall::undecided;
   std::string path_name_;
+  double highest_hertz_ = 0;
 };
 
 }  // namespace hiwater

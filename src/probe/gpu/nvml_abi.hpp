@@ -81,9 +81,11 @@ struct ThrottleReason {
   const char* name;
 };
 
+constexpr std::uint64_t power_cap = 0x4;
+
 /// Being idle, and clocks that someone chose, are not throttling.
 constexpr ThrottleReason throttle_reasons[] = {
-    {0x4, "power cap"},         {0x8, "hardware slowdown"}, {0x10, "sync boost"},
+    {power_cap, "power cap"},   {0x8, "hardware slowdown"}, {0x10, "sync boost"},
     {0x20, "software thermal"}, {0x40, "hardware thermal"}, {0x80, "power brake"}};
 
 constexpr int core_clock = 0;

@@ -42,6 +42,14 @@ std::vector<pid_t> breadth_first(pid_t root, ChildrenOf children) {
   return found;
 }
 
+/// The first number on that line.
+template <class Number>
+std::optional<Number> status_number(pid_t pid, const char* key) {
+  const auto status = read_file(fmt::format("/proc/{}/status", pid));
+  const auto numbers = status ? value_of(status.value(), key) : std::nullopt;
+  return numbers ? to_number<Number>(numbers->substr(0, numbers->find('\t'))) : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<pid_t> descendants_of(pid_t root) {
@@ -58,6 +66,8 @@ std::vector<pid_t> descendants_by_scan(pid_t root) {
 }
 
 Kinship kinship(pid_t pid, pid_t root) {
+  // Some of NVIDIA's drivers, up to 570.124, list the thread that made the context.
+  pid = status_number<pid_t>(pid, "Tgid:").value_or(pid);
   // An ancestor may end under our feet; the process then has a new parent, so start over.
   for (int attempt = 0; attempt < 3; ++attempt) {
     for (pid_t at = pid;;) {
@@ -77,11 +87,7 @@ std::string process_name(pid_t pid) {
   return state ? state->name : std::string();
 }
 
-std::optional<uid_t> user_of(pid_t pid) {
-  const auto status = read_file(fmt::format("/proc/{}/status", pid));
-  const auto ids = status ? value_of(status.value(), "Uid:") : std::nullopt;
-  return ids ? to_number<uid_t>(ids->substr(0, ids->find('\t'))) : std::nullopt;
-}
+std::optional<uid_t> user_of(pid_t pid) { return status_number<uid_t>(pid, "Uid:"); }
 
 bool BirthWatch::any_since_last_call() {
   const auto text = load_average_.read();

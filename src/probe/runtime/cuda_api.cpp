@@ -1,12 +1,16 @@
 #include "probe/runtime/cuda_api.hpp"
 
+#include "base/loaded_library.hpp"
+
 namespace hiwater {
 namespace {
 
 Reading<SharedLibrary> load_hip() {
-  // The unversioned name comes only with the development package.
-  for (const char* name : {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
-                           "libamdhip64.so", "/opt/rocm/lib/libamdhip64.so"}) {
+  // A second copy of the runtime would know nothing of the program's streams. The unversioned name
+  // comes only with the development package.
+  for (const char* name : {loaded_library("libamdhip64"), "libamdhip64.so.7", "libamdhip64.so.6",
+                           "libamdhip64.so.5", "libamdhip64.so", "/opt/rocm/lib/libamdhip64.so"}) {
+    if (!name) continue;
     // Our own tracer is a preload, which verifying the devices checks.
     if (auto library = SharedLibrary::open(name)) return library->behind_preloads();
   }
