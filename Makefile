@@ -1,5 +1,5 @@
 # The front door. Each target installs what it lacks; CMake does the building.
-.PHONY: program build run package test test-build bench lint sanitize fuzz format stub clean
+.PHONY: program build run package test test-stacks test-build bench lint sanitize fuzz format stub clean
 .DEFAULT_GOAL := build
 
 VENV := .venv/bin
@@ -32,6 +32,9 @@ package: build
 test: test-build
 	ctest --test-dir build --output-on-failure --no-tests=error
 	$(VENV)/pytest
+
+test-stacks: test-build .venv-stacks/installed
+	.venv-stacks/bin/pytest tests/stacks
 
 test-build: .venv/installed .venv/promtool
 	@scripts/install-packages build test package
@@ -87,6 +90,12 @@ clean:
 	@scripts/install-packages python
 	python3 -m venv .venv
 	$(VENV)/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+.venv-stacks/installed: requirements-stacks.txt
+	@scripts/install-packages python
+	python3 -m venv .venv-stacks
+	.venv-stacks/bin/pip install --quiet --disable-pip-version-check --no-compile -r $<
 	@touch $@
 
 # Unpacked and not installed, since its package would start a server.

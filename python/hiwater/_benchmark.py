@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Callable
 from itertools import repeat
 from typing import Any
@@ -44,13 +45,26 @@ def benchmark(
     """Calls `function(*arguments)` until the median time is known.
 
     Device time is taken on a pyopencl `queue`, or else on PyTorch's, CuPy's or RMM's stream.
+    JAX's arrays are waited for if the function returns them.
     """
     if (iterations is not None and iterations < 1) or (warmup is not None and warmup < 0):
         raise ValueError("iterations must be 1 or more, and warmup 0 or more")
     seconds = in_base_units(time_limit, "seconds", "time_limit")
+    if queue is None and warmup != 0 and _frameworks.may_start_later():
+        # The first call of the warm-up shows what there is to wait for.
+        value = function(*arguments)
+        by_jax = _frameworks.holds_jax_arrays(value)
+        _frameworks.synchronize()
+        del value
+        warmup = warmup and warmup - 1
+    else:
+        by_jax = queue is None and bool(sys.modules.get("jax"))
     api, handle = _frameworks.current_stream(queue)
-    loop = loop_of(function, arguments)
+    loop = loop_of(_frameworks.blocking(function, by_jax), arguments)
     (data,) = json.loads(
         _core.benchmark(loop, api, handle, seconds, iterations, warmup, cold, False)
     )
+    if not api and _frameworks.current_stream(queue)[0]:
+        late = "a GPU library started meanwhile, so only launches were timed; give it a warm-up"
+        data["warnings"] = [*data.get("warnings", []), late]
     return Result(data | {"name": name or getattr(function, "__qualname__", "function")})

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hiwater import _core, _frameworks
+from hiwater._frameworks.framework import has_cuda_context
 from hiwater._result import Quantity, in_base_units
 
 
@@ -30,6 +31,8 @@ class LeakCheck:
         self._settle = in_base_units(settle, "seconds", "settle")
         self._queue = queue
         self._live_bytes = live_bytes
+        self._is_warm = False
+        self._only_driver_grew = False
 
     @property
     def passed(self) -> bool:
@@ -50,13 +53,37 @@ class LeakCheck:
             if failure is None:
                 _frameworks.tidy(self._queue)
                 self._take(self._check.check())
+                self._allow_for_first_use()
         finally:
             self._allocators.stop()
 
+    def _after_warm_up(self) -> LeakCheck:
+        """For a block that has run before, so that no growth is put down to a first use."""
+        self._is_warm = True
+        return self
+
+    def _allow_for_first_use(self) -> None:
+        """A context, a lazily loaded kernel or a library's handle is seen by the driver alone."""
+        if self.verdict != "leak" or self._is_warm or self._live_bytes:
+            return
+        grown = self._allocators.live_bytes()
+        made_context = not self._had_context and has_cuda_context()
+        self._only_driver_grew = grown <= self._tolerance
+        if not self._only_driver_grew:
+            if made_context:
+                self.leaked, self.explanation = grown, f"{grown} bytes leaked in the allocator"
+        elif made_context or (self._allocators.counting and not self._allocators.trouble):
+            self.verdict, self.retained, self.leaked = "retained", self.leaked or 0, 0
+            self.explanation = (
+                f"{self.retained} bytes retained outside the allocator, as by a first use; "
+                "check a function to tell that from a leak"
+            )
+
     def _start(self) -> None:
+        self._had_context = has_cuda_context()
         _frameworks.tidy(self._queue)
         self._allocators = _frameworks.Allocators()
-        counted = self._allocators.live_bytes if self._allocators.frameworks else None
+        counted = self._allocators.live_bytes if self._allocators.counting else None
         self._check = _core.LeakCheck(self._tolerance, self._settle, self._live_bytes or counted)
 
     def _repeat(self, function: Callable[[], object], calls: int) -> None:
@@ -74,6 +101,9 @@ class LeakCheck:
         self.verdict, self.explanation = report.verdict, report.explanation
         self.leaked, self.retained = report.leaked, report.retained
         del self._check
+        if self.passed and self._allocators.trouble and not self._live_bytes:
+            self.verdict, self.leaked = "unknown", None
+            self.explanation = f"could not tell: {self._allocators.trouble}"
 
 
 def check_leaks(

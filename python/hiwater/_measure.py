@@ -38,13 +38,13 @@ class Measurement(Result):
             status = "ok"
             raise
         finally:
-            figures = scope.stop()
-            if allocators.frameworks:
-                figures["allocator_peak"] = allocators.peak_bytes()
-                figures["allocator_live"] = allocators.live_bytes()
+            figures = scope.stop() | allocators.figures()
+            warnings = allocators.warnings()
             allocators.stop()
             metrics = {name: metric_of(name, figure) for name, figure in figures.items()}
             self.data = {"name": self.name, "status": status, "metrics": metrics}
+            if warnings:
+                self.data["warnings"] = warnings
 
     def __enter__(self) -> Measurement:
         self._open.append(self._measuring())

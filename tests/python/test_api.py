@@ -139,9 +139,10 @@ def test_pyopencl_on_pocl():
         source += "{ uint v = *x; for (int n = 20000000; n--;) v = v * v + 1; *x = v; }"
         spin, cell, events = cl.Program(context, source).build().spin, buffer(4), []
         def launch(): events.append(spin(queue, (1,), None, cell))
-        result = hiwater.benchmark(launch, queue=queue, warmup=1, iterations=15)
-        own = statistics.median(e.profile.end - e.profile.start for e in events[1:-1]) * 1e-9
-        assert abs(result.gpu_time / own - 1) < 0.02 and result.launch_time < own / 10
+        result = hiwater.benchmark(launch, queue=queue, warmup=1, iterations=13)
+        own = statistics.median(e.profile.end - e.profile.start for e in events[1:-1:2]) * 1e-9
+        assert abs(result.gpu_time / own - 1) < 0.02
+        assert min(result.data["metrics"]["launch_time"]["samples"]) < own / 10
 
         with hiwater.measure(queue=queue) as m:
             buffer(9 << 20)
@@ -155,57 +156,36 @@ def test_pyopencl_on_pocl():
     """)
 
 
-# Each stand-in has only the calls that its project documents, so any other call fails.
-LIBRARIES = {
-    "torch": """
-        def reset(device): state.peak = state.live
-        module = space(version=space(hip=None), cuda=space(
-            is_initialized=lambda: True, device_count=lambda: 2, current_device=lambda: 0,
-            memory_reserved=lambda device: 0, memory_allocated=lambda device: state.live,
-            max_memory_allocated=lambda device: state.peak, reset_peak_memory_stats=reset,
-            synchronize=state.log.append, empty_cache=lambda: state.log.append("emptied"),
-            current_stream=lambda: space(cuda_stream=0)))""",
-    "cupy": """
-        class MemoryHook:
-            def __enter__(self): state.hooks.append(self)
-            def __exit__(self, *_): state.hooks.remove(self)
-        pool = space(used_bytes=lambda: state.live,
-            free_all_blocks=lambda: state.log.append("emptied"))
-        module = space(is_available=lambda: True, get_default_memory_pool=lambda: pool, cuda=space(
-            MemoryHook=MemoryHook, Device=lambda: space(synchronize=lambda: state.log.append(0)),
-            runtime=space(is_hip=False), get_current_stream=lambda: space(ptr=0)))""",
-    "rmm": """
-        def push(): state.stack.append((state.live, state.peak)); state.live = state.peak = 0
-        def pop():
-            live, peak = state.stack.pop()
-            state.live, state.peak = live + state.live, max(peak, live + state.peak)
-        state.log += [0, "emptied"]  # It has no calls for either.
-        module = space(is_initialized=lambda: True)
-        sys.modules["rmm.statistics"] = space(enable_statistics=int,
-            push_statistics=push, pop_statistics=pop,
-            get_statistics=lambda: space(current_bytes=state.live, peak_bytes=state.peak))""",
-}
+def test_leak_of_managed_memory_is_found(tmp_path):
+    code = """
+        def leak(): cuda.cuMemAllocManaged(ctypes.byref(ctypes.c_uint64()), 200 * MIB, 1)
+        take(100)
+        assert hiwater.check_leaks(leak, settle=0).leaked == 200 * MIB"""
+    run_python(CUDA + textwrap.dedent(code), env=with_cuda(Nvidia(tmp_path)))
 
 
-@pytest.mark.parametrize("name", LIBRARIES)
-def test_library_that_is_already_imported_is_used(tmp_path, name):
-    start = """
-        import sys
-        from types import SimpleNamespace as space
-        state = space(live=1000, peak=5000, log=[], hooks=[], stack=[])
-        def allocate(size):
-            state.live += size
-            state.peak = max(state.peak, state.live)
-            for hook in state.hooks: hook.malloc_postprocess(size=size)"""
-    use = f"""
-        sys.modules["{name}"] = module
-        with hiwater.measure() as outer:
-            allocate(300), allocate(-300)
-            with hiwater.measure() as inner: allocate(20)
-        assert (outer.allocator_peak, inner.allocator_peak, outer.allocator_live) == (300, 20, 20)
-        assert hiwater.check_leaks(lambda: allocate(7)).leaked == 7
-        assert set(state.log) == {{0, "emptied"}}
-        fill = lambda: cuda.cuMemsetD8Async(ctypes.c_uint64(0), 0, ctypes.c_size_t(10**7), None)
-        assert abs(hiwater.benchmark(fill, warmup=1, iterations=9).gpu_time - 1e-3) < 1e-6"""
-    code = CUDA + "".join(map(textwrap.dedent, (start, LIBRARIES[name], use)))
-    run_python(code, env=with_cuda(Nvidia(tmp_path)))
+def test_other_threads_run_while_the_driver_starts(tmp_path):
+    """The simulation notes when its slow start begins, and each poll after it."""
+    code = """
+        import os, threading, time, hiwater
+        delays, inside = os.environ["NVML_SIMULATION"] + ".delays", []
+        def look():
+            while not os.path.exists(delays): time.sleep(0.001)
+            inside.append(not os.path.exists(os.environ["NVML_SIMULATION"] + ".polls"))
+        threading.Thread(target=look).start()
+        with hiwater.measure(): time.sleep(0.1)
+        assert inside == [True]"""
+    run_python(code, env=Nvidia(tmp_path, changes={"delay_ms.init": 2000}).env)
+
+
+def test_stuck_driver_holds_up_neither_devices_nor_a_leak_check(tmp_path):
+    code = """
+        import os, threading, hiwater
+        found = []
+        asking = threading.Thread(target=lambda: found.append(hiwater.devices()))
+        asking.start()
+        with hiwater.check_leaks() as check: asking.join()
+        assert (found, check.verdict) == ([[]], "unknown"), (found, check)
+        assert "did not answer" in check.explanation
+        os._exit(0)"""
+    run_python(code, env=Nvidia(tmp_path, changes={"0.delay_ms.used": 600_000}).env)

@@ -4,196 +4,45 @@ from __future__ import annotations
 
 import gc
 import sys
-import threading
-from contextlib import ExitStack
-from typing import Any, ClassVar
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
-from hiwater import _core
+from hiwater._frameworks.cupy import CuPy
+from hiwater._frameworks.framework import Framework, NoFigureError
+from hiwater._frameworks.pyopencl import PyOpenCl
+from hiwater._frameworks.rmm import Rmm
+from hiwater._frameworks.torch import Torch
+from hiwater._frameworks.xla import Jax, TensorFlow
 
-
-class Framework:
-    """One library's allocator, followed from `start` to `stop`."""
-
-    def __init__(self, module: Any) -> None:
-        self.module = module
-
-    def is_in_use(self) -> bool:
-        return True
-
-    def start(self) -> None: ...
-
-    def stop(self) -> None: ...
-
-    def synchronize(self) -> None: ...
-
-    def empty_cache(self) -> None: ...
-
-    def stream(self) -> tuple[str, int] | None:
-        """The API and the handle of its current stream."""
-        return None
-
-    def live_bytes(self) -> int:
-        raise NotImplementedError
-
-    def peak_bytes(self) -> int:
-        """The most that was live since `start`, above the level then."""
-        raise NotImplementedError
+KNOWN: dict[str, type[Framework]] = {
+    "torch": Torch,
+    "cupy": CuPy,
+    "rmm": Rmm,
+    "jax": Jax,
+    "tensorflow": TensorFlow,
+    "pyopencl": PyOpenCl,
+}
 
 
-class Torch(Framework):
-    _following: ClassVar[list[Torch]] = []
-    _level = _peak = 0
-
-    def is_in_use(self) -> bool:
-        return bool(self.module.cuda.is_initialized())
-
-    def _devices(self) -> list[int]:
-        """Touching any other device would make a context on it."""
-        cuda = self.module.cuda
-        count = cuda.device_count() if self.is_in_use() else 0
-        return [d for d in range(count) if d == cuda.current_device() or cuda.memory_reserved(d)]
-
-    def start(self) -> None:
-        # There is one peak counter, so whoever is following it gets its value before the reset.
-        for other in self._following:
-            other._peak = other.peak_bytes()
-        for device in self._devices():
-            self.module.cuda.reset_peak_memory_stats(device)
-        self._level, self._peak = self.live_bytes(), 0
-        self._following.append(self)
-
-    def stop(self) -> None:
-        self._following.remove(self)
-
-    def synchronize(self) -> None:
-        for device in self._devices():
-            self.module.cuda.synchronize(device)
-
-    def empty_cache(self) -> None:
-        self.module.cuda.empty_cache()
-
-    def stream(self) -> tuple[str, int]:
-        api = "hip" if self.module.version.hip else "cuda"
-        return api, self.module.cuda.current_stream().cuda_stream
-
-    def live_bytes(self) -> int:
-        return sum(map(self.module.cuda.memory_allocated, self._devices()))
-
-    def peak_bytes(self) -> int:
-        peak: int = sum(map(self.module.cuda.max_memory_allocated, self._devices()))
-        return max(self._peak, peak - self._level)
+def _holds(question: Callable[[], bool]) -> bool:
+    """A library that is half imported, or whose internals have moved, is left alone."""
+    try:
+        return question()
+    except Exception:
+        return False
 
 
-class CuPy(Framework):
-    def is_in_use(self) -> bool:
-        return bool(self.module.is_available())
-
-    def start(self) -> None:
-        """Its pool has no peak counter, so a hook looks after each allocation."""
-
-        def look(_hook: object, **_details: object) -> None:
-            self._peak = max(self._peak, self.live_bytes() - level)
-
-        self._peak, level = 0, self.live_bytes()
-        members = {"name": f"hiwater-{id(self)}", "malloc_postprocess": look}
-        self._hook = ExitStack()
-        self._hook.enter_context(type("Hook", (self.module.cuda.MemoryHook,), members)())
-
-    def stop(self) -> None:
-        self._hook.close()
-
-    def synchronize(self) -> None:
-        self.module.cuda.Device().synchronize()
-
-    def empty_cache(self) -> None:
-        self.module.get_default_memory_pool().free_all_blocks()
-
-    def stream(self) -> tuple[str, int]:
-        cuda = self.module.cuda
-        return "hip" if cuda.runtime.is_hip else "cuda", cuda.get_current_stream().ptr
-
-    def live_bytes(self) -> int:
-        return int(self.module.get_default_memory_pool().used_bytes())
-
-    def peak_bytes(self) -> int:
-        return self._peak
-
-
-class Rmm(Framework):
-    def is_in_use(self) -> bool:
-        return bool(self.module.is_initialized())
-
-    def start(self) -> None:
-        from importlib import import_module
-
-        self._statistics = import_module("rmm.statistics")
-        self._statistics.enable_statistics()
-        self._statistics.push_statistics()
-
-    def stop(self) -> None:
-        self._statistics.pop_statistics()
-
-    def stream(self) -> tuple[str, int]:
-        return "cuda", 0
-
-    def live_bytes(self) -> int:
-        return int(self._statistics.get_statistics().current_bytes)
-
-    def peak_bytes(self) -> int:
-        return int(self._statistics.get_statistics().peak_bytes)
-
-
-class PyOpenCl(Framework):
-    """It has no counters, so `Buffer.__init__` is wrapped while anyone follows."""
-
-    _following: ClassVar[list[_core.OpenClCounter]] = []
-    _unwrapped: ClassVar[Any] = None
-    _lock = threading.Lock()
-
-    def is_in_use(self) -> bool:
-        try:
-            self._counter = _core.OpenClCounter()
-        except _core.Error:  # Its own loader is there, and the system's is not.
-            return False
-        return True
-
-    def start(self) -> None:
-        with self._lock:
-            if not self._following:
-                unwrapped = PyOpenCl._unwrapped = self.module.Buffer.__init__
-
-                def counted(buffer: Any, *arguments: Any, **options: Any) -> None:
-                    unwrapped(buffer, *arguments, **options)
-                    for counter in PyOpenCl._following:
-                        counter.follow(buffer.int_ptr, buffer.size)
-
-                self.module.Buffer.__init__ = counted
-                _core.call_through_init(self.module.Buffer)
-            self._following.append(self._counter)
-
-    def stop(self) -> None:
-        with self._lock:
-            self._following.remove(self._counter)
-            if not self._following:
-                self.module.Buffer.__init__ = PyOpenCl._unwrapped
-
-    def live_bytes(self) -> int:
-        return self._counter.live()
-
-    def peak_bytes(self) -> int:
-        return self._counter.peak()
-
-
-KNOWN = {"torch": Torch, "cupy": CuPy, "rmm": Rmm, "pyopencl": PyOpenCl}
+def imported() -> list[Framework]:
+    return [kind(sys.modules[name]) for name, kind in KNOWN.items() if sys.modules.get(name)]
 
 
 def in_use() -> list[Framework]:
-    found = (kind(sys.modules[name]) for name, kind in KNOWN.items() if sys.modules.get(name))
-    return [framework for framework in found if framework.is_in_use()]
+    return [framework for framework in imported() if _holds(framework.is_in_use)]
 
 
 def synchronize(queue: Any = None) -> None:
-    """Asks afresh, as the work may have been what started a library."""
+    """Asks afresh, as the work may have been what started a library. Its errors are the work's."""
     for framework in in_use():
         framework.synchronize()
     if queue is not None:
@@ -214,24 +63,99 @@ def current_stream(queue: Any = None) -> tuple[str, int]:
     return next(filter(None, (framework.stream() for framework in in_use())), ("", 0))
 
 
+def with_queues() -> list[Framework]:
+    """Those whose `synchronize` is cheap enough for each call of a benchmark."""
+    return [f for f in in_use() if f.stream() or (isinstance(f, TensorFlow) and f.counters())]
+
+
+def may_start_later() -> bool:
+    """Whether one call of a function could change how it has to be waited for."""
+    dormant = (not _holds(framework.is_in_use) for framework in imported())
+    return bool(sys.modules.get("jax")) or any(dormant)
+
+
+def holds_jax_arrays(value: object) -> bool:
+    jax = sys.modules.get("jax")
+    return bool(
+        jax
+        and _holds(
+            lambda: any(isinstance(leaf, jax.Array) for leaf in jax.tree_util.tree_leaves(value))
+        )
+    )
+
+
+def blocking(function: Callable[..., Any], by_jax: bool) -> Callable[..., Any]:
+    """For JAX and TensorFlow, which show us no stream, and return before the work is done."""
+    if by_jax:
+        block_until_ready = sys.modules["jax"].block_until_ready
+        return lambda *arguments: block_until_ready(function(*arguments))
+    for framework in with_queues():
+        if not framework.stream():
+            wait = framework.synchronize
+            return lambda *arguments: (function(*arguments), wait())
+    return function
+
+
 class Allocators:
-    """Those of all the libraries in use, from now until `stop`."""
+    """Those of the imported libraries, from now until `stop`. One may start in between."""
 
     def __init__(self) -> None:
-        self.frameworks = in_use()
-        for framework in self.frameworks:
-            framework.start()
-        self._level = self._live()
+        self._followed: list[Framework] = []
+        self._level = 0
+        self.trouble = ""
+        """Why there are no figures, once an allocator has failed to give one."""
+        for framework in filter(lambda f: _holds(f.has_allocator), imported()):
+            was_in_use = _holds(framework.is_in_use)
+            try:
+                framework.start()
+                self._followed.append(framework)
+                self._level += framework.live_bytes() if was_in_use else 0
+            except Exception as error:
+                self.trouble = self.trouble or (_words_of(framework, error) if was_in_use else "")
 
-    def _live(self) -> int:
-        return sum(framework.live_bytes() for framework in self.frameworks)
+    @property
+    def counting(self) -> list[Framework]:
+        return [f for f in self._followed if _holds(f.is_in_use) and _holds(f.has_allocator)]
+
+    def _sum(self, figure: Callable[[Framework], int]) -> int | str:
+        total = 0
+        for framework in self.counting:
+            try:
+                total += figure(framework)
+            except Exception as error:
+                return _words_of(framework, error)
+        return self.trouble or total
 
     def live_bytes(self) -> int:
-        return self._live() - self._level
+        """Above the level at the start. It means nothing if there is `trouble`."""
+        live = self._sum(lambda framework: framework.live_bytes())
+        if isinstance(live, str):
+            self.trouble = live
+            return 0
+        return live - self._level
 
-    def peak_bytes(self) -> int:
-        return sum(framework.peak_bytes() for framework in self.frameworks)
+    def figures(self) -> dict[str, int | str]:
+        """Each is a number, or the reason that there is none."""
+        if not (self.counting or self.trouble):
+            return {}
+        live = self.live_bytes()
+        peak = self._sum(lambda framework: framework.peak_bytes())
+        return {"allocator_peak": peak, "allocator_live": self.trouble or live}
+
+    def warnings(self) -> list[str]:
+        found = []
+        for framework in self.counting:
+            with suppress(Exception):
+                found += framework.warnings()
+        return found
 
     def stop(self) -> None:
-        for framework in self.frameworks:
-            framework.stop()
+        for framework in self._followed:
+            with suppress(Exception):  # What was followed may have been replaced.
+                framework.stop()
+
+
+def _words_of(framework: Framework, error: Exception) -> str:
+    if isinstance(error, NoFigureError):
+        return str(error)
+    return f"{type(framework).__name__}'s statistics failed: {error}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -65,7 +66,10 @@ class GpuBenchmark:
         )
         for _ in range(rounds):
             args, kwargs = prepare()
-            with check_leaks(settle="0.2s") as leaks, measure(gpu_interval="1ms") as m:
+            with (
+                check_leaks(settle="0.2s")._after_warm_up() as leaks,
+                measure(gpu_interval="1ms") as m,
+            ):
                 function(*args, **kwargs)
             if teardown:
                 teardown(*args, **kwargs)
@@ -86,15 +90,20 @@ class GpuBenchmark:
 
 def _waiting(function: Callable[..., Any]) -> Callable[..., Any]:
     """A call that only queues its work would be timed as nothing."""
-    frameworks = [framework for framework in _frameworks.in_use() if framework.stream()]
-    if not frameworks:
+    if not _frameworks.imported():
         return function
+    frameworks: list[Any] | None = None
+    by_jax = False
 
     def waited_for(*args: Any, **kwargs: Any) -> Any:
+        nonlocal frameworks, by_jax
         value = function(*args, **kwargs)
+        if frameworks is None:  # The first call may be what starts a library.
+            frameworks = _frameworks.with_queues()
+            by_jax = _frameworks.holds_jax_arrays(value)
         for framework in frameworks:
             framework.synchronize()
-        return value
+        return sys.modules["jax"].block_until_ready(value) if by_jax else value
 
     return waited_for
 

@@ -119,6 +119,22 @@ def _enforce(limits: dict[str, float], figures: Any) -> None:
             pytest.fail(breach, pytrace=False)
 
 
+def _check_again(item: pytest.Item, options: Any, first: Any) -> Any:
+    """Whichever test comes first pays for the context and the kernels. Only a leak grows twice."""
+    from hiwater._leaks import check_leaks
+
+    with check_leaks(**options)._after_warm_up() as second:
+        try:
+            item.runtest()
+        except (Exception, pytest.fail.Exception) as error:
+            pytest.fail(
+                f"GPU memory: could not tell: {first.retained or first.leaked} bytes stayed, and "
+                f"the second call, which tells a first use from a leak, raised {error!r}",
+                pytrace=False,
+            )
+    return second
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     limits, no_leaks = _limits_of(item), item.get_closest_marker("hiwater_no_leaks")
@@ -136,6 +152,8 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     finally:
         item.stash[MEASURED] = figures.data
     _enforce(limits, figures)
+    if no_leaks and leaks is not None and leaks._only_driver_grew:
+        leaks = _check_again(item, no_leaks.kwargs, leaks)
     if leaks is not None and not leaks.passed:
         pytest.fail(f"GPU memory: {leaks.explanation}", pytrace=False)
 

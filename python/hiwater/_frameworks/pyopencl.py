@@ -1,0 +1,52 @@
+from __future__ import annotations
+
+import threading
+from typing import Any, ClassVar
+
+from hiwater import _core
+from hiwater._frameworks.framework import Framework
+
+
+class PyOpenCl(Framework):
+    """It has no counters, so `Buffer.__init__` is wrapped while anyone follows."""
+
+    _following: ClassVar[list[_core.OpenClCounter]] = []
+    _unwrapped: ClassVar[Any] = None
+    _lock = threading.Lock()
+
+    def is_in_use(self) -> bool:
+        try:
+            if not hasattr(self, "_counter"):
+                self._counter = _core.OpenClCounter()
+        except _core.Error:  # Its own loader is there, and the system's is not.
+            return False
+        return True
+
+    def has_allocator(self) -> bool:
+        return self.is_in_use()
+
+    def start(self) -> None:
+        with self._lock:
+            if not self._following:
+                unwrapped = PyOpenCl._unwrapped = self.module.Buffer.__init__
+
+                def counted(buffer: Any, *arguments: Any, **options: Any) -> None:
+                    unwrapped(buffer, *arguments, **options)
+                    for counter in PyOpenCl._following:
+                        counter.follow(buffer.int_ptr, buffer.size)
+
+                self.module.Buffer.__init__ = counted
+                _core.call_through_init(self.module.Buffer)
+            self._following.append(self._counter)
+
+    def stop(self) -> None:
+        with self._lock:
+            self._following.remove(self._counter)
+            if not self._following:
+                self.module.Buffer.__init__ = PyOpenCl._unwrapped
+
+    def live_bytes(self) -> int:
+        return self._counter.live()
+
+    def peak_bytes(self) -> int:
+        return self._counter.peak()

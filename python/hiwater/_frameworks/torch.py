@@ -1,0 +1,59 @@
+from __future__ import annotations
+
+from typing import ClassVar
+
+from hiwater._frameworks.framework import Framework
+
+
+class Torch(Framework):
+    _following: ClassVar[list[Torch]] = []
+    _level = _peak = 0
+
+    def is_in_use(self) -> bool:
+        return bool(self.module.cuda.is_initialized())
+
+    def has_allocator(self) -> bool:
+        """A pluggable one, such as RMM's, keeps no statistics here."""
+        return bool(self.module.cuda.get_allocator_backend() != "pluggable")
+
+    def _devices(self) -> list[int]:
+        """Touching any other would make a context on it, even the current one."""
+        count = self.module.cuda.device_count() if self.is_in_use() else 0
+        return list(filter(self.module._C._cuda_hasPrimaryContext, range(count)))
+
+    def start(self) -> None:
+        # There is one peak counter, so whoever is following it gets its value before the reset.
+        for other in self._following:
+            other._peak = other.peak_bytes()
+        for device in self._devices():
+            self.module.cuda.reset_peak_memory_stats(device)
+        self._level, self._peak = self.live_bytes(), 0
+        self._following.append(self)
+
+    def stop(self) -> None:
+        self._following.remove(self)
+
+    def synchronize(self) -> None:
+        for device in self._devices():
+            self.module.cuda.synchronize(device)
+
+    def empty_cache(self) -> None:
+        # The first matmul leaves a workspace in the allocator. PyTorch's own leak check does this.
+        if clear_workspaces := getattr(self.module._C, "_cuda_clearCublasWorkspaces", None):
+            clear_workspaces()
+        if self.has_allocator():
+            self.module.cuda.empty_cache()
+
+    def stream(self) -> tuple[str, int] | None:
+        cuda, devices = self.module.cuda, self._devices()
+        if not devices:
+            return None
+        device = cuda.current_device() if cuda.current_device() in devices else devices[0]
+        return "hip" if self.module.version.hip else "cuda", cuda.current_stream(device).cuda_stream
+
+    def live_bytes(self) -> int:
+        return sum(map(self.module.cuda.memory_allocated, self._devices()))
+
+    def peak_bytes(self) -> int:
+        peak: int = sum(map(self.module.cuda.max_memory_allocated, self._devices()))
+        return max(self._peak, peak - self._level)
