@@ -1,7 +1,7 @@
 # For `pip install`, which cannot ask for root: unpacks the distribution's own packages of the
 # libraries that are missing into the build folder.
 
-set(needed_headers fmt/core.h simdjson.h xxhash.h sqlite3.h elfutils/libdwfl.h gelf.h CL/cl_layer.h)
+set(needed_headers fmt/format.h simdjson.h xxhash.h sqlite3.h elfutils/libdwfl.h gelf.h CL/cl_layer.h)
 set(their_packages libfmt-dev libsimdjson-dev libxxhash-dev libsqlite3-dev libdw-dev libelf-dev
                    opencl-c-headers)
 set(missing "")

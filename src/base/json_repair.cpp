@@ -1,6 +1,6 @@
 #include "base/json_repair.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

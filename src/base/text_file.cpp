@@ -1,6 +1,6 @@
 #include "base/text_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/read_file.hpp"
 #include "base/utf8.hpp"

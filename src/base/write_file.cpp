@@ -1,7 +1,7 @@
 #include "base/write_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/stat.h>
 
@@ -10,6 +10,7 @@
 
 #include "base/clock.hpp"
 #include "base/read_file.hpp"
+#include "base/thread_id.hpp"
 #include "hiwater/error.hpp"
 
 namespace hiwater {
@@ -70,7 +71,7 @@ void write_file(const std::string& path, std::string_view text, const std::strin
   }
   const std::string draft =
       fmt::format("{}/{}{}-{}", draft_folder.empty() ? folder_of(target) : draft_folder,
-                  draft_prefix, ::gettid(), monotonic_seconds());
+                  draft_prefix, thread_id(), monotonic_seconds());
   const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file) throw cannot_write(path);
   if (struct stat old{}; ::stat(target.c_str(), &old) == 0) ::fchmod(file.number(), old.st_mode);

@@ -1,6 +1,6 @@
 #include "bench/benchmark_body.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 
 #include "base/text.hpp"

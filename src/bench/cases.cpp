@@ -1,6 +1,6 @@
 #include "bench/cases.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // A build tool: `hiwater_describe man|bash|zsh|fish FILE` writes the man page or a shell's
 // completions from the commands themselves, so that none can go stale.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

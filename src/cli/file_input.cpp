@@ -1,6 +1,6 @@
 #include "cli/file_input.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/dates.hpp"
 #include "base/text.hpp"

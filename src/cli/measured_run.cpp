@@ -1,6 +1,6 @@
 #include "cli/measured_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "cli/args/exit_status.hpp"

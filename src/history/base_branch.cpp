@@ -1,6 +1,6 @@
 #include "history/base_branch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "history/provenance.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 #include "base/digest.hpp"

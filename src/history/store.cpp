@@ -1,6 +1,6 @@
 #include "history/store.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/digest.hpp"
 #include "base/environment.hpp"

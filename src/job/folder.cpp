@@ -1,6 +1,6 @@
 #include "job/folder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

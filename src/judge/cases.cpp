@@ -1,6 +1,6 @@
 #include "judge/cases.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace hiwater {
 

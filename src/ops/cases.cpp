@@ -1,6 +1,6 @@
 #include "ops/cases.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <regex.h>
 
 #include "base/vocabulary.hpp"

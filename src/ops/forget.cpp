@@ -1,6 +1,6 @@
 #include "ops/forget.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/vocabulary.hpp"
 #include "history/order.hpp"

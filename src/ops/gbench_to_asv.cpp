@@ -1,6 +1,6 @@
 #include "ops/gbench_to_asv.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

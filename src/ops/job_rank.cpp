@@ -1,6 +1,6 @@
 #include "ops/job_rank.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/clock.hpp"
 #include "base/environment.hpp"

@@ -1,6 +1,6 @@
 #include "ops/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 

@@ -1,6 +1,6 @@
 #include "ops/run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/escape.hpp"
 #include "measure/command_run.hpp"

@@ -1,6 +1,6 @@
 #include "record/stack.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace hiwater {
 

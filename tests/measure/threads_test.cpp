@@ -1,7 +1,6 @@
 // These run the samplers' threads for real, for the sake of ThreadSanitizer.
 
 #include <gmock/gmock.h>
-#include <sys/syscall.h>
 
 #include <atomic>
 #include <latch>
@@ -9,6 +8,7 @@
 
 #include "base/clock.hpp"
 #include "base/read_file.hpp"
+#include "base/thread_id.hpp"
 #include "measure/command_run.hpp"
 #include "measure/gpu/observer.hpp"
 #include "support/scratch_folder.hpp"
@@ -52,9 +52,7 @@ TEST(GpuObserver, MarksItsFiguresIfAPollThrows) {
 }
 
 TEST(Kinship, OfAThreadIsThatOfItsProcess) {
-  std::jthread([] {
-    EXPECT_EQ(kinship(static_cast<pid_t>(::syscall(SYS_gettid)), ::getpid()), Kinship::inside);
-  }).join();
+  std::jthread([] { EXPECT_EQ(kinship(thread_id(), ::getpid()), Kinship::inside); }).join();
 }
 
 TEST(GpuObserver, SeesAPeakBetweenStartAndStop) {

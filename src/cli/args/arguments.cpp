@@ -1,6 +1,6 @@
 #include "cli/args/arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <getopt.h>
 
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "cli/args/help.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "term/table.hpp"
 

@@ -1,6 +1,6 @@
 #include "cli/args/output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 

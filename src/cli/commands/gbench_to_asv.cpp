@@ -1,6 +1,6 @@
 // In place of RAPIDS's GBenchToASV.py, with its flags.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/json_reader.hpp"
 #include "base/text.hpp"

@@ -1,6 +1,6 @@
 #include "formats/asv/lock.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <map>
@@ -8,6 +8,7 @@
 
 #include "base/clock.hpp"
 #include "base/read_file.hpp"
+#include "base/thread_id.hpp"
 #include "base/write_file.hpp"
 
 namespace hiwater {
@@ -32,7 +33,7 @@ void remove_marker(const std::string& folder, const std::string& name) {
 
 AsvLock::AsvLock(std::string folder) : folder_(std::move(folder)) {
   std::map<std::string, double> first_seen;
-  std::minstd_rand random(::gettid());
+  std::minstd_rand random(thread_id());
   for (;; sleep_seconds(std::uniform_real_distribution(0.005, 0.05)(random))) {
     const std::vector<std::string> others = markers_in(folder_, "");
     for (const std::string& name : others) {
@@ -54,7 +55,7 @@ AsvLock::AsvLock(std::string folder) : folder_(std::move(folder)) {
 AsvLock::~AsvLock() { remove_marker(folder_, marker_); }
 
 void AsvLock::place_marker() {
-  marker_ = fmt::format("{}-{}-{:.6f}", marker_prefix, ::gettid(), unix_seconds());
+  marker_ = fmt::format("{}-{}-{:.6f}", marker_prefix, thread_id(), unix_seconds());
   ::fchmod(open_for_appending(folder_ + "/" + marker_, Existing::keep).number(), 0666);
   placed_at_ = monotonic_seconds();
 }

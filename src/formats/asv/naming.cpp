@@ -1,6 +1,6 @@
 #include "formats/asv/naming.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

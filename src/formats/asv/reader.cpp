@@ -1,6 +1,6 @@
 // airspeed velocity's result files, of formats 1 and 2, and asvdb's.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

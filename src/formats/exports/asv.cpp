@@ -1,6 +1,6 @@
 #include "formats/exports/asv.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

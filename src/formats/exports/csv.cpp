@@ -1,6 +1,6 @@
 #include "formats/exports/csv.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/clock.hpp"
 #include "base/escape.hpp"

@@ -1,6 +1,6 @@
 // nvidia-smi dmon. Its "mem" is a utilisation; the amount is "fb", whose MB are MiB.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // nvidia-smi --query-gpu=… --format=csv[,noheader][,nounits]
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

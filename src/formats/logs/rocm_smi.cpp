@@ -1,6 +1,6 @@
 // rocm-smi's text, CSV and JSON all come down to "device, key, value".
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "formats/logs/device_log.hpp"

@@ -1,6 +1,6 @@
 #include "measure/watch/watcher.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

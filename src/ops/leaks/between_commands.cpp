@@ -1,6 +1,6 @@
 #include "ops/leaks/between_commands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

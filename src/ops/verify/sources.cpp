@@ -1,6 +1,6 @@
 #include "ops/verify/sources.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

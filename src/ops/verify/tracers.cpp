@@ -1,6 +1,6 @@
 #include "ops/verify/tracers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "probe/git/repository.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/environment.hpp"
 #include "base/if_known.hpp"

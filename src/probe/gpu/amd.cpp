@@ -1,6 +1,6 @@
 #include "probe/gpu/amd.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "probe/gpu/drm_card.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "probe/gpu/drm_clients.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "probe/gpu/intel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "probe/gpu/kfd.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/read_file.hpp"
 #include "base/text.hpp"

@@ -1,6 +1,6 @@
 #include "probe/gpu/nvidia.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "probe/gpu/nvidia_gpu.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "probe/gpu/nvml.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 namespace hiwater::nvml {

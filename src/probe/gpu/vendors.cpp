@@ -1,6 +1,6 @@
 #include "probe/gpu/vendors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "probe/host/process.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/kcmp.h>
 #include <sys/syscall.h>
 

@@ -1,6 +1,6 @@
 #include "probe/host/rank.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "report/data/watch_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/clock.hpp"
 #include "report/data/inventory.hpp"

@@ -1,6 +1,6 @@
 #include "report/html/page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "record/record_json.hpp"
 #include "record/remote.hpp"

@@ -1,6 +1,6 @@
 #include "report/markdown/briefing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/escape.hpp"
 

@@ -1,6 +1,6 @@
 #include "report/text/history.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "report/text/inventory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "record/record.hpp"

@@ -1,6 +1,6 @@
 #include "report/text/summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "report/text/verification.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/cells.hpp"
 #include "term/table.hpp"

@@ -1,6 +1,6 @@
 #include "report/text/watch_view.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
