@@ -35,8 +35,7 @@ CUresult with_callbacks(CUpti_CallbackId id, const Parameters& parameters, Work 
   data.callbackSite = CUPTI_API_ENTER;
   if (callback_hook) callback_hook(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
   result = work();
-  own_managed_bytes = static_cast<long long>(memory().managed());
-  own_bytes = static_cast<long long>(memory().used());
+  set_own_memory(memory().used(), memory().managed());
   data.callbackSite = CUPTI_API_EXIT;
   data.functionReturnValue = &result;
   if (callback_hook) callback_hook(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
@@ -147,6 +146,8 @@ CUresult cuMemFree_v2(CUdeviceptr address) {
   return TRACED(cuMemFree_v2, give_back(address), address);
 }
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+  if (stream && stream == captured_stream)
+    return TRACED(cuMemFreeAsync, CUDA_SUCCESS, address, stream);
   // The one stream that the simulation refuses, to give a free that fails.
   const bool refused = stream == reinterpret_cast<CUstream>(0xbad);
   return TRACED(cuMemFreeAsync, refused ? CUDA_ERROR_INVALID_HANDLE : give_back(address), address,

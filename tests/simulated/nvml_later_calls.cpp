@@ -11,7 +11,9 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* me
   if (const nvmlReturn_t code = number(device, "used", &memory->used)) return code;
   number(device, "total", &memory->total);
   number(device, "reserved", &memory->reserved);
-  if (place_of(device) == "0" && !lookup("0", "blind")) memory->used += own_bytes;
+  if (place_of(device) == "0" && !lookup("0", "blind")) {
+    for (const Holder& holder : holders()) memory->used += holder.bytes;
+  }
   // Memory that has been freed, but is still reported twice.
   static std::atomic<int> late_readings = 0;
   if (const auto late = lookup(place_of(device), "lingering"); late && ++late_readings <= 2)

@@ -3,8 +3,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <mutex>
 #include <sstream>
@@ -38,10 +41,36 @@ void reload_if_replaced() {
   }
 }
 
+std::atomic<unsigned long long> own_bytes = 0;
+std::atomic<unsigned long long> own_managed_bytes = 0;
+
 }  // namespace
 
-std::atomic<long long> own_bytes = 0;
-std::atomic<long long> own_managed_bytes = 0;
+void set_own_memory(unsigned long long bytes, unsigned long long managed) {
+  own_bytes = bytes;
+  own_managed_bytes = managed;
+  if (state_path().empty()) return;
+  reload_if_replaced();
+  const auto folder = lookup("", "holders");
+  if (!folder) return;
+  const std::string pid = std::to_string(::getpid());
+  std::ofstream(*folder + pid) << pid << ' ' << bytes << ' ' << managed;
+  std::filesystem::rename(*folder + pid, *folder + '/' + pid);
+}
+
+std::vector<Holder> holders() {
+  std::vector<Holder> all;
+  if (const auto folder = lookup("", "holders")) {
+    for (const auto& file : std::filesystem::directory_iterator(*folder)) {
+      Holder holder{};
+      std::ifstream(file.path()) >> holder.pid >> holder.bytes >> holder.managed;
+      if (holder.bytes > 0 && ::kill(static_cast<pid_t>(holder.pid), 0) == 0) all.push_back(holder);
+    }
+  } else if (own_bytes > 0) {
+    all.push_back({static_cast<unsigned>(::getpid()), own_bytes, own_managed_bytes});
+  }
+  return all;
+}
 
 nvmlDevice_t handle_of(unsigned index, std::optional<unsigned> slot) {
   return reinterpret_cast<nvmlDevice_t>((index + 1) * slots_a_device + (slot ? *slot + 1 : 0));
@@ -100,9 +129,9 @@ nvmlReturn_t listed(nvmlDevice_t device, const char* list, unsigned* count,
   for (nvmlProcessInfo_v2_t process{}; pairs >> process.pid >> colon >> process.usedGpuMemory;) {
     found.push_back(process);
   }
-  if (own_bytes > 0 && place == "0" && list == std::string("compute")) {
-    found.push_back({static_cast<unsigned>(::getpid()),
-                     static_cast<unsigned long long>(own_bytes - own_managed_bytes)});
+  if (place == "0" && list == std::string("compute")) {
+    for (const Holder& holder : holders())
+      found.push_back({holder.pid, holder.bytes - holder.managed});
   }
   const bool fits = found.size() <= *count;
   *count = static_cast<unsigned>(found.size());

@@ -5,7 +5,6 @@
 
 #include <nvml.h>
 
-#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -23,10 +22,17 @@ nvmlReturn_t enter(const std::string& place, const std::string& call);
 
 std::optional<std::string> lookup(const std::string& place, const std::string& key);
 
-/// What this process holds on device 0, through the simulated CUDA driver.
-extern std::atomic<long long> own_bytes;
-/// The managed part of that, which its size in the list leaves out (Syllo/nvtop#213).
-extern std::atomic<long long> own_managed_bytes;
+/// What a process holds on device 0, through the simulated CUDA driver.
+struct Holder {
+  unsigned pid;
+  unsigned long long bytes;
+  unsigned long long managed;  ///< The part that its size in the list leaves out (Syllo/nvtop#213).
+};
+
+void set_own_memory(unsigned long long bytes, unsigned long long managed);
+
+/// This process, and if the key "holders" names a folder, the others that have a file there.
+std::vector<Holder> holders();
 
 /// Adds a line to the file NVML_SIMULATION + `suffix`, by which tests follow the calls.
 void note(const char* suffix, const std::string& line);

@@ -21,6 +21,10 @@ traced_workload(opencl_workload PROGRAM SOURCES opencl_workload.cpp
 traced_workload(opencl_by_dlopen PROGRAM SOURCES opencl_by_dlopen.cpp USES hiwater_opencl_headers)
 traced_workload(cuda_workload PROGRAM SOURCES cuda_workload.cpp
                 USES vendor_headers simulated_cuda simulated_cublas)
+set(allocations ${PROJECT_SOURCE_DIR}/tests/hardware/programs/allocations.cu)
+set_source_files_properties(${allocations} PROPERTIES LANGUAGE CXX)
+traced_workload(hardware_allocations PROGRAM SOURCES ${allocations}
+                USES vendor_headers simulated_cudart)
 traced_workload(hip_workload PROGRAM SOURCES hip_workload.cpp USES vendor_headers simulated_hip)
 traced_workload(hip_plugin MODULE SOURCES hip_plugin.cpp USES vendor_headers simulated_hip)
 

@@ -1,0 +1,30 @@
+"""Prints what each of a poll's calls costs, with a context on the device."""
+
+import ctypes
+import json
+import statistics
+import time
+
+import driver
+
+FIGURES = ["MemoryInfo", "UtilizationRates", "TotalEnergyConsumption", "PowerUsage"]
+LISTS = [f"{kind}RunningProcesses_v3" for kind in ("Compute", "Graphics", "MPSCompute")]
+
+driver.make_context()
+nvml, device = ctypes.CDLL("libnvidia-ml.so.1"), ctypes.c_void_p()
+if nvml.nvmlInit_v2() or nvml.nvmlDeviceGetHandleByIndex_v2(0, ctypes.byref(device)):
+    raise SystemExit("NVML did not start")
+
+costs, room = {}, ctypes.create_string_buffer(1 << 16)
+for name in FIGURES + LISTS:
+    function, seconds = getattr(nvml, f"nvmlDeviceGet{name}", None), []
+    if not function:
+        continue
+    for _ in range(50):
+        count = [ctypes.byref(ctypes.c_uint(256))] if name in LISTS else []
+        began = time.perf_counter()
+        status = function(device, *count, room)
+        seconds.append(time.perf_counter() - began)
+    median = statistics.median(seconds)
+    costs[function.__name__] = {"status": status, "median": median, "most": max(seconds)}
+print(json.dumps(costs))

@@ -1,0 +1,50 @@
+"""timing.py FRAMEWORK: prints a matrix product's time by hiwater and by its peers."""
+
+import importlib.util
+import json
+import statistics
+import sys
+import time
+
+import work
+
+import hiwater
+from hiwater import perf
+
+name = sys.argv[1]
+framework = work.FRAMEWORKS[name]()
+matrix = framework.matrix(2048 if framework.has_gpu else 256)
+
+
+def product():
+    return matrix @ matrix
+
+
+def synchronised():
+    began = time.perf_counter()
+    framework.wait(product())
+    return time.perf_counter() - began
+
+
+result = hiwater.benchmark(product)
+loop = statistics.median(synchronised() for _ in range(300))
+peers = {}
+if name == "cupy":
+    from cupyx.profiler import benchmark
+
+    peers["cupyx"] = statistics.median(benchmark(product, n_repeat=300).gpu_times[0].tolist())
+elif name == "torch" and framework.has_gpu and importlib.util.find_spec("triton"):
+    from triton.testing import do_bench
+
+    peers["do_bench"] = do_bench(product, return_mode="median") / 1000
+
+
+class Cases(perf.PerfCases):
+    @perf.attr(n=100)
+    def perf_product(self):
+        product()
+
+
+by_perf = Cases().run()[0].gpu_min() if peers else None
+figures = {"perf": by_perf, "time": result.time, "gpu_time": result.gpu_time, "result": result.data}
+print(json.dumps(figures | {"synchronised loop": loop, "device timers": peers}))

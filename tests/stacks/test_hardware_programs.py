@@ -1,0 +1,34 @@
+"""The hardware suite's programs for PyTorch and JAX, on the CPU."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.nvidia import Nvidia
+from tests.support.program import BUILD, ROOT
+
+PROGRAMS = ROOT / "tests/hardware/programs"
+
+
+def output_of(*arguments, **env):
+    env = os.environ | env | {"PYTHONPATH": str(BUILD / "python")}
+    return subprocess.run([sys.executable, *arguments], env=env, stdout=subprocess.PIPE).stdout
+
+
+@pytest.mark.parametrize("name", ["torch", "jax"])
+def test_programs_run(tmp_path, name):
+    no_gpu = {"CUDA_VISIBLE_DEVICES": ""}
+    assert json.loads(output_of(PROGRAMS / "work.py", name, "clean", **no_gpu)) > 0
+    times = json.loads(output_of(PROGRAMS / "timing.py", name, **no_gpu))
+    assert min(times["time"], times["synchronised loop"]) > 0
+    flags = ["-phiwater._pytest.plugin", "-pno:cacheprovider", "--noconftest", "-c/dev/null"]
+    tests = [PROGRAMS / "marked.py", "-k", "use"]
+    env = Nvidia(tmp_path).env
+    assert b"2 passed" in output_of("-mpytest", *flags, *tests, FRAMEWORK=name, **env)
+
+
+def test_cupy_says_that_it_has_no_gpu():
+    assert output_of(PROGRAMS / "work.py", "cupy", "has-gpu", CUDA_VISIBLE_DEVICES="") == b"false\n"
