@@ -30,7 +30,7 @@ class PythonScope {
 
   Figures stop() {
     {
-      const nb::gil_scoped_release unlocked;
+      const GilReleased unlocked;
       close();
     }
     Figures figures;

@@ -98,7 +98,7 @@ void bind_records(nb::module_& module) {
       [](const std::string& folder, const nb::callable& work) {
         std::optional<AsvLock> lock;
         {
-          const nb::gil_scoped_release waiting;
+          const GilReleased waiting;
           lock.emplace(folder);
         }
         return work();

@@ -9,6 +9,13 @@ from hiwater import _core, _frameworks
 from hiwater._frameworks.framework import has_cuda_context
 from hiwater._result import Quantity, in_base_units
 
+# A context with all of cuDNN's kernels loaded eagerly stays below this.
+LARGEST_FIRST_USE = 2 << 30
+
+
+def _size(size: int) -> str:
+    return _core.format_quantity(size, "bytes")
+
 
 class LeakCheck:
     """True only if it passed. A block gets its verdict when it ends."""
@@ -66,16 +73,18 @@ class LeakCheck:
         """A context, a lazily loaded kernel or a library's handle is seen by the driver alone."""
         if self.verdict != "leak" or self._is_warm or self._live_bytes:
             return
-        grown = self._allocators.live_bytes()
+        grown, stayed = self._allocators.live_bytes(), self.leaked or 0
+        if self._allocators.trouble:
+            return
         made_context = not self._had_context and has_cuda_context()
+        may_be_first = made_context or any(f.loads_lazily for f in self._allocators.counting)
         self._only_driver_grew = grown <= self._tolerance
-        if not self._only_driver_grew:
-            if made_context:
-                self.leaked, self.explanation = grown, f"{grown} bytes leaked in the allocator"
-        elif made_context or (self._allocators.counting and not self._allocators.trouble):
-            self.verdict, self.retained, self.leaked = "retained", self.leaked or 0, 0
+        if made_context and not self._only_driver_grew:
+            self.leaked, self.explanation = grown, f"{_size(grown)} leaked in the allocator"
+        elif may_be_first and self._only_driver_grew and stayed <= LARGEST_FIRST_USE:
+            self.verdict, self.retained, self.leaked = "retained", stayed, 0
             self.explanation = (
-                f"{self.retained} bytes retained outside the allocator, as by a first use; "
+                f"{_size(stayed)} retained outside the allocator, as by a first use; "
                 "check a function to tell that from a leak"
             )
 
@@ -83,7 +92,7 @@ class LeakCheck:
         self._had_context = has_cuda_context()
         _frameworks.tidy(self._queue)
         self._allocators = _frameworks.Allocators()
-        counted = self._allocators.live_bytes if self._allocators.counting else None
+        counted = self._allocators.live_bytes if self._allocators.followed else None
         self._check = _core.LeakCheck(self._tolerance, self._settle, self._live_bytes or counted)
 
     def _repeat(self, function: Callable[[], object], calls: int) -> None:
@@ -98,6 +107,10 @@ class LeakCheck:
             self._allocators.stop()
 
     def _take(self, report: _core.LeakReport) -> None:
+        if self._allocators.followed and not (self._allocators.counting or self._live_bytes):
+            # No library has started, so its count of 0 cannot stand in for a missing driver.
+            by_driver = _core.LeakCheck(0, 0, None).check()
+            report = by_driver if by_driver.verdict == "unknown" else report
         self.verdict, self.explanation = report.verdict, report.explanation
         self.leaked, self.retained = report.leaked, report.retained
         del self._check

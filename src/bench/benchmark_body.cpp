@@ -69,6 +69,10 @@ Result time_on_device(const Body& body, DeviceTimer& timer, const SamplingPlan& 
   if (workload.body_waits_for_stream()) {
     result.warnings.emplace_back(
         "the body waits for its stream, so the device time includes launch gaps");
+  } else if (!plan.device_time_of_every_call && held.size() == series.samples.size()) {
+    result.warnings.emplace_back(
+        held.front().held ? "too few samples: the time is that of launching and then running"
+                          : "too few samples: the device time includes launch gaps");
   }
   if (series.always_throttled) {
     result.warnings.emplace_back(

@@ -83,11 +83,9 @@ struct StackEntry {
   /// so a new peak costs nothing, however many stacks there are.
   Amount at_peak;
   std::uint64_t peak_number;
-  /// Allocations in a row by one thread in one context, which tell a handle that is made again and
+  /// The most that one thread ever owned in one context. It tells a handle that is made again and
   /// again from one handle for each.
-  std::uint64_t last_maker;
-  std::int64_t streak;
-  std::int64_t longest_streak;
+  std::int64_t most_of_one_maker;
 };
 
 }  // namespace hiwater::trace

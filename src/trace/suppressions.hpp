@@ -19,7 +19,7 @@ class Suppressions {
   void add_file(const std::string& path);
 
   /// Why the stack's memory is retained, if a pattern is found in any frame's function, file or
-  /// module. `repeats` is how many of its allocations one thread made in a row.
+  /// module. `repeats` is how many of its allocations one thread made in one context.
   std::optional<std::string> reason_for(const std::vector<StackFrame>& stack,
                                         std::int64_t repeats = 1) const;
 

@@ -88,7 +88,7 @@ void read_stacks(const TraceBytes& bytes, const Descriptor& file, Trace& found) 
       found.still_running = true;
     } else {
       stack.owned = entry.owned;
-      stack.repeats = std::min(entry.longest_streak, entry.owned.count);
+      stack.repeats = std::min(entry.most_of_one_maker, entry.owned.count);
       stack.unfreed = {entry.live.bytes - entry.owned.bytes, entry.live.count - entry.owned.count};
     }
     if (stack.at_peak.count > 0 || stack.owned.count > 0 || stack.unfreed.count > 0) {

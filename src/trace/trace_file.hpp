@@ -15,7 +15,7 @@ struct TracedStack {
   trace::Amount owned{};
   trace::Amount unfreed{};  ///< Let go of by the program, and still held by the runtime.
   trace::Amount at_peak{};
-  std::int64_t repeats = 0;  ///< The most of `owned` that one thread made in a row, in one context.
+  std::int64_t repeats = 0;  ///< The most of `owned` that one thread made in one context.
 };
 
 struct Trace {

@@ -8,6 +8,15 @@
 
 #include "base/units.hpp"
 #include "hiwater/measure.hpp"
+#include "probe/host/process.hpp"
+
+#ifdef __SANITIZE_THREAD__
+#define HIWATER_SANITIZE_THREAD
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define HIWATER_SANITIZE_THREAD
+#endif
+#endif
 
 namespace hiwater {
 namespace {
@@ -33,6 +42,14 @@ void spike(Bytes mebibytes) { const Block block(mebibytes); }
 #define EXPECT_GROWTH(figures, mebibytes)                                          \
   EXPECT_NEAR(static_cast<double>((figures).host_growth.value()) / mib, mebibytes, \
               0.02 * (mebibytes) + 6)
+
+TEST(Process, LeavesLaterGrowthOutOfItsShareSoThatItIsNotCountedTwice) {
+  Process self(::getpid());
+  const Resident earlier = self.memory()->resident;
+  const Block later(100);
+  EXPECT_NEAR(static_cast<double>(self.proportional_share(earlier)->anonymous - earlier.anonymous),
+              0, 8 * mib);
+}
 
 TEST(Scope, ReadsASmallFunctionAfterABigOne) {
   EXPECT_GROWTH(measure(spike, 500), 500);
@@ -99,7 +116,7 @@ TEST(Scope, CountsAChildAndNotWhatItInherits) {
   ::waitpid(child, nullptr, 0);
 }
 
-#ifndef __SANITIZE_THREAD__  // It allows no threads after a fork.
+#ifndef HIWATER_SANITIZE_THREAD  // It allows no threads after a fork.
 TEST(Scope, WorksInAForkedChild) {
   Scope inherited;
   const pid_t child = ::fork();

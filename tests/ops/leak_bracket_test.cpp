@@ -70,6 +70,17 @@ TEST(LeakBracket, DoesNotChargeUsWithAProcessOutsideOurTree) {
   EXPECT_EQ(bracket.check().leaked_bytes.value(), 64);
 }
 
+TEST(LeakBracket, FindsASteadyLeakOfUnlistedMemoryAndCannotTellBesideANeighbour) {
+  const auto gpu = std::make_shared<SetGpu>();
+  gpu->users = {{::getpid(), 0}};
+  const auto leak = [&] { gpu->used = gpu->used.value() + 20 * mib; };
+  EXPECT_EQ(LeakBracket(Gpus{gpu}, {0, 0}).repeat(leak, 4).leaked_bytes.value(), 20 * mib);
+
+  gpu->users.push_back({::getppid(), 0});
+  const auto leak_and_load = [&] { leak(), gpu->users[0].bytes = 6 * mib; };
+  EXPECT_EQ(LeakBracket(Gpus{gpu}, {0, 0}).repeat(leak_and_load, 4).verdict, Verdict::unknown);
+}
+
 TEST(LeakBracket, TellsAPoolFromALeak) {
   const LeakReport pool = repeated({64, 64, 64, 64});
   EXPECT_EQ(pool.verdict, Verdict::retained);

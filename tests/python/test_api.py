@@ -189,3 +189,14 @@ def test_stuck_driver_holds_up_neither_devices_nor_a_leak_check(tmp_path):
         assert "did not answer" in check.explanation
         os._exit(0)"""
     run_python(code, env=Nvidia(tmp_path, changes={"0.delay_ms.used": 600_000}).env)
+
+
+def test_daemon_thread_that_measures_does_not_abort_the_exit():
+    run_python("""
+        import threading, hiwater
+        measured = threading.Event()
+        def measure():
+            while True:
+                with hiwater.measure(): measured.set()
+        threading.Thread(target=measure, daemon=True).start()
+        measured.wait()""")

@@ -97,6 +97,8 @@ def test_library_that_the_work_starts_is_counted_and_timed(tmp_path):
         state.started, state.log[:] = False, []
         assert abs(hiwater.benchmark(work, warmup=2, iterations=9).gpu_time - 1e-3) < 1e-6
         assert state.log.count("call") == 2 + 9 + 1  # The last is for memory.
+        state.started, state.live = False, 0
+        assert hiwater.check_leaks(work, settle=0).leaked == 64
         state.started = False
         assert "only launches" in repr(hiwater.benchmark(work, warmup=0, iterations=1))"""
     run_with(tmp_path, "torch", code)
@@ -129,6 +131,8 @@ def test_block_passes_what_only_the_driver_sees_once(tmp_path):
         assert (kernel.verdict, kernel.retained) == ("retained", 6 * MIB)
         with hiwater.check_leaks(settle=0) as tensor: allocate(512)
         assert tensor.leaked == 512
+        with hiwater.check_leaks(settle=0) as too_much: take(3000)
+        assert too_much.leaked == 3000 * MIB
         assert hiwater.check_leaks(lambda: take(6), settle=0).leaked == 6 * MIB"""
     run_with(tmp_path, "torch", code)
 
@@ -137,17 +141,16 @@ def test_marker_passes_first_uses_in_any_order_and_fails_a_raw_leak(tmp_path):
     code = """
         import functools, pytest
         pytestmark = pytest.mark.hiwater_no_leaks(settle=0)
-        once, calls = functools.cache(take), []
+        once = functools.cache(take)
         def test_context(): make_context(), once(520)
         def test_kernel(): once(6)
-        def test_raw_leak(): take(2)
-        def test_that_cannot_run_twice():
-            once(4), calls.append(1)
-            assert len(calls) == 1"""
+        def test_fresh_fixtures(tmp_path): once(4), (tmp_path / "out").mkdir()
+        @pytest.fixture
+        def sizes(): return iter([2])
+        def test_raw_leak(sizes): list(map(take, sizes))"""
     output = run_pytest(with_library("torch", code), env=with_cuda(Nvidia(tmp_path))).stdout
-    assert "2 failed, 2 passed" in output
+    assert "1 failed, 3 passed" in output
     assert "2.00 MiB leaked" in output
-    assert "could not tell: 4194304 bytes stayed" in output
 
 
 def test_jax_on_a_gpu_has_its_allocators_figures_and_a_word_on_its_preallocation():

@@ -1,5 +1,7 @@
 // What drivers have added since those of nvml_oldest_calls.cpp.
 
+#include <atomic>
+
 #include "nvml_state.hpp"
 
 using namespace simulated;

@@ -72,7 +72,8 @@ def test_tensorflow_is_noticed_once_it_has_started():
         assert not _frameworks.in_use()
         with hiwater.measure() as m: tf.ones((100, 100)) @ tf.ones((100, 100))
         assert [type(f).__name__ for f in _frameworks.in_use() if f.module is tf] == ["TensorFlow"]
-        assert "warnings" not in m.data and m.allocator_peak is None"""
+        assert "warnings" not in m.data and m.allocator_peak is None
+        with tf.Graph().as_default(), hiwater.measure(): pass"""
     run_python(code, env=NO_GPU)
 
 

@@ -102,8 +102,13 @@ void handle_for_each_thread() {
 }
 
 void handle_for_each_call() {
+  std::array<CUcontext, 2> in_turns{};
+  for (CUcontext& context : in_turns) cuCtxCreate(&context, nullptr, 0, 0);
   const volatile int calls = 5;  // Or the loop is unrolled into five stacks.
-  for (int i = 0; i < calls; ++i) cublasCreate_v2(&block);  // @again
+  for (int i = 0; i < calls; ++i) {
+    cuCtxSetCurrent(in_turns.at(i % 2));
+    cublasCreate_v2(&block);  // @again
+  }
 }
 
 void host_memory() {

@@ -100,7 +100,7 @@ class Allocators:
     """Those of the imported libraries, from now until `stop`. One may start in between."""
 
     def __init__(self) -> None:
-        self._followed: list[Framework] = []
+        self.followed: list[Framework] = []
         self._level = 0
         self.trouble = ""
         """Why there are no figures, once an allocator has failed to give one."""
@@ -108,14 +108,14 @@ class Allocators:
             was_in_use = _holds(framework.is_in_use)
             try:
                 framework.start()
-                self._followed.append(framework)
+                self.followed.append(framework)
                 self._level += framework.live_bytes() if was_in_use else 0
             except Exception as error:
                 self.trouble = self.trouble or (_words_of(framework, error) if was_in_use else "")
 
     @property
     def counting(self) -> list[Framework]:
-        return [f for f in self._followed if _holds(f.is_in_use) and _holds(f.has_allocator)]
+        return [f for f in self.followed if _holds(f.is_in_use) and _holds(f.has_allocator)]
 
     def _sum(self, figure: Callable[[Framework], int]) -> int | str:
         total = 0
@@ -150,7 +150,7 @@ class Allocators:
         return found
 
     def stop(self) -> None:
-        for framework in self._followed:
+        for framework in self.followed:
             with suppress(Exception):  # What was followed may have been replaced.
                 framework.stop()
 

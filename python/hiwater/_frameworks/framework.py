@@ -14,6 +14,9 @@ class NoFigureError(Exception):
 class Framework:
     """One library's allocator, followed from `start` to `stop`. No method makes a context."""
 
+    loads_lazily = True
+    """Whether its first uses take memory outside its allocator."""
+
     def __init__(self, module: Any) -> None:
         self.module = module
 

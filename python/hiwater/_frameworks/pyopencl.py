@@ -10,6 +10,7 @@ from hiwater._frameworks.framework import Framework
 class PyOpenCl(Framework):
     """It has no counters, so `Buffer.__init__` is wrapped while anyone follows."""
 
+    loads_lazily = False
     _following: ClassVar[list[_core.OpenClCounter]] = []
     _unwrapped: ClassVar[Any] = None
     _lock = threading.Lock()

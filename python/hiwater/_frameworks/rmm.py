@@ -7,28 +7,26 @@ from hiwater._frameworks.framework import Framework, NoFigureError, has_cuda_con
 
 
 class Rmm(Framework):
-    _statistics: Any = None
-
     def is_in_use(self) -> bool:
         # `is_initialized` is true of a bare import too.
         return has_cuda_context() and bool(self.module.is_initialized())
 
+    def has_allocator(self) -> bool:
+        """Its statistics belong to a device's resource, so they cannot be switched on ahead."""
+        return self.is_in_use()
+
     def start(self) -> None:
-        if self.is_in_use():
-            self._statistics = import_module("rmm.statistics")
-            self._statistics.enable_statistics()
-            self._statistics.push_statistics()
+        self._statistics = import_module("rmm.statistics")
+        self._statistics.enable_statistics()
+        self._statistics.push_statistics()
 
     def stop(self) -> None:
-        if self._statistics:
-            self._statistics.pop_statistics()
+        self._statistics.pop_statistics()
 
     def stream(self) -> tuple[str, int]:
         return "cuda", 0
 
     def _counters(self) -> Any:
-        if not self._statistics:
-            raise NoFigureError("RMM was not yet in use at the start")
         if (counters := self._statistics.get_statistics()) is None:
             raise NoFigureError("RMM's memory resource was replaced meanwhile")
         return counters

@@ -76,8 +76,10 @@ class TensorFlow(Xla):
         return [(stats["current"], stats["peak"]) for stats in every]
 
     def synchronize(self) -> None:
-        if wait := getattr(getattr(self.module.test, "experimental", None), "sync_devices", None):
-            wait()  # Since 2.12.
+        """Since 2.12, and only in eager mode. A session's `run` waits by itself."""
+        wait = getattr(getattr(self.module.test, "experimental", None), "sync_devices", None)
+        if wait and self.module.executing_eagerly():
+            wait()
 
     def warnings(self) -> list[str]:
         config = self.module.config

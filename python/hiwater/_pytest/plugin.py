@@ -27,6 +27,7 @@ ASV_KEYS = {
     "requirements",
 }
 MEASURED = pytest.StashKey[dict[str, Any]]()
+SECOND_RUN = pytest.StashKey[str]()
 
 
 def _asv_metadata(text: str) -> dict[str, Any]:
@@ -119,20 +120,21 @@ def _enforce(limits: dict[str, float], figures: Any) -> None:
             pytest.fail(breach, pytrace=False)
 
 
-def _check_again(item: pytest.Item, options: Any, first: Any) -> Any:
+def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
     """Whichever test comes first pays for the context and the kernels. Only a leak grows twice."""
-    from hiwater._leaks import check_leaks
+    if not item.get_closest_marker("hiwater_no_leaks"):
+        return None
+    from _pytest.runner import runtestprotocol
 
-    with check_leaks(**options)._after_warm_up() as second:
-        try:
-            item.runtest()
-        except (Exception, pytest.fail.Exception) as error:
-            pytest.fail(
-                f"GPU memory: could not tell: {first.retained or first.leaked} bytes stayed, and "
-                f"the second call, which tells a first use from a leak, raised {error!r}",
-                pytrace=False,
-            )
-    return second
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    item.stash[SECOND_RUN] = "possible"
+    reports = runtestprotocol(item, log=False, nextitem=nextitem)
+    if item.stash[SECOND_RUN] == "wanted" and all(report.passed for report in reports):
+        reports = runtestprotocol(item, log=False, nextitem=nextitem)
+    for report in reports:
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    return True
 
 
 @pytest.hookimpl(wrapper=True)
@@ -144,17 +146,22 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     from hiwater._measure import measure
 
     figures = measure(item.nodeid)
+    leaks = check_leaks(**no_leaks.kwargs) if no_leaks else None
+    # This is the second run, or another plugin runs the tests and there will be none.
+    if leaks is not None and item.stash.get(SECOND_RUN, None) != "possible":
+        leaks._after_warm_up()
     try:
         with ExitStack() as checks:
-            leaks = checks.enter_context(check_leaks(**no_leaks.kwargs)) if no_leaks else None
+            if leaks is not None:
+                checks.enter_context(leaks)
             checks.enter_context(figures)
             yield
     finally:
         item.stash[MEASURED] = figures.data
     _enforce(limits, figures)
-    if no_leaks and leaks is not None and leaks._only_driver_grew:
-        leaks = _check_again(item, no_leaks.kwargs, leaks)
-    if leaks is not None and not leaks.passed:
+    if leaks is not None and leaks._only_driver_grew:
+        item.stash[SECOND_RUN] = "wanted"
+    elif leaks is not None and not leaks.passed:
         pytest.fail(f"GPU memory: {leaks.explanation}", pytrace=False)
 
 

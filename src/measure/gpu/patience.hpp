@@ -25,7 +25,9 @@ auto ask_patiently(Ask ask) -> std::optional<decltype(ask())> {
         return Ticker::forever;
       },
       Ticker::forever);
-  return once.stop(driver_patience_seconds()) ? std::move(*answer) : std::nullopt;
+  if (!once.stop(driver_patience_seconds())) return std::nullopt;
+  if (const auto failure = once.take_failure()) throw Error(*failure);
+  return std::move(*answer);
 }
 
 /// `survey_gpus`, but a driver that does not answer counts as missing.

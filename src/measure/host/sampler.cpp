@@ -97,7 +97,8 @@ void HostSampler::pass_if_worthwhile(double seconds, Bytes churn) {
 
   const double cpu_before = thread_cpu_seconds();
   for (Member& member : members_) {
-    if (member.memory) member.proportional_share = member.process.proportional_share();
+    if (member.memory)
+      member.proportional_share = member.process.proportional_share(member.memory->resident);
   }
   // The shares count only together with what changed while they were being read.
   churn_since_pass_ = read_members(seconds);

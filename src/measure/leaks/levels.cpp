@@ -1,6 +1,7 @@
 #include "measure/leaks/levels.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/clock.hpp"
 #include "measure/gpu/patience.hpp"
@@ -47,13 +48,13 @@ Reading<Bytes> listed_growth(const DeviceLevel& before, const DeviceLevel& after
   return after.ours ? std::min(rise, *after.ours) : rise;
 }
 
-Reading<Bytes> growth_of(const DeviceLevel& before, const DeviceLevel& after) {
+Reading<Bytes> growth_of(const DeviceLevel& before, const DeviceLevel& after, Bytes margin) {
   Reading<Bytes> listed = listed_growth(before, after);
   if (!listed || !after.ours || !before.unlisted || !after.unlisted) return listed;
   const Bytes unlisted = *after.unlisted - *before.unlisted;
-  if (unlisted <= unlisted_margin) return listed;
+  if (unlisted <= margin) return listed;
   if (!after.has_other_users) return listed.value() + unlisted;
-  if (listed.value() > 0) return listed;
+
   return Unavailable{.detail = format_bytes(unlisted) +
                                " more is in no process's size: managed memory, or a neighbour's"};
 }
@@ -87,7 +88,7 @@ Levels read_levels(const Gpus& gpus, const WhoseIs& whose_is) {
   }));
 }
 
-std::vector<DeviceGrowth> growth_between(const Levels& before, const Levels& after) {
+std::vector<DeviceGrowth> growth_between(const Levels& before, const Levels& after, Bytes margin) {
   std::vector<DeviceGrowth> devices;
   for (const DeviceLevel& start : before) {
     const DeviceIdentity& id = start.identity;
@@ -95,10 +96,15 @@ std::vector<DeviceGrowth> growth_between(const Levels& before, const Levels& aft
         DeviceGrowth{id.vendor, id.index, id.uuid, id.name,
                      Unavailable{Unavailable::Cause::device_lost, "the device has gone"}});
     for (const DeviceLevel& end : after) {
-      if (end.identity.uuid == id.uuid) device.bytes = growth_of(start, end);
+      if (end.identity.uuid == id.uuid) device.bytes = growth_of(start, end, margin);
     }
   }
   return devices;
+}
+
+bool has_unlisted_rise(const Levels& before, const Levels& after) {
+  return total_growth(growth_between(before, after)) >
+         total_growth(growth_between(before, after, std::numeric_limits<Bytes>::max()));
 }
 
 Bytes total_growth(const std::vector<DeviceGrowth>& devices) {

@@ -35,7 +35,12 @@ Whose by_user(pid_t pid);
 /// A driver that does not answer gives levels that say so.
 Levels read_levels(const Gpus& gpus, const WhoseIs& whose_is);
 
-std::vector<DeviceGrowth> growth_between(const Levels& before, const Levels& after);
+/// A rise of unlisted memory counts if it is above `margin`.
+std::vector<DeviceGrowth> growth_between(const Levels& before, const Levels& after,
+                                         Bytes margin = unlisted_margin);
+
+/// Whether unlisted memory rose by more than the driver's own does.
+bool has_unlisted_rise(const Levels& before, const Levels& after);
 
 /// The sum over the devices that grew; one that shrank makes up for no other.
 Bytes total_growth(const std::vector<DeviceGrowth>& devices);

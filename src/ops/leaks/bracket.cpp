@@ -74,8 +74,10 @@ LeakReport LeakBracket::repeat(const std::function<void()>& function, int calls)
   for (int call = 0; call < later_calls; ++call) function();
   const Mark end = mark_after(middle);
 
-  const Bytes later_growth =
-      std::max(total_growth(growth_between(middle.levels, end.levels)), end.live - middle.live);
+  // The margin is for the whole, or a steady leak would look like one step.
+  const Bytes margin = has_unlisted_rise(start_.levels, end.levels) ? 0 : unlisted_margin;
+  const Bytes later_growth = std::max(
+      total_growth(growth_between(middle.levels, end.levels, margin)), end.live - middle.live);
   const Bytes each_call = (later_growth + later_calls - 1) / later_calls;
   LeakReport report = verdict(growth_between(start_.levels, end.levels), each_call);
   const Bytes held = std::max(total_growth(report.devices), end.live - start_.live);

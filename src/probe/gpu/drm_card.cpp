@@ -1,6 +1,8 @@
 #include "probe/gpu/drm_card.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -38,7 +40,13 @@ std::string id_in(const DrmCard& card, const char* file) {
 
 /// With no render node at all, as in a sandbox that only watches, there is nothing to go by.
 bool has_render_node(const DrmCard& card, const GpuPlaces& places) {
-  const std::vector<int> given = list_numbered(places.dri, "renderD");
+  std::vector<int> given = list_numbered(places.dri, "renderD");
+  for (int& number : given) {  // A container may have it under another name.
+    struct stat node {};
+    if (::stat(fmt::format("{}/renderD{}", places.dri, number).c_str(), &node) == 0 &&
+        S_ISCHR(node.st_mode))
+      number = static_cast<int>(minor(node.st_rdev));
+  }
   const std::vector<int> own = list_numbered(card.device_folder + "/drm", "renderD");
   return given.empty() || own.empty() ||
          std::find_first_of(own.begin(), own.end(), given.begin(), given.end()) != own.end();

@@ -94,9 +94,13 @@ std::optional<ProcessMemory> Process::memory() {
   return std::nullopt;
 }
 
-std::optional<Resident> Process::proportional_share() const {
+std::optional<Resident> Process::proportional_share(const Resident& earlier) const {
   const auto text = read_file(fmt::format("/proc/{}/smaps_rollup", pid_));
-  return text ? parse_smaps_rollup(text.value()) : std::nullopt;
+  auto share = text ? parse_smaps_rollup(text.value()) : std::nullopt;
+  const auto line = share ? value_of(text.value(), "Anonymous:") : std::nullopt;
+  if (const auto now = line ? to_number<Bytes>(line->substr(0, line->find(' '))) : std::nullopt)
+    share->anonymous -= *now * kib - earlier.anonymous;
+  return share;
 }
 
 bool Process::shares_address_space_with(Process& other) {

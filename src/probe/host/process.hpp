@@ -58,7 +58,8 @@ class Process {
 
   /// Each page divided by the number of processes that map it. The kernel walks the page tables
   /// for this, at about 10 ms a GiB, and tells only those who may trace the process.
-  std::optional<Resident> proportional_share() const;
+  /// The share is as of the `earlier` reading: what was taken or freed since is left out of it.
+  std::optional<Resident> proportional_share(const Resident& earlier) const;
 
   /// True of a vfork child and its parent.
   bool shares_address_space_with(Process& other);

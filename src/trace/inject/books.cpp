@@ -59,7 +59,16 @@ trace::Offset Books::entry_for(const CallStack& stack, trace::Api api) {
 }
 
 void Books::change_owned(const Allocation& allocation, int sign) {
-  trace::Amount& owned = file_.at<trace::StackEntry>(allocation.stack).owned;
+  auto& stack = file_.at<trace::StackEntry>(allocation.stack);
+  Made* made = made_.find(allocation.maker);
+  const std::int64_t count = (made ? made->count : 0) + sign;
+  if (count > 0) {
+    made_.put({allocation.maker, count});
+  } else if (made) {
+    made_.erase(made);
+  }
+  stack.most_of_one_maker = std::max(stack.most_of_one_maker, count);
+  trace::Amount& owned = stack.owned;
   owned = {owned.bytes + sign * static_cast<std::int64_t>(allocation.bytes), owned.count + sign};
 }
 
@@ -70,15 +79,6 @@ void Books::add(const Allocation& allocation) {
   change_owned(allocation, +1);
   file_.change_live(file_.at<trace::StackEntry>(allocation.stack),
                     {static_cast<std::int64_t>(allocation.bytes), 1});
-}
-
-void Books::extend_streak(const Allocation& allocation) {
-  if (allocation.stack == 0) return;
-  auto& stack = file_.at<trace::StackEntry>(allocation.stack);
-  const std::uint64_t maker = ::pthread_self() + 31 * allocation.owner;
-  stack.streak = std::min(maker == stack.last_maker ? stack.streak + 1 : 1, stack.owned.count);
-  stack.longest_streak = std::max(stack.longest_streak, stack.streak);
-  stack.last_maker = maker;
 }
 
 void Books::add_view(const Allocation& view) {

@@ -17,7 +17,7 @@ class Books {
   trace::Offset entry_for(const CallStack& stack, trace::Api api);
 
   void add(const Allocation& allocation);
-  void extend_streak(const Allocation& allocation);
+
   void add_view(const Allocation& view);
   void retain(std::uint64_t key);
   Allocation release(std::uint64_t key);
@@ -30,6 +30,11 @@ class Books {
     trace::Offset offset;
   };
 
+  struct Made {
+    std::uint64_t key;
+    std::int64_t count;
+  };
+
   trace::Offset text(const char* content);
   trace::Offset module_path(const CodePlace& place);
   void change_owned(const Allocation& allocation, int sign);
@@ -39,6 +44,7 @@ class Books {
   Table<Placed> stacks_;
   Table<Placed> texts_;
   Table<Placed> modules_;
+  Table<Made> made_;
 };
 
 }  // namespace hiwater::inject

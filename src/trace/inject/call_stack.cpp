@@ -38,11 +38,6 @@ std::uint64_t libraries_unloaded() {
   return count;
 }
 
-std::uint64_t mixed(std::uint64_t hash, std::uint64_t value) {
-  hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
-  return hash ^ hash >> 29U;
-}
-
 }  // namespace
 
 std::uint64_t hash_of(const char* text, std::uint64_t hash) {

@@ -40,6 +40,11 @@ using CodePlaces = std::array<CodePlace, most_native_frames>;
 /// lock.
 CodePlaces locate(const CallStack& stack);
 
+inline std::uint64_t mixed(std::uint64_t hash, std::uint64_t value) {
+  hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
+  return hash ^ hash >> 29U;
+}
+
 std::uint64_t hash_of(const char* text, std::uint64_t hash = 1);
 
 /// Returns how many frames there are: none, unless this is a Python thread that can safely be

@@ -97,10 +97,11 @@ void allocated(trace::Api api, Allocation allocation) {
   with_books([&](Books& books) {
     CallStack stack;
     capture(stack);
+    allocation.maker = mixed(mixed(stack.hash, ::pthread_self()), allocation.owner) | 1U;
     books.file().lock();
     allocation.stack = books.entry_for(stack, api);
     books.add(allocation);
-    books.extend_streak(allocation);
+
     books.file().unlock();
   });
 }

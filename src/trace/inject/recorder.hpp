@@ -26,7 +26,8 @@ struct Allocation {
   bool awaits_destructor = false;  ///< It is freed by `destroyed`, not by the last `released`.
 
   // The recorder's own.
-  std::uint64_t base = 0;  ///< For a view: the allocation that it keeps alive.
+  std::uint64_t base = 0;   ///< For a view: the allocation that it keeps alive.
+  std::uint64_t maker = 0;  ///< A hash of its stack, thread and owner.
   trace::Offset stack = 0;
   std::int32_t references = 1;
 };
