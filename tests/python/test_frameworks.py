@@ -1,10 +1,13 @@
 """What the GPU libraries do only with a GPU, on stand-ins. tests/stacks has the real ones."""
 
+import shutil
 import textwrap
+from pathlib import Path
 
 import pytest
 
 from tests.support.nvidia import Nvidia
+from tests.support.program import BUILD
 from tests.support.python import CUDA, run_pytest, run_python, with_cuda
 
 # Each stand-in has only calls that the real library has, so any other call fails.
@@ -161,3 +164,26 @@ def test_jax_on_a_gpu_has_its_allocators_figures_and_a_word_on_its_preallocation
         assert (high.allocator_peak, high.allocator_live) == (9000, 1000)
         assert "XLA_PYTHON_CLIENT_PREALLOCATE=false" in repr(high)"""
     run_python("import hiwater" + "".join(map(textwrap.dedent, (START, JAX, code))))
+
+
+def test_wheels_own_hip_runtime_is_used_and_not_the_systems(tmp_path):
+    shutil.copy(BUILD / "tests/hip/libamdhip64.so.5", "libamdhip64-1a2b.so")
+    Path("libamdhip64.so.7").symlink_to(BUILD / "tests/cublas/libcublas.so.13")  # Of no use.
+    code = """
+        hip, module.version.hip = ctypes.CDLL("./libamdhip64-1a2b.so"), "6.4"
+        fill = lambda: hip.hipMemsetD8Async(None, 0, ctypes.c_size_t(10**7), None)
+        assert abs(hiwater.benchmark(fill, warmup=1, iterations=9).gpu_time - 1e-3) < 1e-6"""
+    env = with_cuda(Nvidia(tmp_path))
+    env["LD_LIBRARY_PATH"] += f":{tmp_path}"
+    run_python(with_library("torch", code), env=env)
+
+
+def test_power_cap_is_throttling_once_the_clock_has_fallen(tmp_path):
+    code = """
+        from tests.support.nvidia import Nvidia
+        gpus = Nvidia(pathlib.Path.cwd(), changes={"0.throttle": 0x4})
+        clocks = iter([1980, 1700, 1700, 1000, 1000, 1700, 1700, 1700])
+        make_context()
+        def work(): gpus.change({"0.core_mhz": next(clocks)})
+        assert hiwater.benchmark(work, warmup=1, iterations=6).data["sampling"]["throttled"] == 2"""
+    run_with(tmp_path, "torch", code)
