@@ -13,12 +13,16 @@
 
 extern "C" int cublasCreate_v2(CUdeviceptr* handle);
 
-namespace rmm::inline v26_10::mr::detail {
+namespace rmm {
+inline namespace v26_10 {
+namespace mr::detail {
 [[gnu::noinline]] void pool_memory_resource_impl() {
   CUdeviceptr block = 0;
   require(cuMemAlloc(&block, 40 * mib) == CUDA_SUCCESS);
 }
-}  // namespace rmm::inline v26_10::mr::detail
+}  // namespace mr::detail
+}  // namespace v26_10
+}  // namespace rmm
 
 namespace c10::cuda::CUDACachingAllocator {
 [[gnu::noinline]] void grow_pool() {
