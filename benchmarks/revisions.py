@@ -50,6 +50,7 @@ def effort_for(project: Project, rise: float) -> int:
     os.chdir("..")
     shutil.rmtree("calibration")
     ratio = next(one["ratio"] for one in answer["verdicts"] if one["metric"] == "cpu_time")
+    assert ratio > 1 + rise, "the planted line needs more effort on this machine"
     return int(project.ample_effort * rise / (ratio - 1))
 
 
@@ -71,7 +72,7 @@ def bisect_on_planted_steps() -> bool:
                 hashes.index(step["commit"]): step for step in answer["steps"] if step["commit"]
             }
             step = steps.get(planted, answer)
-            is_right = planted in steps and set(steps) <= set(PLANTED_AT.values())
+            is_right = planted in steps and set(steps) <= {planted, PLANTED_AT["host_peak"]}
             has_line = first_cause(step).get("source", "").endswith(f"@{metric}")
             rows.append(
                 [

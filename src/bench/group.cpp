@@ -15,13 +15,13 @@
 namespace hiwater {
 namespace {
 
-/// Every case's variables then fall in the same sets of the cache. Otherwise one body can evict
+/// Every case's variables then fall in the same sets of the L1 cache. Otherwise one body can evict
 /// more of its data than the next does, which makes equal work differ by a percent or two.
 template <class Function>
-[[gnu::noinline]] Result called_at_a_page_boundary(const Function& function) {
+[[gnu::noinline]] Result call_at_a_fixed_page_offset(const Function& function) {
   constexpr std::size_t page = 4096;
   const auto frame = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-  keep(alloca(page + frame % page));
+  keep(alloca(page + frame % page));  // Never 0 bytes, which is undefined.
   return function();
 }
 
@@ -63,7 +63,7 @@ class NestedCases {
       return std::move(seat.timed);
     };
     run_.results[index] =
-        called_at_a_page_boundary([&] { return run_case(cases_[index], settings_, sit_down); });
+        call_at_a_fixed_page_offset([&] { return run_case(cases_[index], settings_, sit_down); });
     if (!has_gone_on) enter(index + 1);
   }
 

@@ -28,7 +28,7 @@ std::optional<stats::Interval> plain_difference(const Subject& subject,
   return stats::Interval{lowest - margin, highest + margin};
 }
 
-// A mean within this of what is expected, as a logarithm, is the machine's doing.
+// A stall of the machine can move a mean by this much: about 16%, as a logarithm.
 constexpr double slack_of_mean = 0.15;
 
 /// The ratio of the mean times, for a verdict on time that is sure.
@@ -44,16 +44,7 @@ std::optional<double> mean_ratio(const Verdict& verdict) {
   return candidate / base;
 }
 
-/// That ratio, if it is far from 1 in a way that the verdict does not say.
-std::optional<double> dissenting_mean(const Verdict& verdict) {
-  const auto mean = mean_ratio(verdict);
-  if (!mean || std::abs(std::log(*mean)) < slack_of_mean ||
-      verdict.outcome == (*mean > 1 ? Outcome::worse : Outcome::better))
-    return std::nullopt;
-  return mean;
-}
-
-/// Whether slow rounds undo more than half of the typical round's change.
+/// Whether slow rounds undo more than half of the typical round's change, in logarithms.
 bool mean_lags(const Verdict& verdict) {
   const auto mean = mean_ratio(verdict);
   if (!mean || !verdict.ratio || verdict.outcome == Outcome::same) return false;
@@ -62,11 +53,21 @@ bool mean_lags(const Verdict& verdict) {
   return undone > std::max(slack_of_mean, std::abs(change) / 2);
 }
 
+/// The ratio of the means, if it would give another verdict.
+std::optional<double> dissenting_mean(const Verdict& verdict) {
+  const auto mean = mean_ratio(verdict);
+  if (!mean) return std::nullopt;
+  const bool dissents = std::abs(std::log(*mean)) < slack_of_mean
+                            ? mean_lags(verdict)
+                            : verdict.outcome != (*mean > 1 ? Outcome::worse : Outcome::better);
+  return dissents ? mean : std::nullopt;
+}
+
 /// The verdict is of the typical round. Rare, slow work such as a rehash can outweigh that.
 void heed_the_mean(Verdict& verdict, const std::vector<double>& shifts, double typical_shift) {
   const auto mean = dissenting_mean(verdict);
   if (!mean) return;
-  const double way = *mean > 1 ? 1 : -1;
+  const double way = *mean > verdict.ratio.value_or(1) ? 1 : -1;
   double largest = 0;
   for (const double shift : shifts) largest = std::max(largest, way * (shift - typical_shift));
   // Many small stalls can outnumber a few large spikes, so the largest are also counted alone.

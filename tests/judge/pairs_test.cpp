@@ -46,6 +46,24 @@ TEST(PairedRounds, IdenticalCommandsDifferInAtMostOneTrialOfAHundred) {
   }
 }
 
+TEST(PairedRounds, IsUnsureOfAGainThatSlowRoundsUndo) {
+  const auto verdict_with_mean = [](double mean) {
+    PairedRounds pairs(contrasts_of({"a", "b"}, {metric::time}), default_threshold);
+    for (int at = 1; at <= 200; ++at) {
+      std::vector<Result> round(2);
+      round[0].metrics = {{metric::time, unit::seconds, 1 + at * 1e-5}};
+      round[1].metrics = {{metric::time, unit::seconds, at % 10 == 0 ? 10 * mean - 2.7 : 0.3}};
+      pairs.add(round);
+    }
+    return pairs.comparison().verdicts.at(0);
+  };
+  EXPECT_EQ(verdict_with_mean(0.4).outcome, Outcome::better);
+  for (const double mean : {0.95, 1.1, 2.0}) {
+    EXPECT_EQ(verdict_with_mean(mean).outcome, Outcome::unsure) << mean;
+    EXPECT_TRUE(verdict_with_mean(mean).is_final) << mean;
+  }
+}
+
 TEST(PairedRounds, FindsFivePercentAmidSpikesAndShowsSameness) {
   std::mt19937 dice(1);
   int found = 0;

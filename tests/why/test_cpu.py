@@ -54,7 +54,9 @@ time.sleep(0.2)  # @asleep
     assert found == pytest.approx([0.9, 0.6, 0], abs=0.05 * 1.5)
 
 
-@pytest.mark.skipif(TICK_SECONDS > 0.005, reason="samples come only at the kernel's ticks")
+@pytest.mark.skipif(
+    round(TICK_SECONDS, 4) not in (0.001, 0.004), reason="the kernel's ticks favour some fifths"
+)
 def test_a_loop_that_keeps_step_with_the_samples():
     code = """
 import time

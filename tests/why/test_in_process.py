@@ -22,7 +22,7 @@ def test_a_block_has_its_own_lines_and_the_rest_is_earlier():
     profile = explained("""
 before = b"x" * (80 << 20)
 with hiwater.why() as w:
-    len(b"x" * (30 << 20))
+    len(b"x" * (40 << 20))  # Under 32 MiB, it would make glibc keep what the list outgrows.
     floats = [n / 2 for n in range(2_600_000)]  # @floats
     len(b"x" * (120 << 20))  # @spike
 """)

@@ -153,8 +153,11 @@ void ProcessProfile::refresh_regions(const BlockFile& file, const Resident& resi
       !regions_read_at_ ||
       std::abs(double(resident.file - regions_read_at_->files)) > slack_of_files;
   if (!with_files && outside_blocks < regions_read_at_->outside_blocks + slack &&
-      outside_blocks > total_of(regions_.private_pages()) - slack)
+      outside_blocks > total_of(regions_.private_pages()) - slack) {
+    // Growth counts from the lowest point, or freed memory that has gone would hide as much.
+    regions_read_at_->outside_blocks = std::min(regions_read_at_->outside_blocks, outside_blocks);
     return;
+  }
   read_regions({thread_, kin_, with_files, folder_}, file.slots, labels_, regions_);
   regions_read_at_ = {outside_blocks, with_files ? resident.file : regions_read_at_->files};
 }

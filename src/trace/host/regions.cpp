@@ -71,7 +71,8 @@ class RegionReader {
     const Mapping* before = nullptr;
     for (const Mapping& mapping : mappings) {
       if (mapping.is_of_a_file()) {
-        if (mapping.is_readable && wanted_.with_files) read_file_mapping(mapping);
+        if (mapping.is_writable || (mapping.is_readable && wanted_.with_files))
+          read_file_mapping(mapping);
       } else if (mapping.is_writable && !read_reserved(mapping)) {
         read_anonymous(mapping, before);
       }
@@ -122,8 +123,9 @@ class RegionReader {
       return;
     const ResidentPages pages = pagemap_.count(mapping.start, mapping.end - mapping.start);
     const bool is_profiler = is_ours(mapping);
-    add(found_.in_files, {is_profiler ? RowKind::profiler : RowKind::static_data}, pages);
-    if (pages.file == 0) return;
+    add(mapping.is_writable ? found_.anonymous : found_.relocated,
+        {is_profiler ? RowKind::profiler : RowKind::static_data}, pages);
+    if (pages.file == 0 || !wanted_.with_files) return;
     add_to(found_.files[std::hash<std::string>()(mapping.name)],
            is_profiler ? Holder{RowKind::profiler}
                        : Holder{RowKind::files, 0, labels_.number_of(file_name(mapping.name))},

@@ -12,13 +12,13 @@ enum class Kin { alone, eldest, fork };
 
 /// What a process holds outside its blocks, as far as its mappings tell what it is.
 struct Regions {
-  Shares anonymous;    ///< Stacks, zeroed static data, and the used parts of reservations.
-  Shares in_files;     ///< The pages of files that it has written to: static data too.
+  Shares anonymous;    ///< Stacks, static data, and the used parts of reservations.
+  Shares relocated;    ///< Pages of files that the loader wrote to, and then made read-only.
   MappedShares files;  ///< Those that no line has mapped, such as libraries.
 
   Shares private_pages() const {
     Shares all = anonymous;
-    add_to(all, in_files);
+    add_to(all, relocated);
     return all;
   }
 };
