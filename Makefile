@@ -3,8 +3,9 @@
 .DEFAULT_GOAL := build
 
 VENV := .venv/bin
+WITH_LINTERS := PATH="$(CURDIR)/.venv/linters/bin:$$PATH"
 CPP_FILES = $(shell find include src python tests benchmarks examples -name '*.[ch]pp' -o -name '*.cu' | grep -v '^tests/compatibility/[0-9]')
-CONDA = $(or $(shell command -v micromamba || command -v mamba || command -v conda),$(error actionlint comes from conda-forge; install micromamba))
+CONDA = $(or $(shell command -v micromamba || command -v mamba || command -v conda),$(error the linters come from conda-forge; install micromamba))
 DENO := DENO_NO_UPDATE_CHECK=1 NO_COLOR=1 $(VENV)/deno
 PAGE_SCRIPTS := $(addprefix src/report/html/page/,elements.js chart.js flames.js phases.js why.js run.js answer.js page.js)
 PAGE_GLOBALS := document, history, getComputedStyle, matchMedia, IntersectionObserver, Dygraph
@@ -57,7 +58,7 @@ bench: test-build .venv-stacks/installed
 	$(VENV)/pip install --quiet --no-deps apache-otava==0.8.0
 	$(VENV)/python -m benchmarks $(ONLY)
 
-lint: .venv/installed .venv/actionlint/installed
+lint: .venv/installed .venv/linters/installed
 	@scripts/install-packages build test lint fuzz
 	@clang-format --dry-run --Werror $(CPP_FILES)
 	$(DENO) fmt --quiet --check
@@ -66,9 +67,9 @@ lint: .venv/installed .venv/actionlint/installed
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
 	$(VENV)/mypy
-	PATH="$(CURDIR)/.venv/actionlint/bin:$$PATH" $(VENV)/python scripts/lint_workflows.py
+	$(WITH_LINTERS) $(VENV)/python scripts/lint_workflows.py
 	cmake --preset lint
-	run-clang-tidy -quiet -p build-lint '/(Unity|tests|benchmarks|examples)/'
+	$(WITH_LINTERS) run-clang-tidy -quiet -p build-lint '/(Unity|tests|benchmarks|examples)/'
 
 sanitize: test-build
 	@scripts/install-packages fuzz
@@ -82,9 +83,8 @@ sanitize: test-build
 	ctest --test-dir build-tsan --output-on-failure --no-tests=error -L measure
 
 fuzz:
-	@scripts/install-packages build fuzz lint
+	@scripts/install-packages build fuzz
 	cmake --preset fuzz && cmake --build build-fuzz --target fuzz_reader
-	clang-tidy --quiet -p build-fuzz tests/fuzz/fuzz_reader.cpp
 	ctest --test-dir build-fuzz --output-on-failure --no-tests=error --parallel 2
 
 format: .venv/installed
@@ -126,9 +126,10 @@ clean:
 	rm $(@D)/*.whl
 	@touch $@
 
-.venv/actionlint/installed: | .venv/installed
+# From 22 on, clang-tidy skips the system's headers, which halves its time. clang-22 has the built-in ones.
+.venv/linters/installed: | .venv/installed
 	$(CONDA) create --yes --quiet --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge \
-	  actionlint shellcheck
+	  actionlint shellcheck clang-tools=22 clang-22
 	@touch $@
 
 # Unpacked and not installed, since its package would start a server. With no apt, the tests look

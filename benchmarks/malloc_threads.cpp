@@ -7,7 +7,7 @@
 #include <vector>
 
 int main(int /*argc*/, char** argv) {
-  const long calls = std::atol(argv[1]);
+  const long calls = std::strtol(argv[1], nullptr, 10);
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {
     thread = std::jthread([calls] {

@@ -13,7 +13,7 @@
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
   const bool is_own = std::string_view(argv[1]) == "own";
-  const long count = std::atol(argv[2]);
+  const long count = std::strtol(argv[2], nullptr, 10);
   std::array<char, 32> name{"step "};
   const auto start = std::chrono::steady_clock::now();
   for (long step = 0; step < count; ++step) {

@@ -34,7 +34,7 @@ std::string printable_text(const std::string& text) { return printable(text); }
 /// A portable build has its own copy of the unwinder, which sets itself up as it first throws.
 /// Until then it aborts when the system's copy ends a thread through our frames, as Python has it
 /// do at exit.
-void start_unwinder() try { throw Raised(); } catch (const Raised&) {
+void start_unwinder() try { throw Raised(); } catch (const Raised&) {  // Throwing was all it took.
 }
 
 Object make_module() {

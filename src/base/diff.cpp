@@ -57,6 +57,7 @@ std::string without_spaces(std::string_view line) {
 double likeness(std::string_view a, std::string_view b) {
   const auto pairs_in = [](std::string_view text) {
     std::vector<std::string_view> pairs;
+    pairs.reserve(text.size());
     for (std::size_t at = 0; at < text.size(); ++at) pairs.push_back(text.substr(at, 2));
     std::sort(pairs.begin(), pairs.end());
     return pairs;

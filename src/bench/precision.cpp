@@ -50,6 +50,7 @@ double drift_allowance(const std::vector<double>& times) {
   const auto start_of = [&](std::size_t block) {
     return times.begin() + std::ptrdiff_t(block * times.size() / blocks);
   };
+  levels.reserve(blocks);
   for (std::size_t block = 0; block < blocks; ++block)
     levels.push_back(stats::median({start_of(block), start_of(block + 1)}));
   const double excursion = farthest_from(centre, levels);

@@ -149,6 +149,7 @@ Verdict PairedRounds::verdict_on(const Pairs& pairs, double alpha) const {
   Evidence evidence{LogScale(values), pairs.base_bounds, pairs.candidate_bounds,
                     stats::median(pairs.base)};
   std::vector<double> shifts;
+  shifts.reserve(pairs.base.size());
   for (std::size_t i = 0; i < pairs.base.size(); ++i)
     shifts.push_back(evidence.scale.to(pairs.candidate[i]) - evidence.scale.to(pairs.base[i]));
   const auto centre = stats::confidence_sequence(shifts, alpha);

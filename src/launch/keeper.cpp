@@ -33,6 +33,7 @@ constexpr double seconds_of_killing = 5;
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) return {0, monotonic_seconds(), errno};
   const double start_seconds = monotonic_seconds();
+  // NOLINTNEXTLINE(bugprone-unsafe-functions): posix_spawn cannot have a signal ignored.
   const pid_t pid = ::vfork();
   if (pid == 0) {
     if (original.children_ignored) std::signal(SIGCHLD, SIG_IGN);

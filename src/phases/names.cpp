@@ -99,7 +99,8 @@ NodeId node_for(Board& board, NodeId parent, std::string_view name) {
     NodeId known = slot;
     if (known == no_node && own == no_node) {
       if (depth > most_levels || board.node_count() == board.nodes.size()) break;
-      if ((own = ++board.last_node) >= board.nodes.size()) break;
+      own = ++board.last_node;
+      if (own >= board.nodes.size()) break;
       board.nodes[own].parent = parent;
       board.nodes[own].depth = depth;
       board.nodes[own].name = key;

@@ -19,6 +19,7 @@ constexpr std::size_t most_named_cases = 8;
 
 std::vector<const Verdict*> rows_to_show(const Comparison& comparison) {
   std::vector<const Verdict*> shown;
+  shown.reserve(comparison.verdicts.size());
   for (const Verdict& verdict : comparison.verdicts) shown.push_back(&verdict);
   const auto rank = [](const Verdict* verdict) {
     const double size = verdict->ratio > 0.0 ? std::abs(std::log(*verdict->ratio))

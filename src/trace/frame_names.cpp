@@ -87,7 +87,9 @@ class FrameNamer::Modules {
 
   Open& module_at(const std::string& path) {
     Open& open = open_[path];
-    if (open.session || !(open.session = dw_.dwfl_begin(&callbacks_))) return open;
+    if (open.session) return open;
+    open.session = dw_.dwfl_begin(&callbacks_);
+    if (!open.session) return open;
     open.module = dw_.dwfl_report_elf(open.session, "", path.c_str(), -1, 0, true);
     dw_.dwfl_report_end(open.session, nullptr, nullptr);
     // Global symbols come after local ones, and so win among aliases.

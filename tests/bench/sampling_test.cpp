@@ -41,6 +41,7 @@ Scripted noisy(double seconds, double noise) {
 
 double median_of(const Series& series) {
   std::vector<double> times;
+  times.reserve(series.samples.size());
   for (const Sample& sample : series.samples) times.push_back(sample.seconds);
   return stats::median(times);
 }

@@ -74,7 +74,7 @@ pthread_t in_thread(Work) {
 
 void vfork_child() {
   take(300);
-  if (::vfork() == 0) {
+  if (::vfork() == 0) {  // NOLINT(bugprone-unsafe-functions)
     hold();
     ::_exit(0);
   }

@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
   const bool is_first = ::fcntl(turns, F_GETFD) < 0;
   if (is_first) open_files();
   auto& done = *reinterpret_cast<std::atomic<int>*>(map(4096, MAP_SHARED, turns).start);
-  int me = is_first ? 0 : std::atoi(argv[1 + done++]);
+  int me = is_first ? 0 : int(std::strtol(argv[1 + done++], nullptr, 10));
   std::array<Block, 64> blocks{};
   std::size_t held = 0;
 
@@ -67,6 +67,7 @@ int main(int argc, char** argv) {
     int who = 0;
     std::array<char, 16> word{};
     std::size_t number = 0;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
     require(std::sscanf(argv[1 + step], "%d %15s %zu", &who, word.data(), &number) == 3);
     if (who != me) {
       ::usleep(500);

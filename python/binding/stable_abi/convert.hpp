@@ -121,6 +121,7 @@ struct Convert<std::vector<T>> {
   static std::vector<T> from(PyObject* object) {
     const Object tuple = owned(PySequence_Tuple(object));
     std::vector<T> items;
+    items.reserve(PyTuple_Size(tuple.get()));
     for (Py_ssize_t i = 0; i < PyTuple_Size(tuple.get()); ++i)
       items.push_back(Convert<T>::from(PyTuple_GetItem(tuple.get(), i)));
     return items;

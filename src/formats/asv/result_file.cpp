@@ -102,6 +102,7 @@ std::vector<std::string> AsvResultFile::Row::columns() const {
   std::array<std::vector<std::string>, 8> lists;
   for (std::size_t index = 0; index < combinations; ++index) {
     std::vector<std::string> values;
+    values.reserve(params.size());
     std::size_t stride = combinations;
     for (const auto& axis : params)
       values.push_back(axis[index / (stride /= axis.size()) % axis.size()]);

@@ -20,7 +20,7 @@ template <class Ask>
 auto ask_patiently(Ask ask) -> std::optional<decltype(ask())> {
   const auto answer = std::make_shared<std::optional<decltype(ask())>>();
   Ticker once(
-      [answer, ask](bool last) {
+      [answer, ask = std::move(ask)](bool last) {
         if (last) *answer = ask();
         return Ticker::forever;
       },

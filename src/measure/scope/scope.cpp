@@ -16,6 +16,7 @@ Scope::Scope(ScopeOptions options) : open_(std::make_unique<Open>()) {
 
 Scope::Scope(Measurement& result, ScopeOptions options) : Scope(options) { result_ = &result; }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only known figures are asked for their value.
 Scope::~Scope() { stop(); }
 
 const Measurement& Scope::stop() {

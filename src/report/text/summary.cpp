@@ -138,6 +138,7 @@ void add_missing(Table& table, const std::vector<Metric>& metrics, ReasonsGiven*
 std::string summary_of(const Result& result, const Terminal& terminal, ReasonsGiven* given) {
   Table table("lrll", 2);
   std::vector<std::string> warnings;
+  warnings.reserve(result.warnings.size());
   for (const Warning& warning : result.warnings) warnings.push_back(warning.text);
   const auto warn_of = [&](const std::string& doubt) {
     if (!doubt.empty() && std::find(warnings.begin(), warnings.end(), doubt) == warnings.end())

@@ -20,6 +20,7 @@ clockid_t clock_for_sampling() {
   utsname kernel{};
   ::uname(&kernel);
   std::pair release{0, 0};
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): 0.0 passes for an old kernel.
   std::sscanf(kernel.release, "%d.%d", &release.first, &release.second);
   const bool is_x86 = std::string_view(kernel.machine) == "x86_64";
   constexpr clockid_t own_user_time = -3;

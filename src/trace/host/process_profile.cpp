@@ -118,7 +118,8 @@ ProcessProfile::Weighed ProcessProfile::weigh(const BlockFile& file) {
 Shares ProcessProfile::fitted(Weighed weighed, double anonymous) const {
   double room = fit_into(weighed.exact, anonymous) - 0.8 * total_of(weighed.sampled);
   for (const auto& [bytes, holder] : weighed.maybe_zero) {
-    if ((room -= bytes) >= 0) weighed.exact[holder].amount += bytes;
+    room -= bytes;
+    if (room >= 0) weighed.exact[holder].amount += bytes;
   }
   Shares regions = regions_.private_pages();
   fit_into(weighed.sampled, fit_into(regions, anonymous - total_of(weighed.exact)));

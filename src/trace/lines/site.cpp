@@ -66,8 +66,9 @@ std::string brief(std::string name) {
   std::string kept;
   int depth = 0;
   for (const char letter : name) {
-    if ((letter == '>' || letter == ')') && depth > 0 && --depth == 0 && kept.back() != '(')
-      kept += "…";
+    const bool closes = (letter == '>' || letter == ')') && depth > 0;
+    if (closes) --depth;
+    if (closes && depth == 0 && kept.back() != '(') kept += "…";
     if (depth == 0) kept += letter;
     if (letter == '<' || letter == '(') ++depth;
   }

@@ -81,7 +81,8 @@ std::array<std::uint32_t, 2> candidates_for(const link_map& module, const char* 
   }
   std::uint32_t hash = 5381;
   for (; *name != '\0'; ++name) hash = hash * 33 + static_cast<unsigned char>(*name);
-  const std::uint32_t* buckets = table + 4 + table[2] * sizeof(ElfW(Addr)) / sizeof *table;
+  const std::size_t filter_words = table[2] * sizeof(ElfW(Addr)) / sizeof *table;
+  const std::uint32_t* buckets = table + 4 + filter_words;
   const std::uint32_t first = buckets[hash % table[0]];
   if (first == 0) return {};
   std::uint32_t last = first;
