@@ -29,7 +29,7 @@ def build_users_project(how_to_get_hiwater, *flags):
         target_link_libraries(bench hiwater::main)
         add_executable(scopes scopes.cpp)
         target_link_libraries(scopes hiwater::hiwater)""")
-    run("cmake", "-GNinja", "-Sapp", "-Bout", *flags)
+    run("cmake", "-Sapp", "-Bout", *flags)
     run("cmake", "--build", "out", "--target", "bench", "scopes")
     assert re.search(r"with 7\d MiB", run("out/scopes"))
     assert "sort_a_copy n=1000 " in run("out/bench", "--filter", "n=1000$", "--time", "50ms")
@@ -90,15 +90,36 @@ def test_completions(line, expected):
         wait_until(lambda: expected in re.sub(".\b|\x1b\\[[0-9;]*.", "", zsh.output))
 
 
-def test_fetch_content(tmp_path, monkeypatch):
-    copy_sources(tmp_path / "repository")
-    with monkeypatch.context() as inside:
-        inside.chdir("repository")
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The sources with the recipes for developers followed, which spares those their own build."""
+    folder = tmp_path_factory.mktemp("sources") / "repository"
+    copy_sources(folder)
+    follow_recipes(folder)
+    with pytest.MonkeyPatch.context() as inside:
+        inside.chdir(folder)
         commit()
         git("add", ".")
         commit()
+    return folder
+
+
+@pytest.fixture
+def shared_objects(tmp_path, monkeypatch):
+    """Two tests build all of hiwater. The second finds the first's objects in ccache, if the paths
+    from where the compiler runs are the same. Make runs it inside hiwater's own build folder."""
+    monkeypatch.setenv("CMAKE_GENERATOR", "Unix Makefiles")
+    monkeypatch.setenv("CMAKE_BUILD_PARALLEL_LEVEL", str(len(os.sched_getaffinity(0))))
+    monkeypatch.setenv("CCACHE_BASEDIR", str(tmp_path))
+    monkeypatch.setenv("CXX", os.environ.get("CXX", "c++"))  # pip would call it by another name.
+    monkeypatch.setenv("CXXFLAGS", "-DNDEBUG")  # An assert holds its file's full path.
+    if shutil.which("ccache"):
+        monkeypatch.setenv("CMAKE_CXX_COMPILER_LAUNCHER", "ccache")
+
+
+def test_fetch_content(repository, shared_objects):
     fetch = f"""include(FetchContent)
-        FetchContent_Declare(hiwater GIT_REPOSITORY file://{tmp_path}/repository GIT_TAG main)
+        FetchContent_Declare(hiwater GIT_REPOSITORY file://{repository} GIT_TAG main)
         FetchContent_MakeAvailable(hiwater)"""
     build_users_project(fetch)
 
@@ -129,13 +150,11 @@ def test_example_runs(example, cases):
     assert [result["status"] for result in outcome.json["results"]] == ["ok"] * cases
 
 
-def test_wheel_gives_the_module_the_command_the_tracers_and_the_plugin(tmp_path):
-    """It also tries the recipes for developers, which would otherwise need a build of their own."""
-    copy_sources(tmp_path / "source")
-    follow_recipes(tmp_path / "source")
-    unoptimised = "--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", unoptimised, "./source")
-    shutil.rmtree("source")
+def test_wheel_gives_the_module_the_command_the_tracers_and_the_plugin(repository, shared_objects):
+    source = shutil.copytree(repository, "_deps/hiwater-src")
+    settings = ["-Cbuild-dir=../hiwater-build", "-Ccmake.build-type=None"]
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", *settings, source)
+    shutil.rmtree("_deps")
     run(sys.executable, "-m", "venv", "venv")
     run("venv/bin/pip", "install", "--no-index", *Path().glob("hiwater-*.whl"))
 

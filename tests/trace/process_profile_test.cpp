@@ -4,8 +4,8 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
-#include <span>
 #include <cstring>
+#include <span>
 
 #include "support/scratch_folder.hpp"
 
