@@ -8,10 +8,12 @@ from benchmarks.harness import BUILD, HIWATER, MIB, PEERS, Command, print_table,
 from tests.support.workloads import HARD_PEAKS, TRUE_PEAKS
 
 
-def by_hiwater(command: Command) -> float:
+def by_hiwater(command: Command) -> tuple[float, bool]:
+    """The peak, and whether it is marked as a lower bound."""
     wall_seconds([HIWATER, "run", "--json", "r.json", "--", *command])
     (result,) = json.loads(Path("r.json").read_text())["results"]
-    return float(result["metrics"]["host_peak"]["value"]) / MIB
+    peak = result["metrics"]["host_peak"]
+    return peak["value"] / MIB, "incomplete" in peak
 
 
 def by_gnu_time(command: Command) -> float:
@@ -38,19 +40,23 @@ def by_memory_profiler(command: Command) -> float | None:
     return max(float(line[1]) for line in lines if line[0] == "MEM")
 
 
+def cell(said: float | None, truth: int, sign: str = "") -> str:
+    if said is None:
+        return "none"
+    bold = "**" if abs(said - truth) > 0.02 * truth + 4 else ""
+    return f"{bold}{sign}{said:.0f}{bold}"
+
+
 def host_peak_accuracy() -> bool:
     """Peak in MiB; bold is wrong by more than 2% + 4 MiB. Target: hiwater is never bold."""
     rows = []
     for workload, truth in (TRUE_PEAKS | HARD_PEAKS).items():
         command = [str(BUILD / "tests" / "memory_workload"), workload]
-        row = [workload, str(truth)]
-        for tool in (by_hiwater, by_gnu_time, by_hyperfine, by_memory_profiler):
-            said = tool(command)
-            mark = "" if said is None or abs(said - truth) <= 0.02 * truth + 4 else "**"
-            row.append("none" if said is None else f"{mark}{said:.0f}{mark}")
-        rows.append(row)
+        ours, is_marked = by_hiwater(command)
+        peers = [cell(by(command), truth) for by in (by_gnu_time, by_hyperfine, by_memory_profiler)]
+        rows.append([workload, str(truth), cell(ours, truth, "≥ " * is_marked), *peers])
     print_table(["tree", "truth", "hiwater", "GNU time", "hyperfine", "memory_profiler"], rows)
-    return all(row[2].isdigit() for row in rows)
+    return not any("**" in row[2] for row in rows)
 
 
 BENCHMARKS = [host_peak_accuracy]
