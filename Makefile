@@ -1,5 +1,5 @@
 # The front door. Each target installs what it lacks; CMake does the building.
-.PHONY: program build run package wheel test test-stacks test-wheel test-build bench lint sanitize fuzz format stub clean
+.PHONY: program build run package wheel test test-stacks test-wheel test-build stacks bench lint sanitize fuzz format stub clean
 .DEFAULT_GOAL := build
 
 VENV := .venv/bin
@@ -39,7 +39,9 @@ test: test-build
 	ctest --test-dir build --output-on-failure --no-tests=error
 	$(VENV)/pytest
 
-test-stacks: test-build .venv-stacks/installed .venv-stacks/older/installed
+stacks: .venv-stacks/installed .venv-stacks/older/installed
+
+test-stacks: test-build stacks
 	@# Without bytecode, each import of PyTorch takes seconds longer.
 	PYTHONDONTWRITEBYTECODE= .venv-stacks/bin/pytest tests/stacks
 
