@@ -1,5 +1,5 @@
 # The front door. Each target installs what it lacks; CMake does the building.
-.PHONY: program build run package wheel test test-stacks test-wheel test-build stacks bench lint sanitize fuzz format stub clean
+.PHONY: program build run package wheel test test-stacks test-wheel test-build stacks bench lint sanitize sanitize-build fuzz format stub clean
 .DEFAULT_GOAL := build
 
 VENV := .venv/bin
@@ -73,15 +73,17 @@ lint: .venv/installed .venv/linters/installed
 	cmake --preset lint
 	$(WITH_LINTERS) run-clang-tidy -quiet -p build-lint '/(Unity|tests|benchmarks|examples)/'
 
-sanitize: test-build
+sanitize-build: test-build
 	@scripts/install-packages fuzz
 	cmake --preset asan && cmake --build build-asan --target unit_tests hiwater_program
+	cmake --preset tsan && cmake --build build-tsan --target measure_tests
+
+sanitize: sanitize-build
 	@# These simulations only repeat, for minutes, what their neighbours run.
 	GTEST_FILTER='-Bisection.Pins*:Bisection.Blames*:Bisection.Spikes*' \
 	  ctest --test-dir build-asan --output-on-failure --no-tests=error
 	HIWATER_PROGRAM=$(CURDIR)/build-asan/bin/hiwater $(VENV)/pytest --quiet --sanitized -n2 \
 	  $(addprefix tests/,cli compatibility formats history judge released report)
-	cmake --preset tsan && cmake --build build-tsan --target measure_tests
 	ctest --test-dir build-tsan --output-on-failure --no-tests=error -L measure
 
 fuzz:

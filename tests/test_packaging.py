@@ -111,7 +111,8 @@ def shared_objects(tmp_path, monkeypatch):
     monkeypatch.setenv("CMAKE_GENERATOR", "Unix Makefiles")
     monkeypatch.setenv("CMAKE_BUILD_PARALLEL_LEVEL", str(len(os.sched_getaffinity(0))))
     monkeypatch.setenv("CCACHE_BASEDIR", str(tmp_path))
-    monkeypatch.setenv("CXX", os.environ.get("CXX", "c++"))  # pip would call it by another name.
+    # Left alone, pip and CMake would differ in its name. Without optimising, clang is the quicker.
+    monkeypatch.setenv("CXX", shutil.which("clang++") or "c++")
     monkeypatch.setenv("CXXFLAGS", "-DNDEBUG")  # An assert holds its file's full path.
     if shutil.which("ccache"):
         monkeypatch.setenv("CMAKE_CXX_COMPILER_LAUNCHER", "ccache")
