@@ -166,7 +166,7 @@ RMM = """
 #include <cassert>
 using Pool = rmm::mr::detail::pool_memory_resource_impl;
 int main() {
-  alignas(Pool) char room[sizeof(Pool)];
+  alignas(Pool) char room[sizeof(Pool)]{};  // free_block reads a set in it, which is then empty.
   Pool& pool = *reinterpret_cast<Pool*>(room);
   auto [first, rest] = pool.allocate_from_block({room, 9 << 20, true}, 2 << 20);  // @first
   auto [second, last] = pool.allocate_from_block(rest, 3 << 20);  // @second

@@ -53,7 +53,8 @@ for child in children:
 def test_a_fragmented_heap():
     profile = of_script(hogs.FRAGMENTED)
     assert profile.at("large") == large(170)
-    assert (profile.at("blocks"), profile.of("freed")) == (small(164), small(166))
+    # Which of some 340 samples are freed is left to chance: a deviation of 9 MiB.
+    assert (profile.at("blocks"), profile.of("freed")) == pytest.approx((164, 166), abs=45)
 
 
 def test_millions_of_small_objects():
