@@ -153,7 +153,11 @@ def test_example_runs(example, cases):
 
 def test_wheel_gives_the_module_the_command_the_tracers_and_the_plugin(repository, shared_objects):
     source = shutil.copytree(repository, "_deps/hiwater-src")
-    settings = ["-Cbuild-dir=../hiwater-build", "-Ccmake.build-type=None"]
+    # Debian 12's pip has no -C yet.
+    settings = [
+        "--config-settings=build-dir=../hiwater-build",
+        "--config-settings=cmake.build-type=None",
+    ]
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", *settings, source)
     shutil.rmtree("_deps")
     run(sys.executable, "-m", "venv", "venv")

@@ -53,7 +53,7 @@ bool mean_lags(const Verdict& verdict) {
   return undone > std::max(slack_of_mean, std::abs(change) / 2);
 }
 
-/// The ratio of the means, if it would give another verdict.
+/// The ratio of the means, if it does not bear the verdict out.
 std::optional<double> dissenting_mean(const Verdict& verdict) {
   const auto mean = mean_ratio(verdict);
   if (!mean) return std::nullopt;
