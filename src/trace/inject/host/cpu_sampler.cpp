@@ -12,6 +12,7 @@
 #include "trace/inject/core/call_stack.hpp"
 #include "trace/inject/core/frame_tree.hpp"
 #include "trace/inject/core/guard.hpp"
+#include "trace/inject/core/memo.hpp"
 #include "trace/inject/core/modules.hpp"
 #include "trace/inject/host/spare_stack.hpp"
 
@@ -74,7 +75,7 @@ void set_period(std::int64_t period, std::int64_t first_wait) {
 /// From a half to one and a half periods. Even waits can keep step with a program's loop, and so
 /// meet the same lines again and again.
 std::int64_t uneven_wait(std::int64_t period) {
-  const std::uint64_t scrambled = std::uint64_t(sampled.charged) * 0x9E3779B97F4A7C15U >> 32U;
+  const std::uint64_t scrambled = mixed(mixed(0, sampled.charged), 0) >> 32U;
   return period / 2 + std::int64_t(scrambled) % period;
 }
 

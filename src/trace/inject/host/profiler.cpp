@@ -92,17 +92,23 @@ class Profiler {
   /// A peak ends with a release, so that is the last moment at which to look at it. While blocks
   /// are only being replaced by others, it has not ended.
   void before_release(std::uint64_t bytes) {
+    std::int64_t now = 0;
     bool is_falling = false;
     with_blocks([&](Blocks& blocks) {
       if (blocks.fall_with(bytes) < control_->least_fall) return;
-      const std::int64_t now = nanoseconds();
+      now = nanoseconds();
       is_falling = now - checked_at_ > millisecond;
-      if (!is_falling) return;
-      checked_at_ = now;
-      blocks.forget_highest();
     });
-    if (is_falling && growth() > control_->headroom) return ask_for_a_look();
-    // Another has asked, and what it wants to be seen may be ours.
+    if (is_falling) {
+      if (growth() > control_->headroom && is_anyone_listening()) control_->bell.ring();
+      // Only now may other threads rely on this check. Until then they make their own, since this
+      // one can lose its core at any point.
+      with_blocks([&](Blocks& blocks) {
+        checked_at_ = now;
+        blocks.forget_highest();
+      });
+    }
+    // Whoever has asked, what it wants to be seen may be ours.
     if (is_on()) await_answer(control_->bell.asked);
   }
 
