@@ -131,7 +131,7 @@ void use_pairs(Comparison& comparison, const Record& record, const ParameterValu
 }  // namespace
 
 Comparison compare_with_baseline(const std::vector<Record>& records, const ParameterValue& baseline,
-                                 const History& history, const ChosenDirections& chosen,
+                                 const History& history, ChosenDirections& chosen,
                                  double threshold) {
   const bool masks_all = are_told_apart_by_params(records, baseline);
   // Each baseline stands in under the name of every result that is held against it.

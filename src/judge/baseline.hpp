@@ -16,7 +16,7 @@ struct ParameterValue {
 /// Holds each result that has another value of the parameter against its like with that one. It
 /// throws if there is no such pair.
 Comparison compare_with_baseline(const std::vector<Record>& records, const ParameterValue& baseline,
-                                 const History& history, const ChosenDirections& chosen,
+                                 const History& history, ChosenDirections& chosen,
                                  double threshold);
 
 }  // namespace hiwater

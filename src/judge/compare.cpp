@@ -39,7 +39,7 @@ struct Sides {
   CaseSet cases;
 };
 
-Sides sides_of(const std::vector<Record>& records, bool by_setup, const ChosenDirections& chosen) {
+Sides sides_of(const std::vector<Record>& records, bool by_setup, ChosenDirections& chosen) {
   Sides sides;
   for (const Record& record : records) {
     const std::string setup = setup_key(record);
@@ -165,8 +165,7 @@ bool has_several_setups(const std::vector<Record>& records) {
 }  // namespace
 
 Comparison compare_records(const std::vector<Record>& base, const std::vector<Record>& candidate,
-                           const History& history, const ChosenDirections& chosen,
-                           double threshold) {
+                           const History& history, ChosenDirections& chosen, double threshold) {
   const bool by_setup = has_several_setups(base) || has_several_setups(candidate);
   const Sides before = sides_of(base, by_setup, chosen);
   const Sides after = sides_of(candidate, by_setup, chosen);

@@ -30,12 +30,13 @@ RangeLead lead_for(const Change& change, const std::vector<StoredRun>& runs, Ind
 ChangesAnswer list_changes(const ChangesOptions& options, const Feedback& feedback) {
   Store store = Store::open(options.database, Store::IfAbsent::refuse);
   const Repository repository;
-  const ChosenDirections chosen = chosen_directions(options.better);
+  ChosenDirections chosen = chosen_directions(options.better);
   Index index(store);
   const std::vector<StoredRun> runs =
       runs_of_branch(runs_in_order(index, repository), options.branch, repository, feedback.warn);
   const auto history = std::make_shared<History>(history_of(index, runs));
   chosen.apply_to(*history);
+  warn_of_unmatched(chosen, feedback);
   // All are judged, since the rest of the suite tells what the machine did.
   std::vector<Change> changes = find_changes(*history, options.threshold);
   std::erase_if(changes, [&](const Change& change) {

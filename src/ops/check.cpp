@@ -113,7 +113,7 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
   Store store = Store::open(options.database, Store::IfAbsent::refuse);
   const Repository repository;
   const std::optional<Commit> head = if_known(repository.checked_out());
-  const ChosenDirections chosen = chosen_directions(options.better);
+  ChosenDirections chosen = chosen_directions(options.better);
   Index index(store);
   std::vector<StoredRun> runs = runs_in_order(index, repository);
 
@@ -135,6 +135,7 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
   builder.add_as_one_state(newest);
   History history = std::move(builder).finish();
   chosen.apply_to(history);
+  warn_of_unmatched(chosen, feedback);
 
   Comparison comparison = check_newest(history, newest, options.threshold);
   const EarlierRecords earlier = [&](const Verdict& verdict, std::size_t back) {

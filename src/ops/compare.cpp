@@ -77,20 +77,22 @@ ParameterValue parameter_value_in(const std::string& typed) {
 
 Comparison compare_results(const CompareOptions& options, const Feedback& feedback) {
   FilesOrCommits source(options.database, feedback);
+  ChosenDirections chosen = chosen_directions(options.better);
   if (options.baseline) {
     const ParameterValue baseline = parameter_value_in(*options.baseline);
     const std::vector<Record> records = source.records_of(options.candidate);
-    Comparison comparison =
-        compare_with_baseline(records, baseline, source.history_behind(records),
-                              chosen_directions(options.better), options.threshold);
+    Comparison comparison = compare_with_baseline(records, baseline, source.history_behind(records),
+                                                  chosen, options.threshold);
+    warn_of_unmatched(chosen, feedback);
     comparison.base = *options.baseline;
     comparison.candidate = options.candidate;
     return comparison;
   }
   const std::vector<Record> base = source.records_of(options.base);
   const std::vector<Record> candidate = source.records_of(options.candidate);
-  Comparison comparison = compare_records(base, candidate, source.history_behind(candidate),
-                                          chosen_directions(options.better), options.threshold);
+  Comparison comparison =
+      compare_records(base, candidate, source.history_behind(candidate), chosen, options.threshold);
+  warn_of_unmatched(chosen, feedback);
   add_stored_causes(
       comparison,
       [&](const Verdict&, std::size_t back) { return back == 0 ? base : std::vector<Record>(); },

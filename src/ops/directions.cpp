@@ -22,10 +22,17 @@ ChosenDirections chosen_directions(const std::vector<std::string>& settings) {
     if (name != "better")
       throw Error(fmt::format("{}: there is no setting '{}'", where, name),
                   "write lines such as: better FPS=higher");
-    chosen.add(trim(line.substr(name.size())), where);
+    chosen.add(trim(line.substr(name.size())), where, ChosenDirections::Origin::project);
   }
-  for (const std::string& setting : settings) chosen.add(setting, vocabulary().better);
+  for (const std::string& setting : settings)
+    chosen.add(setting, vocabulary().better, ChosenDirections::Origin::this_call);
   return chosen;
+}
+
+void warn_of_unmatched(const ChosenDirections& chosen, const Feedback& feedback) {
+  for (const std::string& name : chosen.unmatched())
+    feedback.warn(fmt::format("{} names '{}', which is no metric or case of these results",
+                              vocabulary().better, name));
 }
 
 }  // namespace hiwater

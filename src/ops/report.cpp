@@ -73,7 +73,7 @@ ReportPage report_page(const ReportOptions& options, const Feedback& feedback) {
   const Repository repository;
   HistoryBuilder builder;
   std::deque<Record> runs;
-  const ChosenDirections chosen = chosen_directions(options.better);
+  ChosenDirections chosen = chosen_directions(options.better);
   if (inputs.empty()) {
     read_store(options, repository, builder, runs, feedback);
   } else {
@@ -81,6 +81,7 @@ ReportPage report_page(const ReportOptions& options, const Feedback& feedback) {
   }
   const auto history = std::make_shared<History>(std::move(builder).finish());
   chosen.apply_to(*history);
+  warn_of_unmatched(chosen, feedback);
   std::vector<Change> changes = find_changes(*history, options.threshold);
 
   const std::string folder = inputs.empty() ? repository.root().value_or(".") : inputs.front();

@@ -1,6 +1,7 @@
 """Whether more is better."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,21 @@ def test_history_with_the_wrong_direction_is_judged_rightly(source, metric, unit
 def test_record_can_say_that_less_of_a_rate_is_better():
     keep(records_from({"a": [1, 1, 1, 1, 2]}, metric="errors", unit="1/second", better="lower"))
     assert hiwater("check").status == 1
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["check", "changes", "report", "compare old new", "compare both --baseline=n=1"],
+)
+def test_option_that_matches_nothing_is_warned_of(command):
+    records = records_from({"a": [1, 1, 1, 1, 1, 2]}, metric="rows", unit="")
+    keep(records)
+    doubling_of("rows")
+    results = [records[0]["results"][0] | {"params": {"n": n}} for n in "12"]
+    Path("both").write_text(json.dumps(records[0] | {"results": results}))
+    Path(".hiwater.conf").write_text("better elsewhere=higher\n")
+    said = hiwater(*command.split(), "--better=rwos=higher", "--better=rows=lower").err
+    assert re.findall("--better names '(.*)'", said) == ["rwos"]
 
 
 def test_pattern_is_for_a_whole_name():
