@@ -108,6 +108,7 @@ std::string to_json(const FitAnswer& answer) {
     out.field("name", answer.name);
     out.field("largest", answer.largest);
     out.field("smallest_too_large", answer.smallest_too_large);
+    out.field("with_room", answer.value_with_room());
     out.field("complete", answer.is_complete);
     out.key("trials").objects(answer.trials, [&](const FitTrial& trial) {
       out.field("value", trial.value);

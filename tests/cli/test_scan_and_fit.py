@@ -56,6 +56,7 @@ def test_fit_finds_the_value_its_growth_and_what_to_ask_for():
     (growth,) = (one for one in answer["growth"] if one["metric"] == "host_peak")
     assert (growth["factor"] / MIB, growth["exponent"]) == (pytest.approx(1, rel=0.03), 1)
     assert answer["largest"] == pytest.approx(200 - growth["offset"] / MIB, abs=3)
+    assert answer["largest"] - answer["with_room"] == pytest.approx(20, abs=2)
     assert len(answer["trials"]) <= 8 and max(one["value"] for one in answer["trials"]) < 300
     assert (outcome.status, answer["bytes_to_ask"]) == (0, pytest.approx(220 * MIB, abs=4 * MIB))
 
