@@ -45,6 +45,7 @@ def test_the_harness_on_one_core():
     ("arguments", "words"),
     [
         (["true", "true"], "is no program of"),
+        (builds("google_cases", ">/dev/null"), "sends its output elsewhere"),
         (["false", "false"], "--help' failed"),
         (["a", "b", "c"], "two programs"),
         (["--warmup=1", "a", "b"], "takes no --warmup"),

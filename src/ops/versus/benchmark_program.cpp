@@ -42,6 +42,10 @@ BenchmarkProgram::BenchmarkProgram(std::string_view typed, std::string folder)
   const std::string help = output_of_command(typed_ + " --help");
   if (help.find("--benchmark_list_tests") != std::string::npos) {
     kind_ = Kind::google;
+  } else if (help.empty() && typed_.find_first_of(">|") != std::string::npos) {
+    throw Error(
+        fmt::format("'{}' sends its output elsewhere, so its cases cannot be listed", typed_),
+        "leave that out; its output is not shown");
   } else if (help.find("--axis") == std::string::npos) {
     throw Error(
         fmt::format("'{}' is no program of hiwater's harness or of Google Benchmark", typed_),
