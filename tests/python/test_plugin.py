@@ -177,6 +177,16 @@ def test_suite_that_falls_back_without_rapids_keeps_our_fixture_under_benchmark_
     assert {"ram": "64", "gpuRam": "16"}.items() <= load_json("out/results/m/machine.json").items()
 
 
+def test_gpubenchmark_says_once_why_a_figure_is_unknown():
+    code = """
+        def test_one(gpubenchmark): gpubenchmark(int)
+        def test_two(gpubenchmark): gpubenchmark(int)"""
+    with hiwater.measure() as no_gpu:
+        pass
+    said = run_pytest(code, *QUICK).stdout
+    assert re.findall("(?m)^unknown: (.*)", said) == [no_gpu.why("gpu_growth")]
+
+
 def test_it_works_with_pluggy_1_0_and_pytest_6(tmp_path):
     code = """
         import pytest

@@ -14,7 +14,9 @@ from hiwater._result import Json
 
 class GpuBenchmark:
     def __init__(self, benchmark: Any, config: Any) -> None:
-        vars(self).update(_benchmark=benchmark, _options=config.option, _custom=[], figures={})
+        vars(self).update(
+            _benchmark=benchmark, _options=config.option, _custom=[], figures={}, reasons={}
+        )
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._benchmark, name)
@@ -80,6 +82,11 @@ class GpuBenchmark:
             self._keep_highest("gpumem", "bytes", peak)
             self._keep_highest("gpu_leaked_mem", "bytes", leaks.leaked)
             self._keep_highest("gpuutil", "percent", m.gpu_util_peak)
+            self.reasons.update(
+                host_mem=m.why("host_growth"),
+                gpumem=m.why("gpu_growth"),
+                gpu_leaked_mem=leaks.explanation.removeprefix("could not tell: "),
+            )
             # Not among the figures, of which each is a series in ASV.
             if m.host_growth is not None:
                 vars(self)["host_mem"] = max(m.host_growth, vars(self).get("host_mem", 0))
@@ -120,5 +127,6 @@ def figures_of(item: Any, fixture: Any) -> Json:
         "params": params_of(item),
         "figures": {"time": time} | getattr(fixture, "figures", {}),
         "host_mem": getattr(fixture, "host_mem", None),
+        "reasons": getattr(fixture, "reasons", {}),
         "gpu_rounds": getattr(fixture, "gpu_rounds", 0),
     }

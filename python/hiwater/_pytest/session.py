@@ -73,23 +73,23 @@ def _gpu_table(benchmarks: list[dict[str, Any]]) -> str:
         return "unknown" if value is None else _core.format_quantity(value, unit)
 
     rows = [["Name", "Mean", "Host mem", "GPU mem", "GPU Leaked mem", "GPU Rounds"]]
+    reasons = []
     for benchmark in benchmarks:
-        sizes = [
-            benchmark["host_mem"],
-            *(_value(benchmark, s) for s in ("gpumem", "gpu_leaked_mem")),
-        ]
+        sizes = {"host_mem": benchmark["host_mem"]}
+        sizes |= {suffix: _value(benchmark, suffix) for suffix in ("gpumem", "gpu_leaked_mem")}
+        reasons += [benchmark["reasons"][key] for key, size in sizes.items() if size is None]
         rows.append(
             [
                 _core.printable(benchmark["id"].partition("::")[2]),
                 shown(_value(benchmark, "time"), "seconds"),
-                *(shown(size, "bytes") for size in sizes),
+                *(shown(size, "bytes") for size in sizes.values()),
                 str(benchmark["gpu_rounds"]),
             ]
         )
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "".join(
-        "  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) + "\n" for name, *rest in rows
-    )
+    lines = ["  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in rows]
+    lines += [f"unknown: {_core.printable(reason)}" for reason in dict.fromkeys(reasons)]
+    return "\n".join(lines) + "\n"
 
 
 def _hungriest_table(results: list[dict[str, Any]]) -> str:
