@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <csignal>
 #include <ctime>
 #include <thread>
@@ -23,9 +24,15 @@ double used_seconds() {
   return double(now.tv_sec) + double(now.tv_nsec) / 1e9;
 }
 
+/// The CPU clock is seldom read. On a busy core each reading may end the thread's turn, and it
+/// would then miss the kernel's ticks, on which all CPU timers depend.
 [[gnu::noinline]] void burn(double seconds) {
-  for (const double end = used_seconds() + seconds; used_seconds() < end;) {
-    for (int turn = 0; turn < 20'000; ++turn) asm volatile("");
+  using std::chrono::steady_clock;
+  for (const double end = used_seconds() + seconds; seconds > 0; seconds = end - used_seconds()) {
+    const auto until = steady_clock::now() + std::chrono::duration<double>(seconds);
+    while (steady_clock::now() < until) {
+      for (int turn = 0; turn < 20'000; ++turn) asm volatile("");
+    }
   }
 }
 
