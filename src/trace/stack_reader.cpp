@@ -123,9 +123,13 @@ void drop_start_up(Stack& stack) {
            starts_with_any(file_name(frame.module),
                            {"libc.so", "libc-", "libpthread", "libstdc++"});
   };
-  // A stripped program's `_start` has no name.
-  if (stack.size() > 2 && stack[stack.size() - 2].function.starts_with("__libc_start_main"))
-    stack.pop_back();
+  // A stripped program's `_start` has no name. In glibc 2.28 for Arm it has no unwind table either,
+  // so the stack seems cut beyond it.
+  for (const std::size_t beyond : {1, 2}) {
+    if (stack.size() > beyond + 1 &&
+        stack[stack.size() - beyond - 1].function.starts_with("__libc_start_main"))
+      stack.resize(stack.size() - beyond);
+  }
   while (stack.size() > 1 && is_start_up(stack.back())) stack.pop_back();
 }
 
