@@ -12,6 +12,7 @@ namespace {
 
 /// What reading /proc/self/status takes. No level moves by much in that time.
 constexpr std::int64_t reading_cost = 25'000;
+constexpr std::int64_t patience = 100 * millisecond;
 constexpr std::int64_t mebibyte = 1 << 20;
 
 std::optional<std::int64_t> others_of(const Board& board, pid_t pid) {
@@ -36,26 +37,38 @@ bool reset_mark(Board& board, const Mark& mark) {
 }  // namespace
 
 void LevelReader::at_boundary(Board& board, pid_t pid, std::int64_t now, std::int64_t ending) {
-  if (now - read_at_ < reading_cost || is_busy_.exchange(true)) return;
-  if (reading_.allows(now) || ending > 100 * reading_cost) {
-    const Undisturbed undisturbed;
-    if (reading_.allows(now)) reading_.spend(now, reading_cost, 20 * millisecond);
-    ask_observers(board, pid, now, ending);
-    read_host(board, pid);
-  }
-  is_busy_ = false;
+  if (now - read_at_ < reading_cost) return;
+  const bool can_afford = reading_.allows(now);
+  if (!can_afford && ending <= 100 * reading_cost) return;
+  const Undisturbed undisturbed;
+  if (can_afford) reading_.spend(now, reading_cost, 20 * millisecond);
+  ask_observers(board, pid, now, ending);
+  const std::int64_t since = nanoseconds();
+  have_host_read(board, pid, since, since + patience);
 }
 
 void LevelReader::read_host_now(Board& board, pid_t pid) {
   const Undisturbed undisturbed;
-  while (is_busy_.exchange(true)) ::sched_yield();
-  read_host(board, pid);
-  is_busy_ = false;
+  have_host_read(board, pid, nanoseconds(), INT64_MAX);
+}
+
+/// A thread that did not wait for another's reading would start from a stale level. Those that
+/// wait share the next one.
+void LevelReader::have_host_read(Board& board, pid_t pid, std::int64_t since,
+                                 std::int64_t deadline) {
+  while (read_from_ <= since) {
+    if (!is_busy_.exchange(true)) {
+      read_host(board, pid);
+      is_busy_ = false;
+      return;
+    }
+    if (nanoseconds() > deadline) return;
+    ::sched_yield();
+  }
 }
 
 /// Other processes, and the GPUs, may have changed since hiwater last looked.
 void LevelReader::ask_observers(Board& board, pid_t pid, std::int64_t now, std::int64_t ending) {
-  constexpr std::int64_t patience = 100 * millisecond;
   const bool can_afford = waiting_.allows(now) || ending > 250 * millisecond;
   std::array<std::optional<std::uint32_t>, observed_gauges> tickets;
   for (const Gauge gauge : {host, gpu}) {
@@ -74,7 +87,10 @@ void LevelReader::ask_observers(Board& board, pid_t pid, std::int64_t now, std::
     if (tickets[gauge] && !observer.bell.await_answer(*tickets[gauge], patience))
       ++observer.unasked;
   }
-  if (waiting_.allows(now)) waiting_.spend(now, nanoseconds() - now, 2 * patience);
+  // Threads that wait together lose that time only once.
+  const std::int64_t end = nanoseconds();
+  const std::int64_t cost = end - std::clamp(waited_until_.exchange(end), now, end);
+  if (waiting_.allows(now)) waiting_.spend(now, cost, 2 * patience);
 }
 
 /// The kernel's mark tells of a spike since the last reading, if it is reset after each.
@@ -94,6 +110,7 @@ void LevelReader::read_host(Board& board, pid_t pid) {
 
   known_mark_ = mark > size + mebibyte && reset_mark(board, {pid, mark}) ? 0 : mark;
   read_at_ = nanoseconds();
+  read_from_ = began;
 }
 
 }  // namespace hiwater::phases

@@ -24,21 +24,25 @@ class LevelReader {
   }
 
  private:
-  /// Lets a cost through in bursts, and in the long run at one part in a hundred.
+  /// Lets a cost through in bursts, and in the long run at one part in a hundred. Of two costs that
+  /// are spent at once, one may be lost.
   struct Budget {
-    std::int64_t clear_at;
+    Counter clear_at;
 
     bool allows(std::int64_t now) const { return clear_at <= now; }
     void spend(std::int64_t now, std::int64_t cost, std::int64_t burst) {
-      clear_at = std::max(clear_at, now - 100 * burst) + 100 * cost;
+      clear_at = std::max(clear_at.load(), now - 100 * burst) + 100 * cost;
     }
   };
 
   void ask_observers(Board& board, pid_t pid, std::int64_t now, std::int64_t ending);
+  void have_host_read(Board& board, pid_t pid, std::int64_t since, std::int64_t deadline);
   void read_host(Board& board, pid_t pid);
 
   std::atomic<bool> is_busy_ = false;  // Guards what is not atomic.
+  Counter read_from_ = 0;              // When the last whole reading began, and when it ended.
   Counter read_at_ = 0;
+  Counter waited_until_ = 0;
   Counter host_level_ = 0;
   std::int64_t known_mark_ = 0;
   std::int64_t others_ = 0;

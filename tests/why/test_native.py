@@ -89,13 +89,6 @@ def test_another_allocator_may_be_preloaded(allocator):
     assert "warnings" not in profile.result and "ERROR" not in profile.outcome.err
 
 
-def test_no_thread_frees_the_peak_while_another_is_about_to_ask_for_a_look():
-    for _ in range(5):
-        profile = of_workload("threads-held-up", env={"LD_PRELOAD": "libjemalloc.so.2"})
-        assert profile.outcome.status == 0
-        assert (profile.at("large"), profile.at("small")) == (large(120), small(100))
-
-
 def test_an_allocator_that_hides_its_new_is_told_of():
     command = f'LD_PRELOAD="$LD_PRELOAD libjemalloc.so.2" {workload("why_workload")[0]} threads'
     assert "operator new" in why("sh", "-c", command, source=WORKLOAD).outcome.err

@@ -21,6 +21,7 @@ endfunction()
 traced_workload(why_workload PROGRAM SOURCES why_workload.cpp)
 traced_workload(why_static PROGRAM SOURCES why_workload.cpp USES -static)
 traced_workload(cpu_workload PROGRAM SOURCES cpu_workload.cpp)
+traced_workload(held_up_workload PROGRAM SOURCES held_up_workload.cpp USES hiwater::hiwater)
 traced_workload(phase_workload PROGRAM SOURCES phase_workload.cpp
                 USES hiwater::hiwater vendor_headers simulated_roctx)
 traced_workload(opencl_workload PROGRAM SOURCES opencl_workload.cpp

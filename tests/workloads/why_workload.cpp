@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -122,15 +121,6 @@ void threads() {
     });
   }
   workers.clear();
-}
-
-std::atomic<bool> holds_up_next_read = false;
-
-/// The first thread to free loses its core while the profiler reads the process's size for it.
-void threads_held_up() {
-  holds_up_next_read = true;
-  threads();
-  if (holds_up_next_read) std::abort();
 }
 
 void fragmented() {
@@ -256,11 +246,6 @@ void forks_among_threads() {
 
 }  // namespace
 
-extern "C" ssize_t read(int fd, void* buf, std::size_t nbytes) {
-  if (holds_up_next_read.exchange(false)) ::usleep(20'000);
-  return ::syscall(SYS_read, fd, buf, nbytes);
-}
-
 int main(int /*argc*/, char** argv) {
   const std::map<std::string, void (*)()> programs{{"large-blocks", large_blocks},
                                                    {"mappings", mappings},
@@ -270,7 +255,6 @@ int main(int /*argc*/, char** argv) {
                                                    {"spike", spike},
                                                    {"small-objects", small_objects},
                                                    {"threads", threads},
-                                                   {"threads-held-up", threads_held_up},
                                                    {"fragmented", fragmented},
                                                    {"killed", killed},
                                                    {"bad-alloc", bad_alloc},

@@ -233,11 +233,14 @@ HostListener::Wait HostProfiler::after_tick(HostSampler& sampler, double seconds
     (must ? run.request_budget : unasked).spend(seconds, thread_cpu_seconds() - before);
   }
 
-  for (auto& [pid, process] : run.processes) process.tell_size(holdings.accounts().at(pid));
   // A request is always met, so the budget decides how small a rise is worth one.
   const Bytes least_rise = run.request_budget.allows(seconds) ? 2 * mib : margin();
+  const Bytes headroom = run.peak_level + least_rise - level;
+  // Until all know their new sizes, only the smaller is safe.
+  control_->headroom = std::min<Bytes>(control_->headroom, headroom);
+  for (auto& [pid, process] : run.processes) process.tell_size(holdings.accounts().at(pid));
   control_->least_fall = margin() / 2 + mib;
-  control_->headroom = run.peak_level + least_rise - level;
+  control_->headroom = headroom;
   control_->bell.answer(asked_);
   if (seconds > run.next_sweep_seconds) {
     sweeper_.sweep(folder_.path());

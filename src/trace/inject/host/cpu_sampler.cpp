@@ -8,11 +8,11 @@
 #include <csignal>
 #include <utility>
 
+#include "base/mixing.hpp"
 #include "base/nanoseconds.hpp"
 #include "trace/inject/core/call_stack.hpp"
 #include "trace/inject/core/frame_tree.hpp"
 #include "trace/inject/core/guard.hpp"
-#include "trace/inject/core/memo.hpp"
 #include "trace/inject/core/modules.hpp"
 #include "trace/inject/host/spare_stack.hpp"
 

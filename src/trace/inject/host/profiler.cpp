@@ -100,7 +100,7 @@ class Profiler {
       is_falling = now - checked_at_ > millisecond;
     });
     if (is_falling) {
-      if (growth() > control_->headroom && is_anyone_listening()) control_->bell.ring();
+      if (growth() > control_->headroom) ask_for_a_look();
       // Only now may other threads rely on this check. Until then they make their own, since this
       // one can lose its core at any point.
       with_blocks([&](Blocks& blocks) {
@@ -108,8 +108,7 @@ class Profiler {
         blocks.forget_highest();
       });
     }
-    // Whoever has asked, what it wants to be seen may be ours.
-    if (is_on()) await_answer(control_->bell.asked);
+    await_looks();
   }
 
   void before_exit() {
@@ -119,7 +118,10 @@ class Profiler {
     const bool may_have_copied = is_fork_ && ::getrusage(RUSAGE_SELF, &usage) == 0 &&
                                  usage.ru_minflt * ::getpagesize() > control_->headroom;
     if (may_have_copied) ++control_->forks_leaving;
-    if (may_have_copied || growth() > control_->headroom) ask_for_a_look();
+    if (may_have_copied || growth() > control_->headroom) {
+      ask_for_a_look();
+      await_looks();
+    }
     with_blocks([](Blocks& blocks) { blocks.header().has_exited = true; });
   }
 
@@ -127,14 +129,15 @@ class Profiler {
   void after_failure(std::uint64_t bytes) {
     if (!is_on()) return;
     const trace::Offset stack = capture_stack();
-    bool is_new = false;
     with_blocks([&](Blocks& blocks) {
       const std::int64_t now = nanoseconds();
       trace::Failure& last = blocks.header().failure;
-      is_new = now - std::exchange(failed_at_, now) > 100 * millisecond || bytes / 16 > last.bytes;
-      if (is_new) last = {bytes, stack, ++control_->failures};
+      if (now - std::exchange(failed_at_, now) <= 100 * millisecond && bytes / 16 <= last.bytes)
+        return;
+      last = {bytes, stack, ++control_->failures};
+      ask_for_a_look();  // Under the lock, so that a thread that fails next waits for it too.
     });
-    if (is_new) ask_for_a_look();
+    await_looks();
   }
 
  private:
@@ -165,10 +168,13 @@ class Profiler {
   }
 
   void ask_for_a_look() {
-    if (is_anyone_listening()) await_answer(control_->bell.ring());
+    if (is_anyone_listening()) control_->bell.ring();
   }
 
-  void await_answer(std::uint32_t ticket) {
+  /// Whoever has asked, what it wants to be seen may be ours.
+  void await_looks() {
+    if (!is_on()) return;
+    const std::uint32_t ticket = control_->bell.asked;
     if (control_->bell.has_answered(ticket) || !is_anyone_listening()) return;
     if (!control_->bell.await_answer(ticket, 2000 * millisecond)) given_up_ = ticket;
   }
