@@ -22,21 +22,30 @@ std::vector<Growth> FitAnswer::growth() const {
 }
 
 std::optional<std::int64_t> FitAnswer::value_with_room() const {
-  if (!largest || !smallest_too_large) return std::nullopt;
-  std::optional<double> least;
-  for (const auto& [metric, law] : growth()) {
-    const auto limit = std::ranges::find(limits, metric->name, &Limit::metric);
-    const bool is_limited = limit != limits.end();
-    if (law.factor == 0 || !(is_limited || (limits.empty() && metric->unit == unit::bytes)))
-      continue;
-    const double most = is_limited ? limit->most : law.at(double(*largest));
-    const double rise = std::max(0.9 * most - law.offset, 0.0);
-    const double value = std::pow(rise / law.factor, 1 / law.exponent);
-    least = std::min(value, least.value_or(value));
+  if (!largest) return std::nullopt;
+  const std::vector<Growth> laws = growth();
+  std::vector<Limit> bounds = limits;
+  for (const auto& [metric, law] : laws) {
+    if (limits.empty() && smallest_too_large && metric->unit == unit::bytes && law.factor > 0)
+      bounds.push_back({std::string(metric->name), law.at(double(*largest))});
   }
-  if (!least || *least >= double(*largest) || *least < std::max(double(trials.front().value), 1.0))
-    return std::nullopt;
-  return static_cast<std::int64_t>(*least);
+  if (bounds.empty()) return std::nullopt;
+
+  const Result& of_largest = std::ranges::find(trials, *largest, &FitTrial::value)->result;
+  auto value = double(*largest);
+  for (const Limit& bound : bounds) {
+    const double roomy = 0.9 * bound.most;
+    if (const auto taken = of_largest.figure(bound.metric).at_most();
+        taken && taken.value() <= roomy)
+      continue;
+    const auto own = std::ranges::find(laws, find_traits(bound.metric), &Growth::metric);
+    if (own == laws.end() || own->law.factor == 0 || own->law.offset > roomy) return std::nullopt;
+    const auto& [offset, factor, exponent] = own->law;
+    value =
+        std::min({value, double(*largest - 1), std::pow((roomy - offset) / factor, 1 / exponent)});
+  }
+  if (value < double(choices.first)) return std::nullopt;
+  return choices.up_to(value);
 }
 
 std::optional<Bytes> FitAnswer::bytes_to_ask() const {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "judge/fit_search.hpp"
 #include "judge/limit.hpp"
 #include "stats/power_law.hpp"
 
@@ -27,6 +28,7 @@ struct Growth {
 struct FitAnswer {
   std::string name;  ///< Of what was varied.
   std::vector<Limit> limits;
+  FitSearch::Choices choices;
   std::vector<FitTrial> trials;  ///< In the order in which they ran.
   std::optional<std::int64_t> largest;
   std::optional<std::int64_t> smallest_too_large;
@@ -39,8 +41,8 @@ struct FitAnswer {
   /// a round figure.
   std::optional<Bytes> bytes_to_ask() const;
 
-  /// Where a tenth of each limit is left, or with none, of the memory that the largest value took.
-  /// Nothing if the largest has that room itself.
+  /// The largest choice that leaves a tenth of each limit, or with none, of the memory that the
+  /// largest value took. Nothing if none does, or that cannot be told.
   std::optional<std::int64_t> value_with_room() const;
 
   Gate gate() const { return !is_complete ? Gate::unknown : largest ? Gate::passed : Gate::failed; }

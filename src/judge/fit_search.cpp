@@ -27,15 +27,14 @@ FitSearch::FitSearch(Choices choices, double within)
   choices_.last = choices_.listed.back();
 }
 
-FitSearch::Value FitSearch::choice_up_to(double value) const {
-  const auto& [listed, first, last, step] = choices_;
+FitSearch::Value FitSearch::Choices::up_to(double value) const {
   const auto whole = static_cast<Value>(std::clamp(value, double(first), double(last)));
   if (listed.empty()) return whole - (whole - first) % step;
   return *(std::ranges::upper_bound(listed, whole) - 1);
 }
 
 std::optional<FitSearch::Value> FitSearch::choice_after(Value value) const {
-  if (value >= choice_up_to(double(choices_.last))) return std::nullopt;
+  if (value >= choices_.up_to(double(choices_.last))) return std::nullopt;
   return choices_.listed.empty() ? value + choices_.step
                                  : *std::ranges::upper_bound(choices_.listed, value);
 }
@@ -96,7 +95,7 @@ std::optional<FitSearch::Value> FitSearch::next() const {
       (*above >= *too_large_ || double(*too_large_ - *fits_) <= within_ * double(*fits_)))
     return std::nullopt;
   const double most = too_large_ ? double(*too_large_ - 1) : INFINITY;
-  return std::max(*above, choice_up_to(std::min(target(), most)));
+  return std::max(*above, choices_.up_to(std::min(target(), most)));
 }
 
 }  // namespace hiwater

@@ -20,6 +20,9 @@ class FitSearch {
     Value first = 0;
     Value last = 0;
     Value step = 1;
+
+    /// The largest that is no larger, or else the first.
+    Value up_to(double value) const;
   };
 
   /// It ends when the gap that is left is at most `within`, as a share of the answer.
@@ -31,12 +34,11 @@ class FitSearch {
 
   std::optional<Value> next() const;
 
+  const Choices& choices() const { return choices_; }
   std::optional<Value> largest() const { return fits_; }
   std::optional<Value> smallest_too_large() const { return too_large_; }
 
  private:
-  /// The largest choice that is no larger, or else the first.
-  Value choice_up_to(double value) const;
   std::optional<Value> choice_after(Value value) const;
 
   /// Where the first limit will be reached, if anything grows.

@@ -53,7 +53,7 @@ FitOutcome find_largest_fit(const FitOptions& options, const Feedback& feedback)
   run.output_path = folder.path_of("output");
   Runner runner(run, feedback);
 
-  FitAnswer answer{scan.name(), run.limits};
+  FitAnswer answer{scan.name(), run.limits, search.choices()};
   while (const auto value = search.next()) {
     const std::string text = std::to_string(*value);
     feedback.tell(fmt::format("trying {}={}", scan.name(), text));

@@ -91,7 +91,7 @@ Briefing briefing_on(const FitAnswer& answer) {
   }
   for (const Growth& growth : answer.growth())
     briefing.remarks.push_back({growth_in_words(growth, answer.name)});
-  if (const auto value = answer.value_with_room())
+  if (const auto value = answer.value_with_room(); value && value != answer.largest)
     briefing.remarks.push_back(
         {fmt::format("Up to about {}={}, a tenth is left to spare", answer.name, *value)});
   if (const auto bytes = answer.bytes_to_ask()) {

@@ -61,6 +61,20 @@ def test_fit_finds_the_value_its_growth_and_what_to_ask_for():
     assert (outcome.status, answer["bytes_to_ask"]) == (0, pytest.approx(220 * MIB, abs=4 * MIB))
 
 
+@pytest.mark.parametrize(
+    ("values", "limit", "wanted"),
+    [
+        ("8,16,32,64,256", "host_peak=150MiB", (64, 64)),
+        ("1..20", "host_peak=150MiB", (20, 20)),
+        ("40..400:40", "host_peak=220MiB", (200, 160)),
+        ("200,400", "host_peak=220MiB", (200, None)),
+    ],
+)
+def test_value_with_room_is_one_of_the_scan(values, limit, wanted):
+    answer = fit(f"n={values}", f"--limit={limit}").json
+    assert (answer["largest"], answer["with_room"]) == wanted
+
+
 def test_fit_names_a_value_with_room_to_spare():
     command = python("b'x' * ({n} << 20)")
     limits = ["--limit=host_peak=200MiB", "--limit=time=1h"]
