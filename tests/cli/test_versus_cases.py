@@ -44,8 +44,10 @@ def test_the_harness_on_one_core():
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["true", "true"], "is no program of"),
-        (builds("google_cases", ">/dev/null"), "sends its output elsewhere"),
+        (["true", "true"], "as no program of"),
+        (builds("google_cases", ">/dev/null"), "leave out any pipe"),
+        (builds("google_cases", "| cat"), "leave out any pipe"),
+        (builds("google_cases", "| false"), "leave out any pipe"),
         (["false", "false"], "--help' failed"),
         (["a", "b", "c"], "two programs"),
         (["--warmup=1", "a", "b"], "takes no --warmup"),

@@ -35,6 +35,13 @@ std::string only_program_in(const std::string& typed) {
   return {};
 }
 
+const char* unless_redirected(const std::string& typed, const char* remedy) {
+  return plain_words_of(typed) || typed.find_first_of("|>") == std::string::npos
+             ? remedy
+             : "leave out any pipe or redirection; flags are added at its end, and its output is "
+               "read";
+}
+
 }  // namespace
 
 BenchmarkProgram::BenchmarkProgram(std::string_view typed, std::string folder)
@@ -42,14 +49,13 @@ BenchmarkProgram::BenchmarkProgram(std::string_view typed, std::string folder)
   const std::string help = output_of_command(typed_ + " --help");
   if (help.find("--benchmark_list_tests") != std::string::npos) {
     kind_ = Kind::google;
-  } else if (help.empty() && typed_.find_first_of(">|") != std::string::npos) {
-    throw Error(
-        fmt::format("'{}' sends its output elsewhere, so its cases cannot be listed", typed_),
-        "leave that out; its output is not shown");
   } else if (help.find("--axis") == std::string::npos) {
     throw Error(
-        fmt::format("'{}' is no program of hiwater's harness or of Google Benchmark", typed_),
-        "compare it as a command, or compare the files of results that it writes");
+        fmt::format(
+            "'{}' answers --help as no program of hiwater's harness or of Google Benchmark does",
+            typed_),
+        unless_redirected(
+            typed_, "compare it as a command, or compare the files of results that it writes"));
   }
   const std::string list = output_of_command(command_to_list());
   for (const std::string_view line : split(list, '\n')) {
@@ -86,7 +92,9 @@ std::string BenchmarkProgram::output_of_command(const std::string& command) cons
       fmt::format("'{}' failed: {}", command,
                   output.err.empty() ? fmt::format("exit status {}", output.exit_status.value_or(0))
                                      : std::string(split(trim(output.err), '\n').front())),
-      "give a program of hiwater's harness or of Google Benchmark, with its own options");
+      unless_redirected(
+          typed_,
+          "give a program of hiwater's harness or of Google Benchmark, with its own options"));
 }
 
 std::string BenchmarkProgram::command_for(const std::string& title, const std::string& file,
