@@ -16,13 +16,14 @@ class Answer:
     """It prints as the command does, and shows in a notebook."""
 
     _listed: str
+    _stacklevel = 3
 
     def __init__(self, parts: dict[str, str]) -> None:
         self._parts = parts
         self.data: Json = json.loads(parts["json"])
         """As the command's JSON has it."""
         for warning in parts.get("warnings", "").splitlines():
-            warnings.warn(warning, stacklevel=3)
+            warnings.warn(warning, stacklevel=self._stacklevel)
 
     @property
     def markdown(self) -> str:
@@ -72,6 +73,8 @@ class Changes(Answer):
 
 class Report(Changes):
     """The HTML page. A notebook shows it whole; printed, it lists its changes."""
+
+    _stacklevel = 4
 
     def __init__(self, parts: dict[str, str], inputs: list[str], db: str | None) -> None:
         super().__init__(parts)

@@ -40,6 +40,8 @@ def _as_path(source: Path | Measured) -> Iterator[str]:
 def _settings(
     threshold: Quantity | None, db: Path | None, better: Directions
 ) -> tuple[float | None, str | None, list[str]]:
+    if not isinstance(better, Mapping | None):
+        raise TypeError('better= takes a dict, such as {"rows": "higher"}')
     ways = [f"{name}={way}" for name, way in (better or {}).items()]
     return share_of(threshold), path_text(db) if db else None, ways
 

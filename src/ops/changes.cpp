@@ -36,7 +36,7 @@ ChangesAnswer list_changes(const ChangesOptions& options, const Feedback& feedba
       runs_of_branch(runs_in_order(index, repository), options.branch, repository, feedback.warn);
   const auto history = std::make_shared<History>(history_of(index, runs));
   chosen.apply_to(*history);
-  warn_of_unmatched(chosen, feedback);
+  std::ranges::for_each(warnings_about(chosen), feedback.warn);
   // All are judged, since the rest of the suite tells what the machine did.
   std::vector<Change> changes = find_changes(*history, options.threshold);
   std::erase_if(changes, [&](const Change& change) {

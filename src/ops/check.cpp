@@ -135,7 +135,6 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
   builder.add_as_one_state(newest);
   History history = std::move(builder).finish();
   chosen.apply_to(history);
-  warn_of_unmatched(chosen, feedback);
 
   Comparison comparison = check_newest(history, newest, options.threshold);
   const EarlierRecords earlier = [&](const Verdict& verdict, std::size_t back) {
@@ -150,6 +149,7 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
       base.branch.empty() ? "the recent history" : "the recent history of " + base.branch;
   comparison.alerts =
       alerts_about(commit ? &*commit : nullptr, base, head, options.commit.has_value());
+  std::ranges::move(warnings_about(chosen), std::back_inserter(comparison.alerts));
   if (const auto complaint = repository.complaint()) comparison.alerts.push_back(*complaint);
   if (comparison.gate(false) == Gate::unknown)
     comparison.alerts.insert(

@@ -83,7 +83,7 @@ Comparison compare_results(const CompareOptions& options, const Feedback& feedba
     const std::vector<Record> records = source.records_of(options.candidate);
     Comparison comparison = compare_with_baseline(records, baseline, source.history_behind(records),
                                                   chosen, options.threshold);
-    warn_of_unmatched(chosen, feedback);
+    std::ranges::move(warnings_about(chosen), std::back_inserter(comparison.alerts));
     comparison.base = *options.baseline;
     comparison.candidate = options.candidate;
     return comparison;
@@ -92,7 +92,7 @@ Comparison compare_results(const CompareOptions& options, const Feedback& feedba
   const std::vector<Record> candidate = source.records_of(options.candidate);
   Comparison comparison =
       compare_records(base, candidate, source.history_behind(candidate), chosen, options.threshold);
-  warn_of_unmatched(chosen, feedback);
+  std::ranges::move(warnings_about(chosen), std::back_inserter(comparison.alerts));
   add_stored_causes(
       comparison,
       [&](const Verdict&, std::size_t back) { return back == 0 ? base : std::vector<Record>(); },

@@ -29,10 +29,12 @@ ChosenDirections chosen_directions(const std::vector<std::string>& settings) {
   return chosen;
 }
 
-void warn_of_unmatched(const ChosenDirections& chosen, const Feedback& feedback) {
+std::vector<std::string> warnings_about(const ChosenDirections& chosen) {
+  std::vector<std::string> warnings;
   for (const std::string& name : chosen.unmatched())
-    feedback.warn(fmt::format("{} names '{}', which is no metric or case of these results",
-                              vocabulary().better, name));
+    warnings.push_back(fmt::format("{} names '{}', which is no metric or case of these results",
+                                   vocabulary().better, name));
+  return warnings;
 }
 
 }  // namespace hiwater

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "ops/feedback.hpp"
 #include "record/chosen_directions.hpp"
 
 namespace hiwater {
@@ -12,6 +11,6 @@ namespace hiwater {
 ChosenDirections chosen_directions(const std::vector<std::string>& settings);
 
 /// Once they have been applied.
-void warn_of_unmatched(const ChosenDirections& chosen, const Feedback& feedback);
+std::vector<std::string> warnings_about(const ChosenDirections& chosen);
 
 }  // namespace hiwater

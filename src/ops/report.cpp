@@ -81,7 +81,7 @@ ReportPage report_page(const ReportOptions& options, const Feedback& feedback) {
   }
   const auto history = std::make_shared<History>(std::move(builder).finish());
   chosen.apply_to(*history);
-  warn_of_unmatched(chosen, feedback);
+  std::ranges::for_each(warnings_about(chosen), feedback.warn);
   std::vector<Change> changes = find_changes(*history, options.threshold);
 
   const std::string folder = inputs.empty() ? repository.root().value_or(".") : inputs.front();

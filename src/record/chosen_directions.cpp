@@ -22,7 +22,8 @@ void ChosenDirections::apply_to(Subject& subject) {
   for (Choice& choice : choices_) {
     // In ASV's files, the case's name is all that a figure has.
     if (matches_pattern(subject.metric, choice.name) ||
-        matches_pattern(subject.name, choice.name)) {
+        matches_pattern(subject.name, choice.name) ||
+        matches_pattern(subject.title(), choice.name)) {
       subject.preference = {choice.better};
       choice.awaits_a_match = false;
     }

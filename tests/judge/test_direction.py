@@ -77,8 +77,17 @@ def test_option_that_matches_nothing_is_warned_of(command):
     results = [records[0]["results"][0] | {"params": {"n": n}} for n in "12"]
     Path("both").write_text(json.dumps(records[0] | {"results": results}))
     Path(".hiwater.conf").write_text("better elsewhere=higher\n")
-    said = hiwater(*command.split(), "--better=rwos=higher", "--better=rows=lower").err
-    assert re.findall("--better names '(.*)'", said) == ["rwos"]
+    outcome = hiwater(*command.split(), "--better=rwos=higher", "--better=rows=lower")
+    assert re.findall("--better names '(.*)'", outcome.out + outcome.err) == ["rwos"]
+
+
+def test_typo_fails_a_strict_check_and_a_case_is_known_by_its_title():
+    records = records_from({"a": [1] * 9})
+    for record in records:
+        record["results"][0]["params"] = {"n": "1"}
+    keep(records)
+    statuses = [hiwater("check", "--strict", f"--better=a n={n}=lower").status for n in "12"]
+    assert statuses == [0, 3]
 
 
 def test_pattern_is_for_a_whole_name():

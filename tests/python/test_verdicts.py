@@ -138,3 +138,8 @@ def test_timelines_of_a_scope_and_a_run():
         seconds, sizes = zip(*result.timeline["host"], strict=True)
         assert (list(seconds), max(sizes)) == (sorted(seconds), result.host_peak)
         assert "<svg" in result._repr_html_()
+
+
+def test_better_takes_a_dict():
+    with pytest.raises(TypeError, match="better= takes a dict"):
+        hiwater.changes(better="time=higher")
