@@ -44,7 +44,8 @@ void LevelReader::at_boundary(Board& board, pid_t pid, std::int64_t now, std::in
   if (can_afford) reading_.spend(now, reading_cost, 20 * millisecond);
   ask_observers(board, pid, now, ending);
   const std::int64_t since = nanoseconds();
-  have_host_read(board, pid, since, since + patience);
+  // A reader may never come back, so after a wait in vain there is no other until one has finished.
+  have_host_read(board, pid, since, given_up_at_ > read_at_ ? since : since + patience);
 }
 
 void LevelReader::read_host_now(Board& board, pid_t pid) {
@@ -62,7 +63,10 @@ void LevelReader::have_host_read(Board& board, pid_t pid, std::int64_t since,
       is_busy_ = false;
       return;
     }
-    if (nanoseconds() > deadline) return;
+    if (const std::int64_t now = nanoseconds(); now > deadline) {
+      given_up_at_ = now;
+      return;
+    }
     ::sched_yield();
   }
 }

@@ -43,6 +43,7 @@ class LevelReader {
   Counter read_from_ = 0;              // When the last whole reading began, and when it ended.
   Counter read_at_ = 0;
   Counter waited_until_ = 0;
+  Counter given_up_at_ = 0;
   Counter host_level_ = 0;
   std::int64_t known_mark_ = 0;
   std::int64_t others_ = 0;

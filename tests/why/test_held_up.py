@@ -29,3 +29,8 @@ def test_threads_that_enter_a_phase_together_all_start_from_the_present_level():
     phases = phases_of(outcome.result)
     assert (outcome.status, phases["work"].count, phases["work"].host_growth) == (0, 2, large(0))
     assert phases["work"].host_peak - phases["first"].host_peak == large(50)
+
+
+def test_thread_that_never_comes_back_is_not_waited_for_again():
+    outcome = measure(*workload("held_up_workload", "stuck"), flags=["--timeout=1min"])
+    assert (outcome.status, phases_of(outcome.result)["work"].count) == (0, 10_000)

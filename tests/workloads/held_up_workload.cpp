@@ -19,7 +19,7 @@
 
 namespace {
 
-enum class Place { nowhere, in_read, after_unlock };
+enum class Place { nowhere, in_read, in_read_for_good, after_unlock };
 
 thread_local Place hold_up = Place::nowhere;
 std::atomic<bool> was_held_up = false;
@@ -27,7 +27,9 @@ void* volatile kept;
 
 /// Only the first thread to get there.
 void pass(Place place) {
-  if (hold_up == place && !was_held_up.exchange(true)) ::usleep(10'000);
+  if (hold_up != place || was_held_up.exchange(true)) return;
+  ::usleep(10'000);
+  if (place == Place::in_read_for_good) ::pause();
 }
 
 void* take(std::size_t bytes) {
@@ -82,10 +84,23 @@ void phases() {
   ::usleep(50'000);
 }
 
+/// The same, and it never comes back. A wait for it at each boundary would take over half an hour.
+void stuck() {
+  std::thread([] {
+    { const hiwater::Phase first("first"); }
+    ::usleep(1000);
+    hold_up = Place::in_read_for_good;
+    const hiwater::Phase never("never");
+  }).detach();
+  while (!was_held_up) continue;
+  for (int step = 0; step < 10'000; ++step) const hiwater::Phase work("work");
+}
+
 }  // namespace
 
 extern "C" ssize_t read(int fd, void* buf, std::size_t nbytes) {
   pass(Place::in_read);
+  pass(Place::in_read_for_good);
   return ::syscall(SYS_read, fd, buf, nbytes);
 }
 
@@ -99,6 +114,7 @@ extern "C" int pthread_mutex_unlock(pthread_mutex_t* mutex) {
 }
 
 int main(int count, char** arguments) {
-  return run_named(count, arguments,
-                   {{"frees", frees}, {"failures", failures}, {"phases", phases}});
+  return run_named(
+      count, arguments,
+      {{"frees", frees}, {"failures", failures}, {"phases", phases}, {"stuck", stuck}});
 }

@@ -34,7 +34,7 @@ void PhaseCollector::listen_for(phases::Gauge gauge, const std::function<void()>
   run_->listeners.at(gauge).emplace(observer.bell, [=, this, &observer] {
     if (gauge == phases::gpu) {
       const std::lock_guard lock(run_->mutex);
-      run_->gpu_request = {observer.bell.asked, nanoseconds()};
+      run_->gpu_requests.push_back({observer.bell.asked, nanoseconds()});
     }
     wake();
   });
@@ -148,7 +148,9 @@ void PhaseCollector::after_poll(std::int64_t began, std::optional<Bytes> bytes) 
     run_->seen.gpu_ceilings.note(*board(), is_unsure ? std::max(before, *bytes) : 0);
   }
   const std::lock_guard lock(run_->mutex);
-  if (run_->gpu_request.heard_at <= began) observer.bell.answer(run_->gpu_request.ticket);
+  std::deque<Request>& requests = run_->gpu_requests;
+  for (; !requests.empty() && requests.front().heard_at <= began; requests.pop_front())
+    observer.bell.answer(requests.front().ticket);
 }
 
 void PhaseCollector::report(const FinishedRun& run, Result& result) {

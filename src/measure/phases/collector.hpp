@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -50,7 +51,7 @@ class PhaseCollector final : public Collector, public HostListener {
     Bytes doubt_before = 0;
 
     std::mutex mutex;  // Guards the next.
-    Request gpu_request;
+    std::deque<Request> gpu_requests;
     std::int64_t gpu_unasked = 0;
 
     std::array<std::optional<DoorbellListener>, phases::observed_gauges> listeners;
