@@ -4,6 +4,15 @@
 #include <cmath>
 
 namespace hiwater {
+namespace {
+
+bool is_over_any(const std::vector<Limit>& limits, const Result& result) {
+  return std::ranges::any_of(limits, [&](const Limit& limit) {
+    return judge_limit(limit, result).gate() == Gate::failed;
+  });
+}
+
+}  // namespace
 
 std::vector<Growth> FitAnswer::growth() const {
   std::vector<Growth> all;
@@ -24,14 +33,25 @@ std::vector<Growth> FitAnswer::growth() const {
 std::optional<std::int64_t> FitAnswer::value_with_room() const {
   if (!largest) return std::nullopt;
   const std::vector<Growth> laws = growth();
+  const auto result_of = [&](std::int64_t value) -> const Result& {
+    return std::ranges::find(trials, value, &FitTrial::value)->result;
+  };
+  const Result& of_largest = result_of(*largest);
   std::vector<Limit> bounds = limits;
-  for (const auto& [metric, law] : laws) {
-    if (limits.empty() && smallest_too_large && metric->unit == unit::bytes && law.factor > 0)
-      bounds.push_back({std::string(metric->name), law.at(double(*largest))});
+  if (smallest_too_large && !is_over_any(limits, result_of(*smallest_too_large))) {
+    // Something else gave out, so what the largest took is all that is known to be there.
+    const auto& details = result_of(*smallest_too_large).command;
+    const std::string_view short_of =
+        details && details->runs.timed_out > 0 ? unit::seconds : unit::bytes;
+    for (const auto& [metric, law] : laws) {
+      const auto taken = of_largest.figure(metric->name).at_least();
+      if (metric->unit == short_of && law.factor > 0 && taken)
+        bounds.push_back({std::string(metric->name), taken.value()});
+    }
+    if (bounds.size() == limits.size()) return std::nullopt;
   }
   if (bounds.empty()) return std::nullopt;
 
-  const Result& of_largest = std::ranges::find(trials, *largest, &FitTrial::value)->result;
   auto value = double(*largest);
   for (const Limit& bound : bounds) {
     const double roomy = 0.9 * bound.most;

@@ -41,8 +41,8 @@ struct FitAnswer {
   /// a round figure.
   std::optional<Bytes> bytes_to_ask() const;
 
-  /// The largest choice that leaves a tenth of each limit, or with none, of the memory that the
-  /// largest value took. Nothing if none does, or that cannot be told.
+  /// The largest choice that leaves a tenth of each limit, and of what else gave out. Nothing if
+  /// none does, or the laws of growth cannot tell.
   std::optional<std::int64_t> value_with_room() const;
 
   Gate gate() const { return !is_complete ? Gate::unknown : largest ? Gate::passed : Gate::failed; }

@@ -75,6 +75,13 @@ def test_value_with_room_is_one_of_the_scan(values, limit, wanted):
     assert (answer["largest"], answer["with_room"]) == wanted
 
 
+@pytest.mark.parametrize("flags", [[], ["--limit=time=1h"]])
+def test_room_is_left_of_memory_that_ran_out_before_any_limit(flags):
+    command = python("b'x' * ({n} << 20)\nif {n} > 200: raise MemoryError")
+    answer = fit("n=40..400:40", *flags, command=command).json
+    assert (answer["largest"], answer["with_room"]) == (200, 160)
+
+
 def test_fit_names_a_value_with_room_to_spare():
     command = python("b'x' * ({n} << 20)")
     limits = ["--limit=host_peak=200MiB", "--limit=time=1h"]
