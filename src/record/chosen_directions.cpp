@@ -20,10 +20,12 @@ void ChosenDirections::add(std::string_view setting, const std::string& where, O
 
 void ChosenDirections::apply_to(Subject& subject) {
   for (Choice& choice : choices_) {
-    // In ASV's files, the case's name is all that a figure has.
+    // In ASV's files, the case's name is all that a figure has. Parameters count only where they
+    // are spelled out, or "*rows*" would take in every metric of the case "load rows=9".
+    const bool has_params = choice.name.find('=') != std::string::npos;
     if (matches_pattern(subject.metric, choice.name) ||
         matches_pattern(subject.name, choice.name) ||
-        matches_pattern(subject.title(), choice.name)) {
+        (has_params && matches_pattern(subject.title(), choice.name))) {
       subject.preference = {choice.better};
       choice.awaits_a_match = false;
     }

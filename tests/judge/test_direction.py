@@ -86,8 +86,9 @@ def test_typo_fails_a_strict_check_and_a_case_is_known_by_its_title():
     for record in records:
         record["results"][0]["params"] = {"n": "1"}
     keep(records)
-    statuses = [hiwater("check", "--strict", f"--better=a n={n}=lower").status for n in "12"]
-    assert statuses == [0, 3]
+    names = ["a n=1", "a n=2", "* n*"]
+    statuses = [hiwater("check", "--strict", f"--better={name}=lower").status for name in names]
+    assert statuses == [0, 3, 3]
 
 
 def test_pattern_is_for_a_whole_name():
