@@ -35,11 +35,9 @@ std::string only_program_in(const std::string& typed) {
   return {};
 }
 
-const char* unless_redirected(const std::string& typed, const char* remedy) {
-  return plain_words_of(typed) || typed.find_first_of("|>") == std::string::npos
-             ? remedy
-             : "leave out any pipe or redirection; flags are added at its end, and its output is "
-               "read";
+std::string with_advice_on_pipes(const std::string& typed, const std::string& remedy) {
+  if (plain_words_of(typed) || typed.find_first_of("|>") == std::string::npos) return remedy;
+  return "leave out any pipe or redirection, since its output is read; otherwise " + remedy;
 }
 
 }  // namespace
@@ -54,7 +52,7 @@ BenchmarkProgram::BenchmarkProgram(std::string_view typed, std::string folder)
         fmt::format(
             "'{}' answers --help as no program of hiwater's harness or of Google Benchmark does",
             typed_),
-        unless_redirected(
+        with_advice_on_pipes(
             typed_, "compare it as a command, or compare the files of results that it writes"));
   }
   const std::string list = output_of_command(command_to_list());
@@ -92,7 +90,7 @@ std::string BenchmarkProgram::output_of_command(const std::string& command) cons
       fmt::format("'{}' failed: {}", command,
                   output.err.empty() ? fmt::format("exit status {}", output.exit_status.value_or(0))
                                      : std::string(split(trim(output.err), '\n').front())),
-      unless_redirected(
+      with_advice_on_pipes(
           typed_,
           "give a program of hiwater's harness or of Google Benchmark, with its own options"));
 }
