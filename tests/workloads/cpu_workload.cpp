@@ -28,11 +28,13 @@ double used_seconds() {
 /// would then miss the kernel's ticks, on which all CPU timers depend.
 [[gnu::noinline]] void burn(double seconds) {
   using std::chrono::steady_clock;
-  for (const double end = used_seconds() + seconds; seconds > 0; seconds = end - used_seconds()) {
+  const double end = used_seconds() + seconds;
+  while (seconds > 0) {
     const auto until = steady_clock::now() + std::chrono::duration<double>(seconds);
     while (steady_clock::now() < until) {
       for (int turn = 0; turn < 20'000; ++turn) asm volatile("");
     }
+    seconds = end - used_seconds();
   }
 }
 
