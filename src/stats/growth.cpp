@@ -11,9 +11,26 @@ using Samples = std::span<const TimedValue>;
 
 bool is_lower(const TimedValue& a, const TimedValue& b) { return a.value < b.value; }
 
-/// From its first byte until the program clears up. Empty if it was let go earlier than that.
-Samples lifetime_in(Samples all) {
+/// Up to where it falls for good below its recent floor, in the time for clearing up. On a large
+/// base that fall may be a small share of the whole, and still hide all of the growth.
+Samples before_the_last_fall(Samples all, double least_fall) {
   const double end = all.back().seconds;
+  const auto first_at = [&](double seconds) {
+    return std::ranges::lower_bound(all, seconds, {}, &TimedValue::seconds);
+  };
+  for (auto last = first_at(end - seconds_of_clearing_up(end)); last + 1 < all.end(); ++last) {
+    const auto floor = std::min_element(first_at(last->seconds - end / 8), last + 1, is_lower);
+    if (std::max_element(last + 1, all.end(), is_lower)->value < floor->value &&
+        last->value - all.back().value > least_fall)
+      return {all.begin(), last + 1};
+  }
+  return all;
+}
+
+/// From its first byte until the program clears up. Empty if it was let go earlier than that.
+Samples lifetime_in(Samples all, double least_fall) {
+  const double end = all.back().seconds;
+  all = before_the_last_fall(all, least_fall);
   const double top = std::max_element(all.begin(), all.end(), is_lower)->value;
   while (all.back().value < 0.8 * top) all = all.first(all.size() - 1);
   if (end - all.back().seconds > seconds_of_clearing_up(end)) return {};
@@ -37,7 +54,7 @@ bool keeps_rising(const std::vector<double>& floors, double least_rise) {
 }
 
 std::optional<Growth> lasting_growth(const std::vector<TimedValue>& samples, double least_rise) {
-  const Samples life = samples.empty() ? Samples() : lifetime_in(samples);
+  const Samples life = samples.empty() ? Samples() : lifetime_in(samples, least_rise);
   if (life.size() < least_samples_of_growth) return std::nullopt;
   const double duration = life.back().seconds - life.front().seconds;
   if (duration < least_seconds_of_growth) return std::nullopt;

@@ -28,6 +28,20 @@ TEST(LastingGrowth, FindsTheRateUnderSpikesAfterALateStartAndBeforeTheClearingUp
   EXPECT_NEAR(rate_of([](double t) { return 25 * std::ceil(t / 5); }), 5, 0.5);
 }
 
+TEST(LastingGrowth, IsFoundOnALargeBaseWhereverTheClearingUpIsCaught) {
+  for (int left = 0; left <= 3250; left += 10) {
+    const auto samples = over_a_minute([&](double t) { return t < 60 ? 3000 + 5 * t : left; });
+    EXPECT_DOUBLE_EQ(lasting_growth(samples, 10).value_or(Growth{}).to_seconds, 59.4) << left;
+  }
+  EXPECT_NEAR(rate_of([](double t) { return t < 56 ? 3000 + 5 * t : 3000; }), 5, 0.01);
+  EXPECT_NEAR(rate_of([](double t) { return 3000 + 5 * t - 200 * std::max(t - 56, 0.0); }), 5, 1.5);
+}
+
+TEST(LastingGrowth, IsNoCacheOrEarlierPhaseOnALargeBase) {
+  EXPECT_EQ(rate_of([](double t) { return t < 56 ? 3000 + 5 * std::min(t, 40.0) : 2900; }), 0);
+  EXPECT_EQ(rate_of([](double t) { return t < 50 ? 3000 + 5 * t : 3000; }), 0);
+}
+
 TEST(LastingGrowth, IsNoCacheStepSawtoothOrEarlierPhase) {
   EXPECT_EQ(rate_of([](double t) { return 5 * std::min(t, 42.0); }), 0);
   EXPECT_EQ(rate_of([](double t) { return 300 * (1 - std::exp(-t / 10)); }), 0);
