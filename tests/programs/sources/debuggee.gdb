@@ -1,0 +1,5 @@
+set print address off
+break report
+run
+backtrace
+continue
