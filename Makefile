@@ -1,11 +1,11 @@
 # The front door. Each target installs what it lacks; CMake does the building.
-.PHONY: program build run package wheel test test-stacks test-wheel test-build stacks bench lint sanitize sanitize-build fuzz format stub clean
+.PHONY: program build run package wheel test test-stacks test-programs test-wheel test-build stacks programs bench lint sanitize sanitize-build fuzz format stub clean
 .DEFAULT_GOAL := build
 
 VENV := .venv/bin
 WITH_LINTERS := PATH="$(CURDIR)/.venv/linters/bin:$$PATH"
-CPP_FILES = $(shell find include src python tests benchmarks examples -name '*.[ch]pp' -o -name '*.cu' | grep -v '^tests/compatibility/[0-9]')
-CONDA = $(or $(shell command -v micromamba || command -v mamba || command -v conda),$(error the linters come from conda-forge; install micromamba))
+CPP_FILES = $(shell find include src python tests benchmarks examples -name '*.[ch]pp' -o -name '*.cu' -o -name '*.c' | grep -v '^tests/compatibility/[0-9]')
+CONDA = $(or $(shell command -v micromamba || command -v mamba || command -v conda),$(error some programs come from conda-forge; install micromamba))
 DENO := DENO_NO_UPDATE_CHECK=1 NO_COLOR=1 $(VENV)/deno
 PAGE_SCRIPTS := $(addprefix src/report/html/page/,elements.js chart.js flames.js phases.js why.js run.js answer.js page.js)
 PAGE_GLOBALS := document, history, getComputedStyle, matchMedia, IntersectionObserver, Dygraph
@@ -44,6 +44,11 @@ stacks: .venv-stacks/installed .venv-stacks/older/installed
 test-stacks: test-build stacks
 	@# Without bytecode, each import of PyTorch takes seconds longer.
 	PYTHONDONTWRITEBYTECODE= .venv-stacks/bin/pytest tests/stacks
+
+programs: .venv/programs/installed
+
+test-programs: program programs
+	$(VENV)/pytest tests/programs
 
 test-wheel: wheel .venv/installed
 	@scripts/install-packages test-wheel $(if $(ARCH),emulator)
@@ -134,6 +139,13 @@ clean:
 .venv/linters/installed: | .venv/installed
 	$(CONDA) create --yes --quiet --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge \
 	  actionlint shellcheck clang-tools=22 clang-22
+	@touch $@
+
+# Debian 12 has no OCaml 5. sshd is unpacked and not installed, since its package would start it.
+.venv/programs/installed: | .venv/installed
+	@scripts/install-packages programs
+	$(CONDA) create --yes --quiet --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge ocaml=5
+	scripts/unpack-packages .venv/sshd openssh-server
 	@touch $@
 
 # Unpacked and not installed, since its package would start a server. With no apt, the tests look

@@ -75,6 +75,7 @@ def test_what_runs_inside_the_target_includes_only_its_own():
     shared |= {
         "trace/liveness.hpp",
         "trace/floors.hpp",
+        "trace/seccomp_filters.hpp",
         "trace/dynamic_section.hpp",
         "base/loaded_library.hpp",
     }

@@ -32,16 +32,27 @@ class PythonScope {
     Figures figures;
     const std::lock_guard lock(mutex_);
     for (const Metric& metric : open_ ? open_->so_far() : result_.metrics) {
-      const Reading<double> exact = metric.figure.exact();
-      if (!exact) {
-        figures.emplace_back(metric.name, exact.why().detail);
+      const Reading<double> most = metric.figure.at_most();
+      if (!most) {
+        figures.emplace_back(metric.name, most.why().detail);
       } else if (metric.unit == unit::bytes) {
-        figures.emplace_back(metric.name, static_cast<Bytes>(exact.value()));
+        figures.emplace_back(metric.name, static_cast<Bytes>(most.value()));
       } else {
-        figures.emplace_back(metric.name, exact.value());
+        figures.emplace_back(metric.name, most.value());
       }
     }
     return figures;
+  }
+
+  /// Once it has stopped: for each figure that is only an upper bound, why.
+  Dict<std::string> upper_bounds() {
+    Dict<std::string> reasons;
+    const std::lock_guard lock(mutex_);
+    for (const Metric& metric : result_.metrics) {
+      if (metric.figure.bounds().is_upper)
+        reasons.emplace_back(metric.name, metric.figure.why_upper_bound());
+    }
+    return reasons;
   }
 
   /// Once it has stopped: [seconds, bytes] for each kind of memory.
@@ -111,6 +122,7 @@ void bind_measuring(PyObject* module) {
   Class<PythonScope>::made_by<open_scope, Gil::released>(module, "Scope", {"gpu_interval"})
       .method<&PythonScope::stop, Gil::released>("stop")
       .method<&PythonScope::so_far, Gil::released>("so_far")
+      .method<&PythonScope::upper_bounds, Gil::released>("upper_bounds")
       .method<&PythonScope::timelines, Gil::released>("timelines");
   Class<UsedMemoryPeak>::made_by<follow_used_memory, Gil::released>(module, "UsedMemoryPeak",
                                                                     {"count"})

@@ -43,6 +43,8 @@ class Measurement(Result):
                 warnings.append("a graph was being captured, so its work was neither run nor timed")
             allocators.stop()
             metrics = {name: metric_of(name, figure) for name, figure in figures.items()}
+            for name, reason in scope.upper_bounds().items():
+                metrics[name]["upper_bound"] = reason
             self.data = {"name": self.name, "status": status, "metrics": metrics}
             if timelines := scope.timelines():
                 self.data["timeline"] = {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <linux/futex.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -18,6 +19,15 @@ namespace hiwater {
 struct Doorbell {
   std::atomic<std::uint32_t> asked;
   std::atomic<std::uint32_t> answered;
+  std::atomic<std::uint32_t> abandoned;  ///< The last ticket that somebody waited for in vain.
+  pthread_mutex_t listener;  ///< Robust. The kernel marks it if hiwater dies while it listens.
+
+  bool has_listener_died() const {
+    return (__atomic_load_n(&listener.__data.__lock, __ATOMIC_RELAXED) & FUTEX_OWNER_DIED) != 0;
+  }
+
+  /// If hiwater is stopped, one wait ends in vain. No process waits again until it has answered.
+  bool is_worth_waiting_for() const { return !has_listener_died() && has_answered(abandoned); }
 
   /// Returns the ticket to wait for.
   std::uint32_t ring() {
@@ -37,7 +47,8 @@ struct Doorbell {
   bool await_answer(std::uint32_t ticket, std::int64_t patience_nanoseconds) {
     const std::int64_t deadline = nanoseconds() + patience_nanoseconds;
     for (std::uint32_t seen = 0; !reaches(seen = answered, ticket);) {
-      if (nanoseconds() > deadline) return false;
+      if (nanoseconds() > deadline) abandoned = ticket;
+      if (!is_worth_waiting_for()) return has_answered(ticket);
       await_change(answered, seen, {0, 20 * millisecond});
     }
     return true;

@@ -19,7 +19,8 @@ namespace {
 Error cannot_write(const std::string& path) {
   const char* remedy = errno == ENOENT                      ? "create its folder first"
                        : errno == ENOSPC || errno == EDQUOT ? "free some space"
-                                                            : "choose another path";
+                       : errno == EFBIG ? "raise the limit on the size of files, `ulimit -f`"
+                                        : "choose another path";
   return Error(fmt::format("cannot write '{}': {}", path, system_message()), remedy);
 }
 

@@ -2,9 +2,12 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <cstdlib>
 #include <utility>
 
 #include "base/ticker.hpp"
+#include "cli/ample_stack.hpp"
 #include "cli/args/file_guard.hpp"
 #include "cli/args/help.hpp"
 #include "cli/args/output.hpp"
@@ -20,6 +23,12 @@ void occupy_closed_streams() {
   for (int stream = 0; stream < 3; ++stream) {
     if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDWR | O_CLOEXEC);
   }
+}
+
+/// A write past `ulimit -f` then fails with its cause, and does not kill us. A handler, unlike a
+/// signal that is ignored, is not inherited by a measured command.
+void survive_file_size_limit() {
+  if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
 }
 
 std::string overview_of(const std::vector<Command>& commands) {
@@ -74,16 +83,13 @@ int dispatch(std::vector<std::string> words) {
               "see `hiwater --help`; to measure a program, use `hiwater run -- PROGRAM`");
 }
 
-}  // namespace
-}  // namespace hiwater
-
-int main(int argc, char** argv) {
-  using namespace hiwater;
+[[noreturn]] void run_and_exit(std::vector<std::string> words) {
   int status = exit_status::bad_input;
   try {
     use_vocabulary(command_line_vocabulary);
     occupy_closed_streams();
-    status = dispatch({argv + 1, argv + argc});
+    survive_file_size_limit();
+    status = dispatch(std::move(words));
   } catch (const Error& error) {
     tell(error);
   } catch (const std::bad_alloc&) {
@@ -95,5 +101,13 @@ int main(int argc, char** argv) {
     status = exit_status::own_failure;
   }
   if (Ticker::any_stuck()) ::_exit(status);
-  return status;
+  std::exit(status);
+}
+
+}  // namespace
+}  // namespace hiwater
+
+int main(int argc, char** argv) {
+  static std::vector<std::string> words(argv + 1, argv + argc);
+  hiwater::call_with_ample_stack([] { hiwater::run_and_exit(std::move(words)); });
 }

@@ -75,6 +75,7 @@ class Keeper {
       }
       if (!is_over() && monotonic_seconds() >= deadline_) end_the_tree();
     }
+    end_.has_survivors = !childless_;
     return end_;
   }
 

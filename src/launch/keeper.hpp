@@ -29,7 +29,8 @@ struct CommandStart {
 struct CommandEnd {
   int wait_status = 0;
   bool timed_out = false;
-  bool was_stopped = false;  ///< On an order, in the way of a time-out, which is then set too.
+  bool was_stopped = false;    ///< On an order, in the way of a time-out, which is then set too.
+  bool has_survivors = false;  ///< Descendants that still run.
   double wall_seconds = 0;
   double reaped_cpu_seconds = 0;
   Bytes largest_process_bytes = 0;

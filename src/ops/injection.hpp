@@ -6,6 +6,7 @@
 #include "measure/collector.hpp"
 #include "ops/run.hpp"
 #include "trace/gpu/tracer.hpp"
+#include "trace/gpu/untraced_watch.hpp"
 #include "trace/host/profiler.hpp"
 
 namespace hiwater {
@@ -26,15 +27,13 @@ class Injection final : public Collector {
   void prepare(pid_t keeper) override;
   void report(const FinishedRun& run, Result& result) override;
 
-  /// After the last run.
-  void leave_what_survivors_need();
-
  private:
   const RunOptions& options_;
   Suppressions suppressions_;
   TraceFolder folder_;
   Tracer tracer_;
   std::shared_ptr<HostProfiler> profiler_;
+  std::optional<UntracedWatch> untraced_watch_;
 };
 
 }  // namespace hiwater

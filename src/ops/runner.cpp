@@ -57,8 +57,8 @@ Runner::Runner(const RunOptions& options, const Feedback& feedback)
     return standard_collectors(observation, {injection_});
   };
   for_measuring_ = collectors_for({gpus_.chosen, options.interval_seconds, sink});
-  // Only a run that is watched can be stopped.
-  for_warming_ = watch_ ? for_measuring_ : collectors_for({});
+  // A first run may be the one that runs out of memory.
+  for_warming_ = options.limits.empty() ? collectors_for({}) : for_measuring_;
 }
 
 Result Runner::run_once(const CommandLine& command, bool is_warming) {
@@ -114,10 +114,6 @@ std::optional<Result> Runner::measure(const std::vector<std::string>& command) {
 
 void Runner::leave_in_job(Result& result) {
   if (rank_) rank_->finish(result);
-}
-
-Runner::~Runner() {
-  if (injection_) injection_->leave_what_survivors_need();
 }
 
 }  // namespace hiwater

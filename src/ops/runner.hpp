@@ -18,7 +18,6 @@ class Runner {
   Runner(const RunOptions& options, const Feedback& feedback);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
-  ~Runner();
 
   /// All the runs of one command. It has no name yet. Nothing if a signal came before the first.
   std::optional<Result> measure(const std::vector<std::string>& command);

@@ -4,7 +4,6 @@
 
 #include "base/clock.hpp"
 #include "base/write_file.hpp"
-#include "phases/phases.hpp"
 #include "probe/host/proc_view.hpp"
 #include "report/data/profile_exports.hpp"
 #include "report/data/trace_events.hpp"
@@ -70,7 +69,6 @@ OwnProfile::OwnProfile() : session_(new Session) {
   profiler.prepare();
   attachment.open();
   HostSampler sampler(own_pid_in_proc(), HostSampler::Root::counted);
-  sampler.take_marks_from(phases::own_board());
   sampler.tick(0);
   profiler.observe_self(sampler.ledger().holdings(),
                         [&attachment] { attachment.exempt_this_thread(); });

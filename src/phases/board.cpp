@@ -38,6 +38,14 @@ int open_board_in(DIR* descriptors) {
 
 }  // namespace
 
+std::optional<std::int64_t> Board::others_of(pid_t pid) const {
+  for (const Others& slot : others) {
+    if (slot.pid == pid) return slot.bytes.load();
+    if (slot.pid == 0) break;
+  }
+  return std::nullopt;
+}
+
 void Board::raise(Gauge gauge, std::int64_t bytes, std::int64_t moment, pid_t all_of) {
   for (Entry& entry : used_entries()) {
     const std::int64_t start = entry.start.load(std::memory_order_acquire);

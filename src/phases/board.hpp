@@ -10,6 +10,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "base/doorbell.hpp"
@@ -18,7 +19,7 @@ namespace hiwater::phases {
 
 constexpr const char* keeper_name = "hw-keeper";
 /// A program may have another release's library, so any change to the layout needs a new name.
-constexpr const char* board_name = "hiwater-phases-1";
+constexpr const char* board_name = "hiwater-phases-2";
 
 /// The levels that are followed. hiwater reads the first two: the tree's resident memory, and what
 /// the driver gives for its GPUs. Tracing gives the bytes of pools' blocks, and of the API's own.
@@ -81,12 +82,6 @@ struct Span {
   std::int64_t host_at_start;
 };
 
-/// The kernel's high-water mark of a process, as it was before the process reset it.
-struct Mark {
-  pid_t pid;
-  std::int64_t bytes;
-};
-
 /// The latest items, for any number of readers.
 template <class Item, std::size_t size>
 struct Ring {
@@ -141,7 +136,6 @@ struct Board {
   std::array<Counter, gauge_count> highest;  ///< Of a traced level, since hiwater last took it.
   std::atomic<bool> has_tracers;
   std::atomic<bool> has_pool;
-  Counter highest_mark;
   std::array<Observer, observed_gauges> observers;
 
   std::atomic<std::uint32_t> last_node;
@@ -154,7 +148,7 @@ struct Board {
 
   std::array<Others, 1024> others;  ///< Up to a pid of 0.
   std::array<Tracer, 256> tracers;
-  Ring<Mark, 1024> marks;
+  std::array<std::atomic<pid_t>, 256> polled;  ///< Processes with phases. 0 in a free slot.
   Ring<Span, 8192> spans;
   std::array<std::atomic<NodeId>, 16384> nodes_by_hash;
   std::array<Node, 8192> nodes;
@@ -168,6 +162,9 @@ struct Board {
   Gauge live_gauge() const { return has_pool ? pooled : traced; }
 
   NodeId node_count() const { return std::min<NodeId>(last_node + 1, NodeId(nodes.size())); }
+
+  /// What the tree held beside that process at hiwater's last tick, if it was seen then.
+  std::optional<std::int64_t> others_of(pid_t pid) const;
 
   /// Gives a level to the entries that had begun by `moment`, and to all of one process's.
   void raise(Gauge gauge, std::int64_t bytes, std::int64_t moment, pid_t all_of = 0);

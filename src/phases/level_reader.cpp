@@ -15,23 +15,10 @@ constexpr std::int64_t reading_cost = 25'000;
 constexpr std::int64_t patience = 100 * millisecond;
 constexpr std::int64_t mebibyte = 1 << 20;
 
-std::optional<std::int64_t> others_of(const Board& board, pid_t pid) {
-  for (const Others& others : board.others) {
-    if (others.pid == pid) return others.bytes.load();
-    if (others.pid == 0) break;
+void ask_to_be_polled(Board& board, pid_t pid) {
+  for (std::atomic<pid_t>& slot : board.polled) {
+    if (pid_t known = 0; slot.compare_exchange_strong(known, pid) || known == pid) return;
   }
-  return std::nullopt;
-}
-
-/// The mark is published first, so that whoever finds it lowered finds it on the board.
-bool reset_mark(Board& board, const Mark& mark) {
-  const int file = ::open("/proc/thread-self/clear_refs", O_WRONLY | O_CLOEXEC);
-  if (file < 0) return false;
-  board.marks.add(mark);
-  raise_to(board.highest_mark, mark.bytes);
-  const bool is_reset = ::write(file, "5", 1) == 1;
-  ::close(file);
-  return is_reset;
 }
 
 }  // namespace
@@ -42,15 +29,11 @@ void LevelReader::at_boundary(Board& board, pid_t pid, std::int64_t now, std::in
   if (!can_afford && ending <= 100 * reading_cost) return;
   const Undisturbed undisturbed;
   if (can_afford) reading_.spend(now, reading_cost, 20 * millisecond);
+  if (read_at_ == 0) ask_to_be_polled(board, pid);
   ask_observers(board, pid, now, ending);
   const std::int64_t since = nanoseconds();
   // A reader may never come back, so after a wait in vain there is no other until one has finished.
   have_host_read(board, pid, since, given_up_at_ > read_at_ ? since : since + patience);
-}
-
-void LevelReader::read_host_now(Board& board, pid_t pid) {
-  const Undisturbed undisturbed;
-  have_host_read(board, pid, nanoseconds(), INT64_MAX);
 }
 
 /// A thread that did not wait for another's reading would start from a stale level. Those that
@@ -78,8 +61,10 @@ void LevelReader::ask_observers(Board& board, pid_t pid, std::int64_t now, std::
   for (const Gauge gauge : {host, gpu}) {
     Observer& observer = board.observers[gauge];
     if (!observer.is_listening) continue;
-    if (gauge == host && others_of(board, pid).value_or(board.level[host]) < 2 * mebibyte) continue;
-    if (can_afford) {
+    // The first request has hiwater start polling this process.
+    const bool is_alone = board.others_of(pid).value_or(board.level[host]) < 2 * mebibyte;
+    if (gauge == host && has_asked_.exchange(true) && is_alone) continue;
+    if (can_afford && observer.bell.is_worth_waiting_for()) {
       tickets[gauge] = observer.bell.ring();
     } else {
       ++observer.unasked;
@@ -97,7 +82,7 @@ void LevelReader::ask_observers(Board& board, pid_t pid, std::int64_t now, std::
   if (waiting_.allows(now)) waiting_.spend(now, cost, 2 * patience);
 }
 
-/// The kernel's mark tells of a spike since the last reading, if it is reset after each.
+/// If the kernel's peak has risen since the last reading, it tells of a spike.
 void LevelReader::read_host(Board& board, pid_t pid) {
   const std::int64_t began = nanoseconds();
   const ProcText status("/proc/thread-self/status");
@@ -107,12 +92,12 @@ void LevelReader::read_host(Board& board, pid_t pid) {
 
   // Until hiwater has seen this process, its size so far is taken to be in the tree's level.
   if (previous == 0) others_ = std::max<std::int64_t>(board.level[host] - size, 0);
-  others_ = others_of(board, pid).value_or(others_);
+  others_ = board.others_of(pid).value_or(others_);
   host_level_ = size > 0 ? size + others_ : board.level[host].load();
   board.raise(host, host_level_, began, pid);
   if (previous != 0 && mark != known_mark_) board.raise(host, mark + others_, previous, pid);
 
-  known_mark_ = mark > size + mebibyte && reset_mark(board, {pid, mark}) ? 0 : mark;
+  known_mark_ = mark;
   read_at_ = nanoseconds();
   read_from_ = began;
 }

@@ -12,13 +12,11 @@ class LevelReader {
   /// its own reading.
   void at_boundary(Board& board, pid_t pid, std::int64_t now, std::int64_t ending);
 
-  /// Whatever it costs.
-  void read_host_now(Board& board, pid_t pid);
-
   std::int64_t host_level() const { return host_level_; }
 
   void forget() {
     is_busy_ = false;
+    has_asked_ = false;
     read_at_ = 0;
     others_ = 0;
   }
@@ -39,6 +37,7 @@ class LevelReader {
   void have_host_read(Board& board, pid_t pid, std::int64_t since, std::int64_t deadline);
   void read_host(Board& board, pid_t pid);
 
+  std::atomic<bool> has_asked_ = false;
   std::atomic<bool> is_busy_ = false;  // Guards what is not atomic.
   Counter read_from_ = 0;              // When the last whole reading began, and when it ended.
   Counter read_at_ = 0;

@@ -20,6 +20,7 @@ struct ThisProcess {
   Board* board = nullptr;
   pid_t pid = 0;
   LevelReader levels;
+  std::atomic<bool> has_stopped = false;
 };
 
 constinit ThisProcess self;
@@ -30,6 +31,7 @@ void look_for_the_board() {
   if (self.board) {
     self.pid = own_pid();
     ::pthread_atfork(nullptr, nullptr, [] {
+      if (self.has_stopped) return;
       self.pid = own_pid();
       self.levels.forget();
     });
@@ -167,6 +169,7 @@ void publish(Board& board, const Span& span) {
 }  // namespace
 
 Board* own_board() {
+  if (self.has_stopped.load(std::memory_order_relaxed)) return nullptr;
   ::pthread_once(&self.once, look_for_the_board);
   return self.board;
 }
@@ -261,8 +264,6 @@ void change_level(Gauge gauge, std::int64_t by) {
   board->raise(gauge, bytes, INT64_MAX);
 }
 
-void before_reset() {
-  if (Board* board = own_board()) self.levels.read_host_now(*board, self.pid);
-}
+void stop() { self.has_stopped = true; }
 
 }  // namespace hiwater::phases

@@ -39,8 +39,8 @@ const char* registered(std::string_view name);
 /// This process's part of a traced level, whenever it changes. One thread may call at a time.
 void change_level(Gauge gauge, std::int64_t by);
 
-/// For whoever is about to reset the kernel's high-water mark, which others rely on.
-void before_reset();
+/// From now on this copy of the code does nothing, and so makes no system call.
+void stop();
 
 /// The phases that one thread is in, outermost first.
 struct Nesting {

@@ -20,6 +20,8 @@ class ProcText {
     if (file >= 0) ::close(file);
   }
 
+  bool is_empty() const { return text_[0] == '\0'; }
+
   /// What follows the key and its tab, or an empty text.
   const char* after(const char* key) const {
     const char* found = std::strstr(text_.data(), key);

@@ -1,35 +1,28 @@
 #include "trace/folder.hpp"
 
+#include <cerrno>
+#include <system_error>
+
 #include <fmt/format.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include "base/environment.hpp"
-#include "base/file_tree.hpp"
-#include "base/read_file.hpp"
 #include "base/text.hpp"
 #include "base/write_file.hpp"
+#include "trace/seccomp_trial.hpp"
 #include "trace/stack_reader.hpp"
 
 namespace hiwater {
 namespace {
 
-std::string make_trace_folder() {
-  constexpr std::size_t longest_path = 900;  // The injected libraries keep it on the stack.
-  for (const std::string& parent :
-       {environment_variable("TMPDIR").value_or(""), std::string("/tmp"), std::string("/var/tmp"),
-        std::string("/dev/shm")}) {
-    std::string folder = absolute_path(parent) + "/hiwater-XXXXXX";
-    struct statvfs mount {};
-    const bool runs_code =
-        ::statvfs(parent.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) == 0;
-    // LD_PRELOAD has no way to quote its separators.
-    if (runs_code && folder.find_first_of(": $") == std::string::npos &&
-        folder.size() < longest_path && ::mkdtemp(folder.data()))
-      return folder;
-  }
-  throw Error("tracing needs a temporary folder from which a library can be loaded",
-              "set TMPDIR to a writable folder that is not mounted noexec");
+bool can_hold_libraries(const std::string& parent) {
+  constexpr std::size_t longest_path = 880;  // The injected libraries keep it on the stack.
+  struct statvfs mount {};
+  const bool runs_code = ::statvfs(parent.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) == 0;
+  // LD_PRELOAD has no way to quote its separators.
+  return runs_code && parent.find_first_of(": $") == std::string::npos &&
+         parent.size() < longest_path;
 }
 
 std::string list_in(const char* variable, std::vector<std::string> before,
@@ -42,24 +35,12 @@ std::string list_in(const char* variable, std::vector<std::string> before,
 
 }  // namespace
 
-TraceFolder::TraceFolder() : path_(make_trace_folder()) {
-  try {
-    add_private_file(trace::stacks_file, empty_frame_tree());
-  } catch (const Error&) {
-    remove();
-    throw;
-  }
-}
-
-void TraceFolder::remove() const {
-  for (const std::string& name : list_folder(path_)) {
-    if (!keeps_libraries_ || !name.ends_with(".so")) remove_tree(path_of(name));
-  }
-  ::rmdir(path_.c_str());
-}
-
-std::string TraceFolder::path_of(std::string_view name) const {
-  return fmt::format("{}/{}", path_, name);
+TraceFolder::TraceFolder()
+    : folder_(can_hold_libraries,
+              "tracing loads a library from there; set TMPDIR to a writable folder that is not "
+              "mounted noexec") {
+  add_private_file(trace::stacks_file, empty_frame_tree());
+  if (const auto name = file_for_harmless_filters()) add_library(*name, "");
 }
 
 void TraceFolder::add_private_file(std::string_view name, std::string_view bytes) const {
@@ -72,7 +53,7 @@ std::string TraceFolder::add_library(std::string_view name, std::string_view byt
   // A child that drops root must still load the library, or its loader would complain.
   if (::geteuid() == 0) {
     ::chmod(path_of(name).c_str(), 0644);
-    ::chmod(path_.c_str(), 0711);
+    ::chmod(path().c_str(), 0711);
   }
   return path_of(name);
 }
@@ -82,6 +63,24 @@ std::vector<std::string> TraceFolder::environment_for(const std::vector<std::str
   return {list_in("LD_PRELOAD", before, after),
           // AddressSanitizer refuses to start behind a preload, though ours is no threat to it.
           list_in("ASAN_OPTIONS", {"verify_asan_link_order=0"}, {})};
+}
+
+std::string why_files_were_out_of_reach(int error) {
+  switch (error) {
+    case EACCES:
+    case EPERM:
+      return "a process of another user cannot write to the trace; run hiwater as that user";
+    case ENOENT:
+    case ENOTDIR:
+      return "a process could no longer find hiwater's folder in TMPDIR, as after a chroot or in "
+             "another mount namespace";
+    case EFBIG: return "a process has a limit on the size of files (ulimit -f)";
+    case EMFILE: return "a process had no descriptor left (ulimit -n)";
+    case EDEADLK: return "a thread was interrupted or suspended inside hiwater's library";
+    default:
+      return "a process could not write to the trace in TMPDIR: " +
+             std::generic_category().message(error);
+  }
 }
 
 }  // namespace hiwater

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/temporary_folder.hpp"
+
 namespace hiwater {
 
 /// A temporary folder, with the libraries that are injected and the files that they write. It lives
@@ -11,18 +13,15 @@ namespace hiwater {
 class TraceFolder {
  public:
   TraceFolder();
-  TraceFolder(const TraceFolder&) = delete;
-  TraceFolder& operator=(const TraceFolder&) = delete;
-  ~TraceFolder() { remove(); }
 
-  void remove() const;
+  void remove() const { folder_.remove(); }
 
   /// For descendants that live on, whose loader would complain at each exec. Without the other
   /// files, the libraries do nothing.
-  void keep_libraries() { keeps_libraries_ = true; }
+  void keep_libraries() { folder_.keep_files(".so"); }
 
-  const std::string& path() const { return path_; }
-  std::string path_of(std::string_view name) const;
+  const std::string& path() const { return folder_.path(); }
+  std::string path_of(std::string_view name) const { return folder_.path_of(name); }
 
   /// A file that only this user's processes can write to: its content names files that we parse.
   void add_private_file(std::string_view name, std::string_view bytes) const;
@@ -35,8 +34,10 @@ class TraceFolder {
                                                   const std::vector<std::string>& after);
 
  private:
-  std::string path_;
-  bool keeps_libraries_ = false;
+  TemporaryFolder folder_;
 };
+
+/// The cause behind an errno that an injected library got for one of those files.
+std::string why_files_were_out_of_reach(int error);
 
 }  // namespace hiwater

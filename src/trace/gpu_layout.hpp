@@ -28,11 +28,11 @@ enum class Api : std::uint32_t { opencl, cuda, hip };
 constexpr std::array api_names{"OpenCL", "CUDA", "HIP"};
 
 /// What the user should know of a trace that is whole.
-enum class Caveat : std::uint32_t { graph_allocates, profiler_refused };
+enum class Caveat : std::uint32_t { graph_allocates, gave_way_to_profiler };
 constexpr std::array caveat_texts{
     "a graph allocates memory, by a node or under stream capture; that is not counted",
-    "a profiler, such as torch.profiler, was refused by CUPTI, which the tracer holds; profile in "
-    "a run without tracing"};
+    "CUDA was traced only until the program's own profiler, such as torch.profiler, asked for "
+    "CUPTI"};
 
 struct Amount {
   std::int64_t bytes;
@@ -92,6 +92,7 @@ struct Header {
   Offset stacks;
   std::array<bool, api_names.size()> attached;
   std::array<bool, caveat_texts.size()> caveats;
+  bool has_sandboxed_user;  ///< A process that records nothing has made a call. It needs no lock.
   std::array<char, 512> trouble;  ///< Why a tracer could not attach.
 
   // From hiwater to the tracers.

@@ -26,7 +26,12 @@ struct Control {
   std::atomic<std::int64_t> own_cpu_nanoseconds;  ///< Of samples that fell into our own code.
   bool samples_every_tick;
   bool is_overcommit_strict;
-  std::atomic<bool> has_dropped_blocks;
+  std::atomic<int> dropped_blocks_errno;  ///< Why a process could not follow a block, or 0.
+  std::atomic<bool> has_sandboxed_process;
+  std::atomic<bool> has_unsafe_signal_stack;  ///< A thread is not sampled for that.
+  std::atomic<bool> has_thread_without_timer;
+  std::atomic<std::uint32_t> timers_wanted;   ///< By all threads of the tree so far.
+  std::atomic<bool> is_signal_queue_crowded;  ///< When that was last checked.
   std::atomic<bool> new_bypasses_malloc;
 };
 

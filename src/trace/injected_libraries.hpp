@@ -8,6 +8,8 @@ namespace hiwater {
 
 std::string_view inject_library();
 std::string_view host_library();
+std::string_view inject_preload();
+std::string_view host_preload();
 std::string_view new_library();
 std::string_view python_pools();
 

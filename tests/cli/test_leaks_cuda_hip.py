@@ -92,7 +92,6 @@ def test_handle_that_is_made_again_and_again_is_a_leak():
     [
         ("cuda", "capture", "under stream capture"),
         ("hip", "capture", "under stream capture"),
-        ("cuda", "profiler", "torch.profiler"),
     ],
 )
 def test_what_tracing_leaves_out_or_takes_away_is_said(api, name, words):
@@ -109,8 +108,8 @@ def test_graphs_memory_makes_the_peak_a_bound_and_passes_only_if_it_is_freed(kep
 
 
 def test_tracing_works_without_what_gvisor_lacks():
-    command = workload("as_in_gvisor", *workload("cuda_workload", "forks"))
-    outcome = leaks(*command, env={"HIWATER_CUPTI": str(CUPTI)})
+    command, env = workload("cuda_workload", "forks"), {"HIWATER_CUPTI": str(CUPTI)}
+    outcome = leaks(*command, env=env, before=workload("as_in_gvisor"))
     assert [group["bytes"] for group in outcome.result["leaks"]] == [2 * MIB, MIB]
     assert (outcome.status, outcome.value("gpu_allocated")) == (1, 3 * MIB)
 
@@ -152,3 +151,57 @@ _ctypes.dlclose(plugin._handle)"""
     (group,) = leaks(sys.executable, "-c", script, BUILD / "tests/libhip_plugin.so").result["leaks"]
     assert found([group]) == [(4096, 1, line_marked("hip_plugin", "plugin"))]
     assert found([group], frame=1) == [(4096, 1, ("<string>", 3))]
+
+
+PROFILED = """import ctypes, struct, sys
+cuda, cupti = ctypes.CDLL("libcuda.so.1"), ctypes.CDLL(sys.argv[1])
+block, handle = ctypes.c_uint64(), ctypes.c_void_p()
+beside_others = ctypes.create_string_buffer(struct.pack("4NB7x", 40, 0, 0, 0, 1))
+assert cuda.cuInit(0) == cuda.cuMemAlloc_v2(ctypes.byref(block), ctypes.c_size_t(1 << 20)) == 0
+assert {call} == 0
+cuda.cuMemFree_v2(block)"""
+SUBSCRIBE = "cupti.cuptiSubscribe(ctypes.byref(handle), None, None)"
+SUBSCRIBE_V2 = "cupti.cuptiSubscribe_v2(ctypes.byref(handle), None, None, beside_others)"
+
+
+def with_a_profiler(call, version):
+    env = {"HIWATER_CUPTI": str(CUPTI), "LD_LIBRARY_PATH": f"{BUILD}/tests/cuda"}
+    env["CUPTI_SIMULATION_VERSION"] = version
+    return leaks(sys.executable, "-c", PROFILED.format(call=call), CUPTI, env=env)
+
+
+@pytest.mark.parametrize(
+    ("call", "version"),
+    [
+        (SUBSCRIBE, "130001"),
+        (SUBSCRIBE.replace("cupti.", "ctypes.CDLL(None)."), "130001"),
+        (SUBSCRIBE_V2, "130001"),
+        (SUBSCRIBE, "130200"),
+        ("cupti.cuptiActivityEnable(10)", "130200"),
+    ],
+)
+def test_tracer_gives_way_to_the_programs_profiler_and_marks_its_figures(call, version):
+    outcome = with_a_profiler(call, version)
+    assert (outcome.result["exit_status"], outcome.status) == (0, 3)
+    assert "own profiler" in outcome.metric("gpu_allocated")["incomplete"]
+    assert (outcome.value("gpu_leaked"), outcome.result["leaks"]) == (None, [])
+
+
+def test_tracer_and_profiler_share_a_cupti_that_takes_several_subscribers():
+    outcome = with_a_profiler(SUBSCRIBE_V2, "130200")
+    assert (outcome.status, outcome.value("gpu_allocated")) == (0, MIB)
+
+
+def test_child_with_an_environment_of_its_own_is_no_pass():
+    script = """import subprocess, sys
+subprocess.run([sys.argv[1], "clean"], check=True)
+child = "import ctypes, sys, time; ctypes.CDLL(sys.argv[1]).leak_in_plugin(); time.sleep(0.5)"
+subprocess.run([sys.executable, "-c", child, sys.argv[2]], env={"A": "b"}, check=True)"""
+    programs = [*workload("hip_workload"), BUILD / "tests/libhip_plugin.so"]
+    outcome = leaks(sys.executable, "-c", script, *programs)
+    assert (outcome.status, "without the tracer" in outcome.err) == (3, True)
+
+
+def test_child_with_an_environment_of_its_own_that_uses_no_gpu_changes_nothing():
+    script = '"$1" clean && env -i /bin/sleep 0.2'
+    assert leaks("sh", "-c", script, "sh", *workload("hip_workload")).status == 0

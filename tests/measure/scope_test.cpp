@@ -63,7 +63,7 @@ TEST(Scope, CallsOnceAndPassesValuesAndExceptionsOn) {
   EXPECT_GROWTH(figures, 40);
 }
 
-TEST(Scope, KeepsItsSpikeWhenAnInnerOneResetsTheMark) {
+TEST(Scope, KeepsItsSpikeWhenAnInnerOneStarts) {
   Scope outer;
   spike(200);
   EXPECT_GROWTH(measure(spike, 30), 30);

@@ -52,3 +52,6 @@ def test_under_hiwater(program, files, mode):
         (result,) = strict_json((home / "record.json").read_text())["results"]
     assert result["exit_status"] == program.status
     assert result["metrics"]["host_peak"]["value"] > 0
+    if mode == "why":  # A profiler that did nothing would break nothing.
+        kinds = {row["kind"] for row in result["why"]["cpu"] if row["seconds"] > 0}
+        assert "running" in kinds or "signal stack is too small" in str(result.get("warnings"))

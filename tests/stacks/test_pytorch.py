@@ -169,3 +169,18 @@ def test_data_loader_whose_workers_copy_is_right_and_unmarked():
     peak = measure(sys.executable, "-c", LOADER).metric("host_peak")
     assert "incomplete" not in peak
     assert peak["value"] == pytest.approx(int(Path("truth").read_text()), rel=0.03)
+
+
+def test_pytorchs_own_peak_is_as_it_would_be_without_us(env):
+    code = """
+        tensor(50 * MIB)
+        with hiwater.measure() as m:
+            tensor(3 * MIB)
+            assert torch.cuda.max_memory_allocated() == 50 * MIB
+        assert m.allocator_peak == 3 * MIB
+        assert torch.accelerator.max_memory_allocated() == 50 * MIB
+        with hiwater.measure() as m:
+            tensor(4 * MIB)
+            torch.cuda.reset_peak_memory_stats()
+        assert (m.allocator_peak, torch.cuda.max_memory_allocated()) == (4 * MIB, 0)"""
+    run_python(with_torch(code), env=env)

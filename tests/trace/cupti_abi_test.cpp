@@ -74,6 +74,10 @@ TEST(CuptiDeclarations, HaveTheLayoutOfNvidiasHeaders) {
   EXPECT_SAME_FIELD(Range, bytes, cuMemUnmap_params, size);
   EXPECT_SAME_FIELD(Map, handle, cuMemMap_params, handle);
   EXPECT_EQ(sizes_in(static_cast<Subscribe*>(nullptr)), sizes_in(decltype(&cuptiSubscribe){}));
+  EXPECT_EQ(sizes_in(static_cast<SubscribeV2*>(nullptr)), sizes_in(decltype(&cuptiSubscribe_v2){}));
+  EXPECT_SAME_FIELD(SubscriberParameters, name, CUpti_SubscriberParams, subscriberName);
+  EXPECT_SAME_FIELD(SubscriberParameters, others_name_size, CUpti_SubscriberParams,
+                    oldSubscriberSize);
   EXPECT_EQ(sizes_in(static_cast<EnableCallback*>(nullptr)),
             sizes_in(decltype(&cuptiEnableCallback){}));
 }

@@ -152,14 +152,6 @@ def test_a_fork_that_grows_an_inherited_block_is_not_charged_for_it():
     assert of_workload("grown-in-forks").at("inherited") == large(100)
 
 
-def test_a_descendant_that_lives_on_can_still_start_programs(tmp_path):
-    os.mkfifo("go")
-    command = "(read word <go; /bin/echo late) >late.txt 2>&1 & sleep 0.2"
-    why("sh", "-c", command, source=WORKLOAD, env={"TMPDIR": str(tmp_path)})
-    Path("go").write_text("\n")
-    assert wait_until(Path("late.txt").read_text) == "late\n"
-
-
 def test_forks_among_busy_threads_do_not_hang():
     assert of_workload("forks-among-threads", flags=["--timeout=100s"]).outcome.status == 0
 

@@ -166,13 +166,6 @@ void graph_nodes(std::string_view kept) {
   if (kept != "general") cuGraphAddNode(&made, graph, nullptr, nullptr, 0, &node);
 }
 
-void profiler() {
-  using Subscribe = int(void**, void*, void*);
-  auto* subscribe = reinterpret_cast<Subscribe*>(::dlsym(RTLD_DEFAULT, "cuptiSubscribe"));
-  void* subscriber = nullptr;
-  require(subscribe(&subscriber, nullptr, nullptr) == 39);
-}
-
 /// The child frees its copy of the parent's address, which must not settle the parent's leak.
 void forks() {
   cuMemAlloc(&block, 2 * mib);  // @parent
@@ -207,7 +200,6 @@ int main(int argc, char** argv) {
                     {"graph-keeps-captured", [] { graph_nodes("captured"); }},
                     {"graph-keeps-typed", [] { graph_nodes("typed"); }},
                     {"graph-keeps-general", [] { graph_nodes("general"); }},
-                    {"profiler", profiler},
                     {"forks", forks},
                     {"rmm", rmm::mr::detail::pool_memory_resource_impl},
                     {"torch", c10::cuda::CUDACachingAllocator::grow_pool}});

@@ -4,6 +4,7 @@ import gc
 from typing import ClassVar
 
 from hiwater._frameworks.framework import Framework
+from hiwater._frameworks.torch_peaks import peak_since_reset, reset_unnoticed, watch_resets
 
 
 class Torch(Framework):
@@ -22,12 +23,17 @@ class Torch(Framework):
         count = self.module.cuda.device_count() if self.is_in_use() else 0
         return list(filter(self.module._C._cuda_hasPrimaryContext, range(count)))
 
+    @classmethod
+    def _keep_peaks(cls) -> None:
+        """There is one peak counter, so whoever is following it gets its value before a reset."""
+        for follower in cls._following:
+            follower._peak = follower.peak_bytes()
+
     def start(self) -> None:
-        # There is one peak counter, so whoever is following it gets its value before the reset.
-        for other in self._following:
-            other._peak = other.peak_bytes()
+        self._keep_peaks()
+        watch_resets(self.module, self._keep_peaks)
         for device in self._devices():
-            self.module.cuda.reset_peak_memory_stats(device)
+            reset_unnoticed(self.module, device)
         self._level, self._peak = self.live_bytes(), 0
         self._following.append(self)
 
@@ -65,5 +71,5 @@ class Torch(Framework):
         return sum(map(self.module.cuda.memory_allocated, self._devices()))
 
     def peak_bytes(self) -> int:
-        peak: int = sum(map(self.module.cuda.max_memory_allocated, self._devices()))
+        peak: int = sum(map(peak_since_reset, self._devices()))
         return max(self._peak, peak - self._level)

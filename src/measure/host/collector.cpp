@@ -65,7 +65,6 @@ void HostCollector::prepare(pid_t keeper) {
 
 void HostCollector::start(const CommandStart& start) {
   HostSampler sampler(keeper_, HostSampler::Root::left_out, interval_seconds_);
-  sampler.take_marks_from(phases_->board());
   // The phases come first, since the other may take long and a process may be waiting for them.
   std::vector<HostListener*> listeners{phases_.get()};
   if (listener_) listeners.push_back(listener_.get());
@@ -82,8 +81,7 @@ void HostCollector::report(const FinishedRun& run, Result& result) {
   HostSampler& sampler = observer_->sampler();
   HostLedger& ledger = sampler.ledger();
   const Bytes sampled_peak = ledger.peak();
-  const Bytes reset_mark = phases_->board() ? phases_->board()->highest_mark.load() : 0;
-  ledger.close(std::max(run.end.largest_process_bytes, reset_mark), {run.start.pid, program});
+  ledger.close(run.end.largest_process_bytes, {run.start.pid, program});
   if (log_ && ledger.peak() > sampled_peak) log_->host(run.end.wall_seconds, ledger.peak());
 
   Figure peak = sampler.peak();

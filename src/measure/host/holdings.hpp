@@ -72,7 +72,7 @@ class Holdings {
 
   bool may_share_anonymous_pages(pid_t pid) const;
 
-  /// The kernel's mark of this process has been set to its size.
+  /// This process's peak starts afresh from its size.
   void reset_mark(pid_t pid);
 
  private:

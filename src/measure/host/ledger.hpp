@@ -23,7 +23,7 @@ class HostLedger {
   /// Takes the largest peak of any one process that has ended, which the kernel tells at the end.
   void close(Bytes largest_process_bytes, const ProcessShare& command);
 
-  /// Forgets the peak so far. `reset_pid` names a process whose kernel mark has just been reset.
+  /// Forgets the peak so far. `reset_pid` names a process whose own peak starts afresh too.
   void restart(std::optional<pid_t> reset_pid);
 
   const Holdings& holdings() const { return holdings_; }

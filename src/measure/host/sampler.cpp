@@ -97,6 +97,7 @@ Sighting HostSampler::sight(Member& member, std::set<FileId>& files_counted) {
                 *member.memory,
                 state.faults * page_size,
                 state.stack_address};
+  if (pid == root_ && root_peak_given_) seen.memory.high_water = root_peak_given_(seen.memory);
   if (proc_quality() == ProcQuality::sizes_only) {
     // Nothing tells of an exec but the name.
     seen.only_forked = pid != root_ && state.name == process_name(state.parent);
@@ -110,15 +111,6 @@ Sighting HostSampler::sight(Member& member, std::set<FileId>& files_counted) {
   seen.mapped_share = std::exchange(member.mapped_share, std::nullopt);
   member.was_passed = false;
   return seen;
-}
-
-void HostSampler::restore_marks(Sightings& sightings) {
-  if (!board_) return;
-  marks_done_ = board_->marks.read(marks_done_, [&](phases::Mark mark) {
-    const auto seen = std::ranges::find(sightings.processes, mark.pid, &Sighting::pid);
-    if (seen != sightings.processes.end())
-      seen->memory.high_water = std::max(seen->memory.high_water, mark.bytes);
-  });
 }
 
 void HostSampler::read_members(double seconds, Sightings sightings) {
@@ -147,7 +139,6 @@ void HostSampler::read_members(double seconds, Sightings sightings) {
   sightings.faulted_unseen =
       is_first ? 0 : std::max<Bytes>(faults - faults_ - seen_faults, 0) * page_size;
   faults_ = std::max(faults, faults_ + seen_faults);
-  restore_marks(sightings);
   ledger_.tick(seconds, sightings);
   unmapped_shared_.tick(ledger_.level(), ledger_.holdings().levels().shared,
                         shared_memory_.level());
@@ -278,10 +269,8 @@ void HostSampler::settle(double seconds) {
     pass_over_mapped_pages(seconds);
 }
 
-void HostSampler::restart(RootMark mark) {
-  const bool is_reset = mark == RootMark::reset && !members_.empty() && members_.front().memory;
-  if (is_reset) members_.front().memory->high_water = members_.front().memory->resident.total();
-  ledger_.restart(is_reset ? std::optional(root_) : std::nullopt);
+void HostSampler::restart() {
+  ledger_.restart(root_peak_given_ ? std::optional(root_) : std::nullopt);
   unmapped_shared_ = {};
   closed_process_.clear();
   hidden_process_.reset();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -8,7 +9,6 @@
 #include "measure/host/ledger.hpp"
 #include "measure/host/pace.hpp"
 #include "measure/host/unmapped_shared.hpp"
-#include "phases/board.hpp"
 #include "probe/host/process_tree.hpp"
 #include "record/figure.hpp"
 
@@ -35,15 +35,13 @@ class HostSampler {
   /// From now on a pass is worth its cost below the peak too.
   void settle_every_level() { settles_every_level_ = true; }
 
-  /// Where processes leave the kernel's marks that they reset. It may be null.
-  void take_marks_from(const phases::Board* board) {
-    board_ = board;
-    marks_done_ = board ? board->marks.written.load() : 0;
+  /// Has a function give the root's peak, in place of the kernel's.
+  void take_root_peak_from(std::function<Bytes(const ProcessMemory&)> peak_given) {
+    root_peak_given_ = std::move(peak_given);
   }
 
-  /// Starts a new peak from the present level.
-  enum class RootMark { kept, reset };
-  void restart(RootMark mark);
+  /// Starts a new peak from the present level. So must that function, if there is one.
+  void restart();
 
   HostLedger& ledger() { return ledger_; }
 
@@ -75,7 +73,6 @@ class HostSampler {
   int admit_newcomers(double seconds);
   Bytes refresh(Member& member);
   Sighting sight(Member& member, std::set<FileId>& files_counted);
-  void restore_marks(Sightings& sightings);
   void read_members(double seconds, Sightings sightings);
   void pass_if_worthwhile(double seconds);
   template <class Read>
@@ -97,8 +94,7 @@ class HostSampler {
   std::string closed_process_;  // Whose page tables could not be read.
   std::optional<pid_t> hidden_process_;
 
-  const phases::Board* board_ = nullptr;
-  std::uint64_t marks_done_ = 0;
+  std::function<Bytes(const ProcessMemory&)> root_peak_given_;
 
   bool settles_every_level_ = false;
   HostPace pace_;

@@ -28,6 +28,11 @@ void PhaseCollector::start_listening(std::function<void()> wake) {
   run_->wake_for_host = std::move(wake);
 }
 
+void PhaseCollector::stop_listening() {
+  stop_listening_for(phases::host);
+  run_->poller.reset();
+}
+
 void PhaseCollector::listen_for(phases::Gauge gauge, const std::function<void()>& wake) {
   if (!board()) return;
   phases::Observer& observer = board()->observers.at(gauge);
@@ -62,6 +67,26 @@ void PhaseCollector::publish_levels(const Holdings& holdings) {
     (slot++)->pid = pid;
   }
   slot->pid = 0;
+}
+
+void PhaseCollector::poll_processes_with_phases(const Holdings& holdings) {
+  std::set<pid_t> pids;
+  for (std::atomic<pid_t>& slot : board()->polled) {
+    if (const pid_t pid = slot; pid != 0 && has_ended(pid, holdings)) {
+      slot = 0;
+    } else if (pid != 0) {
+      pids.insert(pid);
+    }
+  }
+  if (pids.empty() && !run_->poller) return;
+  if (!run_->poller) {
+    run_->poller.emplace([&shared = *board(), &seen = run_->seen](const RssPoller::Poll& poll) {
+      const Bytes others = shared.others_of(poll.pid).value_or(0);
+      shared.raise(phases::host, poll.resident + others, poll.began);
+      seen.polled_ceilings.note(shared, poll.possible_spike > 0 ? poll.possible_spike + others : 0);
+    });
+  }
+  run_->poller->follow(pids);
 }
 
 void PhaseCollector::follow_traced_levels(const Holdings& holdings, double seconds) {
@@ -114,7 +139,8 @@ HostListener::Wait PhaseCollector::after_tick(HostSampler& sampler, double secon
   const HostLedger& ledger = sampler.ledger();
   const Holdings& holdings = ledger.holdings();
   publish_levels(holdings);
-  if (holdings.accounts().size() > 1 && !run_->listeners[phases::host]) {
+  poll_processes_with_phases(holdings);
+  if (!run_->listeners[phases::host] && !holdings.accounts().empty()) {
     const std::lock_guard lock(run_->mutex);
     if (run_->wake_for_host) listen_for(phases::host, run_->wake_for_host);
   }

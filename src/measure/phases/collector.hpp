@@ -8,6 +8,7 @@
 #include "base/doorbell_listener.hpp"
 #include "measure/collector.hpp"
 #include "measure/host/observer.hpp"
+#include "measure/host/rss_poller.hpp"
 #include "measure/phases/observations.hpp"
 
 namespace hiwater {
@@ -23,7 +24,7 @@ class PhaseCollector final : public Collector, public HostListener {
   phases::Board* board() const { return run_->board.get(); }
 
   void start_listening(std::function<void()> wake) override;
-  void stop_listening() override { stop_listening_for(phases::host); }
+  void stop_listening() override;
   void before_tick(bool is_last) override;
   Wait after_tick(HostSampler& sampler, double seconds) override;
 
@@ -55,9 +56,11 @@ class PhaseCollector final : public Collector, public HostListener {
     std::int64_t gpu_unasked = 0;
 
     std::array<std::optional<DoorbellListener>, phases::observed_gauges> listeners;
+    std::optional<RssPoller> poller;  // Last, since its thread uses the others.
   };
 
   void publish_levels(const Holdings& holdings);
+  void poll_processes_with_phases(const Holdings& holdings);
   void follow_traced_levels(const Holdings& holdings, double seconds);
   void close_abandoned(const Holdings* living, std::int64_t now);
   void keep_span(const phases::Span& span);

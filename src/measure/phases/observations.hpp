@@ -43,6 +43,7 @@ struct PhaseObservations {
   std::vector<phases::Span> spans;
   std::vector<phases::Span> unfinished;  ///< Their processes ended in them. The latest are kept.
   PhaseCeilings host_ceilings;
+  PhaseCeilings polled_ceilings;  ///< Of the host too, between two polls of a resident size.
   PhaseCeilings gpu_ceilings;
 };
 

@@ -53,7 +53,8 @@ struct GaugeMetrics {
 
 constexpr std::array<GaugeMetrics, phases::gauge_count> gauge_metrics{{
     {metric::host_peak, metric::host_growth,
-     "in some phases, pages that forks copied or mapped could not be counted in time"},
+     "in some phases, a spike or the pages that forks copied or mapped could not be counted in "
+     "time"},
     {metric::gpu_peak, metric::gpu_growth,
      "in some phases, GPU memory changed between two polls, and they are too short to wait for "
      "one"},
@@ -81,7 +82,8 @@ class PhaseTree {
                              branches_[parent].depth + 1});
       }
       add(branches_[branch_of_[id] = entry->second], node,
-          {seen.host_ceilings.of(id), seen.gpu_ceilings.of(id)});
+          {std::max(seen.host_ceilings.of(id), seen.polled_ceilings.of(id)),
+           seen.gpu_ceilings.of(id)});
     }
   }
 

@@ -1,6 +1,5 @@
 #include "measure/scope/monitor.hpp"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <sys/resource.h>
 
@@ -9,7 +8,6 @@
 
 #include "base/clock.hpp"
 #include "measure/gpu/patience.hpp"
-#include "phases/phases.hpp"
 #include "probe/host/proc_view.hpp"
 
 namespace hiwater {
@@ -45,10 +43,12 @@ ScopeMonitor& ScopeMonitor::of_this_process() {
 
 ScopeMonitor::ScopeMonitor()
     : start_seconds_(monotonic_seconds()),
+      own_peak_(own_pid_in_proc()),
       sampler_(own_pid_in_proc(), HostSampler::Root::counted),
-      clear_refs_(::open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC)),
       ticker_([this](bool) { return tick(); }, Ticker::forever) {
-  sampler_.take_marks_from(phases::own_board());
+  if (proc_quality() == ProcQuality::sizes_only) return;
+  sampler_.take_root_peak_from(
+      [this](const ProcessMemory& memory) { return own_peak_.peak_given(memory); });
 }
 
 const Reading<Gpus>& ScopeMonitor::gpus() {
@@ -81,7 +81,14 @@ void ScopeMonitor::hand_out(Bytes largest_process) {
     if (!peak.exact() && (scope.gap.empty() || ceiling > scope.ceiling))
       scope.gap = peak.why_lower_bound();
     scope.ceiling = std::max(scope.ceiling, ceiling);
+    scope.polled_ceiling =
+        std::max(scope.polled_ceiling, sampler_.ledger().peak() + own_peak_.uncertainty());
   }
+}
+
+/// With that of children that still run, and without what polling has cost.
+double ScopeMonitor::tree_cpu_seconds(double reaped_and_own) {
+  return reaped_and_own + sampler_.unreaped_cpu_seconds() - own_peak_.cpu_seconds();
 }
 
 void ScopeMonitor::sample() {
@@ -103,20 +110,19 @@ double ScopeMonitor::tick() {
 
 ScopeMonitor::Ticket ScopeMonitor::open() {
   const std::lock_guard lock(mutex_);
-  phases::before_reset();
   sample();
   // What a later pass found would be charged to this scope.
   sampler_.settle(seconds());
-  hand_out(0);  // The scopes that are open get the old mark before it goes.
-  sampler_.restart(::write(clear_refs_.number(), "5", 1) == 1 ? HostSampler::RootMark::reset
-                                                              : HostSampler::RootMark::kept);
+  hand_out(0);
+  own_peak_.restart();
+  sampler_.restart();
   const Bytes level = sampler_.ledger().level();
   const Usage usage = usage_so_far();
   if (std::exchange(asleep_, false)) ticker_.wake_in(0.005);
   HostFigures figures{level,
                       level,
                       level,
-                      usage.cpu_seconds + sampler_.unreaped_cpu_seconds(),
+                      tree_cpu_seconds(usage.cpu_seconds),
                       usage.largest_child,
                       sampler_.living().size() > 1};
   figures.start_seconds = seconds();
@@ -128,7 +134,7 @@ ScopeMonitor::HostFigures ScopeMonitor::close(Ticket ticket) {
   const std::lock_guard lock(mutex_);
   const Usage usage = usage_so_far();
   sample();
-  const double cpu_seconds = usage.cpu_seconds + sampler_.unreaped_cpu_seconds();
+  const double cpu_seconds = tree_cpu_seconds(usage.cpu_seconds);
   sampler_.settle(seconds());
   // A child that was there before may have had its peak before, too.
   const bool is_ours = usage.largest_child > ticket->largest_reaped_child && !ticket->had_children;
@@ -136,6 +142,7 @@ ScopeMonitor::HostFigures ScopeMonitor::close(Ticket ticket) {
   HostFigures figures = std::move(*ticket);
   figures.cpu_seconds = std::max(cpu_seconds - figures.cpu_seconds, 0.0);
   open_.erase(ticket);
+  if (open_.empty()) own_peak_.stop_polling();
   return figures;
 }
 

@@ -5,12 +5,13 @@
 
 #include "base/ticker.hpp"
 #include "measure/host/sampler.hpp"
+#include "measure/scope/own_peak.hpp"
 #include "probe/gpu/gpu.hpp"
 
 namespace hiwater {
 
-/// The one host sampler of this process, which all open scopes share. There has to be only one,
-/// because the kernel keeps a single high-water mark, which each new scope resets.
+/// The one host sampler of this process, which all open scopes share. Its peak restarts with each
+/// new scope, once those that are open have been given what it had reached.
 class ScopeMonitor {
  public:
   struct HostFigures {
@@ -24,6 +25,7 @@ class ScopeMonitor {
     double start_seconds = 0;
     double peak_seconds = 0;  ///< Since its start, as in `timeline`.
     Timeline timeline;
+    Bytes polled_ceiling = 0;  ///< The peak, with what this process may have had between polls.
   };
   using Ticket = std::list<HostFigures>::iterator;
 
@@ -40,6 +42,7 @@ class ScopeMonitor {
   ScopeMonitor();
 
   double seconds() const;
+  double tree_cpu_seconds(double reaped_and_own);
   double tick();
   void sample();
   void hand_out(Bytes largest_process);
@@ -49,12 +52,11 @@ class ScopeMonitor {
 
   std::mutex mutex_;  // Guards what follows.
   double start_seconds_;
+  OwnPeak own_peak_;
   HostSampler sampler_;
-
-  Descriptor clear_refs_;
   std::list<HostFigures> open_;
   bool asleep_ = true;
-  Bytes own_highest_ = 0;  // Where the kernel's mark can be neither read nor reset.
+  Bytes own_highest_ = 0;  // Where /proc does not give the kernel's peak.
   Ticker ticker_;
 };
 

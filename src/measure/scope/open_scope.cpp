@@ -1,5 +1,7 @@
 #include "measure/scope/open_scope.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/clock.hpp"
@@ -32,6 +34,18 @@ std::vector<Metric> scope_metrics(double seconds, const Figure& cpu_seconds,
   return metrics;
 }
 
+Figure host_peak_in(const ScopeMonitor::HostFigures& host) {
+  if (host.peak == 0) return Unavailable{.detail = "/proc does not show this process"};
+  if (!host.gap.empty() || host.polled_ceiling <= host.peak + peak_tolerance(host.peak))
+    return Figure(static_cast<double>(host.peak)).mark_lower_bound(host.gap);
+  // The page faults are mostly those of the spike itself, so this bound is the nearer one.
+  return Figure(static_cast<double>(host.polled_ceiling))
+      .mark_upper_bound(fmt::format(
+          "the host peak is between {} and {}: it stayed below an earlier peak of this process, "
+          "and the machine was too busy to poll it in time",
+          format_bytes(host.peak), format_bytes(host.polled_ceiling)));
+}
+
 }  // namespace
 
 OpenScope::OpenScope(double gpu_interval_seconds)
@@ -58,9 +72,7 @@ Result OpenScope::close(std::unique_ptr<OpenScope> scope) {
     return {.metrics = scope_metrics(seconds, forked, forked, 0, no_gpu_figures(forked))};
   }
   const ScopeMonitor::HostFigures host = scope->monitor_.close(scope->ticket_);
-  const Figure peak = host.peak > 0
-                          ? Figure(static_cast<double>(host.peak)).mark_lower_bound(host.gap)
-                          : Unavailable{.detail = "/proc does not show this process"};
+  const Figure peak = host_peak_in(host);
   const GpuFigures gpu = scope->gpus_.stop();
   Result result{.metrics = scope_metrics(seconds, host.cpu_seconds, peak, host.at_start, gpu)};
   if (peak.is_known()) {

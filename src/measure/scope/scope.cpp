@@ -41,7 +41,7 @@ const Measurement& Scope::stop() {
 Reading<double> Scope::figure(std::string_view metric) const {
   if (open_->running) return Unavailable{.detail = "the scope has not stopped"};
   // A `Reading` has no way to say "at least", so such a figure is unknown.
-  return figure_in(open_->metrics, metric).exact();
+  return figure_in(open_->metrics, metric).at_most();
 }
 
 }  // namespace hiwater

@@ -46,6 +46,7 @@ void add_allocator_peak(Result& result, const Trace& trace, TracedHoldings& hold
   }
   if (!has_blocks && trace.graphs_allocate)
     peak.mark_lower_bound("what graphs allocate is not counted");
+  peak.mark_lower_bound(trace.gap());
   if (trace.dropped) peak = Unavailable{.detail = "records were dropped: " + *trace.dropped};
   result.metrics.push_back(
       new_metric(metric::allocator_peak, peak, scope::process, "the peak of live bytes, traced"));

@@ -9,6 +9,7 @@ struct GpuExplanationWanted {
   std::int64_t start_nanoseconds = 0;  ///< Of the command.
   bool explains_the_peak = false;
   bool judges_growth = false;
+  std::optional<std::string> untraced_process;  ///< As `UntracedWatch` has found it.
 };
 
 /// Gives a result `allocator_peak`, the lines that pile up and a request that failed, and what

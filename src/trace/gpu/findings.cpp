@@ -107,10 +107,10 @@ void add_findings(Result& result, const Trace& trace, StackReader& stacks,
   for (const std::string& caveat : trace.caveats) warn_once(result, caveat);
   for (const std::string& caveat : stacks.caveats()) warn_once(result, caveat);
   result.allocations = group_stacks(trace, suppressions, stacks);
+  if (trace.has_missed_releases) result.allocations->leaks.clear();
   Bytes leaked = 0;
   for (const AllocationGroup& group : result.allocations->leaks) leaked += group.bytes;
-  const std::string gap =
-      trace.still_running ? "a process that holds device memory was still running" : trace.trouble;
+  const std::string gap = trace.gap();
   const auto add = [&](const char* name, Bytes bytes, const char* method, const char* unseen) {
     result.metrics.push_back(new_metric(
         name, Figure(static_cast<double>(bytes)).mark_lower_bound(gap.empty() ? unseen : gap),
@@ -121,6 +121,8 @@ void add_findings(Result& result, const Trace& trace, StackReader& stacks,
   add(metric::gpu_leaked, leaked, "allocations that were never released, traced",
       trace.graphs_keep ? "a graph allocates memory that nothing frees: a leak, if the graph ran"
                         : "");
+  if (trace.has_missed_releases)
+    result.metrics.back().figure = Unavailable{.detail = trace.trouble};
 }
 
 }  // namespace hiwater

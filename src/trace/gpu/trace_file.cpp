@@ -9,10 +9,10 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
-#include <system_error>
 
 #include "base/read_file.hpp"
 #include "base/write_file.hpp"
+#include "trace/folder.hpp"
 #include "trace/gpu/device_numbers.hpp"
 #include "trace/liveness.hpp"
 
@@ -48,11 +48,7 @@ std::optional<std::string> why_dropped(const std::string& folder) {
   if (markers.empty()) return std::nullopt;
   int error = 0;
   std::from_chars(markers[0].data(), markers[0].data() + markers[0].size(), error);
-  if (error == EACCES) {
-    return "a process of another user cannot write to the trace; run hiwater as that user";
-  }
-  return "a process could not write to the trace in TMPDIR: " +
-         std::generic_category().message(error);
+  return why_files_were_out_of_reach(error);
 }
 
 void read_stacks(const TraceBytes& bytes, const Descriptor& file, DeviceNumbers& devices,
@@ -139,6 +135,11 @@ Trace read_trace(const std::string& folder) {
     }
     found.trouble.assign(header.trouble.data(),
                          ::strnlen(header.trouble.data(), header.trouble.size()));
+    if (header.has_sandboxed_user)
+      found.dropped = "a process that uses a GPU has a seccomp filter, and so was not instrumented";
+    found.has_missed_releases = header.caveats[std::size_t(trace::Caveat::gave_way_to_profiler)];
+    if (found.has_missed_releases)
+      found.trouble = trace::caveat_texts[std::size_t(trace::Caveat::gave_way_to_profiler)];
     found.peaks = header.peak_bytes;
     DeviceNumbers devices;
     for (const trace::Moment moment : {trace::api_failure, trace::block_failure}) {

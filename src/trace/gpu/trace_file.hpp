@@ -32,11 +32,17 @@ struct Trace {
   std::vector<std::string> caveats;
   std::optional<std::string> dropped;  ///< Why records were.
   bool still_running = false;          ///< Such a process's memory is left out of `owned`.
+  bool has_missed_releases = false;    ///< Tracing ended early, and `trouble` says why.
   bool graphs_allocate = false;
   bool graphs_keep = false;  ///< Some of what they allocate is never freed.
   std::array<Bytes, trace::tier_count> peaks{};
   std::vector<TracedFailure> failures;
   std::vector<TracedStack> stacks;
+
+  /// Why the figures may be too low, or nothing.
+  std::string gap() const {
+    return still_running ? "a process that holds device memory was still running" : trouble;
+  }
 };
 
 void create_trace(const std::string& folder, const std::string& cupti_paths,

@@ -16,13 +16,14 @@ constexpr const char* nvtx_variable = "NVTX_INJECTION64_PATH";
 Tracer::Tracer(const TraceFolder& folder, const std::string& program, Suppressions suppressions)
     : folder_(folder.path()),
       library_(folder.add_library("libhiwater_inject.so", inject_library())),
+      preload_(folder.add_library("libhiwater_inject_preload.so", inject_preload())),
       cupti_paths_(join(find_cupti(program), "\n")),
       suppressions_(std::move(suppressions)) {
   folder.add_library(trace::pools_script, python_pools());
 }
 
 std::vector<std::string> Tracer::environment(const std::vector<std::string>& others) const {
-  std::vector<std::string> settings = TraceFolder::environment_for(others, {library_});
+  std::vector<std::string> settings = TraceFolder::environment_for(others, {preload_});
   const std::string layers = environment_variable("OPENCL_LAYERS").value_or("");
   settings.push_back("OPENCL_LAYERS=" + layers + (layers.empty() ? "" : ":") + library_);
   settings.push_back("CUDA_INJECTION64_PATH=" + library_);
@@ -44,7 +45,13 @@ void Tracer::read_into(Result& result) const {
 
 void Tracer::explain(Result& result, StackReader& stacks, bool finds_leaks,
                      const GpuExplanationWanted& wanted) const {
-  const Trace trace = read_trace(folder_);
+  Trace trace = read_trace(folder_);
+  if (wanted.untraced_process && trace.trouble.empty()) {
+    trace.trouble =
+        *wanted.untraced_process +
+        " loaded a GPU runtime without the tracer; start it with the environment that it "
+        "would inherit, and add your own variables to that";
+  }
   if (finds_leaks) add_findings(result, trace, stacks, suppressions_);
   add_gpu_explanation(result, trace, stacks, suppressions_, wanted);
   if (!environment_variable(nvtx_variable).value_or("").empty())

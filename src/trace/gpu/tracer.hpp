@@ -32,6 +32,7 @@ class Tracer {
  private:
   std::string folder_;
   std::string library_;
+  std::string preload_;
   std::string cupti_paths_;
   Suppressions suppressions_;
 };

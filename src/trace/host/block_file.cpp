@@ -45,23 +45,20 @@ void tell_resident_size(const std::string& path, Bytes seen) {
                                                  offsetof(trace::BlocksHeader, resident_seen));
 }
 
-bool BlockFileSweeper::sweep(const std::string& folder) {
-  bool is_any_in_use = false;
+void BlockFileSweeper::sweep(const std::string& folder) {
   const std::set<std::string> before = std::exchange(unused_, {});
   for (const std::string& name : list_folder(folder)) {
     if (!name.starts_with(trace::blocks_prefix)) continue;
     const std::string path = fmt::format("{}/{}", folder, name);
     const Descriptor file = open_blocks(path);
     const auto header = header_in(file);
-    if (header && trace::is_running(file.number(), 0, header->life)) {
-      is_any_in_use = true;
-    } else if (before.contains(name)) {
+    if (header && trace::is_running(file.number(), 0, header->life)) continue;
+    if (before.contains(name)) {
       ::unlink(path.c_str());
     } else {
       unused_.insert(name);
     }
   }
-  return is_any_in_use;
 }
 
 }  // namespace hiwater

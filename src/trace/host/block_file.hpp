@@ -25,8 +25,7 @@ void tell_resident_size(const std::string& path, Bytes seen);
 /// Removes the files of processes that have ended.
 class BlockFileSweeper {
  public:
-  /// Returns whether any is still in use.
-  bool sweep(const std::string& folder);
+  void sweep(const std::string& folder);
 
  private:
   std::set<std::string> unused_;  // At the last sweep. A new file looks so too, for a moment.

@@ -49,6 +49,13 @@ void CpuProfiler::explain(Result& result, StackReader& stacks) {
     return warn_once(result,
                      "CPU time is not put down to lines, as this sandbox's timers would "
                      "interrupt the program's calls");
+  if (control_->has_unsafe_signal_stack.exchange(false))
+    warn_once(result,
+              "some threads' CPU time was not sampled: their alternate signal stack is too small");
+  if (control_->has_thread_without_timer.exchange(false))
+    warn_once(result,
+              "some threads' CPU time was not sampled: their timers would have taken too much of "
+              "`ulimit -i`");
   const double total = std::round(used.face_value() * a_second);
   add_to(shares, {RowKind::not_sampled}, fit_into(shares, total));
   const Labels labels;

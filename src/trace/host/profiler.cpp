@@ -79,7 +79,8 @@ Shares mapped_shares(const std::map<pid_t, ProcessProfile>& processes, const Res
 }  // namespace
 
 std::vector<std::string> HostProfiler::add_libraries() const {
-  std::vector<std::string> paths{folder_.add_library("libhiwater_host.so", host_library())};
+  folder_.add_library("libhiwater_host.so", host_library());
+  std::vector<std::string> paths{folder_.add_library("libhiwater_host_preload.so", host_preload())};
   const std::string theirs = environment_variable("LD_PRELOAD").value_or("");
   const auto is_named = [&](const char* name) { return theirs.find(name) != std::string::npos; };
   if (is_named("jemalloc") || is_named("tcmalloc") || is_named("mimalloc"))
@@ -91,7 +92,8 @@ void HostProfiler::prepare() {
   run_ = std::make_unique<Run>();
   sweeper_.sweep(folder_.path());
   failures_ = control_->failures;
-  control_->has_dropped_blocks = false;
+  control_->dropped_blocks_errno = 0;
+  control_->has_sandboxed_process = false;
   control_->headroom = mib;
 }
 
@@ -257,9 +259,13 @@ HostListener::Wait HostProfiler::after_tick(HostSampler& sampler, double seconds
 void HostProfiler::explain(Result& result, StackReader& stacks) {
   const std::unique_ptr<Run> run = std::move(run_);
   std::vector<std::string>& caveats = run->seen.caveats;
-  if (control_->has_dropped_blocks) {
+  if (const int error = control_->dropped_blocks_errno)
+    caveats.push_back("some blocks could not be followed, and count as freed: " +
+                      why_files_were_out_of_reach(error));
+  if (control_->has_sandboxed_process) {
     caveats.emplace_back(
-        "some blocks could not be followed, and count as freed; TMPDIR may be full");
+        "a process was not instrumented once it had installed a seccomp filter, which could have "
+        "killed it for the profiler's system calls");
   }
   if (control_->new_bypasses_malloc) {
     caveats.emplace_back(

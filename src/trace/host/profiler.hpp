@@ -20,8 +20,6 @@ class HostProfiler final : public HostListener {
   /// The libraries that a command must preload, before any others.
   std::vector<std::string> add_libraries() const;
 
-  bool is_any_process_running() { return sweeper_.sweep(folder_.path()); }
-
   /// Results get `host_leaked` too.
   void measure_leaks(Suppressions excused) { excused_ = std::move(excused); }
 

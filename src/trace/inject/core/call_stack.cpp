@@ -8,6 +8,7 @@
 #include "trace/inject/core/frame_tree.hpp"
 #include "trace/inject/core/memo.hpp"
 #include "trace/inject/core/modules.hpp"
+#include "trace/inject/core/own_stack.hpp"
 #include "trace/inject/core/python_frames.hpp"
 #include "trace/inject/core/unwind_rule.hpp"
 
@@ -87,7 +88,7 @@ NativeFrame interrupted_frame_at(std::uintptr_t pc) {
           *static_cast<const std::uintptr_t*>(__builtin_frame_address(0))};
 }
 
-/// Innermost first. It is on the target's own stack, which may be small.
+/// Innermost first.
 class FrameList {
  public:
   bool is_full() const { return size_ == frames_.size(); }
@@ -150,10 +151,12 @@ class FrameList {
 Offset capture_stack() {
   const link_map* python_before = python_module();
   const Registers registers = callers_registers();
-  Offset stack = walk_stack(registers, Readable::At::call);
-  // An interpreter is found by the first walk through it.
-  if (python_module() != python_before) stack = walk_stack(registers, Readable::At::call);
-  asm volatile("" ::: "memory");  // A jump in place of that call would free the frame it starts at.
+  Offset stack = 0;
+  on_own_stack([&] {
+    stack = walk_stack(registers, Readable::At::call);
+    // An interpreter is found by the first walk through it.
+    if (python_module() != python_before) stack = walk_stack(registers, Readable::At::call);
+  });
   return stack;
 }
 
@@ -169,15 +172,19 @@ Offset capture_interrupted_stack(const ucontext_t& context) {
 #else
   const Registers registers{1};
 #endif
-  return walk_stack(registers, Readable::At::signal);
+  Offset stack = 0;
+  on_own_stack([&] { stack = walk_stack(registers, Readable::At::signal); });
+  return stack;
 }
 
 std::size_t return_addresses(std::span<std::uintptr_t> addresses) {
   std::size_t count = 0;
   Registers registers = callers_registers();
-  Readable readable(Readable::At::call);
-  while (count < addresses.size() && native_frame_at(registers.pc).rule.step(registers, readable))
-    addresses[count++] = registers.pc;
+  on_own_stack([&] {
+    Readable readable(Readable::At::call);
+    while (count < addresses.size() && native_frame_at(registers.pc).rule.step(registers, readable))
+      addresses[count++] = registers.pc;
+  });
   return count;
 }
 

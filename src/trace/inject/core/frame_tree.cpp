@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "trace/inject/core/memo.hpp"
 #include "trace/inject/core/own_file.hpp"
@@ -25,7 +26,9 @@ char* address_of(std::size_t offset) {
   for (; offset + 2 * longest_text > bytes; bytes *= 4) ++level;
   char* view = views[level].load(std::memory_order_acquire);
   if (view) return view + offset;
-  char* fresh = OwnFile(beside_library(trace::stacks_file).data()).map(bytes);
+  char* fresh = nullptr;
+  with_own_file(trace::stacks_file, 0, O_RDWR,
+                [&](const OwnFile& file) { fresh = file.map(bytes); });
   if (!fresh) return nullptr;
   if (!views[level].compare_exchange_strong(view, fresh)) ::munmap(fresh, bytes);
   return views[level] + offset;
@@ -39,9 +42,11 @@ Offset append(trace::StacksHeader& header, std::string_view content) {
   do {
     if (Offset claimed = header.claimed; start + size > claimed) {
       const Offset wanted = claimed + claimed / 2;
-      if (start + size > trace::most_stacks_bytes ||
-          OwnFile(beside_library(trace::stacks_file).data()).claim(claimed, wanted) != 0)
-        return 0;
+      if (start + size > trace::most_stacks_bytes) return 0;
+      int error = ENOMEM;
+      with_own_file(trace::stacks_file, 0, O_RDWR,
+                    [&](const OwnFile& file) { error = file.claim(claimed, wanted); });
+      if (error != 0) return 0;
       header.claimed.compare_exchange_strong(claimed, wanted);
     }
   } while (!header.used.compare_exchange_weak(start, start + size));

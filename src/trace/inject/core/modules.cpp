@@ -37,10 +37,11 @@ bool is_same(const char* a, const char* b) {
   return *a == *b;
 }
 
-bool is_attached_copy(const link_map& module) {
+bool file_name_starts_with(const link_map& module, const char* start) {
   const char* name = module.l_name;
   for (const char* at = name; *at != '\0'; ++at) name = *at == '/' ? at + 1 : name;
-  return is_same(name, trace::attached_library);
+  for (; *start != '\0' && *name == *start; ++start) ++name;
+  return *start == '\0';
 }
 
 Module module_if_holding(const link_map& map, Segments segments, std::uintptr_t address) {
@@ -92,7 +93,8 @@ std::array<std::uint32_t, 2> candidates_for(const link_map& module, const char* 
 
 void* first_definition(const link_map* module, const char* name) {
   for (; module; module = module->l_next) {
-    if (module == &own_module() || is_attached_copy(*module)) continue;
+    if (module == &own_module() || file_name_starts_with(*module, trace::attached_library))
+      continue;
     if (void* address = find_symbol(*module, name)) return address;
   }
   return nullptr;
@@ -160,12 +162,15 @@ void* next_definition(const char* name) {
 
 void* any_definition(const char* name) { return first_definition(&main_program(), name); }
 
-bool has_sanitizer() {
+bool has_memory_checker() {
   static std::atomic<void*> start;
   return remembered(start, []() -> void* {
     for (const char* name :
          {"__asan_init", "__tsan_init", "__msan_init", "__lsan_init", "__hwasan_init"}) {
       if (void* found = first_definition(&main_program(), name)) return found;
+    }
+    for (link_map* module = _r_debug.r_map; module; module = module->l_next) {
+      if (file_name_starts_with(*module, "vgpreload_core")) return module;
     }
     return nullptr;
   });

@@ -21,8 +21,8 @@ Module module_at(const void* address);
 const link_map& main_program();
 const link_map& own_module();
 
-/// One that has an allocator of its own.
-bool has_sanitizer();
+/// Valgrind, or a sanitizer that has an allocator of its own.
+bool has_memory_checker();
 
 /// Goes up at each `dlclose`, after which the same addresses may be another library's.
 std::uint64_t unload_count();

@@ -13,7 +13,17 @@ using Path = std::array<char, 1024>;
 /// In the folder that this library lies in. A number is added to the name, if there is one.
 Path beside_library(const char* name, std::uint64_t number = 0);
 
-/// Open only for a moment, since programs close the descriptors that they do not know.
+/// Calls a function on a stack of our own, where the descriptors that it opens are apart from the
+/// program's. Otherwise another thread could be denied the number that it has just closed, or could
+/// close ours and reuse its number. False if no stack could be had.
+bool call_with_own_descriptors(void (*function)(void*), void* argument);
+
+template <class Work>
+bool with_own_descriptors(Work work) {
+  return call_with_own_descriptors([](void* own) { (*static_cast<Work*>(own))(); }, &work);
+}
+
+/// Open only for a moment, within `with_own_descriptors`.
 class OwnFile {
  public:
   explicit OwnFile(const char* path, int flags = O_RDWR);
@@ -34,5 +44,12 @@ class OwnFile {
  private:
   int number_;
 };
+
+/// Calls `work` with a file that lies beside this library. That may have failed to open, with
+/// errno.
+template <class Work>
+void with_own_file(const char* name, std::uint64_t number, int flags, Work work) {
+  with_own_descriptors([&] { work(OwnFile(beside_library(name, number).data(), flags)); });
+}
 
 }  // namespace hiwater::inject

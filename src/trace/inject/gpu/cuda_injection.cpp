@@ -4,15 +4,8 @@
 
 #include <dlfcn.h>
 
-#include <atomic>
-#include <climits>
-#include <cstdio>
-#include <cstring>
-#include <initializer_list>
-
 #include "trace/inject/gpu/cuda_graphs.hpp"
-#include "trace/inject/gpu/cupti_abi.hpp"
-#include "trace/inject/gpu/real_function.hpp"
+#include "trace/inject/gpu/cupti_subscription.hpp"
 #include "trace/inject/gpu/recorder.hpp"
 
 namespace hiwater::inject {
@@ -37,15 +30,14 @@ constexpr std::array followed_calls{Call::allocate,
                                     Call::unmap};
 
 thread_local Allocation being_freed;
-std::atomic<cupti::GetDeviceId*> get_device_id;
 
 /// Of the current context, but for physical memory, which names its own.
 trace::Device device_for(Call call, const cupti::CallData& data) {
   std::uint32_t index = 0;
   if (call == Call::create_physical && data.as<cupti::CreatePhysical>().properties) {
     index = data.as<cupti::CreatePhysical>().properties->device;
-  } else if (cupti::GetDeviceId* ask = get_device_id; ask && data.context) {
-    ask(data.context, &index);
+  } else {
+    index = device_of_context(data.context);
   }
   return {false, static_cast<std::uint8_t>(index)};
 }
@@ -140,56 +132,7 @@ void on_callback(void*, cupti::Domain domain, std::uint32_t id, const void* deta
   being_freed = {};
 }
 
-constexpr int no_cupti = -1;
-std::atomic<bool> holds_cupti;
-
-/// Returns CUPTI's status.
-int subscribe_with(const char* library_name, int flags) {
-  void* library = ::dlopen(library_name, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE | flags);
-  if (!library) return no_cupti;
-  auto* subscribe = reinterpret_cast<cupti::Subscribe*>(::dlsym(library, "cuptiSubscribe"));
-  auto* enable = reinterpret_cast<cupti::EnableCallback*>(::dlsym(library, "cuptiEnableCallback"));
-  if (!subscribe || !enable) return no_cupti;
-  get_device_id = reinterpret_cast<cupti::GetDeviceId*>(::dlsym(library, "cuptiGetDeviceId"));
-  void* subscriber = nullptr;
-  int status = subscribe(&subscriber, on_callback, nullptr);
-  const auto follow = [&](Call call) {
-    if (status == 0)
-      status = enable(1, subscriber, cupti::Domain::driver, static_cast<std::uint32_t>(call));
-  };
-  for (const Call call : followed_calls) follow(call);
-  for (const Call call : graph_calls) follow(call);
-  return status != 0
-             ? status
-             : enable(1, subscriber, cupti::Domain::resource, cupti::context_destroy_starting);
-}
-
-/// One process can hold only one CUPTI, so a copy that the program has loaded comes first, and the
-/// first that loads is the only one tried.
-int subscribe_to_cupti(const char* paths) {
-  int status = no_cupti;
-  for (const char* name : {"libcupti.so.13", "libcupti.so.12"}) {
-    if (status == no_cupti) status = subscribe_with(name, RTLD_NOLOAD);
-  }
-  while (status == no_cupti && *paths != '\0') {
-    const std::size_t length = std::strcspn(paths, "\n");
-    std::array<char, PATH_MAX> path;
-    std::snprintf(path.data(), path.size(), "%.*s", static_cast<int>(length), paths);
-    status = subscribe_with(path.data(), 0);
-    paths += paths[length] == '\n' ? length + 1 : length;
-  }
-  return status;
-}
-
 }  // namespace
-
-/// CUPTI takes one subscriber, and a profiler that is refused goes on without its CUDA events.
-HIWATER_EXPORT int cuptiSubscribe(void** subscriber, cupti::Callback* callback, void* data) {
-  auto* real = reinterpret_cast<cupti::Subscribe*>(real_function(__func__, "libcupti"));
-  const int status = real ? real(subscriber, callback, data) : cupti::not_initialized;
-  if (status == cupti::multiple_subscribers && holds_cupti) report(trace::Caveat::profiler_refused);
-  return status;
-}
 
 HIWATER_EXPORT int InitializeInjection() {
   const trace::Header* header = settings();
@@ -200,9 +143,9 @@ HIWATER_EXPORT int InitializeInjection() {
     void* start = library ? ::dlsym(library, "InitializeInjection") : nullptr;
     if (start) reinterpret_cast<int (*)()>(start)();
   }
-  const int status = subscribe_to_cupti(header->cupti_paths.data());
+  const int status =
+      subscribe_to_cupti(header->cupti_paths.data(), on_callback, {followed_calls, graph_calls});
   if (status == 0) {
-    holds_cupti = true;
     announce(trace::Api::cuda);
   } else if (status == no_cupti) {
     report_trouble(

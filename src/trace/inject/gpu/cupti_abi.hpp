@@ -153,8 +153,23 @@ struct Map {
   std::uint64_t handle;
 };
 
+constexpr std::uint32_t version_with_multiple_subscribers = 130200;
+
+struct SubscriberParameters {
+  std::size_t size = sizeof(SubscriberParameters);
+  const char* name = nullptr;
+  char* others_name = nullptr;
+  std::size_t others_name_size = 0;
+  std::uint8_t allows_multiple_subscribers = 0;
+  std::array<std::uint8_t, 7> padding{};
+};
+
 using Callback = void(void* data, Domain domain, std::uint32_t id, const void* details);
 using Subscribe = int(void** subscriber, Callback* callback, void* data);
+using SubscribeV2 = int(void** subscriber, Callback* callback, void* data,
+                        SubscriberParameters* parameters);
+using Unsubscribe = int(void* subscriber);
+using GetVersion = int(std::uint32_t* version);
 using GetDeviceId = int(void* context, std::uint32_t* device);
 using EnableCallback = int(std::uint32_t enable, void* subscriber, Domain domain, std::uint32_t id);
 

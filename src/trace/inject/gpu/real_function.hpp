@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "base/loaded_library.hpp"
+#include "trace/inject/core/modules.hpp"
 
 namespace hiwater::inject {
 
@@ -13,7 +14,9 @@ inline void* real_function(const char* name, const char* library_name_part) {
   const char* path = loaded_library(library_name_part);
   // Never closed, so that the address stays good.
   void* library = path ? ::dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-  return library ? ::dlsym(library, name) : nullptr;
+  link_map* module = nullptr;
+  return library && ::dlinfo(library, RTLD_DI_LINKMAP, &module) == 0 ? find_symbol(*module, name)
+                                                                     : nullptr;
 }
 
 }  // namespace hiwater::inject

@@ -9,8 +9,10 @@
 #include <cstdarg>
 #include <cstdio>
 
+#include "phases/phases.hpp"
 #include "trace/inject/core/call_stack.hpp"
 #include "trace/inject/core/memo.hpp"
+#include "trace/inject/core/sandbox.hpp"
 #include "trace/inject/gpu/pool_books.hpp"
 
 namespace hiwater::inject {
@@ -59,9 +61,15 @@ Books* attached_books() {
 
 template <class Work>
 void with_books(Work work) {
+  check_for_a_sandbox();  // Another library's constructor may come before ours.
   const Guard guard;
-  if (!guard) return mark_dropped(EDEADLK);
-  if (Books* books = attached_books()) work(*books);
+  if (guard) {
+    if (Books* books = attached_books()) work(*books);
+  } else if (!Guard::has_stopped()) {
+    mark_dropped(EDEADLK);
+  } else if (trace::Header* header = header_for_a_sandbox()) {
+    header->has_sandboxed_user = true;
+  }
 }
 
 template <class Work>
@@ -89,6 +97,7 @@ PoolBooks& pool_books() { return this_process()->pools; }
 /// Whether this thread is inside `exit`, running the program's exit handlers.
 bool is_exiting() {
   const Guard guard;
+  if (!guard) return false;
   std::array<std::uintptr_t, 128> addresses;
   for (const std::uintptr_t address : std::span(addresses).first(return_addresses(addresses))) {
     // One byte back, since the call that never returns is the last instruction of `exit`.
@@ -99,7 +108,20 @@ bool is_exiting() {
   return false;
 }
 
+[[gnu::constructor]] void at_load() {
+  check_for_a_sandbox();
+  if (Guard::has_stopped()) phases::stop();
+}
+
 }  // namespace
+
+void before_seccomp_filter() {
+  phases::stop();
+  header_for_a_sandbox();
+}
+
+/// This library uses no signal.
+void before_signal_call(long /*number*/, long /*first*/, long /*second*/) {}
 
 void announce(trace::Api api) {
   with_locked_books([&](Books& books) { books.file().header().attached[std::size_t(api)] = true; });

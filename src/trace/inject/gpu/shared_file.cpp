@@ -7,11 +7,16 @@
 #include <cstring>
 
 #include "phases/phases.hpp"
+#include "trace/inject/core/own_stack.hpp"
 
 namespace hiwater::inject {
 namespace {
 
 using namespace trace;
+
+[[gnu::noinline]] void make_marker(int error) {
+  ::mkdir(beside_library(dropped_prefix, error).data(), 0700);
+}
 
 Offset no_room(int error) {
   mark_dropped(error);
@@ -37,7 +42,22 @@ void note_history(StackEntry& stack, std::uint64_t tick, Amount by) {
 
 }  // namespace
 
-void mark_dropped(int error) { ::mkdir(beside_library(dropped_prefix, error).data(), 0700); }
+void mark_dropped(int error) {
+  // The lack of a stack may be the very trouble.
+  if (!on_own_stack([&] { make_marker(error); })) make_marker(error);
+}
+
+Header* header_for_a_sandbox() {
+  static std::atomic<bool> has_tried;
+  static std::atomic<Header*> header;
+  if (!has_tried.exchange(true)) {
+    on_own_stack([] {
+      header =
+          reinterpret_cast<Header*>(OwnFile(beside_library(file_name).data()).map(sizeof(Header)));
+    });
+  }
+  return header;
+}
 
 /// False too if the file has been replaced by a later run's.
 bool SharedFile::is_ours(const OwnFile& file) const {
@@ -48,25 +68,38 @@ bool SharedFile::is_ours(const OwnFile& file) const {
 }
 
 bool SharedFile::attach() {
-  const OwnFile file(beside_library(file_name).data());
-  struct stat status {};
-  char* mapping = file && ::fstat(file.number(), &status) == 0 ? file.map(most_bytes) : nullptr;
-  if (!mapping) {
-    mark_dropped(errno);
-  } else {
-    // The mapping keeps the open file, and so its lock, until exit or exec. A fork gets neither.
-    ::madvise(mapping, most_bytes, MADV_DONTFORK);
-    base_ = mapping;
+  int error = ENOMEM;
+  with_own_file(file_name, 0, O_RDWR, [&](const OwnFile& file) {
+    struct stat status {};
+    if (file && ::fstat(file.number(), &status) == 0) base_ = file.map(most_bytes);
+    error = errno;
     inode_ = status.st_ino;
-    lock();
-    if (const Offset entry = append(sizeof(ProcessEntry)); entry != 0) {
-      at<ProcessEntry>(entry) = {.next_running = header().running_processes,
-                                 .life = take_life_lock(file.number(), entry)};
-      header().running_processes = own_process_ = entry;
-    }
-    unlock();
+  });
+  if (!base_) {
+    mark_dropped(error);
+    return false;
   }
+  ::madvise(base_, most_bytes, MADV_DONTFORK);
+  lock();
+  if (const Offset entry = append(sizeof(ProcessEntry)); entry != 0) {
+    at<ProcessEntry>(entry) = {.next_running = header().running_processes,
+                               .life = lock_for_life(entry)};
+    header().running_processes = own_process_ = entry;
+  }
+  unlock();
   return own_process_ != 0;
+}
+
+/// A mapping keeps the open file, and so its lock, until exit or exec. A fork gets neither.
+Life SharedFile::lock_for_life(Offset entry) const {
+  Life life{::getpid(), false};
+  with_own_file(file_name, 0, O_RDWR, [&](const OwnFile& file) {
+    char* page = is_ours(file) ? file.map(1) : nullptr;
+    if (!page) return;
+    ::madvise(page, 1, MADV_DONTFORK);
+    life = take_life_lock(file.number(), entry);
+  });
+  return life;
 }
 
 void SharedFile::lock() {
@@ -89,9 +122,11 @@ Offset SharedFile::append(std::size_t bytes) {
   if (end > header().reserved) {
     const std::uint64_t wanted = end + growth_bytes;
     if (wanted > most_bytes) return no_room(EFBIG);
-    const OwnFile file(beside_library(file_name).data());
-    if (!is_ours(file)) return no_room(errno);
-    if (const int error = file.claim(start, wanted)) return no_room(error);
+    int error = ENOMEM;
+    with_own_file(file_name, 0, O_RDWR, [&](const OwnFile& file) {
+      error = is_ours(file) ? file.claim(start, wanted) : errno;
+    });
+    if (error != 0) return no_room(error);
     header().reserved = wanted;
   }
   header().used = end;
@@ -100,7 +135,11 @@ Offset SharedFile::append(std::size_t bytes) {
 
 /// The driver frees what an ended process held, so that must not count towards a later peak.
 void SharedFile::retire_ended_processes() {
-  const OwnFile file(beside_library(file_name).data());
+  with_own_file(file_name, 0, O_RDWR,
+                [this](const OwnFile& file) { retire_ended_processes(file); });
+}
+
+void SharedFile::retire_ended_processes(const OwnFile& file) {
   if (!is_ours(file)) return mark_dropped(errno);
   for (Offset* link = &header().running_processes; *link != 0;) {
     auto& process = at<ProcessEntry>(*link);

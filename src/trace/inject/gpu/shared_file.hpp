@@ -35,7 +35,9 @@ class SharedFile {
 
  private:
   bool is_ours(const OwnFile& file) const;
+  trace::Life lock_for_life(trace::Offset entry) const;
   void retire_ended_processes();
+  void retire_ended_processes(const OwnFile& file);
   trace::ProcessEntry& note_devices();
   void change_total(trace::Tier tier, std::int64_t by);
 
@@ -46,5 +48,9 @@ class SharedFile {
 
 /// Voids the verdict, with an errno for its cause.
 void mark_dropped(int error);
+
+/// For a process that has stopped recording, to say that it makes calls. Only the first call makes
+/// system calls, and those are what any GPU runtime makes too. It may be null.
+trace::Header* header_for_a_sandbox();
 
 }  // namespace hiwater::inject

@@ -1,6 +1,7 @@
 #include "trace/inject/host/blocks.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <ctime>
 
 #include "trace/inject/core/memo.hpp"
@@ -27,16 +28,22 @@ void move_count(std::atomic<std::uint8_t>& count, int by) {
 
 }  // namespace
 
-bool Blocks::open() {
+int Blocks::open() {
   timespec now{};
   ::clock_gettime(CLOCK_MONOTONIC, &now);
   file_number_ = mixed(mixed(::getpid(), now.tv_sec << 30U), now.tv_nsec) | 1U;
   file_bytes_ = bytes_for(used_slots_);
-  const OwnFile file(beside_library(trace::blocks_prefix, file_number_).data(),
-                     O_RDWR | O_CREAT | O_EXCL);
-  if (file.claim(0, file_bytes_) != 0) return false;
-  header_ = reinterpret_cast<trace::BlocksHeader*>(file.map(file_bytes_));
-  if (!header_) return false;
+  int error = ENOMEM;
+  trace::Life life{};
+  with_own_file(trace::blocks_prefix, file_number_, O_RDWR | O_CREAT | O_EXCL,
+                [&](const OwnFile& file) {
+                  error = file.claim(0, file_bytes_);
+                  if (error != 0) return;
+                  header_ = reinterpret_cast<trace::BlocksHeader*>(file.map(file_bytes_));
+                  if (!header_) error = errno;
+                  life = trace::take_life_lock(file.number(), 0);
+                });
+  if (error != 0) return error;
   ::madvise(header_, file_bytes_, MADV_DONTFORK);
 
   for (Index* index : {&heap_, &mappings_}) {
@@ -48,11 +55,11 @@ bool Blocks::open() {
   for (std::uint32_t slot = 0; slot < used_slots_; ++slot) {
     if (slots()[slot].address == 0) free_slot(slot);
   }
-  *header_ = {.life = trace::take_life_lock(file.number(), 0),
+  *header_ = {.life = life,
               .last_serial = last_serial_,
               .last_inherited = last_serial_,
               .slots = used_slots_};
-  return true;
+  return 0;
 }
 
 void Blocks::close() {
@@ -67,16 +74,18 @@ void Blocks::close() {
   forget_file();
 }
 
-bool Blocks::make_room(std::size_t slots) {
+int Blocks::make_room(std::size_t slots) {
   const std::size_t wanted = bytes_for(slots);
-  if (wanted <= file_bytes_) return true;
-  const OwnFile file(beside_library(trace::blocks_prefix, file_number_).data());
-  if (file.claim(file_bytes_, wanted) != 0) return false;
+  if (wanted <= file_bytes_) return 0;
+  int error = ENOMEM;
+  with_own_file(trace::blocks_prefix, file_number_, O_RDWR,
+                [&](const OwnFile& file) { error = file.claim(file_bytes_, wanted); });
+  if (error != 0) return error;
   void* moved = ::mremap(header_, file_bytes_, wanted, MREMAP_MAYMOVE);
-  if (moved == MAP_FAILED) return false;
+  if (moved == MAP_FAILED) return errno;
   header_ = static_cast<trace::BlocksHeader*>(moved);
   file_bytes_ = wanted;
-  return true;
+  return 0;
 }
 
 void Blocks::free_slot(std::uint32_t slot) {
@@ -86,18 +95,18 @@ void Blocks::free_slot(std::uint32_t slot) {
   free_slot_ = slot;
 }
 
-bool Blocks::insert(const Block& block) {
+int Blocks::insert(const Block& block) {
   const bool is_on_heap = block.source <= trace::Source::zeroed_heap;
   Index& index = is_on_heap ? heap_ : mappings_;
   // If the address is handed out again, it was freed in some other way.
   if (Known* stale = index.find(block.address)) erase(index, stale);
   if (free_slot_ >= used_slots_) {
-    if (!make_room(used_slots_ + 1)) return false;
+    if (const int error = make_room(used_slots_ + 1)) return error;
     free_slot(used_slots_);
     header_->slots = ++used_slots_;
   }
   const auto slot = static_cast<std::uint32_t>(free_slot_);
-  if (!index.put({block.address, block, slot})) return false;
+  if (!index.put({block.address, block, slot})) return ENOMEM;
   if (is_on_heap) move_count(count_for(block.address), +1);
   if (!is_on_heap) newest_mapping_ = block.address;
   free_slot_ = slots()[slot].size;
@@ -109,7 +118,7 @@ bool Blocks::insert(const Block& block) {
   slots()[slot] = unfinished;
   std::atomic_thread_fence(std::memory_order_release);
   slots()[slot].address = block.address;
-  return true;
+  return 0;
 }
 
 void Blocks::erase(Index& index, Known* known) {
@@ -122,7 +131,7 @@ void Blocks::erase(Index& index, Known* known) {
   index.erase(known);
 }
 
-bool Blocks::add(Block block) {
+int Blocks::add(Block block) {
   block.serial = header_->last_serial = ++last_serial_;
   return insert(block);
 }

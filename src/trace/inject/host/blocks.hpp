@@ -12,7 +12,8 @@ namespace hiwater::inject {
 class Blocks {
  public:
   /// Makes the file, with the blocks that are in the tables: those of the parent, after a fork.
-  bool open();
+  /// Returns an errno, or 0.
+  int open();
   void close();
   bool is_open() const { return header_ != nullptr; }
 
@@ -33,8 +34,8 @@ class Blocks {
   }
   void forget_highest() { highest_ = live_; }
 
-  /// False if there is no room.
-  bool add(trace::Block block);
+  /// Returns an errno, or 0.
+  int add(trace::Block block);
 
   /// On the heap. Null if it is not followed.
   const trace::Block* find(std::uintptr_t address);
@@ -60,9 +61,9 @@ class Blocks {
   }
 
   trace::Block* slots() { return reinterpret_cast<trace::Block*>(header_ + 1); }
-  bool make_room(std::size_t slots);
+  int make_room(std::size_t slots);
   void free_slot(std::uint32_t slot);
-  bool insert(const trace::Block& block);
+  int insert(const trace::Block& block);
   void erase(Index& index, Known* known);
 
   Index heap_;

@@ -14,7 +14,9 @@
 #include "trace/inject/core/frame_tree.hpp"
 #include "trace/inject/core/guard.hpp"
 #include "trace/inject/core/modules.hpp"
-#include "trace/inject/host/spare_stack.hpp"
+#include "trace/inject/core/sandbox.hpp"
+#include "trace/inject/host/signal_stack.hpp"
+#include "trace/inject/host/thread_timers.hpp"
 
 #ifdef __x86_64__
 // The way back from a handler. Unwinders know it by these very instructions, and by its having no
@@ -35,8 +37,11 @@ constexpr std::int64_t first_period = 10 * millisecond;
 constexpr std::int64_t last_period = 40 * millisecond;
 constexpr std::int64_t samples_before_slowing = 400;
 
-/// The kernel puts a signal's frame, of up to 12 KiB, on the thread's own stack.
-constexpr std::size_t least_stack_bytes = 64U << 10U;
+/// The kernel's next tick, so that a brief thread has a sample too.
+constexpr std::int64_t first_wait_of_a_thread = millisecond / 4;
+/// A child may reset every handler on its way to an exec, and would then die of the signal. One
+/// that has worked for this long is no such child.
+constexpr std::int64_t first_wait_of_a_fork = 20 * millisecond;
 
 using Handler = void(int, siginfo_t*, void*);
 
@@ -50,7 +55,7 @@ struct KernelAction {
 
 struct SampledThread {
   pid_t id;  // 0 while it has no timer.
-  int timer;
+  timers::Slot timer;
   std::int64_t period;
   std::int64_t charged;
   trace::Offset last_stack;
@@ -58,7 +63,9 @@ struct SampledThread {
 
 trace::Control* sampling_control = nullptr;
 pthread_key_t ending_key;
+KernelAction cancelling_action{};
 std::atomic<Handler*> cancelling_handler = nullptr;
+std::atomic<int> pauses = 0;  // While there is one, the signal may not be ours to handle.
 constinit thread_local SampledThread sampled{};
 
 std::int64_t take_uncharged() {
@@ -68,9 +75,21 @@ std::int64_t take_uncharged() {
 
 void set_period(std::int64_t period, std::int64_t first_wait) {
   sampled.period = period;
-  const itimerspec schedule{{0, period}, {0, first_wait}};
-  ::syscall(SYS_timer_settime, sampled.timer, 0, &schedule, nullptr);
+  timers::arm(sampled.timer, period, first_wait);
+  if (pauses > 0) timers::arm(sampled.timer, 0, 0);
 }
+
+void stop_timer() {
+  if (std::exchange(sampled.id, 0) != 0) timers::remove(sampled.timer);
+}
+
+void stop_for_its_signal_stack() {
+  stop_timer();
+  sampling_control->has_unsafe_signal_stack = true;
+}
+
+/// A child of `vfork` or `clone` has its parent's variables.
+bool is_sampled_thread() { return timers::has_table() && sampled.id == ::syscall(SYS_gettid); }
 
 /// From a half to one and a half periods. Even waits can keep step with a program's loop, and so
 /// meet the same lines again and again.
@@ -79,13 +98,16 @@ std::int64_t uneven_wait(std::int64_t period) {
   return period / 2 + std::int64_t(scrambled) % period;
 }
 
-void take_a_sample(void* context) {
+void take_a_sample(const ucontext_t& context) {
   const Guard guard;
+  if (Guard::has_stopped()) return;
   if (!guard) {
     sampling_control->own_cpu_nanoseconds += take_uncharged();
     return;
   }
-  sampled.last_stack = capture_interrupted_stack(*static_cast<const ucontext_t*>(context));
+  // The program has changed its alternate stack by a system call that we did not see.
+  if (!has_room_for_samples(context.uc_stack)) return stop_for_its_signal_stack();
+  sampled.last_stack = capture_interrupted_stack(context);
   charge_cpu_time(sampled.last_stack, take_uncharged());
   if (sampling_control->samples_every_tick) return;
   const bool slows =
@@ -96,7 +118,7 @@ void take_a_sample(void* context) {
 
 void on_signal(int signal, siginfo_t* details, void* context) {
   if (details->si_code == SI_TIMER) {
-    if (sampled.id != 0) call_on_a_spare_stack(take_a_sample, context);
+    if (sampled.id != 0) take_a_sample(*static_cast<const ucontext_t*>(context));
   } else if (Handler* handler = cancelling_handler) {
     // It may never return.
     ::syscall(SYS_rt_sigprocmask, SIG_SETMASK, &static_cast<ucontext_t*>(context)->uc_sigmask,
@@ -109,8 +131,11 @@ bool install_handler() {
   KernelAction before{};
   if (::syscall(SYS_rt_sigaction, sampling_signal, nullptr, &before, 8) != 0) return false;
   if (before.handler == on_signal) return true;
-  if ((before.flags & SA_SIGINFO) != 0) cancelling_handler = before.handler;
-  KernelAction ours{on_signal, SA_SIGINFO | SA_RESTART | (before.flags & SA_ONSTACK)};
+  if ((before.flags & SA_SIGINFO) != 0) {
+    cancelling_action = before;
+    cancelling_handler = before.handler;
+  }
+  KernelAction ours{on_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK};
   ours.mask = UINT64_MAX;  // A SIGPROF of the same tick must find the program, and not us.
 #ifdef __x86_64__
   constexpr unsigned long has_restorer = 0x04000000;
@@ -120,25 +145,39 @@ bool install_handler() {
   return ::syscall(SYS_rt_sigaction, sampling_signal, &ours, nullptr, 8) == 0;
 }
 
-/// The first sample comes at the kernel's next tick, so that a brief thread has one too.
-void start_timer() {
-  const Guard guard;
-  const auto id = static_cast<pid_t>(::syscall(SYS_gettid));
-  sigevent event{};
-  event.sigev_notify = SIGEV_THREAD_ID;
-  event.sigev_signo = sampling_signal;
-  event._sigev_un._tid = id;
+std::int64_t usual_period() {
+  return sampling_control->samples_every_tick ? millisecond : first_period;
+}
+
+/// The caller holds a `Guard`.
+void start_timer(std::int64_t first_wait) {
   sampled = {};
-  if (::syscall(SYS_timer_create, sampling_control->cpu_clock, &event, &sampled.timer) != 0) return;
+  const auto timer = timers::create(*sampling_control, sampling_signal);
+  if (!timer) {
+    sampling_control->has_thread_without_timer = true;
+    return;
+  }
+  sampled = {static_cast<pid_t>(::syscall(SYS_gettid)), *timer};
+  if (!provide_signal_stack()) return stop_for_its_signal_stack();
   take_uncharged();
-  sampled.id = id;
   ::pthread_setspecific(ending_key, &sampled);
-  set_period(sampling_control->samples_every_tick ? millisecond : first_period, millisecond / 4);
+  set_period(usual_period(), first_wait);
 }
 
 void on_thread_end(void* /*key's value*/) {
   charge_the_last_moments();
-  if (std::exchange(sampled.id, 0) != 0) ::syscall(SYS_timer_delete, sampled.timer);
+  if (const Guard guard; guard && timers::has_table()) {
+    stop_timer();
+    take_back_signal_stack();
+  }
+}
+
+void before_new_signal_stack(const stack_t* stack) {
+  const Guard guard;
+  if (!guard || !stack || !is_sampled_thread() || has_room_for_samples(*stack)) return;
+  // Runtimes disable theirs as a thread ends, which is not worth a warning.
+  if ((stack->ss_flags & SS_DISABLE) != 0) return stop_timer();
+  stop_for_its_signal_stack();
 }
 
 using Routine = void* (*)(void*);
@@ -149,7 +188,7 @@ struct ThreadStart {
   void* argument;
 };
 
-std::array<ThreadStart, 1024> thread_starts;
+constinit std::array<ThreadStart, 1024> thread_starts{};
 
 /// Null if too many threads are starting at once.
 ThreadStart* take_place(Routine routine, void* argument) {
@@ -165,28 +204,47 @@ void* sampled_thread(void* place) {
   ThreadStart& start = *static_cast<ThreadStart*>(place);
   void* argument = start.argument;
   const Routine routine = start.routine.exchange(nullptr);
-  start_timer();
+  if (const Guard guard; guard && timers::has_table()) start_timer(first_wait_of_a_thread);
   return routine(argument);
 }
 
 }  // namespace
 
 void start_sampling_cpu_time(trace::Control& control) {
-  if (control.cpu_clock == 0 || ::pthread_key_create(&ending_key, on_thread_end) != 0 ||
-      !install_handler())
+  // A debugger or a tracer is told of every signal, and may take one for a fault.
+  if (control.cpu_clock == 0 || is_being_traced() || !timers::open_table() ||
+      ::pthread_key_create(&ending_key, on_thread_end) != 0 || !install_handler())
     return;
   sampling_control = &control;
-  start_timer();
+  start_timer(first_wait_of_a_thread);
   ::pthread_atfork(nullptr, nullptr, [] {
-    free_spare_stacks();
-    start_timer();
+    sampled = {};
+    if (const Guard guard; guard && pauses == 0 && timers::open_table())
+      start_timer(first_wait_of_a_fork);
   });
 }
 
+void stop_sampling_cpu_time() {
+  if (!timers::has_table()) return;
+  ++pauses;  // It never ends.
+  timers::remove_all();
+  if (cancelling_handler)
+    ::syscall(SYS_rt_sigaction, sampling_signal, &cancelling_action, nullptr, 8);
+}
+
 void charge_the_last_moments() {
-  // A vfork child has its parent's variables.
-  if (const Guard guard; guard && sampled.id == ::syscall(SYS_gettid))
+  if (const Guard guard; guard && is_sampled_thread())
     charge_cpu_time(sampled.last_stack, take_uncharged());
+}
+
+void before_signal_call(long number, long first, long second) {
+  // A child of `clone` may have no thread-local storage, which a `Guard` needs.
+  if (Guard::has_stopped() || !timers::has_table()) return;
+  if (number == SYS_sigaltstack) {
+    before_new_signal_stack(reinterpret_cast<const stack_t*>(first));
+  } else if (const Guard guard; guard && int(first) == sampling_signal && second != 0) {
+    stop_sampling_cpu_time();
+  }
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -194,23 +252,34 @@ HIWATER_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attri
                                   void* (*routine)(void*), void* argument) noexcept {
   static constinit Next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> next(
       "pthread_create");
-  std::size_t stack_bytes = least_stack_bytes;
-  if (attributes) ::pthread_attr_getstacksize(attributes, &stack_bytes);
-  ThreadStart* start = sampling_control && stack_bytes >= least_stack_bytes
-                           ? take_place(routine, argument)
-                           : nullptr;
+  const bool is_sampling = sampling_control && !Guard::has_stopped();
+  ThreadStart* start = is_sampling ? take_place(routine, argument) : nullptr;
   if (!start) return next(thread, attributes, routine, argument);
   const int error = next(thread, attributes, sampled_thread, start);
   if (error != 0) start->routine = nullptr;
   return error;
 }
 
-/// From release 2.34, glibc installs its handler at the first call.
+/// From release 2.34, glibc installs its handler at the first call. That one would run on the
+/// thread's present stack, so no timer may fire until ours is back.
 HIWATER_EXPORT int pthread_cancel(pthread_t thread) {
   static constinit Next<int(pthread_t)> next("pthread_cancel");
+  bool has_paused = false;
+  if (const Guard guard; guard && !cancelling_handler && timers::has_table()) {
+    has_paused = true;
+    ++pauses;
+    timers::arm_all(0);
+  }
   const int error = next(thread);
-  if (sampling_control) install_handler();
+  if (const Guard guard; guard && has_paused && install_handler() && --pauses == 0)
+    timers::arm_all(usual_period());
   return error;
+}
+
+HIWATER_EXPORT int sigaltstack(const stack_t* stack, stack_t* old) noexcept {
+  static constinit Next<int(const stack_t*, stack_t*)> next("sigaltstack");
+  before_signal_call(SYS_sigaltstack, reinterpret_cast<long>(stack), 0);
+  return next(stack, old);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 

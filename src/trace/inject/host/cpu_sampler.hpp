@@ -9,6 +9,9 @@ namespace hiwater::inject {
 /// For this thread, and for all threads and forks that come later.
 void start_sampling_cpu_time(trace::Control& control);
 
+/// Deletes the timers of all threads.
+void stop_sampling_cpu_time();
+
 /// Charges what this thread has used since its last sample to that sample's stack.
 void charge_the_last_moments();
 

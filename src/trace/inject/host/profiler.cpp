@@ -11,6 +11,7 @@
 #include "trace/inject/core/guard.hpp"
 #include "trace/inject/core/modules.hpp"
 #include "trace/inject/core/own_file.hpp"
+#include "trace/inject/core/sandbox.hpp"
 #include "trace/inject/host/blocks.hpp"
 #include "trace/inject/host/cpu_sampler.hpp"
 
@@ -18,15 +19,18 @@ namespace hiwater::inject {
 namespace {
 
 std::int64_t resident_bytes() {
-  // The first shows nothing once the main thread has ended.
-  for (const char* path : {"/proc/self/statm", "/proc/thread-self/statm"}) {
-    std::array<char, 64> text{};
-    if (::read(OwnFile(path, O_RDONLY).number(), text.data(), text.size() - 1) <= 0) continue;
-    const char* second_field = std::strchr(text.data(), ' ');
-    const std::int64_t pages = second_field ? std::strtoll(second_field, nullptr, 10) : 0;
-    if (pages > 0) return pages * ::getpagesize();
-  }
-  return 0;
+  std::int64_t pages = 0;
+  with_own_descriptors([&] {
+    // The first shows nothing once the main thread has ended.
+    for (const char* path : {"/proc/self/statm", "/proc/thread-self/statm"}) {
+      std::array<char, 64> text{};
+      if (::read(OwnFile(path, O_RDONLY).number(), text.data(), text.size() - 1) <= 0) continue;
+      const char* second_field = std::strchr(text.data(), ' ');
+      pages = second_field ? std::strtoll(second_field, nullptr, 10) : 0;
+      if (pages > 0) return;
+    }
+  });
+  return pages * ::getpagesize();
 }
 
 /// That of this process. It is made before any constructor runs, and never destroyed.
@@ -35,8 +39,11 @@ class Profiler {
   /// Libraries allocate before our constructor has run, so whoever comes first does this.
   void start_once() {
     if (has_started_.load(std::memory_order_relaxed) || has_started_.exchange(true)) return;
-    control_ = reinterpret_cast<trace::Control*>(
-        OwnFile(beside_library(trace::control_file).data()).map(sizeof *control_));
+    check_for_a_sandbox();
+    if (Guard::has_stopped()) return;
+    with_own_file(trace::control_file, 0, O_RDWR, [this](const OwnFile& file) {
+      control_ = reinterpret_cast<trace::Control*>(file.map(sizeof *control_));
+    });
     void* page = ::mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (!control_ || !frame_tree() || page == MAP_FAILED) return;
     is_wiped_in_forks_ = ::madvise(page, 1, MADV_WIPEONFORK) == 0;
@@ -45,9 +52,10 @@ class Profiler {
   }
 
   void resume() {
-    if (blocks_.is_open() || !is_on_) return;
+    // Nobody would remove the files of a hiwater that was killed.
+    if (blocks_.is_open() || !is_on_ || control_->bell.has_listener_died()) return;
     pid_ = ::getpid();
-    *is_on_ = blocks_.open();
+    *is_on_ = blocks_.open() == 0;
   }
 
   void pause() {
@@ -55,6 +63,11 @@ class Profiler {
       *is_on_ = false;
       blocks.close();
     });
+  }
+
+  void leave_to_its_sandbox() {
+    if (control_) control_->has_sandboxed_process = true;
+    pause();
   }
 
   /// No lock is held across a fork, since allocators take theirs in handlers of their own.
@@ -74,6 +87,9 @@ class Profiler {
   }
   trace::Control& control() const { return *control_; }
 
+  /// False in a child that shares our memory, as one of `vfork` does.
+  bool is_of_this_process() const { return is_on() && ::getpid() == pid_; }
+
   template <class Work>
   void with_blocks(Work work) {
     if (!is_on() || !lock()) return;
@@ -85,7 +101,7 @@ class Profiler {
     if (!is_on()) return;
     block.stack = capture_stack();
     with_blocks([&](Blocks& blocks) {
-      if (!blocks.add(block)) control_->has_dropped_blocks = true;
+      if (const int error = blocks.add(block)) control_->dropped_blocks_errno = error;
     });
   }
 
@@ -100,7 +116,7 @@ class Profiler {
       is_falling = now - checked_at_ > millisecond;
     });
     if (is_falling) {
-      if (growth() > control_->headroom) ask_for_a_look();
+      if (has_outgrown_headroom()) ask_for_a_look();
       // Only now may other threads rely on this check. Until then they make their own, since this
       // one can lose its core at any point.
       with_blocks([&](Blocks& blocks) {
@@ -112,13 +128,12 @@ class Profiler {
   }
 
   void before_exit() {
-    if (!is_on() || ::getpid() != pid_) return;  // A vfork child's memory is its parent's.
     // A fork's copies do not show in its size.
     rusage usage{};
     const bool may_have_copied = is_fork_ && ::getrusage(RUSAGE_SELF, &usage) == 0 &&
                                  usage.ru_minflt * ::getpagesize() > control_->headroom;
     if (may_have_copied) ++control_->forks_leaving;
-    if (may_have_copied || growth() > control_->headroom) {
+    if (may_have_copied || has_outgrown_headroom()) {
       ask_for_a_look();
       await_looks();
     }
@@ -152,19 +167,24 @@ class Profiler {
       if (::pthread_mutex_timedlock(&mutex_, &deadline) == 0) return true;
     }
     *is_on_ = false;
-    control_->has_dropped_blocks = true;
+    control_->dropped_blocks_errno = EDEADLK;
     return false;
   }
 
-  std::int64_t growth() {
+  bool has_outgrown_headroom() {
     std::int64_t seen = INT64_MAX;
     with_blocks([&](Blocks& blocks) { seen = blocks.header().resident_seen; });
-    return resident_bytes() - seen;
+    const std::int64_t headroom = control_->headroom;
+    // The kernel's peak needs no descriptor, and mostly settles it.
+    rusage usage{};
+    if (::getrusage(RUSAGE_THREAD, &usage) == 0 && usage.ru_maxrss > 0 &&
+        usage.ru_maxrss * 1024 - seen <= headroom)
+      return false;
+    return resident_bytes() - seen > headroom;
   }
 
-  /// If hiwater is stopped or gone, one wait ends in vain, and there is no other until it answers.
   bool is_anyone_listening() const {
-    return control_->headroom != INT64_MAX && control_->bell.has_answered(given_up_);
+    return control_->headroom != INT64_MAX && control_->bell.is_worth_waiting_for();
   }
 
   void ask_for_a_look() {
@@ -176,7 +196,7 @@ class Profiler {
     if (!is_on()) return;
     const std::uint32_t ticket = control_->bell.asked;
     if (control_->bell.has_answered(ticket) || !is_anyone_listening()) return;
-    if (!control_->bell.await_answer(ticket, 2000 * millisecond)) given_up_ = ticket;
+    control_->bell.await_answer(ticket, 2000 * millisecond);
   }
 
   std::atomic<bool> has_started_ = false;
@@ -186,7 +206,6 @@ class Profiler {
   trace::Control* control_ = nullptr;
   pid_t pid_ = 0;
   bool is_fork_ = false;
-  std::atomic<std::uint32_t> given_up_ = 0;
 
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;  // Guards what follows.
   Blocks blocks_;
@@ -232,11 +251,11 @@ void forget(void* address, std::uint64_t serial) {
 
 [[gnu::constructor]] void at_load() {
   const HostGuard guard;
-  if (has_sanitizer()) return;
+  if (has_memory_checker()) return;
   profiler.start_once();
   ::pthread_atfork(nullptr, nullptr, [] {
     const HostGuard in_child;
-    profiler.after_fork();
+    if (!Guard::has_stopped()) profiler.after_fork();
   });
   if (profiler.is_on()) start_sampling_cpu_time(profiler.control());
   // jemalloc and tcmalloc have an `operator new` of their own.
@@ -266,7 +285,8 @@ void* consider(void* block, std::size_t bytes, trace::Source source) {
 }
 
 bool small_requests_can_fail() {
-  if (has_sanitizer()) return false;
+  const HostGuard guard;
+  if (has_memory_checker() || Guard::has_stopped()) return false;
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     if (rlimit limit{}; ::getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
       return true;
@@ -315,8 +335,15 @@ void discarding(std::size_t bytes) {
 }
 
 void exiting() {
-  if (!has_sanitizer()) charge_the_last_moments();
+  // Before any thread-local storage is touched: the child of a `clone` may have none.
+  if (Guard::has_stopped() || !profiler.is_of_this_process()) return;
+  charge_the_last_moments();
   if (const HostGuard guard; guard) profiler.before_exit();
+}
+
+void before_seccomp_filter() {
+  stop_sampling_cpu_time();
+  profiler.leave_to_its_sandbox();
 }
 
 // For a process that loads this library itself. See trace/host/attachment.hpp.

@@ -9,10 +9,11 @@
 
 namespace hiwater::inject {
 
-/// A sanitizer stands in for the libc that we would call, and is not always ready for that. Most of
-/// such a process's memory is the sanitizer's anyway, so it is not entered.
+/// A sanitizer stands in for the libc that we would call, and is not always ready for that.
+/// Valgrind would report our probes of memory as the program's errors. Most of such a process's
+/// memory is the checker's anyway, so it is not instrumented.
 struct HostGuard : Guard {
-  HostGuard() : Guard(!has_sanitizer()) {}
+  HostGuard() : Guard(!has_memory_checker()) {}
 };
 
 inline constinit thread_local Sampler sampler;

@@ -19,7 +19,8 @@ void run_the_script(const char* package) {
   const auto run =
       reinterpret_cast<int (*)(const char*, void*)>(any_definition("PyRun_SimpleStringFlags"));
   const Path path = beside_library(trace::pools_script);
-  if (!has_gil || !run || has_gil() == 0 || !OwnFile(path.data(), O_RDONLY)) return;
+  if (Guard::has_stopped() || !has_gil || !run || has_gil() == 0 || !OwnFile(path.data(), O_RDONLY))
+    return;
   std::array<char, 2 * sizeof path + 1> digits{};
   for (std::size_t at = 0; path[at] != '\0'; ++at)
     std::snprintf(&digits[2 * at], 3, "%02x", static_cast<unsigned char>(path[at]));

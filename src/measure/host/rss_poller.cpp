@@ -1,0 +1,96 @@
+#include "measure/host/rss_poller.hpp"
+
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/clock.hpp"
+#include "base/nanoseconds.hpp"
+
+namespace hiwater {
+namespace {
+
+/// A thread faults in about a mebibyte in that time.
+constexpr double poll_interval_seconds = 0.0005;
+constexpr double most_share_of_a_core = 0.1;
+
+const Bytes bytes_a_page = ::sysconf(_SC_PAGESIZE);
+
+/// From Linux 6.12, a thread with a short time slice preempts a busy one as soon as it wakes.
+void ask_for_prompt_wakeups() {
+  struct {  // The kernel's sched_attr, which glibc lacks.
+    std::uint32_t size;
+    std::uint32_t policy;
+    std::uint64_t flags;
+    std::int32_t nice;
+    std::uint32_t priority;
+    std::uint64_t runtime;
+    std::array<std::uint64_t, 2> deadline_and_period;
+  } attributes{};
+  if (::syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
+  attributes.runtime = millisecond / 10;
+  ::syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+}  // namespace
+
+Bytes RssBounds::possible_spike(Bytes resident, std::int64_t faults) {
+  const Bytes before = std::exchange(resident_, resident);
+  const std::int64_t new_faults = faults - std::exchange(faults_, faults);
+  if (before < 0 || new_faults <= 0) return 0;
+  // If it has shrunk, it may first have gone on growing as it did.
+  const Bytes each = resident < before ? std::max(bytes_a_fault_, bytes_a_page) : bytes_a_page;
+  bytes_a_fault_ = (resident - before) / new_faults;
+  const Bytes most = before + new_faults * each;
+  return most > std::max(before, resident) + 4 * mib ? most : 0;
+}
+
+RssPoller::RssPoller(std::function<void(const Poll&)> on_poll)
+    : on_poll_(std::move(on_poll)), ticker_([this](bool) { return tick(); }) {}
+
+void RssPoller::follow(const std::set<pid_t>& pids) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(followed_, [&](const auto& entry) { return !pids.contains(entry.first); });
+  if (followed_.size() == pids.size()) return;
+  for (const pid_t pid : pids) {
+    if (!followed_.contains(pid)) followed_.emplace(pid, Followed{Process(pid)});
+  }
+  poll_all();
+  ticker_.wake_in(poll_interval_seconds);
+}
+
+void RssPoller::poll_now() {
+  const std::lock_guard lock(mutex_);
+  poll_all();
+}
+
+double RssPoller::cpu_seconds() {
+  const std::lock_guard lock(mutex_);
+  return cpu_seconds_;
+}
+
+void RssPoller::poll_all() {
+  for (auto& [pid, followed] : followed_) {
+    const std::int64_t began = nanoseconds();
+    const std::optional<ProcessState> state = followed.process.state();
+    const Bytes resident = state ? state->rough_resident_pages * bytes_a_page : 0;
+    if (resident > 0)
+      on_poll_({pid, began, resident, followed.bounds.possible_spike(resident, state->faults)});
+  }
+}
+
+double RssPoller::tick() {
+  const std::lock_guard lock(mutex_);
+  if (cpu_seconds_ == 0) ask_for_prompt_wakeups();
+  const double before = thread_cpu_seconds();
+  poll_all();
+  cpu_seconds_ = thread_cpu_seconds();
+  if (followed_.empty()) return Ticker::forever;
+  // By the usual cost of a poll, since one that was slow by chance must not blind the next.
+  const double cost = std::min(cpu_seconds_ - before, 50e-6 * double(followed_.size()));
+  return std::max(poll_interval_seconds, cost / most_share_of_a_core);
+}
+
+}  // namespace hiwater

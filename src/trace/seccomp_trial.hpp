@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace hiwater {
+
+/// If this process runs under seccomp filters, and a child survives every system call that the
+/// injected libraries make: the name of the file that tells them so. See seccomp_filters.hpp.
+std::optional<std::string> file_for_harmless_filters();
+
+}  // namespace hiwater
