@@ -10,6 +10,7 @@
 #include "ops/history.hpp"
 #include "ops/load.hpp"
 #include "ops/new_record.hpp"
+#include "ops/output_file.hpp"
 #include "ops/save.hpp"
 #include "record/record_json.hpp"
 #include "record/remote.hpp"
@@ -90,6 +91,10 @@ void write_whole(const std::string& path, const std::string& text, const std::st
   write_file(path, text, drafts);
 }
 
+void write_page(const std::string& path, const std::string& html) {
+  write_output(path, OutputKind::page, html);
+}
+
 Object with_asv_lock(const std::string& folder, const std::function<Object()>& work) {
   const AsvLock lock(folder);
   return work();
@@ -113,6 +118,7 @@ void bind_records(PyObject* module) {
       module, "export_to_asv", {"line", "folder", "project", "repository", "branch", "context"});
   add_function<public_url>(module, "without_credentials", {"url"});
   add_function<write_whole>(module, "write_file", {"path", "text", "drafts"});
+  add_function<write_page>(module, "write_page", {"path", "html"});
   add_function<with_asv_lock, Gil::released>(module, "with_asv_lock", {"folder", "work"});
 }
 

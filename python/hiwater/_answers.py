@@ -88,7 +88,7 @@ class Report(Changes):
         target = path_text(path)
         if _core.is_a_history(target, self._db) or os.path.realpath(target) in self._inputs:
             raise _core.Error(f"{target}: that file holds the results; choose another for the page")
-        _core.write_file(target, self.html, "")
+        _core.write_page(target, self.html)
 
     def _repr_html_(self) -> str:
         # In a frame, since the page has styles and scripts of its own.

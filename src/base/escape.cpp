@@ -6,6 +6,7 @@
 #include <cctype>
 #include <utility>
 
+#include "base/secrets/redaction.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 
@@ -30,6 +31,11 @@ std::string shell_word(const std::string& word) {
 }  // namespace
 
 std::string printable(std::string_view text) {
+  return needs_redaction(text) ? without_control_characters(redacted(text))
+                               : without_control_characters(text);
+}
+
+std::string without_control_characters(std::string_view text) {
   std::string out;
   while (!text.empty()) {
     const Character next = take_character(text);
@@ -107,29 +113,9 @@ std::optional<std::vector<std::string>> plain_words_of(std::string_view command)
   return quote == 0 ? std::optional(found) : std::nullopt;
 }
 
-std::string without_passwords(std::string text) {
-  constexpr std::string_view word_ends = " \t\n'\"";
-  const auto hide_values = [&](std::string_view key, std::size_t from, std::string_view ends) {
-    while ((from = text.find(key, from)) != std::string::npos) {
-      from += key.size();
-      text.replace(from, text.find_first_of(ends, from + 1) - from, "***");
-    }
-  };
-  hide_values("PGPASSWORD=", 0, " \t\n");
-  for (const std::string_view scheme : {"postgresql://", "postgres://"}) {
-    for (std::size_t at = 0; (at = text.find(scheme, at)) != std::string::npos;) {
-      hide_values("password=", at += scheme.size(), "& \t\n'\"");
-      // The last @, since people paste passwords with @ and / in them unescaped.
-      const std::size_t host = text.rfind('@', text.find_first_of(word_ends, at));
-      const std::size_t colon = text.find(':', at);
-      if (host != std::string::npos && colon < host)
-        text.replace(colon + 1, host - colon - 1, "***");
-    }
-  }
-  return text;
-}
-
 void append_json_string(std::string& out, std::string_view text) {
+  const std::string masked = needs_redaction(text) ? redacted(text) : std::string();
+  if (!masked.empty()) text = masked;
   out += '"';
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
   if (std::all_of(text.begin(), text.end(), is_plain)) out += std::exchange(text, {});

@@ -10,6 +10,9 @@
 namespace hiwater {
 
 /// Valid UTF-8 that cannot move a terminal's cursor or reorder a line: such bytes become `\xNN`.
+std::string without_control_characters(std::string_view text);
+
+/// The same, with its secrets masked. All text that people read goes through here.
 std::string printable(std::string_view text);
 
 /// A command line that a POSIX shell reads back to `arguments`.
@@ -24,10 +27,7 @@ std::string markdown_text(std::string_view text);
 /// The words of a command line, or nothing if it takes a shell to make sense of it.
 std::optional<std::vector<std::string>> plain_words_of(std::string_view command);
 
-/// With *** for the password of any PostgreSQL address in it.
-std::string without_passwords(std::string text);
-
-/// Appends a JSON string. Bytes that are not UTF-8 become U+FFFD.
+/// Appends a JSON string, with its secrets masked. Bytes that are not UTF-8 become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);
 
 }  // namespace hiwater

@@ -29,7 +29,7 @@ std::optional<double> date_in(const Arguments& arguments) {
 }  // namespace
 
 std::vector<Option> file_input_options() {
-  return {its_commit, its_branch, its_machine, its_date, its_name, its_columns, json_option};
+  return {its_commit, its_branch, its_machine, its_date, its_name, its_columns};
 }
 
 LoadOptions load_options_in(const Arguments& arguments) {

@@ -9,6 +9,6 @@ constexpr QuantityOption tolerance_option{{"tolerance", "SIZE", "a leak up to th
                                           unit::bytes};
 constexpr TextOption state_option{{"state", "FILE",
                                    "where the start is kept; .hiwater/leaks-start.json by default",
-                                   0, FileUse::written}};
+                                   0, output_file(OutputKind::leak_state)}};
 
 }  // namespace hiwater

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/secrets/redaction.hpp"
 #include "base/ticker.hpp"
 #include "cli/ample_stack.hpp"
 #include "cli/args/file_guard.hpp"
@@ -89,6 +90,7 @@ int dispatch(std::vector<std::string> words) {
     use_vocabulary(command_line_vocabulary);
     occupy_closed_streams();
     survive_file_size_limit();
+    remember_secrets_in(words);
     status = dispatch(std::move(words));
   } catch (const Error& error) {
     tell(error);

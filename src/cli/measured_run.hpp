@@ -16,7 +16,7 @@ constexpr DurationOption timeout_option{
     {"timeout", "DURATION", "end the whole process tree after this long, and exit 124"}};
 constexpr ListOption suppressions_option{
     {"suppressions", "FILE", "patterns for memory that is held on purpose; may be repeated", 0,
-     FileUse::read}};
+     input_file}};
 
 /// From the operands and the options above.
 RunOptions run_options_in(const Arguments& arguments);

@@ -23,8 +23,8 @@ constexpr Switch trace_option{
     {"trace", nullptr, "follow device allocations too, for gpu_allocated and gpu_leaked"}};
 constexpr TextOption job_option{
     {"job", "DIR", "be one rank of a job, and leave a file there for `hiwater show`"}};
-constexpr TextOption timeline_option{
-    {"timeline", "FILE", "write every sample as CSV, as it comes", 0, FileUse::written}};
+constexpr TextOption timeline_option{{"timeline", "FILE", "write every sample as CSV, as it comes",
+                                      0, output_file(OutputKind::samples)}};
 
 bool can_stop_a_run(const Limit& limit) {
   return limit.metric == metric::time || limit.metric == metric::host_peak ||
@@ -36,9 +36,9 @@ bool can_stop_a_run(const Limit& limit) {
 
 std::vector<Option> options_of_run() {
   using namespace run_option;
-  return {name_option,  param_option,        runs_option,     warmup_option, timeout_option,
-          limit_option, stop_option,         interval_option, gpu_option,    quiet_option,
-          trace_option, suppressions_option, json_option,     save_option,   db_option,
+  return {name_option,  param_option,        runs_option,        warmup_option, timeout_option,
+          limit_option, stop_option,         interval_option,    gpu_option,    quiet_option,
+          trace_option, suppressions_option, record_json_option, save_option,   db_option,
           job_option,   timeline_option,     perfetto_option};
 }
 

@@ -8,7 +8,7 @@ namespace hiwater {
 
 constexpr TextOption perfetto_option{{"perfetto", "FILE",
                                       "write the phases and the memory over time for Perfetto", 0,
-                                      FileUse::written}};
+                                      output_file(OutputKind::trace_events)}};
 
 std::vector<Option> options_of_run();
 

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "base/write_file.hpp"
 #include "cli/command.hpp"
 #include "report/data/verdicts.hpp"
 #include "report/html/page.hpp"
@@ -14,14 +13,10 @@ namespace hiwater {
 
 VerdictOutput::VerdictOutput(const Arguments& arguments, std::optional<std::string> page)
     : arguments_(arguments), page_(std::move(page)) {
-  if (page_) require_writable(*page_);
+  if (page_) require_replaceable(*page_, OutputKind::page);
   if (arguments.has(json_option) && arguments.get(json_option) == arguments.get(markdown_option))
     throw Error("--json and --markdown would write to the same place",
                 "give one a file of its own");
-
-  for (const TextOption& option : {json_option, markdown_option}) {
-    if (const auto path = arguments.get(option)) require_writable(*path);
-  }
 }
 
 void VerdictOutput::send(const Briefing& briefing, const std::string& json) const {
@@ -29,9 +24,10 @@ void VerdictOutput::send(const Briefing& briefing, const std::string& json) cons
   answer(arguments_,
          markdown == "-" || page_ == "-" ? "" : summary_of(briefing, Terminal::of(STDOUT_FILENO)),
          json);
-  if (markdown) write_file(*markdown, as_markdown(briefing));
+  if (markdown) write_output(*markdown, OutputKind::markdown, as_markdown(briefing));
   if (page_)
-    write_file(*page_, html_report({briefing.headline.text, "", {}, {}, {}, {}, &briefing}));
+    write_output(*page_, OutputKind::page,
+                 html_report({briefing.headline.text, "", {}, {}, {}, {}, &briefing}));
 }
 
 int VerdictOutput::send(const Comparison& comparison, const char* next_step) const {

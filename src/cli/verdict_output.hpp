@@ -21,10 +21,11 @@ constexpr Switch strict_option{
     {"strict", nullptr, "exit 3 if anything is unsure, has failed or has vanished"}};
 constexpr TextOption markdown_option{{"markdown", "[FILE]",
                                       "write the answer for a pull request or a job summary", 0,
-                                      FileUse::written}};
+                                      output_file(OutputKind::markdown)}};
 
-constexpr TextOption page_option{
-    {"output", "FILE", "write a page, with a flame graph of what changed", 'o', FileUse::written}};
+constexpr TextOption page_option{{"output", "FILE",
+                                  "write a page, with a flame graph of what changed", 'o',
+                                  output_file(OutputKind::page)}};
 
 constexpr const char* from_history_to_lines =
     "`hiwater versus --revisions BASE 'COMMAND'` names the lines that grew.";

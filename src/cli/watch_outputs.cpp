@@ -20,7 +20,6 @@ WatchOutputs::WatchOutputs(const Choice& choice)
     : prometheus_path_(choice.prometheus_path),
       prometheus_(choice.peak_window_seconds.value_or(usual_peak_window_seconds)) {
   has_csv_ = choice.csv_path.has_value();
-  if (prometheus_path_) require_writable(*prometheus_path_);
   const auto& json = choice.json_path;
   const auto& csv = choice.csv_path;
   const bool peaks = choice.only_peaks;

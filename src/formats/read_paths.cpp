@@ -81,8 +81,10 @@ class PathReader {
   static std::string known_formats() { return "hiwater reads " + titles_of_formats(); }
 
   std::function<void(Record)> keeper() {
-    if (take_) return take_;
-    return [this](Record record) { found_.records.push_back(std::move(record)); };
+    return [this](Record record) {
+      for (Result& result : record.results) redact_identity(result);
+      take_ ? take_(std::move(record)) : found_.records.push_back(std::move(record));
+    };
   }
 
   bool count(bool had_records) {

@@ -8,6 +8,9 @@
 extern "C" {
 struct sqlite3;
 struct sqlite3_stmt;
+struct sqlite3_vfs;
+sqlite3_vfs* sqlite3_vfs_find(const char*);
+int sqlite3_vfs_register(sqlite3_vfs*, int);
 int sqlite3_open_v2(const char*, sqlite3**, int, const char*);
 int sqlite3_close(sqlite3*);
 int sqlite3_busy_handler(sqlite3*, int (*)(void*, int), void*);
@@ -56,6 +59,8 @@ class Libsqlite {
   static constexpr int open_to_write_or_create = 6;
   static constexpr int utf8 = 1;
 
+  HIWATER_SQLITE(find_vfs, sqlite3_vfs_find);
+  HIWATER_SQLITE(register_vfs, sqlite3_vfs_register);
   HIWATER_SQLITE(open, sqlite3_open_v2);
   HIWATER_SQLITE(close, sqlite3_close);
   HIWATER_SQLITE(busy_handler, sqlite3_busy_handler);

@@ -1,12 +1,46 @@
 #include "history/record_text.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/digest.hpp"
+#include "base/secrets/patterns.hpp"
+#include "base/secrets/redaction.hpp"
 #include "record/record_json.hpp"
 #include "record/unknown_fields.hpp"
 
 namespace hiwater {
+namespace {
+
+bool has_a_secret_parameter(const json::Node& results) {
+  return std::ranges::any_of(results.items(), [](const json::Node& result) {
+    const auto params = result.find("params");
+    return params && std::ranges::any_of(params->members(), [](const auto& member) {
+             return is_secret_name(member.first);
+           });
+  });
+}
+
+/// Members that this release does not know are kept.
+void write_results_without_secrets(json::Writer& out, const json::Node& results) {
+  out.objects(results.items(), [&](const json::Node& result) {
+    for (const auto& [name, value] : result.members()) {
+      if (name == "name") {
+        out.field(name, redacted_name(std::string(value.text())));
+      } else if (name == "params") {
+        write_params(out.key(name), params_at(result, name));
+      } else if (name == "command") {
+        std::vector<std::string> arguments;
+        for (const json::Node& argument : value.items()) arguments.push_back(argument.label());
+        out.key(name).array(redacted_arguments(std::move(arguments)));
+      } else {
+        write_node(out.key(name), value);
+      }
+    }
+  });
+}
+
+}  // namespace
 
 RecordText text_of(const Record& record) {
   RecordText text{.heading = heading_json(record),
@@ -32,10 +66,20 @@ std::string line_of(const RecordText& text, const std::string& place) {
   const json::Document heading(text.heading, place);
   const json::Document results(text.results, place);
   if (results.root().kind() != json::Node::Kind::array) results.root().reject("expected a list");
+  // Earlier releases stored secrets.
+  const bool may_hold_secrets =
+      needs_redaction(text.results) || has_a_secret_parameter(results.root());
   json::Writer out;
   out.object([&] {
-    for (const auto& [name, value] : heading.root().members())
-      name == "results" ? out.key(name).raw(text.results) : write_node(out.key(name), value);
+    for (const auto& [name, value] : heading.root().members()) {
+      if (name != "results") {
+        write_node(out.key(name), value);
+      } else if (may_hold_secrets) {
+        write_results_without_secrets(out.key(name), results.root());
+      } else {
+        out.key(name).raw(text.results);
+      }
+    }
   });
   return out.line();
 }

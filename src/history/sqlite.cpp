@@ -10,6 +10,7 @@
 #include "base/vocabulary.hpp"
 #include "history/database.hpp"
 #include "history/libsqlite.hpp"
+#include "history/sqlite_locks.hpp"
 
 namespace hiwater {
 namespace {
@@ -28,7 +29,8 @@ class Sqlite final : public Database {
     if (!file.empty() && !path_exists(file))
       Descriptor(::open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     const int status =
-        sqlite_.open(file.c_str(), &handle_, Libsqlite::open_to_write_or_create, nullptr);
+        sqlite_.open(file.c_str(), &handle_, Libsqlite::open_to_write_or_create,
+                     file.empty() ? nullptr : vfs_with_open_file_locks(sqlite_, file));
     if (status != Libsqlite::ok) {
       sqlite_.close(handle_);
       throw Error(fmt::format("{}: cannot open the history", path_),
@@ -171,8 +173,7 @@ class Sqlite final : public Database {
 
 bool is_sqlite_history(const std::string& path) {
   std::array<char, 72> header{};
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  if (::pread(file.number(), header.data(), header.size(), 0) < 0) return false;
+  if (!read_header_keeping_locks(path, header)) return false;
   const std::string_view text(header.data(), header.size());
   return text.starts_with("SQLite format 3") && text.ends_with("hiwr");
 }

@@ -71,7 +71,8 @@ int run_benchmarks(const Arguments& arguments) {
   const std::vector<PlannedCase> cases =
       choose_cases({replaced_axes(arguments), arguments.get(filter_option)});
   if (arguments.has(list_option)) {
-    for (const PlannedCase& planned : cases) print(printable(planned.title()) + "\n");
+    for (const PlannedCase& planned : cases)
+      print(without_control_characters(planned.title()) + "\n");
     return exit_status::fine;
   }
 
@@ -103,9 +104,9 @@ int bench_main(int argc, char** argv) try {
   use_vocabulary(command_line_vocabulary);
   const std::string program = file_name(argv[0]);
   const std::vector<Option> options{
-      list_option,          filter_option, axis_option,     time_option,
-      rounds_option,        device_option, cpu_time_option, turns_threshold_option,
-      fail_on_worse_option, json_option,   save_option,     db_option,
+      list_option,          filter_option,      axis_option,     time_option,
+      rounds_option,        device_option,      cpu_time_option, turns_threshold_option,
+      fail_on_worse_option, record_json_option, save_option,     db_option,
       help_option};
   const Arguments arguments(program, options, Operands::none, {argv + 1, argv + argc});
   refuse_to_overwrite(arguments, options, Operands::none);

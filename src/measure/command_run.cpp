@@ -7,7 +7,7 @@
 #include <system_error>
 
 #include "base/clock.hpp"
-#include "base/escape.hpp"
+#include "base/secrets/redaction.hpp"
 #include "measure/gpu/collector.hpp"
 #include "measure/host/collector.hpp"
 
@@ -19,8 +19,7 @@ Result result_of(const FinishedRun& run) {
   Result result{
       .metrics = {new_metric(metric::time, end.wall_seconds, scope::process, "monotonic clock")}};
   CommandDetails& details = result.command.emplace(CommandDetails{});
-  for (const std::string& argument : command.arguments)
-    details.arguments.push_back(without_passwords(argument));
+  details.arguments = redacted_arguments(command.arguments);
   details.has_started = start.exec_errno == 0;
   details.start_unix_time = unix_seconds() - (monotonic_seconds() - start.monotonic_seconds);
 

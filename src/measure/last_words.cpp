@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "base/descriptor.hpp"
+#include "base/secrets/redaction.hpp"
 #include "base/text.hpp"
 
 namespace hiwater {
@@ -32,7 +33,7 @@ std::string last_output_in(const std::string& path) {
   const off_t start = std::max<off_t>(::lseek(file.number(), 0, SEEK_END) - most_bytes, 0);
   std::string text(most_bytes, 0);
   text.resize(std::max<ssize_t>(::pread(file.number(), text.data(), text.size(), start), 0));
-  return text;
+  return redacted(text);
 }
 
 std::string failure_in_words(const Result& result, const std::string& output) {

@@ -12,7 +12,7 @@ namespace hiwater {
 
 SampleLog::SampleLog(const std::string& path)
     : path_(path), file_(open_for_appending(path, Existing::replace)) {
-  if (!write_all(file_.number(), "seconds,host_bytes,gpu_bytes,run\n")) {
+  if (!write_all(file_.number(), heading)) {
     throw Error(fmt::format("cannot write '{}': {}", path, system_message()),
                 "choose another path");
   }

@@ -14,6 +14,8 @@ namespace hiwater {
 /// leaves every row whole. Host and GPU are sampled apart; a row has the latest figure of each.
 class SampleLog final : public SampleSink {
  public:
+  static constexpr std::string_view heading = "seconds,host_bytes,gpu_bytes,run\n";
+
   explicit SampleLog(const std::string& path);
 
   void start_run(int number);

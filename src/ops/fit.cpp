@@ -1,17 +1,22 @@
 #include "ops/fit.hpp"
 
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "base/temporary_folder.hpp"
 #include "measure/last_words.hpp"
 #include "ops/runner.hpp"
 #include "ops/scan.hpp"
+#include "probe/host/memory_limit.hpp"
 
 namespace hiwater {
 namespace {
 
+constexpr double share_of_available_memory = 0.9;
+
 FitTrial trial_of(FitSearch::Value value, Result result, const std::vector<Limit>& limits,
-                  const std::string& output) {
+                  double most_bytes, const std::string& output) {
   const CommandDetails details = result.command.value();
   std::optional<std::string> doubt;
   for (const Limit& limit : limits) {
@@ -21,7 +26,9 @@ FitTrial trial_of(FitSearch::Value value, Result result, const std::vector<Limit
       return {value, false, limit.metric + " is over its limit", std::move(result)};
   }
   FitTrial trial{value, true};
-  if (details.was_stopped || details.runs.timed_out > 0) {
+  if (judge_limit({metric::host_peak, most_bytes}, result).gate() == Gate::failed) {
+    trial = {value, false, "it would use up the available memory"};
+  } else if (details.was_stopped || details.runs.timed_out > 0) {
     trial = {value, false, result.message};
   } else if (ran_out_of_memory(result, output)) {
     trial = {value, false, "out of memory, with " + failure_in_words(result, output)};
@@ -49,26 +56,31 @@ FitOutcome find_largest_fit(const FitOptions& options, const Feedback& feedback)
   FitSearch search(scan.choices(), options.within);
   RunOptions run = options.run;
   run.stops_at_limit = true;
+  // Whatever the limits are, no trial may use up the machine's memory.
+  const std::optional<Bytes> available = available_memory();
+  const double most_bytes = available ? share_of_available_memory * double(*available) : INFINITY;
+  run.limits.push_back({metric::host_peak, most_bytes});
   const TemporaryFolder folder;
   run.output_path = folder.path_of("output");
   Runner runner(run, feedback);
 
-  FitAnswer answer{scan.name(), run.limits, search.choices()};
+  FitAnswer answer{scan.name(), options.run.limits, search.choices()};
   while (const auto value = search.next()) {
     const std::string text = std::to_string(*value);
     feedback.tell(fmt::format("trying {}={}", scan.name(), text));
     std::optional<Result> result = runner.measure(scan.filled_in(run.command, text));
     if (!result || runner.interruption()) break;
     const bool has_failed = result->status != Status::ok;
-    const FitTrial& trial = answer.trials.emplace_back(
-        trial_of(*value, std::move(*result), run.limits, last_output_in(*run.output_path)));
+    const FitTrial& trial =
+        answer.trials.emplace_back(trial_of(*value, std::move(*result), options.run.limits,
+                                            most_bytes, last_output_in(*run.output_path)));
     if (!trial.fits && has_failed && answer.trials.size() == 1) {
       throw Error(fmt::format("with {}={} the command failed: {}", scan.name(), text, trial.reason),
                   "mend it, or start the range at a value that it takes");
     }
     if (!trial.fits) break;
     if (*trial.fits) {
-      search.add_fitting(*value, shares_of_limits(trial.result, run.limits));
+      search.add_fitting(*value, shares_of_limits(trial.result, options.run.limits));
     } else {
       search.add_too_large(*value);
     }

@@ -12,6 +12,7 @@
 #include "judge/check.hpp"
 #include "ops/directions.hpp"
 #include "ops/load.hpp"
+#include "ops/output_file.hpp"
 #include "report/html/page.hpp"
 
 namespace hiwater {
@@ -96,13 +97,13 @@ ReportPage report_page(const ReportOptions& options, const Feedback& feedback) {
 }
 
 void write_report(const ReportOptions& options, const Feedback& feedback) {
-  require_writable(options.output_path);
+  require_replaceable(options.output_path, OutputKind::page);
   if (std::ranges::any_of(options.result_paths, [&](const std::string& input) {
         return input != "-" && is_same_file(input, options.output_path);
       }))
     throw Error(options.output_path + ": that file holds the results",
                 "choose another for the page");
-  write_file(options.output_path, report_page(options, feedback).html);
+  write_output(options.output_path, OutputKind::page, report_page(options, feedback).html);
 }
 
 }  // namespace hiwater

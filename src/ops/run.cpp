@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/escape.hpp"
+#include "base/secrets/redaction.hpp"
 #include "base/vocabulary.hpp"
 #include "ops/new_record.hpp"
 #include "ops/runner.hpp"
@@ -53,9 +54,7 @@ std::vector<LimitVerdict> verdicts_on(const Result& result, const RunOptions& op
 
 /// The results of a scan share one name, with its marks left in.
 std::string name_for(const RunOptions& options) {
-  std::vector<std::string> words = options.command;
-  for (std::string& word : words) word = without_passwords(word);
-  return options.name.value_or(shell_quoted(words));
+  return options.name.value_or(shell_quoted(redacted_arguments(options.command)));
 }
 
 }  // namespace
@@ -86,11 +85,14 @@ RunAnswer run_and_measure(const RunOptions& options, const Feedback& feedback) {
       if (!result) break;
       result->name = name_for(options);
       result->params = variant.params;
+      redact_identity(*result);
       if (options.explains) mark_as_profiled(*result);
       std::ranges::move(verdicts_on(*result, options), std::back_inserter(answer.verdicts));
       results.push_back(std::move(*result));
     }
     if (!results.empty()) runner.leave_in_job(results.back());
+  } catch (const InputWasUsedUp&) {
+    throw;
   } catch (const Error& error) {
     answer.failure = error;
   }

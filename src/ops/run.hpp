@@ -50,7 +50,7 @@ struct RunAnswer {
   Gate gate() const;
 };
 
-/// Runs a command, measures it and judges its limits. It throws only before the command has run.
+/// Runs a command, measures it and judges its limits. It throws only for a mistake in the request.
 /// It makes a `Launcher`, so it belongs in a small process with no threads.
 RunAnswer run_and_measure(const RunOptions& options, const Feedback& feedback);
 

@@ -1,9 +1,6 @@
 #include "ops/runner.hpp"
 
 #include <fmt/format.h>
-#include <poll.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "measure/command_run.hpp"
 #include "measure/run_series.hpp"
@@ -11,14 +8,6 @@
 
 namespace hiwater {
 namespace {
-
-/// A CI service may leave an empty pipe there, which is nobody's input.
-bool has_piped_input() {
-  struct stat input {};
-  pollfd ready{STDIN_FILENO, POLLIN, 0};
-  return ::fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode) &&
-         ::poll(&ready, 1, 50) > 0 && (ready.revents & POLLIN) != 0;
-}
 
 std::optional<double> where_to_stop(const RunOptions& options, std::string_view name) {
   std::optional<double> least;
@@ -35,15 +24,12 @@ Runner::Runner(const RunOptions& options, const Feedback& feedback)
     : options_(options),
       feedback_(feedback),
       injection_(Injection::for_run(options)),
-      gpus_(find_and_choose_gpus(options.gpus)),
-      input_start_(::lseek(STDIN_FILENO, 0, SEEK_CUR)) {
+      gpus_(find_and_choose_gpus(options.gpus)) {
   if (options.sample_log_path) log_ = std::make_shared<SampleLog>(*options.sample_log_path);
   if (options.job_folder)
     rank_ = std::make_shared<JobRank>(*options.job_folder, with_slices_for_parents(gpus_.all), log_,
                                       feedback);
-  if ((options.warmups + options.runs > 1 || !options.scans.empty()) && has_piped_input())
-    feedback.warn(
-        "only the first run will get what is piped in; redirect a file, which is rewound for each");
+  if (options.warmups + options.runs > 1 || !options.scans.empty()) input_.emplace();
   std::shared_ptr<SampleSink> sink = rank_ ? std::shared_ptr<SampleSink>(rank_) : log_;
   if (options.stops_at_limit) {
     sink = watch_ = std::make_shared<LimitWatch>(
@@ -62,8 +48,7 @@ Runner::Runner(const RunOptions& options, const Feedback& feedback)
 }
 
 Result Runner::run_once(const CommandLine& command, bool is_warming) {
-  if (std::exchange(has_run_, true) && input_start_ >= 0)
-    ::lseek(STDIN_FILENO, input_start_, SEEK_SET);
+  if (std::exchange(has_run_, true) && input_) input_->restore();
   if (watch_) watch_->rearm();
   Result run = measure_run(launcher_, command, is_warming ? for_warming_ : for_measuring_);
   CommandDetails& details = run.command.value();

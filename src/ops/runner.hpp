@@ -7,6 +7,7 @@
 #include "ops/gpu_choice.hpp"
 #include "ops/injection.hpp"
 #include "ops/job_rank.hpp"
+#include "ops/repeated_input.hpp"
 #include "ops/run.hpp"
 
 namespace hiwater {
@@ -41,7 +42,7 @@ class Runner {
   std::shared_ptr<LimitWatch> watch_;
   Collectors for_warming_;
   Collectors for_measuring_;
-  off_t input_start_;
+  std::optional<RepeatedInput> input_;
   bool has_run_ = false;
 };
 

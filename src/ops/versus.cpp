@@ -1,6 +1,6 @@
 #include "ops/versus.hpp"
 
-#include "base/escape.hpp"
+#include "base/secrets/redaction.hpp"
 #include "ops/versus/profiles.hpp"
 #include "ops/versus/revisions.hpp"
 
@@ -13,8 +13,7 @@ VersusAnswer compare_live(const VersusOptions& options, const Feedback& feedback
     throw Error("it takes two programs to compare their cases");
   std::vector<Side> sides;
   sides.reserve(options.commands.size());
-  for (const std::string& command : options.commands)
-    sides.push_back({command, without_passwords(command)});
+  for (const std::string& command : options.commands) sides.push_back({command, redacted(command)});
 
   Contest contest(options, feedback, sides.size());
   ComparedWork work(contest, options);

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "base/clock.hpp"
-#include "base/write_file.hpp"
+#include "ops/output_file.hpp"
 #include "probe/host/proc_view.hpp"
 #include "report/data/profile_exports.hpp"
 #include "report/data/trace_events.hpp"
@@ -14,18 +14,22 @@
 namespace hiwater {
 
 void ProfileOutlets::require_writable() const {
-  for (const auto& path : {page, folded, pprof, perfetto}) {
-    if (path) hiwater::require_writable(*path);
-  }
+  if (page) require_replaceable(*page, OutputKind::page);
+  if (folded) require_replaceable(*folded, OutputKind::folded_stacks);
+  if (pprof) require_replaceable(*pprof, OutputKind::pprof);
+  if (perfetto) require_replaceable(*perfetto, OutputKind::trace_events);
 }
 
 void ProfileOutlets::send(const Record& record) const {
-  if (perfetto) write_file(*perfetto, trace_events_of(record.results.at(0)));
+  if (perfetto)
+    write_output(*perfetto, OutputKind::trace_events, trace_events_of(record.results.at(0)));
   const Profile* host = record.results.at(0).why.find(profile::host);
   if (!host) return;
-  if (page) write_file(*page, html_report({"Why this much memory", "", {}, {}, {}, {record}}));
-  if (folded) write_file(*folded, folded_stacks(*host));
-  if (pprof) write_file(*pprof, pprof_of(record.results.at(0).why));
+  if (page)
+    write_output(*page, OutputKind::page,
+                 html_report({"Why this much memory", "", {}, {}, {}, {record}}));
+  if (folded) write_output(*folded, OutputKind::folded_stacks, folded_stacks(*host));
+  if (pprof) write_output(*pprof, OutputKind::pprof, pprof_of(record.results.at(0).why));
 }
 
 /// The library stays loaded, and writes into its folder, so one of each serves a process for life.

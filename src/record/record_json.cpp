@@ -5,6 +5,7 @@
 
 #include "base/clock.hpp"
 #include "base/json_writer.hpp"
+#include "base/secrets/redaction.hpp"
 #include "record/job_json.hpp"
 #include "record/phases_json.hpp"
 #include "record/profile_json.hpp"
@@ -211,7 +212,7 @@ void write_identity(json::Writer& out, const DeviceIdentity& device) {
 
 void write_params(json::Writer& out, const Params& params) {
   out.object([&] {
-    for (const auto& [name, value] : params) out.field(name, value);
+    for (const auto& [name, value] : params) out.field(name, redacted_value(name, value));
   });
 }
 

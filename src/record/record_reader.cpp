@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "base/dates.hpp"
+#include "base/secrets/redaction.hpp"
 #include "record/direction.hpp"
 #include "record/job_json.hpp"
 #include "record/phases_json.hpp"
@@ -91,7 +92,8 @@ std::vector<ProcessShare> shares_at(const Node& node, std::string_view key) {
 }
 
 CommandDetails read_command(const Node& node) {
-  CommandDetails command{texts_at(node, "command"), node.integer_at("exit_status")};
+  CommandDetails command{redacted_arguments(texts_at(node, "command")),
+                         node.integer_at("exit_status")};
   if (const auto runs = node.find("runs")) {
     command.runs = {runs->integer_at("succeeded"), runs->integer_at("failed"),
                     runs->integer_at("timed_out")};
@@ -252,7 +254,7 @@ Params params_at(const Node& node, std::string_view key) {
   std::unordered_set<std::string_view> names;  // Where searching would take quadratic time.
   for (const auto& [name, value] : members) {
     const bool is_new = members.size() > 16 && names.insert(name).second;
-    (is_new ? params.append(name) : params[name]) = value.label();
+    (is_new ? params.append(name) : params[name]) = redacted_value(name, value.label());
   }
   return params;
 }
@@ -262,8 +264,8 @@ void require_storable(const Record& record, const std::string& source) {
 }
 
 Result read_bare_result(const Node& node) {
-  Result result{std::string(node.at("name").text()), params_at(node, "params"), read_status(node),
-                node.label_at("message"), read_metrics(node)};
+  Result result{redacted_name(std::string(node.at("name").text())), params_at(node, "params"),
+                read_status(node), node.label_at("message"), read_metrics(node)};
   for (const Node& device : node.items_at("devices"))
     result.devices.push_back({read_identity(device)});
   result.version = node.label_at("version");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/secrets/redaction.hpp"
 #include "base/text.hpp"
 
 namespace hiwater {
@@ -52,6 +53,14 @@ std::string title_of(const Result& result) {
 
 std::string case_key(const Result& result) {
   return Params::key_part(result.name) + Params::key_part(result.params.key());
+}
+
+void redact_identity(Result& result) {
+  result.name = redacted_name(std::move(result.name));
+  for (const auto& [name, value] : result.params) {
+    if (std::string masked = redacted_value(name, value); masked != value)
+      result.params[name] = std::move(masked);
+  }
 }
 
 }  // namespace hiwater

@@ -126,4 +126,8 @@ std::string case_key(const Result& result);
 /// "n=1000 kind=fast"
 std::string describe(const Params& params);
 
+/// Masks the secrets in its name and parameters, so that it stays one case when a token is
+/// replaced.
+void redact_identity(Result& result);
+
 }  // namespace hiwater

@@ -52,15 +52,5 @@ TEST(PlainWords, AreWhatAShellWouldFindOrElseNothing) {
     EXPECT_EQ(plain_words_of(line), std::nullopt) << line;
 }
 
-TEST(WithoutPasswords, HidesThemWhereverAnAddressHasThem) {
-  EXPECT_EQ(without_passwords("--db=postgresql://u:p@s/s@h:5/d x@y"),
-            "--db=postgresql://u:***@h:5/d x@y");
-  EXPECT_EQ(without_passwords("postgres://h/d?password=a@b&c=d"),
-            "postgres://h/d?password=***&c=d");
-  EXPECT_EQ(without_passwords("PGPASSWORD=abc psql"), "PGPASSWORD=*** psql");
-  for (const char* plain : {"postgresql://u@h:5/d", "postgresql://h:5/d x@y", "http://h:80/a@b"})
-    EXPECT_EQ(without_passwords(plain), plain);
-}
-
 }  // namespace
 }  // namespace hiwater

@@ -122,8 +122,9 @@ thread.join()
 
 
 def test_tracing_devices_alone_leaves_malloc_alone():
-    exported = leaks("sh", "-c", 'nm -D --defined-only "$LD_PRELOAD"').out
-    names = {line.split()[-1] for line in exported.splitlines()}
+    script = 'nm -D --defined-only $(grep -o "/.*hiwater.*[.]so.*" /proc/$$/maps | sort -u)'
+    exported = leaks("sh", "-c", script).out
+    names = {line.split()[-1] for line in exported.splitlines() if line}
     assert "clCreateBuffer" in names and names.isdisjoint({"malloc", "free", "mmap"})
 
 
@@ -134,11 +135,14 @@ def test_clpeak_is_clean():
     assert len(outcome.result["live_at_peak"]) == 2
 
 
-@pytest.mark.parametrize("command", [["true"], ["env", "-i", *workload(PROGRAM, "plain")]])
-def test_no_tracer_is_no_pass(command):
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [(["true"], "no tracer attached"), (["env", "-i", *workload(PROGRAM, "plain")], "tracer")],
+)
+def test_no_tracer_is_no_pass(command, reason):
     outcome = leaks(*command)
     assert (outcome.status, outcome.value("gpu_leaked")) == (3, None)
-    assert "could not tell: no tracer attached" in outcome.err
+    assert reason in outcome.err.partition("could not tell: ")[2]
 
 
 def test_dropped_records_are_no_pass_and_the_program_runs_on():

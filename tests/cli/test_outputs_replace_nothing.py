@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -68,3 +69,62 @@ def test_report_may_be_written_again_beside_its_results():
 def test_file_that_a_measured_command_names_is_an_input(command):
     Path("job").write_text("true")
     assert (hiwater(*command).status, Path("job").read_text()) == (2, "true")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        ["show", "--json", "theirs", "r.json"],
+        ["versus", "--markdown", "theirs", "true", "true"],
+        ["run", "--timeline", "theirs", "--", "sh", "-c", "wc theirs; touch ran"],
+        ["why", "--folded", "theirs", "touch", "ran"],
+        ["report", "r.json", "-o", "theirs"],
+        ["watch", "--count=1", "--csv", "theirs"],
+        ["leaks", "start", "--state", "theirs"],
+    ],
+)
+@pytest.mark.parametrize("text", ["name,seconds\na,1\n", "#!/bin/sh\nsleep 1\n", '{"a": 1}'])
+def test_file_of_another_kind_is_refused_with_the_way_to_force_it(line, text):
+    hiwater("run", "--json=r.json", "true")
+    Path("theirs").write_text(text)
+    outcome = hiwater(*line)
+    assert (outcome.status, "rm -- theirs" in outcome.err) == (2, True)
+    assert (Path("theirs").read_text(), Path("ran").exists()) == (text, False)
+
+
+def test_an_answer_does_not_replace_results():
+    for name in "abc":
+        hiwater("run", f"--json={name}.json", "true")
+    before = Path("a.json").read_text()
+    assert hiwater("compare", "--json", "a.json", "b.json", "c.json").status == 2
+    assert Path("a.json").read_text() == before
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run --json=out true", "run --timeline=out true", "run --perfetto=out true",
+        "why -o out {python}", "why --folded=out {python}", "why --pprof=out {python}",
+        "check --json=out", "check --markdown=out", "check -o out", "changes --json=out",
+        "changes --markdown=out", "history --json=out", "history --runs --json=out",
+        "export --json=out", "export --csv=out", "report -o out", "devices --json=out",
+        "show r.json --json=out", "import r.json --json=out",
+        "fit --scan=n=1..2 --json=out true {{n}}",
+        "{watch} --json=out", "{watch} --csv=out", "{watch} --prometheus=out", "prune --before=2020-01-01 --json=out",
+    ],
+)  # fmt: skip
+def test_output_replaces_an_empty_file_and_then_its_own(line):
+    keep(records_from({"a": [1, 1, 1, 1]}))
+    hiwater("run", "--json=r.json", "true")
+    Path("out").touch()
+    watch = f"watch --count=1 --interval=10ms --pid={os.getpid()}"
+    for _ in range(2):
+        outcome = hiwater(*line.format(python=f"{sys.executable} -c pass", watch=watch).split())
+        assert (outcome.status, Path("out").stat().st_size > 0) == (0, True), outcome.err
+
+
+def test_summary_of_a_github_step_is_added_to():
+    keep(records_from({"a": [1, 1, 1, 1]}))
+    Path("summary").write_text("# Tests passed\n")
+    assert hiwater("check", "--markdown=summary", env={"GITHUB_STEP_SUMMARY": "summary"}).status == 0
+    assert Path("summary").read_text().startswith("# Tests passed\n### hiwater: ")

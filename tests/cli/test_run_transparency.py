@@ -163,5 +163,16 @@ def test_each_run_gets_a_files_input_and_a_pipe_is_warned_of():
     with open("input", "rb", buffering=0) as file:
         file.seek(8)
         assert hiwater("run", "--runs=3", "cat", stdin=file).out == "wanted\n" * 3
-    assert "only the first run" in hiwater("run", "--runs=2", "cat", input="piped").err
-    assert "only the first run" not in hiwater("run", "cat", input="piped").err
+
+
+@pytest.mark.parametrize("producer", ["echo few", "seq 1000000", "sleep 0.3; echo late"])
+def test_piped_input_that_only_the_first_run_would_get_is_refused(producer):
+    line = f"({producer}) | {HIWATER} run --runs=5 --limit=time=1h -- head -c 100000"
+    outcome = hiwater("-c", line, program="sh")
+    assert (outcome.status, "the first run read what was piped in" in outcome.err) == (2, True)
+
+
+def test_pipe_that_no_run_reads_is_left_for_the_callers_loop():
+    loop = f"seq 3 | while read n; do {HIWATER} run --quiet --runs=2 true && echo $n; done"
+    assert hiwater("-c", loop, program="sh").out == "1\n2\n3\n"
+    assert hiwater("run", "--runs=2", "cat", input="").status == 0

@@ -40,5 +40,17 @@ TEST_F(CgroupFiles, AreAtTheTopInAContainerWithTheFirstVersion) {
   EXPECT_EQ(reached_cgroup_limit(root)->bytes, 8192);
 }
 
+TEST_F(CgroupFiles, GiveTheTightestLimitAndWhatIsLeftOfIt) {
+  put("/proc/meminfo", "MemTotal: 900 kB\nMemAvailable:     100 kB\n");
+  put("/proc/self/cgroup", "0::/job/step\n");
+  put("/sys/fs/cgroup/job/step/memory.max", "max\n");
+  EXPECT_FALSE(tightest_cgroup_limit(root));
+  EXPECT_EQ(available_memory(root), 100 * kib);
+  put("/sys/fs/cgroup/job/memory.max", "9000\n");
+  put("/sys/fs/cgroup/job/memory.stat", "anon 1000\nfile 7000\nshmem 500\n");
+  EXPECT_EQ(tightest_cgroup_limit(root).value().cgroup, "/job");
+  EXPECT_EQ(available_memory(root), 7500);
+}
+
 }  // namespace
 }  // namespace hiwater

@@ -230,3 +230,18 @@ def test_a_signal_during_a_build_leaves_nothing(number, scratch):
         os.killpg(process.pid, number)
     assert process.returncode in (-number, 128 + number)
     wait_until(lambda: not Path(f"/proc/{sleeper}").exists())
+
+
+def test_runs_that_share_a_folder_of_builds_take_turns(tmp_path_factory):
+    commit_files({"job.py": job()})
+    kept = tmp_path_factory.mktemp("kept")
+    build = f"touch {kept}/building; until test -e {kept}/go; do sleep 0.01; done"
+    line = [HIWATER, "versus", "--revisions=HEAD", "--time=10ms", f"--keep={kept}", "--build"]
+    with subprocess.Popen([*line, build, JOB], stdout=subprocess.DEVNULL) as first:
+        wait_until((kept / "building").exists)
+        with subprocess.Popen([*line, "true", JOB], stderr=subprocess.PIPE, text=True) as second:
+            told = second.stderr.readline()
+            (kept / "go").touch()
+            second.stderr.read()
+    assert "waiting for another hiwater" in told
+    assert 2 not in (first.returncode, second.returncode)

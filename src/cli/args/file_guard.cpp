@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/read_file.hpp"
-#include "base/text.hpp"
 #include "base/write_file.hpp"
 #include "cli/args/common_options.hpp"
 #include "hiwater/error.hpp"
@@ -28,30 +25,23 @@ void refuse_to_overwrite(const Arguments& arguments, const std::vector<Option>& 
                          Operands operands) {
   std::vector<std::string> inputs;
   if (operands == Operands::words) inputs = arguments.operands();
-  // The files that a measured command names. Its first word is a file only if it has a slash.
-  std::vector<std::string> named;
-  for (const std::string& operand : arguments.operands()) {
-    if (&operand == &arguments.operands().front() && operand.find('/') == std::string::npos &&
-        operands == Operands::command)
-      continue;
-    named.push_back(operand);
-    for (const std::string_view word :
-         operands == Operands::words ? words(operand) : std::vector<std::string_view>())
-      named.emplace_back(word);
-  }
-  std::vector<std::pair<const char*, std::string>> outputs;
+  std::vector<std::pair<const Option*, std::string>> outputs;
   HistoryLocation database;
   for (const Option& option : options) {
     const std::vector<std::string>& paths = arguments.get(ListOption{option});
     if (paths.empty()) continue;
     if (option.name == std::string_view(db_option.name)) database = paths.back();
-    if (option.file == FileUse::read) inputs.insert(inputs.end(), paths.begin(), paths.end());
-    if (option.file == FileUse::written && !is_stream(paths.back()))
-      outputs.emplace_back(option.name, paths.back());
+    if (option.file.is_read) inputs.insert(inputs.end(), paths.begin(), paths.end());
+    if (!option.file.is_written) continue;
+    if (is_stream(paths.back())) {
+      require_writable(paths.back());
+    } else {
+      outputs.emplace_back(&option, paths.back());
+    }
   }
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
-    const auto& [name, path] = *output;
-    const auto refusal = [&, name = name](const std::string& what) {
+    const auto& [option, path] = *output;
+    const auto refusal = [name = option->name](const std::string& what) {
       return Error(fmt::format("--{}: {}", name, what), "choose another");
     };
     if (is_a_history(path, database)) throw refusal("that file is the history itself");
@@ -59,15 +49,11 @@ void refuse_to_overwrite(const Arguments& arguments, const std::vector<Option>& 
       if (would_be_read(path, input))
         throw refusal("that file holds the results, or another input");
     }
-    const auto is_it = [&, &path = path](const std::string& word) {
-      return path_exists(word) && is_same_file(word, path);
-    };
-    if (std::ranges::any_of(named, is_it))
-      throw refusal("that file is another input: the command names it");
     for (auto other = outputs.begin(); other != output; ++other) {
       if (is_same_file(path, other->second))
-        throw refusal(fmt::format("--{} would write to the same place", other->first));
+        throw refusal(fmt::format("--{} would write to the same place", other->first->name));
     }
+    if (option->file.replaces) require_replaceable(path, *option->file.replaces);
   }
 }
 

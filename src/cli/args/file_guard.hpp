@@ -6,7 +6,8 @@
 
 namespace hiwater {
 
-/// Throws if an output would replace an input, a history or another output, by whatever name.
+/// Before any work. Throws if an output breaks the rule of ops/output_file.hpp, or if it is an
+/// input, a history or another output, by whatever name.
 void refuse_to_overwrite(const Arguments& arguments, const std::vector<Option>& options,
                          Operands operands);
 

@@ -4,7 +4,6 @@
 
 #include <memory>
 
-#include "base/escape.hpp"
 #include "base/write_file.hpp"
 #include "cli/args/common_options.hpp"
 #include "term/progress.hpp"
@@ -18,15 +17,15 @@ void tell(std::string_view text) { write_all(STDERR_FILENO, text); }
 
 void tell(const Error& error) {
   const Terminal terminal = Terminal::of(STDERR_FILENO);
-  tell(fmt::format("{} {}\n", terminal.paint("hiwater:", Ink::red),
-                   terminal.paint(without_passwords(error.what()))));
+  tell(fmt::format("{} {}\n", terminal.paint("hiwater:", Ink::red), terminal.paint(error.what())));
   if (!error.remedy().empty()) tell(fmt::format("  {}\n", terminal.paint(error.remedy())));
 }
 
-void answer(const Arguments& arguments, std::string_view summary, std::string_view json) {
+void answer(const Arguments& arguments, std::string_view summary, std::string_view json,
+            OutputKind kind) {
   const auto path = arguments.get(json_option);
   if (path != "-") print(summary);
-  if (path) write_file(*path, json);
+  if (path) write_output(*path, kind, json);
 }
 
 void warn(std::string_view warning) { tell(Terminal::of(STDERR_FILENO).warning_line(warning)); }

@@ -18,7 +18,8 @@ void tell(const Error& error);
 void warn(std::string_view warning);
 
 /// Prints the summary, unless `--json` takes standard output, and writes the JSON if it is wanted.
-void answer(const Arguments& arguments, std::string_view summary, std::string_view json);
+void answer(const Arguments& arguments, std::string_view summary, std::string_view json,
+            OutputKind kind = OutputKind::answer);
 
 /// Warnings and progress go to standard error.
 enum class Bar { shown, hidden };

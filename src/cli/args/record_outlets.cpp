@@ -1,6 +1,5 @@
 #include "cli/args/record_outlets.hpp"
 
-#include "base/write_file.hpp"
 #include "cli/args/common_options.hpp"
 #include "cli/args/output.hpp"
 #include "ops/save.hpp"
@@ -12,7 +11,6 @@ RecordOutlets::RecordOutlets(const Arguments& arguments)
     : json_path_(arguments.get(json_option)),
       saves_(arguments.has(save_option)),
       database_(arguments.get(db_option)) {
-  if (json_path_) require_writable(*json_path_);
   if (saves_) prepare_history(database_);
 }
 
@@ -26,7 +24,9 @@ bool RecordOutlets::send(const Record& record) const {
       return false;
     }
   };
-  const bool written = !json_path_ || attempt([&] { write_file(*json_path_, to_json(record)); });
+  const bool written = !json_path_ || attempt([&] {
+    write_output(*json_path_, OutputKind::records, to_json(record));
+  });
   const bool saved = !saves_ || attempt([&] { save_record(record, database_); });
   if (!written || !saved)
     tell("Here is the record, which `hiwater import` reads:\n" + to_json(record));

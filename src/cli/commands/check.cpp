@@ -10,7 +10,7 @@ constexpr TextOption base_option{
 constexpr TextOption commit_option{{"commit", "REVISION", "check this commit's stored results"}};
 constexpr ListOption results_option{{"results", "PATH",
                                      "check a file or folder, without storing it; may be repeated",
-                                     0, FileUse::read}};
+                                     0, input_file}};
 
 constexpr Switch drift_option{
     {"fail-on-drift", nullptr, "exit 1 also if a series has been creeping up"}};

@@ -13,7 +13,7 @@ namespace {
 constexpr Switch verify_option{
     {"verify", nullptr, "allocate a known amount on each, and check every source of readings"}};
 constexpr TextOption optional_json{
-    {json_option.name, "[FILE]", json_option.help, 0, FileUse::written}};
+    {json_option.name, "[FILE]", json_option.help, 0, output_file(OutputKind::answer)}};
 
 int execute(const Arguments& arguments) {
   if (serve_tracer_check()) return exit_status::fine;

@@ -8,11 +8,12 @@ namespace hiwater::export_command {
 namespace {
 
 constexpr TextOption asv_option{
-    {"asv", "DIR", "merge it into this airspeed velocity folder", 0, FileUse::read}};
+    {"asv", "DIR", "merge it into this airspeed velocity folder", 0, input_file}};
 constexpr TextOption records_option{
     {"json", "FILE", "every record, one a line; `import` reads it back without loss", 0,
-     FileUse::written}};
-constexpr TextOption csv_option{{"csv", "FILE", "one row a metric", 0, FileUse::written}};
+     output_file(OutputKind::records)}};
+constexpr TextOption csv_option{
+    {"csv", "FILE", "one row a metric", 0, output_file(OutputKind::history_csv)}};
 
 int execute(const Arguments& arguments) {
   const ExportOptions options{.json_path = arguments.get(records_option),

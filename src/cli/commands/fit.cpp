@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "base/write_file.hpp"
 #include "cli/command.hpp"
 #include "cli/run_options.hpp"
 #include "report/fit.hpp"
@@ -30,7 +29,6 @@ int execute(const Arguments& arguments) {
                       .limits = limits_in(arguments)},
                      arguments.get(range_option).front()};
   options.within = arguments.get(within_option).value_or(options.within);
-  if (const auto path = arguments.get(json_option)) require_writable(*path);
 
   const auto [found, interruption] = find_largest_fit(options, terminal_feedback());
   answer(arguments, summary_of(briefing_on(found), Terminal::of(STDOUT_FILENO)), to_json(found));

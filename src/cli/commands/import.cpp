@@ -32,7 +32,7 @@ int execute(const Arguments& arguments) {
 
 Command command() {
   std::vector<Option> options = file_input_options();
-  options.push_back(db_option);
+  options.insert(options.end(), {json_option, db_option});
   return {"import",        "[OPTION]… PATH…", "add the results in any tool's files to the history",
           Operands::words, options,           execute};
 }

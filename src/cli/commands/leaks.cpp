@@ -29,7 +29,7 @@ Command command() {
           "find the lines by which a command leaks GPU or host memory",
           Operands::command,
           {host_option, growth_option, tolerance_option, suppressions_option, name_option,
-           param_option, timeout_option, json_option, save_option, db_option},
+           param_option, timeout_option, record_json_option, save_option, db_option},
           execute};
 }
 

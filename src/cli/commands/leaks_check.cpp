@@ -16,7 +16,7 @@ constexpr QuantityOption settle_option{
     {"settle", "DURATION", "how long the driver may take to give memory back; 1s by default"},
     unit::seconds};
 constexpr TextOption report_option{
-    {"report", "FILE", "add a PASS or FAIL line for each device", 0, FileUse::written}};
+    {"report", "FILE", "add a PASS or FAIL line for each device", 0, appended_file}};
 
 int execute(const Arguments& arguments) {
   if (arguments.operands().size() != 1)
@@ -37,7 +37,8 @@ int execute(const Arguments& arguments) {
   if (const auto file = arguments.get(report_option))
     append_to_file(*file,
                    tracker_lines(name, found.report, judging.tolerance_bytes, unix_seconds()));
-  if (const auto file = arguments.get(json_option)) write_file(*file, to_json(found.record));
+  if (const auto file = arguments.get(json_option))
+    write_output(*file, OutputKind::records, to_json(found.record));
   return exit_status_of(found.verdict.gate());
 }
 
@@ -48,7 +49,7 @@ Command command() {
           "[OPTION]… NAME",
           "fail if the devices' used memory has grown since `leaks start`",
           Operands::words,
-          {tolerance_option, settle_option, report_option, state_option, json_option},
+          {tolerance_option, settle_option, report_option, state_option, record_json_option},
           execute};
 }
 

@@ -8,7 +8,7 @@ namespace hiwater::report_command {
 namespace {
 
 constexpr TextOption output_option{
-    {"output", "FILE", "hiwater-report.html by default", 'o', FileUse::written}};
+    {"output", "FILE", "hiwater-report.html by default", 'o', output_file(OutputKind::page)}};
 
 int execute(const Arguments& arguments) {
   const std::string path = arguments.get(output_option).value_or("hiwater-report.html");

@@ -19,7 +19,7 @@ int execute(const Arguments& arguments) {
     if (json_path) json += to_json(record);
   };
   const FilesRead read = load_each(load_options_in(arguments), take, terminal_feedback());
-  answer(arguments, join(summaries, "\n"), json);
+  answer(arguments, join(summaries, "\n"), json, OutputKind::records);
   tell(passed_over_in(read));
   return exit_status::fine;
 }
@@ -27,8 +27,10 @@ int execute(const Arguments& arguments) {
 }  // namespace
 
 Command command() {
-  return {"show",          "[OPTION]… PATH…",    "print the results in any tool's files",
-          Operands::words, file_input_options(), execute};
+  std::vector<Option> options = file_input_options();
+  options.push_back(record_json_option);
+  return {"show",          "[OPTION]… PATH…", "print the results in any tool's files",
+          Operands::words, options,           execute};
 }
 
 }  // namespace hiwater::show_command

@@ -21,14 +21,15 @@ constexpr DurationOption interval_option{
     {"interval", "DURATION", "between lines or redraws; 1s by default"}};
 constexpr CountOption count_option{{"count", "N", "stop after N intervals"}, 1};
 constexpr DurationOption duration_option{
-    {"time", "DURATION", "stop after this long", 0, FileUse::none, "duration"}};
-constexpr TextOption json_lines_option{
-    {"json", "[FILE]", "write a line of JSON for each interval", 0, FileUse::written}};
+    {"time", "DURATION", "stop after this long", 0, {}, "duration"}};
+constexpr TextOption json_lines_option{{"json", "[FILE]", "write a line of JSON for each interval",
+                                        0, output_file(OutputKind::watch_json)}};
 constexpr TextOption csv_option{
     {"csv", "[FILE]", "write nvidia-smi's timestamp, index, memory.used and utilization.gpu", 0,
-     FileUse::written}};
-constexpr TextOption prometheus_option{
-    {"prometheus", "FILE", "keep this node_exporter textfile up to date", 0, FileUse::written}};
+     output_file(OutputKind::watch_csv)}};
+constexpr TextOption prometheus_option{{"prometheus", "FILE",
+                                        "keep this node_exporter textfile up to date", 0,
+                                        output_file(OutputKind::prometheus)}};
 constexpr DurationOption window_option{
     {"peak-window", "DURATION", "how far back that file's peaks go; 2min by default"}};
 

@@ -6,11 +6,11 @@ namespace {
 
 constexpr TextOption output_option{{"output", "FILE",
                                     "write a page with the timeline by line, and a flame graph",
-                                    'o', FileUse::written}};
-constexpr TextOption folded_option{
-    {"folded", "FILE", "write the host peak as folded stacks", 0, FileUse::written}};
-constexpr TextOption pprof_option{
-    {"pprof", "FILE", "write the peaks and the CPU time for pprof", 0, FileUse::written}};
+                                    'o', output_file(OutputKind::page)}};
+constexpr TextOption folded_option{{"folded", "FILE", "write the host peak as folded stacks", 0,
+                                    output_file(OutputKind::folded_stacks)}};
+constexpr TextOption pprof_option{{"pprof", "FILE", "write the peaks and the CPU time for pprof", 0,
+                                   output_file(OutputKind::pprof)}};
 
 int execute(const Arguments& arguments) {
   RunOptions options = full_run_options_in(arguments);

@@ -14,6 +14,9 @@ namespace {
 
 /// A thread faults in about a mebibyte in that time.
 constexpr double poll_interval_seconds = 0.0005;
+/// The top of a spike comes straight after a steep rise, so polls are closer during one.
+constexpr double rising_interval_seconds = 0.0001;
+constexpr Bytes steep_rise = 128 * kib;
 constexpr double most_share_of_a_core = 0.1;
 
 const Bytes bytes_a_page = ::sysconf(_SC_PAGESIZE);
@@ -72,10 +75,12 @@ double RssPoller::cpu_seconds() {
 }
 
 void RssPoller::poll_all() {
+  is_rising_ = false;
   for (auto& [pid, followed] : followed_) {
     const std::int64_t began = nanoseconds();
     const std::optional<ProcessState> state = followed.process.state();
     const Bytes resident = state ? state->rough_resident_pages * bytes_a_page : 0;
+    is_rising_ |= resident - std::exchange(followed.resident, resident) > steep_rise;
     if (resident > 0)
       on_poll_({pid, began, resident, followed.bounds.possible_spike(resident, state->faults)});
   }
@@ -88,6 +93,7 @@ double RssPoller::tick() {
   poll_all();
   cpu_seconds_ = thread_cpu_seconds();
   if (followed_.empty()) return Ticker::forever;
+  if (is_rising_ && followed_.size() == 1) return rising_interval_seconds;
   // By the usual cost of a poll, since one that was slow by chance must not blind the next.
   const double cost = std::min(cpu_seconds_ - before, 50e-6 * double(followed_.size()));
   return std::max(poll_interval_seconds, cost / most_share_of_a_core);

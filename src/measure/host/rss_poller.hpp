@@ -51,6 +51,7 @@ class RssPoller {
   struct Followed {
     Process process;
     RssBounds bounds;
+    Bytes resident = 0;
   };
 
   double tick();
@@ -60,6 +61,7 @@ class RssPoller {
   std::mutex mutex_;  // Guards what follows.
   std::map<pid_t, Followed> followed_;
   double cpu_seconds_ = 0;
+  bool is_rising_ = false;
   Ticker ticker_;  // Last, since its thread uses the others.
 };
 

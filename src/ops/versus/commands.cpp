@@ -35,25 +35,13 @@ Contest::Round warm_up(Contest& contest, const VersusOptions& options, const Fee
   return last;
 }
 
-/// Unless the user chose, more than one is taken only while that needs little memory.
-std::size_t cores_to_take(const Contest& contest, const VersusOptions& options,
-                          const Contest::Round& alone) {
-  double bytes = 1;
-  for (const Result& run : alone) {
-    if (const Figure& peak = run.figure(metric::host_peak); peak.is_known())
-      bytes += peak.face_value();
-  }
-  if (options.cores) return contest.most_cores();
-  return std::clamp<std::size_t>(std::size_t(1024.0 * mib / bytes), 1, contest.most_cores());
-}
-
 /// Returns in how many rounds all were bound by one core.
 std::size_t play(Contest& contest, PairedRounds& rounds, const VersusOptions& options,
-                 std::size_t cores, const Feedback& feedback) {
+                 const Feedback& feedback) {
   std::size_t bound_by_one_core = 0;
   const Stopwatch clock;
   while (!contest.stop()) {
-    for (const Contest::Round& round : contest.play(cores)) {
+    for (const Contest::Round& round : contest.play(contest.most_cores())) {
       rounds.add(round);
       bound_by_one_core += is_bound_by_one_core(round) ? 1 : 0;
     }
@@ -112,8 +100,7 @@ Comparison compare_commands(ComparedWork& work, const std::vector<Side>& sides,
   contest.enter(std::move(contenders));
   const Contest::Round alone = warm_up(contest, options, feedback);
   PairedRounds rounds(contrasts_in_focus(names, options), options.threshold);
-  const std::size_t bound_by_one_core =
-      play(contest, rounds, options, cores_to_take(contest, options, alone), feedback);
+  const std::size_t bound_by_one_core = play(contest, rounds, options, feedback);
 
   Comparison comparison = rounds.comparison();
   comparison.base = names.front();

@@ -68,8 +68,8 @@ std::vector<std::string> ComparedWork::matches_of(const Side& side) {
 
 Contender ComparedWork::contender(const Side& side, std::size_t place, const std::string& match,
                                   Purpose purpose) {
-  Contender own{fmt::format("'{}'{}{}", without_passwords(side.command),
-                            side.revision.empty() ? "" : " at ", side.revision)};
+  Contender own{
+      fmt::format("'{}'{}{}", side.command, side.revision.empty() ? "" : " at ", side.revision)};
   if (kind_ != Kind::command)
     own.results = contest_.scratch().path_of(fmt::format("{}.out", place));
   std::string typed = side.command;

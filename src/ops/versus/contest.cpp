@@ -43,9 +43,9 @@ std::vector<int> allowed_cores() {
   return cores;
 }
 
-/// Half are left, since two often share the hardware of one. What is prepared serves one run.
+/// One by default, since copies of a command that run at once may write the same file.
 std::size_t most_cores_for(const VersusOptions& options, std::size_t allowed) {
-  if (!options.cores) return options.prepare ? 1 : std::clamp<std::size_t>(allowed / 2, 1, 4);
+  if (!options.cores) return 1;
   if (std::size_t(*options.cores) > allowed) {
     throw Error(
         fmt::format("{} cores were asked for, and hiwater may use {}", *options.cores, allowed),

@@ -1,10 +1,13 @@
 #include "ops/versus/workshop.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 
+#include "base/clock.hpp"
 #include "base/digest.hpp"
-#include "base/escape.hpp"
 #include "base/if_known.hpp"
+#include "base/secrets/redaction.hpp"
 #include "base/write_file.hpp"
 #include "measure/last_words.hpp"
 #include "ops/versus/scout.hpp"
@@ -50,17 +53,32 @@ std::string Workshop::folder_of_builds() {
   const std::string folder = *options_.keep_folder + "/hiwater-builds";
   make_folder(folder);
   write_file(folder + "/.gitignore", "*\n");
+  if (!lock_) lock_builds_in(folder);
   return absolute_path(folder);
+}
+
+/// Another hiwater would rebuild the working tree's copy while this one measures it.
+void Workshop::lock_builds_in(const std::string& folder) {
+  const int file =
+      lock_.emplace(::open((folder + "/.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666))
+          .number();
+  for (bool has_told = false; ::flock(file, LOCK_EX | LOCK_NB) != 0; sleep_seconds(0.05)) {
+    if (errno != EWOULDBLOCK)
+      throw Error(fmt::format("cannot lock {}: {}", folder, system_message()),
+                  "keep the builds on a file system that has locks");
+    if (contest_.stop())
+      throw Error(fmt::format("stopped while another hiwater was using {}", folder));
+    if (!std::exchange(has_told, true))
+      feedback_.tell(fmt::format("waiting for another hiwater that uses {}", folder));
+  }
 }
 
 Build Workshop::make(const std::string& revision, const std::string& name) {
   const std::string root = folder_of_builds() + "/" + name;
   const std::string below = absolute_path(".").substr(repository_.root()->size());
   const std::string& command = options_.commands.at(0);
-  Build build{revision,
-              root,
-              {},
-              {command, without_passwords(command), root + below, name_of_revision(revision)}};
+  Build build{
+      revision, root, {}, {command, redacted(command), root + below, name_of_revision(revision)}};
   // It marks the folder as ours. Once the build is done it has the recipe, and then the files.
   const std::string stamp = root + ".hiwater";
   const std::string recipe = digest_of(revision + below + options_.build.value_or("")) + '\0';

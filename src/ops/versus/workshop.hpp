@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/descriptor.hpp"
 #include "ops/versus/profiles.hpp"
 #include "probe/git/checkout.hpp"
 
@@ -47,6 +48,7 @@ class Workshop {
 
  private:
   std::string folder_of_builds();
+  void lock_builds_in(const std::string& folder);
   Build make(const std::string& revision, const std::string& name);
   void run_once(Build& build, CommandLine command);
 
@@ -55,6 +57,7 @@ class Workshop {
   Repository repository_;
   Contest contest_;
   ComparedWork work_;
+  std::optional<Descriptor> lock_;
   std::map<std::string, Build> builds_;
   std::optional<std::string> doubt_;
 };

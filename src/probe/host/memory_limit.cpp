@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/if_known.hpp"
 #include "base/read_file.hpp"
 #include "base/text.hpp"
 
@@ -23,6 +24,45 @@ std::optional<Bytes> reached_limit_of(const std::string& folder) {
   return std::nullopt;
 }
 
+struct Cgroup {
+  std::string name;
+  std::string folder;
+};
+
+/// This process's memory cgroup and those above it, up to the top, which is where a container sees
+/// its own, whatever its path says.
+std::vector<Cgroup> own_cgroups(const std::string& root) {
+  std::vector<Cgroup> cgroups;
+  const std::string memberships = if_known(read_file(root + "/proc/self/cgroup")).value_or("");
+  for (const std::string_view line : split(memberships, '\n')) {
+    const bool is_unified = line.starts_with("0::");
+    if (!is_unified && line.find(":memory:") == std::string_view::npos) continue;
+    const std::string mount = root + (is_unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory");
+    for (std::string path(line.substr(std::min(line.find('/'), line.size())));;
+         path.resize(path.rfind('/'))) {
+      cgroups.push_back({path.empty() ? "/" : path, mount + path});
+      if (path.empty()) break;
+    }
+  }
+  return cgroups;
+}
+
+/// Version 1 of cgroups spells "no limit" as a huge number.
+std::optional<Bytes> limit_of(const std::string& folder) {
+  const auto bytes = number_in(folder + "/memory.max");
+  const auto older = number_in(folder + "/memory.limit_in_bytes");
+  return bytes ? bytes : older < Bytes{1} << 60U ? older : std::nullopt;
+}
+
+/// Without the file cache, which the kernel gives up when it must.
+Bytes used_in(const std::string& folder) {
+  const std::string statistics = folder + "/memory.stat";
+  Bytes used = 0;
+  for (const char* key : {"anon ", "total_rss "}) used += number_in(statistics, key).value_or(0);
+  return used + number_in(statistics, "total_shmem ")
+                    .value_or(number_in(statistics, "shmem ").value_or(0));
+}
+
 }  // namespace
 
 std::optional<std::int64_t> out_of_memory_kills(const std::string& root) {
@@ -30,21 +70,33 @@ std::optional<std::int64_t> out_of_memory_kills(const std::string& root) {
 }
 
 std::optional<CgroupLimit> reached_cgroup_limit(const std::string& root) {
-  const auto memberships = read_file(root + "/proc/self/cgroup");
-  if (!memberships) return std::nullopt;
-  for (const std::string_view line : split(memberships.value(), '\n')) {
-    const bool is_unified = line.starts_with("0::");
-    if (!is_unified && line.find(":memory:") == std::string_view::npos) continue;
-    const std::string mount = root + (is_unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory");
-    // Up to the top, which is where a container sees its own, whatever its path says.
-    for (std::string path(line.substr(std::min(line.find('/'), line.size())));;
-         path.resize(path.rfind('/'))) {
-      if (const auto bytes = reached_limit_of(mount + path))
-        return CgroupLimit{path.empty() ? "/" : path, *bytes};
-      if (path.empty()) break;
-    }
+  for (const Cgroup& cgroup : own_cgroups(root)) {
+    if (const auto bytes = reached_limit_of(cgroup.folder)) return CgroupLimit{cgroup.name, *bytes};
   }
   return std::nullopt;
+}
+
+std::optional<CgroupLimit> tightest_cgroup_limit(const std::string& root) {
+  std::optional<CgroupLimit> tightest;
+  for (const Cgroup& cgroup : own_cgroups(root)) {
+    const auto bytes = limit_of(cgroup.folder);
+    if (bytes && (!tightest || *bytes <= tightest->bytes)) tightest = {cgroup.name, *bytes};
+  }
+  return tightest;
+}
+
+std::optional<Bytes> available_memory(const std::string& root) {
+  const std::string information = if_known(read_file(root + "/proc/meminfo")).value_or("");
+  const auto fields = words(value_of(information, "MemAvailable:").value_or(""));
+  std::optional<Bytes> available = fields.empty() ? std::nullopt : to_number<Bytes>(fields.front());
+  if (available) *available *= kib;
+  for (const Cgroup& cgroup : own_cgroups(root)) {
+    const auto limit = limit_of(cgroup.folder);
+    if (!limit) continue;
+    const Bytes left = std::max<Bytes>(*limit - used_in(cgroup.folder), 0);
+    available = std::min(left, available.value_or(left));
+  }
+  return available;
 }
 
 }  // namespace hiwater

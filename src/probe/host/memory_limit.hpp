@@ -21,4 +21,10 @@ struct CgroupLimit {
 /// Of this process's cgroup and those above it, the nearest whose limit has ever been reached.
 std::optional<CgroupLimit> reached_cgroup_limit(const std::string& root = "");
 
+/// Of the same cgroups, the one with the lowest limit.
+std::optional<CgroupLimit> tightest_cgroup_limit(const std::string& root = "");
+
+/// How much more this process and its children can take before the machine or a cgroup runs out.
+std::optional<Bytes> available_memory(const std::string& root = "");
+
 }  // namespace hiwater

@@ -7,6 +7,7 @@
 
 #include "base/if_known.hpp"
 #include "base/read_file.hpp"
+#include "base/secrets/redaction.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "trace/stack_reader.hpp"
@@ -168,6 +169,7 @@ std::string SourceLines::text_at(const StackFrame& frame) {
   std::string text;
   for (const std::string_view word : words(lines[frame.line - 1]))
     (text += text.empty() ? "" : " ") += word;
+  text = redacted(text);  // Before it is cut, which could leave half of a secret.
   std::size_t length = std::min(text.size(), longest);
   while (length < text.size() && (text[length] & 0xc0) == 0x80) ++length;
   return text.substr(0, length);

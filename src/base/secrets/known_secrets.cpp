@@ -1,0 +1,72 @@
+#include "base/secrets/known_secrets.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+
+#include "base/secrets/patterns.hpp"
+
+namespace hiwater {
+namespace {
+
+/// None is ever changed or freed, so threads need no lock, and they work during exit.
+struct SecretList {
+  std::uintptr_t environment = 0;
+  std::vector<std::string> values;
+  const SecretList* previous = nullptr;
+};
+
+std::atomic<const SecretList*> latest_list;
+
+/// It changes whenever a variable is set, as Python's `load_dotenv` does after we were imported.
+std::uintptr_t fingerprint_of_environment() {
+  std::uintptr_t sum = 1;
+  for (char** entry = environ; entry && *entry; ++entry)
+    sum += reinterpret_cast<std::uintptr_t>(*entry);
+  return sum;
+}
+
+bool is_distinctive(std::string_view value) {
+  const auto is_all = [&](char first, char last) {
+    return std::ranges::all_of(value, [&](char c) { return c >= first && c <= last; });
+  };
+  const std::size_t shortest = is_all('0', '9') ? 12 : is_all('a', 'z') ? 9 : 6;
+  const bool is_a_path = value.starts_with('/') && ::access(std::string(value).c_str(), F_OK) == 0;
+  return value.size() >= shortest && may_be_secret(value) && !is_a_path;
+}
+
+const SecretList& list_with(std::vector<std::string_view> candidates) {
+  for (char** entry = environ; entry && *entry; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals == std::string_view::npos) continue;
+    const std::string_view value = text.substr(equals + 1);
+    if (is_secret_name(text.substr(0, equals))) candidates.push_back(value);
+    if (value.find("://") != std::string_view::npos)
+      std::ranges::copy(secrets_in(value), std::back_inserter(candidates));
+  }
+  const SecretList* previous = latest_list;
+  auto* list = new SecretList{fingerprint_of_environment(), {}, previous};
+  if (previous) list->values = previous->values;
+  for (const std::string_view value : candidates) {
+    if (is_distinctive(value) && std::ranges::count(list->values, value) == 0)
+      list->values.emplace_back(value);
+  }
+  std::ranges::sort(list->values, [](auto& a, auto& b) { return a.size() > b.size(); });
+  latest_list = list;
+  return *list;
+}
+
+}  // namespace
+
+const std::vector<std::string>& known_secrets() {
+  const SecretList* list = latest_list;
+  const bool is_current = list && list->environment == fingerprint_of_environment();
+  return (is_current ? *list : list_with({})).values;
+}
+
+void add_known_secret(std::string_view value) { list_with({value}); }
+
+}  // namespace hiwater

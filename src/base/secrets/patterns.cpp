@@ -1,0 +1,233 @@
+#include "base/secrets/patterns.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+
+#include "base/text.hpp"
+
+namespace hiwater {
+namespace {
+
+using Text = std::string_view;
+constexpr std::size_t nowhere = Text::npos;
+constexpr Text word_ends = " \t\r\n'\"";
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
+bool is_alphanumeric(char c) { return is_digit(c) || is_capital(c) || (c >= 'a' && c <= 'z'); }
+bool is_of_a_name(char c) { return is_alphanumeric(c) || c == '_' || c == '-' || c == '.'; }
+bool is_quote(char c) { return c == '\'' || c == '"'; }
+
+bool is_listed(Text word, Text list) { return list.find(" " + std::string(word) + " ") != nowhere; }
+
+/// "X-apiKey" is x, api, key.
+std::vector<std::string> words_of_name(Text name) {
+  std::string spaced;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    if (at > 0 && is_capital(name[at]) && !is_capital(name[at - 1])) spaced += ' ';
+    spaced += is_alphanumeric(name[at]) ? name[at] : ' ';
+  }
+  spaced = lower_case(spaced);
+  const auto found = words(spaced);
+  return {found.begin(), found.end()};
+}
+
+/// Finds the secret that the character at one place of a text announces, or an empty text.
+class SecretFinder {
+ public:
+  explicit SecretFinder(Text text) : text_(text) {}
+
+  Text announced_at(std::size_t at) const {
+    switch (text_[at]) {
+      case ':': return from(at).starts_with("://") ? in_url(at) : after_colon(at);
+      case '=': return after_equals_sign(at);
+      case '-': return starts_a_word(at) ? after_flag(at) : Text();
+      case 'B': return from(at).starts_with("Bearer ") ? long_word_at(at + 7) : Text();
+      case 'A':
+      case 'g':
+      case 'h':
+      case 's':
+      case 'x': return is_of_a_name(before(at)) ? Text() : token_of_a_service(at);
+      default: return {};
+    }
+  }
+
+ private:
+  Text from(std::size_t at) const { return text_.substr(std::min(at, text_.size())); }
+  Text until(std::size_t at, Text ends) const {
+    return from(at).substr(0, from(at).find_first_of(ends));
+  }
+  char letter(std::size_t at) const { return at < text_.size() ? text_[at] : '\0'; }
+  char before(std::size_t at) const { return at == 0 ? ' ' : text_[at - 1]; }
+  bool starts_a_word(std::size_t at) const { return word_ends.find(before(at)) != nowhere; }
+  std::size_t after_spaces(std::size_t at) const { return text_.find_first_not_of(" \t", at); }
+
+  /// It may be in quotes, and spaces may follow it.
+  Text name_before(std::size_t end) const {
+    if (before(end) == ' ' && end > 0) --end;
+    if (is_quote(before(end))) --end;
+    std::size_t start = end;
+    while (is_of_a_name(before(start))) --start;
+    return text_.substr(start, end - start);
+  }
+
+  /// What is in quotes there, or else up to the first of `ends`.
+  Text value_at(std::size_t at, Text ends = word_ends) const {
+    if (letter(at) == '\\' && is_quote(letter(at + 1))) return until(at + 2, "\\");
+    return is_quote(letter(at)) ? until(at + 1, text_.substr(at, 1)) : until(at, ends);
+  }
+
+  Text long_word_at(std::size_t at) const {
+    const Text word = until(at, word_ends);
+    return word.size() >= 8 ? word : Text();
+  }
+
+  Text in_url(std::size_t colon) const {
+    Text rest = until(colon + 3, word_ends);
+    rest = rest.substr(0, rest.find("://"));
+    const bool is_web =
+        name_before(colon).ends_with("http") || name_before(colon).ends_with("https");
+    // People paste passwords with @ and / in them unescaped, but a web address may have an @ in its
+    // path.
+    const std::size_t at_sign = rest.rfind('@', is_web ? rest.find('/', rest.find('@')) : nowhere);
+    if (at_sign == nowhere) return {};
+    const Text credentials = rest.substr(0, at_sign);
+    const std::size_t separator = credentials.find(':');
+    const std::size_t slash = credentials.find('/');
+    if (separator == nowhere || slash < separator)
+      return is_web && slash == nowhere ? credentials : Text();
+    const Text password = credentials.substr(separator + 1);
+    const bool is_a_port = is_web && slash != nowhere &&
+                           std::ranges::all_of(password.substr(0, password.find('/')), is_digit);
+    if (is_a_port) return {};
+    constexpr std::size_t longest_user_name = 19;  // A longer one is a token itself.
+    return is_web && separator > longest_user_name ? credentials : password;
+  }
+
+  Text after_equals_sign(std::size_t at) const {
+    const Text name = name_before(at);
+    if (letter(at + 1) == '=' || !is_secret_name(name)) return {};
+    // With spaces it is source code, where only a literal is a secret.
+    if (letter(at + 1) == ' ') return is_quote(letter(at + 2)) ? value_at(at + 2) : Text();
+    const char opener = before(std::size_t(name.data() - text_.data()));
+    const bool is_in_a_query = opener == '?' || opener == '&';
+    const Text value = value_at(at + 1, is_in_a_query   ? " \t\r\n'\"&"
+                                        : opener == ';' ? " \t\r\n'\";"
+                                                        : word_ends);
+    return may_be_secret(value) ? value : Text();
+  }
+
+  /// In JSON, or in an HTTP header.
+  Text after_colon(std::size_t at) const {
+    if (letter(at + 1) == ':' || before(at) == ':') return {};
+    const std::size_t start = after_spaces(at + 1);
+    const Text name = name_before(at);
+    if (start == nowhere || !is_secret_name(name)) return {};
+    const bool has_a_scheme =
+        is_listed(lower_case(name), " authorization proxy-authorization cookie ");
+    const bool is_a_header = has_a_scheme || (name.find('-') != nowhere && name[0] != '-');
+    if (!is_a_header && !is_quote(letter(start))) return {};
+    const Text value = value_at(start, has_a_scheme ? "\r\n'\"" : word_ends);
+    return may_be_secret(value) ? value : Text();
+  }
+
+  /// The next word, or the next item of a list in JSON.
+  Text after_flag(std::size_t at) const {
+    const Text flag = until(at, " \t\r\n'\"=");
+    std::size_t start = at + flag.size();
+    if (from(start).starts_with("\",\"")) {
+      start += 2;
+    } else if (letter(start) == ' ' || letter(start) == '\t') {
+      start = after_spaces(start);
+    } else {
+      return {};
+    }
+    if (start == nowhere || letter(start) == '-') return {};
+    const Text value = value_at(start);
+    if (flag == "-u" ||
+        flag == "--user") {  // As curl takes it, and not "a.py::test" or "1000:1000".
+      const Text password = value.substr(std::min(value.find(':'), value.size() - 1) + 1);
+      const bool is_a_login = std::ranges::count(value, ':') == 1 &&
+                              value.find(".py:") == nowhere && !password.starts_with("//");
+      return is_a_login && may_be_secret(password) ? password : Text();
+    }
+    return is_secret_name(flag) && may_be_secret(value) ? value : Text();
+  }
+
+  /// Those of GitHub, GitLab, Hugging Face, OpenAI, Slack and AWS.
+  Text token_of_a_service(std::size_t at) const {
+    constexpr std::ptrdiff_t shortest_random_part = 16;
+    for (const Text prefix : {"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "hf_", "sk-",
+                              "xoxb-", "xoxp-", "AKIA"}) {
+      if (!from(at).starts_with(prefix)) continue;
+      const Text rest = from(at + prefix.size());
+      const Text body(rest.begin(), std::ranges::find_if_not(rest, is_of_a_name));
+      // Unlike a name such as hf_trainer_with_accumulation, it has a long run with capitals in it.
+      for (auto run = body.begin(); run != body.end();) {
+        const auto end = std::find_if_not(run, body.end(), is_alphanumeric);
+        if (end - run >= shortest_random_part && std::any_of(run, end, is_capital))
+          return text_.substr(at, prefix.size() + body.size());
+        run = std::find_if(end, body.end(), is_alphanumeric);
+      }
+    }
+    return {};
+  }
+
+  Text text_;
+};
+
+}  // namespace
+
+bool is_secret_name(std::string_view name) {
+  // By its last letter first, since this is asked of every name in every record.
+  if (name.size() < 3 || Text("ndtyeshlg").find(char(std::tolower(name.back()))) == nowhere)
+    return false;
+  const std::vector<std::string> parts = words_of_name(name);
+  if (parts.empty()) return false;
+  const std::string& last = parts.back();
+  const Text previous = parts.size() > 1 ? Text(parts[parts.size() - 2]) : Text();
+  const bool is_a_switch =
+      name.starts_with('-') &&
+      is_listed(parts.front(), " no use with without ask show require skip enable disable ");
+  const bool is_a_variable =
+      std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
+  if (is_a_switch || previous == "per") return false;
+  if (last == "token")
+    return !is_listed(previous,
+                      " bos eos pad unk sep cls mask special start stop end first last next new "
+                      "max min num n to by ");
+  if (last == "key")
+    return is_listed(previous,
+                     " api access secret private auth account license master client app ") ||
+           (is_a_variable && !previous.empty() &&
+            !is_listed(previous, " cache sort primary partition public gpg "));
+  if (last == "pwd") return name != "PWD";
+  if (last == "pass") return is_a_variable || is_listed(previous, " db user admin ");
+  return last.ends_with("password") || (is_a_variable && last.ends_with("token")) ||
+         is_listed(last,
+                   " passwd passphrase secret credential credentials apikey accesskey secretkey "
+                   "authtoken authorization cookie sshpass sig ");
+}
+
+bool may_be_secret(std::string_view value) {
+  const bool is_a_small_number = value.size() <= 4 && std::ranges::all_of(value, is_digit);
+  const bool is_a_variable = value.size() > 1 && value[0] == '$' &&
+                             (value[1] == '{' || value[1] == '(' || is_capital(value[1]));
+  return !is_a_small_number && !is_a_variable && value != secret_mask &&
+         !is_listed(lower_case(value), " true false yes no on off none null ");
+}
+
+std::vector<std::string_view> secrets_in(std::string_view text) {
+  std::vector<std::string_view> found;
+  const SecretFinder finder(text);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const Text secret = finder.announced_at(at);
+    if (secret.empty() || secret == secret_mask) continue;
+    found.push_back(secret);
+    at = std::size_t(secret.data() - text.data()) + secret.size() - 1;
+  }
+  return found;
+}
+
+}  // namespace hiwater

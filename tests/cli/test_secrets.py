@@ -1,0 +1,92 @@
+"""Every secret here is made up, and has the word SECRET in it."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support.git import commit_files
+from tests.support.histories import keep, records_from
+from tests.support.program import hiwater, measure
+
+ARGUMENTS = [
+    "--token=SECRET_flag", "--api-key", "SECRET_word", "https://u:SECRET_url@h/x",
+    "redis://:SECRET_redis@h", "host=db password=SECRET_libpq dbname=d",
+    "postgresql+psycopg2://u:SECRET_alchemy@h/d", "jdbc:postgresql://h/d?password=SECRET_jdbc",
+    "Authorization: Bearer SECRET_header", "SECRET_of_the_environment",
+]  # fmt: skip
+ENVIRONMENT = {"MY_TOKEN": "SECRET_of_the_environment"}
+
+
+def leaking_files(folder="out"):
+    files = [path for path in Path(folder).rglob("*") if path.is_file()]
+    assert files
+    return [path.name for path in files if b"SECRET" in path.read_bytes()]
+
+
+def quietly(*arguments):
+    outcome = hiwater(*arguments, env=ENVIRONMENT | {"HIWATER_DB": "out/history.db"})
+    assert "SECRET" not in outcome.out + outcome.err
+    return outcome
+
+
+@pytest.fixture(autouse=True)
+def folder_for_outputs():
+    Path("out").mkdir()
+
+
+def test_no_secret_of_a_command_reaches_a_record_a_page_or_an_export():
+    outputs = ["--save", "-o", "out/why.html", "--json=out/why.json", "--perfetto=out/trace.json"]
+    params = ["--param=source=mysql://u:SECRET_param@h/d", "--param=api_key=SECRET_by_name"]
+    command = ["env", "HF_TOKEN=SECRET_assigned", "true", *ARGUMENTS]
+    assert quietly("why", *outputs, *params, "--", *command).status == 0
+    assert quietly("report", "-o", "out/report.html").status == 0
+    assert quietly("export", "--json=out/all.json", "--csv=out/all.csv").status == 0
+    assert quietly("history").status == 0
+    assert leaking_files() == []
+
+
+def test_no_secret_reaches_the_summary_of_a_pull_request():
+    commit_files({"file": ""})
+    Path("untracked").touch()
+    outputs = ["--markdown=out/summary.md", "--json=out/answer.json", "-o", "out/answer.html"]
+    build = 'test -e untracked || { echo "no postgresql://u:$(echo SEC)RET@h with $MY_TOKEN"; false; }'
+    outcome = quietly("versus", "--revisions=HEAD", *outputs, "--build", build, "true")
+    assert "no postgresql://u:***@h with ***" in outcome.out + outcome.err
+    assert leaking_files() == []
+    quietly("versus", "--time=10ms", *outputs, "true", "true --password SECRET_word")
+    assert leaking_files() == []
+
+
+@pytest.mark.parametrize(
+    "word", ["max_tokens=512", "--tokenizer=gpt2", "--keys=1000000", "http://h:80/a@b", "eos_token=0"]
+)
+def test_what_is_no_secret_stays_since_it_tells_benchmarks_apart(word):
+    assert measure("true", word).result["command"] == ["true", word]
+
+
+def test_series_goes_on_when_its_token_changes():
+    for token in ("first_SECRET", "second SECRET's"):
+        quietly("run", "--save", "--param", f"token={token}", "--", "true", "--api-key", token)
+    series = quietly("history", "--json=-").json["series"]
+    assert [len(one["points"]) for one in series if one["metric"] == "time"] == [2]
+
+
+def test_series_that_was_stored_with_its_secret_goes_on_and_is_shown_without_it():
+    keep(records_from({"PLACEHOLDER": [1, 1]}), db="old.db")
+    with closing(sqlite3.connect("old.db")) as database, database:
+        name = "env HF_TOKEN=old_SECRET true"
+        database.execute(
+            "UPDATE hiwater_records SET results = replace(results, 'PLACEHOLDER', ?)", [name]
+        )
+        for table in ("groups", "cases", "figures", "members"):
+            database.execute(f"DROP TABLE hiwater_{table}")
+    newest = records_from({"env HF_TOKEN=new_SECRET true": [1, 1, 1]})[-1]
+    Path("new.json").write_text(json.dumps(newest))
+    quietly("import", "--db=old.db", "new.json")
+    (series,) = quietly("history", "--db=old.db", "--json=-").json["series"]
+    assert len(series["points"]) == 3
+    quietly("export", "--db=old.db", "--json=out/all.json", "--csv=out/all.csv")
+    assert leaking_files() == []
