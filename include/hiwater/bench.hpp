@@ -33,7 +33,8 @@ inline Stream hip_stream(void* stream = nullptr) { return {Stream::Api::hip, str
 /// A cl_command_queue that was made with CL_QUEUE_PROFILING_ENABLE.
 inline Stream opencl_queue(void* queue) { return {Stream::Api::opencl, queue}; }
 
-enum class Better { lower, higher };
+/// With `by_name`, the unit and the name decide. Where they do not, a difference is only `changed`.
+enum class Better { lower, higher, by_name };
 
 namespace detail {
 
@@ -115,7 +116,7 @@ class HIWATER_API State {
   void bytes(double count);
 
   void metric(const std::string& name, double value, const std::string& unit = "",
-              Better better = Better::lower);
+              Better better = Better::by_name);
 
   /// Leaves the case's function.
   [[noreturn]] void skip(const std::string& reason);

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "judge/verdict.hpp"
+#include "judge/comparison.hpp"
 #include "stable_abi/convert.hpp"
 
 namespace hiwater::python {

@@ -7,7 +7,8 @@
 namespace hiwater::python {
 namespace {
 
-constexpr Vocabulary keywords{.base = "base=",
+constexpr Vocabulary keywords{.accept = "check(accept=True)",
+                              .base = "base=",
                               .baseline = "baseline=",
                               .better = "better=",
                               .branch = "branch=",

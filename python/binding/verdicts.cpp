@@ -45,11 +45,12 @@ Answer compare(const Words& sides, const Words& labels, const MaybeWord& baselin
 }
 
 Answer check(const Words& paths, const MaybeWord& commit, const MaybeWord& base,
-             std::optional<double> threshold, const HistoryLocation& database,
-             const Words& better) {
+             std::optional<double> threshold, const HistoryLocation& database, const Words& better,
+             bool accept) {
   return with_warnings([&](const Feedback& feedback) {
     return answer_of(check_against_history(
-        {paths, commit, base, threshold.value_or(default_threshold), database, better}, feedback));
+        {paths, commit, base, threshold.value_or(default_threshold), database, better, accept},
+        feedback));
   });
 }
 
@@ -92,7 +93,7 @@ void bind_verdicts(PyObject* module) {
   add_function<compare, Gil::released>(
       module, "compare", {"sides", "labels", "baseline", "threshold", "database", "better"});
   add_function<check, Gil::released>(
-      module, "check", {"paths", "commit", "base", "threshold", "database", "better"});
+      module, "check", {"paths", "commit", "base", "threshold", "database", "better", "accept"});
   add_function<changes, Gil::released>(module, "changes",
                                        {"pattern", "branch", "threshold", "database", "better"});
   add_function<report, Gil::released>(module, "report",

@@ -58,7 +58,7 @@ class Comparison(Answer):
 
     @property
     def passed(self) -> bool:
-        """Nothing is worse, and something could be judged."""
+        """The command would exit 0: nothing is worse, broken or undecided."""
         return self._parts["gate"] == "passed"
 
     def __bool__(self) -> bool:

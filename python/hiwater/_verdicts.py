@@ -79,13 +79,18 @@ def check(
     threshold: Quantity | None = None,
     better: Directions = None,
     db: Path | None = None,
+    accept: bool = False,
 ) -> Comparison:
-    """Holds results against the history, without storing them. With none, the newest stored."""
+    """Compares results with the history, without storing them. With none, the newest stored.
+
+    With `accept`, it first records that the stored results of the commit are intended.
+    """
     if results and commit:
         raise TypeError("results and commit= each say what to check; give one")
     with ExitStack() as files:
         paths = [files.enter_context(_as_path(source)) for source in results]
-        return Comparison(_core.check(paths, commit, base, *_settings(threshold, db, better)))
+        settings = _settings(threshold, db, better)
+        return Comparison(_core.check(paths, commit, base, *settings, accept))
 
 
 def changes(

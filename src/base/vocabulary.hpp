@@ -5,6 +5,7 @@ namespace hiwater {
 /// How messages name what a user can set or ask for. Each door has its own words for these, a flag
 /// here and a keyword there, so the code below the doors spells none of them.
 struct Vocabulary {
+  const char* accept = "accepting it";
   const char* axis = "axis";
   const char* base = "base";
   const char* baseline = "baseline";

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cli/args/arguments.hpp"
-#include "judge/verdict.hpp"
+#include "judge/comparison.hpp"
 #include "report/briefing.hpp"
 
 namespace hiwater {
@@ -18,7 +18,7 @@ constexpr TextOption branch_option{{"branch", "NAME", "only the runs of this bra
 constexpr ListOption better_option{
     {"better", "METRIC=WAY", "which way is better: higher, lower or ignore; may be repeated"}};
 constexpr Switch strict_option{
-    {"strict", nullptr, "exit 3 if anything is unsure, has failed or has vanished"}};
+    {"strict", nullptr, "exit 3 also if anything is merely unsure, or has vanished"}};
 constexpr TextOption markdown_option{{"markdown", "[FILE]",
                                       "write the answer for a pull request or a job summary", 0,
                                       output_file(OutputKind::markdown)}};

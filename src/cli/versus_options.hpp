@@ -17,9 +17,6 @@ constexpr TextOption prepare_option{
 constexpr Switch together_option{
     {"together", nullptr, "run them at once on one core, and compare their CPU time"}};
 
-/// With fewer, a slow command would have no verdict on its time, and pass.
-constexpr std::size_t least_rounds_of_revisions = 8;
-
 /// From those, and from the GPUs and the threshold.
 inline VersusOptions versus_options_in(const Arguments& arguments) {
   return {.prepare = arguments.get(prepare_option),

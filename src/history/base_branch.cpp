@@ -121,6 +121,12 @@ BaseRuns base_runs(const std::vector<StoredRun>& runs, const std::optional<Commi
     base.is_guessed = true;
   }
   if (!commit) return base;
+  const auto is_of_it = [&](const StoredRun& run) {
+    return is_same_code(run.heading.commit, commit);
+  };
+  base.has_the_commit =
+      !commit->dirty && (base.branch.empty() || commit->branch == base.branch ||
+                         (commit->branch.empty() && std::ranges::any_of(base.runs, is_of_it)));
 
   // What the base gained after the branch left it is not the branch's doing.
   const Hashes ancestors = set_of(repository.ancestry_of(commit->hash));

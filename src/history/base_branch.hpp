@@ -19,7 +19,8 @@ std::vector<StoredRun> newest_runs(const std::vector<StoredRun>& runs,
 struct BaseRuns {
   std::string branch;  ///< Empty if there is none to tell the runs by.
   std::vector<StoredRun> runs;
-  bool is_guessed = false;  ///< No usual base has runs, so it is the branch with the most.
+  bool is_guessed = false;     ///< No usual base has runs, so it is the branch with the most.
+  bool has_the_commit = true;  ///< False for a pull request, and for a checkout with changes.
 };
 
 /// The runs of the base branch that come before `commit`, in order. With no branch given it is the

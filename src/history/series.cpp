@@ -57,6 +57,7 @@ std::vector<HistoryBuilder::NewFigure> HistoryBuilder::figures_of(
       } else if (metric.figure.face_value() > figures[twin].metric->figure.face_value()) {
         figures[twin].metric = &metric;
       }
+      // A direction that a later record states replaces an earlier one, and a guess.
       if (!is_new && metric.better && !record.source.has_guessed_directions())
         all[entry->second].subject.preference = {*metric.better};
       if (!is_new) continue;

@@ -75,11 +75,23 @@ void NodeMemory::add(const Record& record, double start, double end) {
   if (record.results.empty() || !record.results.front().command) return;
   const Result& result = record.results.front();
   const Rank& rank = *record.rank;
-  host_.add(JobCurve::of(result.timeline(timeline::host).points, start, end, job_seconds_));
+  const JobCurve host =
+      JobCurve::of(result.timeline(timeline::host).points, start, end, job_seconds_);
+  host_.add(host);
   host_pool_.size = record.machine.memory;
   if (const Metric* peak = find_metric(result.metrics, metric::host_peak);
-      peak && peak->figure.is_known())
+      peak && peak->figure.is_known()) {
     host_pool_.note(rank.number, *peak);
+    if (rank.memory_limit) {
+      CgroupPool& pool =
+          cgroups_
+              .try_emplace(rank.limited_cgroup,
+                           CgroupPool{{"host", rank.memory_limit}, JobCurve(job_seconds_)})
+              .first->second;
+      pool.note(rank.number, *peak);
+      pool.curve.add(host);
+    }
+  }
 
   for (const DeviceResult& device : result.devices) {
     const Metric* peak = find_metric(device.metrics, metric::gpu_peak);
@@ -122,6 +134,7 @@ std::optional<TightestMemory> NodeMemory::tightest() const {
     if (!found || own.share() > found->share()) found = own;
   };
   consider(host_pool_, host_.peak());
+  for (const auto& [name, pool] : cgroups_) consider(pool, pool.curve.peak());
   for (const auto& [uuid, pool] : devices_) consider(pool, pool.curve().peak());
   return found;
 }

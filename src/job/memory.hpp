@@ -55,6 +55,9 @@ class NodeMemory {
 
     void note(int rank, const Metric& peak);
   };
+  struct CgroupPool : Pool {
+    JobCurve curve;
+  };
   struct DevicePool : Pool {
     JobCurve by_processes;  // Each rank's own, so they add up.
     JobCurve as_a_whole;    // Each rank saw the others' too, so the highest counts.
@@ -67,6 +70,7 @@ class NodeMemory {
   int ranks_ = 0;
   JobCurve host_;
   Pool host_pool_{"host"};
+  std::map<std::string, CgroupPool> cgroups_;
   std::map<std::string, DevicePool> devices_;
   bool has_gpu_figures_ = false;
 };

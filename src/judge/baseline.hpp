@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "judge/verdict.hpp"
+#include "judge/comparison.hpp"
 #include "record/chosen_directions.hpp"
 
 namespace hiwater {

@@ -18,8 +18,8 @@ std::vector<UnjudgedCase> CaseSet::missing_from(const CaseSet& other,
     if (other.metrics_.contains(setup + subject.key())) continue;
     const std::string key = setup + subject.case_key();
     if (other.cases_.contains(key)) {
-      missing.push_back(
-          {subject.name, subject.params, fmt::format(fmt::runtime(of_a_metric), subject.metric)});
+      missing.push_back({subject.name, subject.params,
+                         fmt::format(fmt::runtime(of_a_metric), subject.metric), true});
     } else if (listed.insert(key).second) {
       missing.push_back({subject.name, subject.params});
     }
@@ -33,6 +33,23 @@ void CaseSet::list_vanished(const CaseSet& now, Comparison& comparison) const {
   for (UnjudgedCase& one : missing_from(now, "it has no {} now")) {
     if (!failed.contains(case_key({one.name, one.params})))
       comparison.vanished.push_back(std::move(one));
+  }
+}
+
+void explain_vanished_cases(Comparison& comparison, const std::vector<Record>& newest) {
+  if (comparison.vanished.empty()) return;
+  std::unordered_set<std::string> skipped;
+  bool are_imported = false;
+  for (const Record& record : newest) {
+    are_imported = are_imported || !record.source.name.empty();
+    for (const Result& result : record.results) {
+      if (result.status == Status::skipped) skipped.insert(case_key(result));
+    }
+  }
+  for (UnjudgedCase& one : comparison.vanished) {
+    const bool was_skipped = skipped.contains(case_key({one.name, one.params}));
+    if (was_skipped) one.message = "it was skipped";
+    one.may_have_broken = one.may_have_broken || was_skipped || are_imported;
   }
 }
 

@@ -4,7 +4,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "judge/verdict.hpp"
+#include "judge/comparison.hpp"
 
 namespace hiwater {
 
@@ -33,5 +33,9 @@ class CaseSet {
   std::unordered_set<std::string> cases_;
   std::unordered_set<std::string> metrics_;
 };
+
+/// hiwater records a failure, so a case that its results lack was removed on purpose. Other tools
+/// leave out a case that has crashed, which looks just the same.
+void explain_vanished_cases(Comparison& comparison, const std::vector<Record>& newest);
 
 }  // namespace hiwater

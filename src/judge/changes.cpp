@@ -39,6 +39,44 @@ bool is_part_of(const Change& step, const Change& drift) {
          (is_small || step.is_worse() == drift.is_worse());
 }
 
+std::vector<Change> drifts_in(const MachineHistory& machine, const Suite& suite,
+                              const SuiteMember& member, double threshold) {
+  std::vector<stats::Drift> drifts = drifts_of(member.measured, threshold);
+  const auto common = drifts.empty() ? drifts : drifts_of(suite.common_factor, threshold);
+  // A shared runner's noise may hide it.
+  if (drifts.empty() && !suite.common_factor.empty() &&
+      drifts_of(suite.common_factor, threshold).empty())
+    drifts = drifts_of(member.against_suite, threshold);
+  std::vector<Change> changes;
+  for (const stats::Drift& drift : drifts) {
+    const double before = member.scale.from(drift.start_level);
+    const auto level = [&](double errors) {
+      return member.scale.shifted(before, drift.size + errors * drift.standard_error);
+    };
+    if (std::abs(level(0) - before) <= member.series->subject.traits().least_change) continue;
+    Change& change = changes.emplace_back(Change{&machine, member.series, drift.begin, drift.end,
+                                                 before, level(0), level(-z_of_95_percent),
+                                                 level(z_of_95_percent), false, true});
+    for (const stats::Drift& shared : common) {
+      if (shared.begin >= drift.end || drift.begin >= shared.end || shared.size / drift.size < 0.5)
+        continue;
+      change.suite_wide = true;
+      change.last_before = shared.begin;
+      change.first_after = shared.end;
+    }
+  }
+  return changes;
+}
+
+/// From -1 to 1, and in the order of the ratio where there is one.
+double harm_of(const Change& change) {
+  const double size =
+      std::abs(change.after - change.before) / (std::abs(change.after) + std::abs(change.before));
+  return change.is_worse() ? size : -size;
+}
+
+}  // namespace
+
 void add_changes(std::vector<Change>& changes, const MachineHistory& machine, const Suite& suite,
                  const SuiteMember& member, double threshold) {
   const std::vector<Change> drifts = drifts_in(machine, suite, member, threshold);
@@ -91,44 +129,6 @@ void add_changes(std::vector<Change>& changes, const MachineHistory& machine, co
                              conditions_during(after, change.first_after, change));
     changes.push_back(std::move(change));
   }
-}
-
-/// From -1 to 1, and in the order of the ratio where there is one.
-double harm_of(const Change& change) {
-  const double size =
-      std::abs(change.after - change.before) / (std::abs(change.after) + std::abs(change.before));
-  return change.is_worse() ? size : -size;
-}
-
-}  // namespace
-
-std::vector<Change> drifts_in(const MachineHistory& machine, const Suite& suite,
-                              const SuiteMember& member, double threshold) {
-  std::vector<stats::Drift> drifts = drifts_of(member.measured, threshold);
-  const auto common = drifts.empty() ? drifts : drifts_of(suite.common_factor, threshold);
-  // A shared runner's noise may hide it.
-  if (drifts.empty() && !suite.common_factor.empty() &&
-      drifts_of(suite.common_factor, threshold).empty())
-    drifts = drifts_of(member.against_suite, threshold);
-  std::vector<Change> changes;
-  for (const stats::Drift& drift : drifts) {
-    const double before = member.scale.from(drift.start_level);
-    const auto level = [&](double errors) {
-      return member.scale.shifted(before, drift.size + errors * drift.standard_error);
-    };
-    if (std::abs(level(0) - before) <= member.series->subject.traits().least_change) continue;
-    Change& change = changes.emplace_back(Change{&machine, member.series, drift.begin, drift.end,
-                                                 before, level(0), level(-z_of_95_percent),
-                                                 level(z_of_95_percent), false, true});
-    for (const stats::Drift& shared : common) {
-      if (shared.begin >= drift.end || drift.begin >= shared.end || shared.size / drift.size < 0.5)
-        continue;
-      change.suite_wide = true;
-      change.last_before = shared.begin;
-      change.first_after = shared.end;
-    }
-  }
-  return changes;
 }
 
 std::vector<Change> find_changes(const History& history, double threshold) {

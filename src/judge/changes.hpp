@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "judge/suite.hpp"
+#include "judge/verdict.hpp"
 #include "record/series.hpp"
 #include "stats/segmentation.hpp"
 
@@ -29,14 +30,17 @@ struct Change {
   std::string cause;      ///< What else changed then, if anything: a driver, a clock rate.
 
   bool is_worse() const { return (after > before) != series->subject.higher_is_better(); }
+  Outcome outcome() const {
+    return cause.empty() ? outcome_of_difference(series->subject, after > before) : Outcome::unsure;
+  }
   std::optional<double> ratio(double level) const {
     return before > 0 ? std::optional(level / before) : std::nullopt;
   }
 };
 
-/// Those of one member.
-std::vector<Change> drifts_in(const MachineHistory& machine, const Suite& suite,
-                              const SuiteMember& member, double threshold);
+/// Adds those of one member.
+void add_changes(std::vector<Change>& changes, const MachineHistory& machine, const Suite& suite,
+                 const SuiteMember& member, double threshold);
 
 /// The worst first.
 std::vector<Change> find_changes(const History& history, double threshold);

@@ -8,6 +8,7 @@
 
 #include "judge/cases.hpp"
 #include "judge/changes.hpp"
+#include "judge/lasting.hpp"
 #include "judge/prediction.hpp"
 #include "judge/suite.hpp"
 
@@ -16,6 +17,7 @@ namespace {
 
 // Below this, Student's t makes an interval much wider than the noise alone would.
 constexpr double ample_degrees_of_freedom = 8;
+constexpr double least_harm_of_a_near_miss = 0.5;
 
 struct SeriesTest {
   const MetricSeries* series;
@@ -23,7 +25,6 @@ struct SeriesTest {
   PredictionError miss;
   double shift_by_the_median;  // Of the suite, in place of the neighbours'.
   bool suite_wide;
-  std::vector<Change> drifts;
   double measured_shift;  // Before the suite's own was taken out.
 };
 
@@ -93,8 +94,14 @@ std::optional<PredictionError> error_against_neighbours(const SuiteMember& membe
   return miss;
 }
 
-std::vector<SeriesTest> tests_on(const MachineHistory& machine, double threshold) {
+struct MachineTests {
   std::vector<SeriesTest> tests;
+  std::vector<Change> changes;
+};
+
+MachineTests tests_on(const MachineHistory& machine, double threshold) {
+  std::vector<SeriesTest> tests;
+  std::vector<Change> changes;
   for (const Suite& suite : suites_of(machine, threshold)) {
     const bool as_a_whole = moved_as_a_whole(suite, threshold);
     const bool restless = is_restless(suite, threshold);
@@ -108,11 +115,17 @@ std::vector<SeriesTest> tests_on(const MachineHistory& machine, double threshold
       const auto other =
           calmed ? prediction_error_of(member.against_suite, traits_of(member, threshold)) : own;
       tests.push_back({member.series, member.scale, *own, (other ? other : own)->shift.value,
-                       as_a_whole, drifts_in(machine, suite, member, threshold),
-                       (plain ? plain : own)->shift.value});
+                       as_a_whole, (plain ? plain : own)->shift.value});
+      add_changes(changes, machine, suite, member, threshold);
     }
+    // The runner's own speed is no regression.
+    if (restless)
+      std::erase_if(changes, [&](const Change& change) {
+        return change.suite_wide && !change.is_drift &&
+               change.series->subject.metric == suite.members.front().series->subject.metric;
+      });
   }
-  return tests;
+  return {std::move(tests), std::move(changes)};
 }
 
 /// Whether the commit was run again, with the same result. An outlier does not come twice.
@@ -126,8 +139,33 @@ bool every_run_agrees(const SeriesTest& test) {
          std::abs(test.scale.to(mildest) - test.scale.to(newest.value)) < std::abs(shift) / 4;
 }
 
+/// The latest state of the machine that the user has accepted.
+std::optional<std::size_t> accepted_state_of(const MachineHistory& machine,
+                                             const CheckContext& context) {
+  for (std::size_t state = machine.states.size(); state-- > 0;) {
+    const std::optional<Commit>& commit = machine.states[state].commit;
+    if (commit && !commit->dirty && context.accepted.contains(commit->hash)) return state;
+  }
+  return std::nullopt;
+}
+
+/// The last `earlier` points before the newest are as far from the level as it is. This is how much
+/// of that the newest is not to blame for: what a pull request's base has already, or was accepted.
+double inherited_shift(const MachineHistory& machine, const SeriesTest& test, std::size_t earlier,
+                       const CheckContext& context) {
+  const std::vector<double>& unsettled = test.miss.from.unsettled;
+  const std::vector<SeriesPoint>& points = test.series->points;
+  const std::optional<std::size_t> accepted = accepted_state_of(machine, context);
+  for (std::size_t back = 1; back <= earlier; ++back) {
+    if (!context.is_on_base_branch || accepted >= points[points.size() - 1 - back].state)
+      return unsettled[unsettled.size() - back];
+  }
+  return 0;
+}
+
 Verdict verdict_on(const MachineHistory& machine, const SeriesTest& test, double alpha,
-                   double critical_value, double threshold) {
+                   double critical_value, const CheckContext& context,
+                   std::vector<Verdict>& worse_in_base) {
   const PredictionError& miss = test.miss;
   const auto& unsettled = miss.from.unsettled;
   const auto as_far = [&](double point) { return point / miss.shift.value > 0.5; };
@@ -149,13 +187,27 @@ Verdict verdict_on(const MachineHistory& machine, const SeriesTest& test, double
           ? "the history is short; more commits will narrow it"
           : "it is within the noise between runs; `hiwater versus` can tell smaller changes";
   const Subject& subject = test.series->subject;
-  Verdict verdict = decide(
-      subject,
-      {test.scale, base_points_of(*test.series).back().bounds, test.series->points.back().bounds,
-       test.scale.from(miss.from.level.value), miss.shift.value, interval, remedy},
-      threshold, subject.traits().least_change);
+  const auto verdict_beyond = [&](double inherited) {
+    return decide(
+        subject,
+        {test.scale, base_points_of(*test.series).back().bounds, test.series->points.back().bounds,
+         test.scale.from(miss.from.level.value + inherited), miss.shift.value - inherited,
+         stats::Interval{interval.low - inherited, interval.high - inherited}, remedy},
+        context.threshold, subject.traits().least_change);
+  };
+  Verdict verdict = verdict_beyond(0);
+  const double inherited =
+      verdict.gate() == Gate::passed ? 0 : inherited_shift(machine, test, earlier, context);
+  if (inherited != 0) {
+    if (verdict.outcome == Outcome::worse && !context.is_on_base_branch)
+      worse_in_base.push_back(verdict);
+    verdict = verdict_beyond(inherited);
+  }
+  // One run a commit strays too often for a near miss to count, unless it is large.
+  if (verdict.low && verdict.harm() < least_harm_of_a_near_miss) verdict.may_be_worse = false;
 
-  if (verdict.outcome == Outcome::worse) verdict.commits_worse = static_cast<int>(earlier) + 1;
+  if (verdict.outcome == Outcome::worse)
+    verdict.commits_worse = inherited == 0 ? static_cast<int>(earlier) + 1 : 1;
   verdict.place = machine.place();
   verdict.suite_wide = test.suite_wide;
   const auto conditions_at = [&](const SeriesPoint& point) {
@@ -165,8 +217,8 @@ Verdict verdict_on(const MachineHistory& machine, const SeriesTest& test, double
   // Conditions that changed a commit or two ago have no segment of their own yet.
   const std::vector<SeriesPoint>& points = test.series->points;
   for (std::size_t back = 1; back <= stats::least_segment_points; ++back)
-    mark_confounded(verdict, change_in(conditions_at(points[points.size() - 1 - back]),
-                                       conditions_at(points.back())));
+    mark_confounded(verdict, conditions_at(points[points.size() - 1 - back]),
+                    conditions_at(points.back()));
   return verdict;
 }
 
@@ -184,13 +236,20 @@ std::string why_no_history(const MachineHistory& machine, const History& history
 
 /// For a series that is too short to judge. `earlier` is another of its case, from before.
 Verdict verdict_without_history(const MachineHistory& machine, const MetricSeries& series,
-                                const MetricSeries* earlier, const History& history) {
+                                const MetricSeries* earlier, const History& history,
+                                double threshold) {
   Verdict verdict{
       .subject = series.subject, .place = machine.place(), .value = series.points.back().value};
   const std::vector<SeriesPoint> base_points = base_points_of(series);
   const std::size_t before = base_points.size();
   if (before > 0) verdict.base = base_points.back().value;
   if (verdict.base > 0.0) verdict.ratio = verdict.value / *verdict.base;
+  // A metric that a known case has only now is new, like a new case.
+  const bool is_a_new_metric =
+      earlier && series.points.size() == 1 && earlier->setup == series.setup;
+  verdict.may_be_worse =
+      verdict.base ? verdict.is_far_worse(threshold) || series.points.back().bounds.is_lower
+                   : !is_a_new_metric;
   if (!earlier) {
     verdict.reason = why_no_history(machine, history);
   } else if (series.points.size() == 1 && earlier->setup != series.setup) {
@@ -227,30 +286,14 @@ void account_for_the_rest(Comparison& comparison, const MachineHistory& machine,
     if (tried.contains(&series) || !subject.is_judged()) continue;
     const MetricSeries* earlier = earlier_by_case[subject.case_key()];
     if (earlier || machine.states.size() == 1) {
-      comparison.verdicts.push_back(verdict_without_history(machine, series, earlier, history));
+      comparison.verdicts.push_back(
+          verdict_without_history(machine, series, earlier, history, comparison.threshold));
     } else {
       first_seen.add(subject);
     }
   }
   ended.list_vanished(now, comparison);
   first_seen.list_appeared({}, comparison);
-}
-
-/// A regression that has lasted is the base now, and should not slip out of sight at once.
-void note_recent_regressions(Comparison& comparison, const MachineHistory& machine,
-                             const std::vector<SeriesTest>& tests) {
-  constexpr std::size_t recent_states = 10;
-  const auto count = std::count_if(tests.begin(), tests.end(), [&](const SeriesTest& test) {
-    const Baseline& base = test.miss.from;
-    const double harm = test.series->subject.higher_is_better() ? -base.step : base.step;
-    return base.since + recent_states >= machine.states.size() &&
-           harm > std::log1p(comparison.threshold);
-  });
-  if (count > 0)
-    comparison.notes.push_back(
-        fmt::format("{} series got worse a few commits ago, which has lasted and is the base now; "
-                    "see `hiwater changes`",
-                    count));
 }
 
 /// The runner's speed is taken out of every figure, which a regression of all cases would be too.
@@ -264,44 +307,78 @@ void note_slow_runner(Comparison& comparison, const std::vector<SeriesTest>& tes
   if (taken_out.empty() || stats::median(taken_out) < std::log1p(worth_telling)) return;
   comparison.notes.push_back(
       fmt::format("the whole suite ran {:.0f}% slower than usual; it has done so before, so that "
-                  "is put down to the machine, and taken out of the new figures",
+                  "is attributed to the machine, and taken out of the new figures",
                   100 * std::expm1(stats::median(taken_out))));
 }
 
-void note_drifts(Comparison& comparison, const SeriesTest& test) {
-  for (const Change& drift : test.drifts) {
-    const double left =
-        (test.series->points.back().value - drift.before) / (drift.after - drift.before);
-    if (!drift.is_worse() || left < 0.5) continue;  // It has been undone.
-    const std::vector<CodeState>& states = drift.machine->states;
-    comparison.drifts.push_back({test.series->subject, drift.before, drift.after,
-                                 states[drift.last_before], states[drift.first_after],
-                                 drift.first_after - drift.last_before});
-  }
+void note_regressions_of_base(Comparison& comparison, const std::vector<Verdict>& worse_in_base) {
+  if (worse_in_base.empty()) return;
+  const Subject& first = worse_in_base.front().subject;
+  comparison.notes.push_back(fmt::format(
+      "the base itself has just got worse in {} {}{}, which does not count against this change",
+      first.title(), first.metric,
+      worse_in_base.size() > 1 ? fmt::format(" and {} more", worse_in_base.size() - 1) : ""));
 }
 
-void add_verdicts(Comparison& comparison, const std::vector<const MachineHistory*>& machines,
-                  const History& history) {
-  std::vector<std::vector<SeriesTest>> by_machine;
+/// The newest state is the accepted one, so whatever its figures are is intended.
+void accept_verdicts_from(Comparison& comparison, std::size_t first) {
+  std::vector<Verdict>& verdicts = comparison.verdicts;
+  const auto accepted = std::stable_partition(
+      verdicts.begin() + std::ptrdiff_t(first), verdicts.end(), [](const Verdict& verdict) {
+        return verdict.outcome != Outcome::worse && verdict.outcome != Outcome::changed;
+      });
+  std::move(accepted, verdicts.end(), std::back_inserter(comparison.asides));
+  verdicts.erase(accepted, verdicts.end());
+  for (std::size_t at = first; at < verdicts.size(); ++at) verdicts[at].may_be_worse = false;
+}
+
+void add_tested_verdicts(Comparison& comparison, const MachineHistory& machine,
+                         const MachineTests& found, double alpha, const CheckContext& context) {
+  const std::vector<SeriesTest>& tests = found.tests;
+  note_slow_runner(comparison, tests);
+  std::vector<const PredictionError*> misses;
+  misses.reserve(tests.size());
+  for (const SeriesTest& test : tests) misses.push_back(&test.miss);
+  const double critical_value = outlier_threshold(misses);
+  std::unordered_map<const MetricSeries*, double> noise;
+  std::vector<Verdict> worse_in_base;
+  for (const SeriesTest& test : tests) {
+    comparison.verdicts.push_back(
+        verdict_on(machine, test, alpha, critical_value, context, worse_in_base));
+    // A step that the newest point is still being failed for needs no second mention.
+    if (comparison.verdicts.back().commits_worse < 2)
+      noise[test.series] =
+          std::expm1(test.miss.interval(alpha, critical_value).high - test.miss.shift.value);
+  }
+  note_regressions_of_base(comparison, worse_in_base);
+  list_lasting_regressions(comparison, found.changes, accepted_state_of(machine, context),
+                           [&](const MetricSeries& series) {
+                             const auto own = noise.find(&series);
+                             return own == noise.end() ? std::nullopt : std::optional(own->second);
+                           });
+}
+
+Comparison verdicts_on(const std::vector<const MachineHistory*>& machines, const History& history,
+                       const CheckContext& context, Comparison comparison = {}) {
+  comparison.threshold = context.threshold;
+  comparison.is_of_base_branch = context.is_on_base_branch;
+  std::vector<MachineTests> by_machine;
   double test_count = 0;
   for (const MachineHistory* machine : machines)
     test_count += static_cast<double>(
-        by_machine.emplace_back(tests_on(*machine, comparison.threshold)).size());
+        by_machine.emplace_back(tests_on(*machine, context.threshold)).tests.size());
   for (std::size_t i = 0; i < machines.size(); ++i) {
-    const std::vector<SeriesTest>& tests = by_machine[i];
-    account_for_the_rest(comparison, *machines[i], tests, history);
-    if (tests.empty()) continue;
-    note_recent_regressions(comparison, *machines[i], tests);
-    note_slow_runner(comparison, tests);
-    for (const SeriesTest& test : tests) note_drifts(comparison, test);
-    std::vector<const PredictionError*> misses;
-    misses.reserve(tests.size());
-    for (const SeriesTest& test : tests) misses.push_back(&test.miss);
-    const double critical_value = outlier_threshold(misses);
-    for (const SeriesTest& test : tests)
-      comparison.verdicts.push_back(verdict_on(*machines[i], test, family_alpha / test_count,
-                                               critical_value, comparison.threshold));
+    const MachineHistory& machine = *machines[i];
+    const std::size_t first = comparison.verdicts.size();
+    account_for_the_rest(comparison, machine, by_machine[i].tests, history);
+    if (!by_machine[i].tests.empty())
+      add_tested_verdicts(comparison, machine, by_machine[i], family_alpha / test_count, context);
+    const std::optional<std::size_t> accepted = accepted_state_of(machine, context);
+    if (accepted == machine.states.size() - 1) accept_verdicts_from(comparison, first);
+    if (accepted && *accepted + least_history >= machine.states.size())
+      comparison.has_declared_start = true;
   }
+  return comparison;
 }
 
 /// What `check` would have read.
@@ -330,8 +407,8 @@ bool has_a_figure(const Result& result) {
 }  // namespace
 
 Comparison check_newest(const History& history, const std::vector<Record>& newest,
-                        double threshold) {
-  Comparison comparison{.threshold = threshold};
+                        const CheckContext& context) {
+  Comparison comparison;
   std::unordered_set<std::string> checked;
   for (const Record& record : newest) {
     comparison.list_failures_of(record);
@@ -342,14 +419,19 @@ Comparison check_newest(const History& history, const std::vector<Record>& newes
   for (const MachineHistory& machine : history) {
     if (checked.contains(machine.key())) machines.push_back(&machine);
   }
-  add_verdicts(comparison, machines, history);
+  comparison = verdicts_on(machines, history, context, std::move(comparison));
+  comparison.has_broken_a_case = !comparison.failed.empty();
+  explain_vanished_cases(comparison, newest);
+  const std::optional<Commit>& commit = newest.at(0).commit;
+  if (commit && !commit->dirty && context.accepted.contains(commit->hash)) {
+    for (UnjudgedCase& one : comparison.vanished) one.may_have_broken = false;
+  }
   return comparison;
 }
 
-Comparison check_last_states(const History& whole, double threshold) {
+Comparison check_last_states(const History& whole, const CheckContext& context) {
   History history;
   for (const MachineHistory& machine : whole) history.push_back(recent_part_of(machine));
-  Comparison comparison{.threshold = threshold};
   std::vector<const MachineHistory*> machines;
   const CodeState* latest = nullptr;
   for (const MachineHistory& machine : history) {
@@ -359,8 +441,7 @@ Comparison check_last_states(const History& whole, double threshold) {
   for (const MachineHistory& machine : history) {
     if (is_same_code(machine.states.back().commit, latest->commit)) machines.push_back(&machine);
   }
-  add_verdicts(comparison, machines, history);
-  return comparison;
+  return verdicts_on(machines, history, context);
 }
 
 }  // namespace hiwater

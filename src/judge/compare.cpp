@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "judge/cases.hpp"
 #include "judge/prediction.hpp"
@@ -152,8 +153,39 @@ Verdict verdict_between(const Side& base, const Side& candidate, const RunNoise&
               scale.from(from.value), shift.value, shift.interval(alpha), remedy},
              threshold, base.subject.traits().least_change);
   verdict.place = candidate.place;
-  mark_confounded(verdict, change_in(base.conditions, candidate.conditions));
+  mark_confounded(verdict, base.conditions, candidate.conditions);
   return verdict;
+}
+
+/// A failure that the base shares is not the new side's doing, and leaves its case undecided.
+bool has_a_new_failure(const Comparison& comparison, const std::vector<Record>& base) {
+  Comparison of_base;
+  for (const Record& record : base) of_base.list_failures_of(record);
+  std::unordered_set<std::string> known;
+  for (const UnjudgedCase& one : of_base.failed) known.insert(case_key({one.name, one.params}));
+  return std::ranges::any_of(comparison.failed, [&](const UnjudgedCase& one) {
+    return !known.contains(case_key({one.name, one.params}));
+  });
+}
+
+/// Two files often cannot tell their own noise. Their estimates still count if nothing at all was
+/// decided, or if nothing of one metric was, and its typical case is far up.
+void doubt_undecided_rises(Comparison& comparison) {
+  constexpr double far_up = 0.1;
+  std::unordered_map<std::string, std::vector<double>> harms;
+  std::unordered_set<std::string> decided;
+  for (const Verdict& verdict : comparison.verdicts) {
+    harms[verdict.subject.metric].push_back(verdict.harm());
+    if (verdict.outcome != Outcome::unsure) decided.insert(verdict.subject.metric);
+  }
+  for (const auto& [metric, own] : harms) {
+    if (!decided.empty() && (decided.contains(metric) || stats::median(own) < far_up)) continue;
+    for (Verdict& verdict : comparison.verdicts) {
+      if (verdict.subject.metric == metric && !verdict.is_final &&
+          verdict.harm() > comparison.threshold)
+        verdict.may_be_worse = true;
+    }
+  }
 }
 
 bool has_several_setups(const std::vector<Record>& records) {
@@ -171,8 +203,10 @@ Comparison compare_records(const std::vector<Record>& base, const std::vector<Re
   const Sides after = sides_of(candidate, by_setup, chosen);
   Comparison comparison{.threshold = threshold};
   for (const Record& record : candidate) comparison.list_failures_of(record);
+  comparison.has_broken_a_case = has_a_new_failure(comparison, base);
   after.cases.list_appeared(before.cases, comparison);
   before.cases.list_vanished(after.cases, comparison);
+  explain_vanished_cases(comparison, candidate);
 
   std::vector<std::pair<const Side*, const Side*>> pairs;
   for (const Side& side : after.all) {
@@ -183,6 +217,7 @@ Comparison compare_records(const std::vector<Record>& base, const std::vector<Re
   for (const auto& [was, is] : pairs)
     comparison.verdicts.push_back(verdict_between(
         *was, *is, noise, family_alpha / static_cast<double>(pairs.size()), threshold));
+  doubt_undecided_rises(comparison);
   if (!pairs.empty() && pairs.front().first->place != pairs.front().second->place) {
     comparison.notes.push_back(fmt::format("the base ran on '{}', and the new results on '{}'",
                                            pairs.front().first->place,

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "judge/verdict.hpp"
+#include "judge/comparison.hpp"
 #include "record/chosen_directions.hpp"
 
 namespace hiwater {

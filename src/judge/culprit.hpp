@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "judge/verdict.hpp"
+#include "judge/comparison.hpp"
 
 namespace hiwater {
 

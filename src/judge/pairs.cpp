@@ -18,6 +18,10 @@ constexpr double paired_family_alpha = 0.01;
 constexpr std::size_t most_rounds_for_memory = 40;
 constexpr std::size_t rounds_for_a_plain_time = 8;
 
+bool is_marked(const Figure& figure) {
+  return figure.bounds().is_lower || figure.bounds().is_upper;
+}
+
 /// Sizes repeat, so two rounds that agree on a large difference settle it.
 std::optional<stats::Interval> plain_difference(const Subject& subject,
                                                 const std::vector<double>& shifts) {
@@ -82,6 +86,8 @@ void heed_the_mean(Verdict& verdict, const std::vector<double>& shifts, double t
     if (own < 2 || own <= 2 * others) continue;
     verdict.outcome = Outcome::unsure;
     verdict.is_final = verdict.is_final || own >= 12 + 4 * others;
+    verdict.may_be_worse =
+        *mean > std::exp(slack_of_mean) && (verdict.is_final || verdict.harm() > slack_of_mean);
     verdict.reason = fmt::format(
         "a few slow rounds make the mean change by {:+.0f}%; if that is the code's doing, repeat "
         "its work until every call has its share",
@@ -89,7 +95,41 @@ void heed_the_mean(Verdict& verdict, const std::vector<double>& shifts, double t
   }
 }
 
+/// One run is enough to run out of memory, so a size that is the same in the typical round is not
+/// the same if other rounds keep going far beyond all of the base's.
+void heed_the_largest(Verdict& verdict, double threshold) {
+  if (verdict.subject.unit != unit::bytes || verdict.outcome == Outcome::worse ||
+      verdict.subject.higher_is_better())
+    return;
+  Verdict against_largest{.subject = verdict.subject};
+  for (const auto& [base, candidate] : verdict.pairs)
+    against_largest.base = std::max(base, against_largest.base.value_or(base));
+  const auto far_beyond = std::ranges::count_if(verdict.pairs, [&](const auto& pair) {
+    against_largest.value = pair.second;
+    return against_largest.is_far_worse(std::max(threshold, 0.5));
+  });
+  if (far_beyond < 2) return;
+  verdict.outcome = Outcome::unsure;
+  verdict.may_be_worse = true;
+  verdict.reason =
+      fmt::format("{} took far more than any of the base's", counted(far_beyond, "run"));
+}
+
 }  // namespace
+
+void let_cpu_time_decide(Comparison& comparison) {
+  const auto decides = [&](const Verdict& cpu) {
+    const auto is_its_unsure_time = [&](const Verdict& time) {
+      // The CPU time of a command that all but only waits is no measure of it.
+      return time.subject.metric == metric::time && time.subject.name == cpu.subject.name &&
+             time.outcome == Outcome::unsure && cpu.value >= time.value / 10;
+    };
+    return cpu.outcome == Outcome::worse &&
+           std::ranges::any_of(comparison.verdicts, is_its_unsure_time);
+  };
+  for (Verdict& aside : std::exchange(comparison.asides, {}))
+    (decides(aside) ? comparison.verdicts : comparison.asides).push_back(std::move(aside));
+}
 
 std::vector<Contrast> contrasts_of(const std::vector<std::string>& names,
                                    const std::vector<std::string_view>& metrics) {
@@ -136,22 +176,28 @@ void PairedRounds::add(const std::vector<Result>& round) {
     const Figure& base = round.front().figure(pairs.subject.metric);
     const Figure& candidate = round.at(pairs.contender).figure(pairs.subject.metric);
     if (!base.is_known() || !candidate.is_known()) continue;
-    pairs.base.push_back(base.face_value());
-    pairs.candidate.push_back(candidate.face_value());
-    pairs.base_bounds |= base.bounds();
-    pairs.candidate_bounds |= candidate.bounds();
+    for (Pairs::Figures* figures : {&pairs.all, &pairs.exact}) {
+      figures->base.push_back(base.face_value());
+      figures->candidate.push_back(candidate.face_value());
+      figures->base_bounds |= base.bounds();
+      figures->candidate_bounds |= candidate.bounds();
+      if (is_marked(base) || is_marked(candidate)) break;
+    }
   }
 }
 
 Verdict PairedRounds::verdict_on(const Pairs& pairs, double alpha) const {
-  std::vector<double> values = pairs.base;
-  values.insert(values.end(), pairs.candidate.begin(), pairs.candidate.end());
-  Evidence evidence{LogScale(values), pairs.base_bounds, pairs.candidate_bounds,
-                    stats::median(pairs.base)};
+  // On a busy machine, the odd round has only a bound.
+  const Pairs::Figures& figures =
+      2 * pairs.exact.base.size() > pairs.all.base.size() ? pairs.exact : pairs.all;
+  std::vector<double> values = figures.base;
+  values.insert(values.end(), figures.candidate.begin(), figures.candidate.end());
+  Evidence evidence{LogScale(values), figures.base_bounds, figures.candidate_bounds,
+                    stats::median(figures.base)};
   std::vector<double> shifts;
-  shifts.reserve(pairs.base.size());
-  for (std::size_t i = 0; i < pairs.base.size(); ++i)
-    shifts.push_back(evidence.scale.to(pairs.candidate[i]) - evidence.scale.to(pairs.base[i]));
+  shifts.reserve(figures.base.size());
+  for (std::size_t i = 0; i < figures.base.size(); ++i)
+    shifts.push_back(evidence.scale.to(figures.candidate[i]) - evidence.scale.to(figures.base[i]));
   const auto centre = stats::confidence_sequence(shifts, alpha);
   evidence.shift = centre ? centre->value : stats::median(shifts);
   evidence.interval = centre ? centre->interval : plain_difference(pairs.subject, shifts);
@@ -161,21 +207,22 @@ Verdict PairedRounds::verdict_on(const Pairs& pairs, double alpha) const {
   const MetricTraits traits = pairs.subject.traits();
   Verdict verdict =
       decide(pairs.subject, evidence, threshold_, std::max(traits.least_change, 2 * traits.jitter));
-  verdict.value = stats::median(pairs.candidate);  // The ratio is of the pairs.
+  verdict.value = stats::median(figures.candidate);  // The ratio is of the pairs.
   for (std::size_t at = 0; at < shifts.size(); ++at)
-    verdict.pairs.emplace_back(pairs.base[at], pairs.candidate[at]);
+    verdict.pairs.emplace_back(figures.base[at], figures.candidate[at]);
   heed_the_mean(verdict, shifts, evidence.shift);
+  if (!figures.candidate_bounds.is_upper) heed_the_largest(verdict, threshold_);
   return verdict;
 }
 
 Comparison PairedRounds::comparison() const {
   Comparison comparison{.threshold = threshold_};
   const auto judged = std::count_if(pairs_.begin(), pairs_.end(), [](auto& pairs) {
-    return !pairs.base.empty() && !pairs.is_aside;
+    return !pairs.all.base.empty() && !pairs.is_aside;
   });
   const double alpha = paired_family_alpha / std::max(double(judged) * double(siblings_), 1.0);
   for (const Pairs& pairs : pairs_) {
-    if (!pairs.base.empty())
+    if (!pairs.all.base.empty())
       (pairs.is_aside ? comparison.asides : comparison.verdicts)
           .push_back(verdict_on(pairs, alpha));
   }

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "judge/verdict.hpp"
+#include "judge/comparison.hpp"
 
 namespace hiwater {
 
@@ -24,6 +24,10 @@ std::vector<Contrast> contrasts_of(const std::vector<std::string>& names,
                                    const std::vector<std::string_view>& metrics);
 
 std::vector<Contrast> contrasts_of_commands(const std::vector<std::string>& names, Pairing pairing);
+
+/// Where the wall time is unsure, a CPU time that is worse becomes a verdict, and no longer an
+/// aside.
+void let_cpu_time_decide(Comparison& comparison);
 
 /// Most cases and functions take no memory to speak of, and would each add a row that says so.
 bool is_of_no_memory(const Verdict& verdict);
@@ -53,10 +57,14 @@ class PairedRounds {
 
  private:
   struct Pairs : Contrast {
-    std::vector<double> base;
-    std::vector<double> candidate;
-    Bounds base_bounds;
-    Bounds candidate_bounds;
+    struct Figures {
+      std::vector<double> base;
+      std::vector<double> candidate;
+      Bounds base_bounds;
+      Bounds candidate_bounds;
+    };
+    Figures all;
+    Figures exact;  ///< Of the rounds in which neither side's is marked as a bound.
   };
 
   Verdict verdict_on(const Pairs& pairs, double alpha) const;

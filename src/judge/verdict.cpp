@@ -10,13 +10,20 @@ namespace hiwater {
 
 namespace {
 
+/// An estimate that is this share of the way to being significant is too likely a regression to
+/// pass.
+constexpr double nearly_significant = 0.75;
+
 /// Null if the verdict holds whatever the truth behind the marks.
 const char* why_bounds_cannot_tell(const Evidence& evidence, const Verdict& verdict) {
   const bool proves_a_rise = verdict.outcome == Outcome::worse && evidence.shift > 0;
   if (evidence.base_bounds.is_lower) return "the base is only a lower bound";
   if (evidence.new_bounds.is_lower && !proves_a_rise) return "the new figure is only a lower bound";
-  if (evidence.base_bounds.is_upper != evidence.new_bounds.is_upper)
-    return "one side is only an upper bound";
+  if (evidence.base_bounds.is_upper && !evidence.new_bounds.is_upper && !proves_a_rise)
+    return "the base is only an upper bound";
+  if (evidence.new_bounds.is_upper && !evidence.base_bounds.is_upper &&
+      (proves_a_rise || verdict.subject.higher_is_better()))
+    return "the new figure is only an upper bound";
   return nullptr;
 }
 
@@ -42,14 +49,41 @@ double LogScale::shifted(double value, double shift) const {
 }
 
 const char* name_of(Outcome outcome) {
-  return std::array{"worse", "better", "unsure", "same"}.at(static_cast<std::size_t>(outcome));
+  return std::array{"worse", "changed", "better", "unsure", "same"}.at(
+      static_cast<std::size_t>(outcome));
 }
 
 Outcome outcome_named(std::string_view name) {
-  for (const Outcome outcome : {Outcome::worse, Outcome::better, Outcome::same}) {
+  for (const Outcome outcome : {Outcome::worse, Outcome::changed, Outcome::better, Outcome::same}) {
     if (name == name_of(outcome)) return outcome;
   }
   return Outcome::unsure;
+}
+
+Outcome outcome_of_difference(const Subject& subject, bool has_risen) {
+  const Preference& preference = subject.preference;
+  const bool is_a_gain = has_risen == subject.higher_is_better();
+  if (preference.is_unknown || (is_a_gain && preference.is_guessed)) return Outcome::changed;
+  return is_a_gain ? Outcome::better : Outcome::worse;
+}
+
+double Verdict::harm() const {
+  if (!base || (!ratio && value == *base)) return 0;
+  const double rise = ratio ? *ratio - 1 : (value - *base) / std::abs(*base);
+  if (subject.preference.is_unknown) return std::abs(rise);
+  return subject.higher_is_better() ? -rise : rise;
+}
+
+bool Verdict::is_far_worse(double threshold) const {
+  constexpr double sigmas = 4;
+  const MetricTraits traits = subject.traits();
+  return harm() > std::max(threshold, sigmas * std::sqrt(2) * traits.noise) &&
+         std::abs(value - base.value_or(0)) > std::max(traits.least_change, sigmas * traits.jitter);
+}
+
+Gate Verdict::gate() const {
+  if (outcome == Outcome::worse) return Gate::failed;
+  return outcome == Outcome::changed || may_be_worse ? Gate::unknown : Gate::passed;
 }
 
 Verdict decide(const Subject& subject, const Evidence& evidence, double threshold,
@@ -62,7 +96,10 @@ Verdict decide(const Subject& subject, const Evidence& evidence, double threshol
   // The estimate of a fall to nothing can overshoot.
   if (verdict.value < 0 && verdict.value > -base / 100) verdict.value = 0;
   if (base > 0 || verdict.value == base) verdict.ratio = base > 0 ? verdict.value / base : 1;
-  if (!evidence.interval) return verdict;
+  if (!evidence.interval) {
+    verdict.may_be_worse = verdict.is_far_worse(threshold);
+    return verdict;
+  }
 
   const double low = evidence.scale.shifted(base, evidence.interval->low);
   const double high = evidence.scale.shifted(base, evidence.interval->high);
@@ -74,10 +111,9 @@ Verdict decide(const Subject& subject, const Evidence& evidence, double threshol
     return low >= base - half_width && high <= base + half_width;
   };
   const double allowed = threshold * std::abs(base);
-  if ((low > base || high < base) &&
-      std::abs(verdict.value - base) > std::max(allowed, least_change)) {
-    verdict.outcome =
-        (verdict.value > base) == subject.higher_is_better() ? Outcome::better : Outcome::worse;
+  const bool is_large = std::abs(verdict.value - base) > std::max(allowed, least_change);
+  if ((low > base || high < base) && is_large) {
+    verdict.outcome = outcome_of_difference(subject, verdict.value > base);
   } else if (is_within(allowed) || (base == 0 && verdict.value == 0)) {
     verdict.outcome = Outcome::same;
   } else if (is_within(least_change)) {
@@ -85,9 +121,15 @@ Verdict decide(const Subject& subject, const Evidence& evidence, double threshol
     verdict.reason = fmt::format(
         "any difference is under {}, which is too little to tell; a larger input would settle it",
         format_quantity(least_change, subject.unit));
+  } else if (is_large && verdict.harm() > 0) {
+    const double near_end = evidence.shift > 0 ? evidence.interval->low : evidence.interval->high;
+    verdict.may_be_worse =
+        std::abs(evidence.shift) > nearly_significant * std::abs(evidence.shift - near_end);
   }
   if (verdict.outcome != Outcome::unsure) verdict.reason.clear();
   if (const char* why = why_bounds_cannot_tell(evidence, verdict)) {
+    // What a lower bound leaves out may have grown by any amount.
+    verdict.may_be_worse = verdict.gate() != Gate::passed || evidence.new_bounds.is_lower;
     verdict.outcome = Outcome::unsure;
     verdict.reason = fmt::format("{}; its record says why", why);
     verdict.low = verdict.high = std::nullopt;
@@ -114,33 +156,18 @@ std::string change_in(const Conditions& before, const Conditions& after) {
   return join(changes, ", and ");
 }
 
-void mark_confounded(Verdict& verdict, const std::string& change) {
+void mark_confounded(Verdict& verdict, const Conditions& before, const Conditions& after) {
+  // The memory that code needs does not depend on how fast its processors are.
+  const auto relevant = [&](Conditions conditions) {
+    if (verdict.subject.unit == unit::bytes)
+      conditions = {{}, conditions.gpus, conditions.gpu_driver};
+    return conditions;
+  };
+  const std::string change = change_in(relevant(before), relevant(after));
   if (change.empty() || verdict.outcome == Outcome::same) return;
+  verdict.may_be_worse = verdict.gate() != Gate::passed;
   verdict.outcome = Outcome::unsure;
   verdict.reason = change + "; measure the base under the same conditions";
-}
-
-std::size_t Comparison::count(Outcome outcome) const {
-  return std::count_if(verdicts.begin(), verdicts.end(),
-                       [&](const Verdict& verdict) { return verdict.outcome == outcome; });
-}
-
-Gate Comparison::gate(bool is_strict) const {
-  if (count(Outcome::worse) > 0 || has_broken_a_case) return Gate::failed;
-  const bool any_judged = std::any_of(verdicts.begin(), verdicts.end(), [](const Verdict& verdict) {
-    return verdict.low || verdict.outcome != Outcome::unsure;
-  });
-  const bool has_doubts =
-      count(Outcome::unsure) > 0 || !failed.empty() || !vanished.empty() || !alerts.empty();
-  return !any_judged || is_in_doubt || (has_doubts && is_strict) ? Gate::unknown : Gate::passed;
-}
-
-void Comparison::list_failures_of(const Record& record) {
-  for (const Result& result : record.results) {
-    // A command of which only some runs failed has figures, and a message.
-    if (result.status == Status::failed || (result.command && result.command->exit_status != 0))
-      failed.push_back({result.name, result.params, result.message});
-  }
 }
 
 }  // namespace hiwater

@@ -35,10 +35,15 @@ class LogScale {
   double bend_ = 0;
 };
 
-enum class Outcome { worse, better, unsure, same };
+/// `changed` is a difference that is not known to be for the better or for the worse.
+enum class Outcome { worse, changed, better, unsure, same };
 const char* name_of(Outcome outcome);
 /// `unsure` for a name that it does not know.
 Outcome outcome_named(std::string_view name);
+
+/// What a sure difference is called. A mere guess at the direction can fail a change, but never
+/// call it better.
+Outcome outcome_of_difference(const Subject& subject, bool has_risen);
 
 struct Verdict {
   Subject subject;
@@ -49,12 +54,22 @@ struct Verdict {
   std::optional<double> ratio;
   std::optional<double> low;
   std::optional<double> high;
-  std::string reason;  ///< For `unsure`: why, and what would settle it.
+  std::string reason;  ///< For `unsure`: why, and what would decide it.
   bool suite_wide = false;
   int commits_worse = 0;  ///< For `check`: how many in a row have been, the newest too.
   bool is_final = false;  ///< It is `unsure`, and no number of runs would help.
+  /// It is `unsure`, but a pass would be wrong: the estimate is past the threshold and nearly
+  /// significant, or there was no way to check it.
+  bool may_be_worse = false;
   std::vector<std::pair<double, double>> pairs;    ///< Base and new, where it is of rounds.
   std::shared_ptr<const Explanation> explanation;  ///< Of `worse`, where there were profiles.
+
+  /// By what share of the base the estimate is worse. It is negative for a gain, and 0 with no
+  /// base.
+  double harm() const;
+  /// Whether the estimate is worse than noise could explain, for where nothing measures the noise.
+  bool is_far_worse(double threshold) const;
+  Gate gate() const;
 };
 
 /// What is known of a difference.
@@ -68,8 +83,9 @@ struct Evidence {
   std::string remedy;                       ///< What would narrow it.
 };
 
-/// A lower bound can prove `worse` and nothing else, and is never a base. Upper bounds are held
-/// only against each other, as a job's are, whose excess is alike from run to run.
+/// A lower bound can prove `worse` and nothing else, and is never a base. An upper bound can prove
+/// anything but `worse`. Two upper bounds are compared as they are, as a job's are, whose excess is
+/// alike from run to run.
 Verdict decide(const Subject& subject, const Evidence& evidence, double threshold,
                double least_change);
 
@@ -85,47 +101,6 @@ struct Conditions {
 std::string change_in(const Conditions& before, const Conditions& after);
 
 /// A difference that the conditions may explain is no verdict on the code.
-void mark_confounded(Verdict& verdict, const std::string& change);
-
-/// A case that has no verdict, or a metric that has lost its figure.
-struct UnjudgedCase {
-  std::string name;
-  Params params;
-  std::string message;
-};
-
-/// A series that has been getting worse little by little.
-struct DriftFinding {
-  Subject subject;
-  double before = 0;
-  double after = 0;
-  CodeState first;
-  CodeState last;
-  std::size_t commits = 0;
-};
-
-struct Comparison {
-  std::string base;  ///< What was compared, in words.
-  std::string candidate;
-  double threshold = default_threshold;
-  std::vector<Verdict> verdicts;
-  std::vector<Verdict> asides;  ///< They are shown, and decide nothing.
-  std::vector<UnjudgedCase> appeared;
-  std::vector<UnjudgedCase> vanished;
-  std::vector<UnjudgedCase> failed;
-  std::vector<DriftFinding> drifts;
-  std::vector<std::string> notes;
-  std::vector<std::string> alerts;  ///< Why a pass would mean less than it seems to.
-  bool is_in_doubt = false;         ///< An alert says why it cannot pass at all.
-  bool has_broken_a_case = false;   ///< One failed beside a run of the base in which it did not.
-
-  std::size_t count(Outcome outcome) const;
-
-  /// It fails if anything is worse, or was broken. It is unknown if nothing could be judged, or, if
-  /// `is_strict`, there is an alert or anything is unsure, has failed or has vanished.
-  Gate gate(bool is_strict) const;
-
-  void list_failures_of(const Record& record);
-};
+void mark_confounded(Verdict& verdict, const Conditions& before, const Conditions& after);
 
 }  // namespace hiwater

@@ -92,9 +92,14 @@ int run_benchmarks(const Arguments& arguments) {
   const auto failed = [](const Result& result) { return result.status == Status::failed; };
   if (std::ranges::any_of(record.results, failed)) return exit_status::gate_failed;
   if (!arguments.has(fail_on_worse_option)) return exit_status::fine;
-  const Gate gate = gate_of_baselines(record);
+  const bool is_partial =
+      std::ranges::any_of(cases, [](const PlannedCase& planned) { return planned.spec->only; });
+  const Gate gate =
+      gate_of_all({gate_of_baselines(record), is_partial ? Gate::unknown : Gate::passed});
   if (gate == Gate::unknown)
-    warn("--fail-on-worse: a verdict is missing, or no case has a baseline");
+    warn(is_partial
+             ? "--fail-on-worse: only() kept the other cases from running"
+             : "--fail-on-worse: a verdict is missing or may be worse, or no case has a baseline");
   return exit_status_of(gate);
 }
 

@@ -23,9 +23,11 @@ double size_of_step(const Culprit& step) {
   return verdicts.empty() ? 0 : size_of_change(verdicts.front());
 }
 
-/// The largest of those that are worse, or else of those that are better.
+/// The largest of those that are worse, or else have changed, or else are better.
 std::optional<Verdict> verdict_to_follow(const Comparison& ends) {
-  const Outcome wanted = ends.count(Outcome::worse) > 0 ? Outcome::worse : Outcome::better;
+  const Outcome wanted = ends.count(Outcome::worse) > 0     ? Outcome::worse
+                         : ends.count(Outcome::changed) > 0 ? Outcome::changed
+                                                            : Outcome::better;
   std::optional<Verdict> largest;
   for (const Verdict& verdict : ends.verdicts) {
     if (verdict.outcome == wanted &&

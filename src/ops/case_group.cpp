@@ -80,6 +80,7 @@ BaselineVerdict CaseGroup::verdict_on(std::size_t index, const std::vector<Resul
     own = {own.axis,    own.value,    verdict.subject.metric,  verdict.ratio,
            verdict.low, verdict.high, name_of(verdict.outcome)};
     own.reason = verdict.reason;
+    own.may_be_worse = verdict.may_be_worse;
     if (verdict.outcome == Outcome::unsure && spec.plan.iterations && !verdict.is_final)
       own.reason = "give it more iterations";
     break;

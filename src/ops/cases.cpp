@@ -83,15 +83,15 @@ Record run_cases(const std::vector<PlannedCase>& cases, const CaseRunOptions& op
 }
 
 Gate gate_of_baselines(const Record& record) {
-  bool has_verdicts = false;
-  bool has_gaps = false;
+  std::vector<Gate> parts;
   for (const Result& result : record.results) {
     if (!result.baseline) continue;
-    if (result.baseline->outcome == name_of(Outcome::worse)) return Gate::failed;
-    has_verdicts = true;
-    has_gaps = has_gaps || !result.baseline->low;
+    const BaselineVerdict& own = *result.baseline;
+    parts.push_back(own.outcome == name_of(Outcome::worse) ? Gate::failed
+                    : !own.low || own.may_be_worse         ? Gate::unknown
+                                                           : Gate::passed);
   }
-  return has_verdicts && !has_gaps ? Gate::passed : Gate::unknown;
+  return gate_of_all(parts);
 }
 
 }  // namespace hiwater

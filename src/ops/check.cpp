@@ -7,12 +7,14 @@
 
 #include "base/if_known.hpp"
 #include "base/vocabulary.hpp"
+#include "history/acceptance.hpp"
+#include "history/across_cpus.hpp"
 #include "history/base_branch.hpp"
 #include "history/order.hpp"
-#include "history/series.hpp"
 #include "judge/check.hpp"
 #include "ops/directions.hpp"
 #include "ops/load.hpp"
+#include "ops/save.hpp"
 #include "ops/stored_causes.hpp"
 
 namespace hiwater {
@@ -91,8 +93,7 @@ std::string why_no_history(const Store& store, const std::vector<StoredRun>& run
       store.name());
 }
 
-std::vector<std::string> alerts_about(const Commit* commit, const BaseRuns& base,
-                                      const std::optional<Commit>& head, bool was_chosen) {
+std::vector<std::string> alerts_about(const Commit* commit, const BaseRuns& base) {
   std::vector<std::string> alerts;
   if (!commit)
     alerts.emplace_back(
@@ -101,10 +102,19 @@ std::vector<std::string> alerts_about(const Commit* commit, const BaseRuns& base
     alerts.push_back(fmt::format(
         "no base branch has runs, so {} is held against its own past; if that is right, give {} {}",
         base.branch, vocabulary().base, base.branch));
-  if (head && commit && head->hash != commit->hash && !was_chosen)
-    alerts.push_back(
-        fmt::format("these are not the results of {:.12}, which is checked out", head->hash));
   return alerts;
+}
+
+void require_acceptable(const CheckOptions& options, const std::optional<Commit>& commit,
+                        bool is_of_another_commit) {
+  const std::string remedy = fmt::format(
+      "check the commit out with no changes, store its results with {}, and accept those",
+      vocabulary().store_a_run);
+  if (!options.result_paths.empty()) throw Error("only stored results can be accepted", remedy);
+  if (!commit || commit->dirty)
+    throw Error("the newest results are of no clean commit, so they cannot be accepted", remedy);
+  if (is_of_another_commit)
+    throw Error("the commit that is checked out has no stored results to accept", remedy);
 }
 
 }  // namespace
@@ -116,6 +126,7 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
   ChosenDirections chosen = chosen_directions(options.better);
   Index index(store);
   std::vector<StoredRun> runs = runs_in_order(index, repository);
+  CheckContext context{.threshold = options.threshold, .accepted = take_accepted_commits(runs)};
 
   std::vector<Record> newest;
   if (!options.result_paths.empty()) {
@@ -127,16 +138,20 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
                     head));
   }
   const std::optional<Commit> commit = newest.at(0).commit;
+  const bool is_of_another_commit = head && commit && head->hash != commit->hash && !options.commit;
+  if (options.accepts) {
+    require_acceptable(options, commit, is_of_another_commit);
+    if (context.accepted.insert(commit->hash).second)
+      save_record(acceptance_of(newest.front()), options.database);
+  }
   const BaseRuns base = base_runs(runs, commit, options.base_branch, repository);
+  context.is_on_base_branch = base.has_the_commit;
 
-  HistoryBuilder builder;
+  RecentHistory figures = recent_history(index, base.runs, newest);
+  chosen.apply_to(figures.history);
+  Comparison comparison = check_newest(figures.history, figures.newest, context);
+
   const std::vector<StoredRun> recent = recent_runs(base.runs, newest);
-  index.read_figures(recent, [&](const Record& record) { builder.add(record); });
-  builder.add_as_one_state(newest);
-  History history = std::move(builder).finish();
-  chosen.apply_to(history);
-
-  Comparison comparison = check_newest(history, newest, options.threshold);
   const EarlierRecords earlier = [&](const Verdict& verdict, std::size_t back) {
     // Past the commits that are as bad as the newest.
     back += std::max(verdict.commits_worse, 1);
@@ -147,14 +162,24 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
   comparison.candidate = name_of_code(commit);
   comparison.base =
       base.branch.empty() ? "the recent history" : "the recent history of " + base.branch;
-  comparison.alerts =
-      alerts_about(commit ? &*commit : nullptr, base, head, options.commit.has_value());
+  comparison.alerts = alerts_about(commit ? &*commit : nullptr, base);
+  if (is_of_another_commit) {
+    comparison.alerts.push_back(
+        fmt::format("these are not the results of {:.12}, which is checked out", head->hash));
+    comparison.is_in_doubt = options.result_paths.empty();
+  }
+  if (commit && !commit->dirty && context.accepted.contains(commit->hash))
+    comparison.notes.emplace_back("the figures of this commit have been accepted");
   std::ranges::move(warnings_about(chosen), std::back_inserter(comparison.alerts));
   if (const auto complaint = repository.complaint()) comparison.alerts.push_back(*complaint);
-  if (comparison.gate(false) == Gate::unknown)
+  if (!comparison.has_judged_anything() && !comparison.has_declared_start) {
     comparison.alerts.insert(
         comparison.alerts.begin(),
         "nothing was checked: " + why_no_history(store, runs, newest.front(), comparison));
+    if (comparison.failed.empty())
+      comparison.notes.push_back(
+          fmt::format("if the history starts here, declare that by {}", vocabulary().accept));
+  }
   return comparison;
 }
 

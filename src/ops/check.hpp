@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "judge/verdict.hpp"
+#include "judge/comparison.hpp"
 #include "ops/feedback.hpp"
 #include "ops/location.hpp"
 
@@ -19,6 +19,9 @@ struct CheckOptions {
   double threshold = default_threshold;
   HistoryLocation database;
   std::vector<std::string> better;  ///< See `chosen_directions`.
+  /// First records that the stored results of the commit are intended: a step or drift up to it, or
+  /// that a history starts with it.
+  bool accepts = false;
 };
 
 /// Holds results against the base branch's recent history.

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "judge/verdict.hpp"
+#include "judge/comparison.hpp"
 #include "ops/feedback.hpp"
 #include "ops/location.hpp"
 

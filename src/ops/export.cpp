@@ -7,6 +7,7 @@
 #include "base/read_file.hpp"
 #include "base/write_file.hpp"
 #include "formats/exports/csv.hpp"
+#include "history/acceptance.hpp"
 #include "history/order.hpp"
 #include "record/remote.hpp"
 
@@ -81,7 +82,7 @@ std::optional<AsvExport> export_history(const ExportOptions& options, const Feed
   });
   const Repository repository;
   Index index(store);
-  const std::vector<StoredRun> runs = runs_in_order(index, repository);
+  std::vector<StoredRun> runs = runs_in_order(index, repository);
 
   if (options.json_path) {
     write_each(index, runs, *options.json_path, "", [&](const RecordText& text) {
@@ -96,6 +97,7 @@ std::optional<AsvExport> export_history(const ExportOptions& options, const Feed
     });
   }
   if (!options.asv_folder) return std::nullopt;
+  take_accepted_commits(runs);
   const AsvProject project = project_of(runs, repository);
   AsvExport total;
   for (const std::vector<StoredRun>& part : parts_for_asv(runs)) {

@@ -13,6 +13,7 @@
 #include "measure/gpu/observer.hpp"
 #include "ops/new_record.hpp"
 #include "probe/git/repository.hpp"
+#include "probe/host/memory_limit.hpp"
 #include "probe/host/rank.hpp"
 
 namespace hiwater {
@@ -40,6 +41,10 @@ JobRank::JobRank(std::string folder, const Gpus& gpus, std::shared_ptr<SampleSin
       cluster && !environment_variable("HIWATER_MACHINE"))
     record_.machine.name = *cluster;
   record_.rank->gpu_memory = memory_sizes_of(gpus);
+  if (const auto limit = tightest_cgroup_limit()) {
+    record_.rank->memory_limit = limit->bytes;
+    record_.rank->limited_cgroup = limit->cgroup;
+  }
   record_.rank->start_unix_time = unix_seconds();
   announce_rank(folder_, record_);
 }

@@ -6,6 +6,7 @@
 #include "base/if_known.hpp"
 #include "base/read_file.hpp"
 #include "base/write_file.hpp"
+#include "history/acceptance.hpp"
 #include "history/base_branch.hpp"
 #include "history/order.hpp"
 #include "history/series.hpp"
@@ -36,18 +37,22 @@ void keep_details(std::deque<Record>& kept, Record record) {
   }
 }
 
-void read_store(const ReportOptions& options, const Repository& repository, HistoryBuilder& builder,
-                std::deque<Record>& details, const Feedback& feedback) {
+/// Returns the commits that have been accepted.
+std::set<std::string> read_store(const ReportOptions& options, const Repository& repository,
+                                 HistoryBuilder& builder, std::deque<Record>& details,
+                                 const Feedback& feedback) {
   constexpr std::size_t most_records_searched = 1000;
   Store store = Store::open(options.database, Store::IfAbsent::refuse);
   Index index(store);
-  const std::vector<StoredRun> runs =
-      runs_of_branch(runs_in_order(index, repository), options.branch, repository, feedback.warn);
+  std::vector<StoredRun> runs = runs_in_order(index, repository);
+  std::set<std::string> accepted = take_accepted_commits(runs);
+  runs = runs_of_branch(runs, options.branch, repository, feedback.warn);
   index.read_figures(runs, [&](const Record& record) { builder.add(record); });
   index.read_detailed_texts(runs, most_records_searched, [&](const std::vector<RecordText>& texts) {
     for (const RecordText& text : texts)
       keep_details(details, store.record_in(text).value_or(Record()));
   });
+  return accepted;
 }
 
 void read_files(const ReportOptions& options, const Repository& repository, HistoryBuilder& builder,
@@ -75,8 +80,9 @@ ReportPage report_page(const ReportOptions& options, const Feedback& feedback) {
   HistoryBuilder builder;
   std::deque<Record> runs;
   ChosenDirections chosen = chosen_directions(options.better);
+  CheckContext context{.threshold = std::max(options.threshold, default_threshold)};
   if (inputs.empty()) {
-    read_store(options, repository, builder, runs, feedback);
+    context.accepted = read_store(options, repository, builder, runs, feedback);
   } else {
     read_files(options, repository, builder, runs, feedback);
   }
@@ -86,13 +92,12 @@ ReportPage report_page(const ReportOptions& options, const Feedback& feedback) {
   std::vector<Change> changes = find_changes(*history, options.threshold);
 
   const std::string folder = inputs.empty() ? repository.root().value_or(".") : inputs.front();
-  std::string html =
-      html_report({file_name(absolute_path(folder)),
-                   if_known(repository.look_up("HEAD")).value_or(Commit{}).remote,
-                   *history,
-                   changes,
-                   check_last_states(*history, std::max(options.threshold, default_threshold)),
-                   {runs.rbegin(), runs.rend()}});
+  std::string html = html_report({file_name(absolute_path(folder)),
+                                  if_known(repository.look_up("HEAD")).value_or(Commit{}).remote,
+                                  *history,
+                                  changes,
+                                  check_last_states(*history, context),
+                                  {runs.rbegin(), runs.rend()}});
   return {std::move(html), history, std::move(changes)};
 }
 

@@ -60,11 +60,9 @@ std::string name_for(const RunOptions& options) {
 }  // namespace
 
 Gate RunAnswer::gate() const {
-  Gate worst = Gate::passed;
-  for (const LimitVerdict& verdict : verdicts) {
-    if (worst != Gate::failed && verdict.gate() != Gate::passed) worst = verdict.gate();
-  }
-  return worst;
+  std::vector<Gate> parts{Gate::passed};  // To measure is all that a run without limits asks for.
+  for (const LimitVerdict& verdict : verdicts) parts.push_back(verdict.gate());
+  return gate_of_all(parts);
 }
 
 RunAnswer run_and_measure(const RunOptions& options, const Feedback& feedback) {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "judge/verdict.hpp"
+#include "judge/comparison.hpp"
 #include "probe/git/repository.hpp"
 
 namespace hiwater {

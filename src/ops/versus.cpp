@@ -3,6 +3,7 @@
 #include "base/secrets/redaction.hpp"
 #include "ops/versus/profiles.hpp"
 #include "ops/versus/revisions.hpp"
+#include "ops/versus/self_timed.hpp"
 
 namespace hiwater {
 
@@ -18,6 +19,8 @@ VersusAnswer compare_live(const VersusOptions& options, const Feedback& feedback
   Contest contest(options, feedback, sides.size());
   ComparedWork work(contest, options);
   Comparison comparison = compare_sides(work, sides, options, feedback);
+  if (auto doubt = why_its_time_says_nothing(contest.first_output())) comparison.add_doubt(*doubt);
+  let_cpu_time_decide(comparison);
   if (options.explains) add_causes(comparison, {work, sides, {}}, options, feedback);
   return {std::move(comparison), contest.stop()};
 }

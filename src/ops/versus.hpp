@@ -23,7 +23,7 @@ struct VersusOptions {
   std::optional<std::string> prepare;  ///< Runs before every run, unmeasured.
   int warmups = 1;
   double time_limit_seconds = 10;
-  std::size_t least_rounds = 1;           ///< The time limit waits for so many.
+  std::size_t least_rounds = 8;  ///< The time limit waits for these. Fewer give no verdict on time.
   std::optional<double> timeout_seconds;  ///< Of one run.
   double threshold = default_threshold;
   std::string gpus;  ///< As `choose_gpus` takes it.

@@ -90,10 +90,11 @@ Preference preference_for(std::string_view metric, std::string_view unit,
       unit == unit::joules)
     return {traits.better};
   if (const auto by_unit = preference_in(unit)) return *by_unit;
-  if (metric != "value") return preference_in(metric).value_or(Preference{Direction::lower, true});
+  constexpr Preference unknown{.is_guessed = true, .is_unknown = true};
+  if (metric != "value") return preference_in(metric).value_or(unknown);
   // A case's name tells what was done, and only perhaps what was counted.
   const auto by_case = preference_in(case_name.substr(case_name.rfind('.') + 1));
-  return {by_case ? by_case->better : Direction::lower, true};
+  return by_case ? Preference{by_case->better, true} : unknown;
 }
 
 std::optional<Direction> to_be_stated(Direction better, std::string_view metric,

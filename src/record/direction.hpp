@@ -10,6 +10,7 @@ namespace hiwater {
 struct Preference {
   Direction better = Direction::lower;
   bool is_guessed = false;  ///< Neither its unit nor its name settles it.
+  bool is_unknown = false;  ///< Nor do they give a hint. `better` is then a placeholder.
 };
 
 /// Whether more of a metric is better, by the whole words of its unit and then of its name. Time or

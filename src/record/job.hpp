@@ -21,6 +21,9 @@ struct Rank {
   std::string node;
   double start_unix_time = 0;               ///< Where its timelines begin.
   std::map<std::string, Bytes> gpu_memory;  ///< Each device's size, by UUID.
+  /// The lowest limit on its host memory, and the cgroup that has it, which other ranks may share.
+  std::optional<Bytes> memory_limit;
+  std::string limited_cgroup;
 };
 
 enum class RankStatus { ok, failed, died, missing };

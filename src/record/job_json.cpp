@@ -32,6 +32,8 @@ void write_rank(json::Writer& out, const Rank& rank) {
     out.field("count", rank.count);
     out.field("node", rank.node);
     out.field("start", rank.start_unix_time);
+    if (rank.memory_limit) out.field("memory_limit", *rank.memory_limit);
+    out.field_unless_empty("limited_cgroup", rank.limited_cgroup);
     out.key("gpu_memory").object([&] {
       for (const auto& [uuid, bytes] : rank.gpu_memory) out.field(uuid, bytes);
     });
@@ -45,6 +47,8 @@ Rank read_rank(const json::Node& node) {
   rank.start_unix_time = node.at("start").number();
   if (!is_possible_date(rank.start_unix_time))
     node.at("start").reject("expected seconds since 1970");
+  if (const auto limit = node.find("memory_limit")) rank.memory_limit = limit->integer();
+  rank.limited_cgroup = node.label_at("limited_cgroup");
   if (const auto sizes = node.find("gpu_memory")) {
     for (const auto& [uuid, bytes] : sizes->members())
       rank.gpu_memory[std::string(uuid)] = bytes.integer();

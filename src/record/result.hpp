@@ -79,6 +79,7 @@ struct BaselineVerdict {
   std::optional<double> high;
   std::string outcome;
   std::string reason;
+  bool may_be_worse = false;  ///< As in a verdict. It is not stored.
 };
 
 enum class Status { ok, failed, skipped };

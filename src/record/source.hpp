@@ -9,6 +9,10 @@ namespace hiwater {
 struct Source {
   std::string name;  ///< Empty if hiwater did the measuring.
 
+  /// Of a record with no results, which says that the figures of its commit are intended.
+  static constexpr const char* acceptance = "accepted";
+  bool is_an_acceptance() const { return name == acceptance; }
+
   /// Whether its results are ASV benchmarks already, whose names an export must keep.
   bool has_asv_names() const { return name == "asv"; }
 

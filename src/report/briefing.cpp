@@ -18,9 +18,12 @@ void remark_on_guesses(Briefing& briefing, const std::vector<const Subject*>& mo
     const std::string& name = subject->metric == "value" ? subject->name : subject->metric;
     if (!subject->preference.is_guessed || named.size() == most_named || !named.insert(name).second)
       continue;
+    const std::string guess = subject->preference.is_unknown
+                                  ? "it is not known whether higher or lower is better"
+                                  : fmt::format("{} is only guessed to be better",
+                                                subject->higher_is_better() ? "higher" : "lower");
     briefing.remarks.push_back(
-        {fmt::format("For {}, {} is only guessed to be better. {} {} sets it.", name,
-                     subject->higher_is_better() ? "higher" : "lower", vocabulary().better,
+        {fmt::format("For {}, {}. {} {} sets it.", name, guess, vocabulary().better,
                      shell_quoted({name + "=higher|lower|ignore"})),
          Ink::yellow});
   }

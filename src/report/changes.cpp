@@ -10,7 +10,7 @@ namespace hiwater {
 namespace {
 
 std::string verdict_in_words(const Change& change) {
-  std::string words = change.is_worse() ? "worse" : "better";
+  std::string words = name_of(change.outcome());
   if (change.suite_wide) words = "may be the machine";
   if (!change.cause.empty()) words = change.cause;
   if (!change.is_drift) return words;
@@ -37,7 +37,8 @@ std::vector<Cell> event_row(const Event& event, bool with_place) {
   const Change& change = *event[event.size() / 2];  // They are in order of size.
   const Subject& subject = change.series->subject;
   const auto ratio = change.ratio(change.after);
-  const bool is_confounded = change.suite_wide || !change.cause.empty();
+  const bool is_confounded =
+      change.suite_wide || !change.cause.empty() || change.outcome() == Outcome::changed;
   std::vector<Cell> row{
       {change.suite_wide ? fmt::format("the whole suite, {} series", event.size())
                          : subject.title()},

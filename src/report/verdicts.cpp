@@ -7,8 +7,8 @@
 #include <cmath>
 #include <map>
 
+#include "base/vocabulary.hpp"
 #include "report/cells.hpp"
-#include "stats/segmentation.hpp"
 
 namespace hiwater {
 namespace {
@@ -25,38 +25,56 @@ std::vector<const Verdict*> rows_to_show(const Comparison& comparison) {
     const double size = verdict->ratio > 0.0 ? std::abs(std::log(*verdict->ratio))
                         : verdict->base      ? INFINITY
                                              : 0;
-    return std::pair(verdict->outcome, -size);
+    return std::tuple(verdict->outcome, !verdict->may_be_worse, -size);
   };
   std::stable_sort(shown.begin(), shown.end(), [&](auto* a, auto* b) { return rank(a) < rank(b); });
   if (shown.size() > longest_whole_list) {
-    shown.resize(comparison.count(Outcome::worse) + comparison.count(Outcome::better) +
-                 std::min(comparison.count(Outcome::unsure), most_unsure_rows));
+    const std::size_t in_doubt = std::ranges::count_if(comparison.verdicts, &Verdict::may_be_worse);
+    const std::size_t unsure = comparison.count(Outcome::unsure);
+    shown.resize(shown.size() - comparison.count(Outcome::same) - unsure +
+                 std::min(unsure, std::clamp(in_doubt, most_unsure_rows, most_named_cases)));
   }
   return shown;
 }
 
+void add_lasting(Briefing& briefing, const char* caption,
+                 const std::vector<LastingRegression>& regressions, bool may_fail) {
+  for (std::size_t at = 0; at < std::min(regressions.size(), most_named_cases); ++at) {
+    const LastingRegression& one = regressions[at];
+    const std::string& unit = one.subject.unit;
+    briefing.remarks.push_back(
+        {fmt::format("{}: {} {} went from {} to {} over {}, {}..{}", caption, one.subject.title(),
+                     one.subject.metric, format_quantity(one.before, unit),
+                     format_quantity(one.after, unit), counted(one.commits, "commit"),
+                     short_name_of(one.first), short_name_of(one.last)),
+         may_fail && one.is_confirmed ? Ink::red : Ink::yellow});
+  }
+  if (regressions.size() > most_named_cases)
+    briefing.remarks.push_back({fmt::format("{}: {} more; see `hiwater changes`", caption,
+                                            regressions.size() - most_named_cases),
+                                Ink::yellow});
+}
+
 void add_trends(Briefing& briefing, const Comparison& comparison) {
+  bool has_lasted = comparison.count_lasting_failures() > 0;
   for (const Verdict& verdict : comparison.verdicts) {
     if (verdict.commits_worse < 2 || briefing.remarks.size() >= most_named_cases) continue;
     briefing.remarks.push_back(
-        {fmt::format("{} {} has been worse for {} commits. A level that lasts {} becomes the base.",
-                     verdict.subject.title(), verdict.subject.metric, verdict.commits_worse,
-                     stats::least_segment_points)});
+        {fmt::format("{} {} has been worse for {} commits.", verdict.subject.title(),
+                     verdict.subject.metric, verdict.commits_worse)});
+    has_lasted = true;
   }
-  for (std::size_t at = 0; at < std::min(comparison.drifts.size(), most_named_cases); ++at) {
-    const DriftFinding& drift = comparison.drifts[at];
-    const std::string& unit = drift.subject.unit;
+  add_lasting(briefing, "Step", comparison.steps, comparison.is_of_base_branch);
+  add_lasting(briefing, "Drift", comparison.drifts, comparison.is_of_base_branch);
+  if (has_lasted) {
+    briefing.remarks.push_back({fmt::format(
+        "The base branch fails until that is undone. If it is intended, record that by {}.",
+        vocabulary().accept)});
+  } else if (!comparison.is_of_base_branch &&
+             comparison.steps.size() + comparison.drifts.size() > 0) {
     briefing.remarks.push_back(
-        {fmt::format("Drift: {} {} went from {} to {} over {}, {}..{}", drift.subject.title(),
-                     drift.subject.metric, format_quantity(drift.before, unit),
-                     format_quantity(drift.after, unit), counted(drift.commits, "commit"),
-                     short_name_of(drift.first), short_name_of(drift.last)),
-         Ink::yellow});
+        {"That happened on the base branch, and does not count against this change.", Ink::faint});
   }
-  if (comparison.drifts.size() > most_named_cases)
-    briefing.remarks.push_back({fmt::format("Drift: {} more; see `hiwater changes`",
-                                            comparison.drifts.size() - most_named_cases),
-                                Ink::yellow});
 }
 
 std::vector<Cell> row_of(const Verdict& verdict, bool with_place) {
@@ -67,20 +85,25 @@ std::vector<Cell> row_of(const Verdict& verdict, bool with_place) {
           {format_quantity(verdict.value, subject.unit)},
           {verdict.ratio ? format_ratio(*verdict.ratio) : no_figure, Ink::bold},
           {format_interval(verdict.low, verdict.high), Ink::faint},
-          {name_of(verdict.outcome), ink_of(verdict.outcome)}};
+          {fmt::format("{}{}", name_of(verdict.outcome),
+                       verdict.may_be_worse && verdict.base ? ", may be worse" : ""),
+           ink_of(verdict.outcome)}};
 }
 
 Cell headline_of(const Comparison& comparison) {
   std::vector<std::string> counts;
-  for (const Outcome outcome : {Outcome::worse, Outcome::better, Outcome::unsure, Outcome::same}) {
+  for (const Outcome outcome :
+       {Outcome::worse, Outcome::changed, Outcome::better, Outcome::unsure, Outcome::same}) {
     const std::size_t count = comparison.count(outcome);
     if (count > 0) counts.push_back(fmt::format("{} {}", count, name_of(outcome)));
   }
   if (!comparison.failed.empty())
     counts.push_back(fmt::format("{} failed", comparison.failed.size()));
+  if (!comparison.steps.empty()) counts.push_back(counted(comparison.steps.size(), "earlier step"));
   if (!comparison.drifts.empty())
     counts.push_back(fmt::format("{} drifting", comparison.drifts.size()));
-  if (counts.empty()) return {"Nothing to compare", Ink::bold};
+  if (counts.empty())
+    return {comparison.has_declared_start ? "Accepted" : "Nothing to compare", Ink::bold};
   return {
       fmt::format("{}, at a threshold of {:.3g}%", join(counts, ", "), 100 * comparison.threshold),
       comparison.gate(false) == Gate::failed ? Ink::red : Ink::bold};
@@ -123,7 +146,7 @@ void add_unjudged(Briefing& briefing, const char* caption, const std::vector<Unj
 }  // namespace
 
 Ink ink_of(Outcome outcome) {
-  return std::array{Ink::red, Ink::green, Ink::yellow, Ink::faint}.at(
+  return std::array{Ink::red, Ink::yellow, Ink::green, Ink::yellow, Ink::faint}.at(
       static_cast<std::size_t>(outcome));
 }
 
@@ -152,7 +175,7 @@ Briefing briefing_on(const Comparison& comparison) {
   add_trends(briefing, comparison);
   std::vector<const Subject*> moved;
   for (const Verdict& verdict : all) {
-    if (verdict.outcome == Outcome::worse || verdict.outcome == Outcome::better)
+    if (verdict.outcome != Outcome::unsure && verdict.outcome != Outcome::same)
       moved.push_back(&verdict.subject);
   }
   remark_on_guesses(briefing, moved);
@@ -184,6 +207,12 @@ Briefing briefing_on(const Comparison& comparison) {
     briefing.remarks.push_back({fmt::format("{} unsure: {}", count, reason)});
   add_unjudged(briefing, "Failed", comparison.failed, Ink::red);
   add_unjudged(briefing, "Vanished", comparison.vanished, Ink::yellow);
+  if (std::ranges::any_of(comparison.vanished, &UnjudgedCase::may_have_broken)) {
+    briefing.remarks.push_back(
+        {fmt::format("What has vanished may have broken, so this is no pass. If it is gone on "
+                     "purpose, give {} NAME=ignore.",
+                     vocabulary().better)});
+  }
   add_unjudged(briefing, "Appeared", comparison.appeared, Ink::plain);
   for (const std::string& note : comparison.notes) briefing.remarks.push_back({"Note: " + note});
   return briefing;

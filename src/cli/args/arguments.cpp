@@ -129,11 +129,11 @@ std::optional<double> Arguments::get(const DurationOption& option) const {
 std::optional<double> Arguments::get(const ShareOption& option) const {
   const auto number = get(QuantityOption{option, unit::percent});
   if (!number) return std::nullopt;
-  if (*number >= 1 || last(option)->find('%') != std::string::npos) return *number / 100;
-  if (*number >= 0.25)
-    warn(fmt::format("--{0} {1} is {2:.3g}%; for less than one percent, write {1}%", option.name,
-                     *number, 100 * *number));
-  return number;
+  if (*number > 0 && *number < 1 && last(option)->find('%') == std::string::npos) {
+    throw Error(fmt::format("--{}: {} could be a fraction or a percentage", option.name, *number),
+                fmt::format("write {:.6g}% or {}%", 100 * *number, *number));
+  }
+  return *number / 100;
 }
 
 }  // namespace hiwater

@@ -32,7 +32,7 @@ struct Switch : Option {};
 struct TextOption : Option {};
 struct ListOption : Option {};      ///< It may be repeated.
 struct DurationOption : Option {};  ///< More than 0.
-struct ShareOption : Option {};     ///< 0.05 for 5%, 5 and 0.05.
+struct ShareOption : Option {};     ///< 0.05 for 5% and for 5.
 
 struct CountOption : Option {
   int least;

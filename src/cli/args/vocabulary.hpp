@@ -5,6 +5,7 @@
 namespace hiwater {
 
 inline constexpr Vocabulary command_line_vocabulary{
+    .accept = "`hiwater check --accept`",
     .axis = "--axis",
     .base = "--base",
     .baseline = "--baseline",

@@ -25,7 +25,6 @@ int execute(const Arguments& arguments) {
   runs.commands = {words.size() == 3 ? words[2] : shell_quoted({words.begin() + 2, words.end()})};
   runs.time_limit_seconds = arguments.get(time_option).value_or(60);
   runs.timeout_seconds = arguments.get(timeout_option);
-  runs.least_rounds = least_rounds_of_revisions;
   runs.focus = {arguments.get(metric_option).value_or(""), arguments.get(case_option).value_or("")};
   if (runs.pairing == Pairing::together && runs.focus.metric == metric::time)
     throw Error("--together cannot follow the clock", "give --metric cpu_time");

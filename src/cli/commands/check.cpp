@@ -13,7 +13,10 @@ constexpr ListOption results_option{{"results", "PATH",
                                      0, input_file}};
 
 constexpr Switch drift_option{
-    {"fail-on-drift", nullptr, "exit 1 also if a series has been creeping up"}};
+    {"fail-on-drift", nullptr, "exit 1 for any drift of the base, in a pull request too"}};
+constexpr Switch accept_option{
+    {"accept", nullptr,
+     "record that this commit's figures are intended, or start a history with it"}};
 
 int execute(const Arguments& arguments) {
   if (arguments.has(results_option) && arguments.has(commit_option))
@@ -24,7 +27,8 @@ int execute(const Arguments& arguments) {
       .base_branch = arguments.get(base_option),
       .threshold = arguments.get(threshold_option).value_or(default_threshold),
       .database = arguments.get(db_option),
-      .better = arguments.get(better_option)};
+      .better = arguments.get(better_option),
+      .accepts = arguments.has(accept_option)};
   const VerdictOutput output(arguments, arguments.get(page_option));
   const Comparison comparison = check_against_history(options, terminal_feedback());
   const int status = output.send(comparison);
@@ -35,13 +39,14 @@ int execute(const Arguments& arguments) {
 }  // namespace
 
 Command command() {
-  return {"check",
-          "[OPTION]…",
-          "exit 1 if the newest results are worse than the history",
-          Operands::none,
-          {base_option, commit_option, results_option, threshold_option, strict_option,
-           drift_option, markdown_option, page_option, json_option, better_option, db_option},
-          execute};
+  return {
+      "check",
+      "[OPTION]…",
+      "exit 1 if the newest results are worse than the history",
+      Operands::none,
+      {base_option, commit_option, results_option, threshold_option, strict_option, accept_option,
+       drift_option, markdown_option, page_option, json_option, better_option, db_option},
+      execute};
 }
 
 }  // namespace hiwater::check_command

@@ -53,7 +53,6 @@ int execute(const Arguments& arguments) {
   options.by_cases = arguments.has(cases_option);
   options.explains = arguments.has(why_option);
   options.revisions = arguments.get(revisions_option);
-  if (options.revisions) options.least_rounds = least_rounds_of_revisions;
   const VerdictOutput output(arguments, arguments.get(page_option));
 
   const auto [comparison, interruption] = compare_live(options, terminal_feedback());

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "judge/causes/alignment.hpp"
-#include "judge/verdict.hpp"
+#include "judge/comparison.hpp"
 
 namespace hiwater {
 

@@ -21,7 +21,7 @@ LogScale scale_for(const std::optional<Verdict>& ends) {
 
 /// Positive in the way that the ends went.
 double shift_between(double base, double value, const LogScale& scale, const Verdict& ends) {
-  const bool has_risen = (ends.outcome == Outcome::worse) != ends.subject.higher_is_better();
+  const bool has_risen = ends.ratio ? *ends.ratio > 1 : ends.value > ends.base;
   // A figure may fall to 0 between ends that are above it.
   const auto scaled = [&](double figure) {
     return std::isfinite(scale.to(figure)) ? scale.to(figure) : -100;

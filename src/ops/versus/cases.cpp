@@ -100,7 +100,7 @@ class CaseByCase {
             {match.empty() ? sides_[side].name : match,
              {},
              fmt::format("{} in the {} build", trouble, name_of_side(side))});
-        comparison_.has_broken_a_case |= side == 1 && rounds[0][1].status != Status::ok;
+        comparison_.has_broken_a_case |= side == 1;
         pairs_.clear();
         return false;
       }
@@ -130,7 +130,7 @@ class CaseByCase {
       for (const auto& [key, result] : cases[side]) {
         if (result->status != Status::failed || !done_.insert(key).second) continue;
         pairs_.erase(key);
-        comparison_.has_broken_a_case |= side == 1 && has_run(0, key);
+        comparison_.has_broken_a_case |= side == 1 && (has_run(0, key) || !cases[0].contains(key));
         comparison_.failed.push_back(
             {result->name, result->params,
              fmt::format("{}, in the {} build", result->message, name_of_side(side))});
@@ -138,7 +138,8 @@ class CaseByCase {
     }
     for (const auto& [key, result] : cases[0]) {
       if (has_run(0, key) && !has_run(1, key) && done_.insert(key).second)
-        comparison_.vanished.push_back({result->name, result->params, "it did not run"});
+        comparison_.vanished.push_back(
+            {result->name, result->params, "it did not run", cases[1].contains(key)});
     }
     const std::size_t siblings = std::max(matches_, cases[1].size());
     for (const auto& [key, result] : cases[1]) {
@@ -164,8 +165,9 @@ class CaseByCase {
       comparison_.verdicts.push_back(
           {.subject = {result.name, result.params, metric::time, unit::seconds},
            .value = time.face_value(),
-           .reason = fmt::format("no CPU time stands for its work; leave out {}",
-                                 vocabulary().together)});
+           .reason =
+               fmt::format("no CPU time stands for its work; leave out {}", vocabulary().together),
+           .may_be_worse = true});
     }
     return contrasts_of_case(result, source, wanted, {});
   }

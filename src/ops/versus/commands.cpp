@@ -57,6 +57,16 @@ std::size_t play(Contest& contest, PairedRounds& rounds, const VersusOptions& op
   return bound_by_one_core;
 }
 
+/// From one run of each, so only a difference that no busy machine would make counts.
+bool waits_far_longer(const Result& run, const Result& base) {
+  const auto seconds = [](const Result& result, const char* name) {
+    return result.figure(name).face_value();
+  };
+  const double waited = seconds(run, metric::time) - seconds(run, metric::cpu_time);
+  return waited > 0.1 + 2 * seconds(base, metric::time) &&
+         waited > 4 * seconds(run, metric::cpu_time);
+}
+
 void say_what_is_not_seen(Comparison& comparison, const std::vector<std::string>& names,
                           const Contest::Round& alone) {
   comparison.notes.emplace_back(what_one_core_hides);
@@ -64,6 +74,11 @@ void say_what_is_not_seen(Comparison& comparison, const std::vector<std::string>
     if (const auto unseen = beyond_one_core(alone[command])) {
       comparison.alerts.push_back(fmt::format(
           "By itself, '{}' {}, which its CPU time does not show.", names[command], *unseen));
+    }
+    if (command > 0 && waits_far_longer(alone[command], alone.front())) {
+      comparison.add_doubt(
+          fmt::format("By itself, '{}' waited far longer than the base; leave out {}.",
+                      names[command], vocabulary().together));
     }
   }
 }

@@ -15,6 +15,7 @@
 #include "formats/read_paths.hpp"
 #include "ops/gpu_choice.hpp"
 #include "ops/injection.hpp"
+#include "ops/versus/self_timed.hpp"
 #include "probe/git/checkout.hpp"
 
 namespace hiwater {
@@ -100,6 +101,7 @@ Contest::Contest(const VersusOptions& options, const Feedback& feedback,
     : feedback_(feedback),
       prepare_(options.prepare),
       pairing_(options.pairing),
+      samples_output_(!options.revisions && !options.by_cases),
       cores_(allowed_cores()),
       most_cores_(most_cores_for(options, cores_.size())),
       launcher_(pairing_ == Pairing::together ? most_cores_ * most_contenders : 1) {
@@ -125,7 +127,17 @@ PlannedRun Contest::plain_run(const Contender& contender, bool is_alone) const {
 }
 
 std::vector<Contest::Round> Contest::in_turns() {
-  return run_in_turns([&](const Contender& contender) { return plain_run(contender, true); });
+  if (!std::exchange(samples_output_, false))
+    return run_in_turns([&](const Contender& contender) { return plain_run(contender, true); });
+  const std::string path = scratch().path_of("output");
+  OutputSample sample(path);
+  std::vector<Round> rounds = run_in_turns([&](const Contender& contender) {
+    PlannedRun run = plain_run(contender, true);
+    run.command.out_path = run.command.err_path = path;
+    return run;
+  });
+  first_output_ = sample.finish();
+  return rounds;
 }
 
 std::vector<Contest::Round> Contest::play(std::size_t cores) {

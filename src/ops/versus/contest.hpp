@@ -51,6 +51,9 @@ class Contest {
   /// The same under the profiler.
   std::vector<Round> profiled();
 
+  /// The start and the end of what plain commands printed in their first round in turns.
+  const std::string& first_output() const { return first_output_; }
+
   /// What that contender left in its last run.
   const WrittenCases& written(std::size_t contender) const { return written_.at(contender); }
 
@@ -76,6 +79,8 @@ class Contest {
   const Feedback& feedback_;
   std::optional<std::string> prepare_;
   Pairing pairing_;
+  bool samples_output_;
+  std::string first_output_;
   std::vector<int> cores_;
   std::size_t most_cores_;
   std::optional<TemporaryFolder> scratch_;

@@ -1,7 +1,11 @@
 #include "ops/versus/revisions.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
+#include "base/file_tree.hpp"
+#include "base/read_file.hpp"
 #include "base/vocabulary.hpp"
 #include "ops/versus/workshop.hpp"
 #include "probe/git/revisions.hpp"
@@ -26,6 +30,44 @@ RevisionPair revisions_in(const std::string& typed, const Repository& repository
           last.empty() ? working_tree : head};
 }
 
+/// "bench" for "src/bench.cpp".
+std::string stem_of(const std::string& path) {
+  const std::string name = file_name(path);
+  return name.substr(0, name.find('.', 1));
+}
+
+/// Whether the command names something that only the change has: a file or folder that it adds, a
+/// Python module, or a program that is built from an added file or folder of the same name.
+bool adds_the_benchmark(const Build& base, const Build& candidate) {
+  if (!base.missing_submodules.empty()) return false;
+  if (!path_exists(base.side.folder)) return true;
+  const auto is_added = [&](const std::string& path) {
+    if (!path_exists(candidate.side.folder + "/" + path) ||
+        path_exists(base.side.folder + "/" + path))
+      return false;
+    const std::string stem = stem_of(normal_path(path));
+    const auto is_its_source = [&](const std::string& file) {
+      return stem_of(file) == stem || ("/" + file).find("/" + stem + "/") != std::string::npos;
+    };
+    // With sources of that name in the base, it is the base's build that went wrong.
+    const std::string from_root =
+        normal_path(candidate.side.folder + "/" + path).substr(candidate.root.size() + 1);
+    const bool is_tracked = std::ranges::any_of(candidate.files, [&](const std::string& file) {
+      return (file + "/").starts_with(from_root + "/");
+    });
+    return is_tracked || (std::ranges::any_of(candidate.files, is_its_source) &&
+                          std::ranges::none_of(base.files, is_its_source));
+  };
+  return std::ranges::any_of(words(candidate.side.command), [&](std::string_view word) {
+    std::string path(word.substr(word.find_last_of("=<") + 1));
+    std::erase_if(path, [](char c) { return c == '\'' || c == '"' || c == ';'; });
+    if (path.empty() || path.starts_with('/') || path.find("..") != std::string::npos) return false;
+    std::string module = path;
+    std::ranges::replace(module, '.', '/');
+    return is_added(path) || is_added(module + ".py");
+  });
+}
+
 Comparison compare_in(Workshop& workshop, const VersusOptions& options) {
   const RevisionPair pair = revisions_in(options.revisions.value(), workshop.repository());
   Comparison unjudged{name_of_revision(pair.base), name_of_revision(pair.candidate),
@@ -44,9 +86,13 @@ Comparison compare_in(Workshop& workshop, const VersusOptions& options) {
   if (!base.failure.empty()) {
     unjudged.alerts.push_back(
         fmt::format("Nothing was compared. At the base, {}, {}", unjudged.base, base.failure));
+    unjudged.adds_the_benchmark = adds_the_benchmark(base, candidate);
+    if (unjudged.adds_the_benchmark)
+      unjudged.notes.emplace_back("the change adds the benchmark's own files");
     return unjudged;
   }
   Comparison comparison = workshop.compare(base, candidate, options);
+  let_cpu_time_decide(comparison);
   workshop.explain(comparison, base, candidate);
   return comparison;
 }

@@ -11,6 +11,7 @@
 #include "base/write_file.hpp"
 #include "measure/last_words.hpp"
 #include "ops/versus/scout.hpp"
+#include "ops/versus/self_timed.hpp"
 #include "probe/git/revisions.hpp"
 #include "record/remote.hpp"
 #include "trace/lines/site.hpp"
@@ -32,6 +33,17 @@ std::vector<std::string> paths_named_in(const std::string& command) {
     if (word.substr(start).starts_with('/')) paths.emplace_back(word.substr(start));
   }
   return paths;
+}
+
+/// A build may well succeed without a submodule, and then be of other code.
+void doubt_missing_submodules(Comparison& comparison, const Build& build, const Build& other) {
+  for (const std::string& path : build.missing_submodules) {
+    if (std::ranges::any_of(other.files,
+                            [&](const std::string& file) { return file.starts_with(path + "/"); }))
+      comparison.add_doubt(
+          fmt::format("Only {} has the submodule {}. Fetch the commit of it that {} needs.",
+                      other.side.revision, path, build.side.revision));
+  }
 }
 
 }  // namespace
@@ -98,7 +110,8 @@ Build Workshop::make(const std::string& revision, const std::string& name) {
       revision == working_tree ? "" : " " + subject_of_commit(repository_, revision)));
   Checkout checkout = check_out(repository_, revision, root);
   build.files = std::move(checkout.files);
-  for (const std::string& path : checkout.missing_submodules) {
+  build.missing_submodules = std::move(checkout.missing_submodules);
+  for (const std::string& path : build.missing_submodules) {
     feedback_.warn(fmt::format(
         "{} is left empty in {}, as its commit is not here; fetch that submodule if it is needed",
         path, name_of_revision(revision)));
@@ -112,7 +125,7 @@ Build Workshop::make(const std::string& revision, const std::string& name) {
       build.failure =
           "its build failed with " + failure_in_words(result, last_output_in(line.out_path));
   }
-  if (build.failure.empty() && !contest_.stop())
+  if (build.failure.empty() && build.missing_submodules.empty() && !contest_.stop())
     write_file(stamp, recipe + join(build.files, {"\0", 1}));
   return build;
 }
@@ -181,12 +194,10 @@ const Build& Workshop::scout(const std::string& revision, const std::string& oth
         *reason);
   }
   if (!is_a_program) work_.look_for_results(build.side, output, scout.files_written());
-  if (work_.kind() == ComparedWork::Kind::command &&
-      BenchmarkProgram::has_printed(if_known(read_file(output)).value_or(""))) {
-    doubt_ =
-        "The command runs a benchmark program, whose cases run for a set time however fast they "
-        "are. "
-        "Give that program by itself, by a relative path, or have it write its results as JSON.";
+  if (work_.kind() == ComparedWork::Kind::command && !doubt_) {
+    doubt_ = why_its_time_says_nothing(if_known(read_file(output, mib)).value_or("") +
+                                       last_output_in(output) +
+                                       last_output_in(contest_.scratch().path_of("first.err")));
   }
   return build;
 }
@@ -196,8 +207,9 @@ Comparison Workshop::compare(const Build& base, const Build& candidate,
   Comparison comparison = compare_sides(work_, {base.side, candidate.side}, options, feedback_);
   comparison.base = base.side.revision;
   comparison.candidate = candidate.side.revision;
-  comparison.is_in_doubt = doubt_.has_value();
-  if (doubt_) comparison.alerts.push_back(*doubt_);
+  if (doubt_) comparison.add_doubt(*doubt_);
+  doubt_missing_submodules(comparison, base, candidate);
+  doubt_missing_submodules(comparison, candidate, base);
   if (work_.kind() == ComparedWork::Kind::writer)
     comparison.notes.emplace_back(
         "the command's results were judged, and not its own time or memory");

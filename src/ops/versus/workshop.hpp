@@ -13,6 +13,7 @@ struct Build {
   std::string root;
   std::vector<std::string> files;
   Side side;
+  std::vector<std::string> missing_submodules;
 
   std::string failure;   ///< Why it does not build or run.
   bool is_dead = false;  ///< That is for lack of time or memory.

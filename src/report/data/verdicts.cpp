@@ -16,6 +16,17 @@ void write_unjudged(json::Writer& out, const std::vector<UnjudgedCase>& cases) {
   });
 }
 
+void write_lasting(json::Writer& out, const std::vector<LastingRegression>& regressions) {
+  out.objects(regressions, [&](const LastingRegression& one) {
+    write_subject(out, one.subject);
+    out.field("before", one.before);
+    out.field("after", one.after);
+    out.field_or_null("previous_commit", one.first.hash());
+    out.field_or_null("commit", one.last.hash());
+    out.field("confirmed", one.is_confirmed);
+  });
+}
+
 void write_line_changes(json::Writer& out, const std::vector<LineChange>& lines) {
   out.objects(lines, [&](const LineChange& line) {
     out.field("base", line.base);
@@ -40,6 +51,7 @@ void write_verdict(json::Writer& out, const Verdict& verdict) {
   out.field("high", verdict.high);
   out.field("verdict", name_of(verdict.outcome));
   out.field_unless_empty("reason", verdict.reason);
+  if (verdict.may_be_worse) out.field("may_be_worse", true);
   out.field("suite_wide", verdict.suite_wide);
   if (verdict.commits_worse > 0) out.field("commits_worse", verdict.commits_worse);
   if (!verdict.explanation) return;
@@ -64,13 +76,9 @@ std::string to_json(const Comparison& comparison) {
     write_unjudged(out.key("appeared"), comparison.appeared);
     write_unjudged(out.key("vanished"), comparison.vanished);
     write_unjudged(out.key("failed"), comparison.failed);
-    out.key("drifts").objects(comparison.drifts, [&](const DriftFinding& drift) {
-      write_subject(out, drift.subject);
-      out.field("before", drift.before);
-      out.field("after", drift.after);
-      out.field_or_null("previous_commit", drift.first.hash());
-      out.field_or_null("commit", drift.last.hash());
-    });
+    write_lasting(out.key("steps"), comparison.steps);
+    write_lasting(out.key("drifts"), comparison.drifts);
+    if (comparison.adds_the_benchmark) out.field("adds_the_benchmark", true);
     std::vector<std::string> notes = comparison.notes;
     notes.insert(notes.end(), comparison.alerts.begin(), comparison.alerts.end());
     out.key("notes").array(notes);
@@ -91,7 +99,7 @@ void write_change(json::Writer& out, const Change& change) {
   out.field("ratio", change.ratio(change.after));
   out.field("low", change.ratio(change.low));
   out.field("high", change.ratio(change.high));
-  out.field("verdict", !change.cause.empty() ? "unsure" : change.is_worse() ? "worse" : "better");
+  out.field("verdict", name_of(change.outcome()));
   out.field_unless_empty("reason", change.cause);
   out.field("suite_wide", change.suite_wide);
   out.field("drift", change.is_drift);

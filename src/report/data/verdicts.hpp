@@ -5,7 +5,7 @@
 
 #include "base/json_writer.hpp"
 #include "judge/changes.hpp"
-#include "judge/verdict.hpp"
+#include "judge/comparison.hpp"
 
 namespace hiwater {
 

@@ -76,7 +76,8 @@ std::string data_of(const ReportContent& content) {
       out.field("previous_state", change.last_before);
     });
     out.key("newest").array(content.newest.verdicts, [&](const Verdict& verdict) {
-      if (verdict.outcome == Outcome::worse) out.object([&] { write_verdict(out, verdict); });
+      if (verdict.outcome == Outcome::worse || verdict.outcome == Outcome::changed)
+        out.object([&] { write_verdict(out, verdict); });
     });
     out.key("runs").objects(content.runs, [&](Record run) {
       write_why_data(out.key("why"), std::exchange(run.results.at(0).why, {}));

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "judge/changes.hpp"
-#include "judge/verdict.hpp"
+#include "judge/comparison.hpp"
 #include "report/briefing.hpp"
 
 namespace hiwater {

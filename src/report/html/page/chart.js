@@ -161,7 +161,7 @@ function seriesChart(series) {
     for (const change of series.changes) {
       const x = Math.round(graph.toDomXCoord(change.state - 0.5));
       if (x < area.x || x > area.x + area.w) continue;
-      context.fillStyle = colour(toneOf(change).replace("unsure", "doubt"));
+      context.fillStyle = colour(toneOf(change).replace(/unsure|changed/, "doubt"));
       const start = Math.round(graph.toDomXCoord(change.previous_state));
       if (change.drift) context.fillRect(start, area.y, x - start, 3);
       else context.fillRect(x - 1, area.y, change.suite_wide ? 1 : 2, area.h);

@@ -98,6 +98,8 @@ function overview(changes) {
   if (longest < 2) return [];
   const calm = longest < 4
     ? "There is not enough history to tell."
+    : changes.some((change) => toneOf(change) === "changed")
+    ? "Nothing is known to be worse, but see what changed."
     : "Nothing was found to be worse.";
   const worse = changes.filter((change) => toneOf(change) === "worse");
   const folded = (tone, caption) => {
@@ -109,6 +111,7 @@ function overview(changes) {
   return [
     element("h2", {}, "What got worse"),
     ...(worse.length ? eventList(worse) : [element("p", { class: "card" }, calm)]),
+    folded("changed", "What changed, in a direction that may be good or bad"),
     folded("unsure", "What moved with the whole suite, or with the machine"),
     folded("better", "What got better"),
   ];

@@ -1,0 +1,60 @@
+#include "judge/lasting.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace hiwater {
+namespace {
+
+/// A change is confirmed if it is this many times the half width of its own 95% interval.
+constexpr double ample_half_widths = 4;
+/// A time that has stepped down this often follows the machine's load, and not the code.
+constexpr int gains_of_a_restless_series = 2;
+
+/// The part of a change that came after the accepted state.
+std::optional<Change> unaccepted_part_of(Change change, std::optional<std::size_t> accepted) {
+  if (!accepted || *accepted <= change.last_before) return change;
+  if (*accepted >= change.first_after || !change.is_drift) return std::nullopt;
+  const double share =
+      double(*accepted - change.last_before) / double(change.first_after - change.last_before);
+  change.before += share * (change.after - change.before);
+  change.last_before = *accepted;
+  return change;
+}
+
+}  // namespace
+
+void list_lasting_regressions(Comparison& comparison, const std::vector<Change>& changes,
+                              std::optional<std::size_t> accepted, const NoiseOfSeries& noise_of) {
+  std::map<const MetricSeries*, int> gains;
+  for (const Change& change : changes) gains[change.series] += change.is_worse() ? 0 : 1;
+  for (const Change& whole : changes) {
+    const Subject& subject = whole.series->subject;
+    const std::optional<double> noise = noise_of(*whole.series);
+    const std::optional<Change> change = unaccepted_part_of(whole, accepted);
+    if (!noise || !change || whole.outcome() != Outcome::worse) continue;
+
+    const double size = std::abs(change->after - change->before);
+    const double allowed =
+        std::max(comparison.threshold * std::abs(change->before), subject.traits().least_change);
+    const double by_chance = *noise * std::abs(change->before);
+    const double left = (change->series->points.back().value - change->before) *
+                        (subject.higher_is_better() ? -1 : 1);
+    if (size <= allowed || left <= std::max(allowed, std::min(by_chance, size / 2))) continue;
+
+    const bool is_restless =
+        subject.unit != unit::bytes && gains[whole.series] >= gains_of_a_restless_series;
+    const bool is_confirmed =
+        !is_restless &&
+        size > std::min(by_chance, ample_half_widths * (whole.high - whole.low) / 2);
+    if (!is_confirmed && !whole.is_drift) continue;
+    const std::vector<CodeState>& states = whole.machine->states;
+    (whole.is_drift ? comparison.drifts : comparison.steps)
+        .push_back({subject, change->before, change->after, states[change->last_before],
+                    states[change->first_after], change->first_after - change->last_before,
+                    is_confirmed});
+  }
+}
+
+}  // namespace hiwater

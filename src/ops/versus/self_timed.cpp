@@ -1,0 +1,84 @@
+#include "ops/versus/self_timed.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/read_file.hpp"
+#include "base/units.hpp"
+#include "hiwater/error.hpp"
+#include "ops/versus/benchmark_program.hpp"
+
+namespace hiwater {
+namespace {
+
+/// Parts of the reports of harnesses.
+constexpr std::array<std::string_view, 16> marks_of_harnesses{
+    " ns/op",                      // go test, JMH and nanobench
+    " us/op",                      // JMH
+    " ms/op",                      // JMH
+    "# JMH version",               //
+    " ns/iter",                    // Rust's #[bench]
+    "time:   [",                   // Criterion.rs
+    "Timer precision:",            // Divan
+    " CPU   Iterations",           // Google Benchmark
+    "benchmark name    ",          // Catch2
+    "Benchmark Results",           // NVBench and pytest-codspeed
+    "OPS: Operations Per Second",  // pytest-benchmark
+    ", best of ",                  // timeit
+    "Mean +- std dev",             // pyperf
+    " ops/sec",                    // Benchmark.js
+    "BenchmarkDotNet",             //
+    "BenchmarkTools.Trial"};
+
+}  // namespace
+
+std::optional<std::string> why_its_time_says_nothing(std::string_view output) {
+  const auto is_printed = [&](std::string_view mark) { return output.find(mark) != output.npos; };
+  if (!BenchmarkProgram::has_printed(output) &&
+      std::ranges::none_of(marks_of_harnesses, is_printed))
+    return std::nullopt;
+  return "The command runs a benchmark program, whose cases run for a set time however fast they "
+         "are, so its own time cannot pass. Compare the results that it writes as JSON, or give a "
+         "hiwater or Google Benchmark program by itself, by a relative path.";
+}
+
+OutputSample::OutputSample(const std::string& path)
+    // Open for writing too, so that it does not end when one command closes it.
+    : pipe_(::mkfifo(path.c_str(), 0600) == 0
+                ? ::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC)
+                : -1),
+      finished_(::eventfd(0, EFD_CLOEXEC)) {
+  if (pipe_.number() < 0 || finished_.number() < 0)
+    throw Error(fmt::format("cannot make {}: {}", path, system_message()),
+                "set TMPDIR to another folder");
+  reader_ = std::thread([this] { read_until_finished(); });
+}
+
+void OutputSample::read_until_finished() {
+  constexpr std::size_t kept_of_each_end = 64 * kib;
+  std::string part(kept_of_each_end, '\0');
+  std::array<pollfd, 2> events{{{pipe_.number(), POLLIN, 0}, {finished_.number(), POLLIN, 0}}};
+  while (events[1].revents == 0) {
+    ::poll(events.data(), events.size(), -1);
+    const ssize_t size = ::read(pipe_.number(), part.data(), part.size());
+    text_.append(part, 0, std::max<ssize_t>(size, 0));
+    if (text_.size() > 4 * kept_of_each_end)
+      text_.erase(kept_of_each_end, text_.size() - 2 * kept_of_each_end);
+  }
+}
+
+const std::string& OutputSample::finish() {
+  if (reader_.joinable()) {
+    ::eventfd_write(finished_.number(), 1);
+    reader_.join();
+  }
+  return text_;
+}
+
+}  // namespace hiwater
