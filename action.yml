@@ -27,7 +27,7 @@ inputs:
     description: Run both sides at once on one core, and compare their CPU time.
     default: "false"
   strict:
-    description: Also fail if anything is unsure, or could not be compared.
+    description: Also fail if anything is merely unsure, or the change adds the benchmark.
     default: "false"
   comment:
     description: Keep the summary in a comment on the pull request.
@@ -72,6 +72,17 @@ runs:
         fetch=(--quiet --no-tags)
         if [ "$(git rev-parse --is-shallow-repository)" = true ]; then fetch+=(--unshallow); fi
         git fetch "${fetch[@]}" origin "refs/heads/$HIWATER_BASE"
+        # A shallow submodule has only the commit that this side uses.
+        fetch_submodules() (
+          cd "$1"
+          git -c core.quotePath=false ls-tree -r "$2" | while read -r _ kind commit path; do
+            if [ "$kind" != commit ] || [ ! -e "$path/.git" ]; then continue; fi
+            git -C "$path" cat-file -e "$commit" 2>/dev/null ||
+              git -C "$path" fetch --quiet --no-tags origin "$commit" </dev/null || continue
+            fetch_submodules "$path" "$commit"
+          done
+        )
+        if base=$(git merge-base FETCH_HEAD HEAD); then fetch_submodules "$(git rev-parse --show-toplevel)" "$base"; fi
 
         folder=$(mktemp -d "$RUNNER_TEMP/hiwater-XXXXXX")
         echo "folder=$folder" >>"$GITHUB_OUTPUT"
@@ -87,10 +98,9 @@ runs:
           echo "**hiwater compared nothing.** The job's log says what failed." >"$folder/summary.md"
         fi
         cat "$folder/summary.md" >>"$GITHUB_STEP_SUMMARY"
-        # The change may be what adds the benchmark.
         if [ "$status" = 3 ] && [ "$HIWATER_STRICT" != true ] &&
-          grep --quiet "Nothing was compared. At the base" "$folder/answer.json"; then
-          echo "::warning::The base does not run, so hiwater could not judge this change."
+          grep --quiet '"adds_the_benchmark":true' "$folder/answer.json"; then
+          echo "::warning::This change adds the benchmark, so hiwater had nothing to compare it with."
           status=0
         fi
         exit "$status"

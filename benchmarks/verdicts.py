@@ -131,6 +131,10 @@ def check_false_alarms() -> bool:
         answer = subprocess.run([HIWATER, "check", "--json=-"], capture_output=True).stdout
         return [v["name"] for v in json.loads(answer)["verdicts"] if v["verdict"] == "worse"]
 
+    def passes(suite: dict[str, Any]) -> bool:
+        histories.keep(histories.records_from(suite))
+        return subprocess.run([HIWATER, "check"], capture_output=True).returncode == 0
+
     for name, noise, runners in [
         ("2% noise", histories.flat, [1.0]),
         ("and a heavy tail", histories.heavy_tailed, [1.0]),
@@ -141,7 +145,7 @@ def check_false_alarms() -> bool:
             alarms = finds = 0
             for speeds in dice.choice(runners, (100, 31)):
                 suite = {str(n): noise(dice, 31) * speeds for n in range(size)}
-                alarms += bool(worse_in(suite))
+                alarms += not passes(suite)
                 finds += "0" in worse_in(suite | {"0": histories.stepped(suite["0"], 30, 1.2)})
             row.append(f"{alarms}, {finds}")
             met = met and alarms <= 5

@@ -50,7 +50,9 @@ struct Scaler {
 void scale(hiwater::State& state, Scaler& s) {
   state.bytes(static_cast<double>(2 * s.count * sizeof(float)));
   state.run(hiwater::opencl_queue(s.queue), [&] {
-    clEnqueueNDRangeKernel(s.queue, s.kernel, 1, nullptr, &s.count, nullptr, 0, nullptr, nullptr);
+    const cl_int status = clEnqueueNDRangeKernel(s.queue, s.kernel, 1, nullptr, &s.count, nullptr,
+                                                 0, nullptr, nullptr);
+    if (status != CL_SUCCESS) throw std::runtime_error("the launch failed");
   });
 }
 HIWATER_BENCH_WITH(Scaler, scale).axis("n", {1 << 20, 1 << 23}).hot().cold();

@@ -8,7 +8,19 @@
   script:
     - |
       rm -f hiwater.md hiwater.json hiwater.html
-      set -- "--revisions=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}...HEAD" \
+      target=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
+      # A shallow submodule has only the commit that this side uses.
+      fetch_submodules() (
+        cd "$1"
+        git -c core.quotePath=false ls-tree -r "$2" | while read -r _ kind commit path; do
+          if [ "$kind" != commit ] || [ ! -e "$path/.git" ]; then continue; fi
+          git -C "$path" cat-file -e "$commit" 2>/dev/null ||
+            git -C "$path" fetch --quiet --no-tags origin "$commit" </dev/null || continue
+          fetch_submodules "$path" "$commit"
+        done
+      )
+      if base=$(git merge-base "$target" HEAD); then fetch_submodules "$(git rev-parse --show-toplevel)" "$base"; fi
+      set -- "--revisions=$target...HEAD" \
         "--threshold=${HIWATER_THRESHOLD:-2%}" "--time=${HIWATER_TIME:-1min}" \
         --markdown=hiwater.md --json=hiwater.json --output=hiwater.html
       if [ -n "${HIWATER_BUILD_COMMAND:-}" ]; then set -- "$@" "--build=$HIWATER_BUILD_COMMAND"; fi
@@ -17,9 +29,9 @@
       status=0
       env -u HIWATER_TOKEN hiwater versus "$@" -- "${HIWATER_COMMAND:?set it to the command to measure}" ||
         status=$?
-      # Only a base that does not run is let pass, since the change may be what adds the benchmark.
+      # Of all that is undecided, only a change that adds the benchmark is let pass.
       if [ "$status" = 3 ]; then
-        [ "${HIWATER_STRICT:-}" != true ] && grep -q "Nothing was compared. At the base" hiwater.json || status=1
+        [ "${HIWATER_STRICT:-}" != true ] && grep -q '"adds_the_benchmark":true' hiwater.json || status=1
       fi
       exit "$status"
   after_script:

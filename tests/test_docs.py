@@ -47,22 +47,29 @@ def test_ci_recipe_passes_until_a_branch_takes_more_memory(service, request):
     env = os.environ | {"PATH": f"{HIWATER.parent}:{os.environ['PATH']}"}
     if service == "github":
         job = github["jobs"]["performance"]
-        lines, excused = [step["run"] for step in job["steps"] if "run" in step], 0
+        by_hand = [step["run"] for step in job["steps"] if "run" in step]
+        lines = [step["run"] for step in job["steps"] if "run" in step and "if" not in step]
         env |= job["env"] | {"GITHUB_STEP_SUMMARY": "summary.md"}
     else:
         job = gitlab["performance"]
-        lines, excused = job["script"], job["allow_failure"]["exit_codes"]
+        lines, by_hand = job["script"], gitlab["accept"]["script"]
         env["HIWATER_DB"] = request.getfixturevalue("postgresql").new_database()
+
+    def carry_out(steps, branch):
+        named = env | {"GITHUB_REF_NAME" if service == "github" else "CI_COMMIT_REF_NAME": branch}
+        # Times are left out, since the test's machine is noisy.
+        Path(".hiwater.conf").write_text("better *time=ignore\n")
+        status = subprocess.run(["bash", "-ec", "\n".join(steps)], env=named).returncode
+        return status, hiwater("check", "--json=-", env=named).json
 
     def pipeline(branch, mebibytes):
         git("switch", "--quiet", "--detach", commit())
         Path("benchmark").write_text(f"#!{sys.executable} -S\nb'x' * ({mebibytes} << 20)\n")
         Path("benchmark").chmod(0o755)
-        named = env | {"GITHUB_REF_NAME" if service == "github" else "CI_COMMIT_REF_NAME": branch}
-        status = subprocess.run(["bash", "-ec", "\n".join(lines)], env=named).returncode
-        return status, hiwater("check", "--json=-", env=named).json
+        return carry_out(lines, branch)
 
-    assert [pipeline("main", 10)[0] for _ in range(3)] == [excused] * 3
+    assert (pipeline("main", 10)[0], carry_out(by_hand, "main")[0]) == (3, 0)
+    assert [pipeline("main", 10)[0] for _ in range(2)] == [0, 0]
     status, answer = pipeline("topic", 90)
     worse = [v["metric"] for v in answer["verdicts"] if v["verdict"] == "worse"]
     assert (status, "host_peak" in worse, answer["base"][-4:]) == (1, True, "main")

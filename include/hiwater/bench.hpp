@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "hiwater/api.hpp"
+#include "hiwater/error.hpp"
 
 namespace hiwater {
 
@@ -64,6 +65,24 @@ Loop loop_of(Body& body) {
 struct CaseRun;
 struct CaseSpec;
 
+/// A launch with <<<…>>> has no status of its own. Only the program's copy of the runtime knows it.
+template <class Work>
+void checking_launches(Work work) {
+#if defined(__CUDACC__)
+  static_cast<void>(cudaGetLastError());
+  work();
+  if (const auto status = cudaGetLastError(); status != cudaSuccess)
+    throw Error(std::string("a launch failed: ") + cudaGetErrorString(status));
+#elif defined(__HIPCC__) && defined(HIP_INCLUDE_HIP_HIP_RUNTIME_API_H)
+  static_cast<void>(hipGetLastError());
+  work();
+  if (const auto status = hipGetLastError(); status != hipSuccess)
+    throw Error(std::string("a launch failed: ") + hipGetErrorString(status));
+#else
+  work();
+#endif
+}
+
 }  // namespace detail
 
 /// One case's side of the harness. Whatever its function does outside `run` is not timed.
@@ -98,7 +117,7 @@ class HIWATER_API State {
   /// Times `body` on the host, and on the device the work that it queues on `stream`.
   template <class Body>
   void run(Stream stream, Body body) {
-    time(&stream, {}, detail::loop_of(body));
+    detail::checking_launches([&] { time(&stream, {}, detail::loop_of(body)); });
   }
 
   /// As `run`, with an untimed `prepare` before every call of `body`.
@@ -108,7 +127,8 @@ class HIWATER_API State {
   }
   template <class Prepare, class Body>
   void run_each(Stream stream, Prepare prepare, Body body) {
-    time(&stream, detail::loop_of(prepare), detail::loop_of(body));
+    detail::checking_launches(
+        [&] { time(&stream, detail::loop_of(prepare), detail::loop_of(body)); });
   }
 
   /// How much one call of the body processes, for a rate.

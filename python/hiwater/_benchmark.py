@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from inspect import iscoroutinefunction, isgeneratorfunction
 from itertools import repeat
 from typing import Any
 
 from hiwater import _core, _frameworks
+from hiwater._frameworks.pyopencl import queues_given_work
 from hiwater._result import Quantity, Result, in_base_units
+from hiwater._wrapping import require_eager
 
 
 def loop_of(
@@ -43,10 +46,19 @@ def loop_of(
     return loop
 
 
-def waited_for(function: Callable[..., object], by_jax: bool) -> Callable[..., object]:
-    """For work that is queued on no stream that we can time."""
+def waited_for(
+    function: Callable[..., object], by_jax: bool, queues: Sequence[Any] = ()
+) -> Callable[..., object]:
+    """For work that is queued on no stream that we can time, such as these OpenCL queues."""
     wait = _frameworks.waiter(by_jax, for_streams=False)
-    return (lambda *given, **named: wait(function(*given, **named))) if wait else function
+
+    def waiting(*given: object, **named: object) -> object:
+        value = function(*given, **named)
+        for queue in queues:
+            queue.finish()
+        return wait(value) if wait else value
+
+    return waiting if wait or queues else function
 
 
 def name_of(function: Callable[..., object]) -> str:
@@ -76,21 +88,31 @@ def benchmark(
     labels = {str(key): str(value) for key, value in (params or {}).items()}
     if "cache" in labels:
         raise ValueError("params: 'cache' is hiwater's own, and tells hot from cold")
-    if queue is None and warmup != 0 and _frameworks.may_start_later():
+    queues: list[Any] = []
+    may_use_opencl = queue is None and "pyopencl" in sys.modules
+    if queue is None and warmup != 0 and (may_use_opencl or _frameworks.may_start_later()):
         # The first call of the warm-up shows what there is to wait for.
-        value = function(*arguments, **keywords)
+        with queues_given_work() as queues:
+            value = require_eager(function(*arguments, **keywords))
         by_jax = _frameworks.holds_jax_arrays(value)
         _frameworks.synchronize()
         del value
-        warmup = warmup and warmup - 1
+        warmup, may_use_opencl = warmup and warmup - 1, False
     else:
         by_jax = queue is None and bool(sys.modules.get("jax"))
+    if any(check(function) for check in (isgeneratorfunction, iscoroutinefunction)):
+        require_eager(function(*arguments, **keywords))
     api, handle = _frameworks.current_stream(queue)
-    loop = loop_of(waited_for(function, by_jax), arguments, keywords)
+    loop = loop_of(waited_for(function, by_jax, queues), arguments, keywords)
     (data,) = json.loads(
         _core.benchmark(loop, api, handle, seconds, iterations, warmup, cold, False)
     )
+    late = ""
     if not api and _frameworks.current_stream(queue)[0]:
         late = "a GPU library started meanwhile, so only launches were timed; give it a warm-up"
+    elif may_use_opencl:
+        late = "with no warm-up and no queue=, only the launches of OpenCL work are timed"
+    if late:
         data["warnings"] = [*data.get("warnings", []), late]
+        data["metrics"]["time"]["incomplete"] = late
     return Result(data | {"name": name or name_of(function), "params": labels | data["params"]})

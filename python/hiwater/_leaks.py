@@ -8,6 +8,7 @@ from typing import Any
 from hiwater import _core, _frameworks
 from hiwater._frameworks.framework import has_cuda_context
 from hiwater._result import Quantity, in_base_units
+from hiwater._wrapping import require_eager
 
 # A context with all of cuDNN's kernels loaded eagerly stays below this.
 LARGEST_FIRST_USE = 2 << 30
@@ -69,7 +70,7 @@ class LeakCheck:
             self._allocators.stop()
 
     def _after_warm_up(self) -> LeakCheck:
-        """For a block that has run before, so that no growth is put down to a first use."""
+        """For a block that has run before, so that no growth is attributed to a first use."""
         self._is_warm = True
         return self
 
@@ -86,10 +87,10 @@ class LeakCheck:
         if made_context and not self._only_driver_grew:
             self.leaked, self.explanation = grown, f"{_size(grown)} leaked in the allocator"
         elif may_be_first and self._only_driver_grew and stayed <= LARGEST_FIRST_USE:
-            self.verdict, self.retained, self.leaked = "retained", stayed, 0
+            self.verdict, self.retained, self.leaked = "unknown", stayed, None
             self.explanation = (
-                f"{_size(stayed)} retained outside the allocator, as by a first use; "
-                "check a function to tell that from a leak"
+                f"could not tell: {_size(stayed)} stayed outside the allocator, by a first use or "
+                "by a leak; check a function, which is called more than once"
             )
 
     def _start(self) -> None:
@@ -103,7 +104,7 @@ class LeakCheck:
 
     def _repeat(self, function: Callable[[], object], calls: int) -> None:
         def call() -> None:
-            function()
+            require_eager(function())
             _frameworks.tidy(self._queue)
 
         self._start()

@@ -8,12 +8,9 @@ import pathlib
 import random
 import shlex
 import subprocess
-import sys
 import tempfile
 import time
-import warnings
 from collections.abc import Callable, Mapping, Sequence
-from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
 
 from hiwater import _core, _frameworks
@@ -21,8 +18,10 @@ from hiwater.__main__ import PROGRAM
 from hiwater._answers import Comparison
 from hiwater._benchmark import loop_of, name_of, waited_for
 from hiwater._command import run_program
+from hiwater._frameworks.pyopencl import queues_given_work
 from hiwater._measure import measure
 from hiwater._result import Json, Path, Quantity, in_base_units, share_of
+from hiwater._wrapping import require_eager
 
 Function = Callable[..., object]
 Command = str | Sequence[Path]
@@ -66,17 +65,6 @@ def _distinct(names: list[str]) -> list[str]:
     return [f"{name} #{at + 1}" if names.count(name) > 1 else name for at, name in enumerate(names)]
 
 
-def _eager(value: object) -> object:
-    if isinstance(value, CoroutineType):
-        value.close()
-    if isinstance(value, GeneratorType | CoroutineType | AsyncGeneratorType):
-        raise TypeError(
-            f"a function gave a {type(value).__name__}, so only making that would be timed;"
-            " wrap it in one that runs it to its end"
-        )
-    return value
-
-
 def _weigh(loop: Callable[[int], None], queue: Any) -> Json:
     _core.return_freed_memory()
     with measure(queue=queue, gpu_interval="1ms") as call:
@@ -110,14 +98,15 @@ def of_functions(
         raise ValueError("names must have one for each function")
     began = time.monotonic()
     # A first call may start a library, and shows what there is to wait for.
-    by_jax = [_frameworks.holds_jax_arrays(_eager(f(*args, **kwargs or {}))) for f in functions]
-    if queue is None and "pyopencl" in sys.modules:
-        warnings.warn("with no queue=, only the launches of OpenCL work are timed", stacklevel=3)
+    loops = []
+    for function in functions:
+        with queues_given_work() as queues:
+            by_jax = _frameworks.holds_jax_arrays(require_eager(function(*args, **kwargs or {})))
+        others = [one for one in queues if one != queue]
+        for one in others:
+            one.finish()
+        loops.append(loop_of(waited_for(function, by_jax, others), tuple(args), kwargs))
     _frameworks.synchronize(queue)
-    loops = [
-        loop_of(waited_for(function, waits), tuple(args), kwargs)
-        for function, waits in zip(functions, by_jax, strict=True)
-    ]
     weighings = _weighings(loops, queue, seconds / 5)
     left = max(seconds - (time.monotonic() - began), seconds / 2)
     titles = _distinct(list(names or map(name_of, functions)))

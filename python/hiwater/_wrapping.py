@@ -6,6 +6,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,3 +39,15 @@ def wrapped(function: Function, within: Callable[[], AbstractContextManager[Any]
     ]
     wrapper = next((wrap for is_kind, wrap in kinds if is_kind(function)), plain)
     return cast(Function, functools.update_wrapper(wrapper, function))
+
+
+def require_eager(value: object) -> object:
+    """For the value of a function that should have done its work by now."""
+    if isinstance(value, CoroutineType):
+        value.close()
+    if isinstance(value, GeneratorType | CoroutineType | AsyncGeneratorType):
+        raise TypeError(
+            f"a function gave a {type(value).__name__}, so only making that would be measured;"
+            " wrap it in one that runs it to its end"
+        )
+    return value

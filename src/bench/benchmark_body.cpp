@@ -1,5 +1,7 @@
 #include "bench/benchmark_body.hpp"
 
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "base/freed_memory.hpp"
@@ -135,6 +137,38 @@ Result TimedBody::result(MemoryPass memory) {
     result.params["cache"] = body_.cache == Cache::cold ? "cold" : "hot";
   if (memory == MemoryPass::wanted) add_memory_growth(result, body_, timer_.get());
   return result;
+}
+
+/// No API tells what a stream was given. But a full batch of any real work takes measurably longer
+/// than the two marks about it do by themselves.
+void TimedBody::require_work_on_stream(const Result& timed) {
+  constexpr double clearly_work_seconds = 10e-6;
+  constexpr double least_seconds_of_any_work = 0.15e-6;
+  constexpr int tries = 5;
+  const Figure& gpu_time = timed.figure(metric::gpu_time);
+  if (!gpu_time.is_known() || gpu_time.face_value() > clearly_work_seconds) return;
+  // A body that keeps device memory has done something, and could not bear many more calls.
+  if (const Figure& kept = timed.figure(metric::gpu_growth);
+      kept.is_known() && kept.face_value() > 0)
+    return;
+  const auto quickest_batch = [&](std::uint64_t calls) {
+    double quickest = INFINITY;
+    for (int attempt = 0; attempt < tries; ++attempt) {
+      timer_->hold(0.1);
+      timer_->mark_start();
+      for (std::uint64_t call = 0; call < calls; ++call) {
+        if (body_.prepare.repeat) body_.prepare(1);
+        body_.call(1);
+      }
+      timer_->mark_end();
+      timer_->finish();
+      quickest = std::min(quickest, timer_->elapsed_seconds().value());
+    }
+    return quickest;
+  };
+  if (quickest_batch(largest_device_batch) - quickest_batch(0) <
+      largest_device_batch * least_seconds_of_any_work)
+    throw Error("its stream got no work: a launch failed, or the work went to another stream");
 }
 
 Result benchmark_body(const Body& body, const Stream* stream, const SamplingPlan& plan,

@@ -18,6 +18,9 @@ class TimedBody {
 
   Sampler& sampler() { return sampler_; }
 
+  /// Throws if the body was given a stream, and queues nothing on it.
+  void require_work_on_stream(const Result& timed);
+
   /// Once it has been sampled. It calls the body once more for its memory. There is no name yet.
   Result result(MemoryPass memory);
 

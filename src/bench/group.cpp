@@ -103,6 +103,7 @@ class NestedCases {
       try {
         if (!are_sampled) seat.body->sampler().sample_alone();
         seat.timed = seat.body->result(MemoryPass::wanted);
+        seat.body->require_work_on_stream(seat.timed);
       } catch (...) {
         fail(index);
       }

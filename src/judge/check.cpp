@@ -247,9 +247,10 @@ Verdict verdict_without_history(const MachineHistory& machine, const MetricSerie
   // A metric that a known case has only now is new, like a new case.
   const bool is_a_new_metric =
       earlier && series.points.size() == 1 && earlier->setup == series.setup;
+  Verdict against_last = verdict;  // Where all are lower bounds, they still show a large rise.
+  if (!verdict.base && series.points.size() > 1) against_last.base = series.points.end()[-2].value;
   verdict.may_be_worse =
-      verdict.base ? verdict.is_far_worse(threshold) || series.points.back().bounds.is_lower
-                   : !is_a_new_metric;
+      against_last.base ? against_last.is_far_worse(threshold) : !is_a_new_metric;
   if (!earlier) {
     verdict.reason = why_no_history(machine, history);
   } else if (series.points.size() == 1 && earlier->setup != series.setup) {
@@ -420,6 +421,7 @@ Comparison check_newest(const History& history, const std::vector<Record>& newes
     if (checked.contains(machine.key())) machines.push_back(&machine);
   }
   comparison = verdicts_on(machines, history, context, std::move(comparison));
+  for (const Record& record : newest) comparison.doubt_work_elsewhere(record.results);
   comparison.has_broken_a_case = !comparison.failed.empty();
   explain_vanished_cases(comparison, newest);
   const std::optional<Commit>& commit = newest.at(0).commit;

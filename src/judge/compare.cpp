@@ -218,6 +218,7 @@ Comparison compare_records(const std::vector<Record>& base, const std::vector<Re
     comparison.verdicts.push_back(verdict_between(
         *was, *is, noise, family_alpha / static_cast<double>(pairs.size()), threshold));
   doubt_undecided_rises(comparison);
+  for (const Record& record : candidate) comparison.doubt_work_elsewhere(record.results);
   if (!pairs.empty() && pairs.front().first->place != pairs.front().second->place) {
     comparison.notes.push_back(fmt::format("the base ran on '{}', and the new results on '{}'",
                                            pairs.front().first->place,

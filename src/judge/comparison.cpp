@@ -29,7 +29,7 @@ Gate Comparison::gate(bool is_strict) const {
   };
   add_if(has_broken_a_case || count_lasting_failures() > 0, Gate::failed);
   add_if(!has_judged_anything(), has_declared_start ? Gate::passed : Gate::unknown);
-  add_if(is_in_doubt || !failed.empty(), Gate::unknown);
+  add_if(is_in_doubt || !std::ranges::all_of(failed, &UnjudgedCase::is_fixed), Gate::unknown);
   add_if(std::ranges::any_of(vanished, &UnjudgedCase::may_have_broken), Gate::unknown);
   add_if(is_strict && (count(Outcome::unsure) > 0 || !vanished.empty() || !alerts.empty()),
          Gate::unknown);
@@ -39,6 +39,19 @@ Gate Comparison::gate(bool is_strict) const {
 void Comparison::add_doubt(std::string alert) {
   is_in_doubt = true;
   alerts.push_back(std::move(alert));
+}
+
+void Comparison::doubt_work_elsewhere(const std::vector<Result>& results) {
+  for (const Result& result : results) {
+    if (!has_work_elsewhere(result)) continue;
+    for (Verdict& verdict : verdicts) {
+      if (verdict.subject.name != result.name || verdict.subject.unit != unit::bytes ||
+          verdict.outcome != Outcome::unsure)
+        continue;
+      verdict.may_be_worse = true;
+      verdict.reason = std::string(work_elsewhere) + "; run hiwater where the work runs";
+    }
+  }
 }
 
 void Comparison::list_failures_of(const Record& record) {

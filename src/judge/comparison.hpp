@@ -15,6 +15,8 @@ struct UnjudgedCase {
   Params params;
   std::string message;
   bool may_have_broken = false;  ///< Of one that vanished: nothing shows that this was intended.
+  bool is_fixed =
+      false;  ///< Of one that failed: it did so only in the base, and so is like a new case.
 };
 
 /// A step or a drift for the worse in the base branch's history, neither undone nor accepted.
@@ -60,6 +62,8 @@ struct Comparison {
   Gate gate(bool is_strict) const;
 
   void add_doubt(std::string alert);
+  /// The verdicts on the memory of such results are of a mere client, and so no pass.
+  void doubt_work_elsewhere(const std::vector<Result>& results);
   void list_failures_of(const Record& record);
 };
 

@@ -23,6 +23,14 @@ std::optional<Change> unaccepted_part_of(Change change, std::optional<std::size_
   return change;
 }
 
+/// Whether some point lies at the level of the step's other side, as with runners of two speeds.
+bool levels_alternate(const Change& step) {
+  return !step.is_drift && std::ranges::any_of(step.series->points, [&](const SeriesPoint& point) {
+    return (std::abs(point.value - step.after) < std::abs(point.value - step.before)) !=
+           (point.state >= step.first_after);
+  });
+}
+
 }  // namespace
 
 void list_lasting_regressions(Comparison& comparison, const std::vector<Change>& changes,
@@ -44,7 +52,8 @@ void list_lasting_regressions(Comparison& comparison, const std::vector<Change>&
     if (size <= allowed || left <= std::max(allowed, std::min(by_chance, size / 2))) continue;
 
     const bool is_restless =
-        subject.unit != unit::bytes && gains[whole.series] >= gains_of_a_restless_series;
+        subject.unit != unit::bytes && (gains[whole.series] >= gains_of_a_restless_series ||
+                                        (whole.suite_wide && levels_alternate(whole)));
     const bool is_confirmed =
         !is_restless &&
         size > std::min(by_chance, ample_half_widths * (whole.high - whole.low) / 2);

@@ -5,11 +5,23 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "record/row_kind.hpp"
 
 namespace hiwater {
 namespace {
 
 using LimitOutcome = LimitVerdict::Outcome;
+
+/// What the profile of a metric attributes to the profiler, which the program alone would not need.
+double profilers_part_of(const Result& result, std::string_view name) {
+  const bool is_time = name == metric::cpu_time;
+  const Profile* own = result.why.find(is_time ? profile::cpu : profile::host);
+  if (!own || (!is_time && name != metric::host_peak)) return 0;
+  double part = 0;
+  for (const Profile::Row& row : own->rows())
+    part += is_of(row.kind, RowKind::profiler) ? row.value : 0;
+  return part;
+}
 
 /// What speaks for all of a result's runs against a limit.
 Figure deciding_figure(const Result& result, std::string_view name) {
@@ -17,6 +29,8 @@ Figure deciding_figure(const Result& result, std::string_view name) {
   const Metric* metric = find_metric(result.metrics, name);
   if (figure.is_known() && metric->traits().pooling == Pooling::worst && !metric->samples.empty())
     figure = figure.with_value(*std::max_element(metric->samples.begin(), metric->samples.end()));
+  if (figure.is_known())
+    figure = figure.with_value(figure.face_value() - profilers_part_of(result, name));
   if (result.status != Status::ok) figure.mark_lower_bound("the command did not finish its work");
   return figure;
 }
@@ -89,6 +103,11 @@ LimitVerdict judge_limit(const Limit& limit, const Result& result) {
   };
   const Figure figure = deciding_figure(result, limit.metric);
   const Reading<bool> is_over = exceeds(figure, limit.most);
+  // A rise on a shared device may be a neighbour's, but what was traced is the command's own.
+  if (!is_over && limit.metric == metric::gpu_peak && figure.bounds().is_upper) {
+    const LimitVerdict traced = judge_limit({metric::allocator_peak, limit.most}, result);
+    if (traced.gate() == Gate::failed) return traced;
+  }
   if (!is_over) {
     return {LimitOutcome::unknown,
             fmt::format("could not tell whether {} kept its limit of {}: {}", limit.metric,

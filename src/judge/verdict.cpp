@@ -128,8 +128,10 @@ Verdict decide(const Subject& subject, const Evidence& evidence, double threshol
   }
   if (verdict.outcome != Outcome::unsure) verdict.reason.clear();
   if (const char* why = why_bounds_cannot_tell(evidence, verdict)) {
-    // What a lower bound leaves out may have grown by any amount.
-    verdict.may_be_worse = verdict.gate() != Gate::passed || evidence.new_bounds.is_lower;
+    // A fall to a lower bound may only mean that the work has moved out of sight.
+    const bool has_lost_sight = evidence.new_bounds.is_lower && !evidence.base_bounds.is_lower &&
+                                verdict.outcome == Outcome::better;
+    verdict.may_be_worse = verdict.gate() != Gate::passed || has_lost_sight;
     verdict.outcome = Outcome::unsure;
     verdict.reason = fmt::format("{}; its record says why", why);
     verdict.low = verdict.high = std::nullopt;

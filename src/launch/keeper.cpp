@@ -23,6 +23,8 @@ namespace hiwater {
 namespace {
 
 constexpr double never = 1e18;
+// Helpers such as Python's resource tracker end just after their parent, and are no survivors.
+constexpr double seconds_for_stragglers = 0.5;
 constexpr double seconds_from_term_to_kill = 1;
 // A process that is stuck in a driver, or that belongs to another user, does not die.
 constexpr double seconds_of_killing = 5;
@@ -73,7 +75,8 @@ class Keeper {
       for (const int signal : relay_.take_due(monotonic_seconds())) {
         if (!ended_) ::kill(start_.pid, signal);
       }
-      if (!is_over() && monotonic_seconds() >= deadline_) end_the_tree();
+      const bool may_be_due = !ended_ || end_.timed_out;
+      if (may_be_due && !is_over() && monotonic_seconds() >= deadline_) end_the_tree();
     }
     end_.has_survivors = !childless_;
     return end_;
@@ -94,7 +97,10 @@ class Keeper {
     if (signal == SIGKILL) end_the_tree();
   }
 
-  bool is_over() const { return gave_up_ || (ended_ && (!end_.timed_out || childless_)); }
+  bool is_over() const {
+    const bool has_waited = !end_.timed_out && monotonic_seconds() >= deadline_;
+    return gave_up_ || (ended_ && (childless_ || has_waited));
+  }
 
   void take_signals() {
     signalfd_siginfo info{};
@@ -138,6 +144,7 @@ class Keeper {
         end_.wall_seconds = monotonic_seconds() - start_.monotonic_seconds;
         end_.wait_status = status;
         ended_ = true;
+        if (!end_.timed_out) deadline_ = monotonic_seconds() + seconds_for_stragglers;
       }
       end_.reaped_cpu_seconds += seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
       end_.largest_process_bytes = std::max(end_.largest_process_bytes, usage.ru_maxrss * kib);

@@ -66,9 +66,9 @@ void take_back_figures(Result& result) {
 }  // namespace
 
 Collectors standard_collectors(const Observation& observation, const Collectors& more) {
-  const auto& [gpus, interval_seconds, log, listener, phases] = observation;
+  const auto& [gpus, interval_seconds, log, listener, phases, hidden_gpus] = observation;
   Collectors all{std::make_shared<HostCollector>(interval_seconds, log, listener, phases),
-                 std::make_shared<GpuCollector>(gpus, interval_seconds, log, phases)};
+                 std::make_shared<GpuCollector>(gpus, hidden_gpus, interval_seconds, log, phases)};
   all.insert(all.end(), more.begin(), more.end());
   all.push_back(phases);
   return all;

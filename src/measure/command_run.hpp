@@ -18,6 +18,7 @@ struct Observation {
   std::shared_ptr<SampleSink> log;
   std::shared_ptr<HostListener> listener;
   std::shared_ptr<PhaseCollector> phases = std::make_shared<PhaseCollector>();
+  Gpus hidden_gpus;  ///< They count only if one of the command's processes is found on them.
 };
 
 /// Those of host memory and CPU time, of the GPUs, then `more`, and that of phases.

@@ -75,9 +75,11 @@ std::vector<std::vector<StoredRun>> parts_for_asv(const std::vector<StoredRun>& 
 
 }  // namespace
 
-std::optional<AsvExport> export_history(const ExportOptions& options, const Feedback& feedback) {
+ExportAnswer export_history(const ExportOptions& options, const Feedback& feedback) {
   Store store = Store::open(options.database, Store::IfAbsent::refuse);
+  bool is_whole = true;
   store.pass_over_damage([&](const Error& error) {
+    is_whole = false;
     feedback.warn("left out " + std::string(error.what()) + "; " + error.remedy());
   });
   const Repository repository;
@@ -96,7 +98,7 @@ std::optional<AsvExport> export_history(const ExportOptions& options, const Feed
       return csv_rows_of(store.record_in(text).value_or(Record()));
     });
   }
-  if (!options.asv_folder) return std::nullopt;
+  if (!options.asv_folder) return {is_whole};
   take_accepted_commits(runs);
   const AsvProject project = project_of(runs, repository);
   AsvExport total;
@@ -104,7 +106,7 @@ std::optional<AsvExport> export_history(const ExportOptions& options, const Feed
     const AsvExport done = export_to_asv(index.records(part), *options.asv_folder, project);
     total = {total.files + done.files, total.without_commit + done.without_commit};
   }
-  return total;
+  return {is_whole, total};
 }
 
 void add_to_asv(const Record& record, const std::string& folder, const std::string& project,

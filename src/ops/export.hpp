@@ -16,8 +16,12 @@ struct ExportOptions {
   HistoryLocation database;
 };
 
-/// Returns what went into the ASV folder, if there is one.
-std::optional<AsvExport> export_history(const ExportOptions& options, const Feedback& feedback);
+struct ExportAnswer {
+  bool is_whole = true;  ///< False if a damaged record was left out.
+  std::optional<AsvExport> asv;
+};
+
+ExportAnswer export_history(const ExportOptions& options, const Feedback& feedback);
 
 /// Adds a record whose results are named as ASV's benchmarks already. asv will clone `remote`, or
 /// if that is empty the repository here. `stated` is as in `AsvProject`.

@@ -22,7 +22,10 @@ FitTrial trial_of(FitSearch::Value value, Result result, const std::vector<Limit
   for (const Limit& limit : limits) {
     const LimitVerdict verdict = judge_limit(limit, result);
     if (verdict.gate() == Gate::unknown) doubt = verdict.explanation;
-    if (verdict.gate() == Gate::failed)
+    // A value that may not fit is safer left out.
+    const Figure& figure = result.figure(limit.metric);
+    if (verdict.gate() == Gate::failed ||
+        (figure.bounds().is_upper && figure.face_value() > limit.most))
       return {value, false, limit.metric + " is over its limit", std::move(result)};
   }
   FitTrial trial{value, true};

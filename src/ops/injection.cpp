@@ -49,11 +49,13 @@ std::vector<std::string> Injection::environment() const {
 void Injection::prepare(pid_t keeper) {
   tracer_.start_trace();
   if (asks_for_traced_figures(options_)) untraced_watch_.emplace(keeper);
+  if (has_limit_on(options_, metric::gpu_peak)) spike_watch_.emplace(folder_.path());
   if (profiler_) profiler_->prepare();
 }
 
 void Injection::report(const FinishedRun& run, Result& result) {
   if (run.end.has_survivors) folder_.keep_libraries();
+  if (spike_watch_) spike_watch_->correct_gpu_peak(result, run.start.monotonic_seconds);
   StackReader stacks(folder_.path());
   if (profiler_) profiler_->explain(result, stacks);
   tracer_.explain(

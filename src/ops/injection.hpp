@@ -5,6 +5,7 @@
 
 #include "measure/collector.hpp"
 #include "ops/run.hpp"
+#include "trace/gpu/spikes.hpp"
 #include "trace/gpu/tracer.hpp"
 #include "trace/gpu/untraced_watch.hpp"
 #include "trace/host/profiler.hpp"
@@ -34,6 +35,7 @@ class Injection final : public Collector {
   Tracer tracer_;
   std::shared_ptr<HostProfiler> profiler_;
   std::optional<UntracedWatch> untraced_watch_;
+  std::optional<SpikeWatch> spike_watch_;
 };
 
 }  // namespace hiwater

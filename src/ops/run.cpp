@@ -41,7 +41,11 @@ std::vector<LimitVerdict> verdicts_on(const Result& result, const RunOptions& op
   verdicts.reserve(options.limits.size());
   for (const Limit& limit : options.limits) verdicts.push_back(judge_limit(limit, result));
   if (const auto tolerance = options.leak_tolerance_bytes) {
-    const bool uses_a_gpu = result.allocations && !result.allocations->tracers.empty();
+    // A tracer that failed is no sign that the command uses no GPU.
+    const Figure& leaked = result.figure(metric::gpu_leaked);
+    const bool uses_a_gpu =
+        leaked.is_known() ||
+        (result.allocations && leaked.why_unknown().cause != Unavailable::Cause::no_driver);
     if (options.explains) verdicts.push_back(judge_host_leaks(result, *tolerance));
     if (!options.explains || uses_a_gpu) verdicts.push_back(judge_leaks(result, *tolerance));
     if (options.fails_on_growth) verdicts.push_back(judge_piling_up(result, *tolerance));

@@ -15,6 +15,8 @@ std::optional<double> where_to_stop(const RunOptions& options, std::string_view 
     if (options.stops_at_limit && limit.metric == name)
       least = std::min(limit.most, least.value_or(limit.most));
   }
+  constexpr double for_the_profiler = 16 * mib;  // The verdict leaves its memory out.
+  if (least && options.explains && name == metric::host_peak) *least += for_the_profiler;
   return least;
 }
 
@@ -42,7 +44,10 @@ Runner::Runner(const RunOptions& options, const Feedback& feedback)
     observation.listener = injection_->listener();
     return standard_collectors(observation, {injection_});
   };
-  for_measuring_ = collectors_for({gpus_.chosen, options.interval_seconds, sink});
+  for_measuring_ = collectors_for({.gpus = gpus_.chosen,
+                                   .interval_seconds = options.interval_seconds,
+                                   .log = sink,
+                                   .hidden_gpus = gpus_.hidden});
   // A first run may be the one that runs out of memory.
   for_warming_ = options.limits.empty() ? collectors_for({}) : for_measuring_;
 }

@@ -127,6 +127,14 @@ std::string case_key(const Result& result);
 /// "n=1000 kind=fast"
 std::string describe(const Params& params);
 
+/// Why the figures of a command are lower bounds, if it left its work to a daemon or the
+/// background.
+constexpr const char* work_elsewhere =
+    "the work goes on outside the command's processes, or after their end";
+inline bool has_work_elsewhere(const Result& result) {
+  return result.figure(metric::cpu_time).why_lower_bound() == work_elsewhere;
+}
+
 /// Masks the secrets in its name and parameters, so that it stays one case when a token is
 /// replaced.
 void redact_identity(Result& result);

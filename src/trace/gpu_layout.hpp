@@ -28,11 +28,12 @@ enum class Api : std::uint32_t { opencl, cuda, hip };
 constexpr std::array api_names{"OpenCL", "CUDA", "HIP"};
 
 /// What the user should know of a trace that is whole.
-enum class Caveat : std::uint32_t { graph_allocates, gave_way_to_profiler };
+enum class Caveat : std::uint32_t { graph_allocates, gave_way_to_profiler, has_arrays };
 constexpr std::array caveat_texts{
     "a graph allocates memory, by a node or under stream capture; that is not counted",
     "CUDA was traced only until the program's own profiler, such as torch.profiler, asked for "
-    "CUPTI"};
+    "CUPTI",
+    "only the driver knows the size of a CUDA or HIP array, so arrays are not counted"};
 
 struct Amount {
   std::int64_t bytes;
@@ -85,7 +86,7 @@ struct Header {
   std::uint64_t reserved;
   std::array<std::int64_t, tier_count> live_bytes;
   std::array<std::int64_t, tier_count> peak_bytes;
-  std::int64_t unfreed_in_graphs;            ///< Allocation nodes that no call or node frees.
+  std::int64_t unfreed_unsized;              ///< Arrays, and graphs' nodes, that nothing frees.
   MomentNumbers moments;                     ///< Each goes up when a later one takes its place.
   std::array<FailedAllocation, 2> failures;  ///< The last of the API, and of a pool.
   Offset running_processes;

@@ -141,6 +141,15 @@ def test_shared_gpu_counts_once_and_the_fullest_is_named(scope, total):
     assert (first["rank"], first["memory"]) == (1, "nvidia:0")
 
 
+@pytest.mark.parametrize(("cgroups", "peak"), [(["/job", "/job"], 900), (["/a", "/b"], 500)])
+def test_limit_of_a_cgroup_is_what_its_ranks_run_out_of(cgroups, peak):
+    for number, cgroup in enumerate(cgroups):
+        levels = [[0, 400 + 100 * number], [1, 400]]
+        write_rank("job", number, 2, levels, memory_limit=1000 * MIB, limited_cgroup=cgroup)
+    first = job().result["first_to_run_out"]
+    assert (first["rank"], first["peak"], first["size"]) == (1, peak * MIB, 1000 * MIB)
+
+
 def test_rank_measures_its_gpu(tmp_path):
     gpus = Nvidia(tmp_path)
     run_rank(gpus.env | {"RANK": 0, "WORLD_SIZE": 1}, *gpus.story(using(0, (US, 60_000))))

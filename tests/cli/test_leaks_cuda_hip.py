@@ -205,3 +205,12 @@ subprocess.run([sys.executable, "-c", child, sys.argv[2]], env={"A": "b"}, check
 def test_child_with_an_environment_of_its_own_that_uses_no_gpu_changes_nothing():
     script = '"$1" clean && env -i /bin/sleep 0.2'
     assert leaks("sh", "-c", script, "sh", *workload("hip_workload")).status == 0
+
+
+@pytest.mark.parametrize(("name", "status"), [("array-kept", 3), ("array-freed", 0)])
+def test_array_is_not_counted_but_must_be_freed(name, status):
+    outcome = trace("cuda", name)
+    assert (outcome.status, "arrays" in outcome.metric("gpu_allocated")["incomplete"]) == (
+        status,
+        1,
+    )

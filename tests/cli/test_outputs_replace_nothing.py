@@ -110,7 +110,8 @@ def test_an_answer_does_not_replace_results():
         "export --json=out", "export --csv=out", "report -o out", "devices --json=out",
         "show r.json --json=out", "import r.json --json=out",
         "fit --scan=n=1..2 --json=out true {{n}}",
-        "{watch} --json=out", "{watch} --csv=out", "{watch} --prometheus=out", "prune --before=2020-01-01 --json=out",
+        "{watch} --json=out", "{watch} --csv=out", "{watch} --prometheus=out",
+        "prune --before=2020-01-01 --json=out",
     ],
 )  # fmt: skip
 def test_output_replaces_an_empty_file_and_then_its_own(line):
@@ -126,5 +127,7 @@ def test_output_replaces_an_empty_file_and_then_its_own(line):
 def test_summary_of_a_github_step_is_added_to():
     keep(records_from({"a": [1, 1, 1, 1]}))
     Path("summary").write_text("# Tests passed\n")
-    assert hiwater("check", "--markdown=summary", env={"GITHUB_STEP_SUMMARY": "summary"}).status == 0
+    assert (
+        hiwater("check", "--markdown=summary", env={"GITHUB_STEP_SUMMARY": "summary"}).status == 0
+    )
     assert Path("summary").read_text().startswith("# Tests passed\n### hiwater: ")

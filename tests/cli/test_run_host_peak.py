@@ -66,7 +66,7 @@ def assert_right_or_marked(outcome, truth):
     least, most = bounds_of(outcome)
     assert least <= 1.03 * truth + 4
     # A truth has a guess of 1 MiB for the program itself.
-    assert most > least or least >= 0.97 * truth - 5
+    assert most >= 0.97 * truth - 5
 
 
 @pytest.mark.parametrize("workload", HARD_PEAKS)
@@ -77,6 +77,20 @@ def test_hard_tree_is_right_or_marked_and_soon_right(public, workload):
         if outcome.value("host_peak") / MIB == near(HARD_PEAKS[workload]):
             return
     pytest.fail(outcome.err)
+
+
+def test_forks_that_unmap_what_they_inherit_are_right_or_marked():
+    for _ in range(5):
+        outcome = measure(BUILD / "tests/memory_workload", "forks-that-trade-what-they-inherit")
+        assert_right_or_marked(outcome, 600)
+
+
+def test_closed_files_in_shared_memory_are_right_or_marked():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        fill = f"for n in 1 2 3; do head -c 100M /dev/zero >{folder}/$n; done"
+        least, most = bounds_of(measure("sh", "-c", fill))
+    # Other tests may free shared memory of their own meanwhile.
+    assert least <= 310 and most > 250
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -266,10 +266,10 @@ def with_unlisted(mebibytes, *users):
 
 
 @pytest.mark.parametrize("listed", [1024, 0], ids=["managed", "size 0 in a container"])
-def test_rise_that_no_process_explains_is_counted(tmp_path, listed):
+def test_rise_that_no_process_explains_is_an_upper_bound(tmp_path, listed):
     step = with_unlisted(9216, (US, listed))
     outcome = Nvidia(tmp_path).measure(step, flags=["--limit", "gpu_peak=4GiB"])
-    assert (outcome.status, peak_of(outcome)) == (1, (9216 + listed, "device"))
+    assert (outcome.status, peak_of(outcome)) == (3, (9216 + listed, "device"))
 
 
 def test_such_a_rise_beside_a_neighbour_makes_a_bound(tmp_path):

@@ -141,3 +141,13 @@ def test_bad_input_runs_nothing(arguments, words):
     outcome = hiwater(*arguments, "--", "touch", "{n}")
     assert (outcome.status, words in outcome.err) == (2, True), outcome.err
     assert list(Path().iterdir()) == []
+
+
+def test_with_no_limit_a_trial_stops_short_of_the_available_memory():
+    Path("meminfo").write_text("MemAvailable: 100000 kB\nShmem: 0 kB\n")
+    script = 'mount --bind meminfo /proc/meminfo; exec "$@"'
+    private = ["unshare", "--mount", "--map-root-user", "sh", "-ec", script, "sh"]
+    command = python("import time; held = b'x' * ({n} << 20); time.sleep(0.1)")
+    outcome = hiwater("fit", "--json=-", "--scan=n=10,40,200", "--", *command, before=private)
+    assert (outcome.json["largest"], outcome.json["smallest_too_large"]) == (40, 200)
+    assert "available memory" in outcome.json["trials"][-1]["reason"]

@@ -52,7 +52,9 @@ def test_no_secret_reaches_the_summary_of_a_pull_request():
     commit_files({"file": ""})
     Path("untracked").touch()
     outputs = ["--markdown=out/summary.md", "--json=out/answer.json", "-o", "out/answer.html"]
-    build = 'test -e untracked || { echo "no postgresql://u:$(echo SEC)RET@h with $MY_TOKEN"; false; }'
+    build = (
+        'test -e untracked || { echo "no postgresql://u:$(echo SEC)RET@h with $MY_TOKEN"; false; }'
+    )
     outcome = quietly("versus", "--revisions=HEAD", *outputs, "--build", build, "true")
     assert "no postgresql://u:***@h with ***" in outcome.out + outcome.err
     assert leaking_files() == []
@@ -61,7 +63,8 @@ def test_no_secret_reaches_the_summary_of_a_pull_request():
 
 
 @pytest.mark.parametrize(
-    "word", ["max_tokens=512", "--tokenizer=gpt2", "--keys=1000000", "http://h:80/a@b", "eos_token=0"]
+    "word",
+    ["max_tokens=512", "--tokenizer=gpt2", "--keys=1000000", "http://h:80/a@b", "eos_token=0"],
 )
 def test_what_is_no_secret_stays_since_it_tells_benchmarks_apart(word):
     assert measure("true", word).result["command"] == ["true", word]

@@ -45,9 +45,9 @@ def test_order_is_random_and_every_run_is_prepared_for():
     outcome = versus(*commands, "--prepare", "echo p >>log", "--warmup", "20", "--time", "1ms")
     log = Path("log").read_text().split()
     rounds = ["".join(log[at + 1 : at + 6 : 2]) for at in range(0, len(log), 6)]
-    assert (set(log[::2]), len(rounds)) == ({"p"}, 21)
+    assert (set(log[::2]), len(rounds)) == ({"p"}, 28)
     assert (set(map("".join, map(sorted, rounds))), len(set(rounds)) > 2) == ({"ABC"}, True)
-    assert (outcome.status, "longer --time" in outcome.json["verdicts"][0]["reason"]) == (3, True)
+    assert outcome.json["new"].startswith("8 rounds")
 
 
 @pytest.mark.parametrize(
@@ -85,3 +85,22 @@ def test_command_that_goes_to_the_background_is_warned_of():
 def test_a_run_that_outlasts_its_timeout_ends_the_comparison():
     outcome = hiwater("versus", "--timeout=1s", "true", "sleep 600")
     assert (outcome.status, "timed out after" in outcome.err) == (2, True)
+
+
+def test_least_rounds_are_run_however_short_the_time_limit():
+    outcome = hiwater("versus", "--json=-", "--time=1ms", "true", "sleep 0.3")
+    assert (outcome.json["new"].split()[0], outcome.status) == ("8", 1)
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "BenchmarkSum-2  1000000  1043 ns/op",
+        "test sum ... bench:  1,043 ns/iter (+/- 12)",
+        "Benchmark Results",
+    ],
+)
+def test_harness_that_times_itself_never_passes_on_the_time_of_its_process(report):
+    command = f"sh -c 'seq 100000; echo \"{report}\"'"
+    outcome = hiwater("versus", "--time=1ms", "--threshold=500%", command, command)
+    assert (outcome.status, "run for a set time" in outcome.out) == (3, True)

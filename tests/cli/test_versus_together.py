@@ -42,9 +42,12 @@ def test_cpu_time_and_memory_are_judged():
 def test_each_round_meets_on_one_core(cores):
     Path("meet").write_text(MEETING)
     Path("meet").chmod(0o755)
-    outcome = versus("--together", f"--cores={cores}", "--time=1ms", "./meet A", "./meet B")
-    assert [sorted(log.read_text().split()) for log in Path().glob("on-*")] == [["A", "B"]] * cores
-    assert outcome.json["new"].startswith(f"{cores} round")
+    flags = [f"--cores={cores}"] if cores > 1 else []
+    versus("--together", *flags, "--time=1ms", "./meet A", "./meet B")
+    logs = [log.read_text().split() for log in Path().glob("on-*")]
+    meetings = [sorted(log[at : at + 2]) for log in logs for at in range(0, len(log), 2)]
+    assert meetings == [["A", "B"]] * 8
+    assert cores == 1 or [len(log) for log in logs] == [8, 8]
 
 
 def test_waiting_is_warned_of():

@@ -1,4 +1,4 @@
-"""When hiwater is killed, stopped or short of a resource, the program goes on and the cause is told."""
+"""If hiwater is killed, stopped or short of something, the program goes on."""
 
 import os
 import signal
@@ -40,7 +40,9 @@ def temporary(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("number", "most"), [(signal.SIGKILL, 0), (signal.SIGSTOP, 1)])
 def test_processes_do_not_each_wait_for_a_hiwater_that_does_not_answer(temporary, number, most):
     os.mkfifo("go")
-    with subprocess.Popen([HIWATER, "why", "--quiet", sys.executable, "-c", COUNTS_WAITS]) as process:
+    with subprocess.Popen(
+        [HIWATER, "why", "--quiet", sys.executable, "-c", COUNTS_WAITS]
+    ) as process:
         wait_until(Path("started").exists)
         process.send_signal(number)
         Path("go").write_text("")
@@ -77,7 +79,9 @@ def under_limit(limit):
 
 
 def test_low_stack_limit_is_the_commands_alone():
-    outcome = hiwater("why", "-o", "why.html", "bash", "-c", "ulimit -s", before=under_limit("-s 96"))
+    outcome = hiwater(
+        "why", "-o", "why.html", "bash", "-c", "ulimit -s", before=under_limit("-s 96")
+    )
     assert (outcome.status, outcome.out) == (0, "96\n")
 
 

@@ -46,6 +46,36 @@ TEST(PairedRounds, IdenticalCommandsDifferInAtMostOneTrialOfAHundred) {
   }
 }
 
+TEST(PairedRounds, CpuTimeDecidesWhereWallTimeIsUnsure) {
+  const auto gate_with = [](double cpu_ratio) {
+    std::mt19937 dice(3);
+    std::uniform_real_distribution<double> waiting(0.5, 3);
+    PairedRounds pairs(contrasts_of_commands({"a", "b"}, Pairing::in_turns), default_threshold);
+    for (int at = 0; at < 12; ++at) {
+      std::vector<Result> round;
+      for (const double cpu : {1.0, cpu_ratio + at * 1e-4})
+        round.push_back({.metrics = {new_metric(metric::time, cpu + waiting(dice)),
+                                     new_metric(metric::cpu_time, cpu)}});
+      pairs.add(round);
+    }
+    Comparison comparison = pairs.comparison();
+    EXPECT_EQ(comparison.verdicts.at(0).outcome, Outcome::unsure);
+    let_cpu_time_decide(comparison);
+    return comparison.gate(false);
+  };
+  EXPECT_EQ(gate_with(1.19), Gate::failed);
+  EXPECT_EQ(gate_with(1), Gate::passed);
+}
+
+TEST(PairedRounds, MemoryThatOnlySomeRunsTakeIsNoPass) {
+  PairedRounds pairs(contrasts_of({"a", "b"}, {metric::host_peak}), default_threshold);
+  for (int at = 1; at <= 30; ++at) {
+    pairs.add({{.metrics = {new_metric(metric::host_peak, 100.0 * mib)}},
+               {.metrics = {new_metric(metric::host_peak, (at % 10 == 0 ? 400.0 : 100.0) * mib)}}});
+  }
+  EXPECT_EQ(pairs.comparison().gate(false), Gate::unknown);
+}
+
 TEST(PairedRounds, IsUnsureOfAGainThatSlowRoundsUndo) {
   const auto verdict_with_mean = [](double mean) {
     PairedRounds pairs(contrasts_of({"a", "b"}, {metric::time}), default_threshold);

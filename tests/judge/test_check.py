@@ -50,7 +50,7 @@ def test_verdict_reaches_the_exit_status(newest, verdict, status, strict_status)
     assert check(None, "--strict").status == strict_status
 
 
-@pytest.mark.parametrize("spelling", ["20%", "20", "0.2"])
+@pytest.mark.parametrize("spelling", ["20%", "20"])
 def test_threshold(spelling):
     outcome = check(records_from({"a": [*CALM, 1.1]}), "--threshold", spelling)
     assert (outcome.json["threshold"], verdicts(outcome)) == (0.2, {"a": "same"})
@@ -68,11 +68,6 @@ def test_neither_a_gain_nor_a_lone_spike_hides_a_regression():
     assert verdicts(check(records_from(series))) == {"gain": "worse", "spike": "worse"}
 
 
-def test_regression_that_has_become_the_base_is_still_mentioned():
-    outcome = check(records_from({"a": CALM + [2 * value for value in CALM[:4]]}))
-    assert (outcome.status, "hiwater changes" in outcome.json["notes"][0]) == (0, True)
-
-
 @pytest.mark.parametrize("noise", [0, 0.005, 0.015])
 @pytest.mark.parametrize(
     ("peaks", "base"), [([20] * 12 + [60, 60, 20, 20, 400], 20), ([20] * 5 + [60, 60], 20)]
@@ -84,11 +79,11 @@ def test_past_excursion_is_not_noise(dice, peaks, base, noise):
     assert outcome.json["verdicts"][0]["base"] == pytest.approx(base * MIB, rel=0.03)
 
 
-def test_regression_fails_until_it_has_lasted_and_says_which():
+def test_regression_goes_on_failing_and_says_for_how_long():
     answers = [check(records_from({"a": CALM + [3] * commits})) for commits in (1, 2, 3, 4)]
-    assert [answer.status for answer in answers] == [1, 1, 1, 0]
+    assert [answer.status for answer in answers] == [1, 1, 1, 1]
     assert [a.json["verdicts"][0].get("commits_worse") for a in answers] == [1, 2, 3, None]
-    assert "is the base now" in answers[-1].json["notes"][0]
+    assert [step["after"] for step in answers[-1].json["steps"]] == [pytest.approx(3, rel=0.01)]
 
 
 @pytest.mark.unsanitized
@@ -140,7 +135,7 @@ def test_cases_that_appeared_vanished_or_failed_are_listed():
     lists = [[end["name"] for end in answer[key]] for key in ("appeared", "vanished", "failed")]
     assert lists == [["new"], ["old"], ["broken"]]
     assert "Failed: broken (it threw)" in hiwater("check").out
-    assert (check().status, check(None, "--strict").status) == (0, 3)
+    assert check().status == 1
 
 
 @pytest.mark.parametrize(("noise", "runners"), [(flat, [1]), (heavy_tailed, [1]), (flat, [1, 1.2])])
@@ -210,7 +205,7 @@ def test_results_can_be_checked_without_being_stored():
     commit()
     assert "not the results of" in check().json["notes"][0]
     Path("r.json").write_text(json.dumps(record(value=1.2)))
-    assert (check(None, "--results", "r.json").status, check().status) == (1, 0)
+    assert (check(None, "--results", "r.json").status, check().status) == (1, 3)
 
 
 def test_without_git_each_cases_last_run_is_the_newest():

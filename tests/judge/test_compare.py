@@ -22,7 +22,7 @@ def one_process(level):
 def test_one_process_a_side_cannot_prove_ten_percent():
     outcome = compare(one_process(1), one_process(1.1))
     (verdict,) = outcome.json["verdicts"]
-    assert (outcome.status, verdict["verdict"]) == (0, "unsure")
+    assert (outcome.status, verdict["verdict"]) == (3, "unsure")
     assert (verdict["ratio"], "3 runs" in verdict["reason"]) == (pytest.approx(1.1), True)
     assert compare(one_process(1), one_process(1.3)).status == 1
 

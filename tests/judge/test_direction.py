@@ -31,9 +31,7 @@ def test_whole_words_settle_it(text, place):
     assert "better_is_guessed" not in verdict
 
 
-@pytest.mark.parametrize(
-    ("name", "way"), [("rows", "lower"), ("score", "higher"), ("miss_rate", "lower")]
-)
+@pytest.mark.parametrize(("name", "way"), [("score", "higher"), ("miss_rate", "lower")])
 def test_guess_is_shown_as_one_until_it_is_set(name, way):
     assert f"For {name}, {way} is only guessed to be better" in doubling_of(name).out
     chosen = doubling_of(name, "", f"--better={name}=higher")
@@ -42,7 +40,7 @@ def test_guess_is_shown_as_one_until_it_is_set(name, way):
 
 def test_project_keeps_its_choices_and_the_option_beats_them():
     keep(records_from({"a": [1, 1, 1, 1, 1, 2]}, metric="rows", unit=""))
-    assert hiwater("check").status == 1
+    assert hiwater("check").status == 3
     Path(".hiwater.conf").write_text("# Of all cases.\nbetter ro*=higher\n")
     assert (hiwater("check").status, hiwater("check", "--better=rows=lower").status) == (0, 1)
     assert hiwater("check", "--better=a=ignore", "--json=-").json["verdicts"] == []
@@ -92,5 +90,5 @@ def test_typo_fails_a_strict_check_and_a_case_is_known_by_its_title():
 
 
 def test_pattern_is_for_a_whole_name():
-    assert doubling_of("scan_rows", "", "--better=rows*=higher").status == 1
+    assert doubling_of("scan_rows", "", "--better=rows*=higher").status == 3
     assert doubling_of("scan_rows", "", "--better=*rows=higher").status == 0

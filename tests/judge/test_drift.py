@@ -39,7 +39,7 @@ def test_noise_and_steps_are_no_drift(dice, kind):
     assert sum(map(bool, drifts_in(rows))) <= 1
 
 
-def test_creeping_peak_is_named_everywhere_and_fails_only_on_request():
+def test_creeping_peak_is_named_everywhere_and_fails():
     peaks = np.arange(100, 200) * MIB
     (drift,) = changes_in(records_from({"job": peaks}, metric="host_peak", unit="bytes"))
     assert (drift["drift"], drift["verdict"]) == (True, "worse")
@@ -48,8 +48,7 @@ def test_creeping_peak_is_named_everywhere_and_fails_only_on_request():
     assert int(drift["previous_commit"], 16) < 3 and drift["commit"] >= hash_of(90)
     assert "a drift over" in hiwater("changes").out
     checked = hiwater("check")
-    assert (checked.status, "Drift: job host_peak went from" in checked.out) == (0, True)
-    assert hiwater("check", "--fail-on-drift").status == 1
+    assert (checked.status, "Drift: job host_peak went from" in checked.out) == (1, True)
 
 
 def test_step_on_top_of_a_drift_is_the_newest_commits(dice):

@@ -121,14 +121,6 @@ def test_our_own_failure_is_not_a_status_that_pipelines_excuse():
     assert (outcome.status, "hiwater itself" in outcome.err) == (125, True), outcome.err
 
 
-def test_threshold_that_may_be_meant_as_a_percentage_warns():
-    keep(records_from({"a": [1, 1, 1, 1]}))
-    assert "is 50%" in hiwater("check", "--threshold=0.5").err
-    assert (
-        hiwater("check", "--threshold=0.5%").err == hiwater("check", "--threshold=0.05").err == ""
-    )
-
-
 def test_exports_keep_the_mark_of_a_bound():
     keep(records_from({"a": [1]}, incomplete="half of it was seen"))
     assert hiwater("export", "--csv=-").out.splitlines()[1].endswith(",lower")

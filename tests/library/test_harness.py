@@ -119,6 +119,12 @@ def test_awkward_bodies_on_pocl_never_hang():
     assert (hot["params"]["cache"], cold["params"]["cache"]) == ("hot", "cold")
 
 
+def test_case_whose_launch_is_invalid_fails_on_pocl():
+    outcome = bench("tests/harness_opencl", "launches_nothing")
+    messages = [result["message"] for result in outcome.json["results"]]
+    assert (outcome.status, ["got no work" in text for text in messages]) == (1, [True, True])
+
+
 def test_simulated_cuda_and_hip_streams_are_timed_without_gaps_or_flushes(tmp_path):
     outcome = bench("tests/harness_cuda_hip", "gap", "--device", "0", env=Nvidia(tmp_path).env)
     hot, cold, hip = outcome.json["results"]

@@ -85,6 +85,8 @@ def test_device_time_on_pocl():
         answer = hiwater.versus(short, long, queue=queue, time_limit="1min")
         worse = {row["metric"] for row in answer.rows() if row["verdict"] == "worse"}
         assert {"gpu_time", "allocator_peak"} <= worse, answer
+        assert hiwater.benchmark(long).time > 20 * hiwater.benchmark(lambda: launch(1)).time
+        assert not hiwater.versus(short, lambda: launch(30_000_000), time_limit="1min")
     """)
 
 

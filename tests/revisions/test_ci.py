@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 import threading
@@ -14,12 +13,12 @@ import pytest
 import yaml
 
 from tests.revisions.scripts import JOB, job
+from tests.support import action
 from tests.support.git import commit_files, git
 from tests.support.program import HIWATER, ROOT
 
 pytestmark = pytest.mark.unsanitized
 
-ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 TEMPLATE = yaml.safe_load((ROOT / "packaging/gitlab-template.yml").read_text())[".hiwater"]
 BASE = "$(touch${IFS}injected)`touch${IFS}injected`'\";x"
 PATH = f"{HIWATER.parent}:{os.environ['PATH']}"
@@ -49,35 +48,8 @@ def pull_request(monkeypatch, tmp_path):
 
 
 def run_action(folder, path=PATH, **inputs):
-    """Returns the first status that is not 0, and the job's summary."""
-    defaults = {name: about.get("default") for name, about in ACTION["inputs"].items()}
-    inputs = defaults | {"command": JOB, "base": BASE, "time": "1s", "threshold": "40%"} | inputs
-    context = {f"inputs.{name}": value for name, value in inputs.items()}
-    context |= {"github.event.pull_request.number": "7", "strategy.job-index": "0"}
-    summary, outputs = folder / "summary", folder / "outputs"
-    summary.write_text("")
-    runner = {
-        "PATH": path,
-        "RUNNER_TEMP": str(folder),
-        "GITHUB_STEP_SUMMARY": str(summary),
-        "GITHUB_OUTPUT": str(outputs),
-        "GITHUB_REPOSITORY": "owner/project",
-    }
-    status = 0
-    for step in ACTION["runs"]["steps"]:
-        assert "${{" not in step["run"]
-        if "if" in step and inputs["comment"] != "true":
-            continue
-        env = {name: context[text.strip("${ }")] for name, text in step.get("env", {}).items()}
-        done = subprocess.run(
-            ["bash", "-eo", "pipefail", "-c", step["run"]], env=os.environ | runner | env
-        )
-        status = status or done.returncode
-        if "id" in step:
-            context["steps.compare.outputs.folder"] = re.findall(
-                "folder=(.*)", outputs.read_text()
-            )[-1]
-    return status, summary.read_text()
+    usual = {"command": JOB, "base": BASE, "time": "1s", "threshold": "40%"}
+    return action.run_steps(folder, path, **usual | inputs)
 
 
 def test_the_action_fails_for_more_memory_and_names_the_line(pull_request, tmp_path):
@@ -95,6 +67,37 @@ def test_the_action_passes_an_innocent_change(pull_request, tmp_path):
 def test_a_new_benchmark_passes_unless_the_action_is_strict(pull_request, tmp_path):
     pull_request({"a": ""}, {"job.py": job()})
     assert [run_action(tmp_path, strict=strict)[0] for strict in ("false", "true")] == [0, 3]
+
+
+def test_a_program_that_is_built_from_an_added_source_is_a_new_benchmark(pull_request, tmp_path):
+    pull_request({"a": ""}, {"src/bench.py": job()})
+    build = "test ! -e src || cp src/bench.py bench"
+    assert run_action(tmp_path, build=build, command=f"{sys.executable} bench")[0] == 0
+
+
+def test_the_action_fails_if_the_base_lacks_only_a_flag(pull_request, tmp_path):
+    refusing = job(more="import sys; assert len(sys.argv) == 1")
+    pull_request({"job.py": refusing}, {"job.py": job(70), "notes.md": ""})
+    assert run_action(tmp_path, command=f"{JOB} --new-flag")[0] == 3
+
+
+def test_the_action_fetches_the_bases_commit_of_a_submodule(monkeypatch, tmp_path):
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
+    for name in ("library", "origin"):
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / "library")
+    small, large = (commit_files({"job.py": job(size)}) for size in (20, 70))
+    monkeypatch.chdir(tmp_path / "origin")
+    commit_files({"a": ""})
+    git("submodule", "--quiet", "add", f"file://{tmp_path}/library")
+    for branch, wanted in [("base", small), ("topic", large)]:
+        git("switch", "--quiet", "--create", branch)
+        git("-C", "library", "checkout", "--quiet", wanted)
+        git("commit", "--quiet", "--all", "--message=library")
+    shallow = ["--depth=1", "--recurse-submodules", "--shallow-submodules"]
+    git("clone", "--quiet", *shallow, f"file://{tmp_path}/origin", "../clone")
+    monkeypatch.chdir("../clone")
+    assert run_action(tmp_path, base="base", command=f"{sys.executable} library/job.py")[0] == 1
 
 
 def test_the_action_fails_if_it_measures_no_code_of_the_change(pull_request, tmp_path):

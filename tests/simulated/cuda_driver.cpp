@@ -135,6 +135,12 @@ CUresult cuMemAllocPitch_v2(CUdeviceptr* address, size_t* pitch, size_t width, s
   return TRACED(cuMemAllocPitch_v2, take(address, (*pitch = pitch_for(width)) * height), address,
                 pitch, width, height, element);
 }
+CUresult cuArrayCreate_v2(CUarray* array, const CUDA_ARRAY_DESCRIPTOR* shape) {
+  return TRACED(cuArrayCreate_v2,
+                take(reinterpret_cast<CUdeviceptr*>(array), shape->Width * shape->Height), array,
+                shape);
+}
+CUresult cuArrayDestroy(CUarray array) { return TRACED(cuArrayDestroy, CUDA_SUCCESS, array); }
 CUresult cuMemAllocManaged(CUdeviceptr* address, size_t bytes, unsigned flags) {
   return TRACED(cuMemAllocManaged, take(address, bytes, true), address, bytes, flags);
 }

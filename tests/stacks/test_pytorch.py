@@ -84,11 +84,11 @@ def test_pluggable_allocator_leaves_the_drivers_figures(env):
     run_python(with_torch(code), env=env)
 
 
-def test_block_passes_what_only_the_driver_sees_once(env):
+def test_block_cannot_tell_of_what_only_the_driver_sees_once(env):
     code = """
         kept.append(tensor(1))
         with hiwater.check_leaks(settle=0) as kernel: take(6)
-        assert (kernel.verdict, kernel.retained) == ("retained", 6 * MIB)
+        assert (kernel.verdict, kernel.retained) == ("unknown", 6 * MIB)
         with hiwater.check_leaks(settle=0) as in_pool: kept.append(tensor(512))
         assert in_pool.leaked == 512
         with hiwater.check_leaks(settle=0) as too_much: take(3000)

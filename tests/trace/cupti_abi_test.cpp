@@ -26,6 +26,13 @@ TEST(CuptiDeclarations, HaveTheNumbersOfNvidiasHeaders) {
   EXPECT_SAME_CONSTANT(Call::release_physical, CUPTI_DRIVER_TRACE_CBID_cuMemRelease);
   EXPECT_SAME_CONSTANT(Call::map, CUPTI_DRIVER_TRACE_CBID_cuMemMap);
   EXPECT_SAME_CONSTANT(Call::unmap, CUPTI_DRIVER_TRACE_CBID_cuMemUnmap);
+  EXPECT_SAME_CONSTANT(Call::create_array, CUPTI_DRIVER_TRACE_CBID_cuArrayCreate_v2);
+  EXPECT_SAME_CONSTANT(Call::create_3d_array, CUPTI_DRIVER_TRACE_CBID_cuArray3DCreate_v2);
+  EXPECT_SAME_CONSTANT(Call::create_mipmapped_array,
+                       CUPTI_DRIVER_TRACE_CBID_cuMipmappedArrayCreate);
+  EXPECT_SAME_CONSTANT(Call::destroy_array, CUPTI_DRIVER_TRACE_CBID_cuArrayDestroy);
+  EXPECT_SAME_CONSTANT(Call::destroy_mipmapped_array,
+                       CUPTI_DRIVER_TRACE_CBID_cuMipmappedArrayDestroy);
   EXPECT_SAME_CONSTANT(Call::begin_capture, CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2);
   EXPECT_SAME_CONSTANT(Call::begin_capture_per_thread,
                        CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2_ptsz);

@@ -22,6 +22,16 @@ TEST(HipInterposers, MatchAmdsHeader) {
   EXPECT_SIGNATURE(MallocPitch, OVERLOAD(hipMallocPitch, void**, size_t*, size_t, size_t));
   EXPECT_SIGNATURE(MallocWithFlags, decltype(&hipExtMallocWithFlags));
   EXPECT_SIGNATURE(MemAllocPitch, decltype(&hipMemAllocPitch));
+  EXPECT_SIGNATURE(MallocArray, decltype(&hipMallocArray));
+  EXPECT_SIGNATURE(Malloc3DArray, decltype(&hipMalloc3DArray));
+  EXPECT_SIGNATURE(MallocMipmappedArray, decltype(&hipMallocMipmappedArray));
+  EXPECT_SIGNATURE(ArrayCreate, decltype(&hipArrayCreate));
+  EXPECT_SIGNATURE(ArrayCreate, decltype(&hipArray3DCreate));
+  EXPECT_SIGNATURE(MipmappedArrayCreate, decltype(&hipMipmappedArrayCreate));
+  EXPECT_SIGNATURE(Free, decltype(&hipFreeArray));
+  EXPECT_SIGNATURE(Free, decltype(&hipArrayDestroy));
+  EXPECT_SIGNATURE(Free, decltype(&hipFreeMipmappedArray));
+  EXPECT_SIGNATURE(Free, decltype(&hipMipmappedArrayDestroy));
   EXPECT_SIGNATURE(Malloc3D, decltype(&hipMalloc3D));
   EXPECT_SIGNATURE(Free, decltype(&hipFree));
   EXPECT_SIGNATURE(FreeAsync, decltype(&hipFreeAsync));

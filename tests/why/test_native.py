@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.program import MIB, run, wait_until
+from tests.support.program import MIB, run
 from tests.support.tracing import place_of, workload
 from tests.support.why import WORKLOAD, large, line_of, of_workload, small, why
 

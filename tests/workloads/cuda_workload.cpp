@@ -36,6 +36,13 @@ namespace {
 
 CUdeviceptr block = 0;
 
+CUarray new_array() {
+  const CUDA_ARRAY_DESCRIPTOR shape{1024, 1024, CU_AD_FORMAT_UNSIGNED_INT8, 1};
+  CUarray array = nullptr;
+  require(cuArrayCreate(&array, &shape) == CUDA_SUCCESS);
+  return array;
+}
+
 void kinds() {
   std::size_t pitch = 0;
   cuMemAlloc(&block, 5 * mib);                                 // @plain
@@ -201,6 +208,8 @@ int main(int argc, char** argv) {
                     {"graph-keeps-typed", [] { graph_nodes("typed"); }},
                     {"graph-keeps-general", [] { graph_nodes("general"); }},
                     {"forks", forks},
+                    {"array-kept", [] { new_array(); }},
+                    {"array-freed", [] { cuArrayDestroy(new_array()); }},
                     {"rmm", rmm::mr::detail::pool_memory_resource_impl},
                     {"torch", c10::cuda::CUDACachingAllocator::grow_pool}});
 }

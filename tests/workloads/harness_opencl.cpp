@@ -106,3 +106,15 @@ HIWATER_BENCH_WITH(Spinner, paired)
     .baseline("steps", 500'000)
     .warmup(2)
     .iterations(60);
+
+void launches_nothing(State& state, Spinner& s) {
+  state.run(hiwater::opencl_queue(s.queue), [&] {
+    clEnqueueNDRangeKernel(s.queue, nullptr, 1, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
+  });
+}
+HIWATER_BENCH_WITH(Spinner, launches_nothing)
+    .axis("steps", {1})
+    .hot()
+    .cold()
+    .warmup(1)
+    .iterations(5);

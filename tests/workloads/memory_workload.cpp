@@ -174,6 +174,10 @@ int main(int argc, char** argv) {
       char* block = take(200);
       in_children_together(3, [&] { touch(block, 100); });
     }},
+    {"forks-that-trade-what-they-inherit", [] {
+      char* block = take(300);
+      in_children_together(4, [&] { ::munmap(block, 300 * mib), take(75); }, 20);
+    }},
     {"shared-mapping", [] {
       char* block = reserve(300, MAP_SHARED);
       in_children_together(4, [&] { touch(block, 300); });

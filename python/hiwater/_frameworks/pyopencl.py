@@ -1,6 +1,9 @@
 from __future__ import annotations
 
+import sys
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from hiwater import _core
@@ -50,3 +53,34 @@ class PyOpenCl(Framework):
 
     def peak_bytes(self) -> int:
         return self._counter.peak()
+
+
+@contextmanager
+def queues_given_work() -> Iterator[list[Any]]:
+    """Collects the queues that pyopencl enqueues anything on, since it has no current one."""
+    native = sys.modules.get("pyopencl._cl")
+    queues: list[Any] = []
+
+    def noting(enqueue: Callable[..., Any]) -> Callable[..., Any]:
+        def wrapper(*arguments: Any, **options: Any) -> Any:
+            queue = arguments[0] if arguments else options.get("queue")
+            if hasattr(queue, "finish") and queue not in queues:
+                queues.append(queue)
+            return enqueue(*arguments, **options)
+
+        return wrapper
+
+    originals = [
+        (module, name, value)
+        for module in (native, sys.modules.get("pyopencl"))
+        if native and module
+        for name, value in vars(module).items()
+        if name.lstrip("_").startswith("enqueue_") and callable(value)
+    ]
+    for module, name, value in originals:
+        setattr(module, name, noting(value))
+    try:
+        yield queues
+    finally:
+        for module, name, value in originals:
+            setattr(module, name, value)

@@ -22,13 +22,14 @@ int execute(const Arguments& arguments) {
                               .database = arguments.get(db_option)};
   if (!options.json_path && !options.csv_path && !options.asv_folder)
     throw Error("nothing to write", "give --asv DIR, --json FILE or --csv FILE");
-  if (const auto asv = export_history(options, terminal_feedback())) {
+  const ExportAnswer done = export_history(options, terminal_feedback());
+  if (const auto& asv = done.asv) {
     tell(fmt::format("Wrote {}.\n", counted(asv->files, "ASV result file")));
     if (asv->without_commit > 0)
       warn(fmt::format("left out {} with no commit; import with --commit",
                        counted(asv->without_commit, "record")));
   }
-  return exit_status::fine;
+  return exit_status_of(done.is_whole ? Gate::passed : Gate::unknown);
 }
 
 }  // namespace

@@ -22,12 +22,14 @@ bool any_is_preallocated(const std::vector<DeviceResult>& devices, const Gpus& g
 
 void GpuCollector::prepare(pid_t keeper) {
   // The callback owns what it uses, since a stuck driver keeps its thread past our end.
-  observer_.emplace(gpus_, keeper, RootAge::not_started, interval_seconds_,
-                    [log = log_, phases = phases_, start = start_seconds_](
-                        double seconds, std::optional<Bytes> bytes) {
-                      phases->after_poll(std::int64_t((*start + seconds) * 1e9), bytes);
-                      if (log) log->gpu(seconds, bytes);
-                    });
+  observer_.emplace(
+      gpus_, keeper, RootAge::not_started, interval_seconds_,
+      [log = log_, phases = phases_, start = start_seconds_](double seconds,
+                                                             std::optional<Bytes> bytes) {
+        phases->after_poll(std::int64_t((*start + seconds) * 1e9), bytes);
+        if (log) log->gpu(seconds, bytes);
+      },
+      hidden_);
 }
 
 void GpuCollector::start(const CommandStart& start) {
@@ -41,6 +43,10 @@ void GpuCollector::stop() {
 }
 
 void GpuCollector::report(const FinishedRun& /*run*/, Result& result) {
+  for (Metric& metric : figures_.metrics) {
+    if (metric.name == metric::gpu_peak && metric.figure.is_known() && has_work_elsewhere(result))
+      metric.figure.mark_lower_bound(work_elsewhere);
+  }
   result.metrics.insert(result.metrics.end(), figures_.metrics.begin(), figures_.metrics.end());
   result.warnings.insert(result.warnings.end(), figures_.warnings.begin(), figures_.warnings.end());
   if (gpus_ && any_is_preallocated(figures_.devices, gpus_.value())) {

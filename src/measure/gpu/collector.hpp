@@ -14,9 +14,10 @@ namespace hiwater {
 class GpuCollector final : public Collector {
  public:
   /// `log` may be null.
-  GpuCollector(Reading<Gpus> gpus, std::optional<double> interval_seconds,
+  GpuCollector(Reading<Gpus> gpus, Gpus hidden, std::optional<double> interval_seconds,
                std::shared_ptr<SampleSink> log, std::shared_ptr<PhaseCollector> phases)
       : gpus_(std::move(gpus)),
+        hidden_(std::move(hidden)),
         interval_seconds_(interval_seconds),
         log_(std::move(log)),
         phases_(std::move(phases)) {}
@@ -28,6 +29,7 @@ class GpuCollector final : public Collector {
 
  private:
   Reading<Gpus> gpus_;
+  Gpus hidden_;
   std::optional<double> interval_seconds_;
   std::shared_ptr<SampleSink> log_;
   std::shared_ptr<PhaseCollector> phases_;

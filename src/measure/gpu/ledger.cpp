@@ -73,10 +73,11 @@ GpuFigures no_gpu_figures(const Unavailable& why) {
 }
 
 GpuLedger::GpuLedger(const std::vector<DeviceIdentity>& devices,
-                     const std::vector<GpuPoll>& before_start, RootAge age) {
+                     const std::vector<GpuPoll>& before_start, RootAge age, std::size_t hidden) {
   for (std::size_t i = 0; i < devices.size(); ++i) {
     const GpuPoll& poll = before_start[i];
     Account& account = accounts_.emplace_back(Account{devices[i], GpuActivity(poll)});
+    account.is_hidden = i + hidden >= devices.size();
     for (const GpuUser& user : poll.users ? poll.users.value() : std::vector<GpuUser>()) {
       if (age == RootAge::not_started || user.kinship == Kinship::outside)
         account.there_at_start.insert(user.process.pid);
@@ -87,7 +88,7 @@ GpuLedger::GpuLedger(const std::vector<DeviceIdentity>& devices,
     if (poll.used && poll.users) account.unlisted_at_start = poll.used.value() - held.listed();
     if (poll.used) account.level_at_start = poll.used.value() - held.strangers;
     if (!poll.used) account.trouble = poll.used.why();
-    at_start_ += held.ours + (poll.used ? 0 : held.unclaimed);
+    if (!account.is_hidden) at_start_ += held.ours + (poll.used ? 0 : held.unclaimed);
   }
 }
 
@@ -146,12 +147,16 @@ void GpuLedger::add(double seconds, const std::vector<GpuPoll>& polls) {
     const GpuHoldings held = holdings_in(polls[i], accounts_[i].there_at_start);
     if (held.ours_sized && !process_scope_) switch_to_process_scope();
     merge_shares(processes, held.our_processes);
+    if (held.ours_sized) accounts_[i].is_hidden = false;
+    if (accounts_[i].is_hidden)
+      unclaimed_on_hidden_ = std::max(unclaimed_on_hidden_, held.unclaimed);
   }
   latest_.reset();
   bool has_device_figures = false;
   Bytes doubtful = 0;
   for (std::size_t i = 0; i < accounts_.size(); ++i) {
     Account& account = accounts_[i];
+    if (account.is_hidden) continue;
     account.activity.add(std::max(seconds - seconds_, 0.0), polls[i]);
     const Share share = our_share(account, polls[i]);
     // Such figures come from the processes' own files, which are closed to us as one ends.
@@ -188,6 +193,11 @@ std::vector<Metric> GpuLedger::metrics_of(const std::vector<const Account*>& acc
     gap = fmt::format("up to {} more is in no process's size: managed memory, or a neighbour's",
                       format_bytes(doubtful_peak - peak));
   }
+  if (peak <= unlisted_margin && unclaimed_on_hidden_ > unlisted_margin) {
+    gap = fmt::format(
+        "a process that may be the command's took {} on a device that the environment hides",
+        format_bytes(unclaimed_on_hidden_));
+  }
   std::vector<const GpuActivity*> busy;
   for (const Account* account : accounts) {
     any_measured = any_measured || account->measured;
@@ -208,9 +218,12 @@ std::vector<Metric> GpuLedger::metrics_of(const std::vector<const Account*>& acc
 
   std::vector<Metric> metrics{new_metric(metric::gpu_peak, accounts.front()->trouble)};
   if (any_measured) {
+    Figure figure = Figure(static_cast<double>(peak)).mark_lower_bound(gap);
+    if (!by_process && peak > 0)
+      figure.mark_upper_bound(
+          "the driver does not tell whose the memory is, so some may be a neighbour's");
     metrics.front() =
-        new_metric(metric::gpu_peak, Figure(static_cast<double>(peak)).mark_lower_bound(gap),
-                   by_process ? scope::process : scope::device,
+        new_metric(metric::gpu_peak, figure, by_process ? scope::process : scope::device,
                    by_process ? "the driver's sizes for the processes, polled"
                               : "the rise in used memory, less that of other processes, polled");
   }
@@ -226,6 +239,7 @@ GpuFigures GpuLedger::figures() const {
                      .at_start = at_start_};
   std::vector<const Account*> all;
   for (const Account& account : accounts_) {
+    if (account.is_hidden) continue;
     figures.devices.push_back(
         {account.identity, metrics_of({&account}, account.peak, account.doubtful_peak),
          account.peak > 0 ? account.timeline.points() : std::vector<TimelinePoint>()});

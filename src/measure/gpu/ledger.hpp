@@ -30,9 +30,10 @@ enum class RootAge { not_started, running };
 
 class GpuLedger {
  public:
-  /// `before_start` has one poll a device, as has every call of `add`.
+  /// `before_start` has one poll a device, as has every call of `add`. The last `hidden` devices
+  /// count only once one of our processes is found on them.
   GpuLedger(const std::vector<DeviceIdentity>& devices, const std::vector<GpuPoll>& before_start,
-            RootAge age = RootAge::not_started);
+            RootAge age = RootAge::not_started, std::size_t hidden = 0);
 
   void add(double seconds, const std::vector<GpuPoll>& polls);
 
@@ -56,6 +57,7 @@ class GpuLedger {
     Bytes proxies_at_start = 0;
     Bytes proxies_rise = 0;   // The most so far.
     Bytes doubtful_peak = 0;  // With what may be ours or a neighbour's.
+    bool is_hidden = false;
     bool lists_users = false;
     bool measured = false;
     Unavailable trouble;  // The last reason for a poll with no figure.
@@ -82,6 +84,7 @@ class GpuLedger {
   double seconds_ = 0;
   std::optional<Bytes> latest_;
   Bytes at_start_ = 0;
+  Bytes unclaimed_on_hidden_ = 0;
   Bytes peak_ = 0;
   Bytes doubtful_peak_ = 0;
   std::vector<ProcessShare> at_peak_;

@@ -45,14 +45,15 @@ struct GpuObserver::Shared {
 };
 
 GpuObserver::GpuObserver(const Reading<Gpus>& gpus, pid_t root, RootAge age,
-                         std::optional<double> interval_seconds, OnSample on_sample)
+                         std::optional<double> interval_seconds, OnSample on_sample,
+                         const Gpus& hidden)
     : why_none_(gpus ? no_answer() : gpus.why()) {
   if (!gpus) return;
   const std::shared_ptr<Shared> shared(
-      new Shared{GpuPoller(gpus.value(), root), interval_seconds.value_or(default_interval_seconds),
-                 std::move(on_sample)});
+      new Shared{GpuPoller(gpus.value(), root, hidden),
+                 interval_seconds.value_or(default_interval_seconds), std::move(on_sample)});
   if (const auto before = ask_patiently([shared] { return shared->poller.poll(); })) {
-    shared->ledger.emplace(shared->poller.identities(), *before, age);
+    shared->ledger.emplace(shared->poller.identities(), *before, age, hidden.size());
     shared_ = shared;
   }
 }

@@ -21,7 +21,8 @@ class GpuObserver {
 
   /// Returns when the devices' levels before the work have been read.
   GpuObserver(const Reading<Gpus>& gpus, pid_t root, RootAge age,
-              std::optional<double> interval_seconds, OnSample on_sample = {});
+              std::optional<double> interval_seconds, OnSample on_sample = {},
+              const Gpus& hidden = {});
   GpuObserver(const GpuObserver&) = delete;
   GpuObserver& operator=(const GpuObserver&) = delete;
   ~GpuObserver();

@@ -50,7 +50,7 @@ std::vector<GpuPoll> GpuPoller::poll(Users users) {
     }
     polls[i].users = list.processes.map(identify);
   }
-  for (std::size_t i = 0; i < gpus_.size(); ++i) {
+  for (std::size_t i = 0; i < visible_; ++i) {
     const std::lock_guard lock(gpus_[i]->in_use());
     polls[i].utilization_percent = gpus_[i]->utilization_percent();
     polls[i].energy_joules = gpus_[i]->energy_joules();

@@ -31,7 +31,13 @@ class GpuPoller {
  public:
   enum class Users { afresh, if_memory_moved };
 
-  GpuPoller(Gpus gpus, pid_t root) : gpus_(std::move(gpus)), root_(root), lists_(gpus_.size()) {
+  /// Of the `hidden` ones, which come last, only the memory is read.
+  GpuPoller(Gpus gpus, pid_t root, const Gpus& hidden = {})
+      : gpus_(std::move(gpus)),
+        visible_(gpus_.size()),
+        root_(root),
+        lists_(visible_ + hidden.size()) {
+    gpus_.insert(gpus_.end(), hidden.begin(), hidden.end());
     for (const auto& gpu : gpus_) gpu->focus_on(root);
   }
 
@@ -52,6 +58,7 @@ class GpuPoller {
   };
 
   Gpus gpus_;
+  std::size_t visible_;
   pid_t root_;
   std::vector<UserList> lists_;
   std::map<pid_t, GpuUser> known_;  // A driver goes on listing a process for a while after its end.

@@ -11,8 +11,10 @@
 namespace hiwater {
 namespace {
 
-void warn_of_work_elsewhere(Result& result, const HostSampler& sampler,
+/// Returns whether there is any.
+bool warn_of_work_elsewhere(Result& result, const HostSampler& sampler,
                             const std::string& program) {
+  const std::size_t warnings_before = result.warnings.size();
   if (const auto survivors = sampler.living(); !survivors.empty()) {
     std::vector<std::string> named;
     for (const ProcessShare& process : survivors) {
@@ -32,6 +34,7 @@ void warn_of_work_elsewhere(Result& result, const HostSampler& sampler,
         "time are not counted; run hiwater where the work runs",
         client));
   }
+  return result.warnings.size() > warnings_before;
 }
 
 /// A failed allocation leaves no trace, so a ulimit is only named. A kill is counted, though for
@@ -86,9 +89,13 @@ void HostCollector::report(const FinishedRun& run, Result& result) {
 
   Figure peak = sampler.peak();
   peak.mark_lower_bound(observer_->take_failure().value_or(""));
-  result.metrics.push_back(new_metric(metric::cpu_time,
-                                      run.end.reaped_cpu_seconds + sampler.unreaped_cpu_seconds(),
-                                      scope::process, "user plus system"));
+  Figure cpu_time = run.end.reaped_cpu_seconds + sampler.unreaped_cpu_seconds();
+  if (warn_of_work_elsewhere(result, sampler, program)) {
+    peak.mark_lower_bound(work_elsewhere);
+    cpu_time.mark_lower_bound(work_elsewhere);
+  }
+  result.metrics.push_back(
+      new_metric(metric::cpu_time, cpu_time, scope::process, "user plus system"));
   result.metrics.push_back(new_metric(metric::host_peak, peak, scope::process,
                                       "resident pages of the process tree, each counted once"));
   result.timelines.push_back(
@@ -96,7 +103,6 @@ void HostCollector::report(const FinishedRun& run, Result& result) {
        with_peak(observer_->timeline().points(),
                  {std::min(ledger.peak_seconds(), run.end.wall_seconds), ledger.peak()}),
        ledger.processes_at_peak(), observer_->largest().timelines()});
-  warn_of_work_elsewhere(result, sampler, program);
   if (result.status == Status::failed && !run.end.timed_out)
     tell_of_limits(result, run.end, kills_before_);
   observer_.reset();

@@ -117,6 +117,12 @@ void Holdings::apply_anonymous_pass(const Accounts& before) {
       unsettled += resident_of(account).anonymous;
     if (!account.is_new && !account.seen.anonymous_share && may_share_anonymous_pages(pid))
       is_whole = false;
+    // Those who were read before it let go of common pages were given too small a share of them.
+    if (!account.is_new && account.seen.anonymous_share) {
+      const Bytes least =
+          std::min(resident_of(account).anonymous, account.seen.anonymous_share->resident);
+      unsettled += above(resident_of(before.at(pid)).anonymous - before.at(pid).exclusive, least);
+    }
   }
 
   Bytes found = 0;

@@ -42,12 +42,16 @@ void ask_for_prompt_wakeups() {
 Bytes RssBounds::possible_spike(Bytes resident, std::int64_t faults) {
   const Bytes before = std::exchange(resident_, resident);
   const std::int64_t new_faults = faults - std::exchange(faults_, faults);
+  const bool was_rising = std::exchange(is_rising_, before >= 0 && resident - before > steep_rise);
+  top_ = resident;
   if (before < 0 || new_faults <= 0) return 0;
   // If it has shrunk, it may first have gone on growing as it did.
   const Bytes each = resident < before ? std::max(bytes_a_fault_, bytes_a_page) : bytes_a_page;
   bytes_a_fault_ = (resident - before) / new_faults;
   const Bytes most = before + new_faults * each;
-  return most > std::max(before, resident) + 4 * mib ? most : 0;
+  if (most > std::max(before, resident) + 4 * mib) return most;
+  if (was_rising) top_ = std::max(top_, most);
+  return 0;
 }
 
 RssPoller::RssPoller(std::function<void(const Poll&)> on_poll)
@@ -80,9 +84,10 @@ void RssPoller::poll_all() {
     const std::int64_t began = nanoseconds();
     const std::optional<ProcessState> state = followed.process.state();
     const Bytes resident = state ? state->rough_resident_pages * bytes_a_page : 0;
-    is_rising_ |= resident - std::exchange(followed.resident, resident) > steep_rise;
-    if (resident > 0)
-      on_poll_({pid, began, resident, followed.bounds.possible_spike(resident, state->faults)});
+    if (resident <= 0) continue;
+    const Bytes spike = followed.bounds.possible_spike(resident, state->faults);
+    is_rising_ = is_rising_ || followed.bounds.is_rising();
+    on_poll_({pid, began, resident, spike, followed.bounds.top()});
   }
 }
 

@@ -22,9 +22,17 @@ class RssBounds {
   /// then or holds now.
   Bytes possible_spike(Bytes resident, std::int64_t faults);
 
+  // As of that call.
+
+  bool is_rising() const { return is_rising_; }
+  /// The size, or where a steep rise has just ended, how high its last faults took it.
+  Bytes top() const { return top_; }
+
  private:
   Bytes resident_ = -1;
   std::int64_t faults_ = 0;
+  bool is_rising_ = false;
+  Bytes top_ = 0;
   Bytes bytes_a_fault_ = 0;  // In the last interval. Huge pages make it more than a page.
 };
 
@@ -35,6 +43,7 @@ class RssPoller {
     std::int64_t began;  ///< On the clock of `nanoseconds`.
     Bytes resident;
     Bytes possible_spike;  ///< As `RssBounds` gives it.
+    Bytes top = 0;         ///< As `RssBounds` has it.
   };
 
   /// `on_poll` is called by one thread at a time.
@@ -51,7 +60,6 @@ class RssPoller {
   struct Followed {
     Process process;
     RssBounds bounds;
-    Bytes resident = 0;
   };
 
   double tick();

@@ -32,15 +32,16 @@ const char* why_unsettled(HostLedger::Cause cause) {
 }  // namespace
 
 bool delegates_its_work(std::string_view program_name) {
-  constexpr std::array<std::string_view, 11> clients{
-      "docker", "docker-compose", "nerdctl", "kubectl", "podman-remote", "systemd-run",
-      "sbatch", "srun",           "ssh",     "bazel",   "sccache"};
+  constexpr std::array<std::string_view, 14> clients{
+      "docker", "docker-compose", "nerdctl", "kubectl", "podman-remote", "systemd-run", "podman",
+      "sbatch", "srun",           "ssh",     "bazel",   "sccache",       "gradle",      "gradlew"};
   return std::find(clients.begin(), clients.end(), program_name) != clients.end();
 }
 
 HostSampler::HostSampler(pid_t root, Root counts, std::optional<double> interval_seconds)
     : root_(root), root_counts_(counts), pace_(interval_seconds) {
   members_.push_back({Process(root_)});
+  if (counts == Root::counted) written_at_start_ = bytes_written();
 }
 
 /// Returns how many were born on the machine and did not join.
@@ -119,6 +120,7 @@ void HostSampler::read_members(double seconds, Sightings sightings) {
   const Bytes ceiling_before = ledger_.ceiling().bytes;
   const bool files_may_have_moved = shared_memory_.has_moved();
   Bytes churn = 0;
+  Bytes not_resident = 0;
   std::int64_t faults = 0;
   std::int64_t seen_faults = 0;
   std::set<FileId> files_counted;
@@ -127,6 +129,7 @@ void HostSampler::read_members(double seconds, Sightings sightings) {
     churn += refresh(member);
     faults += member.state.faults + member.state.faults_of_reaped;
     if (!member.memory) continue;
+    not_resident += member.memory->swapped_or_huge;
     seen_faults += member.state.faults - before.faults;
     const bool may_have_inherited = before.name != member.state.name && !files_counted.empty();
     if (files_may_have_moved || may_have_inherited)
@@ -140,8 +143,9 @@ void HostSampler::read_members(double seconds, Sightings sightings) {
       is_first ? 0 : std::max<Bytes>(faults - faults_ - seen_faults, 0) * page_size;
   faults_ = std::max(faults, faults_ + seen_faults);
   ledger_.tick(seconds, sightings);
-  unmapped_shared_.tick(ledger_.level(), ledger_.holdings().levels().shared,
-                        shared_memory_.level());
+  unmapped_shared_.tick(ledger_.level(), ledger_.holdings().levels().shared, shared_memory_.level(),
+                        [this] { return bytes_written() - written_at_start_; });
+  most_not_resident_ = std::max(most_not_resident_, not_resident);
 
   for (const auto& [pid, account] : ledger_.holdings().accounts()) {
     if (account.is_new && account.seen.only_forked &&
@@ -157,6 +161,12 @@ void HostSampler::read_members(double seconds, Sightings sightings) {
       ledger_.ceiling().bytes > ceiling_before + peak_tolerance(ceiling_before) / 2;
   using enum HostPace::Motion;
   motion_ = std::max(motion_, is_rising ? rising : churn > 0 ? changing : still);
+}
+
+Bytes HostSampler::bytes_written() const {
+  Bytes sum = 0;
+  for (const Member& member : members_) sum += member.process.bytes_written();
+  return sum;
 }
 
 Bytes HostSampler::size_to_walk(bool mapped) const {
@@ -272,6 +282,8 @@ void HostSampler::settle(double seconds) {
 void HostSampler::restart() {
   ledger_.restart(root_peak_given_ ? std::optional(root_) : std::nullopt);
   unmapped_shared_ = {};
+  written_at_start_ = bytes_written();
+  most_not_resident_ = 0;
   closed_process_.clear();
   hidden_process_.reset();
 }
@@ -286,6 +298,12 @@ Figure HostSampler::peak() const {
         "/proc hides pid {}, which is left out; run hiwater as its user", *hidden_process_));
   const HostLedger::Ceiling ceiling = ledger_.ceiling();
   const Bytes most = std::max(ceiling.bytes, unmapped_shared_.ceiling());
+  if (most_not_resident_ > peak_tolerance(ledger_.peak())) {
+    return peak.mark_lower_bound(
+        fmt::format("the host peak is between {} and {}: pages in swap or in hugetlbfs are not "
+                    "counted as resident",
+                    format_bytes(ledger_.peak()), format_bytes(most + most_not_resident_)));
+  }
   if (most <= ledger_.peak() + peak_tolerance(ledger_.peak())) return peak;
   std::string why = why_unsettled(ceiling.cause);
   if (proc_quality() == ProcQuality::sizes_only) {

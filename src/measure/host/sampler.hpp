@@ -80,6 +80,7 @@ class HostSampler {
   void pass_over_anonymous_pages(double seconds);
   void pass_over_mapped_pages(double seconds);
   Bytes size_to_walk(bool mapped) const;
+  Bytes bytes_written() const;
 
   pid_t root_;
   Root root_counts_;
@@ -87,6 +88,8 @@ class HostSampler {
   BirthWatch births_;
   SharedMemoryWatch shared_memory_;
   UnmappedShared unmapped_shared_;
+  Bytes written_at_start_ = 0;
+  Bytes most_not_resident_ = 0;
   double next_walk_seconds_ = 0;
   std::int64_t faults_ = 0;  // Of the members and all whom they have reaped.
   HostLedger ledger_;

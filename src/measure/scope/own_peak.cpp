@@ -12,7 +12,7 @@ void OwnPeak::restart() {
     return;  // Any spike worth seeing will raise the kernel's.
   if (!poller_) {
     poller_.emplace([this](const RssPoller::Poll& poll) {
-      polled_ = std::max<Bytes>(polled_, poll.resident);
+      polled_ = std::max<Bytes>(polled_, poll.top);
       polled_upper_bound_ = std::max<Bytes>(polled_upper_bound_, poll.possible_spike);
     });
   }
@@ -27,8 +27,8 @@ Bytes OwnPeak::peak_given(const ProcessMemory& memory) {
   latest_ = memory;
   if (poller_) poller_->poll_now();
   const bool has_risen = memory.high_water > kernel_peak_at_start_;
-  peak_ =
-      std::max({peak_, memory.resident.total(), has_risen ? memory.high_water : polled_.load()});
+  peak_ = std::max({peak_, memory.resident.total(),
+                    has_risen ? memory.high_water : std::min(polled_.load(), memory.high_water)});
   return peak_;
 }
 

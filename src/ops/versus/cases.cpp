@@ -134,6 +134,7 @@ class CaseByCase {
         comparison_.failed.push_back(
             {result->name, result->params,
              fmt::format("{}, in the {} build", result->message, name_of_side(side))});
+        comparison_.failed.back().is_fixed = side == 0 && has_run(1, key);
       }
     }
     for (const auto& [key, result] : cases[0]) {

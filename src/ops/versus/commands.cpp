@@ -35,15 +35,20 @@ Contest::Round warm_up(Contest& contest, const VersusOptions& options, const Fee
   return last;
 }
 
-/// Returns in how many rounds all were bound by one core.
-std::size_t play(Contest& contest, PairedRounds& rounds, const VersusOptions& options,
-                 const Feedback& feedback) {
+struct PlayedRounds {
   std::size_t bound_by_one_core = 0;
+  Contest::Round last;
+};
+
+PlayedRounds play(Contest& contest, PairedRounds& rounds, const VersusOptions& options,
+                  const Feedback& feedback) {
+  PlayedRounds played;
   const Stopwatch clock;
   while (!contest.stop()) {
-    for (const Contest::Round& round : contest.play(contest.most_cores())) {
+    for (Contest::Round& round : contest.play(contest.most_cores())) {
       rounds.add(round);
-      bound_by_one_core += is_bound_by_one_core(round) ? 1 : 0;
+      played.bound_by_one_core += is_bound_by_one_core(round) ? 1 : 0;
+      played.last = std::move(round);
     }
     const double seconds = clock.seconds();
     const double done = std::min(seconds / options.time_limit_seconds,
@@ -54,7 +59,7 @@ std::size_t play(Contest& contest, PairedRounds& rounds, const VersusOptions& op
     const bool is_early = rounds.rounds() < ample_rounds && seconds < ample_seconds;
     if (!is_early && rounds.is_settled(options.focus.stops_at_worse)) break;
   }
-  return bound_by_one_core;
+  return played;
 }
 
 /// From one run of each, so only a difference that no busy machine would make counts.
@@ -115,9 +120,11 @@ Comparison compare_commands(ComparedWork& work, const std::vector<Side>& sides,
   contest.enter(std::move(contenders));
   const Contest::Round alone = warm_up(contest, options, feedback);
   PairedRounds rounds(contrasts_in_focus(names, options), options.threshold);
-  const std::size_t bound_by_one_core = play(contest, rounds, options, feedback);
+  auto [bound_by_one_core, last] = play(contest, rounds, options, feedback);
 
   Comparison comparison = rounds.comparison();
+  for (std::size_t at = 0; at < last.size(); ++at) last[at].name = names[at];
+  comparison.doubt_work_elsewhere(last);
   comparison.base = names.front();
   comparison.candidate = fmt::format("{} of {}", counted(rounds.rounds(), "round"),
                                      join({names.begin() + 1, names.end()}, ", "));

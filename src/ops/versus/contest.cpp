@@ -109,7 +109,7 @@ Contest::Contest(const VersusOptions& options, const Feedback& feedback,
   const GpuChoice gpus = find_and_choose_gpus(options.by_cases ? "none" : options.gpus);
   for (const std::string& warning : gpus.warnings) feedback.warn(warning);
   gpus_ = gpus.chosen;
-  collectors_ = standard_collectors({gpus_});
+  collectors_ = standard_collectors({.gpus = gpus_, .hidden_gpus = gpus.hidden});
 }
 
 const TemporaryFolder& Contest::scratch() { return scratch_ ? *scratch_ : scratch_.emplace(); }

@@ -60,7 +60,8 @@ std::optional<ProcessMemory> parse_status(std::string_view text) {
   return ProcessMemory{
       {*total - file - shared, file, shared},
       std::max(*total, size_field(text, "VmHWM:").value_or(*total)),
-      size_field(text, "VmExe:").value_or(0) + size_field(text, "VmLib:").value_or(0)};
+      size_field(text, "VmExe:").value_or(0) + size_field(text, "VmLib:").value_or(0),
+      size_field(text, "VmSwap:").value_or(0) + size_field(text, "HugetlbPages:").value_or(0)};
 }
 
 std::optional<AnonymousShare> parse_smaps_rollup(std::string_view text) {
@@ -101,6 +102,11 @@ std::optional<ProcessMemory> Process::memory() {
 std::optional<AnonymousShare> Process::anonymous_share() const {
   const auto text = read_file(fmt::format("/proc/{}/smaps_rollup", pid_));
   return text ? parse_smaps_rollup(text.value()) : std::nullopt;
+}
+
+Bytes Process::bytes_written() const {
+  const auto text = read_file(fmt::format("/proc/{}/io", pid_));
+  return text ? to_number<Bytes>(value_of(text.value(), "wchar:").value_or("")).value_or(0) : 0;
 }
 
 bool Process::shares_address_space_with(Process& other) {

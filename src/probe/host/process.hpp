@@ -43,7 +43,8 @@ struct ProcessState {
 struct ProcessMemory {
   Resident resident;
   Bytes high_water = 0;
-  Bytes code = 0;  ///< The size of its program and libraries, resident or not.
+  Bytes code = 0;             ///< The size of its program and libraries, resident or not.
+  Bytes swapped_or_huge = 0;  ///< In swap or in hugetlbfs, neither of which counts as resident.
 
   bool operator==(const ProcessMemory&) const = default;
 };
@@ -76,6 +77,9 @@ class Process {
   /// The kernel walks the page tables for this, at about 10 ms a GiB, and tells only those who may
   /// trace the process.
   std::optional<AnonymousShare> anonymous_share() const;
+
+  /// What it, and the children that it has waited for, have passed to `write`. 0 if unknown.
+  Bytes bytes_written() const;
 
   /// True of a vfork child and its parent.
   bool shares_address_space_with(Process& other);

@@ -44,8 +44,8 @@ void add_allocator_peak(Result& result, const Trace& trace, TracedHoldings& hold
       warn_once(result, why_silent(pool));
     }
   }
-  if (!has_blocks && trace.graphs_allocate)
-    peak.mark_lower_bound("what graphs allocate is not counted");
+  if (!has_blocks && trace.has_unsized)
+    peak.mark_lower_bound("what graphs allocate, and arrays, are not counted");
   peak.mark_lower_bound(trace.gap());
   if (trace.dropped) peak = Unavailable{.detail = "records were dropped: " + *trace.dropped};
   result.metrics.push_back(

@@ -75,7 +75,7 @@ std::optional<Unavailable> why_no_figures(const Trace& trace) {
   using enum Unavailable::Cause;
   if (trace.dropped) return Unavailable{not_measured, "records were dropped: " + *trace.dropped};
   if (!trace.attached.empty()) return std::nullopt;
-  if (!trace.trouble.empty()) return Unavailable{no_driver, trace.trouble};
+  if (!trace.trouble.empty()) return Unavailable{not_supported, trace.trouble};
   return Unavailable{
       no_driver, "no tracer attached: the command used no CUDA, HIP or OpenCL that we could see"};
 }
@@ -117,10 +117,11 @@ void add_findings(Result& result, const Trace& trace, StackReader& stacks,
         scope::process, method));
   };
   add(metric::gpu_allocated, trace.peaks[trace::of_api], "the peak of live allocations, traced",
-      trace.graphs_allocate ? "what graphs allocate is not counted" : "");
+      trace.has_unsized ? "what graphs allocate, and arrays, are not counted" : "");
   add(metric::gpu_leaked, leaked, "allocations that were never released, traced",
-      trace.graphs_keep ? "a graph allocates memory that nothing frees: a leak, if the graph ran"
-                        : "");
+      trace.keeps_unsized
+          ? "nothing frees an array, or what a graph allocates: a leak, if the graph ran"
+          : "");
   if (trace.has_missed_releases)
     result.metrics.back().figure = Unavailable{.detail = trace.trouble};
 }

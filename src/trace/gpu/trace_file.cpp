@@ -149,8 +149,9 @@ Trace read_trace(const std::string& folder) {
       request.device = devices.of(request.device, process);
       found.failures.push_back({request, moment, process.life.pid, process.tick > request.tick});
     }
-    found.graphs_allocate = header.caveats[std::size_t(trace::Caveat::graph_allocates)];
-    found.graphs_keep = header.unfreed_in_graphs > 0;
+    found.has_unsized = header.caveats[std::size_t(trace::Caveat::graph_allocates)] ||
+                        header.caveats[std::size_t(trace::Caveat::has_arrays)];
+    found.keeps_unsized = header.unfreed_unsized > 0;
     read_stacks(bytes, Descriptor(::open(path.c_str(), O_RDWR | O_CLOEXEC)), devices, found);
   } catch (const Damaged&) {
     found.dropped = "the program damaged the trace";

@@ -33,8 +33,8 @@ struct Trace {
   std::optional<std::string> dropped;  ///< Why records were.
   bool still_running = false;          ///< Such a process's memory is left out of `owned`.
   bool has_missed_releases = false;    ///< Tracing ended early, and `trouble` says why.
-  bool graphs_allocate = false;
-  bool graphs_keep = false;  ///< Some of what they allocate is never freed.
+  bool has_unsized = false;            ///< There are arrays, or graphs that allocate.
+  bool keeps_unsized = false;          ///< One of those is never freed.
   std::array<Bytes, trace::tier_count> peaks{};
   std::vector<TracedFailure> failures;
   std::vector<TracedStack> stacks;

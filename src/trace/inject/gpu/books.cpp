@@ -37,10 +37,10 @@ void Books::change_owned(const Allocation& allocation, int sign) {
 
 void Books::add(const Allocation& allocation) {
   destroy(allocation.key);  // If the address is handed out again, it was freed in some other way.
-  if (allocation.stack == 0 && !allocation.of_graph) return;
+  if (allocation.stack == 0 && !allocation.is_unsized) return;
   if (!allocations_.put(allocation)) return mark_dropped(ENOMEM);
-  if (allocation.of_graph) {
-    ++file_.header().unfreed_in_graphs;
+  if (allocation.is_unsized) {
+    ++file_.header().unfreed_unsized;
     return;
   }
   change_owned(allocation, +1);
@@ -66,7 +66,7 @@ Allocation Books::release(std::uint64_t key) {
   if (known.base != 0) {
     allocations_.erase(allocation);
     release(known.base);
-  } else if (known.of_graph) {
+  } else if (known.is_unsized) {
     destroy(key);
   } else {
     change_owned(known, -1);
@@ -78,8 +78,8 @@ Allocation Books::release(std::uint64_t key) {
 void Books::destroy(std::uint64_t key) {
   Allocation* allocation = allocations_.find(key);
   if (!allocation) return;
-  if (allocation->of_graph) {
-    --file_.header().unfreed_in_graphs;
+  if (allocation->is_unsized) {
+    --file_.header().unfreed_unsized;
   } else if (allocation->base == 0) {
     if (allocation->references > 0) change_owned(*allocation, -1);
     file_.change_live(file_.at<trace::StackEntry>(allocation->stack),

@@ -27,7 +27,12 @@ constexpr std::array followed_calls{Call::allocate,
                                     Call::retain_physical,
                                     Call::release_physical,
                                     Call::map,
-                                    Call::unmap};
+                                    Call::unmap,
+                                    Call::create_array,
+                                    Call::create_3d_array,
+                                    Call::create_mipmapped_array,
+                                    Call::destroy_array,
+                                    Call::destroy_mipmapped_array};
 
 thread_local Allocation being_freed;
 
@@ -53,6 +58,8 @@ void on_entry(Call call, const cupti::CallData& data) {
     being_freed = released(key_of(Space::pointer, address()));
   } else if (call == Call::release_physical) {
     released(key_of(Space::physical_handle, address()));
+  } else if (call == Call::destroy_array || call == Call::destroy_mipmapped_array) {
+    released(key_of(Space::array, address()));
   } else if (call == Call::unmap) {
     unmapped(address(), data.as<cupti::Range>().bytes);
   }
@@ -86,6 +93,9 @@ void on_success(Call call, const cupti::CallData& data) {
                        {key_of(Space::pointer, *block.address), *block.pitch * block.height,
                         context, false, device_for(call, data)});
     }
+    case Call::create_array:
+    case Call::create_3d_array:
+    case Call::create_mipmapped_array: return array_allocated(*data.as<void**>(), context);
     case Call::retain_physical:
       return retained(key_of(Space::physical_handle, *data.as<cupti::Allocate>().address));
     case Call::map: {

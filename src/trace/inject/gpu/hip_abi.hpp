@@ -39,6 +39,13 @@ using MemRetain = int(void** handle, void* address);
 using MemMap = int(void* address, std::size_t bytes, std::size_t offset, void* handle,
                    unsigned long long flags);
 using MemUnmap = int(void* address, std::size_t bytes);
+using MallocArray = int(void** array, const void* format, std::size_t width, std::size_t height,
+                        unsigned flags);
+using Malloc3DArray = int(void** array, const void* format, Extent extent, unsigned flags);
+using MallocMipmappedArray = int(void** array, const void* format, Extent extent, unsigned levels,
+                                 unsigned flags);
+using ArrayCreate = int(void** array, const void* description);
+using MipmappedArrayCreate = int(void** array, void* description, unsigned levels);
 using DeviceReset = int();
 using GetDevice = int(int* device);
 using StreamIsCapturing = int(void* stream, int* status);

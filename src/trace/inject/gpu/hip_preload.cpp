@@ -72,6 +72,16 @@ int after_allocating_in(void* stream, int status, void* const* pointer, std::siz
   return after_allocating(status, pointer, bytes, Freed::at_reset);
 }
 
+int after_making_array(int status, void* const* array) {
+  if (counts(status)) array_allocated(*array, current_device());
+  return status;
+}
+
+int freeing_array(Real& real, void* array) {
+  if (call_depth == 0) released(key_of(Space::array, array));
+  return real(array);
+}
+
 template <class... More>
 int freeing(Real& real, void* pointer, More... more) {
   const Allocation known =
@@ -99,6 +109,16 @@ HIWATER_EXPORT hip::MemRetain hipMemRetainAllocationHandle;
 HIWATER_EXPORT hip::Free hipMemRelease;
 HIWATER_EXPORT hip::MemMap hipMemMap;
 HIWATER_EXPORT hip::MemUnmap hipMemUnmap;
+HIWATER_EXPORT hip::MallocArray hipMallocArray;
+HIWATER_EXPORT hip::Malloc3DArray hipMalloc3DArray;
+HIWATER_EXPORT hip::MallocMipmappedArray hipMallocMipmappedArray;
+HIWATER_EXPORT hip::ArrayCreate hipArrayCreate;
+HIWATER_EXPORT hip::ArrayCreate hipArray3DCreate;
+HIWATER_EXPORT hip::MipmappedArrayCreate hipMipmappedArrayCreate;
+HIWATER_EXPORT hip::Free hipFreeArray;
+HIWATER_EXPORT hip::Free hipArrayDestroy;
+HIWATER_EXPORT hip::Free hipFreeMipmappedArray;
+HIWATER_EXPORT hip::Free hipMipmappedArrayDestroy;
 HIWATER_EXPORT hip::DeviceReset hipDeviceReset;
 
 extern "C" {
@@ -191,6 +211,58 @@ int hipMemUnmap(void* address, std::size_t bytes) {
   static constinit Real real(__func__);
   if (call_depth == 0) unmapped(reinterpret_cast<std::uint64_t>(address), bytes);
   return real(address, bytes);
+}
+
+int hipMallocArray(void** array, const void* format, std::size_t width, std::size_t height,
+                   unsigned flags) {
+  static constinit Real real(__func__);
+  return after_making_array(real(array, format, width, height, flags), array);
+}
+
+int hipMalloc3DArray(void** array, const void* format, hip::Extent extent, unsigned flags) {
+  static constinit Real real(__func__);
+  return after_making_array(real(array, format, extent, flags), array);
+}
+
+int hipMallocMipmappedArray(void** array, const void* format, hip::Extent extent, unsigned levels,
+                            unsigned flags) {
+  static constinit Real real(__func__);
+  return after_making_array(real(array, format, extent, levels, flags), array);
+}
+
+int hipArrayCreate(void** array, const void* description) {
+  static constinit Real real(__func__);
+  return after_making_array(real(array, description), array);
+}
+
+int hipArray3DCreate(void** array, const void* description) {
+  static constinit Real real(__func__);
+  return after_making_array(real(array, description), array);
+}
+
+int hipMipmappedArrayCreate(void** array, void* description, unsigned levels) {
+  static constinit Real real(__func__);
+  return after_making_array(real(array, description, levels), array);
+}
+
+int hipFreeArray(void* array) {
+  static constinit Real real(__func__);
+  return freeing_array(real, array);
+}
+
+int hipArrayDestroy(void* array) {
+  static constinit Real real(__func__);
+  return freeing_array(real, array);
+}
+
+int hipFreeMipmappedArray(void* array) {
+  static constinit Real real(__func__);
+  return freeing_array(real, array);
+}
+
+int hipMipmappedArrayDestroy(void* array) {
+  static constinit Real real(__func__);
+  return freeing_array(real, array);
 }
 
 int hipDeviceReset() {

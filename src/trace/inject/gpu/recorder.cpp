@@ -159,8 +159,16 @@ void allocated(trace::Api api, Allocation allocation) {
 
 void graph_allocated(std::uint64_t address) {
   report(trace::Caveat::graph_allocates);
-  with_locked_books(
-      [&](Books& books) { books.add({.key = key_of(Space::pointer, address), .of_graph = true}); });
+  with_locked_books([&](Books& books) {
+    books.add({.key = key_of(Space::pointer, address), .is_unsized = true});
+  });
+}
+
+void array_allocated(const void* handle, std::uint64_t owner) {
+  report(trace::Caveat::has_arrays);
+  with_locked_books([&](Books& books) {
+    books.add({.key = key_of(Space::array, handle), .owner = owner, .is_unsized = true});
+  });
 }
 
 void viewed(std::uint64_t key, std::uint64_t base, std::uint64_t bytes) {

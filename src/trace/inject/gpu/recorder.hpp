@@ -12,7 +12,7 @@
 namespace hiwater::inject {
 
 /// Handles of different kinds may have equal numbers.
-enum class Space : std::uint64_t { opencl_object = 1, pointer, physical_handle, mapping };
+enum class Space : std::uint64_t { opencl_object = 1, pointer, physical_handle, mapping, array };
 
 template <class Handle>
 std::uint64_t key_of(Space space, Handle handle) {
@@ -31,7 +31,7 @@ struct Allocation {
   std::uint64_t maker = 0;  ///< A hash of its stack, thread and owner.
   trace::Offset stack = 0;
   std::int32_t references = 1;
-  bool of_graph = false;
+  bool is_unsized = false;
 };
 
 /// What a caching allocator hands out.
@@ -58,6 +58,9 @@ void allocated(trace::Api api, Allocation allocation);
 
 /// A graph's node, which takes memory only when the graph runs. Its free is awaited, and no more.
 void graph_allocated(std::uint64_t address);
+
+/// Likewise an array, whose size only the driver knows. Its key is in `Space::array`.
+void array_allocated(const void* handle, std::uint64_t owner);
 
 /// A sub-buffer, an image over a buffer, or a mapping: no memory, but a reference to `base`.
 void viewed(std::uint64_t key, std::uint64_t base, std::uint64_t bytes);
