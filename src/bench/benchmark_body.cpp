@@ -1,6 +1,7 @@
 #include "bench/benchmark_body.hpp"
 
 #include <cmath>
+#include <algorithm>
 
 #include <fmt/format.h>
 
@@ -142,11 +143,11 @@ Result TimedBody::result(MemoryPass memory) {
 /// No API tells what a stream was given. But a full batch of any real work takes measurably longer
 /// than the two marks about it do by themselves.
 void TimedBody::require_work_on_stream(const Result& timed) {
-  constexpr double clearly_work_seconds = 10e-6;
+  constexpr double clearly_work_seconds = 20e-6;
   constexpr double least_seconds_of_any_work = 0.15e-6;
   constexpr int tries = 5;
-  const Figure& gpu_time = timed.figure(metric::gpu_time);
-  if (!gpu_time.is_known() || gpu_time.face_value() > clearly_work_seconds) return;
+  const Metric* gpu_time = find_metric(timed.metrics, metric::gpu_time);
+  if (!gpu_time || gpu_time->samples.empty() || std::ranges::min(gpu_time->samples) > clearly_work_seconds) return;
   // A body that keeps device memory has done something, and could not bear many more calls.
   if (const Figure& kept = timed.figure(metric::gpu_growth);
       kept.is_known() && kept.face_value() > 0)

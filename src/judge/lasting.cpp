@@ -7,8 +7,6 @@
 namespace hiwater {
 namespace {
 
-/// A change is confirmed if it is this many times the half width of its own 95% interval.
-constexpr double ample_half_widths = 4;
 /// A time that has stepped down this often follows the machine's load, and not the code.
 constexpr int gains_of_a_restless_series = 2;
 
@@ -21,6 +19,22 @@ std::optional<Change> unaccepted_part_of(Change change, std::optional<std::size_
   change.before += share * (change.after - change.before);
   change.last_before = *accepted;
   return change;
+}
+
+/// A level is the mean of many points, and so is surer than one. The factor of 2 is for noise that
+/// wanders, and for the change having been picked from the same points.
+double share_of_one_points_noise(const Change& change) {
+  const std::vector<SeriesPoint>& points = change.series->points;
+  const auto count_if = [&](auto is_it) {
+    return double(std::ranges::count_if(points, is_it, &SeriesPoint::state));
+  };
+  // A ramp tells its ends about as well as a sixth of its points would at each.
+  const double of_ramp = change.is_drift ? double(change.first_after - change.last_before) / 6 : 0;
+  const double before =
+      of_ramp + count_if([&](std::size_t state) { return state <= change.last_before; });
+  const double after =
+      of_ramp + count_if([&](std::size_t state) { return state >= change.first_after; });
+  return std::min(2 * std::sqrt(1 / before + 1 / after), 1.0);
 }
 
 /// Whether some point lies at the level of the step's other side, as with runners of two speeds.
@@ -54,9 +68,7 @@ void list_lasting_regressions(Comparison& comparison, const std::vector<Change>&
     const bool is_restless =
         subject.unit != unit::bytes && (gains[whole.series] >= gains_of_a_restless_series ||
                                         (whole.suite_wide && levels_alternate(whole)));
-    const bool is_confirmed =
-        !is_restless &&
-        size > std::min(by_chance, ample_half_widths * (whole.high - whole.low) / 2);
+    const bool is_confirmed = !is_restless && size > by_chance * share_of_one_points_noise(*change);
     if (!is_confirmed && !whole.is_drift) continue;
     const std::vector<CodeState>& states = whole.machine->states;
     (whole.is_drift ? comparison.drifts : comparison.steps)

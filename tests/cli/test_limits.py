@@ -39,8 +39,7 @@ def test_why_is_judged_without_its_own_memory():
     command = ["--", sys.executable, "-S", "-c", "x = b'x' * (30 << 20)"]
     outcome = hiwater("why", "--json=-", "--limit=host_peak=1GiB", *command)
     judged = float(outcome.err.rpartition("host_peak ")[2].split()[0]) * MIB
-    rows = outcome.result["why"]["host"]["rows"]
-    own = sum(row["value"] for row in rows if row["kind"] == "profiler")
+    own = sum(row["bytes"] for row in outcome.result["why"]["host"] if row["kind"] == "profiler")
     assert own > MIB / 8
     assert judged == pytest.approx(outcome.value("host_peak") - own, abs=MIB / 16)
 

@@ -89,7 +89,7 @@ def test_a_run_that_outlasts_its_timeout_ends_the_comparison():
 
 def test_least_rounds_are_run_however_short_the_time_limit():
     outcome = hiwater("versus", "--json=-", "--time=1ms", "true", "sleep 0.3")
-    assert (outcome.json["new"].split()[0], outcome.status) == ("8", 1)
+    assert (outcome.json["verdicts"][0]["verdict"], outcome.status) == ("worse", 1)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ GpuUser ours(Bytes bytes) { return {{7, bytes}, Kinship::inside, "ours"}; }
 GpuUser stranger(Bytes bytes) { return {{8, bytes}, Kinship::outside, "stranger"}; }
 
 double figure(const GpuLedger& ledger, const char* name) {
-  return find_metric(ledger.figures().metrics, name)->figure.exact().value();
+  return find_metric(ledger.figures().metrics, name)->figure.at_most().value();
 }
 
 TEST(GpuLedger, ForgetsTheDevicesRiseOnceTheDriverNamesUs) {

@@ -62,7 +62,7 @@ TEST(GpuObserver, SeesAPeakBetweenStartAndStop) {
   observer.start(monotonic_seconds());
   gpu->await_end_of_script();
 
-  EXPECT_EQ(find_metric(observer.stop().metrics, metric::gpu_peak)->figure.exact().value(), 600);
+  EXPECT_EQ(find_metric(observer.stop().metrics, metric::gpu_peak)->figure.at_most().value(), 600);
 }
 
 TEST(MeasureRun, SamplesHostAndGpuIntoOneLog) {

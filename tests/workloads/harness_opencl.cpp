@@ -40,6 +40,11 @@ class Spinner {
                            &events_.emplace_back());
   }
 
+  void launch_with_no_dimensions() {
+    const std::size_t one = 1;
+    clEnqueueNDRangeKernel(queue, kernel_, 0, nullptr, &one, nullptr, 0, nullptr, nullptr);
+  }
+
   /// The median of the launches that give `gpu_time`: every other one after the first.
   double own_profile_seconds() {
     std::vector<double> times;
@@ -108,9 +113,7 @@ HIWATER_BENCH_WITH(Spinner, paired)
     .iterations(60);
 
 void launches_nothing(State& state, Spinner& s) {
-  state.run(hiwater::opencl_queue(s.queue), [&] {
-    clEnqueueNDRangeKernel(s.queue, nullptr, 1, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
-  });
+  state.run(hiwater::opencl_queue(s.queue), [&] { s.launch_with_no_dimensions(); });
 }
 HIWATER_BENCH_WITH(Spinner, launches_nothing)
     .axis("steps", {1})
