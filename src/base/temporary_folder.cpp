@@ -30,10 +30,14 @@ Descriptor take_lock_in(const std::string& folder) {
   return lock;
 }
 
-bool is_in_any_environment(const std::string& folder) {
+/// A server that sets its title overwrites its environment, but still has the libraries mapped.
+bool is_used_by_any_process(const std::string& folder) {
   return std::ranges::any_of(list_numbered("/proc"), [&](int pid) {
-    const auto environment = read_file(fmt::format("/proc/{}/environ", pid));
-    return environment && environment->find(folder + "/") != std::string::npos;
+    const auto names_it = [&](const char* file) {
+      const auto text = read_file(fmt::format("/proc/{}/{}", pid, file));
+      return text && text->find(folder + "/") != std::string::npos;
+    };
+    return names_it("environ") || names_it("maps");
   });
 }
 
@@ -47,7 +51,7 @@ void remove_abandoned_folders(const std::string& parent) {
       continue;
     const Descriptor lock(
         ::open(fmt::format("{}/{}", folder, lock_name).c_str(), O_RDWR | O_CLOEXEC));
-    if (lock && ::flock(lock.number(), LOCK_EX | LOCK_NB) == 0 && !is_in_any_environment(folder))
+    if (lock && ::flock(lock.number(), LOCK_EX | LOCK_NB) == 0 && !is_used_by_any_process(folder))
       remove_tree(folder);
   }
 }

@@ -157,21 +157,11 @@ Verdict verdict_between(const Side& base, const Side& candidate, const RunNoise&
   return verdict;
 }
 
-/// A failure that the base shares is not the new side's doing, and leaves its case undecided.
-bool has_a_new_failure(const Comparison& comparison, const std::vector<Record>& base) {
-  Comparison of_base;
-  for (const Record& record : base) of_base.list_failures_of(record);
-  std::unordered_set<std::string> known;
-  for (const UnjudgedCase& one : of_base.failed) known.insert(case_key({one.name, one.params}));
-  return std::ranges::any_of(comparison.failed, [&](const UnjudgedCase& one) {
-    return !known.contains(case_key({one.name, one.params}));
-  });
-}
-
-/// Two files often cannot tell their own noise. Their estimates still count if nothing at all was
-/// decided, or if nothing of one metric was, and its typical case is far up.
+/// Two files often cannot tell their own noise, so their estimates count where nothing of a metric
+/// was decided. Among many cases some are always a little up, so the median is what is looked at.
 void doubt_undecided_rises(Comparison& comparison) {
-  constexpr double far_up = 0.1;
+  constexpr double far_up_for_one = 0.1;
+  constexpr double far_up_for_many = 0.05;
   std::unordered_map<std::string, std::vector<double>> harms;
   std::unordered_set<std::string> decided;
   for (const Verdict& verdict : comparison.verdicts) {
@@ -179,10 +169,14 @@ void doubt_undecided_rises(Comparison& comparison) {
     if (verdict.outcome != Outcome::unsure) decided.insert(verdict.subject.metric);
   }
   for (const auto& [metric, own] : harms) {
-    if (!decided.empty() && (decided.contains(metric) || stats::median(own) < far_up)) continue;
+    if (decided.contains(metric)) continue;
+    const double far_up = std::max(far_up_for_many, far_up_for_one / std::sqrt(double(own.size())));
+    const bool is_up = stats::median(own) > (decided.empty() ? comparison.threshold : far_up);
+    const double least = std::max(comparison.threshold, is_up             ? 0.0
+                                                        : decided.empty() ? far_up_for_one
+                                                                          : HUGE_VAL);
     for (Verdict& verdict : comparison.verdicts) {
-      if (verdict.subject.metric == metric && !verdict.is_final &&
-          verdict.harm() > comparison.threshold)
+      if (verdict.subject.metric == metric && !verdict.is_final && verdict.harm() > least)
         verdict.may_be_worse = true;
     }
   }
@@ -203,7 +197,7 @@ Comparison compare_records(const std::vector<Record>& base, const std::vector<Re
   const Sides after = sides_of(candidate, by_setup, chosen);
   Comparison comparison{.threshold = threshold};
   for (const Record& record : candidate) comparison.list_failures_of(record);
-  comparison.has_broken_a_case = has_a_new_failure(comparison, base);
+  comparison.find_broken_cases(base);
   after.cases.list_appeared(before.cases, comparison);
   before.cases.list_vanished(after.cases, comparison);
   explain_vanished_cases(comparison, candidate);
@@ -218,7 +212,7 @@ Comparison compare_records(const std::vector<Record>& base, const std::vector<Re
     comparison.verdicts.push_back(verdict_between(
         *was, *is, noise, family_alpha / static_cast<double>(pairs.size()), threshold));
   doubt_undecided_rises(comparison);
-  for (const Record& record : candidate) comparison.doubt_work_elsewhere(record.results);
+  for (const Record& record : candidate) comparison.doubt_what_was_not_measured(record.results);
   if (!pairs.empty() && pairs.front().first->place != pairs.front().second->place) {
     comparison.notes.push_back(fmt::format("the base ran on '{}', and the new results on '{}'",
                                            pairs.front().first->place,

@@ -1,8 +1,22 @@
 #include "judge/comparison.hpp"
 
 #include <algorithm>
+#include <array>
+#include <unordered_set>
 
 namespace hiwater {
+namespace {
+
+/// By its command line, which is all that a stored record has. `versus` also reads its output.
+bool starts_a_harness(const std::vector<std::string>& arguments) {
+  const std::string line = " " + join(arguments, " ") + " ";
+  const auto has = [&](const char* part) { return line.find(part) != std::string::npos; };
+  constexpr std::array marks{"cargo bench ",      " -test.bench", " --codspeed", " --benchmark_",
+                             " --benchmark-only", " -m timeit ",  " -m pyperf "};
+  return (has("go test ") && has(" -bench")) || std::ranges::any_of(marks, has);
+}
+
+}  // namespace
 
 std::size_t Comparison::count(Outcome outcome) const {
   return std::ranges::count(verdicts, outcome, &Verdict::outcome);
@@ -14,10 +28,11 @@ bool Comparison::has_judged_anything() const {
   });
 }
 
-std::size_t Comparison::count_lasting_failures() const {
-  if (!is_of_base_branch) return 0;
-  return std::ranges::count_if(steps, &LastingRegression::is_confirmed) +
-         std::ranges::count_if(drifts, &LastingRegression::is_confirmed);
+std::size_t Comparison::count_lasting(Outcome outcome) const {
+  const auto counts = [&](const LastingRegression& one) {
+    return is_of_base_branch && one.is_confirmed && one.outcome == outcome;
+  };
+  return std::ranges::count_if(steps, counts) + std::ranges::count_if(drifts, counts);
 }
 
 Gate Comparison::gate(bool is_strict) const {
@@ -27,7 +42,8 @@ Gate Comparison::gate(bool is_strict) const {
   const auto add_if = [&](bool condition, Gate gate) {
     if (condition) parts.push_back(gate);
   };
-  add_if(has_broken_a_case || count_lasting_failures() > 0, Gate::failed);
+  add_if(has_broken_a_case || count_lasting(Outcome::worse) > 0, Gate::failed);
+  add_if(count_lasting(Outcome::changed) > 0, Gate::unknown);
   add_if(!has_judged_anything(), has_declared_start ? Gate::passed : Gate::unknown);
   add_if(is_in_doubt || !std::ranges::all_of(failed, &UnjudgedCase::is_fixed), Gate::unknown);
   add_if(std::ranges::any_of(vanished, &UnjudgedCase::may_have_broken), Gate::unknown);
@@ -41,17 +57,32 @@ void Comparison::add_doubt(std::string alert) {
   alerts.push_back(std::move(alert));
 }
 
-void Comparison::doubt_work_elsewhere(const std::vector<Result>& results) {
+void Comparison::doubt_what_was_not_measured(const std::vector<Result>& results) {
   for (const Result& result : results) {
-    if (!has_work_elsewhere(result)) continue;
+    const bool is_a_client = has_work_elsewhere(result);
+    const bool is_a_harness = result.command && starts_a_harness(result.command->arguments);
+    if (!is_a_client && !is_a_harness) continue;
     for (Verdict& verdict : verdicts) {
-      if (verdict.subject.name != result.name || verdict.subject.unit != unit::bytes ||
-          verdict.outcome != Outcome::unsure)
-        continue;
+      if (verdict.subject.name != result.name || verdict.outcome == Outcome::worse) continue;
+      const bool is_a_size = verdict.subject.unit == unit::bytes;
+      if (!(is_a_size ? is_a_client : is_a_harness)) continue;
+      verdict.outcome = Outcome::unsure;
       verdict.may_be_worse = true;
-      verdict.reason = std::string(work_elsewhere) + "; run hiwater where the work runs";
+      verdict.reason = is_a_size ? std::string(work_elsewhere) + "; run hiwater where the work runs"
+                                 : "a benchmark harness runs for a set time however fast the code "
+                                   "is; compare the results that it writes";
     }
   }
+}
+
+void Comparison::find_broken_cases(const std::vector<Record>& base_records) {
+  Comparison of_base;
+  for (const Record& record : base_records) of_base.list_failures_of(record);
+  std::unordered_set<std::string> known;
+  for (const UnjudgedCase& one : of_base.failed) known.insert(case_key({one.name, one.params}));
+  has_broken_a_case = std::ranges::any_of(failed, [&](const UnjudgedCase& one) {
+    return !known.contains(case_key({one.name, one.params}));
+  });
 }
 
 void Comparison::list_failures_of(const Record& record) {

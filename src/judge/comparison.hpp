@@ -27,7 +27,8 @@ struct LastingRegression {
   CodeState first;
   CodeState last;
   std::size_t commits = 0;
-  bool is_confirmed = false;  ///< It is well beyond the series' noise.
+  bool is_confirmed = false;         ///< It is well beyond the series' noise.
+  Outcome outcome = Outcome::worse;  ///< Or `changed`.
 };
 
 struct Comparison {
@@ -55,15 +56,19 @@ struct Comparison {
   /// Whether any figure had enough behind it to be judged.
   bool has_judged_anything() const;
 
-  /// The steps and drifts that fail it.
-  std::size_t count_lasting_failures() const;
+  /// The steps and drifts that keep it from passing.
+  std::size_t count_lasting(Outcome outcome) const;
 
   /// With `is_strict`, whatever is unsure or has vanished, and any alert, leave it undecided.
   Gate gate(bool is_strict) const;
 
   void add_doubt(std::string alert);
-  /// The verdicts on the memory of such results are of a mere client, and so no pass.
-  void doubt_work_elsewhere(const std::vector<Result>& results);
+  /// Takes back the pass of a command whose figures are those of a mere client, or of a harness
+  /// that runs for a set time.
+  void doubt_what_was_not_measured(const std::vector<Result>& results);
+  /// A failure that the base shares is not the new side's doing, and only leaves its case
+  /// undecided.
+  void find_broken_cases(const std::vector<Record>& base_records);
   void list_failures_of(const Record& record);
 };
 

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 
 namespace hiwater {
 namespace {
-
-/// A time that has stepped down this often follows the machine's load, and not the code.
-constexpr int gains_of_a_restless_series = 2;
 
 /// The part of a change that came after the accepted state.
 std::optional<Change> unaccepted_part_of(Change change, std::optional<std::size_t> accepted) {
@@ -45,36 +43,92 @@ bool levels_alternate(const Change& step) {
   });
 }
 
+/// A time that has gone down twice and up before, by about as much, follows the machine's load.
+bool has_swung_as_far(const Change& step, const std::vector<const Change*>& of_its_series) {
+  const auto size_of = [](const Change& change) {
+    return std::abs(std::log(change.after / change.before));
+  };
+  int gains = 0;
+  int losses = 0;
+  for (const Change* other : of_its_series) {
+    if (other != &step && size_of(*other) > size_of(step) / 1.5)
+      ++(other->is_worse() ? losses : gains);
+  }
+  return gains >= 2 && losses >= 1;
+}
+
+double newest_without_load(const MetricSeries& series, const CheckContext& context) {
+  return series.points.back().value - context.allowance_for_load(series.subject);
+}
+
 }  // namespace
 
 void list_lasting_regressions(Comparison& comparison, const std::vector<Change>& changes,
-                              std::optional<std::size_t> accepted, const NoiseOfSeries& noise_of) {
-  std::map<const MetricSeries*, int> gains;
-  for (const Change& change : changes) gains[change.series] += change.is_worse() ? 0 : 1;
+                              const NoiseBySeries& noise, const CheckContext& context) {
+  std::map<const MetricSeries*, std::vector<const Change*>> by_series;
+  for (const Change& change : changes) by_series[change.series].push_back(&change);
   for (const Change& whole : changes) {
     const Subject& subject = whole.series->subject;
-    const std::optional<double> noise = noise_of(*whole.series);
-    const std::optional<Change> change = unaccepted_part_of(whole, accepted);
-    if (!noise || !change || whole.outcome() != Outcome::worse) continue;
+    const std::optional<Change> change =
+        unaccepted_part_of(whole, accepted_state_of(*whole.machine, context));
+    const Outcome outcome = whole.outcome();
+    if (!noise.contains(whole.series) || !change ||
+        (outcome != Outcome::worse && outcome != Outcome::changed))
+      continue;
 
     const double size = std::abs(change->after - change->before);
     const double allowed =
         std::max(comparison.threshold * std::abs(change->before), subject.traits().least_change);
-    const double by_chance = *noise * std::abs(change->before);
-    const double left = (change->series->points.back().value - change->before) *
-                        (subject.higher_is_better() ? -1 : 1);
+    const double by_chance = noise.at(whole.series) * std::abs(change->before);
+    const double left = (newest_without_load(*whole.series, context) - change->before) *
+                        (change->after > change->before ? 1 : -1);
     if (size <= allowed || left <= std::max(allowed, std::min(by_chance, size / 2))) continue;
 
-    const bool is_restless =
-        subject.unit != unit::bytes && (gains[whole.series] >= gains_of_a_restless_series ||
+    const bool stands_out = size > by_chance * share_of_one_points_noise(*change);
+    if (!stands_out && !whole.is_drift) continue;
+    const bool is_the_machines =
+        subject.unit != unit::bytes && (has_swung_as_far(whole, by_series.at(whole.series)) ||
                                         (whole.suite_wide && levels_alternate(whole)));
-    const bool is_confirmed = !is_restless && size > by_chance * share_of_one_points_noise(*change);
-    if (!is_confirmed && !whole.is_drift) continue;
     const std::vector<CodeState>& states = whole.machine->states;
     (whole.is_drift ? comparison.drifts : comparison.steps)
         .push_back({subject, change->before, change->after, states[change->last_before],
                     states[change->first_after], change->first_after - change->last_before,
-                    is_confirmed});
+                    stands_out && !is_the_machines, outcome});
+  }
+}
+
+void list_early_steps(Comparison& comparison, const MachineHistory& machine,
+                      const CheckContext& context) {
+  constexpr double gross_for_a_time = 0.5;
+  const std::optional<std::size_t> accepted = accepted_state_of(machine, context);
+  for (const MetricSeries& series : machine.series) {
+    const std::vector<SeriesPoint>& points = series.points;
+    const Subject& subject = series.subject;
+    if (!subject.is_judged() || points.back().state + 1 != machine.states.size()) continue;
+    const double least =
+        std::max(comparison.threshold, subject.unit == unit::bytes ? 0.1 : gross_for_a_time);
+    // The newest point has its own verdict, so the step must come before that.
+    for (std::size_t first = 1; first < stats::least_segment_points && first + 1 < points.size();
+         ++first) {
+      const auto is_far_from_the_start = [&](double value) {
+        return std::all_of(
+            points.begin(), points.begin() + std::ptrdiff_t(first), [&](const SeriesPoint& early) {
+              return !early.bounds.is_lower &&
+                     Verdict{.subject = subject, .base = early.value, .value = value}.is_far_worse(
+                         least);
+            });
+      };
+      if (accepted >= points[first].state ||
+          !is_far_from_the_start(newest_without_load(series, context)) ||
+          !std::ranges::all_of(std::span(points).subspan(first), is_far_from_the_start,
+                               &SeriesPoint::value))
+        continue;
+      const SeriesPoint& before = points[first - 1];
+      const SeriesPoint& after = points[first];
+      comparison.steps.push_back({subject, before.value, after.value, machine.states[before.state],
+                                  machine.states[after.state], after.state - before.state, true,
+                                  outcome_of_difference(subject, after.value > before.value)});
+    }
   }
 }
 

@@ -146,6 +146,9 @@ class Keeper {
         ended_ = true;
         if (!end_.timed_out) deadline_ = monotonic_seconds() + seconds_for_stragglers;
       }
+      if (ended_ && pid != start_.pid && !end_.timed_out)
+        end_.straggling_seconds =
+            monotonic_seconds() - start_.monotonic_seconds - end_.wall_seconds;
       end_.reaped_cpu_seconds += seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
       end_.largest_process_bytes = std::max(end_.largest_process_bytes, usage.ru_maxrss * kib);
     }

@@ -32,6 +32,7 @@ struct CommandEnd {
   bool was_stopped = false;    ///< On an order, in the way of a time-out, which is then set too.
   bool has_survivors = false;  ///< Descendants that still run.
   double wall_seconds = 0;
+  double straggling_seconds = 0;  ///< For how long descendants were seen to outlive it.
   double reaped_cpu_seconds = 0;
   Bytes largest_process_bytes = 0;
   Bytes address_space_limit = 0;  ///< `ulimit -v`, or 0 for none.

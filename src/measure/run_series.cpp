@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "stats/summary.hpp"
+
 namespace hiwater {
 namespace {
 
@@ -103,6 +105,7 @@ void RunSeries::add(Result run) {
   counts_.succeeded += run.command->runs.succeeded;
   counts_.failed += run.command->runs.failed;
   counts_.timed_out += run.command->runs.timed_out;
+  core_waits_.push_back(run.command->core_wait_seconds);
   for (const Warning& warning : run.warnings) {
     const auto is_alike = [&](const Warning& known) { return known.kind == warning.kind; };
     if (std::none_of(warnings_.begin(), warnings_.end(), is_alike)) warnings_.push_back(warning);
@@ -119,6 +122,7 @@ Result RunSeries::result() const {
   Result all = (succeeded_ ? succeeded_ : failed_)->result();
   all.warnings = warnings_;
   all.command->runs = counts_;
+  all.command->core_wait_seconds = stats::median(core_waits_);
   if (failed_) {
     const Result failure = failed_->result();
     all.message = failure.message;

@@ -53,6 +53,7 @@ class RunSeries {
   std::optional<PooledRuns> succeeded_;
   std::optional<PooledRuns> failed_;
   RunCounts counts_;
+  std::vector<double> core_waits_;
   std::vector<Warning> warnings_;
 };
 

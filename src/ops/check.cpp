@@ -105,8 +105,9 @@ std::vector<std::string> alerts_about(const Commit* commit, const BaseRuns& base
   return alerts;
 }
 
-void require_acceptable(const CheckOptions& options, const std::optional<Commit>& commit,
+void require_acceptable(const CheckOptions& options, const std::vector<Record>& newest,
                         bool is_of_another_commit) {
+  const std::optional<Commit>& commit = newest.front().commit;
   const std::string remedy = fmt::format(
       "check the commit out with no changes, store its results with {}, and accept those",
       vocabulary().store_a_run);
@@ -115,6 +116,12 @@ void require_acceptable(const CheckOptions& options, const std::optional<Commit>
     throw Error("the newest results are of no clean commit, so they cannot be accepted", remedy);
   if (is_of_another_commit)
     throw Error("the commit that is checked out has no stored results to accept", remedy);
+  Comparison failures;
+  for (const Record& record : newest) failures.list_failures_of(record);
+  if (!failures.failed.empty())
+    throw Error(
+        fmt::format("'{}' has failed, which cannot be accepted", failures.failed.front().name),
+        "fix or remove it first");
 }
 
 }  // namespace
@@ -126,7 +133,9 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
   ChosenDirections chosen = chosen_directions(options.better);
   Index index(store);
   std::vector<StoredRun> runs = runs_in_order(index, repository);
-  CheckContext context{.threshold = options.threshold, .accepted = take_accepted_commits(runs)};
+  CheckContext context{.threshold = options.threshold,
+                       .accepted_elsewhere = accepted_on_other_setups(runs)};
+  context.accepted = take_accepted_commits(runs);
 
   std::vector<Record> newest;
   if (!options.result_paths.empty()) {
@@ -140,7 +149,7 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
   const std::optional<Commit> commit = newest.at(0).commit;
   const bool is_of_another_commit = head && commit && head->hash != commit->hash && !options.commit;
   if (options.accepts) {
-    require_acceptable(options, commit, is_of_another_commit);
+    require_acceptable(options, newest, is_of_another_commit);
     if (context.accepted.insert(commit->hash).second)
       save_record(acceptance_of(newest.front()), options.database);
   }
@@ -152,6 +161,8 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
   Comparison comparison = check_newest(figures.history, figures.newest, context);
 
   const std::vector<StoredRun> recent = recent_runs(base.runs, newest);
+  if (!base.has_the_commit && !comparison.failed.empty() && !recent.empty())
+    comparison.find_broken_cases(index.records(newest_runs(recent, std::nullopt)));
   const EarlierRecords earlier = [&](const Verdict& verdict, std::size_t back) {
     // Past the commits that are as bad as the newest.
     back += std::max(verdict.commits_worse, 1);

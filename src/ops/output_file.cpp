@@ -31,15 +31,15 @@ bool is_an_answer(std::string_view start) {
   // How each begins, and something further that another program's file is unlikely to have too.
   using Marks = std::pair<std::string_view, std::string_view>;
   constexpr std::array<Marks, 10> marks{{{R"({"base":)", R"("verdicts":[)"},
-                                        {R"({"commit":)", R"("candidates":[)"},
-                                        {R"({"changes":[)", R"("suite_wide":)"},
-                                        {R"({"name":)", R"("smallest_too_large":)"},
-                                        {R"({"series":[)", R"("setup":)"},
-                                        {R"({"runs":[)", R"("results":)"},
-                                        {R"({"pruned":)", R"("bytes":)"},
-{R"({"imported":)", R"("already_stored":)"},
-                                        {R"({"devices":[)", R"("unavailable":{)"},
-                                        {R"({"verified":[)", R"("runtime":)"}}};
+                                         {R"({"commit":)", R"("candidates":[)"},
+                                         {R"({"changes":[)", R"("suite_wide":)"},
+                                         {R"({"name":)", R"("smallest_too_large":)"},
+                                         {R"({"series":[)", R"("setup":)"},
+                                         {R"({"runs":[)", R"(,"machine":")"},
+                                         {R"({"pruned":)", R"("bytes":)"},
+                                         {R"({"imported":)", R"("already_stored":)"},
+                                         {R"({"devices":[)", R"("unavailable":{)"},
+                                         {R"({"verified":[)", R"("runtime":)"}}};
   return std::ranges::any_of(marks, [&](const Marks& own) {
     return start.starts_with(own.first) &&
            (has_text(start, own.second) || start.substr(own.first.size()).starts_with(']'));

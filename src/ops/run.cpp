@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/escape.hpp"
+#include "base/secrets/known_secrets.hpp"
+#include "base/secrets/patterns.hpp"
 #include "base/secrets/redaction.hpp"
 #include "base/vocabulary.hpp"
 #include "ops/new_record.hpp"
@@ -28,6 +30,7 @@ std::vector<Variant> variants_of(const RunOptions& options) {
     }
     for (const Variant& variant : std::exchange(variants, {})) {
       for (const std::string& value : scan.values()) {
+        if (is_secret(scan.name(), value)) add_known_secret(value);
         variants.push_back({scan.filled_in(variant.command, value), variant.params});
         variants.back().params[scan.name()] = value;
       }

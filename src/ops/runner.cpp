@@ -31,7 +31,8 @@ Runner::Runner(const RunOptions& options, const Feedback& feedback)
   if (options.job_folder)
     rank_ = std::make_shared<JobRank>(*options.job_folder, with_slices_for_parents(gpus_.all), log_,
                                       feedback);
-  if (options.warmups + options.runs > 1 || !options.scans.empty()) input_.emplace();
+  if (options.warmups + options.runs > 1 || !options.scans.empty() || options.output_path)
+    input_.emplace(options.command);
   std::shared_ptr<SampleSink> sink = rank_ ? std::shared_ptr<SampleSink>(rank_) : log_;
   if (options.stops_at_limit) {
     sink = watch_ = std::make_shared<LimitWatch>(

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "phases/file_access.hpp"
 #include "phases/proc_text.hpp"
 #include "phases/undisturbed.hpp"
 
@@ -85,9 +86,13 @@ void LevelReader::ask_observers(Board& board, pid_t pid, std::int64_t now, std::
 /// If the kernel's peak has risen since the last reading, it tells of a spike.
 void LevelReader::read_host(Board& board, pid_t pid) {
   const std::int64_t began = nanoseconds();
-  const ProcText status("/proc/thread-self/status");
-  const std::int64_t size = status.number_after("\nVmRSS:") * 1024;
-  const std::int64_t mark = status.number_after("\nVmHWM:") * 1024;
+  std::int64_t size = 0;
+  std::int64_t mark = known_mark_;
+  with_files([&] {
+    const ProcText status("/proc/thread-self/status");
+    size = status.number_after("\nVmRSS:") * 1024;
+    mark = status.number_after("\nVmHWM:") * 1024;
+  });
   const std::int64_t previous = read_at_;
 
   // Until hiwater has seen this process, its size so far is taken to be in the tree's level.

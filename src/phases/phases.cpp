@@ -8,6 +8,7 @@
 
 #include <utility>
 
+#include "phases/file_access.hpp"
 #include "phases/level_reader.hpp"
 #include "phases/names.hpp"
 #include "phases/undisturbed.hpp"
@@ -27,7 +28,7 @@ constinit ThisProcess self;
 
 void look_for_the_board() {
   const Undisturbed undisturbed;
-  self.board = map_nearest_board();
+  with_files([] { self.board = map_nearest_board(); });
   if (self.board) {
     self.pid = own_pid();
     ::pthread_atfork(nullptr, nullptr, [] {

@@ -36,6 +36,7 @@ void write_command(json::Writer& out, const CommandDetails& command) {
     out.field("failed", command.runs.failed);
     out.field("timed_out", command.runs.timed_out);
   });
+  if (command.core_wait_seconds > 0) out.field("core_wait", command.core_wait_seconds);
 }
 
 /// Those of the host and the GPU are always there, as programs count on that.

@@ -98,6 +98,8 @@ CommandDetails read_command(const Node& node) {
     command.runs = {runs->integer_at("succeeded"), runs->integer_at("failed"),
                     runs->integer_at("timed_out")};
   }
+  if (const auto wait = node.find("core_wait"); wait && wait->kind() == Node::Kind::number)
+    command.core_wait_seconds = wait->number();
   return command;
 }
 

@@ -46,6 +46,9 @@ struct CommandDetails {
   std::vector<std::string> arguments;
   int exit_status = 0;
   RunCounts runs;
+  /// The most of its time that it can have spent waiting for a core. 0 on a machine that was not
+  /// busy.
+  double core_wait_seconds = 0;
   // These are not stored.
   bool was_stopped = false;    ///< By hiwater, at a limit.
   bool has_started = true;     ///< If not, it could not be executed.

@@ -56,7 +56,8 @@ void add_lasting(Briefing& briefing, const char* caption,
 }
 
 void add_trends(Briefing& briefing, const Comparison& comparison) {
-  bool has_lasted = comparison.count_lasting_failures() > 0;
+  bool has_lasted =
+      comparison.count_lasting(Outcome::worse) + comparison.count_lasting(Outcome::changed) > 0;
   for (const Verdict& verdict : comparison.verdicts) {
     if (verdict.commits_worse < 2 || briefing.remarks.size() >= most_named_cases) continue;
     briefing.remarks.push_back(
@@ -68,7 +69,7 @@ void add_trends(Briefing& briefing, const Comparison& comparison) {
   add_lasting(briefing, "Drift", comparison.drifts, comparison.is_of_base_branch);
   if (has_lasted) {
     briefing.remarks.push_back({fmt::format(
-        "The base branch fails until that is undone. If it is intended, record that by {}.",
+        "The base branch does not pass until that is undone. If it is intended, record that by {}.",
         vocabulary().accept)});
   } else if (!comparison.is_of_base_branch &&
              comparison.steps.size() + comparison.drifts.size() > 0) {

@@ -30,6 +30,9 @@ struct Control {
   std::atomic<bool> has_sandboxed_process;
   std::atomic<bool> has_unsafe_signal_stack;  ///< A thread is not sampled for that.
   std::atomic<bool> has_thread_without_timer;
+  std::atomic<bool>
+      has_lost_its_signal;  ///< A process needed it for itself, and is sampled no more.
+  std::atomic<int> not_instrumented_errno;    ///< Why a process could not make its file, or 0.
   std::atomic<std::uint32_t> timers_wanted;   ///< By all threads of the tree so far.
   std::atomic<bool> is_signal_queue_crowded;  ///< When that was last checked.
   std::atomic<bool> new_bypasses_malloc;

@@ -19,10 +19,10 @@ namespace {
   ::setrlimit(RLIMIT_CORE, &no_core_dump);
   std::signal(SIGSYS, SIG_DFL);
   constexpr long close_range = 436;
-  for (const long call :
-       std::initializer_list<long>{SYS_timer_create, SYS_timer_settime, SYS_timer_delete,
-                                   SYS_sigaltstack, SYS_fallocate, SYS_madvise, SYS_mremap,
-                                   SYS_getrusage, SYS_fstatfs, SYS_getcwd, SYS_gettid, close_range})
+  for (const long call : std::initializer_list<long>{
+           SYS_timer_create, SYS_timer_settime, SYS_timer_delete, SYS_sigaltstack, SYS_fallocate,
+           SYS_madvise, SYS_mremap, SYS_getrusage, SYS_fstatfs, SYS_getcwd, SYS_gettid, SYS_munlock,
+           close_range})
     ::syscall(call, -1L, -1L, -1L, -1L, -1L);
   ::_exit(0);
 }

@@ -35,6 +35,10 @@ def test_command_that_backgrounds_its_work_passes_no_limit():
     assert (outcome.status, "incomplete" in outcome.metric("cpu_time")) == (3, True)
 
 
+def test_work_that_ends_soon_after_in_the_background_passes_no_limit_on_time():
+    assert measure("sh", "-c", "sleep 0.4 &", flags=["--limit=time=1h"]).status == 3
+
+
 def test_why_is_judged_without_its_own_memory():
     command = ["--", sys.executable, "-S", "-c", "x = b'x' * (30 << 20)"]
     outcome = hiwater("why", "--json=-", "--limit=host_peak=1GiB", *command)

@@ -92,6 +92,13 @@ def test_file_of_another_kind_is_refused_with_the_way_to_force_it(line, text):
     assert (Path("theirs").read_text(), Path("ran").exists()) == (text, False)
 
 
+def test_file_of_the_right_kind_is_refused_if_the_command_names_it():
+    hiwater("run", "--timeline=t.csv", "true")
+    before = Path("t.csv").read_text()
+    assert hiwater("run", "--timeline=t.csv", "--", "sh", "-c", "wc t.csv").status == 2
+    assert Path("t.csv").read_text() == before
+
+
 def test_an_answer_does_not_replace_results():
     for name in "abc":
         hiwater("run", f"--json={name}.json", "true")

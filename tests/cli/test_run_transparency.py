@@ -172,6 +172,10 @@ def test_piped_input_that_only_the_first_run_would_get_is_refused(producer):
     assert (outcome.status, "the first run read what was piped in" in outcome.err) == (2, True)
 
 
+def test_pipe_among_the_arguments_is_refused_too():
+    assert hiwater("-c", f"{HIWATER} run --runs=2 -- cat <(seq 9)", program="bash").status == 2
+
+
 def test_pipe_that_no_run_reads_is_left_for_the_callers_loop():
     loop = f"seq 3 | while read n; do {HIWATER} run --quiet --runs=2 true && echo $n; done"
     assert hiwater("-c", loop, program="sh").out == "1\n2\n3\n"

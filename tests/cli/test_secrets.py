@@ -64,10 +64,43 @@ def test_no_secret_reaches_the_summary_of_a_pull_request():
 
 @pytest.mark.parametrize(
     "word",
-    ["max_tokens=512", "--tokenizer=gpt2", "--keys=1000000", "http://h:80/a@b", "eos_token=0"],
+    [
+        "max_tokens=512",
+        "--tokenizer=gpt2",
+        "--keys=1000000",
+        "http://h:80/a@b",
+        "eos_token=0",
+        "OPT_PASS=inline",
+        "SHARD_KEY=user_id",
+        "token=16384",
+        "docker://ubuntu:22.04@sha256:0a",
+    ],
 )
 def test_what_is_no_secret_stays_since_it_tells_benchmarks_apart(word):
     assert measure("true", word).result["command"] == ["true", word]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["--wandb-key", "0SECRET1"], ["--user=me:SECRET"], ["mysql", "-u", "me", "-pSECRET"],
+        ["sshpass", "-p", "SECRET"], ["SECRET_KEY_BASE=0SECRET1"], ["API_KEY_2=SECRET"],
+        ["PASSWORD=correct SECRET's battery"], ["me:SECRET@tcp(db)/x"], ["-H", "apikey: 0SECRET1"],
+        ["https://h/?key=0SECRET1&n=2"], ["host=db password = 0SECRET1"],
+    ],
+)  # fmt: skip
+def test_other_spellings_are_masked(words):
+    assert "SECRET" not in measure("true", *words).out.replace("SECRET_KEY_BASE", "")
+
+
+def test_values_of_a_scan_are_masked_in_the_command_too():
+    quietly("run", "--json=out/r.json", "--scan=password=1SECRET,2SECRET", "true", "{password}")
+    assert leaking_files() == []
+
+
+def test_password_that_is_a_plain_word_renames_nothing():
+    outcome = measure("true", "./benchmark", env={"POSTGRES_PASSWORD": "benchmark"})
+    assert outcome.result["name"] == "true ./benchmark"
 
 
 def test_series_goes_on_when_its_token_changes():

@@ -1,6 +1,7 @@
 """The injected libraries are guests. Each program prints 0 if nothing has disturbed it."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -45,6 +46,15 @@ def test_thread_whose_own_signal_stack_is_too_small_is_not_sampled():
     assert "signal stack is too small" in result["warnings"][0]
 
 
+@pytest.mark.parametrize("use", ["handler", "cancel"])
+def test_programs_own_signal_stack_never_overflows(use):
+    undisturbed(built("signal_stacks"), use)
+
+
+def test_sampling_goes_on_after_a_signal_stack_was_disabled():
+    assert sampled_share(undisturbed(built("signal_stacks"), "disabled")) > 0.5
+
+
 def test_allocating_needs_little_stack():
     result = undisturbed(built("coroutine"), 2048, 0, "allocate")
     assert result["why"]["host"][0]["kind"] == "allocated"
@@ -60,6 +70,12 @@ def test_process_that_installs_a_seccomp_filter_lives(mode, call):
 def test_program_that_inherits_a_seccomp_filter_lives_and_is_a_row():
     result = undisturbed(built("sandbox"), "prctl", built("coroutine"), 9999, 0, "compute")
     assert sampled_share(result) < 0.1
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can join groups")
+def test_inherited_filter_is_seen_behind_a_long_list_of_groups():
+    command = (built("sandbox"), "prctl", built("coroutine"), 9999, 0, "compute")
+    undisturbed(*command, extra_groups=range(1_500_000_000, 1_500_000_400))
 
 
 def test_filter_that_hiwater_itself_runs_under_is_tried_first():

@@ -137,12 +137,15 @@ def test_acceptance_is_copied_with_the_history_and_can_be_forgotten():
 
 
 def test_only_a_declared_first_run_passes_unchecked():
-    first, second, third = sizes([28, 28, 100])
+    first, second, *later = sizes([28, 28] + [100] * 6)
     assert (check([first]).status, hiwater("check", "--accept").status) == (3, 0)
     add(second)
     assert hiwater("check").status == 0
-    add(third)
-    assert hiwater("check").status == 3
+    statuses = []
+    for record in later:
+        add(record)
+        statuses.append(hiwater("check").status)
+    assert statuses == [3, 1, 1, 1, 1, 1]
 
 
 def test_memory_is_compared_across_models_of_cpu():
@@ -172,3 +175,53 @@ def test_noise_seldom_fails_a_long_history():
     dice = np.random.default_rng(27)
     histories = [{f"case {n}": flat(dice, 50) for n in range(3)} for _ in range(60)]
     assert sum(check(records_from(history)).status != 0 for history in histories) <= 2
+
+
+def test_pull_request_that_undoes_the_bases_latest_gain_fails():
+    *base, last = sizes([68] * 8 + [28, 68])
+    assert check([*base, as_pull_request(last)]).status == 1
+
+
+def test_pull_request_is_not_blamed_for_a_case_that_its_base_has_broken():
+    *before, base, last = records_from({"a": [1] * 6, "b": [1] * 6})
+    assert check([*before, crashed(base), as_pull_request(crashed(last))]).status == 3
+    assert hiwater("check", "--accept").status == 2
+
+
+def test_step_fails_a_project_that_has_also_got_faster():
+    assert check(records_from({"a": [4] * 8 + [2] * 8 + [1] * 8 + [3] * 8})).status == 1
+
+
+def test_change_of_unknown_direction_does_not_pass_until_it_is_accepted():
+    assert check(records_from({"a": [0.8] * 8 + [0.4] * 5}, metric="f1", unit="")).status == 3
+    assert hiwater("check", "--accept").status == 0
+
+
+def test_acceptance_reaches_the_machines_other_models_of_cpu():
+    records = records_from({"a": [1] * 12 + [2] * 10})
+    statuses = []
+    for number, record in enumerate(records):
+        add(record | {"machine": {"name": "m", "cpu": "AB"[number % 2]}})
+        if number >= 12:
+            statuses.append(hiwater("check", *["--accept"] * (number == 12)).status)
+    assert statuses == [0] * 10
+
+
+def of_a_command(records, command, cpu_time=1, **more):
+    for record in records:
+        (result,) = record["results"]
+        result |= {"command": command.split(), "exit_status": 0}
+        result["metrics"]["cpu_time"] = {"unit": "seconds", "value": cpu_time}
+    records[-1]["results"][0] |= more
+    return records
+
+
+@pytest.mark.parametrize("commits", [1, 5])
+@pytest.mark.parametrize(("waited", "status"), [(0, 1), (0.2, 1), (1, 0)])
+def test_rise_in_wall_time_passes_only_if_a_busy_machine_explains_it(commits, waited, status):
+    records = records_from({"a": [1] * 8 + [2] * commits})
+    assert check(of_a_command(records, "./a", core_wait=waited)).status == status
+
+
+def test_stored_time_of_a_harness_that_times_itself_does_not_pass():
+    assert check(of_a_command(records_from({"a": [1] * 8}), "go test -bench .")).status == 3

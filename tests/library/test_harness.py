@@ -31,6 +31,7 @@ def test_axis_can_be_replaced_and_rates_and_metrics_follow():
     assert figures["items_per_second"] == pytest.approx(1000 / figures["time"])
     assert figures["bytes_per_second"] == pytest.approx(8 / figures["time"])
     assert outcome.metric("letters") == {"unit": "", "value": 3, "better": "higher"}
+    assert outcome.metric("GFLOPS") == {"unit": "", "value": 2}  # Its name then decides.
 
 
 def test_case_that_throws_is_torn_down_and_the_others_go_on():

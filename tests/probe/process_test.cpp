@@ -33,6 +33,11 @@ TEST(ParseStatus, SplitsTheKindsAndKnowsAZombie) {
   EXPECT_FALSE(parse_status("Name:\tgone\nState:\tZ (zombie)\n"));
 }
 
+TEST(ParseStatus, TellsWhatIsInSwapOrInHugetlbfs) {
+  const auto memory = parse_status("VmRSS:\t 8 kB\nVmSwap:\t 100 kB\nHugetlbPages:\t 2048 kB\n");
+  EXPECT_EQ(memory.value().swapped_or_huge, 2148 * kib);
+}
+
 TEST(ParseSmapsRollup, ErrsLowOnOldKernels) {
   const std::string old = "Rss: 100 kB\nPss: 60 kB\nPrivate_Dirty: 40 kB\nAnonymous: 70 kB\n";
   EXPECT_EQ(parse_smaps_rollup(old + "Pss_Anon: 45 kB\n"),

@@ -77,8 +77,8 @@ def test_a_program_that_is_built_from_an_added_source_is_a_new_benchmark(pull_re
 
 def test_the_action_fails_if_the_base_lacks_only_a_flag(pull_request, tmp_path):
     refusing = job(more="import sys; assert len(sys.argv) == 1")
-    pull_request({"job.py": refusing}, {"job.py": job(70), "notes.md": ""})
-    assert run_action(tmp_path, command=f"{JOB} --new-flag")[0] == 3
+    pull_request({"job.py": refusing}, {"job.py": job(70), "new.yaml": ""})
+    assert run_action(tmp_path, command=f"{JOB} --config new.yaml")[0] == 3
 
 
 def test_the_action_fetches_the_bases_commit_of_a_submodule(monkeypatch, tmp_path):

@@ -15,6 +15,7 @@ void product(State& state) {
   state.bytes(8);
   state.metric("letters", static_cast<double>(state.param<std::string>("kind").size()), "",
                hiwater::Better::higher);
+  state.metric("GFLOPS", 2);
 }
 HIWATER_BENCH(product).axis("n", {1, 1'000}).axis("kind", {"a", "bcd"}).iterations(100);
 

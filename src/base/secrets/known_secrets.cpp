@@ -29,12 +29,10 @@ std::uintptr_t fingerprint_of_environment() {
 }
 
 bool is_distinctive(std::string_view value) {
-  const auto is_all = [&](char first, char last) {
-    return std::ranges::all_of(value, [&](char c) { return c >= first && c <= last; });
-  };
-  const std::size_t shortest = is_all('0', '9') ? 12 : is_all('a', 'z') ? 9 : 6;
+  const bool is_a_number = value.find_first_not_of("0123456789") == std::string_view::npos;
+  const std::size_t shortest = is_a_number ? 12 : 6;
   const bool is_a_path = value.starts_with('/') && ::access(std::string(value).c_str(), F_OK) == 0;
-  return value.size() >= shortest && may_be_secret(value) && !is_a_path;
+  return value.size() >= shortest && may_be_secret(value) && !is_plain_word(value) && !is_a_path;
 }
 
 const SecretList& list_with(std::vector<std::string_view> candidates) {
@@ -43,7 +41,7 @@ const SecretList& list_with(std::vector<std::string_view> candidates) {
     const std::size_t equals = text.find('=');
     if (equals == std::string_view::npos) continue;
     const std::string_view value = text.substr(equals + 1);
-    if (is_secret_name(text.substr(0, equals))) candidates.push_back(value);
+    if (is_secret(text.substr(0, equals), value)) candidates.push_back(value);
     if (value.find("://") != std::string_view::npos)
       std::ranges::copy(secrets_in(value), std::back_inserter(candidates));
   }

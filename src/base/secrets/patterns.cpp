@@ -11,6 +11,7 @@ namespace {
 
 using Text = std::string_view;
 constexpr std::size_t nowhere = Text::npos;
+constexpr std::size_t nearby = 200;  // How far before its flag a program's name may stand.
 constexpr Text word_ends = " \t\r\n'\"";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -31,6 +32,54 @@ std::vector<std::string> words_of_name(Text name) {
   spaced = lower_case(spaced);
   const auto found = words(spaced);
   return {found.begin(), found.end()};
+}
+
+/// A weak one, such as `token` or `SHARD_KEY`, is as often the name of a setting.
+enum class NameHint { none, weak, strong };
+
+NameHint hint_in(Text name) {
+  using enum NameHint;
+  // By its last letter first, since this is asked of every name in every record.
+  name = name.substr(0, name.find_last_not_of("0123456789_") + 1);
+  if (name.size() < 3 || Text("ndtyeshlgw").find(char(std::tolower(name.back()))) == nowhere)
+    return none;
+  const std::vector<std::string> parts = words_of_name(name);
+  if (parts.empty()) return none;
+  const std::string& last = parts.back();
+  const Text previous = parts.size() > 1 ? Text(parts[parts.size() - 2]) : Text();
+  const bool is_a_switch =
+      name.starts_with('-') &&
+      is_listed(parts.front(), " no use with without ask show require skip enable disable ");
+  const bool is_a_variable =
+      std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
+  if (is_a_switch || previous == "per" || name == "PWD") return none;
+  if (last == "token") {
+    if (is_listed(previous,
+                  " bos eos pad unk sep cls mask special start stop end first last next new max "
+                  "min num n to by "))
+      return none;
+    return previous.empty() && !is_a_variable ? weak : strong;
+  }
+  if (last == "key") {
+    if (is_listed(previous, " cache sort primary partition public gpg ")) return none;
+    return is_listed(previous, " api access secret private auth account license master client app ")
+               ? strong
+               : weak;
+  }
+  if (is_listed(last, " pass pw ")) return is_listed(previous, " db user admin ") ? strong : weak;
+  if (is_listed(last, " pat sig signature auth ") || (last == "base" && previous == "key"))
+    return weak;
+  const bool is_strong = last.ends_with("password") || (is_a_variable && last.ends_with("token")) ||
+                         is_listed(last,
+                                   " pwd passwd passphrase secret credential credentials apikey "
+                                   "accesskey secretkey authtoken authorization cookie sshpass ");
+  return is_strong ? strong : none;
+}
+
+/// Unlike `inline`, `user_id`, `rsa2048` or `16384`.
+bool looks_random(Text value) {
+  const bool has_a_letter = !std::ranges::all_of(value, is_digit);
+  return value.size() >= (has_a_letter ? 8 : 12) && !is_plain_word(value);
 }
 
 /// Finds the secret that the character at one place of a text announces, or an empty text.
@@ -91,12 +140,14 @@ class SecretFinder {
     // People paste passwords with @ and / in them unescaped, but a web address may have an @ in its
     // path.
     const std::size_t at_sign = rest.rfind('@', is_web ? rest.find('/', rest.find('@')) : nowhere);
-    if (at_sign == nowhere) return {};
+    if (at_sign == nowhere || rest.substr(at_sign).starts_with("@sha256:")) return {};
     const Text credentials = rest.substr(0, at_sign);
     const std::size_t separator = credentials.find(':');
     const std::size_t slash = credentials.find('/');
     if (separator == nowhere || slash < separator)
-      return is_web && slash == nowhere ? credentials : Text();
+      return slash == nowhere && (is_web || (credentials.size() >= 16 && looks_random(credentials)))
+                 ? credentials
+                 : Text();
     const Text password = credentials.substr(separator + 1);
     const bool is_a_port = is_web && slash != nowhere &&
                            std::ranges::all_of(password.substr(0, password.find('/')), is_digit);
@@ -108,14 +159,19 @@ class SecretFinder {
   Text after_equals_sign(std::size_t at) const {
     const Text name = name_before(at);
     if (letter(at + 1) == '=' || !is_secret_name(name)) return {};
-    // With spaces it is source code, where only a literal is a secret.
-    if (letter(at + 1) == ' ') return is_quote(letter(at + 2)) ? value_at(at + 2) : Text();
+    // With spaces it may be source code, where a name or a call is no secret.
+    if (letter(at + 1) == ' ') {
+      const Text spaced = value_at(at + 2);
+      const bool is_a_literal = is_quote(letter(at + 2)) ||
+                                (looks_random(spaced) && spaced.find_first_of("([.") == nowhere);
+      return is_a_literal && is_secret(name, spaced) ? spaced : Text();
+    }
     const char opener = before(std::size_t(name.data() - text_.data()));
     const bool is_in_a_query = opener == '?' || opener == '&';
     const Text value = value_at(at + 1, is_in_a_query   ? " \t\r\n'\"&"
                                         : opener == ';' ? " \t\r\n'\";"
                                                         : word_ends);
-    return may_be_secret(value) ? value : Text();
+    return is_secret(name, value) ? value : Text();
   }
 
   /// In JSON, or in an HTTP header.
@@ -123,20 +179,34 @@ class SecretFinder {
     if (letter(at + 1) == ':' || before(at) == ':') return {};
     const std::size_t start = after_spaces(at + 1);
     const Text name = name_before(at);
+    // Go's driver for MySQL takes me:password@tcp(host).
+    if (const Text rest = until(at + 1, word_ends); !name.empty() && rest.find("@tcp(") != nowhere)
+      return rest.substr(0, rest.find("@tcp("));
     if (start == nowhere || !is_secret_name(name)) return {};
     const bool has_a_scheme =
         is_listed(lower_case(name), " authorization proxy-authorization cookie ");
     const bool is_a_header = has_a_scheme || (name.find('-') != nowhere && name[0] != '-');
-    if (!is_a_header && !is_quote(letter(start))) return {};
     const Text value = value_at(start, has_a_scheme ? "\r\n'\"" : word_ends);
-    return may_be_secret(value) ? value : Text();
+    // Otherwise it may be a sentence, or a type in source code.
+    const bool is_a_literal =
+        is_a_header || is_quote(letter(start)) ||
+        (start > at + 1 && looks_random(value) && value.find_first_of("([<") == nowhere);
+    return is_a_literal && is_secret(name, value) ? value : Text();
   }
 
   /// The next word, or the next item of a list in JSON.
   Text after_flag(std::size_t at) const {
     const Text flag = until(at, " \t\r\n'\"=");
     std::size_t start = at + flag.size();
-    if (from(start).starts_with("\",\"")) {
+    const auto is_given_to = [&](Text program) {
+      return text_.substr(at - std::min(at, nearby), std::min(at, nearby)).find(program) != nowhere;
+    };
+    if (flag.starts_with("-p") && flag.size() > 2 &&
+        (is_given_to("mysql") || is_given_to("mariadb")))
+      return may_be_secret(flag.substr(2)) ? flag.substr(2) : Text();
+    if (flag == "--user" && letter(start) == '=') {
+      ++start;
+    } else if (from(start).starts_with("\",\"")) {
       start += 2;
     } else if (letter(start) == ' ' || letter(start) == '\t') {
       start = after_spaces(start);
@@ -150,9 +220,14 @@ class SecretFinder {
       const Text password = value.substr(std::min(value.find(':'), value.size() - 1) + 1);
       const bool is_a_login = std::ranges::count(value, ':') == 1 &&
                               value.find(".py:") == nowhere && !password.starts_with("//");
-      return is_a_login && may_be_secret(password) ? password : Text();
+      return is_a_login && may_be_secret(password) && !std::ranges::all_of(password, is_digit)
+                 ? password
+                 : Text();
     }
-    return is_secret_name(flag) && may_be_secret(value) ? value : Text();
+    const bool is_a_password =
+        (flag == "-p" && (is_given_to("sshpass") || is_given_to(" login "))) ||
+        (flag == "-a" && is_given_to("redis-"));
+    return is_secret(is_a_password ? "password" : flag, value) ? value : Text();
   }
 
   /// Those of GitHub, GitLab, Hugging Face, OpenAI, Slack and AWS.
@@ -179,35 +254,19 @@ class SecretFinder {
 
 }  // namespace
 
-bool is_secret_name(std::string_view name) {
-  // By its last letter first, since this is asked of every name in every record.
-  if (name.size() < 3 || Text("ndtyeshlg").find(char(std::tolower(name.back()))) == nowhere)
-    return false;
-  const std::vector<std::string> parts = words_of_name(name);
-  if (parts.empty()) return false;
-  const std::string& last = parts.back();
-  const Text previous = parts.size() > 1 ? Text(parts[parts.size() - 2]) : Text();
-  const bool is_a_switch =
-      name.starts_with('-') &&
-      is_listed(parts.front(), " no use with without ask show require skip enable disable ");
-  const bool is_a_variable =
-      std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
-  if (is_a_switch || previous == "per") return false;
-  if (last == "token")
-    return !is_listed(previous,
-                      " bos eos pad unk sep cls mask special start stop end first last next new "
-                      "max min num n to by ");
-  if (last == "key")
-    return is_listed(previous,
-                     " api access secret private auth account license master client app ") ||
-           (is_a_variable && !previous.empty() &&
-            !is_listed(previous, " cache sort primary partition public gpg "));
-  if (last == "pwd") return name != "PWD";
-  if (last == "pass") return is_a_variable || is_listed(previous, " db user admin ");
-  return last.ends_with("password") || (is_a_variable && last.ends_with("token")) ||
-         is_listed(last,
-                   " passwd passphrase secret credential credentials apikey accesskey secretkey "
-                   "authtoken authorization cookie sshpass sig ");
+bool is_secret(std::string_view name, std::string_view value) {
+  const NameHint hint = hint_in(name);
+  return hint != NameHint::none && may_be_secret(value) &&
+         (hint == NameHint::strong || looks_random(value));
+}
+
+bool is_secret_name(std::string_view name) { return hint_in(name) != NameHint::none; }
+
+bool is_plain_word(std::string_view value) {
+  constexpr std::size_t longest = 16;
+  return value.size() <= longest && std::ranges::none_of(value, [](char c) {
+           return is_digit(c) || is_capital(c) || !is_of_a_name(c);
+         });
 }
 
 bool may_be_secret(std::string_view value) {

@@ -11,8 +11,14 @@ namespace hiwater {
 
 constexpr std::string_view secret_mask = "***";
 
-/// Of a variable, a flag or a parameter: HF_TOKEN, --api-key, dbPassword.
+/// Whether a variable, a flag or a parameter of that name can be a secret: HF_TOKEN, --key.
 bool is_secret_name(std::string_view name);
+
+/// Whether it is one. Under a name that is as often a setting's, the value must look random.
+bool is_secret(std::string_view name, std::string_view value);
+
+/// Such as `benchmark`, `host_peak` or `ci-runner`.
+bool is_plain_word(std::string_view value);
 
 /// False for what is no secret under any name: a small number, a switch, `$VARIABLE`, the mask.
 bool may_be_secret(std::string_view value);

@@ -29,22 +29,34 @@ std::optional<std::vector<std::string>> words_that_were_quoted(std::string_view 
   return shell_quoted(found) == line ? std::optional(found) : std::nullopt;
 }
 
-/// The part of an argument that is the value of a secret flag, spaces and all.
+/// The end of an argument that is the value of a secret flag or variable, spaces and quotes and
+/// all.
 std::string_view secret_of_flag(const std::vector<std::string>& arguments, std::size_t at) {
   const std::string_view own = arguments[at];
   const std::string_view before = at > 0 ? std::string_view(arguments[at - 1]) : "";
-  std::string_view value;
-  if (const std::size_t equals = own.find('='); own.starts_with('-')) {
-    if (equals != own.npos && is_secret_name(own.substr(0, equals))) value = own.substr(equals + 1);
-  } else if (before.starts_with('-') && before.find_first_of("= ") == before.npos) {
-    if (is_secret_name(before)) value = own;
-    // A flag such as `--user` makes a secret of only the end.
-    const std::string both = std::string(before) + " " + arguments[at];
-    if (const auto found = secrets_in(both);
-        value.empty() && !found.empty() && both.ends_with(found.back()))
-      value = own.substr(own.size() - std::min(found.back().size(), own.size()));
+  if (const std::size_t equals = own.find('='); equals != own.npos) {
+    const std::string_view name = own.substr(0, equals);
+    const std::string_view value = own.substr(equals + 1);
+    // A script for a shell, or libpq's keywords, may begin with an assignment too.
+    const bool is_a_script = before == "-c" || value.find('=') < value.find_last_not_of('=');
+    const bool is_whole = name.starts_with('-') || !is_a_script || value.find(' ') == value.npos;
+    if (is_whole && name.find_first_of(" /?;&") == name.npos && is_secret(name, value))
+      return value;
   }
-  return may_be_secret(value) ? value : std::string_view();
+  if (before.starts_with('-') && !own.starts_with('-') &&
+      before.find_first_of("= ") == before.npos && is_secret(before, own))
+    return own;
+  // What a flag such as `-p` means depends on the program.
+  constexpr std::size_t words_of_context = 8;
+  if (at == 0 || !(before.starts_with('-') || own.starts_with("-p")) || own.find(' ') != own.npos)
+    return {};
+  const std::string line =
+      join({arguments.begin() + std::ptrdiff_t(at - std::min(at, words_of_context)),
+            arguments.begin() + std::ptrdiff_t(at + 1)},
+           " ");
+  const std::vector<std::string_view> found = secrets_in(line);
+  if (found.empty() || found.back().end() != std::string_view(line).end()) return {};
+  return own.substr(own.size() - std::min(found.back().size(), own.size()));
 }
 
 }  // namespace
@@ -73,7 +85,7 @@ std::string redacted(std::string_view text) {
 }
 
 std::string redacted_value(std::string_view name, std::string_view value) {
-  return is_secret_name(name) && may_be_secret(value) ? std::string(secret_mask) : redacted(value);
+  return is_secret(name, value) ? std::string(secret_mask) : redacted(value);
 }
 
 std::vector<std::string> redacted_arguments(std::vector<std::string> arguments) {

@@ -1,8 +1,11 @@
 #include "cli/args/file_guard.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "base/read_file.hpp"
+#include "base/text.hpp"
 #include "base/write_file.hpp"
 #include "cli/args/common_options.hpp"
 #include "hiwater/error.hpp"
@@ -49,11 +52,20 @@ void refuse_to_overwrite(const Arguments& arguments, const std::vector<Option>& 
       if (would_be_read(path, input))
         throw refusal("that file holds the results, or another input");
     }
+    const auto is_it = [&, &path = path](std::string_view word) {
+      return path_exists(std::string(word)) && is_same_file(std::string(word), path);
+    };
+    const auto names_it = [&](const std::string& operand) {
+      return is_it(operand) || std::ranges::any_of(words(operand), is_it);
+    };
+    const bool is_named = std::ranges::any_of(arguments.operands(), names_it);
     for (auto other = outputs.begin(); other != output; ++other) {
       if (is_same_file(path, other->second))
         throw refusal(fmt::format("--{} would write to the same place", other->first->name));
     }
     if (option->file.replaces) require_replaceable(path, *option->file.replaces);
+    // It may be of the right kind, and an input all the same.
+    if (is_named) throw refusal("that file is another input: the command names it");
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/read_file.hpp"
 #include "base/text.hpp"
+#include "probe/host/cpu_pressure.hpp"
 #include "probe/host/memory_limit.hpp"
 
 namespace hiwater {
@@ -59,11 +60,27 @@ void tell_of_limits(Result& result, const CommandEnd& end,
   }
 }
 
+/// The kernel tells only how long some task waited, as a mean over the busy cores. The command
+/// cannot have waited while it ran, nor for many times the work that it had to do.
+double most_waited_for_a_core(double wall_seconds, double cpu_seconds,
+                              std::optional<double> pressure_before) {
+  constexpr double most_tasks_a_core = 8;
+  constexpr double share_that_means_busy = 0.1;
+  const std::optional<double> pressure = seconds_of_cpu_pressure();
+  if (!pressure || !pressure_before ||
+      *pressure - *pressure_before < share_that_means_busy * wall_seconds)
+    return 0;
+  return std::max(std::min({2 * (*pressure - *pressure_before), wall_seconds - cpu_seconds,
+                            most_tasks_a_core * cpu_seconds}),
+                  0.0);
+}
+
 }  // namespace
 
 void HostCollector::prepare(pid_t keeper) {
   keeper_ = keeper;
   kills_before_ = out_of_memory_kills();
+  pressure_before_ = seconds_of_cpu_pressure();
 }
 
 void HostCollector::start(const CommandStart& start) {
@@ -90,9 +107,18 @@ void HostCollector::report(const FinishedRun& run, Result& result) {
   Figure peak = sampler.peak();
   peak.mark_lower_bound(observer_->take_failure().value_or(""));
   Figure cpu_time = run.end.reaped_cpu_seconds + sampler.unreaped_cpu_seconds();
-  if (warn_of_work_elsewhere(result, sampler, program)) {
+  result.command->core_wait_seconds =
+      most_waited_for_a_core(run.end.wall_seconds, cpu_time.face_value(), pressure_before_);
+  constexpr double seconds_to_wind_down = 0.1;
+  const bool was_in_the_background =
+      run.end.straggling_seconds > std::max(run.end.wall_seconds, seconds_to_wind_down);
+  if (warn_of_work_elsewhere(result, sampler, program) || was_in_the_background) {
     peak.mark_lower_bound(work_elsewhere);
     cpu_time.mark_lower_bound(work_elsewhere);
+  }
+  for (Metric& time : result.metrics) {
+    if (time.name == metric::time && (was_in_the_background || run.end.has_survivors))
+      time.figure.mark_lower_bound(work_elsewhere);
   }
   result.metrics.push_back(
       new_metric(metric::cpu_time, cpu_time, scope::process, "user plus system"));

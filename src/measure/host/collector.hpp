@@ -36,6 +36,7 @@ class HostCollector final : public Collector {
   std::shared_ptr<PhaseCollector> phases_;
   pid_t keeper_ = 0;
   std::optional<std::int64_t> kills_before_;
+  std::optional<double> pressure_before_;
   std::optional<HostObserver> observer_;
 };
 

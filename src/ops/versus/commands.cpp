@@ -124,7 +124,7 @@ Comparison compare_commands(ComparedWork& work, const std::vector<Side>& sides,
 
   Comparison comparison = rounds.comparison();
   for (std::size_t at = 0; at < last.size(); ++at) last[at].name = names[at];
-  comparison.doubt_work_elsewhere(last);
+  comparison.doubt_what_was_not_measured(last);
   comparison.base = names.front();
   comparison.candidate = fmt::format("{} of {}", counted(rounds.rounds(), "round"),
                                      join({names.begin() + 1, names.end()}, ", "));

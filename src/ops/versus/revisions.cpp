@@ -36,36 +36,44 @@ std::string stem_of(const std::string& path) {
   return name.substr(0, name.find('.', 1));
 }
 
-/// Whether the command names something that only the change has: a file or folder that it adds, a
-/// Python module, or a program that is built from an added file or folder of the same name.
+/// `path` is from the root, and exists in the candidate. It is added if git has it only there, or
+/// if it is built from a file or folder of its name that git has only there.
+bool is_added(const std::string& path, const Build& base, const Build& candidate) {
+  if (path_exists(base.root + "/" + path)) return false;
+  const auto is_it = [&](const std::string& file) { return (file + "/").starts_with(path + "/"); };
+  const std::string stem = stem_of(path);
+  const auto is_its_source = [&](const std::string& file) {
+    return stem_of(file) == stem || ("/" + file).find("/" + stem + "/") != std::string::npos;
+  };
+  // With sources of that name in the base, it is the base's build that went wrong.
+  return std::ranges::any_of(candidate.files, is_it) ||
+         (std::ranges::any_of(candidate.files, is_its_source) &&
+          std::ranges::none_of(base.files, is_its_source));
+}
+
+/// The benchmark is the first thing of the checkout that the command names: a program, a script, a
+/// folder of tests or a Python module. What comes later, such as a configuration, is only its
+/// argument.
 bool adds_the_benchmark(const Build& base, const Build& candidate) {
   if (!base.missing_submodules.empty()) return false;
   if (!path_exists(base.side.folder)) return true;
-  const auto is_added = [&](const std::string& path) {
-    if (!path_exists(candidate.side.folder + "/" + path) ||
-        path_exists(base.side.folder + "/" + path))
-      return false;
-    const std::string stem = stem_of(normal_path(path));
-    const auto is_its_source = [&](const std::string& file) {
-      return stem_of(file) == stem || ("/" + file).find("/" + stem + "/") != std::string::npos;
-    };
-    // With sources of that name in the base, it is the base's build that went wrong.
-    const std::string from_root =
-        normal_path(candidate.side.folder + "/" + path).substr(candidate.root.size() + 1);
-    const bool is_tracked = std::ranges::any_of(candidate.files, [&](const std::string& file) {
-      return (file + "/").starts_with(from_root + "/");
-    });
-    return is_tracked || (std::ranges::any_of(candidate.files, is_its_source) &&
-                          std::ranges::none_of(base.files, is_its_source));
-  };
-  return std::ranges::any_of(words(candidate.side.command), [&](std::string_view word) {
-    std::string path(word.substr(word.find_last_of("=<") + 1));
-    std::erase_if(path, [](char c) { return c == '\'' || c == '"' || c == ';'; });
-    if (path.empty() || path.starts_with('/') || path.find("..") != std::string::npos) return false;
-    std::string module = path;
-    std::ranges::replace(module, '.', '/');
-    return is_added(path) || is_added(module + ".py");
-  });
+  std::string folder = candidate.side.folder;
+  std::string previous;
+  for (const std::string_view typed : words(candidate.side.command)) {
+    std::string word(typed);
+    std::erase_if(word, [](char c) { return c == '\'' || c == '"' || c == ';'; });
+    const bool is_a_module = previous == "-m";
+    const bool is_entered = std::exchange(previous, word) == "cd";
+    if (is_a_module) std::ranges::replace(word, '.', '/');
+    std::string path = normal_path(fmt::format("{}/{}", folder, word));
+    if (is_a_module && !path_exists(path)) path += ".py";
+    if (word.starts_with('/') || !path.starts_with(candidate.root + "/") || !path_exists(path))
+      continue;
+    if (is_added(path.substr(candidate.root.size() + 1), base, candidate)) return true;
+    if (!is_entered) return false;
+    folder = path;
+  }
+  return false;
 }
 
 Comparison compare_in(Workshop& workshop, const VersusOptions& options) {

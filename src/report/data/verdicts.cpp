@@ -23,6 +23,7 @@ void write_lasting(json::Writer& out, const std::vector<LastingRegression>& regr
     out.field("after", one.after);
     out.field_or_null("previous_commit", one.first.hash());
     out.field_or_null("commit", one.last.hash());
+    out.field("verdict", name_of(one.outcome));
     out.field("confirmed", one.is_confirmed);
   });
 }

@@ -52,6 +52,10 @@ void CpuProfiler::explain(Result& result, StackReader& stacks) {
   if (control_->has_unsafe_signal_stack.exchange(false))
     warn_once(result,
               "some threads' CPU time was not sampled: their alternate signal stack is too small");
+  if (control_->has_lost_its_signal.exchange(false))
+    warn_once(
+        result,
+        "some CPU time was not sampled: a process took the signal for it, or cancelled a thread");
   if (control_->has_thread_without_timer.exchange(false))
     warn_once(result,
               "some threads' CPU time was not sampled: their timers would have taken too much of "

@@ -262,6 +262,8 @@ void HostProfiler::explain(Result& result, StackReader& stacks) {
   if (const int error = control_->dropped_blocks_errno)
     caveats.push_back("some blocks could not be followed, and count as freed: " +
                       why_files_were_out_of_reach(error));
+  if (const int error = control_->not_instrumented_errno.exchange(0))
+    caveats.push_back("a process was not instrumented: " + why_files_were_out_of_reach(error));
   if (control_->has_sandboxed_process) {
     caveats.emplace_back(
         "a process was not instrumented once it had installed a seccomp filter, which could have "

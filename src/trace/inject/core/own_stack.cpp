@@ -57,6 +57,8 @@ char* map_stack() {
   const long start = ::syscall(SYS_mmap, nullptr, guard + pooled_stack_bytes, PROT_NONE,
                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (start == -1) return nullptr;
+  // After `mlockall`, it would be resident and use up `ulimit -l`.
+  ::munlock(reinterpret_cast<void*>(start), guard + pooled_stack_bytes);
   char* bottom = reinterpret_cast<char*>(start) + guard;
   if (::mprotect(bottom, pooled_stack_bytes, PROT_READ | PROT_WRITE) == 0) return bottom;
   ::syscall(SYS_munmap, start, guard + pooled_stack_bytes);

@@ -19,6 +19,9 @@ constinit Next<int(int, long, long, long, long)> next_prctl("prctl");
 
 bool has_tracer = false;
 
+enum class Stopping { not_begun, under_way, done };
+std::atomic<Stopping> stopping = Stopping::not_begun;
+
 /// A call with no filter only asks what the kernel supports.
 bool prctl_installs_a_filter(long option, long mode, long filter) {
   return int(option) == PR_SET_SECCOMP && (int(mode) == SECCOMP_MODE_STRICT || filter != 0);
@@ -31,13 +34,22 @@ bool seccomp_installs_a_filter(long operation, long flags, long filter) {
 
 /// A filter can apply to all threads at once, so those that are in our code must leave it first.
 [[gnu::cold, gnu::noinline]] void stop_for_a_filter() {
-  if (Guard::has_stopped()) return;
+  if (Guard::has_stopped() && stopping != Stopping::under_way) return;
+  if (Stopping state = Stopping::not_begun;
+      !stopping.compare_exchange_strong(state, Stopping::under_way)) {
+    // Another thread has system calls left to make. This one may have a filter already, so it
+    // spins.
+    const std::int64_t deadline = nanoseconds() + 3000 * millisecond;
+    while (stopping != Stopping::done && nanoseconds() < deadline) continue;
+    return;
+  }
   const int errno_before = errno;
   Guard::stop_recording();
   // A little longer than a thread waits for a snapshot.
   const std::int64_t deadline = nanoseconds() + 2500 * millisecond;
   while (Guard::threads_inside() > 0 && nanoseconds() < deadline) ::usleep(100);
   before_seccomp_filter();
+  stopping = Stopping::done;
   errno = errno_before;
 }
 

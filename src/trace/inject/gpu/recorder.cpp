@@ -9,9 +9,11 @@
 #include <cstdarg>
 #include <cstdio>
 
+#include "phases/file_access.hpp"
 #include "phases/phases.hpp"
 #include "trace/inject/core/call_stack.hpp"
 #include "trace/inject/core/memo.hpp"
+#include "trace/inject/core/own_file.hpp"
 #include "trace/inject/core/sandbox.hpp"
 #include "trace/inject/gpu/pool_books.hpp"
 
@@ -111,6 +113,10 @@ bool is_exiting() {
 [[gnu::constructor]] void at_load() {
   check_for_a_sandbox();
   if (Guard::has_stopped()) phases::stop();
+  phases::call_with_files = [](void (*function)(void*), void* argument) {
+    const Guard guard;
+    if (!Guard::has_stopped()) call_with_own_descriptors(function, argument);
+  };
 }
 
 }  // namespace

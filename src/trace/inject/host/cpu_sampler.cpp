@@ -66,7 +66,12 @@ pthread_key_t ending_key;
 KernelAction cancelling_action{};
 std::atomic<Handler*> cancelling_handler = nullptr;
 std::atomic<int> pauses = 0;  // While there is one, the signal may not be ours to handle.
+std::atomic<bool> has_small_signal_stack = false;  // Some thread of this process.
 constinit thread_local SampledThread sampled{};
+constinit Next<int(int, const struct sigaction*, struct sigaction*)> next_sigaction("sigaction");
+
+// `sigaction` may first be called where the loader must not be, as in a handler.
+[[gnu::constructor]] void look_up_sigaction() { next_sigaction.address(); }
 
 std::int64_t take_uncharged() {
   const std::int64_t used = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
@@ -85,7 +90,9 @@ void stop_timer() {
 
 void stop_for_its_signal_stack() {
   stop_timer();
-  sampling_control->has_unsafe_signal_stack = true;
+  sampling_control->has_unsafe_signal_stack = has_small_signal_stack = true;
+  // Cancellation has the same signal, and would come on that stack too.
+  if (cancelling_handler) stop_sampling_cpu_time();
 }
 
 /// A child of `vfork` or `clone` has its parent's variables.
@@ -174,10 +181,17 @@ void on_thread_end(void* /*key's value*/) {
 
 void before_new_signal_stack(const stack_t* stack) {
   const Guard guard;
-  if (!guard || !stack || !is_sampled_thread() || has_room_for_samples(*stack)) return;
-  // Runtimes disable theirs as a thread ends, which is not worth a warning.
-  if ((stack->ss_flags & SS_DISABLE) != 0) return stop_timer();
-  stop_for_its_signal_stack();
+  if (!guard || !stack || has_room_for_samples(*stack)) return;
+  if ((stack->ss_flags & SS_DISABLE) == 0) return stop_for_its_signal_stack();
+  if (is_sampled_thread()) stop_timer();
+}
+
+/// A thread whose alternate stack was unfit for a while is sampled again.
+void after_new_signal_stack(const stack_t& stack) {
+  if (Guard::has_stopped() || !timers::has_table()) return;
+  const bool is_fit = (stack.ss_flags & SS_DISABLE) != 0 || has_room_for_samples(stack);
+  if (const Guard guard; guard && is_fit && sampled.id == 0 && pauses == 0)
+    start_timer(usual_period());
 }
 
 using Routine = void* (*)(void*);
@@ -233,7 +247,8 @@ void stop_sampling_cpu_time() {
 }
 
 void charge_the_last_moments() {
-  if (const Guard guard; guard && is_sampled_thread())
+  // After a pause, the last sample says nothing of the time since.
+  if (const Guard guard; guard && is_sampled_thread() && pauses == 0)
     charge_cpu_time(sampled.last_stack, take_uncharged());
 }
 
@@ -243,6 +258,7 @@ void before_signal_call(long number, long first, long second) {
   if (number == SYS_sigaltstack) {
     before_new_signal_stack(reinterpret_cast<const stack_t*>(first));
   } else if (const Guard guard; guard && int(first) == sampling_signal && second != 0) {
+    sampling_control->has_lost_its_signal = true;
     stop_sampling_cpu_time();
   }
 }
@@ -265,7 +281,13 @@ HIWATER_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attri
 HIWATER_EXPORT int pthread_cancel(pthread_t thread) {
   static constinit Next<int(pthread_t)> next("pthread_cancel");
   bool has_paused = false;
-  if (const Guard guard; guard && !cancelling_handler && timers::has_table()) {
+  if (const Guard guard;
+      guard && (has_small_signal_stack || ::pthread_equal(thread, ::pthread_self()) != 0) &&
+      !cancelling_handler && timers::has_table()) {
+    // Our handler would run on too small a stack, or this call may not return to put it back.
+    sampling_control->has_lost_its_signal = true;
+    stop_sampling_cpu_time();
+  } else if (guard && !cancelling_handler && timers::has_table()) {
     has_paused = true;
     ++pauses;
     timers::arm_all(0);
@@ -279,7 +301,21 @@ HIWATER_EXPORT int pthread_cancel(pthread_t thread) {
 HIWATER_EXPORT int sigaltstack(const stack_t* stack, stack_t* old) noexcept {
   static constinit Next<int(const stack_t*, stack_t*)> next("sigaltstack");
   before_signal_call(SYS_sigaltstack, reinterpret_cast<long>(stack), 0);
-  return next(stack, old);
+  const int status = next(stack, old);
+  if (status == 0 && stack) after_new_signal_stack(*stack);
+  return status;
+}
+
+/// A handler on the alternate stack may have used most of it, so no sample may come on top. One
+/// that does not defer its own signal may be left by `longjmp`, which would leave ours blocked for
+/// good.
+HIWATER_EXPORT int sigaction(int signal, const struct sigaction* action,
+                             struct sigaction* old) noexcept {
+  if (!sampling_control || !action || (action->sa_flags & (SA_ONSTACK | SA_NODEFER)) != SA_ONSTACK)
+    return next_sigaction(signal, action, old);
+  struct sigaction masking = *action;
+  masking.sa_mask.__val[0] |= 1UL << (sampling_signal - 1U);  // `sigaddset` refuses that one.
+  return next_sigaction(signal, &masking, old);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 

@@ -55,7 +55,9 @@ class Profiler {
     // Nobody would remove the files of a hiwater that was killed.
     if (blocks_.is_open() || !is_on_ || control_->bell.has_listener_died()) return;
     pid_ = ::getpid();
-    *is_on_ = blocks_.open() == 0;
+    const int error = blocks_.open();
+    *is_on_ = error == 0;
+    if (error != 0) control_->not_instrumented_errno = error;
   }
 
   void pause() {
