@@ -34,7 +34,8 @@ TEST(ParseStatus, SplitsTheKindsAndKnowsAZombie) {
 }
 
 TEST(ParseStatus, TellsWhatIsInSwapOrInHugetlbfs) {
-  const auto memory = parse_status("VmRSS:\t 8 kB\nVmSwap:\t 100 kB\nHugetlbPages:\t 2048 kB\n");
+  const auto memory =
+      parse_status("Name:\tx\nVmRSS:\t 8 kB\nVmSwap:\t 100 kB\nHugetlbPages:\t 2048 kB\n");
   EXPECT_EQ(memory.value().swapped_or_huge, 2148 * kib);
 }
 

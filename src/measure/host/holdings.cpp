@@ -45,6 +45,24 @@ Bytes credit_the_largest(Holdings::Accounts& accounts, Bytes Resident::*kind, By
   return shares + more;
 }
 
+/// The same for anonymous pages, where what the other processes have to themselves comes on top.
+/// A pass misses some of the common pages if a fork lets go of them meanwhile, and this restores
+/// them.
+Bytes credit_the_largest_sharer(Holdings::Accounts& accounts, Bytes shares) {
+  const auto common_to = [](const Account& account) {
+    return resident_of(account).anonymous - account.exclusive;
+  };
+  Account* largest = nullptr;
+  Bytes exclusive = 0;
+  for (auto& [pid, account] : accounts) {
+    exclusive += account.exclusive;
+    if (!largest || common_to(account) > common_to(*largest)) largest = &account;
+  }
+  const Bytes more = largest ? above(exclusive + common_to(*largest), shares) : 0;
+  if (largest) largest->credit += more;
+  return shares + more;
+}
+
 }  // namespace
 
 Account Holdings::open_account(const Sighting& seen, Accounts& now) {
@@ -218,7 +236,10 @@ void Holdings::settle_credits() {
     account.credit = own.total();
     shares += own;
   }
-  levels_ = {credit_the_largest(accounts_, &Resident::anonymous, shares.anonymous),
+  // An orphan may share pages that another process is taken to have to itself.
+  const bool has_orphans = family_sizes_.contains(0);
+  levels_ = {has_orphans ? credit_the_largest(accounts_, &Resident::anonymous, shares.anonymous)
+                         : credit_the_largest_sharer(accounts_, shares.anonymous),
              credit_the_largest(accounts_, &Resident::file, shares.file),
              credit_the_largest(accounts_, &Resident::shared, shares.shared)};
   shares_ = shares;

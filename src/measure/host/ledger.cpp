@@ -69,6 +69,8 @@ void HostLedger::note_departures(double seconds, const Accounts& before,
     departure.level += gone.credit + gone.presumed;
     if (holdings_.accounts().contains(pid)) continue;
     ++departure.processes;
+    departure.level +=
+        std::max<Bytes>(gone.doubt.anonymous - gone.presumed, 0);  // No pass can check it now.
     yield = std::max(yield, gone.most_yield);
     departure.size += gone.exclusive;
     // A shell's forks are too small to have taken much.

@@ -36,7 +36,7 @@ std::vector<Metric> scope_metrics(double seconds, const Figure& cpu_seconds,
 
 Figure host_peak_in(const ScopeMonitor::HostFigures& host) {
   if (host.peak == 0) return Unavailable{.detail = "/proc does not show this process"};
-  if (!host.gap.empty() || host.polled_ceiling <= host.peak + peak_tolerance(host.peak))
+  if (!host.gap.empty() || host.polled_ceiling <= host.peak + mib)
     return Figure(static_cast<double>(host.peak)).mark_lower_bound(host.gap);
   // The page faults are mostly those of the spike itself, so this bound is the nearer one.
   return Figure(static_cast<double>(host.polled_ceiling))
