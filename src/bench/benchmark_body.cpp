@@ -1,7 +1,7 @@
 #include "bench/benchmark_body.hpp"
 
-#include <cmath>
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -147,7 +147,9 @@ void TimedBody::require_work_on_stream(const Result& timed) {
   constexpr double least_seconds_of_any_work = 0.15e-6;
   constexpr int tries = 5;
   const Metric* gpu_time = find_metric(timed.metrics, metric::gpu_time);
-  if (!gpu_time || gpu_time->samples.empty() || std::ranges::min(gpu_time->samples) > clearly_work_seconds) return;
+  if (!gpu_time || gpu_time->samples.empty() ||
+      std::ranges::min(gpu_time->samples) > clearly_work_seconds)
+    return;
   // A body that keeps device memory has done something, and could not bear many more calls.
   if (const Figure& kept = timed.figure(metric::gpu_growth);
       kept.is_known() && kept.face_value() > 0)

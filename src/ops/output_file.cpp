@@ -11,6 +11,7 @@
 #include "base/gzip.hpp"
 #include "base/read_file.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "base/write_file.hpp"
 #include "formats/exports/csv.hpp"
 #include "hiwater/error.hpp"
@@ -21,7 +22,7 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t bytes_to_look_at = 64 * 1024;
+constexpr std::size_t bytes_to_look_at = 64 * kib;
 
 bool has_text(std::string_view start, std::string_view part) {
   return start.find(part) != start.npos;
