@@ -114,8 +114,10 @@ std::optional<std::vector<std::string>> plain_words_of(std::string_view command)
 }
 
 void append_json_string(std::string& out, std::string_view text) {
-  const std::string masked = needs_redaction(text) ? redacted(text) : std::string();
-  if (!masked.empty()) text = masked;
+  needs_redaction(text) ? append_json_key(out, redacted(text)) : append_json_key(out, text);
+}
+
+void append_json_key(std::string& out, std::string_view text) {
   out += '"';
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
   if (std::all_of(text.begin(), text.end(), is_plain)) out += std::exchange(text, {});

@@ -30,4 +30,7 @@ std::optional<std::vector<std::string>> plain_words_of(std::string_view command)
 /// Appends a JSON string, with its secrets masked. Bytes that are not UTF-8 become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);
 
+/// The same for the name of a member, which is no secret.
+void append_json_key(std::string& out, std::string_view text);
+
 }  // namespace hiwater

@@ -28,7 +28,8 @@ void Writer::value(double number) {
 }
 
 Writer& Writer::key(std::string_view name) {
-  value(name);
+  token("");
+  append_json_key(text_, name);
   text_ += ':';
   after_value_ = false;
   return *this;

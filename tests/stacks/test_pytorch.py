@@ -167,7 +167,7 @@ os._exit(0)
 
 def test_data_loader_whose_workers_copy_is_right_and_unmarked():
     peak = measure(sys.executable, "-c", LOADER).metric("host_peak")
-    assert "incomplete" not in peak
+    assert "incomplete" not in peak, peak["incomplete"]
     assert peak["value"] == pytest.approx(int(Path("truth").read_text()), rel=0.03)
 
 

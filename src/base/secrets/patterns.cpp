@@ -1,6 +1,7 @@
 #include "base/secrets/patterns.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <string>
 
@@ -34,15 +35,25 @@ std::vector<std::string> words_of_name(Text name) {
   return {found.begin(), found.end()};
 }
 
+/// By its last three letters, since this is asked of every name in every record.
+bool may_end_in_a_secret_word(Text name) {
+  if (name.size() < 3) return false;
+  std::array<char, 3> letters{};
+  std::ranges::transform(name.substr(name.size() - 3), letters.begin(),
+                         [](char c) { return char(c | 0x20); });
+  const Text ending(letters.data(), letters.size());
+  constexpr std::array<Text, 16> endings{"ken", "key", "ass", "pat", "sig", "ure", "uth", "ase",
+                                         "ord", "pwd", "swd", "ret", "ial", "als", "ion", "kie"};
+  return ending.ends_with("pw") || std::ranges::find(endings, ending) != endings.end();
+}
+
 /// A weak one, such as `token` or `SHARD_KEY`, is as often the name of a setting.
 enum class NameHint { none, weak, strong };
 
 NameHint hint_in(Text name) {
   using enum NameHint;
-  // By its last letter first, since this is asked of every name in every record.
-  name = name.substr(0, name.find_last_not_of("0123456789_") + 1);
-  if (name.size() < 3 || Text("ndtyeshlgw").find(char(std::tolower(name.back()))) == nowhere)
-    return none;
+  while (!name.empty() && (is_digit(name.back()) || name.back() == '_')) name.remove_suffix(1);
+  if (!may_end_in_a_secret_word(name)) return none;
   const std::vector<std::string> parts = words_of_name(name);
   if (parts.empty()) return none;
   const std::string& last = parts.back();
@@ -90,6 +101,7 @@ class SecretFinder {
   Text announced_at(std::size_t at) const {
     switch (text_[at]) {
       case ':': return from(at).starts_with("://") ? in_url(at) : after_colon(at);
+      case '@': return from(at).starts_with("@tcp(") ? before_address(at) : Text();
       case '=': return after_equals_sign(at);
       case '-': return starts_a_word(at) ? after_flag(at) : Text();
       case 'B': return from(at).starts_with("Bearer ") ? long_word_at(at + 7) : Text();
@@ -156,6 +168,12 @@ class SecretFinder {
     return is_web && separator > longest_user_name ? credentials : password;
   }
 
+  /// Go's driver for MySQL takes me:password@tcp(host).
+  Text before_address(std::size_t at) const {
+    const Text login = text_.substr(0, at).substr(text_.find_last_of(word_ends, at) + 1);
+    return login.find(':') == nowhere ? Text() : login.substr(login.find(':') + 1);
+  }
+
   Text after_equals_sign(std::size_t at) const {
     const Text name = name_before(at);
     if (letter(at + 1) == '=' || !is_secret_name(name)) return {};
@@ -177,12 +195,10 @@ class SecretFinder {
   /// In JSON, or in an HTTP header.
   Text after_colon(std::size_t at) const {
     if (letter(at + 1) == ':' || before(at) == ':') return {};
-    const std::size_t start = after_spaces(at + 1);
     const Text name = name_before(at);
-    // Go's driver for MySQL takes me:password@tcp(host).
-    if (const Text rest = until(at + 1, word_ends); !name.empty() && rest.find("@tcp(") != nowhere)
-      return rest.substr(0, rest.find("@tcp("));
-    if (start == nowhere || !is_secret_name(name)) return {};
+    if (!is_secret_name(name)) return {};
+    const std::size_t start = after_spaces(at + 1);
+    if (start == nowhere) return {};
     const bool has_a_scheme =
         is_listed(lower_case(name), " authorization proxy-authorization cookie ");
     const bool is_a_header = has_a_scheme || (name.find('-') != nowhere && name[0] != '-');
@@ -233,6 +249,7 @@ class SecretFinder {
   /// Those of GitHub, GitLab, Hugging Face, OpenAI, Slack and AWS.
   Text token_of_a_service(std::size_t at) const {
     constexpr std::ptrdiff_t shortest_random_part = 16;
+    if (Text("hilfkoK").find(letter(at + 1)) == nowhere) return {};
     for (const Text prefix : {"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "hf_", "sk-",
                               "xoxb-", "xoxp-", "AKIA"}) {
       if (!from(at).starts_with(prefix)) continue;
@@ -282,9 +299,11 @@ std::vector<std::string_view> secrets_in(std::string_view text) {
   const SecretFinder finder(text);
   for (std::size_t at = 0; at < text.size(); ++at) {
     const Text secret = finder.announced_at(at);
-    if (secret.empty() || secret == secret_mask) continue;
+    if (secret.empty() || secret == secret_mask ||
+        (!found.empty() && secret.begin() < found.back().end()))
+      continue;
     found.push_back(secret);
-    at = std::size_t(secret.data() - text.data()) + secret.size() - 1;
+    at = std::max(at, std::size_t(secret.data() - text.data()) + secret.size() - 1);
   }
   return found;
 }

@@ -12,10 +12,9 @@
 namespace hiwater {
 namespace {
 
-/// Returns whether there is any.
+/// Returns whether a client has handed work to a daemon.
 bool warn_of_work_elsewhere(Result& result, const HostSampler& sampler,
                             const std::string& program) {
-  const std::size_t warnings_before = result.warnings.size();
   if (const auto survivors = sampler.living(); !survivors.empty()) {
     std::vector<std::string> named;
     for (const ProcessShare& process : survivors) {
@@ -35,7 +34,7 @@ bool warn_of_work_elsewhere(Result& result, const HostSampler& sampler,
         "time are not counted; run hiwater where the work runs",
         client));
   }
-  return result.warnings.size() > warnings_before;
+  return !clients.empty();
 }
 
 /// A failed allocation leaves no trace, so a ulimit is only named. A kill is counted, though for
@@ -111,13 +110,14 @@ void HostCollector::report(const FinishedRun& run, Result& result) {
       most_waited_for_a_core(run.end.wall_seconds, cpu_time.face_value(), pressure_before_);
   constexpr double seconds_to_wind_down = 0.1;
   const bool was_in_the_background =
+      sampler.has_work_ahead(run.end.wall_seconds + seconds_to_wind_down) ||
       run.end.straggling_seconds > std::max(run.end.wall_seconds, seconds_to_wind_down);
   if (warn_of_work_elsewhere(result, sampler, program) || was_in_the_background) {
     peak.mark_lower_bound(work_elsewhere);
     cpu_time.mark_lower_bound(work_elsewhere);
   }
   for (Metric& time : result.metrics) {
-    if (time.name == metric::time && (was_in_the_background || run.end.has_survivors))
+    if (time.name == metric::time && was_in_the_background)
       time.figure.mark_lower_bound(work_elsewhere);
   }
   result.metrics.push_back(

@@ -127,6 +127,7 @@ void HostSampler::read_members(double seconds, Sightings sightings) {
   for (Member& member : members_) {
     const ProcessState before = member.state;
     churn += refresh(member);
+    if (member.state.cpu_seconds != before.cpu_seconds) member.last_busy_seconds = seconds;
     faults += member.state.faults + member.state.faults_of_reaped;
     if (!member.memory) continue;
     not_resident += member.memory->swapped_or_huge;
@@ -327,6 +328,16 @@ std::vector<ProcessShare> HostSampler::living() const {
     alive.push_back({member.process.pid(), member.state.name, member.memory->resident.total()});
   }
   return alive;
+}
+
+bool HostSampler::has_work_ahead(double idle_since_seconds) const {
+  constexpr double cpu_seconds_of_a_worker = 0.05;
+  return std::ranges::any_of(members_, [&](const Member& member) {
+    const bool is_a_spent_worker = member.state.only_forked &&
+                                   member.state.cpu_seconds >= cpu_seconds_of_a_worker &&
+                                   member.last_busy_seconds <= idle_since_seconds;
+    return member.memory && !is_a_spent_worker;
+  });
 }
 
 double HostSampler::unreaped_cpu_seconds() const {

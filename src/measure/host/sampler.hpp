@@ -51,6 +51,10 @@ class HostSampler {
   /// The processes that were alive at the last tick, parents first.
   std::vector<ProcessShare> living() const;
 
+  /// Whether any of them may have work ahead. The forks of a pool whose parent has left them behind
+  /// have none: they have worked, and have been idle since `idle_since_seconds`.
+  bool has_work_ahead(double idle_since_seconds) const;
+
   /// The CPU time of those, and of zombies, which no one's `wait` has accounted for yet. The root's
   /// is left out.
   double unreaped_cpu_seconds() const;
@@ -68,6 +72,7 @@ class HostSampler {
     std::map<FileId, Bytes> open_files;
     std::optional<AnonymousShare> anonymous_share;
     std::optional<MappedShare> mapped_share;
+    double last_busy_seconds = 0;
   };
 
   int admit_newcomers(double seconds);

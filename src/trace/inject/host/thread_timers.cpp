@@ -32,7 +32,8 @@ TimerTable* table = nullptr;
 bool has_room_in_signal_queue(trace::Control& control) {
   constexpr std::uint32_t timers_between_checks = 16;
   rlimit limit{};
-  if (::getrlimit(RLIMIT_SIGPENDING, &limit) != 0 || limit.rlim_cur < rlim_t{16} * timers_between_checks)
+  if (::getrlimit(RLIMIT_SIGPENDING, &limit) != 0 ||
+      limit.rlim_cur < rlim_t{16} * timers_between_checks)
     return false;
   if (control.timers_wanted++ % timers_between_checks == 0) {
     with_own_descriptors([&] {
