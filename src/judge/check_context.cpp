@@ -27,10 +27,7 @@ std::optional<std::size_t> accepted_state_of(const MachineHistory& machine,
                                              const CheckContext& context) {
   for (std::size_t state = machine.states.size(); state-- > 0;) {
     const std::optional<Commit>& commit = machine.states[state].commit;
-    if (commit && !commit->dirty &&
-        (context.accepted.contains(commit->hash) ||
-         context.accepted_elsewhere.contains(machine.key() + commit->hash)))
-      return state;
+    if (commit && !commit->dirty && context.accepted.contains(commit->hash)) return state;
   }
   return std::nullopt;
 }

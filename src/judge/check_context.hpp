@@ -14,8 +14,6 @@ struct CheckContext {
   double threshold = default_threshold;
   bool is_on_base_branch = true;
   std::set<std::string> accepted;  ///< The commits whose figures the user has declared as intended.
-  /// For a set-up that did not measure such a commit: its key, and the next commit that it did.
-  std::set<std::string> accepted_elsewhere;
   std::map<std::string, double> seconds_of_load;  ///< By the key of a subject.
 
   void note_load_during(const Record& newest);

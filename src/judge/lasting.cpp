@@ -100,11 +100,16 @@ void list_lasting_regressions(Comparison& comparison, const std::vector<Change>&
 void list_early_steps(Comparison& comparison, const MachineHistory& machine,
                       const CheckContext& context) {
   constexpr double gross_for_a_time = 0.5;
+  constexpr std::size_t commits_in_a_window = 50;
   const std::optional<std::size_t> accepted = accepted_state_of(machine, context);
   for (const MetricSeries& series : machine.series) {
     const std::vector<SeriesPoint>& points = series.points;
     const Subject& subject = series.subject;
     if (!subject.is_judged() || points.back().state + 1 != machine.states.size()) continue;
+    // Where the window is full, its first point is not the series' own.
+    const bool starts_here =
+        machine.states.size() < commits_in_a_window || points.front().state > 0 || accepted == 0U;
+    if (!starts_here) continue;
     const double least =
         std::max(comparison.threshold, subject.unit == unit::bytes ? 0.1 : gross_for_a_time);
     // The newest point has its own verdict, so the step must come before that.

@@ -120,7 +120,6 @@ double fresh_gain_of_base(const SeriesTest& test, stats::Interval interval,
 
 void attribute_to_load(Verdict& verdict) {
   verdict.outcome = Outcome::unsure;
-  verdict.may_be_worse = false;
   verdict.reason =
       "other work kept the machine's cores busy, which can explain it; `hiwater versus` allows for "
       "that";
@@ -213,7 +212,12 @@ Verdict verdict_on(const MachineHistory& machine, const SeriesTest& test, double
     const double value = test.series->points.back().value;
     const double by_load =
         test.scale.to(value) - test.scale.to(std::max(value - allowance, value / 100));
-    if (verdict_beyond(inherited + by_load).outcome != Outcome::worse) attribute_to_load(verdict);
+    const Verdict rest = verdict_beyond(inherited + by_load);
+    if (rest.outcome != Outcome::worse &&
+        allowance > (verdict.value - verdict.base.value_or(0)) / 2) {
+      attribute_to_load(verdict);
+      verdict.may_be_worse = rest.may_be_worse && rest.harm() >= least_harm_of_a_near_miss;
+    }
   }
   // One run a commit strays too often for a near miss to count, unless it is large.
   if (verdict.low && verdict.harm() < least_harm_of_a_near_miss) verdict.may_be_worse = false;

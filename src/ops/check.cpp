@@ -133,9 +133,7 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
   ChosenDirections chosen = chosen_directions(options.better);
   Index index(store);
   std::vector<StoredRun> runs = runs_in_order(index, repository);
-  CheckContext context{.threshold = options.threshold,
-                       .accepted_elsewhere = accepted_on_other_setups(runs)};
-  context.accepted = take_accepted_commits(runs);
+  CheckContext context{.threshold = options.threshold, .accepted = take_accepted_commits(runs)};
 
   std::vector<Record> newest;
   if (!options.result_paths.empty()) {

@@ -71,6 +71,9 @@ def test_no_secret_reaches_the_summary_of_a_pull_request():
         "http://h:80/a@b",
         "eos_token=0",
         "OPT_PASS=inline",
+        "key=uint64_t",
+        "--key=data/input.bin",
+        "mysql_bench.cpp -pthread",
         "SHARD_KEY=user_id",
         "token=16384",
         "docker://ubuntu:22.04@sha256:0a",
@@ -85,12 +88,20 @@ def test_what_is_no_secret_stays_since_it_tells_benchmarks_apart(word):
     [
         ["--wandb-key", "0SECRET1"], ["--user=me:SECRET"], ["mysql", "-u", "me", "-pSECRET"],
         ["sshpass", "-p", "SECRET"], ["SECRET_KEY_BASE=0SECRET1"], ["API_KEY_2=SECRET"],
-        ["PASSWORD=correct SECRET's battery"], ["me:SECRET@tcp(db)/x"], ["-H", "apikey: 0SECRET1"],
+        ["SMTP_PASS=SECRET"], ["env", "PASSWORD=correct SECRET's battery"],
+        ["me:SECRET@tcp(db)/x"], ["-H", "apikey: 0SECRET1"],
         ["https://h/?key=0SECRET1&n=2"], ["host=db password = 0SECRET1"],
     ],
 )  # fmt: skip
 def test_other_spellings_are_masked(words):
     assert "SECRET" not in measure("true", *words).out.replace("SECRET_KEY_BASE", "")
+
+
+def test_script_that_begins_with_a_secret_keeps_its_rest():
+    assert (
+        measure("bash", "-ec", "HF_TOKEN=SECRET true a").result["command"][2]
+        == "HF_TOKEN=*** true a"
+    )
 
 
 def test_values_of_a_scan_are_masked_in_the_command_too():

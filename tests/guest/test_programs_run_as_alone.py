@@ -51,7 +51,7 @@ def test_programs_own_signal_stack_never_overflows(use):
     undisturbed(built("signal_stacks"), use)
 
 
-def test_sampling_goes_on_after_a_signal_stack_was_disabled():
+def test_sampling_goes_on_after_a_signal_stack_was_disabled_for_a_while():
     assert sampled_share(undisturbed(built("signal_stacks"), "disabled")) > 0.5
 
 

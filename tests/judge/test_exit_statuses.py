@@ -197,14 +197,8 @@ def test_change_of_unknown_direction_does_not_pass_until_it_is_accepted():
     assert hiwater("check", "--accept").status == 0
 
 
-def test_acceptance_reaches_the_machines_other_models_of_cpu():
-    records = records_from({"a": [1] * 12 + [2] * 10})
-    statuses = []
-    for number, record in enumerate(records):
-        add(record | {"machine": {"name": "m", "cpu": "AB"[number % 2]}})
-        if number >= 12:
-            statuses.append(hiwater("check", *["--accept"] * (number == 12)).status)
-    assert statuses == [0] * 10
+def test_dip_at_the_edge_of_the_window_is_no_early_step():
+    assert check(sizes([100] * 9 + [80] + [100] * 50)).status == 0
 
 
 def of_a_command(records, command, cpu_time=1, **more):
@@ -221,6 +215,11 @@ def of_a_command(records, command, cpu_time=1, **more):
 def test_rise_in_wall_time_passes_only_if_a_busy_machine_explains_it(commits, waited, status):
     records = records_from({"a": [1] * 8 + [2] * commits})
     assert check(of_a_command(records, "./a", core_wait=waited)).status == status
+
+
+def test_a_little_waiting_does_not_excuse_a_large_rise():
+    records = records_from({"a": [1, 1.07, 0.94, 1.02, 1.7]})
+    assert check(of_a_command(records, "./a", core_wait=0.01)).status == 1
 
 
 def test_stored_time_of_a_harness_that_times_itself_does_not_pass():

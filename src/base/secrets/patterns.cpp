@@ -69,7 +69,7 @@ NameHint hint_in(Text name) {
                   " bos eos pad unk sep cls mask special start stop end first last next new max "
                   "min num n to by "))
       return none;
-    return previous.empty() && !is_a_variable ? weak : strong;
+    return previous.empty() && !is_a_variable && !name.starts_with('-') ? weak : strong;
   }
   if (last == "key") {
     if (is_listed(previous, " cache sort primary partition public gpg ")) return none;
@@ -77,7 +77,13 @@ NameHint hint_in(Text name) {
                ? strong
                : weak;
   }
-  if (is_listed(last, " pass pw ")) return is_listed(previous, " db user admin ") ? strong : weak;
+  if (is_listed(last, " pass pw ")) {
+    const bool is_a_stage =
+        previous.empty() ||
+        is_listed(previous,
+                  " opt compiler llvm render first second forward backward single multi ");
+    return (is_a_variable && !is_a_stage) || is_listed(previous, " db user admin ") ? strong : weak;
+  }
   if (is_listed(last, " pat sig signature auth ") || (last == "base" && previous == "key"))
     return weak;
   const bool is_strong = last.ends_with("password") || (is_a_variable && last.ends_with("token")) ||
@@ -87,10 +93,12 @@ NameHint hint_in(Text name) {
   return is_strong ? strong : none;
 }
 
-/// Unlike `inline`, `user_id`, `rsa2048` or `16384`.
+/// Unlike `inline`, `LoopUnroll`, `uint64_t`, `data/input.bin`, `rsa2048` or `16384`.
 bool looks_random(Text value) {
-  const bool has_a_letter = !std::ranges::all_of(value, is_digit);
-  return value.size() >= (has_a_letter ? 8 : 12) && !is_plain_word(value);
+  if (std::ranges::all_of(value, is_digit)) return value.size() >= 12;
+  const bool has_a_digit = std::ranges::any_of(value, is_digit);
+  if (value.size() >= 16) return has_a_digit || std::ranges::all_of(value, is_alphanumeric);
+  return value.size() >= 8 && has_a_digit && value.find_first_of("_/:.") == nowhere;
 }
 
 /// Finds the secret that the character at one place of a text announces, or an empty text.
@@ -218,7 +226,9 @@ class SecretFinder {
       return text_.substr(at - std::min(at, nearby), std::min(at, nearby)).find(program) != nowhere;
     };
     if (flag.starts_with("-p") && flag.size() > 2 &&
-        (is_given_to("mysql") || is_given_to("mariadb")))
+        std::ranges::any_of(
+            std::array{"mysql ", "mysqldump ", "mysqladmin ", "mysqlslap ", "mariadb "},
+            is_given_to))
       return may_be_secret(flag.substr(2)) ? flag.substr(2) : Text();
     if (flag == "--user" && letter(start) == '=') {
       ++start;

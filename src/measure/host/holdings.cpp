@@ -158,6 +158,12 @@ void Holdings::apply_anonymous_pass(const Accounts& before) {
     account.in_last_pass = account.unexplained = above(account.unexplained, earlier);
   }
 
+  // What a process was read to have to itself, it now shares with any fork that it has made since.
+  for (const auto& [pid, account] : accounts_) {
+    if (account.is_new && account.seen.only_forked && accounts_.contains(account.seen.parent))
+      accounts_.at(account.seen.parent).exclusive = 0;
+  }
+
   // A yield says something only of work that goes on, in amounts that the counters' errors do not
   // swamp.
   const auto part = [&](Bytes bytes) {

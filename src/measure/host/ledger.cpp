@@ -69,8 +69,9 @@ void HostLedger::note_departures(double seconds, const Accounts& before,
     departure.level += gone.credit + gone.presumed;
     if (holdings_.accounts().contains(pid)) continue;
     ++departure.processes;
-    departure.level +=
-        std::max<Bytes>(gone.doubt.anonymous - gone.presumed, 0);  // No pass can check it now.
+    const Bytes doubt = std::max<Bytes>(gone.doubt.anonymous - gone.presumed, 0);
+    departure.level += doubt;  // No pass can check it now.
+    departure.doubt += doubt;
     yield = std::max(yield, gone.most_yield);
     departure.size += gone.exclusive;
     // A shell's forks are too small to have taken much.
@@ -200,7 +201,9 @@ void HostLedger::close(Bytes largest_process_bytes, const ProcessShare& command)
 HostLedger::Ceiling HostLedger::ceiling() const {
   Ceiling most = std::max({Ceiling{peak()}, settled_ceiling_, window_.ceiling});
   for (const Departure& departure : departures_)
-    most = std::max(most, {departure.level + departure.growth});
+    most =
+        std::max(most, {departure.level + departure.growth,
+                        departure.doubt > departure.growth ? Cause::copies : Cause::short_lived});
   return most;
 }
 

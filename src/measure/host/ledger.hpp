@@ -91,6 +91,7 @@ class HostLedger {
     Bytes growth = 0;
     Bytes size = 0;
     int processes = 0;
+    Bytes doubt = 0;  // The part of the level that they may have copied.
   };
 
   template <class Part>

@@ -40,7 +40,10 @@ int main(int count, char** arguments) {
     raise(SIGALRM);
   } else if (strcmp(arguments[1], "disabled") == 0) {
     use_stack_of(65536);
+    stack_t present;
     sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, 0);
+    if (sigaltstack(0, &present) != 0 || present.ss_flags != SS_DISABLE) return 1;
+    use_stack_of(65536);
     compute();
   } else {
     for (int n = 0; n < 2; ++n, is_ready = 0) {

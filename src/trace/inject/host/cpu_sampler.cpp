@@ -67,11 +67,19 @@ KernelAction cancelling_action{};
 std::atomic<Handler*> cancelling_handler = nullptr;
 std::atomic<int> pauses = 0;  // While there is one, the signal may not be ours to handle.
 std::atomic<bool> has_small_signal_stack = false;  // Some thread of this process.
+std::atomic<bool> has_own_signal_stack = false;    // Likewise.
 constinit thread_local SampledThread sampled{};
 constinit Next<int(int, const struct sigaction*, struct sigaction*)> next_sigaction("sigaction");
 
-// `sigaction` may first be called where the loader must not be, as in a handler.
-[[gnu::constructor]] void look_up_sigaction() { next_sigaction.address(); }
+constinit Next<int(int, const sigset_t*, sigset_t*)> next_sigprocmask("sigprocmask");
+constinit Next<int(int, const sigset_t*, sigset_t*)> next_pthread_sigmask("pthread_sigmask");
+
+// They may first be called where the loader must not be, as in a handler.
+[[gnu::constructor]] void look_up_signal_functions() {
+  next_sigaction.address();
+  next_sigprocmask.address();
+  next_pthread_sigmask.address();
+}
 
 std::int64_t take_uncharged() {
   const std::int64_t used = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
@@ -181,6 +189,7 @@ void on_thread_end(void* /*key's value*/) {
 
 void before_new_signal_stack(const stack_t* stack) {
   const Guard guard;
+  if (guard && stack) has_own_signal_stack = true;
   if (!guard || !stack || has_room_for_samples(*stack)) return;
   if ((stack->ss_flags & SS_DISABLE) == 0) return stop_for_its_signal_stack();
   if (is_sampled_thread()) stop_timer();
@@ -189,9 +198,19 @@ void before_new_signal_stack(const stack_t* stack) {
 /// A thread whose alternate stack was unfit for a while is sampled again.
 void after_new_signal_stack(const stack_t& stack) {
   if (Guard::has_stopped() || !timers::has_table()) return;
-  const bool is_fit = (stack.ss_flags & SS_DISABLE) != 0 || has_room_for_samples(stack);
-  if (const Guard guard; guard && is_fit && sampled.id == 0 && pauses == 0)
+  if (const Guard guard; guard && has_room_for_samples(stack) && sampled.id == 0 && pauses == 0)
     start_timer(usual_period());
+}
+
+/// A program that leaves a handler by `longjmp` unblocks only the signals that it knows of. Ours
+/// must go with them, or the thread could not be cancelled.
+void before_unblocking() {
+  if (!has_own_signal_stack || Guard::has_stopped() || !timers::has_table()) return;
+  stack_t present{};
+  const std::uint64_t ours = 1UL << (sampling_signal - 1U);
+  if (const Guard guard; guard && ::syscall(SYS_sigaltstack, nullptr, &present) == 0 &&
+                         (present.ss_flags & SS_ONSTACK) == 0)
+    ::syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &ours, nullptr, 8);
 }
 
 using Routine = void* (*)(void*);
@@ -311,11 +330,22 @@ HIWATER_EXPORT int sigaltstack(const stack_t* stack, stack_t* old) noexcept {
 /// good.
 HIWATER_EXPORT int sigaction(int signal, const struct sigaction* action,
                              struct sigaction* old) noexcept {
-  if (!sampling_control || !action || (action->sa_flags & (SA_ONSTACK | SA_NODEFER)) != SA_ONSTACK)
+  if (!has_own_signal_stack || !action ||
+      (action->sa_flags & (SA_ONSTACK | SA_NODEFER)) != SA_ONSTACK)
     return next_sigaction(signal, action, old);
   struct sigaction masking = *action;
   masking.sa_mask.__val[0] |= 1UL << (sampling_signal - 1U);  // `sigaddset` refuses that one.
   return next_sigaction(signal, &masking, old);
+}
+
+HIWATER_EXPORT int sigprocmask(int how, const sigset_t* signals, sigset_t* old) noexcept {
+  if (how == SIG_UNBLOCK) before_unblocking();
+  return next_sigprocmask(how, signals, old);
+}
+
+HIWATER_EXPORT int pthread_sigmask(int how, const sigset_t* signals, sigset_t* old) noexcept {
+  if (how == SIG_UNBLOCK) before_unblocking();
+  return next_pthread_sigmask(how, signals, old);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
