@@ -20,8 +20,8 @@ def near(mebibytes):
 def test_small_block_after_a_big_one():
     spike(500)
     with hiwater.measure("small") as m:
-        spike(100)
-    assert m.host_growth == near(100)
+        spike(200, seconds=0)
+    assert m.host_growth == near(200)
     assert m.time > 0
     assert "small\n  time" in repr(m)
 

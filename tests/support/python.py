@@ -5,15 +5,20 @@ import os
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 from tests.support.nvidia import Nvidia
 from tests.support.program import BUILD, ROOT
 
 
-def spike(mebibytes):
-    """Fresh pages: malloc could reuse some that earlier tests left resident."""
+def spike(mebibytes, seconds=0.02):
+    """Fresh pages: malloc could reuse some that earlier tests left resident.
+
+    They are held for a moment, since a peak below an earlier one is polled.
+    """
     with mmap.mmap(-1, mebibytes << 20, mmap.MAP_PRIVATE | mmap.MAP_POPULATE) as block:
+        time.sleep(seconds)
         return len(block)
 
 

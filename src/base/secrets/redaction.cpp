@@ -38,8 +38,8 @@ std::string_view secret_of_flag(const std::vector<std::string>& arguments, std::
     const std::string_view name = own.substr(0, equals);
     const std::string_view value = own.substr(equals + 1);
     // A script for a shell, or libpq's keywords, may begin with an assignment too.
-    const bool sets_a_variable = before == "env" || before == "-e" || before == "--env" ||
-                                 before == "--param" || before.find('=') != before.npos;
+    const bool sets_a_variable =
+        before == "env" || before == "-e" || before == "--env" || before.find('=') != before.npos;
     const bool is_whole = name.starts_with('-') || sets_a_variable || value.find(' ') == value.npos;
     if (is_whole && name.find_first_of(" /?;&") == name.npos && is_secret(name, value))
       return value;
