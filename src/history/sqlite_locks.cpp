@@ -209,7 +209,8 @@ const char* vfs_with_open_file_locks(const Libsqlite& sqlite, const std::string&
     vfs.open = open_file;
     return sqlite.register_vfs(reinterpret_cast<sqlite3_vfs*>(&vfs), 0) == Libsqlite::ok;
   }();
-  return is_registered && can_serve(path) ? vfs.name : nullptr;
+  // A wheel changes to the process's own copy of SQLite once that is loaded, whose default is safe.
+  return is_registered && sqlite.find_vfs(vfs.name) && can_serve(path) ? vfs.name : nullptr;
 }
 
 bool read_header_keeping_locks(const std::string& path, std::span<char> header) {
