@@ -93,10 +93,11 @@ class Result(Figures):
         return list(self.data["metrics"].get(metric, {}).get("samples", []))
 
     def why(self, metric: str) -> str | None:
-        """Why that figure is unknown, if it is."""
-        if self.value(metric) is not None:
-            return None
-        return str(self.data["metrics"].get(metric, {}).get("unavailable", "it was not measured"))
+        """Why that figure is unknown, or is only a bound. None if it is exact."""
+        figure: dict[str, str] = self.data["metrics"].get(metric, {})
+        if self.value(metric) is None:
+            return figure.get("unavailable", "it was not measured")
+        return figure.get("incomplete") or figure.get("upper_bound")
 
     def __repr__(self) -> str:
         return _core.summary(record_line(self)).rstrip()

@@ -76,10 +76,15 @@ Sample Sampler::take_and_fit_batch(std::uint64_t calls) {
 }
 
 void Sampler::warm_up_host() {
-  take_and_fit_batch(1);  // The first call may load or compile, so the clock starts after it.
-  const double until = std::min(now() + host_warmup_seconds, warmup_deadline());
-  for (std::uint64_t before = 0; now() < until || (batch_ > 2 * before && batch_ > 1);)
-    take_and_fit_batch(before = batch_);
+  const auto grow_the_batch = [this] {
+    const double until = std::min(now() + host_warmup_seconds, warmup_deadline());
+    for (std::uint64_t before = 0; now() < until || (batch_ > 2 * before && batch_ > 1);)
+      take_and_fit_batch(before = batch_);
+  };
+  const Sample first = take_and_fit_batch(1);  // It may load or compile, so it is not counted.
+  grow_the_batch();
+  // If no later call was nearly as quick as the first, one stall may have filled the warm-up.
+  if (quickest_in_warmup_ > 2 * first.seconds) grow_the_batch();
 }
 
 void Sampler::warm_up_device() {

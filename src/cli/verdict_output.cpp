@@ -13,7 +13,6 @@ namespace hiwater {
 
 VerdictOutput::VerdictOutput(const Arguments& arguments, std::optional<std::string> page)
     : arguments_(arguments), page_(std::move(page)) {
-  if (page_) require_replaceable(*page_, OutputKind::page);
   if (arguments.has(json_option) && arguments.get(json_option) == arguments.get(markdown_option))
     throw Error("--json and --markdown would write to the same place",
                 "give one a file of its own");

@@ -13,6 +13,7 @@ std::string packed(const CommandLine& command) {
       command.out_path,
       command.err_path,
       command.folder,
+      command.keeps_input ? "input" : "",
       std::to_string(command.arguments.size())};
   fields.insert(fields.end(), command.arguments.begin(), command.arguments.end());
   fields.insert(fields.end(), command.environment.begin(), command.environment.end());
@@ -21,11 +22,16 @@ std::string packed(const CommandLine& command) {
 
 CommandLine unpacked(const std::string& text) {
   const std::vector<std::string_view> fields = split(text, '\0');
-  const auto arguments = fields.begin() + 6;
-  const auto environment = arguments + to_number<int>(fields.at(5)).value();
-  return {{arguments, environment}, to_number<double>(fields[0]), {environment, fields.end()},
-          !fields[1].empty(),       std::string(fields[2]),       std::string(fields[3]),
-          std::string(fields[4])};
+  const auto arguments = fields.begin() + 7;
+  const auto environment = arguments + to_number<int>(fields.at(6)).value();
+  return {.arguments = {arguments, environment},
+          .timeout_seconds = to_number<double>(fields[0]),
+          .environment = {environment, fields.end()},
+          .is_silent = !fields[1].empty(),
+          .out_path = std::string(fields[2]),
+          .err_path = std::string(fields[3]),
+          .folder = std::string(fields[4]),
+          .keeps_input = !fields[5].empty()};
 }
 
 }  // namespace hiwater

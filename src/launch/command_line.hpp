@@ -15,6 +15,7 @@ struct CommandLine {
   std::string err_path;
   std::string folder;         ///< Where it runs, if not here.
   bool ends_with_us = false;  ///< An interruption ends all of its processes.
+  bool keeps_input = false;   ///< It gets our standard input, even if it is silent.
 };
 
 /// For the way to a keeper.

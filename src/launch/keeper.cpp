@@ -187,14 +187,30 @@ class Keeper {
   bool gave_up_ = false;
 };
 
+void redirect(int stream, const std::string& path) {
+  const Descriptor file(path.empty()
+                            ? ::open("/dev/null", O_RDWR)
+                            : ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0600));
+  ::dup2(file.number(), stream);
+}
+
+/// If standard input is a file, this opens it again, so that commands which run at the same time
+/// do not share an offset.
+void take_own_input_offset() {
+  const off_t offset = ::lseek(STDIN_FILENO, 0, SEEK_CUR);
+  if (offset < 0) return;
+  const Descriptor file(::open("/proc/self/fd/0", O_RDONLY));
+  if (::lseek(file.number(), offset, SEEK_SET) == offset) ::dup2(file.number(), STDIN_FILENO);
+}
+
 void silence(const CommandLine& command) {
-  int stream = 0;
-  for (const std::string& path : {std::string(), command.out_path, command.err_path}) {
-    const Descriptor file(
-        path.empty() ? ::open("/dev/null", O_RDWR)
-                     : ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0600));
-    ::dup2(file.number(), stream++);
+  if (command.keeps_input) {
+    take_own_input_offset();
+  } else {
+    redirect(STDIN_FILENO, {});
   }
+  redirect(STDOUT_FILENO, command.out_path);
+  redirect(STDERR_FILENO, command.err_path);
 }
 
 /// False, with `errno` set, if it cannot.

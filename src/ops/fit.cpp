@@ -65,7 +65,6 @@ FitOutcome find_largest_fit(const FitOptions& options, const Feedback& feedback)
   run.limits.push_back({metric::host_peak, most_bytes});
   const TemporaryFolder folder;
   run.output_path = folder.path_of("output");
-  if (has_input_waiting()) feedback.warn(input_is_not_passed_on);
   Runner runner(run, feedback);
 
   FitAnswer answer{scan.name(), options.run.limits, search.choices()};

@@ -61,7 +61,7 @@ void RepeatedInput::restore() {
     if (!may_be_drained && now.bytes >= before.bytes && now.start.starts_with(before.start))
       continue;
     throw InputWasUsedUp(
-        "the first run read what was piped in, so the others would measure no work",
+        "one run read what was piped in, so the others would measure no work",
         "put the input in a file, which < rewinds for each run, or the pipe in the command, as in "
         "sh -c 'producer | command'; if it needs no input, add </dev/null");
   }

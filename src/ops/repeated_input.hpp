@@ -40,9 +40,9 @@ class RepeatedInput {
   std::map<int, PipeContents> pipes_;
 };
 
-/// For those who give their commands no input.
+/// Whether standard input is a file or a pipe with something in it. A command whose output is not
+/// shown gets only such input: it would wait for ever on a terminal, or on the idle pipe of a CI
+/// job.
 bool has_input_waiting();
-constexpr const char* input_is_not_passed_on =
-    "standard input is not passed on; if the command needs it, redirect a file within the command";
 
 }  // namespace hiwater

@@ -50,7 +50,7 @@ Runner::Runner(const RunOptions& options, const Feedback& feedback)
                                    .log = sink,
                                    .hidden_gpus = gpus_.hidden});
   // A first run may be the one that runs out of memory.
-  for_warming_ = options.limits.empty() ? collectors_for({}) : for_measuring_;
+  for_warming_ = watch_ ? for_measuring_ : collectors_for({});
 }
 
 Result Runner::run_once(const CommandLine& command, bool is_warming) {
@@ -74,6 +74,7 @@ std::optional<Result> Runner::measure(const std::vector<std::string>& command) {
                    output,
                    output};
   line.ends_with_us = line.is_silent;
+  line.keeps_input = has_input_waiting();
   if (const auto most = where_to_stop(options_, metric::time))
     line.timeout_seconds = std::min(*most, line.timeout_seconds.value_or(*most));
 

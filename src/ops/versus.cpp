@@ -1,7 +1,6 @@
 #include "ops/versus.hpp"
 
 #include "base/secrets/redaction.hpp"
-#include "ops/repeated_input.hpp"
 #include "ops/versus/profiles.hpp"
 #include "ops/versus/revisions.hpp"
 #include "ops/versus/self_timed.hpp"
@@ -9,7 +8,6 @@
 namespace hiwater {
 
 VersusAnswer compare_live(const VersusOptions& options, const Feedback& feedback) {
-  if (has_input_waiting()) feedback.warn(input_is_not_passed_on);
   if (options.revisions) return compare_revisions(options, feedback);
   if (options.commands.size() < 2) throw Error("it takes two commands or more to compare");
   if (options.by_cases && options.commands.size() > 2)

@@ -101,6 +101,31 @@ TEST(Turns, DoNotCallRareSlowWorkBetterOnMachinesOfAnySpeed) {
   EXPECT_EQ(misses, 0);
 }
 
+/// Each batch has a fixed cost, so a side whose batches had shrunk would seem slower.
+struct StallsOnce final : Workload {
+  StallsOnce(JumpyMachine& its_machine, int its_stalled_batch)
+      : machine(its_machine), stalled_batch(its_stalled_batch) {}
+
+  Sample take(std::uint64_t calls) override {
+    const double stall = batches++ == stalled_batch ? 0.005 : 0;
+    return {machine.seconds_for(stall + 1e-6 + 5e-8 * double(calls)) / double(calls)};
+  }
+  double now() override { return machine.clock; }
+
+  JumpyMachine& machine;
+  int stalled_batch;
+  int batches = 0;
+};
+
+TEST(Turns, AreNotTiltedByAStallInOneWarmUp) {
+  for (int batch = 1; batch < 8; ++batch) {
+    JumpyMachine machine{std::mt19937(batch)};
+    StallsOnce base(machine, -1);
+    StallsOnce other(machine, batch);
+    EXPECT_EQ(in_turns(base, other, batch).outcome, Outcome::same) << "batch " << batch;
+  }
+}
+
 TEST(Turns, EndAtTheTimeLimitIfTheRefereeIsNeverSure) {
   JumpyMachine machine;
   WorkOn work(machine, 1e-3);

@@ -208,8 +208,9 @@ def test_child_with_an_environment_of_its_own_that_uses_no_gpu_changes_nothing()
 
 
 @pytest.mark.parametrize(("name", "status"), [("array-kept", 3), ("array-freed", 0)])
-def test_array_is_not_counted_but_must_be_freed(name, status):
-    outcome = trace("cuda", name)
+@pytest.mark.parametrize("api", ["cuda", "hip"])
+def test_array_is_not_counted_but_must_be_freed(api, name, status):
+    outcome = trace(api, name)
     assert (outcome.status, "arrays" in outcome.metric("gpu_allocated")["incomplete"]) == (
         status,
         1,

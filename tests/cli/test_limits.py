@@ -88,3 +88,18 @@ def test_spike_that_no_poll_sees_fails_a_limit(tmp_path):
     command = [sys.executable, "-c", SPIKE, driver, story]
     outcome = measure(*command, flags=["--limit=gpu_peak=500MiB"], env=env)
     assert (outcome.status, outcome.value("gpu_peak")) == (1, 600 * MIB)
+
+
+@pytest.mark.parametrize(("handler", "status"), [("SIG_IGN", 3), ("SIG_DFL", 0)])
+def test_cpu_time_that_the_kernel_discards_is_sampled_and_passes_no_limit(handler, status):
+    script = f"""if True:
+        import contextlib, os, signal, time
+        signal.signal(signal.SIGCHLD, signal.{handler})
+        if os.fork() == 0:
+            while time.process_time() < 0.3: pass
+            time.sleep(0.5)
+            os._exit(0)
+        with contextlib.suppress(ChildProcessError): os.wait()"""
+    outcome = measure(sys.executable, "-c", script, flags=["--limit=cpu_time=1h"])
+    assert outcome.status == status
+    assert outcome.value("cpu_time") > 0.25

@@ -138,3 +138,8 @@ def test_summary_of_a_github_step_is_added_to():
         hiwater("check", "--markdown=summary", env={"GITHUB_STEP_SUMMARY": "summary"}).status == 0
     )
     assert Path("summary").read_text().startswith("# Tests passed\n### hiwater: ")
+
+
+def test_output_may_have_the_name_of_a_program_on_the_path():
+    statuses = [hiwater("run", "--json", "true", "--", "true").status for _ in range(2)]
+    assert statuses == [0, 0]

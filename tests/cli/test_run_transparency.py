@@ -169,7 +169,7 @@ def test_each_run_gets_a_files_input_and_a_pipe_is_warned_of():
 def test_piped_input_that_only_the_first_run_would_get_is_refused(producer):
     line = f"({producer}) | {HIWATER} run --runs=5 --limit=time=1h -- head -c 100000"
     outcome = hiwater("-c", line, program="sh")
-    assert (outcome.status, "the first run read what was piped in" in outcome.err) == (2, True)
+    assert (outcome.status, "one run read what was piped in" in outcome.err) == (2, True)
 
 
 def test_pipe_among_the_arguments_is_refused_too():

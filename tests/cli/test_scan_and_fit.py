@@ -151,3 +151,11 @@ def test_with_no_limit_a_trial_stops_short_of_the_available_memory():
     outcome = hiwater("fit", "--json=-", "--scan=n=10,40,200", "--", *command, before=private)
     assert (outcome.json["largest"], outcome.json["smallest_too_large"]) == (40, 200)
     assert "available memory" in outcome.json["trials"][-1]["reason"]
+
+
+def test_every_trial_of_fit_gets_a_redirected_file():
+    Path("input").write_text("wanted\n")
+    with open("input", "rb") as file:
+        command = ["sh", "-c", "cat >>seen # {n}"]
+        outcome = hiwater("fit", "--json=-", "--scan=n=1..4", "--", *command, stdin=file)
+    assert Path("seen").read_text() == "wanted\n" * len(outcome.json["trials"])

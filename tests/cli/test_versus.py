@@ -1,3 +1,4 @@
+import os
 import signal
 import sys
 from pathlib import Path
@@ -104,3 +105,29 @@ def test_harness_that_times_itself_never_passes_on_the_time_of_its_process(repor
     command = f"sh -c 'seq 100000; echo \"{report}\"'"
     outcome = hiwater("versus", "--time=1ms", "--threshold=500%", command, command)
     assert (outcome.status, "run for a set time" in outcome.out) == (3, True)
+
+
+@pytest.mark.parametrize("flags", [[], ["--together"]])
+def test_every_run_gets_the_rest_of_a_redirected_file(flags):
+    Path("input").write_text("skipped\nwanted\n")
+    with open("input", "rb", buffering=0) as file:
+        file.seek(8)
+        versus("cat >>first", "cat >>second", "--time=1ms", *flags, stdin=file)
+    first, second = Path("first").read_text(), Path("second").read_text()
+    assert first == second == "wanted\n" * first.count("\n")
+    assert first.count("\n") >= 8
+
+
+@pytest.mark.parametrize("producer", ["echo few", "seq 1000000"])
+def test_piped_input_that_only_one_run_would_get_is_refused(producer):
+    line = f"{producer} | {{ until read -t 0; do :; done; {HIWATER} versus sort 'sort -r'; }}"
+    outcome = hiwater("-c", line, program="bash")
+    assert (outcome.status, "one run read what was piped in" in outcome.err) == (2, True)
+
+
+def test_no_command_waits_on_an_idle_pipe():
+    reader, writer = os.pipe()
+    outcome = versus("cat", "cat -", "--time=1ms", "--timeout=20s", stdin=reader)
+    os.close(reader)
+    os.close(writer)
+    assert ("cat -", "time") in verdicts(outcome)

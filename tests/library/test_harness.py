@@ -126,6 +126,14 @@ def test_case_whose_launch_is_invalid_fails_on_pocl():
     assert (outcome.status, ["got no work" in text for text in messages]) == (1, [True, True])
 
 
+@pytest.mark.parametrize("api", ["cuda", "hip"])
+def test_case_whose_launch_fails_is_failed_and_the_next_is_not(api, tmp_path):
+    outcome = bench(f"tests/harness_launch_{api}", "launch", env=Nvidia(tmp_path).env)
+    invalid, valid = outcome.json["results"]
+    assert (outcome.status, invalid["status"], valid["status"]) == (1, "failed", "ok")
+    assert "a launch failed: invalid configuration" in invalid["message"]
+
+
 def test_simulated_cuda_and_hip_streams_are_timed_without_gaps_or_flushes(tmp_path):
     outcome = bench("tests/harness_cuda_hip", "gap", "--device", "0", env=Nvidia(tmp_path).env)
     hot, cold, hip = outcome.json["results"]

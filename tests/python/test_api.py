@@ -2,6 +2,7 @@ import asyncio
 import multiprocessing
 import signal
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -232,3 +233,12 @@ def test_scope_has_its_workers_copies_and_the_next_has_none_of_them():
         with hiwater.measure() as sleeping: time.sleep(0.3)
         assert abs(copying.host_growth - 320 * MIB) < 14 * MIB, copying
         assert sleeping.host_growth < 4 * MIB, sleeping""")
+
+
+def test_why_gives_the_reason_for_a_figure_that_is_only_a_bound():
+    Path("docker").write_text("#!/bin/sh\n")
+    Path("docker").chmod(0o755)
+    result = hiwater.run(["./docker"])
+    assert result.host_peak > 0
+    assert result.why("host_peak") == result.data["metrics"]["host_peak"]["incomplete"]
+    assert result.why("time") is None

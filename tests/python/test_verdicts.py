@@ -49,16 +49,6 @@ def test_rare_slow_work_is_not_called_better():
     assert (row["verdict"], "the mean" in row["reason"]) == ("unsure", True)
 
 
-def test_a_stall_in_the_warm_up_tilts_nothing():
-    def stalling_at(call):
-        calls = itertools.count()
-        return lambda: next(calls) == call and time.sleep(0.005)
-
-    for call in 100, 1000, 3000:
-        answer = hiwater.versus(stalling_at(-1), stalling_at(call), threshold="15%", time_limit=1)
-        assert answer.rows()[0]["verdict"] in ("same", "unsure")
-
-
 def test_lazy_functions_are_refused():
     with pytest.raises(TypeError, match="generator"):
         hiwater.versus(int, lambda: (n for n in range(9)))

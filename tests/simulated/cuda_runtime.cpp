@@ -7,10 +7,12 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <utility>
 
 namespace {
 
 thread_local int current_device = 0;
+thread_local cudaError_t last_error = cudaSuccess;
 
 template <class Function, class... Arguments>
 cudaError_t through(Function function, Arguments... arguments) {
@@ -66,7 +68,14 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* 
   return through(cuStreamIsCapturing, stream, reinterpret_cast<CUstreamCaptureStatus*>(status));
 }
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return cudaSuccess; }
-cudaError_t cudaGetLastError() { return cudaSuccess; }
+cudaError_t cudaLaunchKernel(const void*, dim3, dim3 block, void**, size_t, cudaStream_t) {
+  return block.x > 1024 ? last_error = cudaErrorInvalidConfiguration : cudaSuccess;
+}
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+const char* cudaGetErrorString(cudaError_t error) {
+  return error == cudaErrorInvalidConfiguration ? "invalid configuration argument"
+                                                : "unknown error";
+}
 cudaError_t cudaGetDeviceCount(int* count) { return *count = 4, cudaSuccess; }
 cudaError_t cudaGetDevice(int* device) { return *device = current_device, cudaSuccess; }
 cudaError_t cudaSetDevice(int device) { return current_device = device, through(cuInit, 0); }

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <string>
+#include <utility>
 
 #include "device_memory.hpp"
 #include "device_stream.hpp"
@@ -19,6 +20,7 @@ namespace {
 
 simulated::DeviceMemory device_memory;
 hipStream_t captured_stream = nullptr;
+thread_local hipError_t last_error = hipSuccess;
 
 hipError_t publish() {
   if (!std::getenv("HIP_SIMULATION")) return hipSuccess;
@@ -104,4 +106,19 @@ hipError_t hipFree(void* address) {
                                                                        : hipErrorInvalidValue;
 }
 hipError_t hipFreeAsync(void* address, hipStream_t) { return hipFree(address); }
+
+hipError_t hipMallocArray(hipArray** array, const hipChannelFormatDesc*, size_t width, size_t,
+                          unsigned) {
+  return take(reinterpret_cast<void**>(array), width);
+}
+hipError_t hipFreeArray(hipArray* array) {
+  return device_memory.free(reinterpret_cast<std::uintptr_t>(array)) ? publish()
+                                                                     : hipErrorInvalidValue;
+}
+
+hipError_t hipLaunchKernel(const void*, dim3, dim3 block, void**, size_t, hipStream_t) {
+  return block.x > 1024 ? last_error = hipErrorInvalidConfiguration : hipSuccess;
+}
+hipError_t hipGetLastError() { return std::exchange(last_error, hipSuccess); }
+const char* hipGetErrorString(hipError_t) { return "invalid configuration argument"; }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

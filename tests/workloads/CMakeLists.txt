@@ -51,5 +51,10 @@ traced_workload(harness_opencl PROGRAM SOURCES harness_opencl.cpp
                 USES hiwater::main hiwater_opencl_headers OpenCL::OpenCL)
 traced_workload(harness_cuda_hip PROGRAM SOURCES harness_cuda_hip.cpp
                 USES hiwater::main vendor_headers simulated_cuda simulated_hip)
+traced_workload(harness_launch_cuda PROGRAM SOURCES harness_launch.cpp
+                USES hiwater::main vendor_headers simulated_cuda simulated_cudart)
+traced_workload(harness_launch_hip PROGRAM SOURCES harness_launch.cpp
+                USES hiwater::main vendor_headers simulated_hip)
+target_compile_definitions(harness_launch_hip PRIVATE FOR_HIP)
 traced_workload(adapted_suites PROGRAM SOURCES adapted_suites.cpp
                 USES hiwater::hiwater benchmark::benchmark GTest::gtest vendor_headers simulated_cuda)

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <sys/resource.h>
 #include <array>
 #include <atomic>
 #include <barrier>
@@ -19,7 +20,7 @@
 
 namespace {
 
-enum class Place { nowhere, in_read, in_read_for_good, after_unlock };
+enum class Place { nowhere, in_read, in_read_for_good, in_getrusage, after_unlock };
 
 thread_local Place hold_up = Place::nowhere;
 std::atomic<bool> was_held_up = false;
@@ -47,7 +48,7 @@ void frees() {
       std::list<std::array<char, 984>> small;
       while (small.size() < 26'000) small.emplace_back();  // @small
       all_full.arrive_and_wait();
-      hold_up = Place::in_read;
+      hold_up = Place::in_getrusage;
     });
   }
   workers.clear();
@@ -102,6 +103,11 @@ extern "C" ssize_t read(int fd, void* buf, std::size_t nbytes) {
   pass(Place::in_read);
   pass(Place::in_read_for_good);
   return ::syscall(SYS_read, fd, buf, nbytes);
+}
+
+extern "C" int getrusage(__rusage_who_t who, rusage* usage) noexcept {
+  pass(Place::in_getrusage);
+  return static_cast<int>(::syscall(SYS_getrusage, who, usage));
 }
 
 extern "C" int pthread_mutex_unlock(pthread_mutex_t* mutex) {

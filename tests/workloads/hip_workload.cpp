@@ -45,9 +45,21 @@ void capture() {
   succeed(hipFreeAsync(block, stream));
 }
 
+hipArray* new_array() {
+  hipArray* array = nullptr;
+  const hipChannelFormatDesc format{};
+  succeed(hipMallocArray(&array, &format, 1000, 10, 0));
+  return array;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   return run_named(argc, argv,
-                   {{"kinds", kinds}, {"clean", clean}, {"reset", reset}, {"capture", capture}});
+                   {{"kinds", kinds},
+                    {"clean", clean},
+                    {"reset", reset},
+                    {"capture", capture},
+                    {"array-kept", [] { new_array(); }},
+                    {"array-freed", [] { succeed(hipFreeArray(new_array())); }}});
 }

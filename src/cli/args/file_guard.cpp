@@ -22,12 +22,24 @@ bool would_be_read(const std::string& output, const std::string& input) {
          !output.ends_with(".html") && !output.ends_with(".md");
 }
 
+/// A program's name is a file in this folder only if it has a slash.
+std::vector<std::string> words_that_may_be_files(std::vector<std::string> typed, Operands kind) {
+  if (kind == Operands::command && !typed.empty() && typed.front().find('/') == std::string::npos)
+    typed.erase(typed.begin());
+  std::vector<std::string> all = typed;
+  for (const std::string& operand : typed) {
+    for (const std::string_view word : words(operand)) all.emplace_back(word);
+  }
+  return all;
+}
+
 }  // namespace
 
 void refuse_to_overwrite(const Arguments& arguments, const std::vector<Option>& options,
                          Operands operands) {
   std::vector<std::string> inputs;
   if (operands == Operands::words) inputs = arguments.operands();
+  const std::vector<std::string> named = words_that_may_be_files(arguments.operands(), operands);
   std::vector<std::pair<const Option*, std::string>> outputs;
   HistoryLocation database;
   for (const Option& option : options) {
@@ -52,20 +64,17 @@ void refuse_to_overwrite(const Arguments& arguments, const std::vector<Option>& 
       if (would_be_read(path, input))
         throw refusal("that file holds the results, or another input");
     }
-    const auto is_it = [&, &path = path](std::string_view word) {
-      return path_exists(std::string(word)) && is_same_file(std::string(word), path);
+    const auto is_it = [&, &path = path](const std::string& word) {
+      return path_exists(word) && is_same_file(word, path);
     };
-    const auto names_it = [&](const std::string& operand) {
-      return is_it(operand) || std::ranges::any_of(words(operand), is_it);
-    };
-    const bool is_named = std::ranges::any_of(arguments.operands(), names_it);
     for (auto other = outputs.begin(); other != output; ++other) {
       if (is_same_file(path, other->second))
         throw refusal(fmt::format("--{} would write to the same place", other->first->name));
     }
     if (option->file.replaces) require_replaceable(path, *option->file.replaces);
     // It may be of the right kind, and an input all the same.
-    if (is_named) throw refusal("that file is another input: the command names it");
+    if (std::ranges::any_of(named, is_it))
+      throw refusal("that file is another input: the command names it");
   }
 }
 

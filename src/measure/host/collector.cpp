@@ -105,7 +105,13 @@ void HostCollector::report(const FinishedRun& run, Result& result) {
 
   Figure peak = sampler.peak();
   peak.mark_lower_bound(observer_->take_failure().value_or(""));
-  Figure cpu_time = run.end.reaped_cpu_seconds + sampler.unreaped_cpu_seconds();
+  const std::optional<double> discarded = sampler.discarded_cpu_seconds();
+  Figure cpu_time =
+      run.end.reaped_cpu_seconds + sampler.unreaped_cpu_seconds() + discarded.value_or(0);
+  if (discarded)
+    cpu_time.mark_lower_bound(
+        "a process ignores SIGCHLD, so the CPU time of its children is known only up to their last "
+        "sample");
   result.command->core_wait_seconds =
       most_waited_for_a_core(run.end.wall_seconds, cpu_time.face_value(), pressure_before_);
   constexpr double seconds_to_wind_down = 0.1;

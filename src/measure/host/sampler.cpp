@@ -72,6 +72,11 @@ Bytes HostSampler::refresh(Member& member) {
     return held;
   }
   const ProcessState before = std::exchange(member.state, *state);
+  if (state->ignores_sigchld) {
+    pids_ignoring_sigchld_.insert(pid);
+  } else {
+    pids_ignoring_sigchld_.erase(pid);
+  }
   if (pid == root_ && root_counts_ == Root::left_out) return 0;
   if (state->name != before.name && delegates_its_work(state->name))
     delegating_clients_.insert(state->name);
@@ -86,6 +91,11 @@ Bytes HostSampler::refresh(Member& member) {
   member.memory = member.process.memory();
   const Bytes holds = member.memory ? member.memory->resident.total() : 0;
   return std::max(std::abs(holds - held), (state->faults - before.faults) * page_size);
+}
+
+void HostSampler::note_end_of(const ProcessState& last_seen) {
+  if (pids_ignoring_sigchld_.contains(last_seen.parent))
+    discarded_cpu_seconds_ = discarded_cpu_seconds_.value_or(0) + last_seen.cpu_seconds;
 }
 
 Sighting HostSampler::sight(Member& member, std::set<FileId>& files_counted) {
@@ -127,6 +137,7 @@ void HostSampler::read_members(double seconds, Sightings sightings) {
   for (Member& member : members_) {
     const ProcessState before = member.state;
     churn += refresh(member);
+    if (member.is_gone) note_end_of(before);
     if (member.state.cpu_seconds != before.cpu_seconds) member.last_busy_seconds = seconds;
     faults += member.state.faults + member.state.faults_of_reaped;
     if (!member.memory) continue;

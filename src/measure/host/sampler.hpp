@@ -59,6 +59,10 @@ class HostSampler {
   /// is left out.
   double unreaped_cpu_seconds() const;
 
+  /// The CPU time that was last seen of processes whose parent ignores SIGCHLD, which the kernel
+  /// discards when they end. Empty if there were none.
+  std::optional<double> discarded_cpu_seconds() const { return discarded_cpu_seconds_; }
+
   /// Of the clients that hand their work to a daemon or another machine, those seen in the tree.
   const std::set<std::string>& delegating_clients() const { return delegating_clients_; }
 
@@ -77,6 +81,7 @@ class HostSampler {
 
   int admit_newcomers(double seconds);
   Bytes refresh(Member& member);
+  void note_end_of(const ProcessState& last_seen);
   Sighting sight(Member& member, std::set<FileId>& files_counted);
   void read_members(double seconds, Sightings sightings);
   void pass_if_worthwhile(double seconds);
@@ -95,6 +100,9 @@ class HostSampler {
   UnmappedShared unmapped_shared_;
   Bytes written_at_start_ = 0;
   Bytes most_not_resident_ = 0;
+  std::set<pid_t>
+      pids_ignoring_sigchld_;  // Kept after they end, as their children may end with them.
+  std::optional<double> discarded_cpu_seconds_;
   double next_walk_seconds_ = 0;
   std::int64_t faults_ = 0;  // Of the members and all whom they have reaped.
   HostLedger ledger_;

@@ -81,6 +81,7 @@ Contender ComparedWork::contender(const Side& side, std::size_t place, const std
   }
   own.command = command_line_of(typed, side.folder);
   own.command.timeout_seconds = timeout_seconds;
+  own.command.keeps_input = true;
   own.may_fail = kind_ != Kind::command;
   if (kind_ != Kind::writer) return own;
   if (!results_.empty())

@@ -15,6 +15,7 @@
 #include "formats/read_paths.hpp"
 #include "ops/gpu_choice.hpp"
 #include "ops/injection.hpp"
+#include "ops/repeated_input.hpp"
 #include "ops/versus/self_timed.hpp"
 #include "probe/git/checkout.hpp"
 
@@ -170,7 +171,7 @@ std::vector<Contest::Round> Contest::run_in_turns(const Plan& plan) {
     prepare_in(contenders_[at].command.folder);
     mark_as_stale(contenders_[at].results);
     if (stop()) return {};
-    rounds[0][at] = checked(at, std::move(measure_runs(launcher_, {plan(contenders_[at])})[0]));
+    rounds[0][at] = checked(at, std::move(measure({plan(contenders_[at])})[0]));
   }
   if (stop()) rounds.clear();
   return rounds;
@@ -196,9 +197,9 @@ std::vector<Contest::Round> Contest::run_together(const Plan& plan, std::size_t 
     }
   }
   have_met_ = true;
-  std::vector<Result> results = measure_runs(launcher_, runs);
+  std::vector<Result> results = measure(std::move(runs));
   std::vector<Round> rounds(cores, Round(count));
-  for (std::size_t lane = 0; lane < runs.size(); ++lane)
+  for (std::size_t lane = 0; lane < results.size(); ++lane)
     rounds[lane / count][by_lane[lane]] = checked(by_lane[lane], std::move(results[lane]));
   if (stop()) rounds.clear();
   return rounds;
@@ -212,8 +213,18 @@ bool Contest::only_some_need_a_shell() const {
   return count > 0 && count < std::ssize(contenders_);
 }
 
+std::vector<Result> Contest::measure(std::vector<PlannedRun> runs) {
+  std::optional<RepeatedInput> input;
+  if (runs.front().command.keeps_input && has_input_waiting())
+    input.emplace(std::vector<std::string>());
+  for (PlannedRun& run : runs) run.command.keeps_input = input.has_value();
+  std::vector<Result> results = measure_runs(launcher_, runs);
+  if (input && !stop()) input->restore();
+  return results;
+}
+
 Result Contest::run_aside(const CommandLine& command) {
-  return measure_run(launcher_, command, {});
+  return std::move(measure({{command, {}}}).front());
 }
 
 void Contest::prepare_in(const std::string& folder) {

@@ -71,6 +71,8 @@ class Contest {
  private:
   using Plan = std::function<PlannedRun(const Contender&)>;
 
+  /// Runs them at the same time. Throws if they use up input that later runs would need.
+  std::vector<Result> measure(std::vector<PlannedRun> runs);
   PlannedRun plain_run(const Contender& contender, bool is_alone) const;
   std::vector<Round> run_in_turns(const Plan& plan);
   std::vector<Round> run_together(const Plan& plan, std::size_t cores);

@@ -133,6 +133,7 @@ Build Workshop::make(const std::string& revision, const std::string& name) {
 void Workshop::run_once(Build& build, CommandLine command) {
   command.out_path = contest_.scratch().path_of("first.out");
   command.err_path = contest_.scratch().path_of("first.err");
+  command.keeps_input = true;
   contest_.prepare_in(build.side.folder);
   if (contest_.stop()) return;
   const Result result = contest_.run_aside(command);

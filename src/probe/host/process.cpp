@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 
 #include "base/text.hpp"
 #include "probe/host/proc_view.hpp"
@@ -26,7 +27,7 @@ std::optional<ProcessState> parse_stat(std::string_view text) {
 
   std::string_view rest = text.substr(close + 2);
   const bool zombie = rest.starts_with('Z') || rest.starts_with('X');
-  std::array<std::int64_t, 29> field{};  // Numbered as in proc(5).
+  std::array<std::int64_t, 34> field{};  // Numbered as in proc(5).
   for (std::size_t i = 4; i < field.size(); ++i) {
     const std::size_t space = rest.find(' ');
     if (space == std::string_view::npos && i <= 24) return std::nullopt;
@@ -47,7 +48,8 @@ std::optional<ProcessState> parse_stat(std::string_view text) {
       .rough_resident_pages = field[24],
       .stack_address = field[28],
       .cpu_seconds =
-          static_cast<double>(field[14] + field[15] + field[16] + field[17]) / ticks_a_second};
+          static_cast<double>(field[14] + field[15] + field[16] + field[17]) / ticks_a_second,
+      .ignores_sigchld = (field[33] >> (SIGCHLD - 1) & 1) != 0};
 }
 
 std::optional<ProcessMemory> parse_status(std::string_view text) {

@@ -37,6 +37,7 @@ struct ProcessState {
   std::int64_t rough_resident_pages = 0;
   std::int64_t stack_address = 0;  ///< Each exec draws another. 0 if it is closed to us.
   double cpu_seconds = 0;          ///< With that of the children that it has waited for.
+  bool ignores_sigchld = false;    ///< If so, the kernel discards the CPU time of its children.
 };
 
 /// From `status`.
