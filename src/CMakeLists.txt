@@ -2,6 +2,8 @@
 add_subdirectory(base)
 add_subdirectory(stats)
 add_subdirectory(phases)
+add_subdirectory(protocol)
+add_subdirectory(inject)
 add_subdirectory(record)
 add_subdirectory(probe)
 add_subdirectory(launch)

@@ -8,13 +8,15 @@ from tests.support.program import BUILD, ROOT, hiwater, options_by_command
 
 SRC = ROOT / "src"
 LAYERS = re.findall(r"add_subdirectory\((\w+)\)", (SRC / "CMakeLists.txt").read_text())
-DOORS = ["cli", "cli/args", "library", "python"]
+INTERFACES = ["cli", "cli/args", "library", "python"]
 
 
 def allowed():
     """For each folder: where its sources are, and what it may include beside itself."""
     folders = {}
     for path in SRC.glob("*/**/CMakeLists.txt"):
+        if path.parent.name == "inject":
+            continue  # It has a stricter test of its own.
         arguments = re.search(r"hiwater_layer\((.*?)\)", path.read_text(), re.S)[1]
         names = re.match(r"[a-z/\s]*", arguments.partition("INCLUDES")[2])[0]
         folders[str(path.parent.relative_to(SRC))] = set(names.split())
@@ -65,33 +67,28 @@ def test_a_folder_includes_only_those_above_it():
 
 
 def test_only_the_program_has_the_commands():
-    assert ALLOWED["python"].isdisjoint(DOORS)
+    assert ALLOWED["python"].isdisjoint(INTERFACES)
     assert "cli" not in ALLOWED["library"]
     assert ALLOWED["cli"].isdisjoint({"probe", "launch", "measure", "formats", "history"})
 
 
 def test_what_runs_inside_the_target_includes_only_its_own():
-    shared = {f"trace/{name}_layout.hpp" for name in ("stack", "gpu", "host")}
-    shared |= {
-        "trace/liveness.hpp",
-        "trace/floors.hpp",
-        "trace/seccomp_filters.hpp",
-        "trace/dynamic_section.hpp",
-        "base/loaded_library.hpp",
+        folders = ("inject/", "protocol/", "phases/")
+    of_base = {"base/hash/mixing.hpp"} | {
+        f"base/system/{name}.hpp" for name in ("loaded_library", "nanoseconds", "snapshot_request")
     }
-    shared |= {"base/doorbell.hpp", "base/mixing.hpp", "base/nanoseconds.hpp"}
-    shared |= {str(path.relative_to(SRC)) for path in SRC.glob("phases/*.[ch]pp")}
-    for source in [*(SRC / "trace/inject").rglob("*.[ch]pp"), *(SRC / path for path in shared)]:
+    sources = [source for folder in folders for source in (SRC / folder).rglob("*.[ch]pp")]
+    for source in [*sources, *(SRC / path for path in of_base)]:
         for path in re.findall(r'#include "(.*)"', source.read_text()):
-            assert path.startswith("trace/inject/") or path in shared, source
+            assert path.startswith(folders) or path in of_base, source
 
 
-def test_no_flag_is_named_below_the_doors():
+def test_no_flag_is_named_below_the_interfaces():
     of_harness = hiwater("--help", program=BUILD / "tests/harness_cases").out
     flags = set(re.findall(r"--[a-z-]+", of_harness)).union(*options_by_command().values())
     named = {
         (source.name, flag)
-        for folder in ALLOWED.keys() - DOORS
+        for folder in ALLOWED.keys() - INTERFACES
         for source in sources_of(folder)
         for flag in flags.intersection(re.findall(r"--[a-z-]+", source.read_text()))
     }

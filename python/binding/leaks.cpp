@@ -1,10 +1,10 @@
 #include "report/text/leaks.hpp"
 
-#include "base/clock.hpp"
 #include "base/if_known.hpp"
+#include "base/system/clock.hpp"
 #include "binding.hpp"
-#include "ops/gpu_choice.hpp"
-#include "ops/leaks/bracket.hpp"
+#include "ops/devices/gpu_choice.hpp"
+#include "ops/leaks/before_after.hpp"
 
 namespace hiwater::python {
 

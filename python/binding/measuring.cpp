@@ -1,11 +1,11 @@
 #include <mutex>
 
-#include "base/freed_memory.hpp"
+#include "base/system/freed_memory.hpp"
 #include "binding.hpp"
-#include "measure/gpu/patience.hpp"
+#include "measure/gpu/timeouts.hpp"
 #include "measure/gpu/used_memory_peak.hpp"
 #include "measure/scope/open_scope.hpp"
-#include "ops/gpu_choice.hpp"
+#include "ops/devices/gpu_choice.hpp"
 #include "probe/runtime/opencl_counter.hpp"
 #include "report/data/inventory.hpp"
 

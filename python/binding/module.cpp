@@ -1,7 +1,7 @@
 // hiwater._core. Records cross into Python as their JSON, so that there is one definition of them.
 
-#include "base/units.hpp"
-#include "base/vocabulary.hpp"
+#include "base/text/units.hpp"
+#include "base/text/vocabulary.hpp"
 #include "binding.hpp"
 
 namespace hiwater::python {

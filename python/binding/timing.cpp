@@ -1,8 +1,8 @@
 #include "answer.hpp"
 #include "bench/benchmark_body.hpp"
 #include "binding.hpp"
-#include "ops/versus_bodies.hpp"
-#include "record/record_json.hpp"
+#include "ops/versus/functions.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater::python {
 namespace {

@@ -1,7 +1,7 @@
-#include "ops/why.hpp"
+#include "ops/run/why.hpp"
 
 #include "binding.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 #include "report/profile_lines.hpp"
 #include "report/text/why.hpp"
 

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "base/freed_memory.hpp"
-#include "base/text.hpp"
+#include "base/system/freed_memory.hpp"
+#include "base/text/text.hpp"
 #include "hiwater/measure.hpp"
 #include "measure/scope/monitor.hpp"
 #include "stats/summary.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "base/vocabulary.hpp"
+#include "base/text/vocabulary.hpp"
 
 namespace hiwater {
 namespace {

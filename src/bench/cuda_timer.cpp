@@ -2,9 +2,9 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "base/text.hpp"
-#include "base/units.hpp"
-#include "base/vocabulary.hpp"
+#include "base/text/text.hpp"
+#include "base/text/units.hpp"
+#include "base/text/vocabulary.hpp"
 #include "bench/device_timer.hpp"
 #include "probe/runtime/cuda_api.hpp"
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <mutex>
 
-#include "base/clock.hpp"
-#include "base/ticker.hpp"
-#include "base/units.hpp"
+#include "base/system/clock.hpp"
+#include "base/system/ticker.hpp"
+#include "base/text/units.hpp"
 #include "bench/device_timer.hpp"
 #include "probe/runtime/opencl_api.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "bench/precision.hpp"
-#include "record/repeats.hpp"
+#include "record/metrics/repeats.hpp"
 #include "stats/summary.hpp"
 
 namespace hiwater {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/clock.hpp"
-#include "base/text.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/text.hpp"
 #include "bench/cases.hpp"
-#include "record/direction.hpp"
+#include "record/metrics/direction.hpp"
 
 namespace hiwater {
 

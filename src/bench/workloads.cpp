@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "base/clock.hpp"
+#include "base/system/clock.hpp"
 
 namespace hiwater {
 

@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <ucontext.h>
 
-#include "base/units.hpp"
+#include "base/text/units.hpp"
 
 namespace hiwater {
 

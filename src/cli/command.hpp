@@ -7,7 +7,7 @@
 #include "cli/args/common_options.hpp"
 #include "cli/args/exit_status.hpp"
 #include "cli/args/output.hpp"
-#include "ops/run.hpp"
+#include "ops/run/run.hpp"
 
 namespace hiwater {
 

@@ -5,8 +5,8 @@
 
 #include <map>
 
-#include "base/text.hpp"
-#include "base/write_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/text/text.hpp"
 #include "cli/command.hpp"
 
 namespace hiwater {

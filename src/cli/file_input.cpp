@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "base/dates.hpp"
-#include "base/text.hpp"
+#include "base/text/dates.hpp"
+#include "base/text/text.hpp"
 #include "cli/args/common_options.hpp"
 
 namespace hiwater {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/args/arguments.hpp"
-#include "ops/load.hpp"
+#include "ops/history/load.hpp"
 
 namespace hiwater {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/units.hpp"
+#include "base/text/units.hpp"
 #include "cli/args/option.hpp"
 
 namespace hiwater {

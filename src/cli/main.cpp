@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/secrets/redaction.hpp"
-#include "base/ticker.hpp"
+#include "base/system/ticker.hpp"
 #include "cli/ample_stack.hpp"
 #include "cli/args/file_guard.hpp"
 #include "cli/args/help.hpp"

@@ -3,8 +3,8 @@
 // What the commands that measure a program share.
 
 #include "cli/args/arguments.hpp"
-#include "ops/run.hpp"
-#include "ops/why.hpp"
+#include "ops/run/run.hpp"
+#include "ops/run/why.hpp"
 
 namespace hiwater {
 

@@ -5,8 +5,8 @@
 #include "cli/command.hpp"
 #include "report/data/verdicts.hpp"
 #include "report/html/page.hpp"
-#include "report/markdown/briefing.hpp"
-#include "report/text/briefing.hpp"
+#include "report/markdown/verdict_summary.hpp"
+#include "report/text/verdict_summary.hpp"
 #include "report/verdicts.hpp"
 
 namespace hiwater {

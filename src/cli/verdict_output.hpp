@@ -6,7 +6,7 @@
 
 #include "cli/args/arguments.hpp"
 #include "judge/comparison.hpp"
-#include "report/briefing.hpp"
+#include "report/verdict_summary.hpp"
 
 namespace hiwater {
 

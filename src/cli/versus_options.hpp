@@ -4,7 +4,7 @@
 
 #include "cli/args/common_options.hpp"
 #include "cli/verdict_output.hpp"
-#include "ops/versus.hpp"
+#include "ops/versus/versus.hpp"
 
 namespace hiwater {
 

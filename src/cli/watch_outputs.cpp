@@ -5,8 +5,8 @@
 #include <cerrno>
 #include <csignal>
 
-#include "base/read_file.hpp"
-#include "base/write_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
 #include "cli/args/output.hpp"
 #include "report/data/watch_log.hpp"
 #include "report/text/watch_view.hpp"

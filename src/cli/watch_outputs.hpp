@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "base/descriptor.hpp"
-#include "record/watch_frame.hpp"
+#include "base/files/descriptor.hpp"
+#include "record/devices/watch_frame.hpp"
 #include "report/data/prometheus.hpp"
 #include "term/screen.hpp"
 

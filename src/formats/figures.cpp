@@ -1,8 +1,8 @@
 #include "formats/figures.hpp"
 
-#include "base/dates.hpp"
-#include "base/text.hpp"
-#include "record/direction.hpp"
+#include "base/text/dates.hpp"
+#include "base/text/text.hpp"
+#include "record/metrics/direction.hpp"
 #include "stats/summary.hpp"
 
 namespace hiwater {

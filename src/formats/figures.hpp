@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/json_reader.hpp"
+#include "base/json/reader.hpp"
 #include "record/record.hpp"
 
 namespace hiwater {

@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "formats/formats.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 namespace {

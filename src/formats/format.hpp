@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/json_reader.hpp"
-#include "base/json_split.hpp"
+#include "base/json/reader.hpp"
+#include "base/json/split.hpp"
 #include "record/record.hpp"
 
 namespace hiwater {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "formats/format.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 namespace {

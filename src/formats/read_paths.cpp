@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "base/read_file.hpp"
-#include "base/text.hpp"
-#include "base/text_file.hpp"
-#include "base/text_stream.hpp"
-#include "base/write_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/text_file.hpp"
+#include "base/files/text_stream.hpp"
+#include "base/files/write_file.hpp"
+#include "base/text/text.hpp"
 #include "formats/asv/folder.hpp"
 #include "formats/file_reader.hpp"
 #include "formats/formats.hpp"

@@ -1,6 +1,6 @@
 #include "history/acceptance.hpp"
 
-#include "base/clock.hpp"
+#include "base/system/clock.hpp"
 
 namespace hiwater {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "history/index/index.hpp"
-#include "record/series.hpp"
+#include "record/history/series.hpp"
 
 namespace hiwater {
 

@@ -8,10 +8,10 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "base/environment.hpp"
 #include "base/if_known.hpp"
-#include "base/text.hpp"
-#include "base/vocabulary.hpp"
+#include "base/system/environment.hpp"
+#include "base/text/text.hpp"
+#include "base/text/vocabulary.hpp"
 
 namespace hiwater {
 namespace {

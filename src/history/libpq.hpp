@@ -2,7 +2,7 @@
 
 // The few calls of libpq that we make. It pulls in twenty libraries, so it is loaded on demand.
 
-#include "base/shared_library.hpp"
+#include "base/system/shared_library.hpp"
 
 namespace hiwater {
 

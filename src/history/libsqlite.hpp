@@ -2,7 +2,7 @@
 
 // The few calls of SQLite that we make. With these, a build needs the library and not its header.
 
-#include "base/shared_library.hpp"
+#include "base/system/shared_library.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming, readability-redundant-declaration)
 extern "C" {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "base/dates.hpp"
 #include "base/if_known.hpp"
-#include "base/vocabulary.hpp"
+#include "base/text/dates.hpp"
+#include "base/text/vocabulary.hpp"
 
 namespace hiwater {
 namespace {

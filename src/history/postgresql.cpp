@@ -4,9 +4,9 @@
 #include <map>
 #include <utility>
 
-#include "base/clock.hpp"
-#include "base/text.hpp"
-#include "base/units.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/text.hpp"
+#include "base/text/units.hpp"
 #include "history/database.hpp"
 #include "history/libpq.hpp"
 

@@ -1,7 +1,7 @@
 #include "history/project_folder.hpp"
 
-#include "base/read_file.hpp"
-#include "base/write_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
 #include "probe/git/repository.hpp"
 
 namespace hiwater {

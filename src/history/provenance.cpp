@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <utility>
-#include "base/digest.hpp"
-#include "base/environment.hpp"
+#include "base/hash/digest.hpp"
 #include "base/if_known.hpp"
-#include "base/vocabulary.hpp"
+#include "base/system/environment.hpp"
+#include "base/text/vocabulary.hpp"
 #include "probe/host/machine.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 #include "record/remote.hpp"
 
 namespace hiwater {

@@ -8,9 +8,9 @@
 #include <cstdlib>
 #include <utility>
 
-#include "base/environment.hpp"
-#include "base/read_file.hpp"
-#include "base/write_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/system/environment.hpp"
 
 namespace hiwater {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "base/descriptor.hpp"
+#include "base/files/descriptor.hpp"
 #include "history/record_text.hpp"
 
 namespace hiwater {

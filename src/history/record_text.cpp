@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/digest.hpp"
+#include "base/hash/digest.hpp"
 #include "base/secrets/patterns.hpp"
 #include "base/secrets/redaction.hpp"
-#include "record/record_json.hpp"
-#include "record/unknown_fields.hpp"
+#include "record/json/record_json.hpp"
+#include "record/json/unknown_fields.hpp"
 
 namespace hiwater {
 namespace {

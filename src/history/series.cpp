@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <list>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "history/order.hpp"
 #include "stats/summary.hpp"
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "history/index/index.hpp"
-#include "record/repeats.hpp"
-#include "record/series.hpp"
+#include "record/history/series.hpp"
+#include "record/metrics/repeats.hpp"
 
 namespace hiwater {
 

@@ -4,10 +4,10 @@
 
 #include <array>
 
-#include "base/clock.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
-#include "base/vocabulary.hpp"
+#include "base/files/read_file.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/text.hpp"
+#include "base/text/vocabulary.hpp"
 #include "history/database.hpp"
 #include "history/libsqlite.hpp"
 #include "history/sqlite_locks.hpp"

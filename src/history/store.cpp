@@ -6,14 +6,14 @@
 #include <array>
 #include <map>
 
-#include "base/environment.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
-#include "base/vocabulary.hpp"
-#include "base/write_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/system/environment.hpp"
+#include "base/text/text.hpp"
+#include "base/text/vocabulary.hpp"
 #include "history/project_folder.hpp"
 #include "history/transaction.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "history/database.hpp"
 
 namespace hiwater {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "base/read_file.hpp"
-#include "base/text_file.hpp"
-#include "base/write_file.hpp"
-#include "record/record_json.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/text_file.hpp"
+#include "base/files/write_file.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 namespace {

@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "job/folder.hpp"
 #include "job/memory.hpp"
 #include "stats/summary.hpp"

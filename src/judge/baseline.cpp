@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "base/escape.hpp"
-#include "base/vocabulary.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/vocabulary.hpp"
 #include "judge/compare.hpp"
 #include "judge/pairs.hpp"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "judge/comparison.hpp"
-#include "record/chosen_directions.hpp"
+#include "record/metrics/chosen_directions.hpp"
 
 namespace hiwater {
 

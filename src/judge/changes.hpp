@@ -7,7 +7,7 @@
 
 #include "judge/suite.hpp"
 #include "judge/verdict.hpp"
-#include "record/series.hpp"
+#include "record/history/series.hpp"
 #include "stats/segmentation.hpp"
 
 namespace hiwater {

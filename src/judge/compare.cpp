@@ -8,7 +8,7 @@
 
 #include "judge/cases.hpp"
 #include "judge/prediction.hpp"
-#include "record/repeats.hpp"
+#include "record/metrics/repeats.hpp"
 
 namespace hiwater {
 namespace {

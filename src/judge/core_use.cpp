@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "record/catalogue.hpp"
+#include "record/metrics/catalogue.hpp"
 
 namespace hiwater {
 

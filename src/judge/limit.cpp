@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
-#include "record/row_kind.hpp"
+#include "base/text/text.hpp"
+#include "record/profiles/row_kind.hpp"
 
 namespace hiwater {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/vocabulary.hpp"
+#include "base/text/vocabulary.hpp"
 #include "stats/confidence_sequence.hpp"
 
 namespace hiwater {

@@ -9,7 +9,7 @@
 
 #include "judge/causes/explanation.hpp"
 #include "judge/gate.hpp"
-#include "record/series.hpp"
+#include "record/history/series.hpp"
 #include "stats/summary.hpp"
 
 namespace hiwater {

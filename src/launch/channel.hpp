@@ -8,7 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "base/descriptor.hpp"
+#include "base/files/descriptor.hpp"
 
 namespace hiwater {
 

@@ -12,10 +12,10 @@
 #include <array>
 #include <set>
 
-#include "base/clock.hpp"
-#include "base/subprocess.hpp"
+#include "base/system/clock.hpp"
+#include "base/system/subprocess.hpp"
 #include "launch/signal_relay.hpp"
-#include "phases/board.hpp"
+#include "phases/phase_table.hpp"
 #include "probe/host/proc_view.hpp"
 #include "probe/host/process_tree.hpp"
 

@@ -6,7 +6,7 @@
 #include <csignal>
 #include <optional>
 
-#include "base/units.hpp"
+#include "base/text/units.hpp"
 #include "launch/channel.hpp"
 #include "launch/command_line.hpp"
 

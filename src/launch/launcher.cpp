@@ -9,9 +9,9 @@
 #include <array>
 #include <cstring>
 
-#include "base/read_file.hpp"
+#include "base/files/read_file.hpp"
 #include "hiwater/error.hpp"
-#include "phases/board.hpp"
+#include "phases/phase_table.hpp"
 
 namespace hiwater {
 namespace {

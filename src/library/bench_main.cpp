@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "base/escape.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
-#include "base/write_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
 #include "cli/args/common_options.hpp"
 #include "cli/args/exit_status.hpp"
 #include "cli/args/file_guard.hpp"
@@ -15,7 +15,7 @@
 #include "cli/args/output.hpp"
 #include "cli/args/record_outlets.hpp"
 #include "cli/args/vocabulary.hpp"
-#include "ops/cases.hpp"
+#include "ops/harness/cases.hpp"
 #include "report/text/results_table.hpp"
 
 namespace hiwater {

@@ -1,6 +1,6 @@
 #include "hiwater/leaks.hpp"
-#include "ops/gpu_choice.hpp"
-#include "ops/leaks/bracket.hpp"
+#include "ops/devices/gpu_choice.hpp"
+#include "ops/leaks/before_after.hpp"
 
 namespace hiwater {
 

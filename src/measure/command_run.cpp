@@ -6,8 +6,8 @@
 #include <cstring>
 #include <system_error>
 
-#include "base/clock.hpp"
 #include "base/secrets/redaction.hpp"
+#include "base/system/clock.hpp"
 #include "measure/gpu/collector.hpp"
 #include "measure/host/collector.hpp"
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "record/repeats.hpp"
+#include "record/metrics/repeats.hpp"
 #include "record/result.hpp"
 
 namespace hiwater {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/read_file.hpp"
-#include "base/write_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
 #include "hiwater/error.hpp"
 
 namespace hiwater {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "base/descriptor.hpp"
-#include "base/units.hpp"
+#include "base/files/descriptor.hpp"
+#include "base/text/units.hpp"
 #include "measure/sample_sink.hpp"
 
 namespace hiwater {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "base/units.hpp"
+#include "base/text/units.hpp"
 
 namespace hiwater {
 

@@ -1,7 +1,7 @@
 #include "ops/new_record.hpp"
 
-#include "base/clock.hpp"
 #include "base/if_known.hpp"
+#include "base/system/clock.hpp"
 #include "probe/git/repository.hpp"
 #include "probe/host/machine.hpp"
 

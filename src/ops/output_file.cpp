@@ -6,17 +6,17 @@
 #include <algorithm>
 #include <array>
 
-#include "base/environment.hpp"
-#include "base/escape.hpp"
-#include "base/gzip.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
-#include "base/units.hpp"
-#include "base/write_file.hpp"
+#include "base/files/gzip.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/system/environment.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
+#include "base/text/units.hpp"
 #include "formats/exports/csv.hpp"
 #include "hiwater/error.hpp"
 #include "measure/sample_log.hpp"
-#include "record/row_kind.hpp"
+#include "record/profiles/row_kind.hpp"
 #include "report/data/watch_log.hpp"
 
 namespace hiwater {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "phases/board.hpp"
+#include "phases/phase_table.hpp"
 
 namespace hiwater::phases {
 

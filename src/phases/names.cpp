@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "base/mixing.hpp"
+#include "base/hash/mixing.hpp"
 
 namespace hiwater::phases {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "phases/board.hpp"
+#include "phases/phase_table.hpp"
 
 namespace hiwater::phases {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "phases/board.hpp"
+#include "phases/phase_table.hpp"
 
 namespace hiwater::phases {
 

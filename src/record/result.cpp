@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/secrets/redaction.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace hiwater {
 

@@ -6,13 +6,13 @@
 #include <string_view>
 #include <vector>
 
-#include "record/allocations.hpp"
-#include "record/device.hpp"
+#include "record/devices/device.hpp"
 #include "record/job.hpp"
-#include "record/metric.hpp"
+#include "record/metrics/metric.hpp"
 #include "record/params.hpp"
 #include "record/phases.hpp"
-#include "record/profile.hpp"
+#include "record/profiles/allocations.hpp"
+#include "record/profiles/profile.hpp"
 #include "record/timeline.hpp"
 
 namespace hiwater {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "base/units.hpp"
+#include "base/text/units.hpp"
 
 namespace hiwater {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "judge/culprit.hpp"
-#include "report/briefing.hpp"
+#include "report/verdict_summary.hpp"
 
 namespace hiwater {
 

@@ -5,7 +5,7 @@
 #include <cctype>
 #include <cmath>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "report/profile_lines.hpp"
 
 namespace hiwater {

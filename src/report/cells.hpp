@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "base/units.hpp"
+#include "base/text/units.hpp"
 #include "hiwater/reading.hpp"
-#include "record/metric.hpp"
+#include "record/metrics/metric.hpp"
 
 namespace hiwater {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "judge/changes.hpp"
-#include "report/briefing.hpp"
+#include "report/verdict_summary.hpp"
 
 namespace hiwater {
 

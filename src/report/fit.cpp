@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 #include "report/cells.hpp"
 
 namespace hiwater {

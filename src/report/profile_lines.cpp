@@ -6,10 +6,10 @@
 #include <cmath>
 #include <map>
 
-#include "base/read_file.hpp"
-#include "base/text.hpp"
-#include "base/units.hpp"
-#include "record/row_kind.hpp"
+#include "base/files/read_file.hpp"
+#include "base/text/text.hpp"
+#include "base/text/units.hpp"
+#include "record/profiles/row_kind.hpp"
 
 namespace hiwater {
 namespace {

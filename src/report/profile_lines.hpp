@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/units.hpp"
-#include "record/profile.hpp"
+#include "base/text/units.hpp"
+#include "record/profiles/profile.hpp"
 
 namespace hiwater {
 

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <map>
 
-#include "base/vocabulary.hpp"
+#include "base/text/vocabulary.hpp"
 #include "report/cells.hpp"
 
 namespace hiwater {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "base/clock.hpp"
-#include "base/units.hpp"
-#include "base/write_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/units.hpp"
 
 namespace hiwater {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "base/text.hpp"
-#include "base/write_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/text/text.hpp"
 
 namespace hiwater {
 namespace {

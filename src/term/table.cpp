@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/escape.hpp"
+#include "base/text/escape.hpp"
 
 namespace hiwater {
 

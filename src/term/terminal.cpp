@@ -6,9 +6,9 @@
 
 #include <array>
 
-#include "base/environment.hpp"
-#include "base/escape.hpp"
-#include "base/utf8.hpp"
+#include "base/system/environment.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/utf8.hpp"
 
 namespace hiwater {
 

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-#include "base/environment.hpp"
-#include "base/text.hpp"
-#include "base/write_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/system/environment.hpp"
+#include "base/text/text.hpp"
 #include "trace/seccomp_trial.hpp"
 #include "trace/stack_reader.hpp"
 

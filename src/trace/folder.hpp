@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/temporary_folder.hpp"
+#include "base/files/temporary_folder.hpp"
 
 namespace hiwater {
 

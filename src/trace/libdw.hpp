@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
-#include "base/shared_library.hpp"
+#include "base/system/shared_library.hpp"
 
 #ifdef HIWATER_LINKS_LIBDW
 #define HIWATER_LIBDW(function) HIWATER_LINK(function, function)

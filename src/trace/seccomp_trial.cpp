@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "trace/seccomp_filters.hpp"
+#include "protocol/seccomp_filters.hpp"
 
 namespace hiwater {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cstring>
 
+#include "base/files/read_file.hpp"
 #include "base/if_known.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace hiwater {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <unordered_map>
 
-#include "record/stack.hpp"
-#include "trace/frame_names.hpp"
-#include "trace/stack_layout.hpp"
+#include "protocol/stack_layout.hpp"
+#include "record/profiles/stack.hpp"
+#include "trace/symbolizer.hpp"
 
 namespace hiwater {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "base/environment.hpp"
-#include "base/text.hpp"
-#include "base/text_file.hpp"
+#include "base/files/text_file.hpp"
+#include "base/system/environment.hpp"
+#include "base/text/text.hpp"
 #include "hiwater/error.hpp"
 
 namespace hiwater {

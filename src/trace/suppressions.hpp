@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "record/allocations.hpp"
-#include "trace/gpu_layout.hpp"
+#include "protocol/gpu_layout.hpp"
+#include "record/profiles/allocations.hpp"
 
 namespace hiwater {
 

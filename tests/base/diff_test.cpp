@@ -1,4 +1,4 @@
-#include "base/diff.hpp"
+#include "base/text/diff.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,12 +1,12 @@
-#include "base/escape.hpp"
+#include "base/text/escape.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
 #include <cmath>
 
-#include "base/json_writer.hpp"
-#include "base/subprocess.hpp"
+#include "base/json/writer.hpp"
+#include "base/system/subprocess.hpp"
 
 namespace hiwater {
 namespace {

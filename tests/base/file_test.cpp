@@ -3,8 +3,8 @@
 
 #include <csignal>
 
-#include "base/read_file.hpp"
-#include "base/write_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace hiwater {

@@ -1,10 +1,10 @@
-#include "base/json_reader.hpp"
+#include "base/json/reader.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
-#include "base/json_writer.hpp"
-#include "base/text_file.hpp"
+#include "base/files/text_file.hpp"
+#include "base/json/writer.hpp"
 
 namespace hiwater::json {
 namespace {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "base/json_repair.hpp"
-#include "base/json_split.hpp"
+#include "base/json/repair.hpp"
+#include "base/json/split.hpp"
 
 namespace hiwater {
 namespace {

@@ -1,13 +1,13 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "base/clock.hpp"
-#include "base/dates.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/dates.hpp"
 #include "formats/exports/asv.hpp"
 #include "formats/file_reader.hpp"
 #include "formats/read_paths.hpp"
 #include "formats/table_text.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace hiwater {

@@ -6,10 +6,10 @@
 #include <map>
 #include <utility>
 
-#include "base/text_file.hpp"
+#include "base/files/text_file.hpp"
 #include "formats/file_reader.hpp"
 #include "formats/formats.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 namespace {

@@ -6,7 +6,7 @@
 #include <latch>
 #include <thread>
 
-#include "base/units.hpp"
+#include "base/text/units.hpp"
 #include "hiwater/measure.hpp"
 
 #ifdef __SANITIZE_THREAD__

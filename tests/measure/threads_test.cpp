@@ -6,9 +6,9 @@
 #include <latch>
 #include <thread>
 
-#include "base/clock.hpp"
-#include "base/read_file.hpp"
-#include "base/thread_id.hpp"
+#include "base/files/read_file.hpp"
+#include "base/system/clock.hpp"
+#include "base/system/thread_id.hpp"
 #include "measure/command_run.hpp"
 #include "measure/gpu/observer.hpp"
 #include "measure/sample_log.hpp"

@@ -1,4 +1,4 @@
-#include "ops/leaks/bracket.hpp"
+#include "ops/leaks/before_after.hpp"
 
 #include <gtest/gtest.h>
 

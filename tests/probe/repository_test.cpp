@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "base/subprocess.hpp"
-#include "base/write_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/system/subprocess.hpp"
 #include "probe/git/repository.hpp"
 #include "support/scratch_folder.hpp"
 

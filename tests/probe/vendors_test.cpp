@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "base/write_file.hpp"
+#include "base/files/write_file.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace hiwater {

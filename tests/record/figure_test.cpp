@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "record/repeats.hpp"
+#include "record/metrics/repeats.hpp"
 
 namespace hiwater {
 namespace {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "base/subprocess.hpp"
+#include "base/system/subprocess.hpp"
 
 namespace hiwater {
 

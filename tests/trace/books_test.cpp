@@ -3,11 +3,11 @@
 
 #include <map>
 
-#include "base/read_file.hpp"
-#include "base/write_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
+#include "inject/core/table.hpp"
 #include "support/scratch_folder.hpp"
 #include "trace/gpu/findings.hpp"
-#include "trace/inject/core/table.hpp"
 
 namespace hiwater {
 namespace {

@@ -1,4 +1,4 @@
-#include "trace/inject/gpu/cupti_abi.hpp"
+#include "inject/gpu/cupti_abi.hpp"
 
 #include <cupti.h>
 #include <gtest/gtest.h>

@@ -1,4 +1,4 @@
-#include "trace/floors.hpp"
+#include "protocol/floors.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>

@@ -1,4 +1,4 @@
-#include "trace/inject/gpu/hip_abi.hpp"
+#include "inject/gpu/hip_abi.hpp"
 
 #include <gtest/gtest.h>
 #include <hip/hip_runtime_api.h>

@@ -1,4 +1,4 @@
-#include "trace/inject/ranges/nvtx_abi.hpp"
+#include "inject/ranges/nvtx_abi.hpp"
 
 #include <gtest/gtest.h>
 #include <nvtx3/nvToolsExt.h>

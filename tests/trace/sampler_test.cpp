@@ -1,4 +1,4 @@
-#include "trace/inject/host/sampler.hpp"
+#include "inject/host/sampler.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/units.hpp"
+#include "base/text/units.hpp"
 #include "trace/lines/site.hpp"
 
 namespace hiwater {

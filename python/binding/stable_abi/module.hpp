@@ -8,7 +8,7 @@
 #include <span>
 #include <tuple>
 
-#include "base/escape.hpp"
+#include "base/text/escape.hpp"
 #include "hiwater/error.hpp"
 #include "stable_abi/convert.hpp"
 

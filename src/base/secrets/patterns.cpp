@@ -5,7 +5,7 @@
 #include <cctype>
 #include <string>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace hiwater {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <optional>
 
-#include "base/escape.hpp"
 #include "base/secrets/known_secrets.hpp"
 #include "base/secrets/patterns.hpp"
+#include "base/text/escape.hpp"
 
 namespace hiwater {
 namespace {

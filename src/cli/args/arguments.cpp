@@ -5,9 +5,9 @@
 
 #include <stdexcept>
 
-#include "base/subprocess.hpp"
-#include "base/text.hpp"
-#include "base/units.hpp"
+#include "base/system/subprocess.hpp"
+#include "base/text/text.hpp"
+#include "base/text/units.hpp"
 #include "cli/args/output.hpp"
 #include "hiwater/error.hpp"
 

@@ -4,12 +4,12 @@
 
 #include <fmt/format.h>
 
-#include "base/read_file.hpp"
-#include "base/text.hpp"
-#include "base/write_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/text/text.hpp"
 #include "cli/args/common_options.hpp"
 #include "hiwater/error.hpp"
-#include "ops/location.hpp"
+#include "ops/history/location.hpp"
 
 namespace hiwater {
 namespace {

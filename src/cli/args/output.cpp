@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "base/write_file.hpp"
+#include "base/files/write_file.hpp"
 #include "cli/args/common_options.hpp"
 #include "term/progress.hpp"
 #include "term/terminal.hpp"

@@ -2,8 +2,8 @@
 
 #include "cli/args/common_options.hpp"
 #include "cli/args/output.hpp"
-#include "ops/save.hpp"
-#include "record/record_json.hpp"
+#include "ops/history/save.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 

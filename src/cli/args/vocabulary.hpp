@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/vocabulary.hpp"
+#include "base/text/vocabulary.hpp"
 
 namespace hiwater {
 

@@ -1,5 +1,5 @@
-#include "ops/bisect.hpp"
-#include "base/escape.hpp"
+#include "ops/bisect/bisect.hpp"
+#include "base/text/escape.hpp"
 #include "cli/command.hpp"
 #include "cli/versus_options.hpp"
 #include "report/bisection.hpp"

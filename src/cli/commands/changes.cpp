@@ -1,5 +1,5 @@
-#include "ops/changes.hpp"
-#include "base/escape.hpp"
+#include "ops/verdicts/changes.hpp"
+#include "base/text/escape.hpp"
 #include "cli/command.hpp"
 #include "cli/verdict_output.hpp"
 #include "report/changes.hpp"

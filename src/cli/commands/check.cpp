@@ -1,4 +1,4 @@
-#include "ops/check.hpp"
+#include "ops/verdicts/check.hpp"
 #include "cli/command.hpp"
 #include "cli/verdict_output.hpp"
 

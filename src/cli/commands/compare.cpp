@@ -1,4 +1,4 @@
-#include "ops/compare.hpp"
+#include "ops/verdicts/compare.hpp"
 #include "cli/command.hpp"
 #include "cli/verdict_output.hpp"
 

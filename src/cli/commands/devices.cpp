@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "cli/command.hpp"
-#include "ops/devices.hpp"
-#include "ops/verify.hpp"
+#include "ops/devices/devices.hpp"
+#include "ops/devices/verify.hpp"
 #include "report/data/inventory.hpp"
 #include "report/text/inventory.hpp"
 #include "report/text/verification.hpp"

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "cli/command.hpp"
-#include "ops/export.hpp"
+#include "ops/history/export.hpp"
 
 namespace hiwater::export_command {
 namespace {

@@ -1,11 +1,11 @@
-#include "ops/fit.hpp"
+#include "ops/run/fit.hpp"
 
 #include <unistd.h>
 
 #include "cli/command.hpp"
 #include "cli/run_options.hpp"
 #include "report/fit.hpp"
-#include "report/text/briefing.hpp"
+#include "report/text/verdict_summary.hpp"
 
 namespace hiwater::fit_command {
 namespace {

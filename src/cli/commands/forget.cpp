@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "cli/command.hpp"
-#include "ops/forget.hpp"
+#include "ops/history/forget.hpp"
 
 namespace hiwater::forget_command {
 namespace {

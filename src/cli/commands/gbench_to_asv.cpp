@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "base/json_reader.hpp"
-#include "base/text.hpp"
+#include "base/json/reader.hpp"
+#include "base/text/text.hpp"
 #include "cli/command.hpp"
-#include "ops/gbench_to_asv.hpp"
+#include "ops/history/gbench_to_asv.hpp"
 
 namespace hiwater::gbench_to_asv_command {
 namespace {

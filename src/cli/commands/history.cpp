@@ -2,7 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/verdict_output.hpp"
-#include "ops/history.hpp"
+#include "ops/history/history.hpp"
 #include "report/data/history.hpp"
 #include "report/text/history.hpp"
 

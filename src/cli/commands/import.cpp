@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include "base/json_writer.hpp"
-#include "base/text.hpp"
+#include "base/json/writer.hpp"
+#include "base/text/text.hpp"
 #include "cli/command.hpp"
 #include "cli/file_input.hpp"
-#include "ops/import.hpp"
+#include "ops/history/import.hpp"
 #include "term/terminal.hpp"
 
 namespace hiwater::import_command {

@@ -1,11 +1,11 @@
 #include <unistd.h>
 
-#include "base/clock.hpp"
-#include "base/write_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/system/clock.hpp"
 #include "cli/command.hpp"
 #include "cli/leak_options.hpp"
 #include "ops/leaks/between_commands.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 #include "report/text/leaks.hpp"
 #include "report/text/summary.hpp"
 

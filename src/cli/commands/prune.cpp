@@ -1,9 +1,9 @@
-#include "ops/prune.hpp"
+#include "ops/history/prune.hpp"
 
 #include <fmt/format.h>
 
-#include "base/json_writer.hpp"
-#include "base/text.hpp"
+#include "base/json/writer.hpp"
+#include "base/text/text.hpp"
 #include "cli/command.hpp"
 
 namespace hiwater::prune_command {

@@ -2,7 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/verdict_output.hpp"
-#include "ops/report.hpp"
+#include "ops/verdicts/report.hpp"
 
 namespace hiwater::report_command {
 namespace {

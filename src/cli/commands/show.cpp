@@ -2,7 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/file_input.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 #include "report/text/history.hpp"
 
 namespace hiwater::show_command {

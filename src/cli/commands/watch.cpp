@@ -5,11 +5,11 @@
 #include <array>
 #include <csignal>
 
-#include "base/clock.hpp"
-#include "base/text.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/text.hpp"
 #include "cli/command.hpp"
 #include "cli/watch_outputs.hpp"
-#include "ops/watch.hpp"
+#include "ops/devices/watch.hpp"
 
 namespace hiwater::watch_command {
 namespace {

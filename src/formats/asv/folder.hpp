@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/json_reader.hpp"
+#include "base/json/reader.hpp"
 #include "formats/format.hpp"
 
 namespace hiwater {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
-#include "base/json_reader.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
-#include "record/record_json.hpp"
+#include "base/files/read_file.hpp"
+#include "base/json/reader.hpp"
+#include "base/text/text.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 namespace {

@@ -6,10 +6,10 @@
 #include <map>
 #include <random>
 
-#include "base/clock.hpp"
-#include "base/read_file.hpp"
-#include "base/thread_id.hpp"
-#include "base/write_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/system/clock.hpp"
+#include "base/system/thread_id.hpp"
 
 namespace hiwater {
 namespace {

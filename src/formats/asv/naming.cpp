@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "base/digest.hpp"
-#include "base/escape.hpp"
-#include "base/text.hpp"
-#include "record/series.hpp"
+#include "base/hash/digest.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
+#include "record/history/series.hpp"
 
 namespace hiwater {
 namespace {

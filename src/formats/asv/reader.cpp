@@ -6,12 +6,12 @@
 #include <array>
 #include <cmath>
 
-#include "base/dates.hpp"
-#include "base/text.hpp"
+#include "base/text/dates.hpp"
+#include "base/text/text.hpp"
 #include "formats/asv/folder.hpp"
 #include "formats/figures.hpp"
 #include "formats/format.hpp"
-#include "record/direction.hpp"
+#include "record/metrics/direction.hpp"
 
 namespace hiwater {
 namespace {

@@ -6,12 +6,12 @@
 #include <array>
 #include <cmath>
 
-#include "base/escape.hpp"
-#include "base/json_writer.hpp"
-#include "base/text.hpp"
+#include "base/json/writer.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
 #include "formats/format.hpp"
-#include "record/record_json.hpp"
-#include "record/repeats.hpp"
+#include "record/json/record_json.hpp"
+#include "record/metrics/repeats.hpp"
 #include "stats/summary.hpp"
 
 namespace hiwater {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "formats/figures.hpp"
 #include "formats/table_text.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
-#include "base/xml_reader.hpp"
+#include "base/text/text.hpp"
+#include "base/text/xml_reader.hpp"
 #include "formats/figures.hpp"
 #include "formats/table_text.hpp"
 

@@ -5,8 +5,8 @@
 #include <deque>
 #include <set>
 
-#include "base/dates.hpp"
-#include "base/text.hpp"
+#include "base/text/dates.hpp"
+#include "base/text/text.hpp"
 #include "formats/benchmarks/gbench_rows.hpp"
 #include "formats/table_text.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "base/dates.hpp"
-#include "base/text.hpp"
+#include "base/text/dates.hpp"
+#include "base/text/text.hpp"
 #include "formats/benchmarks/gbench_rows.hpp"
 #include "formats/table_text.hpp"
 

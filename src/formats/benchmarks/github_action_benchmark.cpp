@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "base/dates.hpp"
-#include "base/text.hpp"
+#include "base/text/dates.hpp"
+#include "base/text/text.hpp"
 #include "formats/figures.hpp"
 #include "formats/format.hpp"
 #include "record/remote.hpp"

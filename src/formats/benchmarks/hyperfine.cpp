@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "base/dates.hpp"
+#include "base/text/dates.hpp"
 #include "formats/figures.hpp"
 #include "formats/format.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 namespace {

@@ -1,8 +1,8 @@
-#include "base/dates.hpp"
-#include "base/text.hpp"
+#include "base/text/dates.hpp"
+#include "base/text/text.hpp"
 #include "formats/figures.hpp"
 #include "formats/format.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 namespace {

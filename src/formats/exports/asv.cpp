@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/json_repair.hpp"
-#include "base/json_writer.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
-#include "base/text_file.hpp"
-#include "base/write_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/text_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/json/repair.hpp"
+#include "base/json/writer.hpp"
+#include "base/text/text.hpp"
 #include "formats/asv/lock.hpp"
 #include "formats/asv/result_file.hpp"
 #include "formats/file_reader.hpp"

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "base/clock.hpp"
-#include "base/escape.hpp"
-#include "base/text.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
 
 namespace hiwater {
 

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <functional>
 
-#include "base/dates.hpp"
-#include "base/text.hpp"
+#include "base/text/dates.hpp"
+#include "base/text/text.hpp"
 #include "formats/logs/amd_memory.hpp"
 #include "formats/table_text.hpp"
 

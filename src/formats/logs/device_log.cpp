@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace hiwater {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "base/dates.hpp"
-#include "base/text.hpp"
-#include "base/vocabulary.hpp"
+#include "base/text/dates.hpp"
+#include "base/text/text.hpp"
+#include "base/text/vocabulary.hpp"
 #include "formats/logs/unnamed_devices.hpp"
 #include "formats/table_text.hpp"
 

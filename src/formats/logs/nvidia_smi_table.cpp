@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "base/dates.hpp"
-#include "base/text.hpp"
+#include "base/text/dates.hpp"
+#include "base/text/text.hpp"
 #include "formats/logs/device_log.hpp"
 #include "formats/table_text.hpp"
 

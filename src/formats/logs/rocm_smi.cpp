@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "formats/logs/amd_memory.hpp"
 #include "formats/table_text.hpp"
 

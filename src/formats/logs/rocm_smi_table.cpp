@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "formats/logs/device_log.hpp"
 #include "formats/table_text.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "base/dates.hpp"
+#include "base/text/dates.hpp"
 #include "formats/format.hpp"
 #include "formats/logs/device_log.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 namespace {

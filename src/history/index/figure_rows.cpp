@@ -3,9 +3,9 @@
 #include <array>
 #include <charconv>
 
-#include "base/digest.hpp"
-#include "base/text.hpp"
-#include "record/record_json.hpp"
+#include "base/hash/digest.hpp"
+#include "base/text/text.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 namespace {

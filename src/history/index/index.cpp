@@ -9,7 +9,7 @@
 #include "history/index/figure_rows.hpp"
 #include "history/index/upkeep.hpp"
 #include "history/transaction.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 namespace {

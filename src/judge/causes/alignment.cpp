@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/read_file.hpp"
+#include "base/files/read_file.hpp"
 #include "judge/causes/explanation.hpp"
 
 namespace hiwater {

@@ -4,9 +4,9 @@
 #include <map>
 #include <optional>
 
-#include "base/diff.hpp"
+#include "base/text/diff.hpp"
 #include "judge/causes/source_tree.hpp"
-#include "record/profile.hpp"
+#include "record/profiles/profile.hpp"
 
 namespace hiwater {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "record/stack.hpp"
+#include "record/profiles/stack.hpp"
 
 namespace hiwater {
 

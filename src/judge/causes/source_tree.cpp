@@ -1,8 +1,8 @@
 #include "judge/causes/source_tree.hpp"
 
-#include "base/file_tree.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
+#include "base/files/file_tree.hpp"
+#include "base/files/read_file.hpp"
+#include "base/text/text.hpp"
 
 namespace hiwater {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "record/row_kind.hpp"
+#include "record/profiles/row_kind.hpp"
 
 namespace hiwater {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "base/clock.hpp"
-#include "measure/gpu/patience.hpp"
+#include "base/system/clock.hpp"
+#include "measure/gpu/timeouts.hpp"
 
 namespace hiwater {
 namespace {

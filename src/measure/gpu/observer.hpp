@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "base/ticker.hpp"
+#include "base/system/ticker.hpp"
 #include "measure/gpu/ledger.hpp"
 #include "probe/gpu/vendors.hpp"
 

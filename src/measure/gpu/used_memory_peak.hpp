@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "base/ticker.hpp"
+#include "base/system/ticker.hpp"
 #include "probe/gpu/gpu.hpp"
 
 namespace hiwater {

@@ -2,7 +2,7 @@
 
 // What a process did between two ticks, as far as its counters tell.
 
-#include "measure/host/holdings.hpp"
+#include "measure/host/tree_memory.hpp"
 
 namespace hiwater {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/read_file.hpp"
-#include "base/text.hpp"
+#include "base/files/read_file.hpp"
+#include "base/text/text.hpp"
 #include "probe/host/cpu_pressure.hpp"
 #include "probe/host/memory_limit.hpp"
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "measure/host/holdings.hpp"
+#include "measure/host/tree_memory.hpp"
 #include "record/record.hpp"
 
 namespace hiwater {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "base/ticker.hpp"
+#include "base/system/ticker.hpp"
 #include "measure/host/largest_processes.hpp"
 #include "measure/host/sampler.hpp"
 #include "record/timeline.hpp"

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "base/cpu_budget.hpp"
-#include "base/units.hpp"
+#include "base/system/cpu_budget.hpp"
+#include "base/text/units.hpp"
 
 namespace hiwater {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 
-#include "base/clock.hpp"
-#include "base/nanoseconds.hpp"
+#include "base/system/clock.hpp"
+#include "base/system/nanoseconds.hpp"
 
 namespace hiwater {
 namespace {

@@ -10,7 +10,7 @@
 #include <mutex>
 #include <set>
 
-#include "base/ticker.hpp"
+#include "base/system/ticker.hpp"
 #include "probe/host/process.hpp"
 
 namespace hiwater {

@@ -8,7 +8,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "base/clock.hpp"
+#include "base/system/clock.hpp"
 #include "probe/host/proc_view.hpp"
 
 namespace hiwater {

@@ -10,7 +10,7 @@
 #include "measure/host/pace.hpp"
 #include "measure/host/unmapped_shared.hpp"
 #include "probe/host/process_tree.hpp"
-#include "record/figure.hpp"
+#include "record/metrics/figure.hpp"
 
 namespace hiwater {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "base/units.hpp"
+#include "base/text/units.hpp"
 
 namespace hiwater {
 

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "base/freed_memory.hpp"
+#include "base/system/freed_memory.hpp"
 #include "measure/host/sampler.hpp"
 #include "probe/host/proc_view.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/units.hpp"
+#include "base/text/units.hpp"
 #include "hiwater/reading.hpp"
 
 namespace hiwater {

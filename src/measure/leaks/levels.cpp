@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/clock.hpp"
-#include "measure/gpu/patience.hpp"
+#include "base/system/clock.hpp"
+#include "measure/gpu/timeouts.hpp"
 #include "probe/host/proc_view.hpp"
 #include "probe/host/process_tree.hpp"
 

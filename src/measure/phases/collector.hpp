@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "base/doorbell_listener.hpp"
+#include "base/system/snapshot_request_listener.hpp"
 #include "measure/collector.hpp"
 #include "measure/host/observer.hpp"
 #include "measure/host/rss_poller.hpp"

@@ -5,8 +5,8 @@
 #include <array>
 #include <vector>
 
-#include "base/units.hpp"
-#include "phases/board.hpp"
+#include "base/text/units.hpp"
+#include "phases/phase_table.hpp"
 
 namespace hiwater {
 

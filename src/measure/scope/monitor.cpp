@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <atomic>
 
-#include "base/clock.hpp"
-#include "measure/gpu/patience.hpp"
+#include "base/system/clock.hpp"
+#include "measure/gpu/timeouts.hpp"
 #include "probe/host/proc_view.hpp"
 
 namespace hiwater {

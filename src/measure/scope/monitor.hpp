@@ -3,7 +3,7 @@
 #include <list>
 #include <mutex>
 
-#include "base/ticker.hpp"
+#include "base/system/ticker.hpp"
 #include "measure/host/sampler.hpp"
 #include "measure/scope/own_peak.hpp"
 #include "probe/gpu/gpu.hpp"

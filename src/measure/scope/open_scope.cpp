@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/clock.hpp"
+#include "base/system/clock.hpp"
 #include "probe/host/proc_view.hpp"
 
 namespace hiwater {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "base/ticker.hpp"
+#include "base/system/ticker.hpp"
 #include "measure/watch/watcher.hpp"
 
 namespace hiwater {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/clock.hpp"
-#include "base/vocabulary.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/vocabulary.hpp"
 #include "probe/gpu/inventory.hpp"
 #include "stats/growth.hpp"
 

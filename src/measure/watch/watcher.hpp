@@ -6,7 +6,7 @@
 
 #include "measure/gpu/ledger.hpp"
 #include "measure/host/sampler.hpp"
-#include "record/watch_frame.hpp"
+#include "record/devices/watch_frame.hpp"
 
 namespace hiwater {
 

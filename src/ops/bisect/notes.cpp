@@ -6,14 +6,14 @@
 
 #include <cmath>
 
-#include "base/clock.hpp"
-#include "base/digest.hpp"
-#include "base/environment.hpp"
-#include "base/escape.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/hash/digest.hpp"
 #include "base/if_known.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
-#include "base/write_file.hpp"
+#include "base/system/clock.hpp"
+#include "base/system/environment.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
 #include "hiwater/error.hpp"
 
 namespace hiwater {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/clock.hpp"
-#include "measure/last_words.hpp"
+#include "base/system/clock.hpp"
+#include "measure/failure_reason.hpp"
 #include "probe/git/revisions.hpp"
 
 namespace hiwater {

@@ -3,7 +3,7 @@
 #include "judge/bisection.hpp"
 #include "judge/culprit.hpp"
 #include "ops/bisect/notes.hpp"
-#include "ops/versus/workshop.hpp"
+#include "ops/versus/build_cache.hpp"
 
 namespace hiwater {
 

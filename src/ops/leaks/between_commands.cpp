@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "base/read_file.hpp"
-#include "base/text_file.hpp"
-#include "base/write_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/text_file.hpp"
+#include "base/files/write_file.hpp"
 #include "history/project_folder.hpp"
-#include "ops/gpu_choice.hpp"
-#include "ops/leaks/bracket.hpp"
+#include "ops/devices/gpu_choice.hpp"
+#include "ops/leaks/before_after.hpp"
 #include "ops/new_record.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 namespace {

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "base/environment.hpp"
-#include "base/escape.hpp"
-#include "base/read_file.hpp"
-#include "base/subprocess.hpp"
-#include "base/text.hpp"
-#include "base/units.hpp"
+#include "base/files/read_file.hpp"
+#include "base/system/environment.hpp"
+#include "base/system/subprocess.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
+#include "base/text/units.hpp"
 #include "hiwater/error.hpp"
 
 namespace hiwater {

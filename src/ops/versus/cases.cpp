@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "base/clock.hpp"
-#include "base/vocabulary.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/vocabulary.hpp"
 #include "ops/versus/sides.hpp"
 
 namespace hiwater {

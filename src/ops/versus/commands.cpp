@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/clock.hpp"
-#include "base/vocabulary.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/vocabulary.hpp"
 #include "judge/core_use.hpp"
 #include "ops/versus/sides.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/escape.hpp"
-#include "measure/last_words.hpp"
+#include "base/text/escape.hpp"
+#include "measure/failure_reason.hpp"
 
 namespace hiwater {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "ops/versus/benchmark_program.hpp"
-#include "ops/versus/contest.hpp"
+#include "ops/versus/paired_runner.hpp"
 
 namespace hiwater {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/descriptor.hpp"
+#include "base/files/descriptor.hpp"
 
 namespace hiwater {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <ctime>
 
-#include "base/clock.hpp"
-#include "base/vocabulary.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/vocabulary.hpp"
 
 namespace hiwater {
 namespace {

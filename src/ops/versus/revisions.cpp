@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "base/file_tree.hpp"
-#include "base/read_file.hpp"
-#include "base/vocabulary.hpp"
-#include "ops/versus/workshop.hpp"
+#include "base/files/file_tree.hpp"
+#include "base/files/read_file.hpp"
+#include "base/text/vocabulary.hpp"
+#include "ops/versus/build_cache.hpp"
 #include "probe/git/revisions.hpp"
 
 namespace hiwater {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/versus.hpp"
+#include "ops/versus/versus.hpp"
 
 namespace hiwater {
 

@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <array>
 
-#include "base/read_file.hpp"
-#include "base/units.hpp"
+#include "base/files/read_file.hpp"
+#include "base/text/units.hpp"
 #include "hiwater/error.hpp"
 #include "ops/versus/benchmark_program.hpp"
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "base/file_tree.hpp"
+#include "base/files/file_tree.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
 #include "base/if_known.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
-#include "base/write_file.hpp"
+#include "base/text/text.hpp"
 #include "hiwater/error.hpp"
 
 namespace hiwater {

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "base/environment.hpp"
-#include "base/escape.hpp"
+#include "base/files/read_file.hpp"
 #include "base/if_known.hpp"
-#include "base/read_file.hpp"
-#include "base/subprocess.hpp"
-#include "base/text.hpp"
+#include "base/system/environment.hpp"
+#include "base/system/subprocess.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
 #include "record/remote.hpp"
 
 namespace hiwater {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/diff.hpp"
+#include "base/text/diff.hpp"
 #include "probe/git/repository.hpp"
 
 namespace hiwater {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/environment.hpp"
-#include "base/read_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/system/environment.hpp"
 #include "probe/gpu/drm_card.hpp"
 #include "probe/gpu/drm_clients.hpp"
 #include "probe/gpu/kfd.hpp"

@@ -7,9 +7,9 @@
 
 #include <algorithm>
 
-#include "base/clock.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
+#include "base/files/read_file.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/text.hpp"
 
 namespace hiwater {
 namespace {

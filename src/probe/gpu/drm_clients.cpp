@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <set>
 
-#include "base/clock.hpp"
-#include "base/read_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/system/clock.hpp"
 #include "probe/host/process_tree.hpp"
 
 namespace hiwater {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/cpu_budget.hpp"
+#include "base/system/cpu_budget.hpp"
 #include "probe/gpu/drm_fdinfo.hpp"
 #include "probe/gpu/gpu.hpp"
 

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "base/units.hpp"
+#include "base/text/units.hpp"
 #include "hiwater/devices.hpp"
-#include "record/device.hpp"
+#include "record/devices/device.hpp"
 
 namespace hiwater {
 

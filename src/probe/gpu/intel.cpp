@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/clock.hpp"
+#include "base/system/clock.hpp"
 #include "probe/gpu/drm_card.hpp"
 #include "probe/gpu/drm_clients.hpp"
 

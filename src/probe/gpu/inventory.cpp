@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/clock.hpp"
+#include "base/system/clock.hpp"
 #include "probe/host/process_tree.hpp"
 
 namespace hiwater {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "base/read_file.hpp"
-#include "base/text.hpp"
+#include "base/files/read_file.hpp"
+#include "base/text/text.hpp"
 
 namespace hiwater {
 

@@ -4,10 +4,10 @@
 
 #include <set>
 
-#include "base/environment.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
-#include "base/vocabulary.hpp"
+#include "base/files/read_file.hpp"
+#include "base/system/environment.hpp"
+#include "base/text/text.hpp"
+#include "base/text/vocabulary.hpp"
 #include "probe/gpu/nvidia_gpu.hpp"
 #include "probe/gpu/visible_list.hpp"
 

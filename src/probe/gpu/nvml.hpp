@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "base/shared_library.hpp"
+#include "base/system/shared_library.hpp"
 #include "hiwater/reading.hpp"
 #include "probe/gpu/nvml_abi.hpp"
 

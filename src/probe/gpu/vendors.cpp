@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "base/text.hpp"
-#include "base/vocabulary.hpp"
+#include "base/text/text.hpp"
+#include "base/text/vocabulary.hpp"
 #include "probe/gpu/amd.hpp"
 #include "probe/gpu/intel.hpp"
 #include "probe/gpu/nvidia.hpp"

@@ -8,7 +8,7 @@
 #include <array>
 
 #include "base/if_known.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "probe/host/process.hpp"
 
 namespace hiwater {

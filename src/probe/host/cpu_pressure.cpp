@@ -1,7 +1,7 @@
 #include "probe/host/cpu_pressure.hpp"
 
-#include "base/read_file.hpp"
-#include "base/text.hpp"
+#include "base/files/read_file.hpp"
+#include "base/text/text.hpp"
 
 namespace hiwater {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "base/environment.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
+#include "base/files/read_file.hpp"
+#include "base/system/environment.hpp"
+#include "base/text/text.hpp"
 
 namespace hiwater {
 namespace {

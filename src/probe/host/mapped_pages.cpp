@@ -9,7 +9,7 @@
 #include <array>
 #include <set>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace hiwater {
 namespace {

@@ -5,8 +5,8 @@
 #include <map>
 #include <optional>
 
-#include "base/read_file.hpp"
-#include "base/units.hpp"
+#include "base/files/read_file.hpp"
+#include "base/text/units.hpp"
 
 namespace hiwater {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "base/units.hpp"
+#include "base/text/units.hpp"
 
 namespace hiwater {
 

@@ -8,7 +8,7 @@
 #include <array>
 #include <csignal>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "probe/host/proc_view.hpp"
 
 namespace hiwater {

@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/read_file.hpp"
-#include "base/units.hpp"
+#include "base/files/read_file.hpp"
+#include "base/text/units.hpp"
 
 namespace hiwater {
 

@@ -5,10 +5,10 @@
 
 #include <array>
 
-#include "base/digest.hpp"
-#include "base/environment.hpp"
-#include "base/text.hpp"
-#include "base/vocabulary.hpp"
+#include "base/hash/digest.hpp"
+#include "base/system/environment.hpp"
+#include "base/text/text.hpp"
+#include "base/text/vocabulary.hpp"
 #include "hiwater/error.hpp"
 
 namespace hiwater {

@@ -1,6 +1,6 @@
 #include "probe/runtime/cuda_api.hpp"
 
-#include "base/loaded_library.hpp"
+#include "base/system/loaded_library.hpp"
 
 namespace hiwater {
 namespace {

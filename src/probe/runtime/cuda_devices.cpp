@@ -1,4 +1,4 @@
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "probe/runtime/cuda_api.hpp"
 #include "probe/runtime/runtime_device.hpp"
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-#include "base/units.hpp"
+#include "base/text/units.hpp"
 #include "probe/runtime/opencl_api.hpp"
 
 namespace hiwater {

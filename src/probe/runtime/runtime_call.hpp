@@ -4,7 +4,7 @@
 
 #include <initializer_list>
 
-#include "base/shared_library.hpp"
+#include "base/system/shared_library.hpp"
 
 namespace hiwater {
 

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "base/units.hpp"
+#include "base/text/units.hpp"
 #include "hiwater/bench.hpp"
 #include "hiwater/reading.hpp"
-#include "record/device.hpp"
+#include "record/devices/device.hpp"
 
 namespace hiwater {
 

@@ -1,7 +1,7 @@
 #include "report/data/history.hpp"
 
-#include "base/clock.hpp"
-#include "record/record_json.hpp"
+#include "base/system/clock.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 

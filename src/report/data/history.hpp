@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "base/json_writer.hpp"
-#include "record/run_listing.hpp"
-#include "record/series.hpp"
+#include "base/json/writer.hpp"
+#include "record/history/run_listing.hpp"
+#include "record/history/series.hpp"
 
 namespace hiwater {
 

@@ -1,5 +1,5 @@
 #include "report/data/inventory.hpp"
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 
 namespace hiwater {
 

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "base/json_writer.hpp"
+#include "base/json/writer.hpp"
 #include "hiwater/devices.hpp"
-#include "record/verification.hpp"
+#include "record/devices/verification.hpp"
 
 namespace hiwater {
 

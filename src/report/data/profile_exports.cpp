@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/escape.hpp"
-#include "base/gzip.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
-#include "record/row_kind.hpp"
+#include "base/files/gzip.hpp"
+#include "base/files/read_file.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
+#include "record/profiles/row_kind.hpp"
 #include "report/profile_lines.hpp"
 
 namespace hiwater {

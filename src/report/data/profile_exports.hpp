@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "record/profile.hpp"
+#include "record/profiles/profile.hpp"
 
 namespace hiwater {
 

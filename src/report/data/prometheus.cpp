@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/escape.hpp"
-#include "base/text.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
 
 namespace hiwater {
 namespace {

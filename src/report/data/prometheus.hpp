@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "record/watch_frame.hpp"
+#include "record/devices/watch_frame.hpp"
 
 namespace hiwater {
 

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <map>
 
-#include "base/json_writer.hpp"
+#include "base/json/writer.hpp"
 
 namespace hiwater {
 namespace {

@@ -1,8 +1,8 @@
 #include "report/data/verdicts.hpp"
 
-#include "base/clock.hpp"
-#include "record/profile_json.hpp"
-#include "record/record_json.hpp"
+#include "base/system/clock.hpp"
+#include "record/json/profile_json.hpp"
+#include "record/json/record_json.hpp"
 #include "report/data/history.hpp"
 
 namespace hiwater {

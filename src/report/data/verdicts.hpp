@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "base/json_writer.hpp"
+#include "base/json/writer.hpp"
 #include "judge/changes.hpp"
 #include "judge/comparison.hpp"
 

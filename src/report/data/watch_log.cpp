@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "base/clock.hpp"
+#include "base/system/clock.hpp"
 #include "report/data/inventory.hpp"
 
 namespace hiwater {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/json_writer.hpp"
-#include "report/briefing.hpp"
+#include "base/json/writer.hpp"
+#include "report/verdict_summary.hpp"
 
 namespace hiwater {
 

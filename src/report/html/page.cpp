@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "record/record_json.hpp"
+#include "record/json/record_json.hpp"
 #include "record/remote.hpp"
 #include "report/data/history.hpp"
 #include "report/data/verdicts.hpp"

@@ -5,7 +5,7 @@
 
 #include "judge/changes.hpp"
 #include "judge/comparison.hpp"
-#include "report/briefing.hpp"
+#include "report/verdict_summary.hpp"
 
 namespace hiwater {
 

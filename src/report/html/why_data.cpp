@@ -1,9 +1,9 @@
 #include "report/html/why_data.hpp"
 
 #include "report/html/name_table.hpp"
+#include "report/out_of_memory.hpp"
 #include "report/phase_rows.hpp"
 #include "report/profile_lines.hpp"
-#include "report/shortage.hpp"
 
 namespace hiwater {
 namespace {

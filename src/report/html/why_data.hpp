@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json_writer.hpp"
+#include "base/json/writer.hpp"
 #include "record/result.hpp"
 
 namespace hiwater {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/clock.hpp"
-#include "base/text.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/text.hpp"
 #include "report/text/leaks.hpp"
 #include "report/text/results_table.hpp"
 #include "report/text/sparkline.hpp"

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "record/run_listing.hpp"
-#include "record/series.hpp"
+#include "record/history/run_listing.hpp"
+#include "record/history/series.hpp"
 #include "report/text/summary.hpp"
 #include "term/terminal.hpp"
 

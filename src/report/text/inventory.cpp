@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "record/record.hpp"
 #include "report/cells.hpp"
 #include "term/table.hpp"

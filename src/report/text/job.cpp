@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/vocabulary.hpp"
+#include "base/text/vocabulary.hpp"
 #include "report/cells.hpp"
 #include "term/table.hpp"
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "base/clock.hpp"
-#include "base/escape.hpp"
-#include "base/read_file.hpp"
-#include "base/text.hpp"
-#include "base/vocabulary.hpp"
+#include "base/files/read_file.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
+#include "base/text/vocabulary.hpp"
 #include "term/table.hpp"
 
 namespace hiwater {

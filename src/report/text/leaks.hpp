@@ -3,7 +3,7 @@
 #include <string>
 
 #include "hiwater/leaks.hpp"
-#include "record/allocations.hpp"
+#include "record/profiles/allocations.hpp"
 #include "term/terminal.hpp"
 
 namespace hiwater {

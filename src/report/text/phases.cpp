@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "base/escape.hpp"
-#include "base/text.hpp"
-#include "base/vocabulary.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
+#include "base/text/vocabulary.hpp"
 #include "report/phase_rows.hpp"
 #include "term/table.hpp"
 

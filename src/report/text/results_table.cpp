@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "report/cells.hpp"
 #include "report/verdicts.hpp"
 #include "term/table.hpp"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "report/cells.hpp"
 #include "report/phase_rows.hpp"
 #include "report/text/job.hpp"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "record/verification.hpp"
+#include "record/devices/verification.hpp"
 #include "term/terminal.hpp"
 
 namespace hiwater {

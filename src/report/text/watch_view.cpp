@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/clock.hpp"
-#include "base/escape.hpp"
-#include "base/text.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
 #include "record/record.hpp"
 #include "report/cells.hpp"
 #include "report/text/sparkline.hpp"

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "record/watch_frame.hpp"
+#include "record/devices/watch_frame.hpp"
 #include "term/terminal.hpp"
 
 namespace hiwater {

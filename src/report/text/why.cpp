@@ -6,10 +6,10 @@
 #include <cmath>
 #include <utility>
 
-#include "base/escape.hpp"
-#include "base/text.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
+#include "report/out_of_memory.hpp"
 #include "report/profile_lines.hpp"
-#include "report/shortage.hpp"
 #include "term/table.hpp"
 
 namespace hiwater {

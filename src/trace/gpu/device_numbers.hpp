@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/text.hpp"
-#include "trace/gpu_layout.hpp"
+#include "base/text/text.hpp"
+#include "protocol/gpu_layout.hpp"
 
 namespace hiwater {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
-#include "trace/gpu/piling_up.hpp"
-#include "trace/gpu/shortage.hpp"
+#include "base/text/text.hpp"
+#include "trace/gpu/growth.hpp"
+#include "trace/gpu/out_of_memory.hpp"
 
 namespace hiwater {
 namespace {

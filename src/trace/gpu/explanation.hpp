@@ -1,7 +1,7 @@
 #pragma once
 
 #include "record/result.hpp"
-#include "trace/gpu/holdings.hpp"
+#include "trace/gpu/traced_memory.hpp"
 
 namespace hiwater {
 

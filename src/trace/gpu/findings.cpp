@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "base/read_file.hpp"
-#include "base/text.hpp"
+#include "base/files/read_file.hpp"
+#include "base/text/text.hpp"
 
 namespace hiwater {
 namespace {

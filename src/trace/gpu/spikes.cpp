@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "base/clock.hpp"
+#include "base/system/clock.hpp"
+#include "protocol/gpu_layout.hpp"
 #include "stats/summary.hpp"
-#include "trace/gpu_layout.hpp"
 
 namespace hiwater {
 namespace {

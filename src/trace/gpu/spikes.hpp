@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "base/descriptor.hpp"
-#include "base/ticker.hpp"
+#include "base/files/descriptor.hpp"
+#include "base/system/ticker.hpp"
 #include "record/result.hpp"
 
 namespace hiwater {

@@ -10,11 +10,11 @@
 #include <cstring>
 #include <memory>
 
-#include "base/read_file.hpp"
-#include "base/write_file.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
+#include "protocol/liveness.hpp"
 #include "trace/folder.hpp"
 #include "trace/gpu/device_numbers.hpp"
-#include "trace/liveness.hpp"
 
 namespace hiwater {
 namespace {

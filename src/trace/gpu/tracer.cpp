@@ -1,7 +1,7 @@
 #include "trace/gpu/tracer.hpp"
 
-#include "base/environment.hpp"
-#include "base/text.hpp"
+#include "base/system/environment.hpp"
+#include "base/text/text.hpp"
 #include "trace/gpu/cupti_search.hpp"
 #include "trace/gpu/findings.hpp"
 #include "trace/injected_libraries.hpp"

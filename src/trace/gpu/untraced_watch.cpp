@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/clock.hpp"
-#include "base/text.hpp"
+#include "base/system/clock.hpp"
+#include "base/text/text.hpp"
 #include "probe/host/address_space.hpp"
 
 namespace hiwater {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "base/ticker.hpp"
+#include "base/system/ticker.hpp"
 #include "probe/host/process.hpp"
 #include "probe/host/process_tree.hpp"
 

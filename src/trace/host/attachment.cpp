@@ -5,9 +5,9 @@
 #include <span>
 
 #include "probe/host/address_space.hpp"
-#include "trace/dynamic_section.hpp"
+#include "protocol/dynamic_section.hpp"
+#include "protocol/stack_layout.hpp"
 #include "trace/injected_libraries.hpp"
-#include "trace/stack_layout.hpp"
 
 namespace hiwater {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/shared_library.hpp"
+#include "base/system/shared_library.hpp"
 #include "trace/folder.hpp"
 
 struct link_map;

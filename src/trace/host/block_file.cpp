@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "base/read_file.hpp"
+#include "base/files/read_file.hpp"
 
 namespace hiwater {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "base/units.hpp"
-#include "trace/host_layout.hpp"
+#include "base/text/units.hpp"
+#include "protocol/host_layout.hpp"
 
 namespace hiwater {
 

@@ -4,9 +4,9 @@
 #include <functional>
 #include <optional>
 
-#include "base/doorbell_listener.hpp"
+#include "base/system/snapshot_request_listener.hpp"
+#include "protocol/host_layout.hpp"
 #include "trace/folder.hpp"
-#include "trace/host_layout.hpp"
 
 namespace hiwater {
 

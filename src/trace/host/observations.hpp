@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "protocol/host_layout.hpp"
 #include "trace/host/snapshot.hpp"
-#include "trace/host_layout.hpp"
 
 namespace hiwater {
 

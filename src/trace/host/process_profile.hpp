@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "measure/host/holdings.hpp"
+#include "measure/host/tree_memory.hpp"
 #include "probe/host/address_space.hpp"
 #include "trace/host/block_file.hpp"
 #include "trace/host/regions.hpp"

@@ -1,7 +1,7 @@
 #include "trace/host/profiler.hpp"
 
-#include "base/clock.hpp"
-#include "base/environment.hpp"
+#include "base/system/clock.hpp"
+#include "base/system/environment.hpp"
 #include "trace/host/explanation.hpp"
 #include "trace/injected_libraries.hpp"
 

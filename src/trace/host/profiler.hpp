@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/cpu_budget.hpp"
+#include "base/system/cpu_budget.hpp"
 #include "measure/host/observer.hpp"
 #include "record/result.hpp"
 #include "trace/host/control.hpp"

@@ -8,7 +8,7 @@
 #include <optional>
 #include <span>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "probe/host/address_space.hpp"
 
 namespace hiwater {

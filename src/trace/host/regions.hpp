@@ -2,8 +2,8 @@
 
 #include <sys/types.h>
 
+#include "protocol/host_layout.hpp"
 #include "trace/host/snapshot.hpp"
-#include "trace/host_layout.hpp"
 
 namespace hiwater {
 

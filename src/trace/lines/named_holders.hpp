@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "record/profile.hpp"
+#include "record/profiles/profile.hpp"
 #include "trace/lines/shares.hpp"
 #include "trace/lines/site.hpp"
 #include "trace/stack_reader.hpp"

@@ -6,9 +6,9 @@
 #include <tuple>
 #include <vector>
 
-#include "base/units.hpp"
-#include "record/row_kind.hpp"
-#include "trace/stack_layout.hpp"
+#include "base/text/units.hpp"
+#include "protocol/stack_layout.hpp"
+#include "record/profiles/row_kind.hpp"
 
 namespace hiwater {
 

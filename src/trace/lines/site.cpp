@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 
+#include "base/files/read_file.hpp"
 #include "base/if_known.hpp"
-#include "base/read_file.hpp"
 #include "base/secrets/redaction.hpp"
-#include "base/text.hpp"
-#include "base/units.hpp"
+#include "base/text/text.hpp"
+#include "base/text/units.hpp"
 #include "trace/stack_reader.hpp"
 
 namespace hiwater {

@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "record/stack.hpp"
+#include "record/profiles/stack.hpp"
 
 namespace hiwater {
 

@@ -1,0 +1,77 @@
+#pragma once
+
+// How to get from a frame to its caller's, by DWARF's call frame information (CFI). libunwind opens
+// pipes in the target, and libgcc takes the loader's lock and reads the CFI anew for every frame.
+
+#include <cstdint>
+
+#include "inject/core/readable.hpp"
+
+namespace hiwater::inject {
+
+/// All that unwinding needs of them.
+struct Registers {
+  std::uintptr_t pc;  ///< A return address.
+  std::uintptr_t sp;
+  std::uintptr_t fp;
+  std::uintptr_t link = 0;  ///< On Arm, in a frame that a signal has interrupted.
+};
+
+struct UnwindRule {
+  enum class Base : std::uint8_t { unknown, unchanged, undefined, cfa, sp, fp };
+
+  // The canonical frame address (CFA) is the caller's stack pointer. The other two are saved at an
+  // offset from their base.
+  std::int32_t cfa_offset = 0;
+  std::int32_t pc_offset = 0;
+  std::int32_t fp_offset = 0;
+  Base cfa_base = Base::unknown;
+  Base pc_base = Base::unknown;
+  Base fp_base = Base::unchanged;
+  bool cfa_is_saved = false;  ///< As in a frame that is aligned afresh, or a signal's.
+
+  bool is_outermost() const { return pc_base == Base::undefined; }
+
+  /// False if the caller cannot be found.
+  bool step(Registers& registers, Readable& readable) const {
+    std::uintptr_t cfa = 0;
+    const auto base_of = [&](Base base) -> std::uintptr_t {
+      if (base == Base::sp) return registers.sp;
+      if (base == Base::fp) return registers.fp >= registers.sp ? registers.fp : 0;
+      return base == Base::cfa ? cfa : 0;
+    };
+    const auto saved_at = [&](Base base, std::int32_t offset) -> std::uintptr_t {
+      const std::uintptr_t start = base_of(base);
+      return start == 0 || !readable(start + offset)
+                 ? 0
+                 : *reinterpret_cast<const std::uintptr_t*>(start + offset);
+    };
+    if (base_of(cfa_base) == 0) return false;
+    // Code with faulty CFI may have left anything in the frame pointer.
+    constexpr std::uintptr_t usual_frame = 2048;
+    if (cfa_base == Base::fp && registers.fp - registers.sp > usual_frame &&
+        !is_readable(registers.fp))
+      return false;
+    cfa = cfa_is_saved ? saved_at(cfa_base, cfa_offset) : base_of(cfa_base) + cfa_offset;
+    // A handler may have a stack of its own, and what it interrupted is no return address.
+    const bool is_signal = cfa_is_saved && cfa_base == Base::sp;
+    const bool is_leaf = registers.link != 0 && pc_base != Base::cfa;
+    if (cfa + (is_leaf ? 1 : 0) <= registers.sp && !is_signal) return false;
+    const std::uintptr_t pc =
+        without_signature(is_leaf ? registers.link : saved_at(pc_base, pc_offset));
+    registers = {pc + (is_signal ? 1 : 0), cfa,
+                 fp_base == Base::unchanged ? registers.fp : saved_at(fp_base, fp_offset)};
+    return pc != 0;
+  }
+
+  /// Arm signs return addresses in their upper bits.
+  static std::uintptr_t without_signature(std::uintptr_t pc) { return pc << 16U >> 16U; }
+};
+
+/// For the frame that will return to `pc`. Its CFA is unknown if the CFI is missing or unusual.
+UnwindRule unwind_rule_at(std::uintptr_t pc, const std::uint8_t* eh_frame_header);
+
+/// Of the function that such a frame is in, or 0.
+std::uintptr_t function_start_at(std::uintptr_t pc, const std::uint8_t* eh_frame_header);
+
+}  // namespace hiwater::inject

@@ -1,0 +1,99 @@
+#include "inject/gpu/allocation_table.hpp"
+
+#include <algorithm>
+#include <cerrno>
+
+namespace hiwater::inject {
+
+trace::Offset Books::entry_for(const trace::StackKey& wanted) {
+  const auto& [stack, device, tier, pool, api] = wanted;
+  std::uint64_t key = 1;
+  for (const unsigned part :
+       {unsigned(api), unsigned(tier), unsigned(pool), unsigned(device.is_opencl)})
+    key = key << 4U | part;
+  key = (key << 8U | device.index) << 32U | stack;
+  if (const Placed* known = stacks_.find(key)) return known->offset;
+  const trace::Offset offset = file_.append(sizeof(trace::StackEntry));
+  if (offset == 0) return 0;
+  file_.at<trace::StackEntry>(offset) = {file_.header().stacks, file_.own_process(), wanted};
+  file_.header().stacks = offset;  // Last, so that a kill leaves no half-made entry in the list.
+  stacks_.put({key, offset});
+  return offset;
+}
+
+void Books::change_owned(const Allocation& allocation, int sign) {
+  auto& stack = file_.at<trace::StackEntry>(allocation.stack);
+  Made* made = made_.find(allocation.maker);
+  const std::int64_t count = (made ? made->count : 0) + sign;
+  if (count > 0) {
+    made_.put({allocation.maker, count});
+  } else if (made) {
+    made_.erase(made);
+  }
+  stack.most_of_one_maker = std::max(stack.most_of_one_maker, count);
+  trace::Amount& owned = stack.owned;
+  owned = {owned.bytes + sign * static_cast<std::int64_t>(allocation.bytes), owned.count + sign};
+}
+
+void Books::add(const Allocation& allocation) {
+  destroy(allocation.key);  // If the address is handed out again, it was freed in some other way.
+  if (allocation.stack == 0 && !allocation.is_unsized) return;
+  if (!allocations_.put(allocation)) return mark_dropped(ENOMEM);
+  if (allocation.is_unsized) {
+    ++file_.header().unfreed_unsized;
+    return;
+  }
+  change_owned(allocation, +1);
+  file_.change_live(file_.at<trace::StackEntry>(allocation.stack),
+                    {static_cast<std::int64_t>(allocation.bytes), 1});
+}
+
+void Books::add_view(const Allocation& view) {
+  retain(view.base);
+  if (!allocations_.put(view)) mark_dropped(ENOMEM);
+}
+
+void Books::retain(std::uint64_t key) {
+  Allocation* allocation = allocations_.find(key);
+  if (allocation && allocation->references++ == 0) change_owned(*allocation, +1);
+}
+
+Allocation Books::release(std::uint64_t key) {
+  Allocation* allocation = allocations_.find(key);
+  if (!allocation || allocation->references == 0) return {};
+  const Allocation known = *allocation;
+  if (--allocation->references > 0) return known;
+  if (known.base != 0) {
+    allocations_.erase(allocation);
+    release(known.base);
+  } else if (known.is_unsized) {
+    destroy(key);
+  } else {
+    change_owned(known, -1);
+    if (!known.awaits_destructor) destroy(key);
+  }
+  return known;
+}
+
+void Books::destroy(std::uint64_t key) {
+  Allocation* allocation = allocations_.find(key);
+  if (!allocation) return;
+  if (allocation->is_unsized) {
+    --file_.header().unfreed_unsized;
+  } else if (allocation->base == 0) {
+    if (allocation->references > 0) change_owned(*allocation, -1);
+    file_.change_live(file_.at<trace::StackEntry>(allocation->stack),
+                      {-static_cast<std::int64_t>(allocation->bytes), -1});
+  }
+  allocations_.erase(allocation);
+}
+
+void Books::destroy_all_of(std::uint64_t owner) {
+  allocations_.sweep([&](const Allocation& allocation) {
+    if (allocation.owner != owner) return false;
+    destroy(allocation.key);
+    return true;
+  });
+}
+
+}  // namespace hiwater::inject

@@ -1,0 +1,34 @@
+#pragma once
+
+// Which streams are being captured, and the memory nodes that a program adds by hand.
+
+#include <array>
+
+#include "inject/gpu/cupti_abi.hpp"
+
+namespace hiwater::inject {
+
+constexpr std::array graph_calls{cupti::Call::begin_capture,
+                                 cupti::Call::begin_capture_per_thread,
+                                 cupti::Call::begin_capture_to_graph,
+                                 cupti::Call::begin_capture_to_graph_per_thread,
+                                 cupti::Call::end_capture,
+                                 cupti::Call::end_capture_per_thread,
+                                 cupti::Call::record_event,
+                                 cupti::Call::record_event_per_thread,
+                                 cupti::Call::record_event_with_flags,
+                                 cupti::Call::record_event_with_flags_per_thread,
+                                 cupti::Call::wait_for_event,
+                                 cupti::Call::wait_for_event_per_thread,
+                                 cupti::Call::add_allocation_node,
+                                 cupti::Call::add_free_node,
+                                 cupti::Call::add_node,
+                                 cupti::Call::add_node_with_edges};
+
+/// For the end of any call, failed or not. It heeds only those above.
+void follow_graphs(cupti::Call call, const cupti::CallData& data);
+
+/// Whether this call of stream-ordered allocation only added a node to a graph.
+bool is_under_capture(cupti::Call call, const cupti::CallData& data);
+
+}  // namespace hiwater::inject

@@ -1,0 +1,176 @@
+// The CUDA driver loads this through CUDA_INJECTION64_PATH. A preload would see nothing, since the
+// runtime is linked statically and fetches the driver's functions by address. Whatever a program
+// calls ends in the driver API, so that alone is followed.
+
+#include <dlfcn.h>
+
+#include "inject/gpu/cuda_graphs.hpp"
+#include "inject/gpu/cupti_subscription.hpp"
+#include "inject/gpu/recorder.hpp"
+
+namespace hiwater::inject {
+namespace {
+
+using cupti::Call;
+
+constexpr std::array followed_calls{Call::allocate,
+                                    Call::allocate_pitched,
+                                    Call::allocate_managed,
+                                    Call::allocate_async,
+                                    Call::allocate_async_per_thread,
+                                    Call::allocate_from_pool,
+                                    Call::allocate_from_pool_per_thread,
+                                    Call::free,
+                                    Call::free_async,
+                                    Call::free_async_per_thread,
+                                    Call::create_physical,
+                                    Call::retain_physical,
+                                    Call::release_physical,
+                                    Call::map,
+                                    Call::unmap,
+                                    Call::create_array,
+                                    Call::create_3d_array,
+                                    Call::create_mipmapped_array,
+                                    Call::destroy_array,
+                                    Call::destroy_mipmapped_array};
+
+thread_local Allocation being_freed;
+
+/// Of the current context, but for physical memory, which names its own.
+trace::Device device_for(Call call, const cupti::CallData& data) {
+  std::uint32_t index = 0;
+  if (call == Call::create_physical && data.as<cupti::CreatePhysical>().properties) {
+    index = data.as<cupti::CreatePhysical>().properties->device;
+  } else {
+    index = device_of_context(data.context);
+  }
+  return {false, static_cast<std::uint8_t>(index)};
+}
+
+bool is_on_device(const cupti::MemoryProperties* properties) {
+  return !properties || properties->location == cupti::MemoryProperties::Location::device;
+}
+
+void on_entry(Call call, const cupti::CallData& data) {
+  const auto address = [&] { return data.as<std::uint64_t>(); };
+  being_freed = {};
+  if (call == Call::free || call == Call::free_async || call == Call::free_async_per_thread) {
+    being_freed = released(key_of(Space::pointer, address()));
+  } else if (call == Call::release_physical) {
+    released(key_of(Space::physical_handle, address()));
+  } else if (call == Call::destroy_array || call == Call::destroy_mipmapped_array) {
+    released(key_of(Space::array, address()));
+  } else if (call == Call::unmap) {
+    unmapped(address(), data.as<cupti::Range>().bytes);
+  }
+}
+
+void on_success(Call call, const cupti::CallData& data) {
+  const auto context = reinterpret_cast<std::uint64_t>(data.context);
+  const auto add = [&](Space space, std::uint64_t owner) {
+    const auto& block = data.as<cupti::Allocate>();
+    if (*block.address != 0)
+      allocated(trace::Api::cuda,
+                {key_of(space, *block.address), block.bytes, owner, false, device_for(call, data)});
+  };
+  switch (call) {
+    case Call::allocate:
+    case Call::allocate_managed: return add(Space::pointer, context);
+    // Pools and physical memory belong to the device, and outlive a context.
+    case Call::allocate_async:
+    case Call::allocate_async_per_thread:
+    case Call::allocate_from_pool:
+    case Call::allocate_from_pool_per_thread:
+      if (!is_under_capture(call, data)) return add(Space::pointer, 0);
+      return graph_allocated(*data.as<cupti::Allocate>().address);
+    case Call::create_physical:  // NCCL takes host memory in this way too.
+      if (is_on_device(data.as<cupti::CreatePhysical>().properties)) add(Space::physical_handle, 0);
+      return;
+
+    case Call::allocate_pitched: {
+      const auto& block = data.as<cupti::AllocatePitched>();
+      return allocated(trace::Api::cuda,
+                       {key_of(Space::pointer, *block.address), *block.pitch * block.height,
+                        context, false, device_for(call, data)});
+    }
+    case Call::create_array:
+    case Call::create_3d_array:
+    case Call::create_mipmapped_array: return array_allocated(*data.as<void**>(), context);
+    case Call::retain_physical:
+      return retained(key_of(Space::physical_handle, *data.as<cupti::Allocate>().address));
+    case Call::map: {
+      const auto& map = data.as<cupti::Map>();
+      return viewed(key_of(Space::mapping, map.range.address),
+                    key_of(Space::physical_handle, map.handle), map.range.bytes);
+    }
+    default: return;
+  }
+}
+
+void on_lack_of_memory(Call call, const cupti::CallData& data) {
+  std::size_t bytes = 0;
+  switch (call) {
+    case Call::allocate_pitched:
+      bytes = data.as<cupti::AllocatePitched>().width * data.as<cupti::AllocatePitched>().height;
+      break;
+    case Call::allocate:
+    case Call::allocate_managed:
+    case Call::allocate_async:
+    case Call::allocate_async_per_thread:
+    case Call::allocate_from_pool:
+    case Call::allocate_from_pool_per_thread:
+    case Call::create_physical: bytes = data.as<cupti::Allocate>().bytes; break;
+    default: return;
+  }
+  allocation_failed({clamped_size(bytes), device_for(call, data)});
+}
+
+void on_callback(void*, cupti::Domain domain, std::uint32_t id, const void* details) {
+  if (domain == cupti::Domain::resource) {
+    return owner_ended(
+        reinterpret_cast<std::uint64_t>(static_cast<const cupti::ResourceData*>(details)->context));
+  }
+  const auto& data = *static_cast<const cupti::CallData*>(details);
+  if (data.site == cupti::CallData::Site::enter) return on_entry(Call{id}, data);
+  follow_graphs(Call{id}, data);
+  if (*data.result == 0) {
+    on_success(Call{id}, data);
+  } else {
+    unreleased(being_freed);
+    if (*data.result == cupti::driver_out_of_memory) on_lack_of_memory(Call{id}, data);
+  }
+  being_freed = {};
+}
+
+}  // namespace
+
+HIWATER_EXPORT int InitializeInjection() {
+  const trace::Header* header = settings();
+  if (!header) return 1;
+  // The driver takes only one library, so the user's own is started from here.
+  if (header->users_injection[0] != '\0') {
+    void* library = ::dlopen(header->users_injection.data(), RTLD_LAZY);
+    void* start = library ? ::dlsym(library, "InitializeInjection") : nullptr;
+    if (start) reinterpret_cast<int (*)()>(start)();
+  }
+  const int status =
+      subscribe_to_cupti(header->cupti_paths.data(), on_callback, {followed_calls, graph_calls});
+  if (status == 0) {
+    announce(trace::Api::cuda);
+  } else if (status == no_cupti) {
+    report_trouble(
+        "CUDA was not traced, as libcupti was not found; `pip install nvidia-cuda-cupti`, "
+        "or set HIWATER_CUPTI to its path");
+  } else if (status == cupti::multiple_subscribers) {
+    report_trouble(
+        "CUDA was not traced, as a profiler or debugger has CUPTI already; run without it");
+  } else {
+    report_trouble(
+        "CUDA was not traced, as CUPTI gave error %d; set HIWATER_CUPTI to the path of a "
+        "libcupti that fits the driver",
+        status);
+  }
+  return 1;
+}
+
+}  // namespace hiwater::inject

@@ -1,0 +1,169 @@
+#include "inject/gpu/cupti_subscription.hpp"
+
+#include <dlfcn.h>
+
+#include <atomic>
+#include <climits>
+#include <cstdio>
+#include <cstring>
+
+#include "inject/core/modules.hpp"
+#include "inject/gpu/real_function.hpp"
+#include "inject/gpu/recorder.hpp"
+
+namespace hiwater::inject {
+namespace {
+
+std::atomic<const link_map*> cupti_module;
+std::atomic<void*> own_subscriber;
+
+/// Not by `dlsym`, which another copy of this library would answer with its wrapper.
+template <class Function>
+Function* cupti_function(const char* name) {
+  return cupti_module ? reinterpret_cast<Function*>(find_symbol(*cupti_module, name)) : nullptr;
+}
+
+int subscribe_beside_others(void** subscriber, cupti::Callback* callback) {
+  auto* get_version = cupti_function<cupti::GetVersion>("cuptiGetVersion");
+  auto* subscribe = cupti_function<cupti::SubscribeV2>("cuptiSubscribe_v2");
+  std::uint32_t version = 0;
+  if (!get_version || !subscribe || get_version(&version) != 0 ||
+      version < cupti::version_with_multiple_subscribers)
+    return no_cupti;
+  cupti::SubscriberParameters parameters{.name = "hiwater", .allows_multiple_subscribers = 1};
+  return subscribe(subscriber, callback, nullptr, &parameters);
+}
+
+/// One process can hold only one CUPTI, so a copy that the program has loaded comes first, and the
+/// first that loads is the only one tried.
+bool load_cupti(const char* paths) {
+  const auto loads = [](const char* name, int flags) {
+    void* library = ::dlopen(name, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE | flags);
+    link_map* module = nullptr;
+    if (!library || ::dlinfo(library, RTLD_DI_LINKMAP, &module) != 0 ||
+        !find_symbol(*module, "cuptiSubscribe") || !find_symbol(*module, "cuptiEnableCallback"))
+      return false;
+    cupti_module = module;
+    return true;
+  };
+  if (loads("libcupti.so.13", RTLD_NOLOAD) || loads("libcupti.so.12", RTLD_NOLOAD)) return true;
+  while (*paths != '\0') {
+    const std::size_t length = std::strcspn(paths, "\n");
+    std::array<char, PATH_MAX> path;
+    std::snprintf(path.data(), path.size(), "%.*s", static_cast<int>(length), paths);
+    if (loads(path.data(), 0)) return true;
+    paths += paths[length] == '\n' ? length + 1 : length;
+  }
+  return false;
+}
+
+/// False if we were no subscriber.
+bool give_way() {
+  auto* unsubscribe = cupti_function<cupti::Unsubscribe>("cuptiUnsubscribe");
+  void* subscriber = unsubscribe ? own_subscriber.exchange(nullptr) : nullptr;
+  if (!subscriber) return false;
+  report(trace::Caveat::gave_way_to_profiler);
+  return unsubscribe(subscriber) == 0;
+}
+
+/// One of the calls with which a profiler starts. Each takes at most four integers or pointers.
+struct ProfilerCall {
+  using Function = int(void*, void*, void*, void*);
+
+  const char* name;
+  Function* wrapper;
+  std::atomic<void*> real = nullptr;
+};
+
+template <std::size_t index>
+int wrapped_call(void* a, void* b, void* c, void* d);
+
+constinit std::array<ProfilerCall, 5> profiler_calls{{
+    {"cuptiSubscribe", wrapped_call<0>},
+    {"cuptiSubscribe_v2", wrapped_call<1>},
+    {"cuptiActivityRegisterCallbacks", wrapped_call<2>},
+    {"cuptiActivitySetAttribute", wrapped_call<3>},
+    {"cuptiActivityEnable", wrapped_call<4>},
+}};
+
+template <std::size_t index>
+int wrapped_call(void* a, void* b, void* c, void* d) {
+  ProfilerCall& call = profiler_calls[index];
+  if (!call.real) call.real = real_function(call.name, "libcupti");
+  auto* real = reinterpret_cast<ProfilerCall::Function*>(call.real.load());
+  if (!real) return cupti::not_initialized;
+  const int status = real(a, b, c, d);
+  return status == cupti::multiple_subscribers && give_way() ? real(a, b, c, d) : status;
+}
+
+constinit Next<void*(void*, const char*)> next_dlsym("dlsym");
+
+/// Null unless that library has the function, and it is one of those.
+[[gnu::noinline]] void* wrapper_in_place_of(void* library, const char* name) {
+  for (ProfilerCall& call : profiler_calls) {
+    if (std::strcmp(name, call.name) != 0) continue;
+    void* real = next_dlsym(library, name);
+    // A handle of the whole program leads to our own export.
+    if (!real || module_at(real).map == &own_module()) return nullptr;
+    call.real = real;
+    return reinterpret_cast<void*>(call.wrapper);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+int subscribe_to_cupti(const char* paths, cupti::Callback* callback,
+                       std::initializer_list<std::span<const cupti::Call>> calls) {
+  if (!load_cupti(paths)) return no_cupti;
+  void* subscriber = nullptr;
+  int status = subscribe_beside_others(&subscriber, callback);
+  // An older driver has no support for several.
+  if (status != 0)
+    status = cupti_function<cupti::Subscribe>("cuptiSubscribe")(&subscriber, callback, nullptr);
+  if (status != 0) return status;
+  own_subscriber = subscriber;
+
+  auto* enable = cupti_function<cupti::EnableCallback>("cuptiEnableCallback");
+  for (const std::span<const cupti::Call> group : calls) {
+    for (const cupti::Call call : group) {
+      status = enable(1, subscriber, cupti::Domain::driver, static_cast<std::uint32_t>(call));
+      if (status != 0) return status;
+    }
+  }
+  return enable(1, subscriber, cupti::Domain::resource, cupti::context_destroy_starting);
+}
+
+std::uint32_t device_of_context(void* context) {
+  static std::atomic<cupti::GetDeviceId*> get_device_id;
+  if (!get_device_id) get_device_id = cupti_function<cupti::GetDeviceId>("cuptiGetDeviceId");
+  std::uint32_t index = 0;
+  if (cupti::GetDeviceId* ask = get_device_id; ask && context) ask(context, &index);
+  return index;
+}
+
+// For profilers that are linked to CUPTI, as PyTorch's is.
+#define HIWATER_PROFILER_CALL(name, index)                      \
+  HIWATER_EXPORT int name(void* a, void* b, void* c, void* d) { \
+    return wrapped_call<index>(a, b, c, d);                     \
+  }
+HIWATER_PROFILER_CALL(cuptiSubscribe, 0)
+HIWATER_PROFILER_CALL(cuptiSubscribe_v2, 1)
+HIWATER_PROFILER_CALL(cuptiActivityRegisterCallbacks, 2)
+HIWATER_PROFILER_CALL(cuptiActivitySetAttribute, 3)
+HIWATER_PROFILER_CALL(cuptiActivityEnable, 4)
+#undef HIWATER_PROFILER_CALL
+
+/// For those that load it themselves, as Triton's and any through ctypes do. This must end in a
+/// jump, since the loader searches from whoever it finds to be its caller. A sanitizer calls it
+/// before its `strcmp` works.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+HIWATER_EXPORT void* dlsym(void* library, const char* name) noexcept {
+  const bool may_be_of_cupti = name[0] == 'c' && name[1] == 'u' && name[2] == 'p';
+  if (may_be_of_cupti && library != RTLD_NEXT && library != RTLD_DEFAULT) {
+    if (void* wrapper = wrapper_in_place_of(library, name)) return wrapper;
+  }
+  return next_dlsym(library, name);
+}
+
+}  // namespace hiwater::inject

@@ -1,0 +1,181 @@
+#include "inject/host/blocks.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <ctime>
+
+#include "inject/core/memo.hpp"
+#include "inject/core/own_file.hpp"
+
+namespace hiwater::inject {
+namespace {
+
+using trace::Block;
+
+constexpr std::size_t least_file_bytes = std::size_t{64} << 10U;
+
+std::size_t bytes_for(std::size_t slots) {
+  return std::bit_ceil(
+      std::max(sizeof(trace::BlocksHeader) + slots * sizeof(Block), least_file_bytes));
+}
+
+/// A count that has reached its most stays there.
+void move_count(std::atomic<std::uint8_t>& count, int by) {
+  const int now = count.load(std::memory_order_relaxed);
+  if (now != UINT8_MAX && now + by >= 0)
+    count.store(static_cast<std::uint8_t>(now + by), std::memory_order_relaxed);
+}
+
+}  // namespace
+
+int Blocks::open() {
+  timespec now{};
+  ::clock_gettime(CLOCK_MONOTONIC, &now);
+  file_number_ = mixed(mixed(::getpid(), now.tv_sec << 30U), now.tv_nsec) | 1U;
+  file_bytes_ = bytes_for(used_slots_);
+  int error = ENOMEM;
+  trace::Life life{};
+  with_own_file(trace::blocks_prefix, file_number_, O_RDWR | O_CREAT | O_EXCL,
+                [&](const OwnFile& file) {
+                  error = file.claim(0, file_bytes_);
+                  if (error != 0) return;
+                  header_ = reinterpret_cast<trace::BlocksHeader*>(file.map(file_bytes_));
+                  if (!header_) error = errno;
+                  life = trace::take_life_lock(file.number(), 0);
+                });
+  if (error != 0) return error;
+  ::madvise(header_, file_bytes_, MADV_DONTFORK);
+
+  for (Index* index : {&heap_, &mappings_}) {
+    index->for_each([this](const Known& known) {
+      if (known.slot < used_slots_) slots()[known.slot] = known.block;
+    });
+  }
+  free_slot_ = UINT64_MAX;
+  for (std::uint32_t slot = 0; slot < used_slots_; ++slot) {
+    if (slots()[slot].address == 0) free_slot(slot);
+  }
+  *header_ = {.life = life,
+              .last_serial = last_serial_,
+              .last_inherited = last_serial_,
+              .slots = used_slots_};
+  return 0;
+}
+
+void Blocks::close() {
+  for (Index* index : {&heap_, &mappings_}) {
+    index->sweep([&](Known& known) {
+      erase(*index, &known);
+      return true;
+    });
+  }
+  used_slots_ = 0;
+  ::munmap(header_, file_bytes_);
+  forget_file();
+}
+
+int Blocks::make_room(std::size_t slots) {
+  const std::size_t wanted = bytes_for(slots);
+  if (wanted <= file_bytes_) return 0;
+  int error = ENOMEM;
+  with_own_file(trace::blocks_prefix, file_number_, O_RDWR,
+                [&](const OwnFile& file) { error = file.claim(file_bytes_, wanted); });
+  if (error != 0) return error;
+  void* moved = ::mremap(header_, file_bytes_, wanted, MREMAP_MAYMOVE);
+  if (moved == MAP_FAILED) return errno;
+  header_ = static_cast<trace::BlocksHeader*>(moved);
+  file_bytes_ = wanted;
+  return 0;
+}
+
+void Blocks::free_slot(std::uint32_t slot) {
+  slots()[slot].address = 0;
+  std::atomic_thread_fence(std::memory_order_release);
+  slots()[slot].size = free_slot_;
+  free_slot_ = slot;
+}
+
+int Blocks::insert(const Block& block) {
+  const bool is_on_heap = block.source <= trace::Source::zeroed_heap;
+  Index& index = is_on_heap ? heap_ : mappings_;
+  // If the address is handed out again, it was freed in some other way.
+  if (Known* stale = index.find(block.address)) erase(index, stale);
+  if (free_slot_ >= used_slots_) {
+    if (const int error = make_room(used_slots_ + 1)) return error;
+    free_slot(used_slots_);
+    header_->slots = ++used_slots_;
+  }
+  const auto slot = static_cast<std::uint32_t>(free_slot_);
+  if (!index.put({block.address, block, slot})) return ENOMEM;
+  if (is_on_heap) move_count(count_for(block.address), +1);
+  if (!is_on_heap) newest_mapping_ = block.address;
+  free_slot_ = slots()[slot].size;
+  highest_ = std::max(highest_, live_ += std::int64_t(block.bytes()));
+
+  // hiwater reads at any moment, so the address comes last.
+  Block unfinished = block;
+  unfinished.address = 0;
+  slots()[slot] = unfinished;
+  std::atomic_thread_fence(std::memory_order_release);
+  slots()[slot].address = block.address;
+  return 0;
+}
+
+void Blocks::erase(Index& index, Known* known) {
+  // A fork in the middle of another thread's change can leave an entry without its slot.
+  if (known->slot < used_slots_ && slots()[known->slot].address == known->key) {
+    free_slot(known->slot);
+    if (&index == &heap_) move_count(count_for(known->key), -1);
+  }
+  live_ -= std::int64_t(known->block.bytes());
+  index.erase(known);
+}
+
+int Blocks::add(Block block) {
+  block.serial = header_->last_serial = ++last_serial_;
+  return insert(block);
+}
+
+const Block* Blocks::find(std::uintptr_t address) {
+  const Known* known = heap_.find(address);
+  return known ? &known->block : nullptr;
+}
+
+void Blocks::remove(std::uintptr_t address) {
+  if (Known* known = heap_.find(address)) erase(heap_, known);
+}
+
+Block Blocks::unmap(std::uintptr_t start, std::size_t bytes) {
+  const std::uintptr_t end = start + bytes;
+  Block any{};
+  Block before{};
+  Block after{};
+  const auto cut = [&](Known& known) {
+    const Block& block = known.block;
+    if (block.address >= end || block.address + block.size <= start) return false;
+    any = block;
+    if (block.address < start) {
+      before = block;
+      before.size = start - block.address;
+    }
+    if (block.address + block.size > end) {
+      after = block;
+      after.address = end;
+      after.size = block.address + block.size - end;
+    }
+    erase(mappings_, &known);
+    return true;
+  };
+  // Mostly a whole mapping goes, or the newest is trimmed. Only the rest take a search.
+  const auto cuts_only = [&](Known* known) {
+    return known && known->key <= start && end <= known->key + known->block.size && cut(*known);
+  };
+  if (!cuts_only(mappings_.find(start)) && !cuts_only(mappings_.find(newest_mapping_)))
+    mappings_.sweep(cut);
+  for (const Block& remnant : {before, after}) {
+    if (remnant.size > 0) insert(remnant);
+  }
+  return any;
+}
+
+}  // namespace hiwater::inject

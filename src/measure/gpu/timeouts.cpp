@@ -1,0 +1,31 @@
+#include "measure/gpu/timeouts.hpp"
+
+#include <algorithm>
+
+#include "base/files/read_file.hpp"
+#include "probe/gpu/inventory.hpp"
+
+namespace hiwater {
+
+Unavailable no_answer() {
+  return {Unavailable::Cause::device_lost, "the GPU driver did not answer in time"};
+}
+
+/// Without persistence mode NVIDIA's driver wakes its GPUs one after another.
+double driver_patience_seconds() {
+  static const auto gpus = static_cast<double>(list_folder("/proc/driver/nvidia/gpus").size());
+  return std::max(5.0, 2.5 * gpus);
+}
+
+GpuSurvey survey_gpus_patiently() {
+  if (auto survey = ask_patiently([] { return survey_gpus(); })) return std::move(*survey);
+  return {{}, {{"all", no_answer()}}};
+}
+
+Inventory devices() {
+  auto inventory =
+      ask_patiently([survey = survey_gpus_patiently()] { return take_inventory(survey); });
+  return inventory ? std::move(*inventory) : take_inventory({{}, {{"all", no_answer()}}});
+}
+
+}  // namespace hiwater

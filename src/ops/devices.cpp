@@ -1,7 +1,0 @@
-#include "ops/devices.hpp"
-
-namespace hiwater {
-
-Inventory list_devices() { return devices(); }
-
-}  // namespace hiwater

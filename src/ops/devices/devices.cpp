@@ -1,0 +1,7 @@
+#include "ops/devices/devices.hpp"
+
+namespace hiwater {
+
+Inventory list_devices() { return devices(); }
+
+}  // namespace hiwater

@@ -1,0 +1,99 @@
+#include "ops/devices/verify_tracers.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/files/read_file.hpp"
+#include "base/system/clock.hpp"
+#include "base/system/environment.hpp"
+#include "base/system/subprocess.hpp"
+#include "base/text/text.hpp"
+#include "bench/device_timer.hpp"
+#include "ops/devices/verify.hpp"
+#include "ops/devices/verify_sources.hpp"
+#include "trace/gpu/tracer.hpp"
+
+namespace hiwater {
+namespace {
+
+constexpr Bytes known_leak = 3 * mib;
+constexpr const char* leak_request = "HIWATER_INTERNAL_LEAK_ON_DEVICE";
+
+/// Tracers attach only as a program starts, so a second copy of this one does the allocating.
+void check_tracer(DeviceVerification& device, std::size_t number) {
+  const std::string self = absolute_path("/proc/self/exe");
+  const TraceFolder folder;
+  const Tracer tracer(folder, self, {});
+  tracer.start_trace();
+  std::vector<std::string> command = tracer.environment();
+  command.insert(command.begin(), "env");
+  command.insert(command.end(), {fmt::format("{}={}", leak_request, number), self, "devices"});
+  Result result;
+  if (output_of(command).exit_status == 0) tracer.read_into(result);
+
+  const auto check = [&](const char* source, const char* name, Bytes truth) {
+    const Metric* metric = find_metric(result.metrics, name);
+    SourceCheck& added =
+        device.checks.emplace_back(SourceCheck{source, unit::bytes, static_cast<double>(truth)});
+    if (!metric) {
+      added.seen = Unavailable{.detail = "the traced copy of hiwater failed"};
+    } else {
+      // A lower bound of 0 says nothing.
+      const Reading<double> least = metric->figure.at_least();
+      added.seen = least && least.value() > 0 ? least : metric->figure.exact();
+    }
+    // A driver may free the first block a moment after it has handed out the second.
+    added.agrees =
+        added.seen && (added.seen.value() == added.truth ||
+                       (truth == known_amount && added.seen.value() == known_amount + known_leak));
+  };
+  check("tracing: the peak", metric::gpu_allocated, known_amount);
+  check("tracing: a leak", metric::gpu_leaked, known_leak);
+}
+
+/// The truth is the host's clock, around enough work to dwarf the wait. A busy machine can stretch
+/// it, so there are several tries.
+void check_timer(DeviceVerification& device, std::size_t number) try {
+  const auto session = open_runtime_device(number);
+  session->allocate(known_amount);
+  const auto timer = make_device_timer(session->stream());
+  SourceCheck& check = device.checks.emplace_back(SourceCheck{"the device timer", unit::seconds});
+  for (int attempt = 0, fills = 1; attempt < 12 && !check.agrees; ++attempt) {
+    timer->hold(1);
+    timer->mark_start();
+    for (int i = 0; i < fills; ++i) session->enqueue_fill();
+    timer->mark_end();
+    const Stopwatch stopwatch;
+    timer->finish();
+    check.truth = stopwatch.seconds();
+    check.seen = timer->elapsed_seconds();
+    if (!check.seen) return;
+    check.agrees = std::abs(check.seen.value() / check.truth - 1) < 0.05;
+    if (check.truth < 0.02) fills = std::min(4 * fills, 256);
+  }
+} catch (const Error& error) {
+  device.error = error.what();
+}
+
+}  // namespace
+
+void check_tracers_and_timers(Verification& verification) {
+  for (std::size_t number = 0; number < verification.devices.size(); ++number) {
+    if (!verification.devices[number].error.empty()) continue;
+    check_tracer(verification.devices[number], number);
+    check_timer(verification.devices[number], number);
+  }
+}
+
+bool serve_tracer_check() {
+  const auto number = to_number<std::size_t>(environment_variable(leak_request).value_or(""));
+  if (!number) return false;
+  static RuntimeSession* const never_closed = open_runtime_device(*number).release();
+  never_closed->allocate(known_amount);
+  never_closed->release();
+  never_closed->allocate(known_leak);
+  return true;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,124 @@
+#include "ops/history/export.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/if_known.hpp"
+#include "formats/exports/csv.hpp"
+#include "history/acceptance.hpp"
+#include "history/order.hpp"
+#include "record/remote.hpp"
+
+namespace hiwater {
+namespace {
+
+/// asv reads the order of commits from a repository. The one at hand needs no network or password.
+AsvProject project_of(const std::vector<StoredRun>& runs, const Repository& repository) {
+  const std::optional<Commit> here = if_known(repository.checked_out());
+  AsvProject project{.repository = repository.root().value_or(""),
+                     .remote = here ? here->remote : ""};
+  std::vector<std::string> branches;
+  for (const StoredRun& run : runs) {
+    const Record& record = run.heading;
+    if (!record.commit) continue;
+    if (project.remote.empty()) project.remote = record.commit->remote;
+    if (std::find(branches.begin(), branches.end(), record.commit->branch) == branches.end())
+      branches.push_back(record.commit->branch);
+  }
+  // A branch that is gone would make `asv publish` fail.
+  std::copy_if(branches.begin(), branches.end(), std::back_inserter(project.branches),
+               [&](const std::string& branch) {
+                 return !branch.empty() && (!here || repository.look_up(branch));
+               });
+  if (project.branches.empty())
+    project.branches = {here && !here->branch.empty() ? here->branch : "HEAD"};
+  if (project.repository.empty())
+    project.repository = project.remote.empty() ? "." : project.remote;
+  project.name = file_name(project.repository == "." ? absolute_path(".") : project.repository);
+  return project;
+}
+
+void write_each(Index& index, const std::vector<StoredRun>& runs, const std::string& path,
+                const char* heading,
+                const std::function<std::string(const RecordText&)>& text_for) {
+  FileWriter file(path);
+  file.write(heading);
+  index.read_texts(runs, [&](const std::vector<RecordText>& texts) {
+    std::string batch;
+    for (const RecordText& text : texts) batch += text_for(text);
+    file.write(batch);
+  });
+  file.finish();
+}
+
+/// A few commits at a time. ASV's own records go first and newest first, as they do within a part.
+std::vector<std::vector<StoredRun>> parts_for_asv(const std::vector<StoredRun>& runs) {
+  constexpr std::size_t commits_a_part = 10;
+  std::vector<std::vector<StoredRun>> parts;
+  for (const bool of_asv : {true, false}) {
+    std::size_t commits = 0;
+    std::optional<std::string> last_hash;
+    for (const StoredRun& run : runs) {
+      if (run.heading.source.has_asv_names() != of_asv) continue;
+      const std::string hash = run.heading.commit ? run.heading.commit->hash : run.id;
+      if (std::exchange(last_hash, hash) != hash && commits++ % commits_a_part == 0)
+        parts.emplace_back();
+      parts.back().push_back(run);
+    }
+    if (of_asv) std::ranges::reverse(parts);
+  }
+  if (parts.empty()) parts.emplace_back();
+  return parts;
+}
+
+}  // namespace
+
+ExportAnswer export_history(const ExportOptions& options, const Feedback& feedback) {
+  Store store = Store::open(options.database, Store::IfAbsent::refuse);
+  bool is_whole = true;
+  store.pass_over_damage([&](const Error& error) {
+    is_whole = false;
+    feedback.warn("left out " + std::string(error.what()) + "; " + error.remedy());
+  });
+  const Repository repository;
+  Index index(store);
+  std::vector<StoredRun> runs = runs_in_order(index, repository);
+
+  if (options.json_path) {
+    write_each(index, runs, *options.json_path, "", [&](const RecordText& text) {
+      std::string line;
+      store.unless_damaged(text.id, [&](const std::string& place) { line = line_of(text, place); });
+      return line;
+    });
+  }
+  if (options.csv_path) {
+    write_each(index, runs, *options.csv_path, csv_heading, [&](const RecordText& text) {
+      return csv_rows_of(store.record_in(text).value_or(Record()));
+    });
+  }
+  if (!options.asv_folder) return {is_whole};
+  take_accepted_commits(runs);
+  const AsvProject project = project_of(runs, repository);
+  AsvExport total;
+  for (const std::vector<StoredRun>& part : parts_for_asv(runs)) {
+    const AsvExport done = export_to_asv(index.records(part), *options.asv_folder, project);
+    total = {total.files + done.files, total.without_commit + done.without_commit};
+  }
+  return {is_whole, total};
+}
+
+void add_to_asv(const Record& record, const std::string& folder, const std::string& project,
+                const std::string& remote, const std::string& branch, const Params& stated) {
+  const std::string plain = without_credentials(remote);
+  export_to_asv({record}, folder,
+                {project,
+                 plain.empty() ? Repository().root().value_or(".") : plain,
+                 plain,
+                 {branch.empty() ? "HEAD" : branch},
+                 stated},
+                AsvNames::as_given);
+}
+
+}  // namespace hiwater

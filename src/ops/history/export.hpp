@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "formats/exports/asv.hpp"
+#include "ops/feedback.hpp"
+#include "ops/history/location.hpp"
+
+namespace hiwater {
+
+struct ExportOptions {
+  std::optional<std::string> json_path;
+  std::optional<std::string> csv_path;
+  std::optional<std::string> asv_folder;
+  HistoryLocation database;
+};
+
+struct ExportAnswer {
+  bool is_whole = true;  ///< False if a damaged record was left out.
+  std::optional<AsvExport> asv;
+};
+
+ExportAnswer export_history(const ExportOptions& options, const Feedback& feedback);
+
+/// Adds a record whose results are named as ASV's benchmarks already. asv will clone `remote`, or
+/// if that is empty the repository here. `stated` is as in `AsvProject`.
+void add_to_asv(const Record& record, const std::string& folder, const std::string& project,
+                const std::string& remote, const std::string& branch, const Params& stated);
+
+}  // namespace hiwater

@@ -1,0 +1,165 @@
+#include "ops/leaks/before_after.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "judge/limit.hpp"
+#include "probe/host/proc_view.hpp"
+
+namespace hiwater {
+namespace {
+
+/// `held` is all that has stayed, of which each of `calls` has added its part of `later_growth`.
+LeakReport host_leak_report(const Reading<Bytes>& later_growth, const Reading<Bytes>& held,
+                            std::optional<int> calls, Bytes tolerance) {
+  if (!later_growth)
+    return {LeakReport::Verdict::unknown,
+            later_growth,
+            0,
+            {},
+            "could not tell: " + later_growth.why().detail};
+  const Bytes leaked = later_growth.value() / calls.value_or(1);
+  if (leaked > tolerance) {
+    return {LeakReport::Verdict::leak,
+            leaked,
+            0,
+            {},
+            format_bytes(leaked) + " of host memory leaked" + (calls ? " by each call" : "")};
+  }
+  if (calls && held && held.value() > tolerance) {
+    return {
+        LeakReport::Verdict::retained,
+        leaked,
+        held.value(),
+        {},
+        format_bytes(held.value()) + " of host memory retained by the first calls, and no leak"};
+  }
+  return {LeakReport::Verdict::clean,
+          leaked,
+          0,
+          {},
+          "no host memory leaked, to within " +
+              format_bytes(std::max(tolerance, HostLevel::resolution))};
+}
+
+}  // namespace
+
+bool lacks_gpus(const LeakReport& report) {
+  return !report.leaked_bytes && report.leaked_bytes.why().cause == Unavailable::Cause::no_driver;
+}
+
+LeakReport with_host(const LeakReport& of_gpus, const std::optional<LeakReport>& of_host) {
+  if (!of_host || of_gpus.verdict == LeakReport::Verdict::leak) return of_gpus;
+  if (lacks_gpus(of_gpus)) return *of_host;
+  LeakReport worse =
+      of_host->verdict == LeakReport::Verdict::leak || of_host->verdict > of_gpus.verdict ? *of_host
+                                                                                          : of_gpus;
+  worse.devices = of_gpus.devices;
+  if (worse.passed()) worse.explanation = of_gpus.explanation + "; " + of_host->explanation;
+  return worse;
+}
+
+LeakReport leak_report(std::vector<DeviceGrowth> devices, Bytes leaked, Bytes tolerance,
+                       const std::optional<Unavailable>& why_no_devices) {
+  std::optional<Unavailable> gap = devices.empty() ? why_no_devices : std::nullopt;
+  for (const DeviceGrowth& device : devices) {
+    if (device.bytes) continue;
+    gap = {device.bytes.why().cause,
+           identity_of(device).label() + ": " + device.bytes.why().detail};
+  }
+  Figure figure = static_cast<double>(leaked);
+  if (gap) figure.mark_lower_bound(gap->detail);
+  const LimitVerdict verdict = judge_leak(figure, static_cast<double>(tolerance));
+
+  LeakReport report{LeakReport::Verdict::clean, leaked, 0, std::move(devices), verdict.explanation};
+  if (verdict.gate() == Gate::failed) {
+    report.verdict = LeakReport::Verdict::leak;
+  } else if (gap) {
+    report.verdict = LeakReport::Verdict::unknown;
+    report.leaked_bytes = *gap;
+  }
+  return report;
+}
+
+LeakBracket::LeakBracket(Reading<Gpus> gpus, LeakOptions options)
+    : gpus_(std::move(gpus)), options_(std::move(options)) {
+  start();
+}
+
+Levels LeakBracket::read() const {
+  if (!gpus_) return {};
+  for (const auto& gpu : gpus_.value()) gpu->focus_on(own_pid_in_proc());
+  return read_levels(gpus_.value(), by_kinship);
+}
+
+LeakBracket::Mark LeakBracket::mark_with(Levels levels) const {
+  return {std::move(levels), options_.live_bytes ? options_.live_bytes() : 0,
+          includes_host_ ? HostLevel::now() : HostLevel{}};
+}
+
+void LeakBracket::start() { start_ = mark_with(read()); }
+
+void LeakBracket::include_host() {
+  includes_host_ = true;
+  start();
+}
+
+LeakBracket::Mark LeakBracket::mark_after(const Mark& before) const {
+  return mark_with(settled_levels(
+      before.levels, [this] { return read(); }, options_));
+}
+
+LeakReport LeakBracket::check() {
+  const Mark end = mark_after(start_);
+  if (includes_host_) {
+    const Reading<Bytes> growth = end.host.growth_since(start_.host);
+    host_report_ = host_leak_report(growth, growth, std::nullopt, options_.tolerance_bytes);
+  }
+  auto devices = growth_between(start_.levels, end.levels);
+  const Bytes leaked = std::max(total_growth(devices), end.live - start_.live);
+  return verdict(std::move(devices), leaked);
+}
+
+/// A device that no driver reports on, as with OpenCL on a CPU, can still be judged by its counter.
+LeakReport LeakBracket::verdict(std::vector<DeviceGrowth> devices, Bytes leaked) const {
+  const bool by_counter =
+      !gpus_ && options_.live_bytes && gpus_.why().cause == Unavailable::Cause::no_driver;
+  return leak_report(std::move(devices), std::max<Bytes>(leaked, 0), options_.tolerance_bytes,
+                     by_counter ? std::nullopt : std::optional(gpus_.why()));
+}
+
+LeakReport LeakBracket::repeat(const std::function<void()>& function, int calls) {
+  if (calls < 2) throw Error("a leak cannot be told from a pool in fewer than 2 calls");
+  start();
+  const int later_calls = calls / 2;
+  for (int call = later_calls; call < calls; ++call) function();
+  const Mark middle = mark_after(start_);
+  for (int call = 0; call < later_calls; ++call) function();
+  const Mark end = mark_after(middle);
+  if (includes_host_) {
+    host_report_ =
+        host_leak_report(end.host.growth_since(middle.host), end.host.growth_since(start_.host),
+                         later_calls, options_.tolerance_bytes);
+  }
+
+  // The margin is for the whole, or a steady leak would look like one step.
+  const Bytes margin = has_unlisted_rise(start_.levels, end.levels) ? 0 : unlisted_margin;
+  const Bytes later_growth = std::max(
+      total_growth(growth_between(middle.levels, end.levels, margin)), end.live - middle.live);
+  const Bytes each_call = (later_growth + later_calls - 1) / later_calls;
+  LeakReport report = verdict(growth_between(start_.levels, end.levels), each_call);
+  const Bytes held = std::max(total_growth(report.devices), end.live - start_.live);
+  if (report.verdict == LeakReport::Verdict::leak) {
+    report.explanation += " by each call";
+  } else if (report.verdict == LeakReport::Verdict::clean && held > options_.tolerance_bytes) {
+    report.verdict = LeakReport::Verdict::retained;
+    report.retained_bytes = held;
+    report.explanation =
+        fmt::format("{} retained by the first calls, and no leak", format_bytes(held));
+  }
+  return report;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,108 @@
+#include "ops/run/run.hpp"
+
+#include <fmt/format.h>
+
+#include "base/secrets/known_secrets.hpp"
+#include "base/secrets/patterns.hpp"
+#include "base/secrets/redaction.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/vocabulary.hpp"
+#include "ops/new_record.hpp"
+#include "ops/run/runner.hpp"
+#include "ops/run/scan.hpp"
+
+namespace hiwater {
+namespace {
+
+struct Variant {
+  std::vector<std::string> command;
+  Params params;
+};
+
+/// The last scan varies fastest.
+std::vector<Variant> variants_of(const RunOptions& options) {
+  std::vector<Variant> variants{{options.command, options.params}};
+  for (const std::string& typed : options.scans) {
+    const Scan scan(typed, options.command);
+    if (variants.front().params.find(scan.name())) {
+      throw Error(fmt::format("{}: '{}' is given twice", vocabulary().scan, scan.name()),
+                  "one run has one value of each parameter");
+    }
+    for (const Variant& variant : std::exchange(variants, {})) {
+      for (const std::string& value : scan.values()) {
+        if (is_secret(scan.name(), value)) add_known_secret(value);
+        variants.push_back({scan.filled_in(variant.command, value), variant.params});
+        variants.back().params[scan.name()] = value;
+      }
+    }
+  }
+  return variants;
+}
+
+std::vector<LimitVerdict> verdicts_on(const Result& result, const RunOptions& options) {
+  std::vector<LimitVerdict> verdicts;
+  verdicts.reserve(options.limits.size());
+  for (const Limit& limit : options.limits) verdicts.push_back(judge_limit(limit, result));
+  if (const auto tolerance = options.leak_tolerance_bytes) {
+    // A tracer that failed is no sign that the command uses no GPU.
+    const Figure& leaked = result.figure(metric::gpu_leaked);
+    const bool uses_a_gpu =
+        leaked.is_known() ||
+        (result.allocations && leaked.why_unknown().cause != Unavailable::Cause::no_driver);
+    if (options.explains) verdicts.push_back(judge_host_leaks(result, *tolerance));
+    if (!options.explains || uses_a_gpu) verdicts.push_back(judge_leaks(result, *tolerance));
+    if (options.fails_on_growth) verdicts.push_back(judge_piling_up(result, *tolerance));
+  }
+  for (LimitVerdict& verdict : verdicts) {
+    if (!options.scans.empty()) verdict.explanation.insert(0, describe(result.params) + ": ");
+  }
+  return verdicts;
+}
+
+/// The results of a scan share one name, with its marks left in.
+std::string name_for(const RunOptions& options) {
+  return options.name.value_or(shell_quoted(redacted_arguments(options.command)));
+}
+
+}  // namespace
+
+Gate RunAnswer::gate() const {
+  std::vector<Gate> parts{Gate::passed};  // To measure is all that a run without limits asks for.
+  for (const LimitVerdict& verdict : verdicts) parts.push_back(verdict.gate());
+  return gate_of_all(parts);
+}
+
+RunAnswer run_and_measure(const RunOptions& options, const Feedback& feedback) {
+  if (options.command.empty()) throw Error("no command to measure");
+  if (options.runs < 1) throw Error("a command must run at least once");
+  if (options.job_folder && options.runs + options.warmups > 1)
+    throw Error("a rank of a job runs once", "launch the job once for each run");
+  const std::vector<Variant> variants = variants_of(options);
+  Runner runner(options, feedback);
+  RunAnswer answer;
+  // Before the command, which may well change the checkout.
+  if (options.describes_setup) answer.record = new_record(runner.gpus().all, feedback);
+  std::vector<Result>& results = answer.record.results;
+  try {
+    for (const Variant& variant : variants) {
+      std::optional<Result> result = runner.measure(variant.command);
+      answer.was_cut_short = !result || result->command->runs.total() < options.runs;
+      if (!result) break;
+      result->name = name_for(options);
+      result->params = variant.params;
+      redact_identity(*result);
+      if (options.explains) mark_as_profiled(*result);
+      std::ranges::move(verdicts_on(*result, options), std::back_inserter(answer.verdicts));
+      results.push_back(std::move(*result));
+    }
+    if (!results.empty()) runner.leave_in_job(results.back());
+  } catch (const InputWasUsedUp&) {
+    throw;
+  } catch (const Error& error) {
+    answer.failure = error;
+  }
+  answer.interruption = runner.interruption();
+  return answer;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,195 @@
+#include "ops/verdicts/check.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/if_known.hpp"
+#include "base/text/vocabulary.hpp"
+#include "history/acceptance.hpp"
+#include "history/across_cpus.hpp"
+#include "history/base_branch.hpp"
+#include "history/order.hpp"
+#include "judge/check.hpp"
+#include "ops/history/load.hpp"
+#include "ops/history/save.hpp"
+#include "ops/verdicts/directions.hpp"
+#include "ops/verdicts/stored_causes.hpp"
+
+namespace hiwater {
+namespace {
+
+std::vector<Record> unstored_records(const std::vector<std::string>& paths,
+                                     const Feedback& feedback) {
+  std::vector<Record> records = load_records(paths, feedback);
+  Provenance provenance;
+  for (Record& record : records) provenance.fill_in(record);
+  return records;
+}
+
+/// Of runs that no commit pins down, the newest go back to where a case repeats. `runs` keeps
+/// those.
+std::vector<Record> last_round_of(Index& index, std::vector<StoredRun>& runs) {
+  std::vector<Record> round;
+  std::set<std::string> seen;
+  std::vector<StoredRun> kept;
+  for (bool repeats = false; !runs.empty() && !repeats; runs.pop_back()) {
+    for (Record& record : index.records({runs.back()})) {
+      std::set<std::string> own;  // One record may have a case twice.
+      for (const Result& result : record.results) own.insert(setup_key(record) + case_key(result));
+      for (const std::string& key : own) repeats = repeats || !seen.insert(key).second;
+      if (repeats) break;
+      round.insert(round.begin(), std::move(record));
+      kept.push_back(runs.back());
+    }
+  }
+  runs = std::move(kept);
+  return round;
+}
+
+/// The records to check. Those that no commit sets apart from the history leave `runs`.
+std::vector<Record> take_newest(const Store& store, Index& index, std::vector<StoredRun>& runs,
+                                std::vector<StoredRun> newest) {
+  if (newest.empty())
+    throw Error(fmt::format("{}: the history is empty", store.name()),
+                fmt::format("add to it with {}", vocabulary().store_a_run));
+  const std::optional<Commit> commit = newest.back().heading.commit;
+  if (commit && !commit->dirty) return index.records(newest);
+  std::vector<Record> round = last_round_of(index, newest);
+  std::erase_if(runs, [&](const StoredRun& run) {
+    return std::any_of(newest.begin(), newest.end(),
+                       [&](const StoredRun& own) { return own.id == run.id; });
+  });
+  return round;
+}
+
+std::string name_of_code(const std::optional<Commit>& commit) {
+  if (!commit) return "the newest results";
+  return commit->hash.substr(0, 12) + (commit->dirty ? " with changes" : "");
+}
+
+std::string why_no_history(const Store& store, const std::vector<StoredRun>& runs,
+                           const Record& newest, const Comparison& comparison) {
+  if (comparison.verdicts.empty() && !comparison.failed.empty()) return "every case failed";
+  std::set<std::string> others;
+  bool has_own = false;
+  for (const StoredRun& run : runs) {
+    const Record& stored = run.heading;
+    if (newest.commit && is_same_code(stored.commit, newest.commit)) continue;
+    has_own = has_own || stored.machine.name == newest.machine.name;
+    others.insert(stored.machine.name);
+  }
+  if (has_own && !comparison.verdicts.empty()) return comparison.verdicts.front().reason;
+  if (has_own) return "the results have no figures, or none of a case that the base has";
+  if (!others.empty())
+    return fmt::format(
+        "the history has no earlier run on '{}', but has on '{}'; where runners' names vary, set "
+        "HIWATER_MACHINE",
+        newest.machine.name, *others.begin());
+  return fmt::format(
+      "{} has no earlier run; in CI, a cache may have expired, or this job may not be given "
+      "HIWATER_DB",
+      store.name());
+}
+
+std::vector<std::string> alerts_about(const Commit* commit, const BaseRuns& base) {
+  std::vector<std::string> alerts;
+  if (!commit)
+    alerts.emplace_back(
+        "these results have no commit, so earlier runs of the same code may be their base");
+  if (commit && base.is_guessed && base.branch == commit->branch)
+    alerts.push_back(fmt::format(
+        "no base branch has runs, so {} is held against its own past; if that is right, give {} {}",
+        base.branch, vocabulary().base, base.branch));
+  return alerts;
+}
+
+void require_acceptable(const CheckOptions& options, const std::vector<Record>& newest,
+                        bool is_of_another_commit) {
+  const std::optional<Commit>& commit = newest.front().commit;
+  const std::string remedy = fmt::format(
+      "check the commit out with no changes, store its results with {}, and accept those",
+      vocabulary().store_a_run);
+  if (!options.result_paths.empty()) throw Error("only stored results can be accepted", remedy);
+  if (!commit || commit->dirty)
+    throw Error("the newest results are of no clean commit, so they cannot be accepted", remedy);
+  if (is_of_another_commit)
+    throw Error("the commit that is checked out has no stored results to accept", remedy);
+  Comparison failures;
+  for (const Record& record : newest) failures.list_failures_of(record);
+  if (!failures.failed.empty())
+    throw Error(
+        fmt::format("'{}' has failed, which cannot be accepted", failures.failed.front().name),
+        "fix or remove it first");
+}
+
+}  // namespace
+
+Comparison check_against_history(const CheckOptions& options, const Feedback& feedback) {
+  Store store = Store::open(options.database, Store::IfAbsent::refuse);
+  const Repository repository;
+  const std::optional<Commit> head = if_known(repository.checked_out());
+  ChosenDirections chosen = chosen_directions(options.better);
+  Index index(store);
+  std::vector<StoredRun> runs = runs_in_order(index, repository);
+  CheckContext context{.threshold = options.threshold, .accepted = take_accepted_commits(runs)};
+
+  std::vector<Record> newest;
+  if (!options.result_paths.empty()) {
+    newest = unstored_records(options.result_paths, feedback);
+  } else {
+    newest = take_newest(
+        store, index, runs,
+        newest_runs(options.commit ? runs_of_commit(runs, *options.commit, repository) : runs,
+                    head));
+  }
+  const std::optional<Commit> commit = newest.at(0).commit;
+  const bool is_of_another_commit = head && commit && head->hash != commit->hash && !options.commit;
+  if (options.accepts) {
+    require_acceptable(options, newest, is_of_another_commit);
+    if (context.accepted.insert(commit->hash).second)
+      save_record(acceptance_of(newest.front()), options.database);
+  }
+  const BaseRuns base = base_runs(runs, commit, options.base_branch, repository);
+  context.is_on_base_branch = base.has_the_commit;
+
+  RecentHistory figures = recent_history(index, base.runs, newest);
+  chosen.apply_to(figures.history);
+  Comparison comparison = check_newest(figures.history, figures.newest, context);
+
+  const std::vector<StoredRun> recent = recent_runs(base.runs, newest);
+  if (!base.has_the_commit && !comparison.failed.empty() && !recent.empty())
+    comparison.find_broken_cases(index.records(newest_runs(recent, std::nullopt)));
+  const EarlierRecords earlier = [&](const Verdict& verdict, std::size_t back) {
+    // Past the commits that are as bad as the newest.
+    back += std::max(verdict.commits_worse, 1);
+    return back > recent.size() ? std::vector<Record>()
+                                : index.records({recent[recent.size() - back]});
+  };
+  add_stored_causes(comparison, earlier, newest, repository);
+  comparison.candidate = name_of_code(commit);
+  comparison.base =
+      base.branch.empty() ? "the recent history" : "the recent history of " + base.branch;
+  comparison.alerts = alerts_about(commit ? &*commit : nullptr, base);
+  if (is_of_another_commit) {
+    comparison.alerts.push_back(
+        fmt::format("these are not the results of {:.12}, which is checked out", head->hash));
+    comparison.is_in_doubt = options.result_paths.empty();
+  }
+  if (commit && !commit->dirty && context.accepted.contains(commit->hash))
+    comparison.notes.emplace_back("the figures of this commit have been accepted");
+  std::ranges::move(warnings_about(chosen), std::back_inserter(comparison.alerts));
+  if (const auto complaint = repository.complaint()) comparison.alerts.push_back(*complaint);
+  if (!comparison.has_judged_anything() && !comparison.has_declared_start) {
+    comparison.alerts.insert(
+        comparison.alerts.begin(),
+        "nothing was checked: " + why_no_history(store, runs, newest.front(), comparison));
+    if (comparison.failed.empty())
+      comparison.notes.push_back(
+          fmt::format("if the history starts here, declare that by {}", vocabulary().accept));
+  }
+  return comparison;
+}
+
+}  // namespace hiwater

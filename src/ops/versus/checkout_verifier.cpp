@@ -1,0 +1,194 @@
+#include "ops/versus/checkout_verifier.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/files/file_tree.hpp"
+#include "base/files/read_file.hpp"
+#include "base/files/write_file.hpp"
+#include "base/if_known.hpp"
+#include "base/text/text.hpp"
+#include "base/text/units.hpp"
+
+namespace hiwater {
+namespace {
+
+/// The kernel then notes the next reading, though the folder be mounted with relatime.
+void forget_access(const std::string& path) {
+  const std::array<timespec, 2> times{{{0, 0}, {0, UTIME_OMIT}}};
+  ::utimensat(AT_FDCWD, path.c_str(), times.data(), 0);
+}
+
+bool has_access_time(const std::string& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 && status.st_atime != 0;
+}
+
+std::string first_bytes_of(const std::string& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string bytes(4, 0);
+  bytes.resize(std::max<ssize_t>(::read(file.number(), bytes.data(), bytes.size()), 0));
+  return bytes;
+}
+
+std::int64_t time_written(const struct stat& status) {
+  return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+}
+
+std::string folder_above(const std::string& path) { return path.substr(0, path.rfind('/')); }
+
+/// "pkg/module.py": from the folder above its outermost package.
+std::string import_path_of(const std::string& file) {
+  std::string folder = folder_above(file);
+  while (!folder.empty() && path_exists(folder + "/__init__.py")) folder = folder_above(folder);
+  return file.substr(folder.size() + 1);
+}
+
+bool is_in_packages(const std::string& path) {
+  return path.find("-packages/") != std::string::npos;
+}
+
+}  // namespace
+
+Scout::Scout(std::string root, std::string notes, const std::vector<std::string>& named)
+    : root_(std::move(root)), notes_(std::move(notes)), named_(named) {
+  make_folder(notes_ + "/loader");
+  bool is_tried = false;
+  walk_tree(root_, [&](const std::string& path, const struct stat& status) {
+    written_at_[path] = time_written(status);
+    forget_access(path);
+    if (is_tried || first_bytes_of(path).empty()) return;
+    is_tried = true;
+    keeps_access_times_ = has_access_time(path);
+    forget_access(path);
+  });
+  for (const std::string& path : named) {
+    if (struct stat status{}; ::stat(path.c_str(), &status) == 0)
+      written_at_[path] = time_written(status);
+  }
+}
+
+void Scout::watch_originals(const std::string& users_root, const std::vector<std::string>& files) {
+  std::vector<std::string> scripts;
+  for (const std::string& file : files) {
+    const std::string path = fmt::format("{}/{}", users_root, file);
+    if (file.ends_with(".py") || file.ends_with(".sh") || ::access(path.c_str(), X_OK) == 0)
+      scripts.push_back(path);
+  }
+  originals_.emplace(scripts);
+}
+
+std::vector<std::string> Scout::environment() const {
+  return {"LD_DEBUG=libs", "LD_DEBUG_OUTPUT=" + notes_ + "/loader/process",
+          "PYTHONPYCACHEPREFIX=" + notes_ + "/python", "PYTHONDONTWRITEBYTECODE"};
+}
+
+std::vector<std::string> Scout::files_written() const {
+  constexpr std::size_t most_files = 50;
+  std::vector<std::string> files;
+  const auto consider = [&](const std::string& path, const struct stat& status) {
+    const auto before = written_at_.find(path);
+    if ((before == written_at_.end() || before->second != time_written(status)) &&
+        S_ISREG(status.st_mode) && status.st_size < 64 * mib && files.size() < most_files)
+      files.push_back(path);
+  };
+  for (const std::string& path : named_) {
+    if (struct stat status{}; ::stat(path.c_str(), &status) == 0) consider(path, status);
+  }
+  walk_tree(root_, consider);
+  return files;
+}
+
+bool Scout::was_read(const std::string& path) const {
+  return keeps_access_times_ && has_access_time(path);
+}
+
+/// A module that was imported from outside, though the checkout has it. A package that lies deep
+/// counts only if it was changed, since it may be a stray copy of a library.
+std::optional<std::string> Scout::module_from_elsewhere(
+    const std::vector<std::string>& tracked, const std::set<std::string>& changed) const {
+  const std::string mirror = notes_ + "/python";
+  std::map<std::string, std::string> outside;
+  walk_tree(mirror, [&](const std::string& compiled, const struct stat&) {
+    const std::string file =
+        compiled.substr(0, compiled.find('.', compiled.rfind('/'))).substr(mirror.size()) + ".py";
+    const bool is_pythons = file.find("/lib/python3") != std::string::npos && !is_in_packages(file);
+    if (!is_pythons && !file.starts_with(root_ + "/")) outside[import_path_of(file)] = file;
+  });
+  for (const std::string& file : tracked) {
+    if (outside.empty() || !file.ends_with(".py")) continue;
+    const std::string path = fmt::format("{}/{}", root_, file);
+    const std::string name = import_path_of(path);
+    const bool is_of_a_main_package =
+        name.find('/') != std::string::npos &&
+        std::ranges::count(file, '/') <= std::ranges::count(name, '/') + 1;
+    if (outside.contains(name) && !was_read(path) &&
+        (is_of_a_main_package || changed.contains(file)))
+      return outside.at(name);
+  }
+  return std::nullopt;
+}
+
+/// A program or a library that came from outside, though the checkout has one of that name.
+std::optional<std::string> Scout::binary_from_elsewhere() const {
+  std::map<std::string, std::string> outside;
+  std::set<std::string> inside;
+  walk_tree(notes_ + "/loader", [&](const std::string& log, const struct stat&) {
+    const std::string text = if_known(read_file(log)).value_or("");
+    for (const std::string_view line : split(text, '\n')) {
+      for (const std::string_view start : {"calling init: ", "initialize program: "}) {
+        const std::size_t at = line.find(start);
+        if (at == std::string_view::npos) continue;
+        const std::string path(line.substr(at + start.size()));
+        const bool is_relative = !path.starts_with('/') && path.find('/') != std::string::npos;
+        if (is_relative || path.starts_with(root_ + "/")) inside.insert(file_name(path));
+        outside[file_name(path)] = path;
+      }
+    }
+  });
+  for (const auto& entry : written_at_) {
+    const std::string& path = entry.first;
+    const std::string name = file_name(path);
+    if (outside.contains(name) && !inside.contains(name) && path.starts_with(root_ + "/") &&
+        !is_in_packages(path) && !was_read(path) && first_bytes_of(path) == "\177ELF")
+      return outside.at(name);
+  }
+  return std::nullopt;
+}
+
+/// It may be meant, to hold a benchmark fixed. Then the run reads other files that changed, or what
+/// was built from them.
+std::optional<std::string> Scout::script_from_users_tree(
+    const std::vector<std::string>& tracked, const std::set<std::string>& changed) const {
+  const auto opened = originals_ ? originals_->take_opened() : std::vector<std::string>();
+  if (opened.empty() || !keeps_access_times_) return std::nullopt;
+  const std::set<std::string> sources(tracked.begin(), tracked.end());
+  for (const auto& entry : written_at_) {
+    if (!entry.first.starts_with(root_ + "/") || !was_read(entry.first)) continue;
+    const std::string file = entry.first.substr(root_.size() + 1);
+    if (changed.contains(file) || (!sources.contains(file) && changed.size() > opened.size()))
+      return std::nullopt;
+  }
+  return opened.front();
+}
+
+std::optional<std::string> Scout::why_not_its_code(const std::vector<std::string>& tracked,
+                                                   const std::set<std::string>& changed) const {
+  const bool read_any = std::ranges::any_of(written_at_, [&](const auto& entry) {
+    return entry.first.starts_with(root_ + "/") && was_read(entry.first);
+  });
+  if (const auto module = module_from_elsewhere(tracked, changed))
+    return fmt::format("Python imports {}, and not the checkout's copy", *module);
+  if (const auto binary = binary_from_elsewhere())
+    return fmt::format("the command uses the installed {}, and not the checkout's", *binary);
+  if (const auto script = script_from_users_tree(tracked, changed))
+    return fmt::format("the command runs {}, and not the checkout's copy", *script);
+  if (keeps_access_times_ && !read_any) return "the command reads no file of the checkout";
+  return std::nullopt;
+}
+
+}  // namespace hiwater

@@ -1,0 +1,252 @@
+#include "ops/versus/paired_runner.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <list>
+#include <numeric>
+
+#include "base/system/environment.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
+#include "formats/read_paths.hpp"
+#include "ops/devices/gpu_choice.hpp"
+#include "ops/run/injection.hpp"
+#include "ops/run/repeated_input.hpp"
+#include "ops/versus/self_timed.hpp"
+#include "probe/git/checkout.hpp"
+
+namespace hiwater {
+namespace {
+
+constexpr const char* remedy_for_a_failure =
+    "run it by itself to see its output; if that status is normal, add `|| true`";
+
+/// If not, it may be one of the shell's own, such as `cd`.
+bool is_a_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) return true;
+  const std::string path = environment_variable("PATH").value_or("/usr/bin:/bin");
+  const auto folders = split(path, ':');
+  return std::any_of(folders.begin(), folders.end(), [&](std::string_view folder) {
+    return ::access(fmt::format("{}/{}", folder, name).c_str(), X_OK) == 0;
+  });
+}
+
+std::vector<int> allowed_cores() {
+  cpu_set_t allowed{};
+  if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return {::sched_getcpu()};
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &allowed)) cores.push_back(core);
+  }
+  return cores;
+}
+
+/// One by default, since copies of a command that run at once may write the same file.
+std::size_t most_cores_for(const VersusOptions& options, std::size_t allowed) {
+  if (!options.cores) return 1;
+  if (std::size_t(*options.cores) > allowed) {
+    throw Error(
+        fmt::format("{} cores were asked for, and hiwater may use {}", *options.cores, allowed),
+        "ask for fewer");
+  }
+  return *options.cores;
+}
+
+/// So that what a run has not written is not taken for its results.
+void mark_as_stale(const std::string& file) {
+  const std::array<timespec, 2> epoch{};
+  if (!file.empty()) ::utimensat(AT_FDCWD, file.c_str(), epoch.data(), 0);
+}
+
+}  // namespace
+
+CommandLine command_line_of(const std::string& typed, const std::string& folder) {
+  if (trim(typed).empty())
+    throw Error("a command is empty", "give each as one text, such as 'gzip -k f'");
+  const auto plain = plain_words_of(typed);
+  // As in a step of a CI job, where such scripts come from.
+  const bool stops_at_failure = !folder.empty() && trim(typed).find('\n') != std::string_view::npos;
+  return {.arguments =
+              plain && is_a_program(plain->front())
+                  ? *plain
+                  : std::vector<std::string>{"/bin/sh", stops_at_failure ? "-ec" : "-c", typed},
+          .environment = folder.empty() ? std::vector<std::string>() : variables_that_locate_git(),
+          .is_silent = true,
+          .folder = folder,
+          .ends_with_us = !folder.empty()};
+}
+
+WrittenCases cases_written_to(const std::string& file) {
+  WrittenCases written;
+  // Google Benchmark leaves it empty if nothing matches.
+  if (struct stat status{};
+      ::stat(file.c_str(), &status) != 0 || status.st_size == 0 || status.st_mtime == 0)
+    return written;
+  try {
+    for (Record& record : read_paths({file}).records) {
+      written.source = record.source;
+      std::ranges::move(record.results, std::back_inserter(written.cases));
+    }
+  } catch (const Error& error) {
+    written.trouble = error.what();
+  }
+  return written;
+}
+
+Contest::Contest(const VersusOptions& options, const Feedback& feedback,
+                 std::size_t most_contenders)
+    : feedback_(feedback),
+      prepare_(options.prepare),
+      pairing_(options.pairing),
+      samples_output_(!options.revisions && !options.by_cases),
+      cores_(allowed_cores()),
+      most_cores_(most_cores_for(options, cores_.size())),
+      launcher_(pairing_ == Pairing::together ? most_cores_ * most_contenders : 1) {
+  // A benchmark program measures its own use of the GPUs.
+  const GpuChoice gpus = find_and_choose_gpus(options.by_cases ? "none" : options.gpus);
+  for (const std::string& warning : gpus.warnings) feedback.warn(warning);
+  gpus_ = gpus.chosen;
+  collectors_ = standard_collectors({.gpus = gpus_, .hidden_gpus = gpus.hidden});
+}
+
+const TemporaryFolder& Contest::scratch() { return scratch_ ? *scratch_ : scratch_.emplace(); }
+
+void Contest::enter(std::vector<Contender> contenders) {
+  contenders_ = std::move(contenders);
+  written_.assign(contenders_.size(), {});
+  have_met_ = false;
+}
+
+/// On a shared core no GPU is watched, since one's memory could not be told from the other's.
+PlannedRun Contest::plain_run(const Contender& contender, bool is_alone) const {
+  return {contender.command,
+          is_alone && contender.results.empty() ? collectors_ : standard_collectors({})};
+}
+
+std::vector<Contest::Round> Contest::in_turns() {
+  if (!std::exchange(samples_output_, false))
+    return run_in_turns([&](const Contender& contender) { return plain_run(contender, true); });
+  const std::string path = scratch().path_of("output");
+  OutputSample sample(path);
+  std::vector<Round> rounds = run_in_turns([&](const Contender& contender) {
+    PlannedRun run = plain_run(contender, true);
+    run.command.out_path = run.command.err_path = path;
+    return run;
+  });
+  first_output_ = sample.finish();
+  return rounds;
+}
+
+std::vector<Contest::Round> Contest::play(std::size_t cores) {
+  if (pairing_ == Pairing::in_turns) return in_turns();
+  return run_together([&](const Contender& contender) { return plain_run(contender, false); },
+                      cores);
+}
+
+std::vector<Contest::Round> Contest::profiled() {
+  const bool is_alone = pairing_ == Pairing::in_turns;
+  std::list<RunOptions> wishes;  // Each injection refers to its own.
+  const Plan plan = [&](const Contender& contender) {
+    CommandLine command = contender.command;
+    const auto injection = std::make_shared<Injection>(wishes.emplace_back(
+        RunOptions{.command = command.arguments, .explains = true, .samples_every_tick = true}));
+    std::ranges::move(injection->environment(), std::back_inserter(command.environment));
+    const Observation observation{.gpus = is_alone ? gpus_ : Reading<Gpus>(Unavailable{}),
+                                  .listener = injection->listener()};
+    return PlannedRun{std::move(command), standard_collectors(observation, {injection})};
+  };
+  return is_alone ? run_in_turns(plan) : run_together(plan, 1);
+}
+
+std::vector<Contest::Round> Contest::run_in_turns(const Plan& plan) {
+  std::vector<std::size_t> order(contenders_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::shuffle(order.begin(), order.end(), random_);
+  std::vector<Round> rounds(1, Round(order.size()));
+  for (const std::size_t at : order) {
+    prepare_in(contenders_[at].command.folder);
+    mark_as_stale(contenders_[at].results);
+    if (stop()) return {};
+    rounds[0][at] = checked(at, std::move(measure({plan(contenders_[at])})[0]));
+  }
+  if (stop()) rounds.clear();
+  return rounds;
+}
+
+std::vector<Contest::Round> Contest::run_together(const Plan& plan, std::size_t cores) {
+  std::set<std::string> folders;
+  for (const Contender& contender : contenders_) {
+    if (folders.insert(contender.command.folder).second) prepare_in(contender.command.folder);
+    mark_as_stale(contender.results);
+  }
+  if (stop()) return {};
+  const std::size_t count = contenders_.size();
+  std::shuffle(cores_.begin(), cores_.end(), random_);
+  std::vector<std::size_t> by_lane;
+  std::vector<PlannedRun> runs;
+  for (std::size_t round = 0; round < cores; ++round) {
+    for (std::size_t at = 0; at < count; ++at) by_lane.push_back(at);
+    std::shuffle(by_lane.end() - std::ptrdiff_t(count), by_lane.end(), random_);
+    while (runs.size() < by_lane.size()) {
+      runs.push_back(plan(contenders_[by_lane[runs.size()]]));
+      runs.back().core = cores_[round];
+    }
+  }
+  have_met_ = true;
+  std::vector<Result> results = measure(std::move(runs));
+  std::vector<Round> rounds(cores, Round(count));
+  for (std::size_t lane = 0; lane < results.size(); ++lane)
+    rounds[lane / count][by_lane[lane]] = checked(by_lane[lane], std::move(results[lane]));
+  if (stop()) rounds.clear();
+  return rounds;
+}
+
+bool Contest::only_some_need_a_shell() const {
+  const auto count = std::ranges::count_if(contenders_, [](const Contender& contender) {
+    const std::vector<std::string>& words = contender.command.arguments;
+    return words.size() == 3 && words[0] == "/bin/sh" && words[1] == "-c";
+  });
+  return count > 0 && count < std::ssize(contenders_);
+}
+
+std::vector<Result> Contest::measure(std::vector<PlannedRun> runs) {
+  std::optional<RepeatedInput> input;
+  if (runs.front().command.keeps_input && has_input_waiting())
+    input.emplace(std::vector<std::string>());
+  for (PlannedRun& run : runs) run.command.keeps_input = input.has_value();
+  std::vector<Result> results = measure_runs(launcher_, runs);
+  if (input && !stop()) input->restore();
+  return results;
+}
+
+Result Contest::run_aside(const CommandLine& command) {
+  return std::move(measure({{command, {}}}).front());
+}
+
+void Contest::prepare_in(const std::string& folder) {
+  if (!prepare_ || stop()) return;
+  const Result result = run_aside(command_line_of(*prepare_, folder));
+  if (result.status != Status::ok && !stop())
+    throw Error(fmt::format("'{}' failed: {}", *prepare_, result.message), remedy_for_a_failure);
+}
+
+Result Contest::checked(std::size_t contender, Result result) {
+  const Contender& own = contenders_[contender];
+  if (!own.results.empty()) written_[contender] = cases_written_to(own.results);
+  // Warnings are of the whole process's figures, which these others do not use.
+  for (const Warning& warning : result.warnings) {
+    if (own.results.empty() && !own.may_fail && warned_.emplace(own.title, warning.kind).second)
+      feedback_.warn(fmt::format("{}: {}", own.title, warning.text));
+  }
+  if (result.status == Status::ok || own.may_fail || stop()) return result;
+  throw Error(fmt::format("{} failed: {}", own.title, result.message),
+              have_met_
+                  ? "it ran by itself; commands that run at once need files and ports of their own"
+                  : remedy_for_a_failure);
+}
+
+}  // namespace hiwater

@@ -1,0 +1,28 @@
+#include "ops/versus/versus.hpp"
+
+#include "base/secrets/redaction.hpp"
+#include "ops/versus/profiles.hpp"
+#include "ops/versus/revisions.hpp"
+#include "ops/versus/self_timed.hpp"
+
+namespace hiwater {
+
+VersusAnswer compare_live(const VersusOptions& options, const Feedback& feedback) {
+  if (options.revisions) return compare_revisions(options, feedback);
+  if (options.commands.size() < 2) throw Error("it takes two commands or more to compare");
+  if (options.by_cases && options.commands.size() > 2)
+    throw Error("it takes two programs to compare their cases");
+  std::vector<Side> sides;
+  sides.reserve(options.commands.size());
+  for (const std::string& command : options.commands) sides.push_back({command, redacted(command)});
+
+  Contest contest(options, feedback, sides.size());
+  ComparedWork work(contest, options);
+  Comparison comparison = compare_sides(work, sides, options, feedback);
+  if (auto doubt = why_its_time_says_nothing(contest.first_output())) comparison.add_doubt(*doubt);
+  let_cpu_time_decide(comparison);
+  if (options.explains) add_causes(comparison, {work, sides, {}}, options, feedback);
+  return {std::move(comparison), contest.stop()};
+}
+
+}  // namespace hiwater

@@ -1,0 +1,20 @@
+#pragma once
+
+// The parts of a record's JSON that hold call stacks.
+
+#include <vector>
+
+#include "base/json/reader.hpp"
+#include "base/json/writer.hpp"
+#include "record/profiles/profile.hpp"
+
+namespace hiwater {
+
+void write_stack(json::Writer& out, const Stack& stack);
+/// The member "stack", which may be absent.
+Stack stack_at(const json::Node& owner);
+
+void write_why(json::Writer& out, const Why& why);
+Why read_why(const json::Node& node);
+
+}  // namespace hiwater

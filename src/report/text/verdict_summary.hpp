@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+#include "report/verdict_summary.hpp"
+
+namespace hiwater {
+
+std::string summary_of(const Briefing& briefing, const Terminal& terminal);
+
+}  // namespace hiwater

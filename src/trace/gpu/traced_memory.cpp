@@ -1,0 +1,75 @@
+#include "trace/gpu/traced_memory.hpp"
+
+#include <fmt/format.h>
+
+namespace hiwater {
+
+TracedHoldings::TracedHoldings(const Trace& trace, StackReader& stacks,
+                               const Suppressions& suppressions)
+    : trace_(trace), stacks_(stacks), suppressions_(suppressions) {
+  for (const TracedStack& traced : trace.stacks) {
+    if (traced.key.tier != trace::of_api) reporting_.insert(traced.key.pool);
+  }
+}
+
+trace::Pool TracedHoldings::pool_of(trace::Offset stack) {
+  const auto [entry, is_new] = pools_.try_emplace(stack);
+  if (is_new) entry->second = suppressions_.pool_of(stacks_.stack_at(stack));
+  return entry->second;
+}
+
+std::uint32_t TracedHoldings::label_of(trace::Device device) {
+  return labels_.number_of(fmt::format("{}:{}", device.is_opencl ? "opencl" : "gpu", device.index));
+}
+
+std::optional<Holder> TracedHoldings::holder_of(const trace::StackKey& key) {
+  if (key.tier == trace::of_blocks) return Holder{RowKind::block, key.stack, label_of(key.device)};
+  if (key.tier == trace::of_reserves || reports(pool_of(key.stack))) return std::nullopt;
+  return Holder{RowKind::traced, key.stack, label_of(key.device)};
+}
+
+std::set<trace::Pool> TracedHoldings::silent_pools() {
+  std::set<trace::Pool> silent;
+  for (const TracedStack& traced : trace_.stacks) {
+    if (traced.key.tier == trace::of_api) silent.insert(pool_of(traced.key.stack));
+  }
+  std::erase_if(silent, [&](auto pool) { return pool == trace::Pool::none || reports(pool); });
+  return silent;
+}
+
+Shares TracedHoldings::at(trace::Moment moment, const Filter& is_wanted) {
+  struct Stock {
+    std::array<double, trace::tier_count> bytes{};
+    bool is_traced = false;
+  };
+  Shares shares;
+  std::map<std::tuple<trace::Offset, std::uint32_t, trace::Pool>, Stock> pools;
+  for (const TracedStack& traced : trace_.stacks) {
+    const trace::StackKey& key = traced.key;
+    const trace::Pool pool = key.tier == trace::of_api ? pool_of(key.stack) : key.pool;
+    if (is_wanted && !is_wanted(traced, pool)) continue;
+    const auto bytes = static_cast<double>(traced.at[moment].bytes);
+    const std::optional<Holder> holder = holder_of(key);
+    if (holder && bytes > 0) add_to(shares, *holder, bytes);
+    if (holder && holder->kind == RowKind::traced) continue;
+    Stock& stock = pools[{traced.history.process, label_of(key.device), pool}];
+    stock.bytes[key.tier] += bytes;
+    stock.is_traced = stock.is_traced || key.tier == trace::of_api;
+  }
+  for (const auto& [place, stock] : pools) {
+    // What a pool says it has is only as fresh as its last report.
+    const double live = stock.bytes[trace::of_blocks];
+    const bool is_traced = stock.is_traced && stock.bytes[trace::of_api] >= live;
+    add_to(shares, {RowKind::pool_free, 0, std::get<1>(place)},
+           stock.bytes[is_traced ? trace::of_api : trace::of_reserves] - live);
+  }
+  return shares;
+}
+
+double amount_of(const Shares& shares, RowKind kind) {
+  double bytes = 0;
+  for (const auto& [holder, share] : shares) bytes += holder.kind == kind ? share.amount : 0;
+  return bytes;
+}
+
+}  // namespace hiwater

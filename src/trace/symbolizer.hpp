@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "record/profiles/allocations.hpp"
+
+namespace hiwater {
+
+/// Names return addresses from symbol tables and debug information, through libdw.
+class FrameNamer {
+ public:
+  FrameNamer();
+  ~FrameNamer();
+
+  /// False without libdw, when frames keep only their module and address.
+  bool works() const { return modules_ != nullptr; }
+
+  /// Several frames where calls were inlined, innermost first.
+  std::vector<StackFrame> name(const StackFrame& frame);
+
+ private:
+  class Modules;
+  std::unique_ptr<Modules> modules_;
+};
+
+}  // namespace hiwater
