@@ -73,7 +73,7 @@ def test_only_the_program_has_the_commands():
 
 
 def test_what_runs_inside_the_target_includes_only_its_own():
-        folders = ("inject/", "protocol/", "phases/")
+    folders = ("inject/", "protocol/", "phases/")
     of_base = {"base/hash/mixing.hpp"} | {
         f"base/system/{name}.hpp" for name in ("loaded_library", "nanoseconds", "snapshot_request")
     }

@@ -30,14 +30,14 @@ std::string tracker_lines_of(const LeakReport& report, const std::string& name) 
   return tracker_lines(name, report, 0, unix_seconds());
 }
 
-std::unique_ptr<LeakBracket> open_bracket(Bytes tolerance, double settle,
-                                          std::optional<std::function<Bytes()>> live_bytes) {
-  return std::make_unique<LeakBracket>(
+std::unique_ptr<BeforeAfterCheck> open_bracket(Bytes tolerance, double settle,
+                                               std::optional<std::function<Bytes()>> live_bytes) {
+  return std::make_unique<BeforeAfterCheck>(
       find_and_choose_gpus("").chosen,
       LeakOptions{tolerance, settle, std::move(live_bytes).value_or(nullptr)});
 }
 
-std::optional<LeakReport> host_report_of(const LeakBracket& bracket) {
+std::optional<LeakReport> host_report_of(const BeforeAfterCheck& bracket) {
   return bracket.host_report();
 }
 
@@ -52,12 +52,12 @@ void bind_leaks(PyObject* module) {
       .property<lacks_gpus>("lacks_gpus")
       .method<tracker_lines_of>("tracker_lines", {"name"});
 
-  Class<LeakBracket>::made_by<open_bracket, Gil::released>(module, "LeakCheck",
-                                                           {"tolerance", "settle", "live_bytes"})
-      .method<&LeakBracket::include_host, Gil::released>("include_host")
+  Class<BeforeAfterCheck>::made_by<open_bracket, Gil::released>(
+      module, "LeakCheck", {"tolerance", "settle", "live_bytes"})
+      .method<&BeforeAfterCheck::include_host, Gil::released>("include_host")
       .property<host_report_of>("host_report")
-      .method<&LeakBracket::check, Gil::released>("check")
-      .method<&LeakBracket::repeat, Gil::released>("repeat", {"function", "calls"});
+      .method<&BeforeAfterCheck::check, Gil::released>("check")
+      .method<&BeforeAfterCheck::repeat, Gil::released>("repeat", {"function", "calls"});
 }
 
 }  // namespace hiwater::python

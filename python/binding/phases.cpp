@@ -5,7 +5,7 @@
 namespace hiwater::python {
 namespace {
 
-bool is_measured() { return phases::own_board() != nullptr; }
+bool is_measured() { return phases::own_phase_table() != nullptr; }
 
 std::int64_t push_phase(const std::string& name) { return std::int64_t(phases::push(name)); }
 

@@ -16,8 +16,8 @@ namespace {
 using Words = std::vector<std::string>;
 using MaybeWord = std::optional<std::string>;
 
-Answer briefed(const Briefing& briefing, const std::string& json) {
-  return {{"json", json}, {"text", summary_of(briefing, {})}, {"markdown", as_markdown(briefing)}};
+Answer briefed(const VerdictSummary& summary, const std::string& json) {
+  return {{"json", json}, {"text", summary_of(summary, {})}, {"markdown", as_markdown(summary)}};
 }
 
 template <class Operation>
@@ -59,7 +59,7 @@ Answer changes(const std::string& pattern, const MaybeWord& branch, std::optiona
   return with_warnings([&](const Feedback& feedback) {
     const double least = threshold.value_or(default_change_threshold);
     const ChangesAnswer found = list_changes({pattern, branch, least, database, better}, feedback);
-    return briefed(briefing_on(found.changes, *found.history, found.subjects, least),
+    return briefed(summarize(found.changes, *found.history, found.subjects, least),
                    to_json(found.changes));
   });
 }
@@ -71,7 +71,7 @@ Answer report(const Words& paths, const MaybeWord& branch, std::optional<double>
         {paths, branch, threshold.value_or(default_change_threshold), "", database, better},
         feedback);
     Answer answer = briefed(
-        briefing_on(page.changes, *page.history, {}, threshold.value_or(default_change_threshold)),
+        summarize(page.changes, *page.history, {}, threshold.value_or(default_change_threshold)),
         to_json(page.changes));
     answer.emplace_back("html", page.html);
     return answer;
@@ -81,7 +81,7 @@ Answer report(const Words& paths, const MaybeWord& branch, std::optional<double>
 }  // namespace
 
 Answer answer_of(const Comparison& comparison) {
-  Answer answer = briefed(briefing_on(comparison), to_json(comparison));
+  Answer answer = briefed(summarize(comparison), to_json(comparison));
   const Gate gate = comparison.gate(false);
   answer.emplace_back("gate", gate == Gate::passed   ? "passed"
                               : gate == Gate::failed ? "failed"

@@ -28,10 +28,10 @@ template <class Function>
 class NestedCases {
  public:
   NestedCases(const std::vector<PlannedCase>& cases, const CaseSettings& settings,
-              const Referee& referee)
+              const StoppingRule& stopping_rule)
       : cases_(cases),
         settings_(settings),
-        referee_(referee),
+        stopping_rule_(stopping_rule),
         seats_(cases.size()),
         run_{std::vector<Result>(cases.size()), std::vector<bool>(cases.size())} {}
 
@@ -83,7 +83,7 @@ class NestedCases {
         samplers.push_back(seat.body ? &seat.body->sampler() : nullptr);
       Turns turns(samplers);
       try {
-        turns.take_until_settled(referee_);
+        turns.take_until_settled(stopping_rule_);
         for (std::size_t index = 1; index < seats_.size(); ++index)
           run_.seems_entangled[index] = turns.seems_entangled(index);
         return true;
@@ -112,7 +112,7 @@ class NestedCases {
 
   const std::vector<PlannedCase>& cases_;
   const CaseSettings& settings_;
-  const Referee& referee_;
+  const StoppingRule& stopping_rule_;
   std::vector<Seat> seats_;
   GroupRun run_;
 };
@@ -120,8 +120,8 @@ class NestedCases {
 }  // namespace
 
 GroupRun run_group(const std::vector<PlannedCase>& cases, const CaseSettings& settings,
-                   const Referee& referee) {
-  return NestedCases(cases, settings, referee).run();
+                   const StoppingRule& stopping_rule) {
+  return NestedCases(cases, settings, stopping_rule).run();
 }
 
 }  // namespace hiwater

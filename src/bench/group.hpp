@@ -13,8 +13,8 @@ struct GroupRun {
 };
 
 /// Times the cases in turns. The first is the baseline. If it is alone, or does not get as far as
-/// its body, each is timed by itself, and the referee hears nothing.
+/// its body, each is timed by itself, and the stopping_rule hears nothing.
 GroupRun run_group(const std::vector<PlannedCase>& cases, const CaseSettings& settings,
-                   const Referee& referee);
+                   const StoppingRule& stopping_rule);
 
 }  // namespace hiwater

@@ -60,7 +60,7 @@ std::vector<Result> Turns::take_round() {
   return round;
 }
 
-void Turns::take_until_settled(const Referee& referee) {
+void Turns::take_until_settled(const StoppingRule& stopping_rule) {
   if (order_.empty()) return;
   const Sampler& any = *samplers_[order_.front()];
   const double began = any.now();
@@ -78,12 +78,12 @@ void Turns::take_until_settled(const Referee& referee) {
     for (const std::size_t index : order_) timed -= samplers_[index]->untimed_seconds();
     const bool is_early =
         timed < (rounds < ample_rounds ? ample_turns_seconds : least_turns_seconds);
-    if ((is_late || !is_early) && referee.is_settled()) return stopped::settled;
+    if ((is_late || !is_early) && stopping_rule.is_settled()) return stopped::settled;
     return is_late ? stopped::time_limit : nullptr;
   };
   const char* reason = nullptr;
   for (std::size_t rounds = 1; !reason; ++rounds) {
-    referee.add(take_round());
+    stopping_rule.add(take_round());
     reason = reason_to_stop(rounds);
   }
   for (const std::size_t index : order_) samplers_[index]->stop(reason);

@@ -13,7 +13,7 @@
 namespace hiwater {
 
 /// Is told of each round, and says when there have been enough.
-struct Referee {
+struct StoppingRule {
   /// A result for each workload, with its `time` and `gpu_time` in that round, if it had any.
   std::function<void(const std::vector<Result>&)> add;
   std::function<bool()> is_settled;
@@ -24,7 +24,7 @@ class Turns {
   /// A null sampler takes no part. They share what is left of their time limits.
   explicit Turns(std::vector<Sampler*> samplers, unsigned seed = std::random_device()());
 
-  void take_until_settled(const Referee& referee);
+  void take_until_settled(const StoppingRule& stopping_rule);
 
   /// Whose turn it is. After an exception, whose it was.
   std::size_t current() const { return current_; }

@@ -18,22 +18,22 @@ VerdictOutput::VerdictOutput(const Arguments& arguments, std::optional<std::stri
                 "give one a file of its own");
 }
 
-void VerdictOutput::send(const Briefing& briefing, const std::string& json) const {
+void VerdictOutput::send(const VerdictSummary& summary, const std::string& json) const {
   const auto markdown = arguments_.get(markdown_option);
   answer(arguments_,
-         markdown == "-" || page_ == "-" ? "" : summary_of(briefing, Terminal::of(STDOUT_FILENO)),
+         markdown == "-" || page_ == "-" ? "" : summary_of(summary, Terminal::of(STDOUT_FILENO)),
          json);
-  if (markdown) write_output(*markdown, OutputKind::markdown, as_markdown(briefing));
+  if (markdown) write_output(*markdown, OutputKind::markdown, as_markdown(summary));
   if (page_)
     write_output(*page_, OutputKind::page,
-                 html_report({briefing.headline.text, "", {}, {}, {}, {}, &briefing}));
+                 html_report({summary.headline.text, "", {}, {}, {}, {}, &summary}));
 }
 
 int VerdictOutput::send(const Comparison& comparison, const char* next_step) const {
-  Briefing briefing = briefing_on(comparison);
-  if (next_step && comparison.count(Outcome::worse) > 0 && briefing.listings.empty())
-    briefing.remarks.push_back({next_step, Ink::faint});
-  send(briefing, to_json(comparison));
+  VerdictSummary summary = summarize(comparison);
+  if (next_step && comparison.count(Outcome::worse) > 0 && summary.listings.empty())
+    summary.remarks.push_back({next_step, Ink::faint});
+  send(summary, to_json(comparison));
   return exit_status_of(comparison.gate(arguments_.has(strict_option)));
 }
 

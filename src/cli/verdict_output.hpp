@@ -35,7 +35,7 @@ class VerdictOutput {
  public:
   explicit VerdictOutput(const Arguments& arguments, std::optional<std::string> page = {});
 
-  void send(const Briefing& briefing, const std::string& json) const;
+  void send(const VerdictSummary& summary, const std::string& json) const;
 
   /// Returns the exit status. `next_step` is said if something is worse, and nothing says why.
   int send(const Comparison& comparison, const char* next_step = from_history_to_lines) const;

@@ -135,7 +135,7 @@ void FileReader::read_whole(std::string_view text) {
     for (const Format& format : all_formats()) try {
         if (format.read_text && keep(format, format.read_text({source_, text, hints_}), source_))
           break;
-      } catch (const DoubtfulTable&) {
+      } catch (const AmbiguousTable&) {
         doubt = std::current_exception();
       }
     if (!is_recognised_ && doubt) std::rethrow_exception(doubt);
@@ -165,7 +165,7 @@ FileReader::Layout FileReader::layout_of(std::string_view start) {
         return Layout::unknown;
       log_format_ = &format;
       return format.is_log ? Layout::log : Layout::whole;
-    } catch (const DoubtfulTable&) {
+    } catch (const AmbiguousTable&) {
       if (start.size() >= last_look_bytes) throw;
     } catch (const Error&) {
       if (format.is_log) throw;

@@ -23,7 +23,7 @@ struct ReadHints {
 };
 
 /// Rows with no header, or a header with no rows: a log, perhaps, or perhaps anything.
-struct DoubtfulTable : Error {
+struct AmbiguousTable : Error {
   using Error::Error;
 };
 

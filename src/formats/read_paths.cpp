@@ -64,7 +64,7 @@ class PathReader {
     std::optional<Error> doubt;
     try {
       if (count(read_file_with(reader, path))) return;
-    } catch (const DoubtfulTable& error) {
+    } catch (const AmbiguousTable& error) {
       doubt = error;
     }
     if (auto form = name_unread_form(source, reader.head())) doubt = std::move(form);
@@ -111,7 +111,7 @@ class PathReader {
     FileReader reader(path, {columns_, asv}, keeper());
     try {
       if (count(read_file_with(reader, path))) return;
-    } catch (const DoubtfulTable& error) {
+    } catch (const AmbiguousTable& error) {
       if (path.ends_with(".csv"))
         found_.warnings.push_back(fmt::format("passed over {}. {}", error.what(), error.remedy()));
     } catch (const Error& error) {

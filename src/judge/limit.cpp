@@ -144,7 +144,7 @@ LimitVerdict judge_host_leaks(const Result& result, double tolerance_bytes) {
                         "leaked");
 }
 
-LimitVerdict judge_piling_up(const Result& result, double tolerance_bytes) {
+LimitVerdict judge_gpu_growth(const Result& result, double tolerance_bytes) {
   return growth_verdict(deciding_figure(result, metric::gpu_piled_up), tolerance_bytes, "GPU",
                         "piled up");
 }

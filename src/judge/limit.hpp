@@ -41,6 +41,6 @@ LimitVerdict judge_leaks(const Result& result, double tolerance_bytes);
 LimitVerdict judge_host_leaks(const Result& result, double tolerance_bytes);
 
 /// The same on its `gpu_piled_up`.
-LimitVerdict judge_piling_up(const Result& result, double tolerance_bytes);
+LimitVerdict judge_gpu_growth(const Result& result, double tolerance_bytes);
 
 }  // namespace hiwater

@@ -134,11 +134,11 @@ void let_cpu_time_decide(Comparison& comparison) {
 std::vector<Contrast> contrasts_of(const std::vector<std::string>& names,
                                    const std::vector<std::string_view>& metrics) {
   std::vector<Contrast> contrasts;
-  for (std::size_t contender = 1; contender < names.size(); ++contender) {
+  for (std::size_t variant = 1; variant < names.size(); ++variant) {
     for (const std::string_view metric : metrics) {
       contrasts.push_back(
-          {contender,
-           {names[contender], {}, std::string(metric), std::string(find_traits(metric)->unit)}});
+          {variant,
+           {names[variant], {}, std::string(metric), std::string(find_traits(metric)->unit)}});
     }
   }
   return contrasts;
@@ -174,7 +174,7 @@ void PairedRounds::add(const std::vector<Result>& round) {
   ++rounds_;
   for (Pairs& pairs : pairs_) {
     const Figure& base = round.front().figure(pairs.subject.metric);
-    const Figure& candidate = round.at(pairs.contender).figure(pairs.subject.metric);
+    const Figure& candidate = round.at(pairs.variant).figure(pairs.subject.metric);
     if (!base.is_known() || !candidate.is_known()) continue;
     for (Pairs::Figures* figures : {&pairs.all, &pairs.exact}) {
       figures->base.push_back(base.face_value());

@@ -12,9 +12,9 @@ constexpr double default_turns_threshold = 0.01;
 
 enum class Pairing { in_turns, together };
 
-/// One metric of one contender, to be held against the first contender's.
+/// One metric of one variant, to be held against the first variant's.
 struct Contrast {
-  std::size_t contender;
+  std::size_t variant;
   Subject subject;
   bool is_aside = false;  ///< It is shown, and decides nothing.
 };
@@ -32,14 +32,14 @@ void let_cpu_time_decide(Comparison& comparison);
 /// Most cases and functions take no memory to speak of, and would each add a row that says so.
 bool is_of_no_memory(const Verdict& verdict);
 
-/// Judges contenders against the first, from rounds in which each ran once. Its verdicts may be
+/// Judges variants against the first, from rounds in which each ran once. Its verdicts may be
 /// asked for after every round. A contrast that no round has figures for gets none.
 class PairedRounds {
  public:
   /// `siblings` is how many such make up one answer, and share its error rate.
   PairedRounds(const std::vector<Contrast>& contrasts, double threshold, std::size_t siblings = 1);
 
-  /// A result for each contender, in their order.
+  /// A result for each variant, in their order.
   void add(const std::vector<Result>& round);
 
   std::size_t rounds() const { return rounds_; }

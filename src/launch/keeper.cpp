@@ -236,7 +236,7 @@ void keep_one_run(const CommandLine& command, const SignalSetup& original,
   for (const std::string& setting : command.environment)
     ::putenv(const_cast<char*>(setting.c_str()));
   if (command.is_silent) silence(command);
-  phases::keep_a_board();
+  phases::create_phase_table();
   observer.send(own_pid_in_proc());
   auto order = observer.receive<KeeperOrder>();
   if (!order || order->kind != KeeperOrder::Kind::start) return;

@@ -4,8 +4,8 @@
 
 namespace hiwater {
 
-struct [[gnu::visibility("hidden")]] LeakCheck::Bracket : LeakBracket {
-  using LeakBracket::LeakBracket;
+struct [[gnu::visibility("hidden")]] LeakCheck::Bracket : BeforeAfterCheck {
+  using BeforeAfterCheck::BeforeAfterCheck;
 };
 
 LeakCheck::LeakCheck(LeakOptions options)

@@ -16,7 +16,7 @@ constexpr std::int64_t reading_cost = 25'000;
 constexpr std::int64_t patience = 100 * millisecond;
 constexpr std::int64_t mebibyte = 1 << 20;
 
-void ask_to_be_polled(Board& board, pid_t pid) {
+void ask_to_be_polled(PhaseTable& board, pid_t pid) {
   for (std::atomic<pid_t>& slot : board.polled) {
     if (pid_t known = 0; slot.compare_exchange_strong(known, pid) || known == pid) return;
   }
@@ -24,7 +24,7 @@ void ask_to_be_polled(Board& board, pid_t pid) {
 
 }  // namespace
 
-void LevelReader::at_boundary(Board& board, pid_t pid, std::int64_t now, std::int64_t ending) {
+void LevelReader::at_boundary(PhaseTable& board, pid_t pid, std::int64_t now, std::int64_t ending) {
   if (now - read_at_ < reading_cost) return;
   const bool can_afford = reading_.allows(now);
   if (!can_afford && ending <= 100 * reading_cost) return;
@@ -39,7 +39,7 @@ void LevelReader::at_boundary(Board& board, pid_t pid, std::int64_t now, std::in
 
 /// A thread that did not wait for another's reading would start from a stale level. Those that
 /// wait share the next one.
-void LevelReader::have_host_read(Board& board, pid_t pid, std::int64_t since,
+void LevelReader::have_host_read(PhaseTable& board, pid_t pid, std::int64_t since,
                                  std::int64_t deadline) {
   while (read_from_ <= since) {
     if (!is_busy_.exchange(true)) {
@@ -56,7 +56,8 @@ void LevelReader::have_host_read(Board& board, pid_t pid, std::int64_t since,
 }
 
 /// Other processes, and the GPUs, may have changed since hiwater last looked.
-void LevelReader::ask_observers(Board& board, pid_t pid, std::int64_t now, std::int64_t ending) {
+void LevelReader::ask_observers(PhaseTable& board, pid_t pid, std::int64_t now,
+                                std::int64_t ending) {
   const bool can_afford = waiting_.allows(now) || ending > 250 * millisecond;
   std::array<std::optional<std::uint32_t>, observed_gauges> tickets;
   for (const Gauge gauge : {host, gpu}) {
@@ -65,8 +66,8 @@ void LevelReader::ask_observers(Board& board, pid_t pid, std::int64_t now, std::
     // The first request has hiwater start polling this process.
     const bool is_alone = board.others_of(pid).value_or(board.level[host]) < 2 * mebibyte;
     if (gauge == host && has_asked_.exchange(true) && is_alone) continue;
-    if (can_afford && observer.bell.is_worth_waiting_for()) {
-      tickets[gauge] = observer.bell.ring();
+    if (can_afford && observer.snapshot_request.is_worth_waiting_for()) {
+      tickets[gauge] = observer.snapshot_request.ring();
     } else {
       ++observer.unasked;
     }
@@ -74,7 +75,7 @@ void LevelReader::ask_observers(Board& board, pid_t pid, std::int64_t now, std::
   if (!tickets[host] && !tickets[gpu]) return;
   for (const Gauge gauge : {host, gpu}) {
     Observer& observer = board.observers[gauge];
-    if (tickets[gauge] && !observer.bell.await_answer(*tickets[gauge], patience))
+    if (tickets[gauge] && !observer.snapshot_request.await_answer(*tickets[gauge], patience))
       ++observer.unasked;
   }
   // Threads that wait together lose that time only once.
@@ -84,7 +85,7 @@ void LevelReader::ask_observers(Board& board, pid_t pid, std::int64_t now, std::
 }
 
 /// If the kernel's peak has risen since the last reading, it tells of a spike.
-void LevelReader::read_host(Board& board, pid_t pid) {
+void LevelReader::read_host(PhaseTable& board, pid_t pid) {
   const std::int64_t began = nanoseconds();
   std::int64_t size = 0;
   std::int64_t mark = known_mark_;

@@ -10,7 +10,7 @@ class LevelReader {
  public:
   /// `ending` is how long the entry that ends here has lasted, or 0. A long one always pays for
   /// its own reading.
-  void at_boundary(Board& board, pid_t pid, std::int64_t now, std::int64_t ending);
+  void at_boundary(PhaseTable& board, pid_t pid, std::int64_t now, std::int64_t ending);
 
   std::int64_t host_level() const { return host_level_; }
 
@@ -33,9 +33,9 @@ class LevelReader {
     }
   };
 
-  void ask_observers(Board& board, pid_t pid, std::int64_t now, std::int64_t ending);
-  void have_host_read(Board& board, pid_t pid, std::int64_t since, std::int64_t deadline);
-  void read_host(Board& board, pid_t pid);
+  void ask_observers(PhaseTable& board, pid_t pid, std::int64_t now, std::int64_t ending);
+  void have_host_read(PhaseTable& board, pid_t pid, std::int64_t since, std::int64_t deadline);
+  void read_host(PhaseTable& board, pid_t pid);
 
   std::atomic<bool> has_asked_ = false;
   std::atomic<bool> is_busy_ = false;  // Guards what is not atomic.

@@ -88,7 +88,7 @@ Name folded(std::string_view name, Numbers numbers) {
 }
 
 /// Of two that add the same name at once, the loser's node stays unused.
-NodeId node_for(Board& board, NodeId parent, std::string_view name) {
+NodeId node_for(PhaseTable& board, NodeId parent, std::string_view name) {
   const bool is_crowded = board.names_with_digits > most_names_with_digits;
   const Name key = folded(name, is_crowded ? Numbers::all : Numbers::apart);
   const std::uint32_t depth = parent < board.nodes.size() ? board.nodes[parent].depth + 1 : 0;

@@ -17,6 +17,6 @@ Name folded(std::string_view name, Numbers numbers);
 
 /// The node of that name, once folded. It is made if need be, unless the board is full or it is too
 /// deep.
-NodeId node_for(Board& board, NodeId parent, std::string_view name);
+NodeId node_for(PhaseTable& board, NodeId parent, std::string_view name);
 
 }  // namespace hiwater::phases

@@ -30,7 +30,7 @@ int open_board_in(DIR* descriptors) {
     std::array<char, 64> target{};
     if (::readlinkat(::dirfd(descriptors), one->d_name, target.data(), target.size() - 1) > 0 &&
         std::strncmp(target.data(), "/memfd:", prefix) == 0 &&
-        begins_with_word(target.data() + prefix, board_name))
+        begins_with_word(target.data() + prefix, phase_table_name))
       return ::openat(::dirfd(descriptors), one->d_name, O_RDWR | O_CLOEXEC);
   }
   return -1;
@@ -38,7 +38,7 @@ int open_board_in(DIR* descriptors) {
 
 }  // namespace
 
-std::optional<std::int64_t> Board::others_of(pid_t pid) const {
+std::optional<std::int64_t> PhaseTable::others_of(pid_t pid) const {
   for (const Others& slot : others) {
     if (slot.pid == pid) return slot.bytes.load();
     if (slot.pid == 0) break;
@@ -46,14 +46,14 @@ std::optional<std::int64_t> Board::others_of(pid_t pid) const {
   return std::nullopt;
 }
 
-void Board::raise(Gauge gauge, std::int64_t bytes, std::int64_t moment, pid_t all_of) {
+void PhaseTable::raise(Gauge gauge, std::int64_t bytes, std::int64_t moment, pid_t all_of) {
   for (Entry& entry : used_entries()) {
     const std::int64_t start = entry.start.load(std::memory_order_acquire);
     if (start != 0 && (start <= moment || entry.pid == all_of)) raise_to(entry.peak[gauge], bytes);
   }
 }
 
-void Board::settle(Entry& entry, const Span& span) {
+void PhaseTable::settle(Entry& entry, const Span& span) {
   Node& node = nodes[span.node % nodes.size()];
   node.nanoseconds += span.end - span.start;
   for (std::size_t gauge = 0; gauge < gauge_count; ++gauge) {
@@ -67,36 +67,37 @@ void Board::settle(Entry& entry, const Span& span) {
   ++entry.turn;
 }
 
-void Board::retire(Tracer& tracer) {
+void PhaseTable::retire(Tracer& tracer) {
   for (const Gauge gauge : {pooled, traced}) level[gauge] -= tracer.bytes[gauge].exchange(0);
   tracer.pid = 0;
 }
 
-void keep_a_board() {
-  const int file = ::memfd_create(board_name, MFD_CLOEXEC);
-  if (file >= 0 && ::ftruncate(file, sizeof(Board)) != 0) ::close(file);
+void create_phase_table() {
+  const int file = ::memfd_create(phase_table_name, MFD_CLOEXEC);
+  if (file >= 0 && ::ftruncate(file, sizeof(PhaseTable)) != 0) ::close(file);
 }
 
-Board* map_board_of(pid_t keeper) {
+PhaseTable* map_phase_table_of(pid_t keeper) {
   DIR* descriptors = ::opendir(path_of(keeper, "fd").data());
   if (!descriptors) return nullptr;
   const int file = open_board_in(descriptors);
   ::closedir(descriptors);
   if (file < 0) return nullptr;
   struct stat status {};
-  void* start = ::fstat(file, &status) == 0 && status.st_size == sizeof(Board)
-                    ? ::mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
-                    : MAP_FAILED;
+  void* start =
+      ::fstat(file, &status) == 0 && status.st_size == sizeof(PhaseTable)
+          ? ::mmap(nullptr, sizeof(PhaseTable), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+          : MAP_FAILED;
   ::close(file);
-  return start == MAP_FAILED ? nullptr : static_cast<Board*>(start);
+  return start == MAP_FAILED ? nullptr : static_cast<PhaseTable*>(start);
 }
 
-void unmap_board(Board* board) { ::munmap(board, sizeof(Board)); }
+void unmap_phase_table(PhaseTable* board) { ::munmap(board, sizeof(PhaseTable)); }
 
-Board* map_nearest_board() {
+PhaseTable* map_nearest_phase_table() {
   for (pid_t pid = own_pid(); pid > 0;) {
     const ProcText status(path_of(pid, "status").data());
-    if (begins_with_word(status.after("Name:"), keeper_name)) return map_board_of(pid);
+    if (begins_with_word(status.after("Name:"), keeper_name)) return map_phase_table_of(pid);
     pid = static_cast<pid_t>(status.number_after("\nPPid:"));
   }
   return nullptr;

@@ -19,7 +19,7 @@ namespace hiwater::phases {
 
 constexpr const char* keeper_name = "hw-keeper";
 /// A program may have another release's library, so any change to the layout needs a new name.
-constexpr const char* board_name = "hiwater-phases-2";
+constexpr const char* phase_table_name = "hiwater-phases-2";
 
 /// The levels that are followed. hiwater reads the first two: the tree's resident memory, and what
 /// the driver gives for its GPUs. Tracing gives the bytes of pools' blocks, and of the API's own.
@@ -114,7 +114,7 @@ struct Ring {
 
 /// How a process learns a level that only hiwater can read.
 struct Observer {
-  Doorbell bell;
+  SnapshotRequest snapshot_request;
   std::atomic<bool> is_listening;
   Counter unasked;  ///< Goes up at each boundary that could not afford to ring.
 };
@@ -131,7 +131,7 @@ struct Tracer {
   std::array<Counter, gauge_count> bytes;
 };
 
-struct Board {
+struct PhaseTable {
   std::array<Counter, gauge_count> level;
   std::array<Counter, gauge_count> highest;  ///< Of a traced level, since hiwater last took it.
   std::atomic<bool> has_tracers;
@@ -177,14 +177,14 @@ struct Board {
 };
 
 /// Makes the file, which stays open in this process and closes at an exec.
-void keep_a_board();
+void create_phase_table();
 
 /// Null unless that process keeps one.
-Board* map_board_of(pid_t keeper);
-void unmap_board(Board* board);
+PhaseTable* map_phase_table_of(pid_t keeper);
+void unmap_phase_table(PhaseTable* board);
 
 /// That of the nearest keeper above this process, or null.
-Board* map_nearest_board();
+PhaseTable* map_nearest_phase_table();
 
 /// As /proc numbers it, or 0.
 pid_t own_pid();

@@ -18,7 +18,7 @@ namespace {
 
 struct ThisProcess {
   pthread_once_t once = PTHREAD_ONCE_INIT;
-  Board* board = nullptr;
+  PhaseTable* board = nullptr;
   pid_t pid = 0;
   LevelReader levels;
   std::atomic<bool> has_stopped = false;
@@ -28,7 +28,7 @@ constinit ThisProcess self;
 
 void look_for_the_board() {
   const Undisturbed undisturbed;
-  with_files([] { self.board = map_nearest_board(); });
+  with_files([] { self.board = map_nearest_phase_table(); });
   if (self.board) {
     self.pid = own_pid();
     ::pthread_atfork(nullptr, nullptr, [] {
@@ -43,7 +43,7 @@ void look_for_the_board() {
 constexpr unsigned index_bits = 16;
 
 /// Null once it has ended.
-Entry* entry_of(Board& board, Ticket ticket) {
+Entry* entry_of(PhaseTable& board, Ticket ticket) {
   const auto index = static_cast<std::uint16_t>(ticket);
   Entry& entry = board.entries[index % board.entries.size()];
   return ticket != 0 && entry.turn == ticket >> index_bits ? &entry : nullptr;
@@ -69,7 +69,7 @@ std::span<Nesting::Level> levels_of(Nesting& nesting) {
   return std::span(nesting.levels).first(std::min(nesting.size, nesting.levels.size()));
 }
 
-NodeId innermost_in(Board& board, Nesting& nesting) {
+NodeId innermost_in(PhaseTable& board, Nesting& nesting) {
   for (std::size_t at = levels_of(nesting).size(); at-- > 0;) {
     if (const Entry* entry = entry_of(board, nesting.levels[at].ticket)) return entry->node;
   }
@@ -77,7 +77,7 @@ NodeId innermost_in(Board& board, Nesting& nesting) {
 }
 
 /// Threads stay apart by starting their search at the entry that they had last.
-Entry* take_entry(Board& board) {
+Entry* take_entry(PhaseTable& board) {
   static constinit thread_local std::uint32_t last = 0;
   const auto takes = [&](std::uint32_t index) {
     std::uint64_t turn = board.entries[last = index].turn.load(std::memory_order_relaxed);
@@ -123,7 +123,7 @@ void end_ranges_with_this_thread(Nesting& nesting) {
 }
 
 /// A process that has called exec finds the slot of its last program.
-Tracer* own_tracer(Board& board) {
+Tracer* own_tracer(PhaseTable& board) {
   static constinit Tracer* own = nullptr;
   static constinit pid_t owner = 0;
   if (std::exchange(owner, self.pid) == self.pid) return own;
@@ -138,7 +138,7 @@ Tracer* own_tracer(Board& board) {
   return own = found != board.tracers.end() ? &*found : nullptr;
 }
 
-Ticket enter(Board& board, NodeId parent, std::string_view name, pid_t thread) {
+Ticket enter(PhaseTable& board, NodeId parent, std::string_view name, pid_t thread) {
   const NodeId node = node_for(board, parent, name);
   Entry* entry = node != no_node ? take_entry(board) : nullptr;
   if (!entry) {
@@ -160,7 +160,7 @@ Ticket enter(Board& board, NodeId parent, std::string_view name, pid_t thread) {
 }
 
 /// Half of the ring is kept for long spans, so that a flood of short ones cannot crowd them out.
-void publish(Board& board, const Span& span) {
+void publish(PhaseTable& board, const Span& span) {
   const std::int64_t duration = span.end - span.start;
   const std::size_t room = board.spans.capacity / (duration < millisecond ? 2 : 1);
   if (duration >= board.least_span_nanoseconds && board.spans.written - board.spans_done < room)
@@ -169,7 +169,7 @@ void publish(Board& board, const Span& span) {
 
 }  // namespace
 
-Board* own_board() {
+PhaseTable* own_phase_table() {
   if (self.has_stopped.load(std::memory_order_relaxed)) return nullptr;
   ::pthread_once(&self.once, look_for_the_board);
   return self.board;
@@ -181,7 +181,7 @@ Nesting* own_nesting() {
 }
 
 Ticket push(std::string_view name, std::uint64_t domain) {
-  Board* board = own_board();
+  PhaseTable* board = own_phase_table();
   if (!board) return 0;
   Nesting& nesting = nesting_of_this_thread();
   // Those of domain 0 are never popped, and may have been left in any order, or by another thread.
@@ -202,7 +202,7 @@ Ticket push(std::string_view name, std::uint64_t domain) {
 }
 
 int pop(std::uint64_t domain) {
-  if (!own_board()) return -1;
+  if (!own_phase_table()) return -1;
   Nesting& nesting = nesting_of_this_thread();
   const auto levels = levels_of(nesting);
   if (nesting.size == levels.size()) {
@@ -217,7 +217,7 @@ int pop(std::uint64_t domain) {
 }
 
 int depth_in(std::uint64_t domain) {
-  if (!own_board()) return 0;
+  if (!own_phase_table()) return 0;
   Nesting& nesting = nesting_of_this_thread();
   const auto levels = levels_of(nesting);
   const auto is_of_it = [&](const Nesting::Level& level) { return level.domain == domain; };
@@ -225,7 +225,7 @@ int depth_in(std::uint64_t domain) {
 }
 
 Ticket start(std::string_view name, Ticket parent) {
-  Board* board = own_board();
+  PhaseTable* board = own_phase_table();
   if (!board) return 0;
   Nesting& nesting = nesting_of_this_thread();
   const Entry* outer = entry_of(*board, parent);
@@ -233,7 +233,7 @@ Ticket start(std::string_view name, Ticket parent) {
 }
 
 void end(Ticket ticket) {
-  Board* board = ticket != 0 ? own_board() : nullptr;
+  PhaseTable* board = ticket != 0 ? own_phase_table() : nullptr;
   Entry* entry = board ? entry_of(*board, ticket) : nullptr;
   if (!entry || entry->pid != self.pid) return;
   const std::int64_t now = nanoseconds();
@@ -249,13 +249,13 @@ void end(Ticket ticket) {
 }
 
 const char* registered(std::string_view name) {
-  Board* board = own_board();
+  PhaseTable* board = own_phase_table();
   const NodeId node = board ? node_for(*board, registry, name) : no_node;
   return node != no_node ? board->nodes[node % board->nodes.size()].name.data() : nullptr;
 }
 
 void change_level(Gauge gauge, std::int64_t by) {
-  Board* board = own_board();
+  PhaseTable* board = own_phase_table();
   if (!board) return;
   if (Tracer* tracer = own_tracer(*board)) tracer->bytes[gauge] += by;
   const std::int64_t bytes = board->level[gauge] += by;

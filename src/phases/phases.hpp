@@ -13,7 +13,7 @@ namespace hiwater::phases {
 using Ticket = std::uint64_t;
 
 /// Null outside a measured command. It is looked for once.
-Board* own_board();
+PhaseTable* own_phase_table();
 
 /// Enters a phase inside this thread's innermost, and makes it the innermost. `domain` is whose
 /// `pop` will leave it.

@@ -13,7 +13,7 @@ constexpr const char* control_file = "control";
 constexpr const char* blocks_prefix = "blocks-";
 
 struct Control {
-  Doorbell bell;
+  SnapshotRequest snapshot_request;
 
   /// By how much a process must have grown since hiwater last saw it, for that to be a new peak.
   /// It is below 0 while a peak has not been looked at.

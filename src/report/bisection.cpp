@@ -38,26 +38,26 @@ std::string step_in_words(const Culprit& step) {
                      probability_in_words(first.probability), size_in_words(step.comparison));
 }
 
-void add_step(Briefing& briefing, const Culprit& step, bool is_alone) {
-  const Briefing own = briefing_on(step.comparison);
-  if (!own.rows.empty()) briefing.captions[briefing.rows.size()] = own.subtitle;
-  briefing.rows.insert(briefing.rows.end(), own.rows.begin(), own.rows.end());
+void add_step(VerdictSummary& summary, const Culprit& step, bool is_alone) {
+  const VerdictSummary own = summarize(step.comparison);
+  if (!own.rows.empty()) summary.captions[summary.rows.size()] = own.subtitle;
+  summary.rows.insert(summary.rows.end(), own.rows.begin(), own.rows.end());
   for (CauseListing listing : own.listings) {
     if (!is_alone) listing.caption += ", in " + step.comparison.candidate;
-    briefing.listings.push_back(std::move(listing));
+    summary.listings.push_back(std::move(listing));
   }
   for (std::size_t at = 0;
        !step.is_pinned && at < std::min(step.suspects.size(), most_suspects_shown); ++at) {
-    briefing.remarks.push_back(
+    summary.remarks.push_back(
         {fmt::format("{:>5}  {}", probability_in_words(step.suspects[at].probability),
                      commit_in_words(step.suspects[at]))});
   }
   if (!step.merge.empty())
-    briefing.remarks.push_back({fmt::format("It came in with the merge {:.8}.", step.merge)});
+    summary.remarks.push_back({fmt::format("It came in with the merge {:.8}.", step.merge)});
   for (const std::string& note : step.comparison.notes) {
     const Cell remark{"Note: " + note};
-    if (std::ranges::count(briefing.remarks, remark.text, &Cell::text) == 0)
-      briefing.remarks.push_back(remark);
+    if (std::ranges::count(summary.remarks, remark.text, &Cell::text) == 0)
+      summary.remarks.push_back(remark);
   }
 }
 
@@ -77,30 +77,30 @@ void write_step(json::Writer& out, const Culprit& step) {
 
 }  // namespace
 
-Briefing briefing_on(const BisectionAnswer& answer) {
-  Briefing briefing = briefing_on(answer.ends);
-  briefing.subtitle =
+VerdictSummary summarize(const BisectionAnswer& answer) {
+  VerdictSummary summary = summarize(answer.ends);
+  summary.subtitle =
       fmt::format("{}..{}: {}, {}", answer.ends.base, answer.ends.candidate,
                   counted(answer.commits, "commit"), counted(answer.builds, "build"));
-  briefing.headline = {answer.subject ? "No commit was found" : "The ends were not seen to differ",
-                       Ink::yellow};
-  if (answer.was_interrupted) briefing.headline.text = "No answer yet";
+  summary.headline = {answer.subject ? "No commit was found" : "The ends were not seen to differ",
+                      Ink::yellow};
+  if (answer.was_interrupted) summary.headline.text = "No answer yet";
   if (!answer.steps.empty()) {
-    briefing.rows.clear();
-    briefing.remarks.clear();
+    summary.rows.clear();
+    summary.remarks.clear();
     std::vector<std::string> steps;
     for (const Culprit& step : answer.steps) {
-      add_step(briefing, step, answer.steps.size() == 1);
+      add_step(summary, step, answer.steps.size() == 1);
       steps.push_back(step_in_words(step));
     }
-    briefing.headline = {(answer.was_interrupted ? "So far: " : "Found: ") + join(steps, "; then "),
-                         answer.is_pinned() ? Ink::bold : Ink::yellow};
+    summary.headline = {(answer.was_interrupted ? "So far: " : "Found: ") + join(steps, "; then "),
+                        answer.is_pinned() ? Ink::bold : Ink::yellow};
   }
   for (const UnjudgedCase& commit : answer.skipped)
-    briefing.remarks.push_back(
+    summary.remarks.push_back(
         {fmt::format("Skipped {:.8}, as {}", commit.name, commit.message), Ink::faint});
-  for (const std::string& note : answer.notes) briefing.remarks.push_back({"Note: " + note});
-  return briefing;
+  for (const std::string& note : answer.notes) summary.remarks.push_back({"Note: " + note});
+  return summary;
 }
 
 std::string to_json(const BisectionAnswer& answer) {

@@ -7,7 +7,7 @@
 
 namespace hiwater {
 
-Briefing briefing_on(const BisectionAnswer& answer);
+VerdictSummary summarize(const BisectionAnswer& answer);
 
 std::string to_json(const BisectionAnswer& answer);
 

@@ -56,8 +56,8 @@ std::vector<Cell> event_row(const Event& event, bool with_place) {
 
 }  // namespace
 
-Briefing briefing_on(const std::vector<Change>& changes, const History& history,
-                     const CommitSubjects& subjects, double threshold) {
+VerdictSummary summarize(const std::vector<Change>& changes, const History& history,
+                         const CommitSubjects& subjects, double threshold) {
   std::size_t series = 0;
   std::size_t longest = 0;
   for (const MachineHistory& machine : history) {
@@ -65,11 +65,11 @@ Briefing briefing_on(const std::vector<Change>& changes, const History& history,
     longest = std::max(longest, machine.states.size());
   }
   const bool with_place = history.size() > 1;
-  Briefing briefing{{},
-                    fmt::format("{} series over {}", series, counted(longest, "commit")),
-                    with_place ? "lllrrrl" : "llrrrl",
-                    {"case", "metric", "before", "after", "change", ""}};
-  if (with_place) briefing.columns.insert(briefing.columns.begin() + 1, "machine");
+  VerdictSummary summary{{},
+                         fmt::format("{} series over {}", series, counted(longest, "commit")),
+                         with_place ? "lllrrrl" : "llrrrl",
+                         {"case", "metric", "before", "after", "change", ""}};
+  if (with_place) summary.columns.insert(summary.columns.begin() + 1, "machine");
   const std::vector<Event> events = events_of(changes);
   std::map<std::string, std::size_t> place_of_caption;
   std::vector<std::pair<std::string, std::vector<const Event*>>> groups;
@@ -80,23 +80,23 @@ Briefing briefing_on(const std::vector<Change>& changes, const History& history,
     groups[at].second.push_back(&event);
   }
   for (const auto& [caption, own] : groups) {
-    briefing.captions[briefing.rows.size()] = caption;
-    for (const Event* event : own) briefing.rows.push_back(event_row(*event, with_place));
+    summary.captions[summary.rows.size()] = caption;
+    for (const Event* event : own) summary.rows.push_back(event_row(*event, with_place));
   }
   std::vector<const Subject*> moved;
   moved.reserve(changes.size());
   for (const Change& change : changes) moved.push_back(&change.series->subject);
-  remark_on_guesses(briefing, moved);
-  briefing.headline = {
+  remark_on_guesses(summary, moved);
+  summary.headline = {
       fmt::format("{} of {:.3g}% or more",
                   events.empty() ? "No lasting change" : counted(events.size(), "lasting change"),
                   100 * threshold),
       Ink::bold};
   if (longest < least_states_for_a_change) {
-    briefing.headline.text = fmt::format("Not enough history: a change takes {} commits to show",
-                                         least_states_for_a_change);
+    summary.headline.text = fmt::format("Not enough history: a change takes {} commits to show",
+                                        least_states_for_a_change);
   }
-  return briefing;
+  return summary;
 }
 
 }  // namespace hiwater

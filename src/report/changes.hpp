@@ -9,7 +9,7 @@
 namespace hiwater {
 
 /// One row an event, under a caption for each range of commits.
-Briefing briefing_on(const std::vector<Change>& changes, const History& history,
-                     const CommitSubjects& subjects, double threshold);
+VerdictSummary summarize(const std::vector<Change>& changes, const History& history,
+                         const CommitSubjects& subjects, double threshold);
 
 }  // namespace hiwater

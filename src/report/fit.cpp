@@ -61,22 +61,22 @@ Cell fit_in_words(const FitAnswer& answer) {
 
 }  // namespace
 
-Briefing briefing_on(const FitAnswer& answer) {
+VerdictSummary summarize(const FitAnswer& answer) {
   const std::vector<std::string> names = metrics_shown(answer);
-  Briefing briefing{fit_in_words(answer),
-                    counted(answer.trials.size(), "trial"),
-                    std::string(names.size() + 1, 'r') + "l",
-                    {answer.name}};
+  VerdictSummary summary{fit_in_words(answer),
+                         counted(answer.trials.size(), "trial"),
+                         std::string(names.size() + 1, 'r') + "l",
+                         {answer.name}};
   for (const Limit& limit : answer.limits) {
-    briefing.subtitle += fmt::format(", {} up to {}", limit.metric,
-                                     format_quantity(limit.most, find_traits(limit.metric)->unit));
+    summary.subtitle += fmt::format(", {} up to {}", limit.metric,
+                                    format_quantity(limit.most, find_traits(limit.metric)->unit));
   }
-  for (const std::string& name : names) briefing.columns.push_back(metric_label(name));
-  briefing.columns.emplace_back();
+  for (const std::string& name : names) summary.columns.push_back(metric_label(name));
+  summary.columns.emplace_back();
   std::vector<FitTrial> trials = answer.trials;
   std::ranges::sort(trials, {}, &FitTrial::value);
   for (const FitTrial& trial : trials) {
-    std::vector<Cell>& row = briefing.rows.emplace_back(1, Cell{std::to_string(trial.value)});
+    std::vector<Cell>& row = summary.rows.emplace_back(1, Cell{std::to_string(trial.value)});
     const std::vector<Metric> metrics = marked_metrics(trial.result);
     for (const std::string& name : names) {
       const Metric* metric = find_metric(metrics, name);
@@ -86,20 +86,20 @@ Briefing briefing_on(const FitAnswer& answer) {
                   : *trial.fits ? Cell{"fits", Ink::green}
                                 : Cell{trial.reason, Ink::red});
     if (!trial.fits)
-      briefing.alerts.push_back(
+      summary.alerts.push_back(
           fmt::format("With {}={}: {}", answer.name, trial.value, trial.reason));
   }
   for (const Growth& growth : answer.growth())
-    briefing.remarks.push_back({growth_in_words(growth, answer.name)});
+    summary.remarks.push_back({growth_in_words(growth, answer.name)});
   if (const auto value = answer.value_with_room(); value && value != answer.largest)
-    briefing.remarks.push_back(
+    summary.remarks.push_back(
         {fmt::format("Up to about {}={}, a tenth is left to spare", answer.name, *value)});
   if (const auto bytes = answer.bytes_to_ask()) {
-    briefing.remarks.push_back(
+    summary.remarks.push_back(
         {fmt::format("For {1}={2}, ask Slurm for --mem={0}M, or Kubernetes for memory: {0}Mi",
                      *bytes / mib, answer.name, answer.largest.value())});
   }
-  return briefing;
+  return summary;
 }
 
 std::string to_json(const FitAnswer& answer) {

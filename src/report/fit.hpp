@@ -7,7 +7,7 @@
 
 namespace hiwater {
 
-Briefing briefing_on(const FitAnswer& answer);
+VerdictSummary summarize(const FitAnswer& answer);
 
 std::string to_json(const FitAnswer& answer);
 

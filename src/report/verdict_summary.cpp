@@ -11,7 +11,7 @@
 
 namespace hiwater {
 
-void remark_on_guesses(Briefing& briefing, const std::vector<const Subject*>& moved) {
+void remark_on_guesses(VerdictSummary& summary, const std::vector<const Subject*>& moved) {
   constexpr std::size_t most_named = 5;
   std::set<std::string> named;
   for (const Subject* subject : moved) {
@@ -22,7 +22,7 @@ void remark_on_guesses(Briefing& briefing, const std::vector<const Subject*>& mo
                                   ? "it is not known whether higher or lower is better"
                                   : fmt::format("{} is only guessed to be better",
                                                 subject->higher_is_better() ? "higher" : "lower");
-    briefing.remarks.push_back(
+    summary.remarks.push_back(
         {fmt::format("For {}, {}. {} {} sets it.", name, guess, vocabulary().better,
                      shell_quoted({name + "=higher|lower|ignore"})),
          Ink::yellow});

@@ -17,7 +17,7 @@ struct CauseListing {
 };
 
 /// An answer that is written once, and shown on a terminal or as Markdown.
-struct Briefing {
+struct VerdictSummary {
   Cell headline;
   std::string subtitle;
   std::string alignment;  ///< As `Table` takes it.
@@ -36,6 +36,6 @@ std::string short_name_of(const CodeState& state);
 std::string format_ratio(double ratio);
 
 /// Says of those whose direction is a guess that it is one, and how to set it.
-void remark_on_guesses(Briefing& briefing, const std::vector<const Subject*>& moved);
+void remark_on_guesses(VerdictSummary& summary, const std::vector<const Subject*>& moved);
 
 }  // namespace hiwater

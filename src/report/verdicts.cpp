@@ -37,12 +37,12 @@ std::vector<const Verdict*> rows_to_show(const Comparison& comparison) {
   return shown;
 }
 
-void add_lasting(Briefing& briefing, const char* caption,
+void add_lasting(VerdictSummary& summary, const char* caption,
                  const std::vector<LastingRegression>& regressions, bool may_fail) {
   for (std::size_t at = 0; at < std::min(regressions.size(), most_named_cases); ++at) {
     const LastingRegression& one = regressions[at];
     const std::string& unit = one.subject.unit;
-    briefing.remarks.push_back(
+    summary.remarks.push_back(
         {fmt::format("{}: {} {} went from {} to {} over {}, {}..{}", caption, one.subject.title(),
                      one.subject.metric, format_quantity(one.before, unit),
                      format_quantity(one.after, unit), counted(one.commits, "commit"),
@@ -50,30 +50,30 @@ void add_lasting(Briefing& briefing, const char* caption,
          may_fail && one.is_confirmed ? Ink::red : Ink::yellow});
   }
   if (regressions.size() > most_named_cases)
-    briefing.remarks.push_back({fmt::format("{}: {} more; see `hiwater changes`", caption,
-                                            regressions.size() - most_named_cases),
-                                Ink::yellow});
+    summary.remarks.push_back({fmt::format("{}: {} more; see `hiwater changes`", caption,
+                                           regressions.size() - most_named_cases),
+                               Ink::yellow});
 }
 
-void add_trends(Briefing& briefing, const Comparison& comparison) {
+void add_trends(VerdictSummary& summary, const Comparison& comparison) {
   bool has_lasted =
       comparison.count_lasting(Outcome::worse) + comparison.count_lasting(Outcome::changed) > 0;
   for (const Verdict& verdict : comparison.verdicts) {
-    if (verdict.commits_worse < 2 || briefing.remarks.size() >= most_named_cases) continue;
-    briefing.remarks.push_back(
+    if (verdict.commits_worse < 2 || summary.remarks.size() >= most_named_cases) continue;
+    summary.remarks.push_back(
         {fmt::format("{} {} has been worse for {} commits.", verdict.subject.title(),
                      verdict.subject.metric, verdict.commits_worse)});
     has_lasted = true;
   }
-  add_lasting(briefing, "Step", comparison.steps, comparison.is_of_base_branch);
-  add_lasting(briefing, "Drift", comparison.drifts, comparison.is_of_base_branch);
+  add_lasting(summary, "Step", comparison.steps, comparison.is_of_base_branch);
+  add_lasting(summary, "Drift", comparison.drifts, comparison.is_of_base_branch);
   if (has_lasted) {
-    briefing.remarks.push_back({fmt::format(
+    summary.remarks.push_back({fmt::format(
         "The base branch does not pass until that is undone. If it is intended, record that by {}.",
         vocabulary().accept)});
   } else if (!comparison.is_of_base_branch &&
              comparison.steps.size() + comparison.drifts.size() > 0) {
-    briefing.remarks.push_back(
+    summary.remarks.push_back(
         {"That happened on the base branch, and does not count against this change.", Ink::faint});
   }
 }
@@ -110,14 +110,15 @@ Cell headline_of(const Comparison& comparison) {
       comparison.gate(false) == Gate::failed ? Ink::red : Ink::bold};
 }
 
-void add_listings(Briefing& briefing, const std::vector<const Verdict*>& shown, bool with_title) {
+void add_listings(VerdictSummary& summary, const std::vector<const Verdict*>& shown,
+                  bool with_title) {
   for (const Verdict* verdict : shown) {
     const auto& explanation = verdict->explanation;
     if (!explanation ||
-        std::ranges::count(briefing.listings, explanation, &CauseListing::explanation) > 0)
+        std::ranges::count(summary.listings, explanation, &CauseListing::explanation) > 0)
       continue;
     const Subject& subject = verdict->subject;
-    briefing.listings.push_back(
+    summary.listings.push_back(
         {fmt::format("{}{}, by line", subject.unit == unit::seconds ? "CPU time" : subject.metric,
                      with_title ? " of " + subject.title() : ""),
          explanation});
@@ -130,8 +131,8 @@ bool seems_at_odds(const Verdict* verdict) {
          std::abs(std::log(verdict->value / *verdict->base / *verdict->ratio)) > 0.1;
 }
 
-void add_unjudged(Briefing& briefing, const char* caption, const std::vector<UnjudgedCase>& cases,
-                  Ink ink) {
+void add_unjudged(VerdictSummary& summary, const char* caption,
+                  const std::vector<UnjudgedCase>& cases, Ink ink) {
   std::vector<std::string> names;
   for (const UnjudgedCase& one : cases) {
     if (names.size() == most_named_cases) break;
@@ -141,7 +142,7 @@ void add_unjudged(Briefing& briefing, const char* caption, const std::vector<Unj
   if (cases.size() > names.size())
     names.push_back(fmt::format("and {} more", cases.size() - names.size()));
   if (!cases.empty())
-    briefing.remarks.push_back({fmt::format("{}: {}", caption, join(names, ", ")), ink});
+    summary.remarks.push_back({fmt::format("{}: {}", caption, join(names, ", ")), ink});
 }
 
 }  // namespace
@@ -159,45 +160,44 @@ std::string format_interval(std::optional<double> low, std::optional<double> hig
   return format_ratio(*low) + " to " + format_ratio(*high);
 }
 
-Briefing briefing_on(const Comparison& comparison) {
+VerdictSummary summarize(const Comparison& comparison) {
   const std::vector<Verdict>& all = comparison.verdicts;
-  Briefing briefing{headline_of(comparison),
-                    fmt::format("{} against {}", comparison.candidate, comparison.base),
-                    "llrrrrl",
-                    {"case", "metric", "base", "new", "change", "interval", "verdict"}};
+  VerdictSummary summary{headline_of(comparison),
+                         fmt::format("{} against {}", comparison.candidate, comparison.base),
+                         "llrrrrl",
+                         {"case", "metric", "base", "new", "change", "interval", "verdict"}};
   const bool with_place = std::any_of(all.begin(), all.end(), [&](const Verdict& verdict) {
     return verdict.place != all.front().place;
   });
   const std::vector<const Verdict*> shown = rows_to_show(comparison);
-  for (const Verdict* verdict : shown) briefing.rows.push_back(row_of(*verdict, with_place));
-  add_listings(briefing, shown, std::ranges::any_of(all, [&](const Verdict& verdict) {
+  for (const Verdict* verdict : shown) summary.rows.push_back(row_of(*verdict, with_place));
+  add_listings(summary, shown, std::ranges::any_of(all, [&](const Verdict& verdict) {
                  return verdict.subject.case_key() != all.front().subject.case_key();
                }));
-  add_trends(briefing, comparison);
+  add_trends(summary, comparison);
   std::vector<const Subject*> moved;
   for (const Verdict& verdict : all) {
     if (verdict.outcome != Outcome::unsure && verdict.outcome != Outcome::same)
       moved.push_back(&verdict.subject);
   }
-  remark_on_guesses(briefing, moved);
-  briefing.alerts = comparison.alerts;
-  if (briefing.rows.size() < all.size())
-    briefing.remarks.push_back(
-        {fmt::format("{} more are the same or unsure; the JSON has them all.",
-                     all.size() - briefing.rows.size()),
-         Ink::faint});
+  remark_on_guesses(summary, moved);
+  summary.alerts = comparison.alerts;
+  if (summary.rows.size() < all.size())
+    summary.remarks.push_back({fmt::format("{} more are the same or unsure; the JSON has them all.",
+                                           all.size() - summary.rows.size()),
+                               Ink::faint});
 
   for (const Verdict& aside : comparison.asides) {
-    std::vector<Cell>& row = briefing.rows.emplace_back(row_of(aside, with_place));
+    std::vector<Cell>& row = summary.rows.emplace_back(row_of(aside, with_place));
     row.back() = {fmt::format("({})", name_of(aside.outcome)), Ink::faint};
   }
 
   if (std::any_of(all.begin(), all.end(),
                   [](const Verdict& verdict) { return verdict.suite_wide; }))
-    briefing.remarks.push_back(
+    summary.remarks.push_back(
         {"The whole suite moved at once, so it may be the machine.", Ink::yellow});
   if (std::ranges::any_of(shown, seems_at_odds))
-    briefing.remarks.push_back(
+    summary.remarks.push_back(
         {"The rounds varied much. Trust the change, which is taken within each, over base and new.",
          Ink::faint});
   std::map<std::string, std::size_t> by_reason;
@@ -205,18 +205,18 @@ Briefing briefing_on(const Comparison& comparison) {
     if (verdict.outcome == Outcome::unsure) ++by_reason[verdict.reason];
   }
   for (const auto& [reason, count] : by_reason)
-    briefing.remarks.push_back({fmt::format("{} unsure: {}", count, reason)});
-  add_unjudged(briefing, "Failed", comparison.failed, Ink::red);
-  add_unjudged(briefing, "Vanished", comparison.vanished, Ink::yellow);
+    summary.remarks.push_back({fmt::format("{} unsure: {}", count, reason)});
+  add_unjudged(summary, "Failed", comparison.failed, Ink::red);
+  add_unjudged(summary, "Vanished", comparison.vanished, Ink::yellow);
   if (std::ranges::any_of(comparison.vanished, &UnjudgedCase::may_have_broken)) {
-    briefing.remarks.push_back(
+    summary.remarks.push_back(
         {fmt::format("What has vanished may have broken, so this is no pass. If it is gone on "
                      "purpose, give {} NAME=ignore.",
                      vocabulary().better)});
   }
-  add_unjudged(briefing, "Appeared", comparison.appeared, Ink::plain);
-  for (const std::string& note : comparison.notes) briefing.remarks.push_back({"Note: " + note});
-  return briefing;
+  add_unjudged(summary, "Appeared", comparison.appeared, Ink::plain);
+  for (const std::string& note : comparison.notes) summary.remarks.push_back({"Note: " + note});
+  return summary;
 }
 
 }  // namespace hiwater

@@ -13,6 +13,6 @@ Ink ink_of(Outcome outcome);
 std::string format_interval(std::optional<double> low, std::optional<double> high);
 
 /// The worst first. Of a long list it keeps every `worse` and `better`, and the largest others.
-Briefing briefing_on(const Comparison& comparison);
+VerdictSummary summarize(const Comparison& comparison);
 
 }  // namespace hiwater

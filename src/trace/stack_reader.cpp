@@ -49,7 +49,7 @@ const Stack& StackReader::frames_at(trace::Offset entry) {
     return frames = {{std::string(content_at(frame->python_function)), path, int(frame->address)}};
   std::string& module = modules_[frame->path];
   if (module.empty()) module = absolute_path(path);
-  return frames = namer_.name({.module = module, .address = frame->address});
+  return frames = symbolizer_.name({.module = module, .address = frame->address});
 }
 
 std::vector<trace::Offset> StackReader::entries_of(trace::Offset innermost_call) const {
@@ -105,7 +105,8 @@ std::map<trace::Offset, std::int64_t> StackReader::cpu_times() const {
 
 std::vector<std::string> StackReader::caveats() const {
   std::vector<std::string> all;
-  if (!namer_.works()) all.emplace_back("frames have no names: install libdw (libdw1 on Debian)");
+  if (!symbolizer_.works())
+    all.emplace_back("frames have no names: install libdw (libdw1 on Debian)");
   constexpr std::size_t flag = offsetof(trace::StacksHeader, has_unknown_python);
   if (bytes_.size() > flag && bytes_[flag] != 0) {
     all.emplace_back(

@@ -43,7 +43,7 @@ class StackReader {
   std::string_view content_at(trace::Offset entry) const;
 
   std::string bytes_;
-  FrameNamer namer_;
+  Symbolizer symbolizer_;
   std::unordered_map<trace::Offset, Stack> frames_;
   std::unordered_map<trace::Offset, std::string> modules_;
 };

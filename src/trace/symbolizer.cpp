@@ -34,7 +34,7 @@ bool is_well_known(const std::string& module) {
 
 }  // namespace
 
-class FrameNamer::Modules {
+class Symbolizer::Modules {
  public:
   explicit Modules(SharedLibrary library) : dw_{library} {
     callbacks_.find_elf = dw_.dwfl_build_id_find_elf.address();
@@ -174,13 +174,13 @@ class FrameNamer::Modules {
   std::map<const void*, RangeIndex<Dwarf_Die>> functions_by_unit_;
 };
 
-FrameNamer::FrameNamer() {
+Symbolizer::Symbolizer() {
   if (const auto library = Libdw::load()) modules_ = std::make_unique<Modules>(library.value());
 }
 
-FrameNamer::~FrameNamer() = default;
+Symbolizer::~Symbolizer() = default;
 
-std::vector<StackFrame> FrameNamer::name(const StackFrame& frame) {
+std::vector<StackFrame> Symbolizer::name(const StackFrame& frame) {
   return modules_ && !frame.module.empty() ? modules_->name(frame) : std::vector{frame};
 }
 

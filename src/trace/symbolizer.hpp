@@ -8,10 +8,10 @@
 namespace hiwater {
 
 /// Names return addresses from symbol tables and debug information, through libdw.
-class FrameNamer {
+class Symbolizer {
  public:
-  FrameNamer();
-  ~FrameNamer();
+  Symbolizer();
+  ~Symbolizer();
 
   /// False without libdw, when frames keep only their module and address.
   bool works() const { return modules_ != nullptr; }

@@ -6,7 +6,7 @@ namespace hiwater {
 namespace {
 
 /// Sizes are in MiB.
-struct Seen : Sighting {
+struct Seen : ProcessSample {
   Seen mark(Bytes size) { return memory.high_water = size * mib, *this; }
   Seen faults(Bytes size) { return faulted = size * mib, *this; }
   Seen share(Bytes size) {
@@ -32,12 +32,12 @@ LeastAndMost peak_after(const std::vector<std::vector<Seen>>& ticks, Bytes large
   HostLedger ledger;
   double seconds = 0;
   for (const auto& processes : ticks) {
-    Sightings sightings{{processes.begin(), processes.end()}};
+    TreeSample tree_sample{{processes.begin(), processes.end()}};
     for (const Seen& seen : processes) {
-      sightings.after_anonymous_pass |= seen.anonymous_share.has_value();
-      sightings.after_mapped_pass |= seen.mapped_share.has_value();
+      tree_sample.after_anonymous_pass |= seen.anonymous_share.has_value();
+      tree_sample.after_mapped_pass |= seen.mapped_share.has_value();
     }
-    ledger.tick(seconds += 0.01, sightings);
+    ledger.tick(seconds += 0.01, tree_sample);
   }
   ledger.tick(seconds + 0.01, {.faulted_unseen = unseen_at_the_end * mib});
   ledger.close(largest_process * mib, {10, "command"});

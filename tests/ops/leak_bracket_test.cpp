@@ -27,7 +27,7 @@ LeakReport repeated(std::vector<Bytes> device, std::vector<Bytes> live = {0, 0, 
   const auto gpu = std::make_shared<SetGpu>();
   Bytes live_now = 0;
   std::size_t call = 0;
-  return LeakBracket(Gpus{gpu}, {0, 0, [&] { return live_now; }})
+  return BeforeAfterCheck(Gpus{gpu}, {0, 0, [&] { return live_now; }})
       .repeat(
           [&] {
             gpu->used = device.at(call) * mib;
@@ -36,32 +36,33 @@ LeakReport repeated(std::vector<Bytes> device, std::vector<Bytes> live = {0, 0, 
           4);
 }
 
-TEST(LeakBracket, PassesMemoryThatWentDown) {
-  EXPECT_EQ(LeakBracket(with_levels({100, 40}), {}).check().verdict, Verdict::clean);
+TEST(BeforeAfterCheck, PassesMemoryThatWentDown) {
+  EXPECT_EQ(BeforeAfterCheck(with_levels({100, 40}), {}).check().verdict, Verdict::clean);
 }
 
-TEST(LeakBracket, WaitsForTheDriverToSettle) {
-  EXPECT_EQ(LeakBracket(with_levels({0, 64, 64, 0}), {0, 600}).check().verdict, Verdict::clean);
+TEST(BeforeAfterCheck, WaitsForTheDriverToSettle) {
+  EXPECT_EQ(BeforeAfterCheck(with_levels({0, 64, 64, 0}), {0, 600}).check().verdict,
+            Verdict::clean);
 }
 
-TEST(LeakBracket, StartsAfreshWhenReused) {
-  LeakBracket bracket(with_levels({0, 64}), {0, 0});
+TEST(BeforeAfterCheck, StartsAfreshWhenReused) {
+  BeforeAfterCheck bracket(with_levels({0, 64}), {0, 0});
   EXPECT_EQ(bracket.check().leaked_bytes.value(), 64);
   bracket.start();
   EXPECT_TRUE(bracket.check().passed());
 }
 
-TEST(LeakBracket, DoesNotPassWhatItCannotSee) {
-  EXPECT_EQ(LeakBracket(Unavailable{}, {}).check().verdict, Verdict::unknown);
+TEST(BeforeAfterCheck, DoesNotPassWhatItCannotSee) {
+  EXPECT_EQ(BeforeAfterCheck(Unavailable{}, {}).check().verdict, Verdict::unknown);
   const auto gpu = std::make_shared<SetGpu>();
-  LeakBracket bracket(Gpus{gpu}, {});
+  BeforeAfterCheck bracket(Gpus{gpu}, {});
   gpu->used = Unavailable{Unavailable::Cause::device_lost, "gone"};
   EXPECT_EQ(bracket.check().explanation, "could not tell: nvidia:0: gone");
 }
 
-TEST(LeakBracket, DoesNotChargeUsWithAProcessOutsideOurTree) {
+TEST(BeforeAfterCheck, DoesNotChargeUsWithAProcessOutsideOurTree) {
   const auto gpu = std::make_shared<SetGpu>();
-  LeakBracket bracket(Gpus{gpu}, {0, 0});
+  BeforeAfterCheck bracket(Gpus{gpu}, {0, 0});
   gpu->used = 500;
   gpu->users = {{::getppid(), 500}};
   EXPECT_EQ(bracket.check().verdict, Verdict::clean);
@@ -70,18 +71,18 @@ TEST(LeakBracket, DoesNotChargeUsWithAProcessOutsideOurTree) {
   EXPECT_EQ(bracket.check().leaked_bytes.value(), 64);
 }
 
-TEST(LeakBracket, FindsASteadyLeakOfUnlistedMemoryAndCannotTellBesideANeighbour) {
+TEST(BeforeAfterCheck, FindsASteadyLeakOfUnlistedMemoryAndCannotTellBesideANeighbour) {
   const auto gpu = std::make_shared<SetGpu>();
   gpu->users = {{::getpid(), 0}};
   const auto leak = [&] { gpu->used = gpu->used.value() + 20 * mib; };
-  EXPECT_EQ(LeakBracket(Gpus{gpu}, {0, 0}).repeat(leak, 4).leaked_bytes.value(), 20 * mib);
+  EXPECT_EQ(BeforeAfterCheck(Gpus{gpu}, {0, 0}).repeat(leak, 4).leaked_bytes.value(), 20 * mib);
 
   gpu->users.push_back({::getppid(), 0});
   const auto leak_and_load = [&] { leak(), gpu->users[0].bytes = 6 * mib; };
-  EXPECT_EQ(LeakBracket(Gpus{gpu}, {0, 0}).repeat(leak_and_load, 4).verdict, Verdict::unknown);
+  EXPECT_EQ(BeforeAfterCheck(Gpus{gpu}, {0, 0}).repeat(leak_and_load, 4).verdict, Verdict::unknown);
 }
 
-TEST(LeakBracket, TellsAPoolFromALeak) {
+TEST(BeforeAfterCheck, TellsAPoolFromALeak) {
   const LeakReport pool = repeated({64, 64, 64, 64});
   EXPECT_EQ(pool.verdict, Verdict::retained);
   EXPECT_EQ(pool.retained_bytes, 64 * mib);
@@ -90,12 +91,12 @@ TEST(LeakBracket, TellsAPoolFromALeak) {
   EXPECT_EQ(repeated({0, 0, 0, 0}).verdict, Verdict::clean);
 }
 
-TEST(LeakBracket, FindsALeakInsideAPool) {
+TEST(BeforeAfterCheck, FindsALeakInsideAPool) {
   EXPECT_EQ(repeated({64, 64, 64, 64}, {1, 2, 3, 4}).leaked_bytes.value(), mib);
 }
 
-TEST(LeakBracket, SeesHostMemoryOnRequest) {
-  LeakBracket bracket(Unavailable{Unavailable::Cause::no_driver}, {});
+TEST(BeforeAfterCheck, SeesHostMemoryOnRequest) {
+  BeforeAfterCheck bracket(Unavailable{Unavailable::Cause::no_driver}, {});
   bracket.include_host();
   std::vector<std::string> kept;
   const LeakReport of_gpus = bracket.repeat([&] { kept.emplace_back(16 * mib, 'x'); }, 4);
@@ -104,7 +105,7 @@ TEST(LeakBracket, SeesHostMemoryOnRequest) {
   EXPECT_NEAR(double(report.leaked_bytes.value()), 16 * mib, 4 * mib);
 }
 
-TEST(LeakBracket, GivesTheWorseOfTheGpusAndTheHost) {
+TEST(BeforeAfterCheck, GivesTheWorseOfTheGpusAndTheHost) {
   const LeakReport clean{Verdict::clean, 0};
   const LeakReport leak{Verdict::leak, 5};
   const LeakReport no_driver{Verdict::unknown, Unavailable{Unavailable::Cause::no_driver}};

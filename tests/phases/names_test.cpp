@@ -38,7 +38,7 @@ TEST(Folded, FitsAndLeavesNoDigitWhateverTheText) {
 }
 
 TEST(NodeFor, GivesOneNodeToANameUnderOneParentUntilTheBoardIsFull) {
-  const auto board = std::make_unique<Board>();
+  const auto board = std::make_unique<PhaseTable>();
   const NodeId step = node_for(*board, no_node, "step 1");
   EXPECT_EQ(node_for(*board, no_node, "step 2"), step);
   NodeId last = step;
@@ -54,7 +54,7 @@ TEST(NodeFor, GivesOneNodeToANameUnderOneParentUntilTheBoardIsFull) {
 }
 
 TEST(NodeFor, GoesNoDeeperThanARecordCanBeRead) {
-  const auto board = std::make_unique<Board>();
+  const auto board = std::make_unique<PhaseTable>();
   NodeId last = no_node;
   for (std::uint32_t depth = 1; depth <= most_levels; ++depth) last = node_for(*board, last, "in");
   EXPECT_FALSE(board->has_dropped);

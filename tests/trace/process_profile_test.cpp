@@ -61,7 +61,7 @@ class OwnProfile : public testing::Test {
  private:
   ScratchFolder folder_;
   Labels labels_;
-  Holdings::Account account_;
+  TreeMemory::ProcessUsage account_;
   ProcessProfile profile_{::getpid(), 0, folder_.path(), labels_};
   std::vector<std::span<char>> mappings_;
   char* reserved_ = nullptr;

@@ -16,7 +16,7 @@ namespace hiwater {
 
 /// In memory that processes share: how they ask hiwater for a look, and wait until it has been
 /// taken. All zero bytes are a new one.
-struct Doorbell {
+struct SnapshotRequest {
   std::atomic<std::uint32_t> asked;
   std::atomic<std::uint32_t> answered;
   std::atomic<std::uint32_t> abandoned;  ///< The last ticket that somebody waited for in vain.

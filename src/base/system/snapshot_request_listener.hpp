@@ -8,25 +8,25 @@
 
 namespace hiwater {
 
-/// Calls a function from a thread of its own whenever the bell rings. Its end releases all who
-/// wait.
-class DoorbellListener {
+/// Calls a function from a thread of its own whenever the snapshot_request rings. Its end releases
+/// all who wait.
+class SnapshotRequestListener {
  public:
-  DoorbellListener(Doorbell& bell, std::function<void()> on_ring)
-      : bell_(bell),
+  SnapshotRequestListener(SnapshotRequest& snapshot_request, std::function<void()> on_ring)
+      : request_(snapshot_request),
         ticker_([this, on_ring = std::move(on_ring),
-                 seen = bell.answered.load()](bool is_last) mutable {
+                 seen = snapshot_request.answered.load()](bool is_last) mutable {
           show_presence(!is_last);
-          if (is_listening_) Doorbell::await_change(bell_.asked, seen, {1, 0});
+          if (is_listening_) SnapshotRequest::await_change(request_.asked, seen, {1, 0});
           if (!is_listening_) return Ticker::forever;
-          if (const std::uint32_t asked = bell_.asked; std::exchange(seen, asked) != asked)
+          if (const std::uint32_t asked = request_.asked; std::exchange(seen, asked) != asked)
             on_ring();
           return 0.0;
         }) {}
 
-  ~DoorbellListener() {
+  ~SnapshotRequestListener() {
     is_listening_ = false;
-    bell_.answer(bell_.ring());
+    request_.answer(request_.ring());
   }
 
  private:
@@ -34,18 +34,18 @@ class DoorbellListener {
   void show_presence(bool is_present) {
     if (std::exchange(holds_mutex_, is_present) == is_present) return;
     if (!is_present) {
-      ::pthread_mutex_unlock(&bell_.listener);
+      ::pthread_mutex_unlock(&request_.listener);
       return;
     }
     pthread_mutexattr_t kind;
     ::pthread_mutexattr_init(&kind);
     ::pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
     ::pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
-    ::pthread_mutex_init(&bell_.listener, &kind);
-    ::pthread_mutex_lock(&bell_.listener);
+    ::pthread_mutex_init(&request_.listener, &kind);
+    ::pthread_mutex_lock(&request_.listener);
   }
 
-  Doorbell& bell_;
+  SnapshotRequest& request_;
   std::atomic<bool> is_listening_ = true;
   bool holds_mutex_ = false;
   Ticker ticker_;  // Last, since its thread uses the others.

@@ -31,7 +31,7 @@ int execute(const Arguments& arguments) {
   const VerdictOutput output(arguments, arguments.get(page_option));
 
   const auto [found, interruption] = bisect_history(options, terminal_feedback());
-  output.send(briefing_on(found), to_json(found));
+  output.send(summarize(found), to_json(found));
   if (interruption) tell("Interrupted. The same command resumes the search.\n");
   return status_unless(interruption,
                        found.is_pinned() ? exit_status::fine : exit_status::could_not_tell);

@@ -33,12 +33,12 @@ int execute(const Arguments& arguments) {
       .better = arguments.get(better_option)};
   const VerdictOutput output(arguments);
   const auto [history, changes, subjects, leads] = list_changes(options, terminal_feedback());
-  Briefing briefing = briefing_on(changes, *history, subjects, options.threshold);
+  VerdictSummary summary = summarize(changes, *history, subjects, options.threshold);
   if (!leads.empty())
-    briefing.remarks.push_back({"To find the commits and their lines, with --build if need be:"});
+    summary.remarks.push_back({"To find the commits and their lines, with --build if need be:"});
   for (const RangeLead& lead : leads)
-    briefing.remarks.push_back({"  " + command_to_bisect(lead), Ink::faint});
-  output.send(briefing, to_json(changes));
+    summary.remarks.push_back({"  " + command_to_bisect(lead), Ink::faint});
+  output.send(summary, to_json(changes));
   return exit_status::fine;
 }
 

@@ -16,7 +16,7 @@ constexpr ListOption most_option{
     {"limit", "METRIC=VALUE", "what a trial may take; may be repeated"}};
 constexpr ShareOption within_option{
     {"within", "PERCENT", "stop this close to the largest value; 1% by default"}};
-constexpr DurationOption patience_option{
+constexpr DurationOption trial_timeout_option{
     {"timeout", "DURATION", "end a trial after this long, and take it for too large"}};
 
 int execute(const Arguments& arguments) {
@@ -24,14 +24,14 @@ int execute(const Arguments& arguments) {
     throw Error("give one --scan, and a command",
                 "for example: hiwater fit --scan n=1..4096 --limit host_peak=2GiB -- ./train {n}");
   FitOptions options{{.command = arguments.operands(),
-                      .timeout_seconds = arguments.get(patience_option),
+                      .timeout_seconds = arguments.get(trial_timeout_option),
                       .gpus = arguments.get(gpu_option).value_or(""),
                       .limits = limits_in(arguments)},
                      arguments.get(range_option).front()};
   options.within = arguments.get(within_option).value_or(options.within);
 
   const auto [found, interruption] = find_largest_fit(options, terminal_feedback());
-  answer(arguments, summary_of(briefing_on(found), Terminal::of(STDOUT_FILENO)), to_json(found));
+  answer(arguments, summary_of(summarize(found), Terminal::of(STDOUT_FILENO)), to_json(found));
   return status_unless(interruption, exit_status_of(found.gate()));
 }
 
@@ -42,7 +42,7 @@ Command command() {
           "--scan NAME=VALUES [OPTION]… [--] PROGRAM [ARGUMENT]…",
           "find the largest value, such as a batch size, that keeps within limits",
           Operands::command,
-          {range_option, most_option, within_option, patience_option, gpu_option, json_option},
+          {range_option, most_option, within_option, trial_timeout_option, gpu_option, json_option},
           execute};
 }
 

@@ -127,13 +127,13 @@ class QueryLog {
     unnamed_.flush();
     if (!log_.empty()) return std::move(log_).finish("nvidia-smi");
     if (!columns_.names.empty()) {
-      throw DoubtfulTable(
+      throw AmbiguousTable(
           lines_.source() +
           (given_ ? fmt::format(": no row has the fields that {} names", vocabulary().columns)
                   : ": the log has a header and no rows"));
     }
     if (!headless_line_) return std::nullopt;
-    throw DoubtfulTable(
+    throw AmbiguousTable(
         fmt::format("{}:{}: this may be an nvidia-smi log with {}", lines_.source(),
                     *headless_line_, has_other_heading_ ? "a header of its own" : "no header"),
         fmt::format("pass the list that --query-gpu was given, as in {}",

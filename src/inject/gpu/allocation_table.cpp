@@ -5,7 +5,7 @@
 
 namespace hiwater::inject {
 
-trace::Offset Books::entry_for(const trace::StackKey& wanted) {
+trace::Offset AllocationTable::entry_for(const trace::StackKey& wanted) {
   const auto& [stack, device, tier, pool, api] = wanted;
   std::uint64_t key = 1;
   for (const unsigned part :
@@ -21,7 +21,7 @@ trace::Offset Books::entry_for(const trace::StackKey& wanted) {
   return offset;
 }
 
-void Books::change_owned(const Allocation& allocation, int sign) {
+void AllocationTable::change_owned(const Allocation& allocation, int sign) {
   auto& stack = file_.at<trace::StackEntry>(allocation.stack);
   Made* made = made_.find(allocation.maker);
   const std::int64_t count = (made ? made->count : 0) + sign;
@@ -35,7 +35,7 @@ void Books::change_owned(const Allocation& allocation, int sign) {
   owned = {owned.bytes + sign * static_cast<std::int64_t>(allocation.bytes), owned.count + sign};
 }
 
-void Books::add(const Allocation& allocation) {
+void AllocationTable::add(const Allocation& allocation) {
   destroy(allocation.key);  // If the address is handed out again, it was freed in some other way.
   if (allocation.stack == 0 && !allocation.is_unsized) return;
   if (!allocations_.put(allocation)) return mark_dropped(ENOMEM);
@@ -48,17 +48,17 @@ void Books::add(const Allocation& allocation) {
                     {static_cast<std::int64_t>(allocation.bytes), 1});
 }
 
-void Books::add_view(const Allocation& view) {
+void AllocationTable::add_view(const Allocation& view) {
   retain(view.base);
   if (!allocations_.put(view)) mark_dropped(ENOMEM);
 }
 
-void Books::retain(std::uint64_t key) {
+void AllocationTable::retain(std::uint64_t key) {
   Allocation* allocation = allocations_.find(key);
   if (allocation && allocation->references++ == 0) change_owned(*allocation, +1);
 }
 
-Allocation Books::release(std::uint64_t key) {
+Allocation AllocationTable::release(std::uint64_t key) {
   Allocation* allocation = allocations_.find(key);
   if (!allocation || allocation->references == 0) return {};
   const Allocation known = *allocation;
@@ -75,7 +75,7 @@ Allocation Books::release(std::uint64_t key) {
   return known;
 }
 
-void Books::destroy(std::uint64_t key) {
+void AllocationTable::destroy(std::uint64_t key) {
   Allocation* allocation = allocations_.find(key);
   if (!allocation) return;
   if (allocation->is_unsized) {
@@ -88,7 +88,7 @@ void Books::destroy(std::uint64_t key) {
   allocations_.erase(allocation);
 }
 
-void Books::destroy_all_of(std::uint64_t owner) {
+void AllocationTable::destroy_all_of(std::uint64_t owner) {
   allocations_.sweep([&](const Allocation& allocation) {
     if (allocation.owner != owner) return false;
     destroy(allocation.key);

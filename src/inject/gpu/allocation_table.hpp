@@ -10,7 +10,7 @@ namespace hiwater::inject {
 
 /// One process's allocations. The single ones are private to it; their totals by stack are in the
 /// shared file, whose lock every call here needs. All zero bytes are empty books.
-class Books {
+class AllocationTable {
  public:
   SharedFile& file() { return file_; }
 

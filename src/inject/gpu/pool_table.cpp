@@ -6,7 +6,7 @@ namespace hiwater::inject {
 
 using trace::StackEntry;
 
-void PoolBooks::add(Books& books, PoolBlock block, trace::Offset stack) {
+void PoolTable::add(AllocationTable& books, PoolBlock block, trace::Offset stack) {
   remove(books, block.key);  // If it is handed out again, it was freed in some other way.
   const Allocation* segment = books.find(key_of(Space::pointer, block.address));
   if (segment) add_segment(block.address, segment->bytes);
@@ -20,7 +20,7 @@ void PoolBooks::add(Books& books, PoolBlock block, trace::Offset stack) {
   books.file().change_live(books.file().at<StackEntry>(entry), {std::int64_t(block.bytes), 1});
 }
 
-void PoolBooks::remove(Books& books, std::uint64_t key) {
+void PoolTable::remove(AllocationTable& books, std::uint64_t key) {
   Block* block = blocks_.find(key);
   if (!block) return;
   books.file().change_live(books.file().at<StackEntry>(block->entry),
@@ -28,7 +28,7 @@ void PoolBooks::remove(Books& books, std::uint64_t key) {
   blocks_.erase(block);
 }
 
-std::int64_t PoolBooks::note_reserve(Books& books, trace::Pool pool, trace::Device device,
+std::int64_t PoolTable::note_reserve(AllocationTable& books, trace::Pool pool, trace::Device device,
                                      std::int64_t bytes) {
   const trace::Offset entry = books.entry_for({0, device, trace::of_reserves, pool});
   if (entry == 0) return 0;
@@ -38,12 +38,12 @@ std::int64_t PoolBooks::note_reserve(Books& books, trace::Pool pool, trace::Devi
   return rise;
 }
 
-void PoolBooks::add_segment(std::uint64_t start, std::uint64_t bytes) {
+void PoolTable::add_segment(std::uint64_t start, std::uint64_t bytes) {
   segments_.put({start, bytes, ++last_serial_});
 }
 
 /// Nothing tells when one is given back, so of several that would hold it, the newest does.
-PoolBooks::Segment* PoolBooks::segment_of(const Block& block) {
+PoolTable::Segment* PoolTable::segment_of(const Block& block) {
   Segment* newest = nullptr;
   segments_.for_each([&](Segment& segment) {
     const bool holds_it =
@@ -53,7 +53,7 @@ PoolBooks::Segment* PoolBooks::segment_of(const Block& block) {
   return newest;
 }
 
-void PoolBooks::find_pinned(Books& books, trace::Pool pool, trace::Device device) {
+void PoolTable::find_pinned(AllocationTable& books, trace::Pool pool, trace::Device device) {
   SharedFile& file = books.file();
   for (trace::Offset at = file.header().stacks; at != 0; at = file.at<StackEntry>(at).next)
     file.at<StackEntry>(at).pinned = 0;

@@ -4,22 +4,22 @@
 
 namespace hiwater::inject {
 
-/// One process's blocks in pools. Like its `Books`, they need the shared file's lock, and all zero
-/// bytes are empty ones.
-class PoolBooks {
+/// One process's blocks in pools. Like its `AllocationTable`, they need the shared file's lock, and
+/// all zero bytes are empty ones.
+class PoolTable {
  public:
-  void add(Books& books, PoolBlock block, trace::Offset stack);
-  void remove(Books& books, std::uint64_t key);
+  void add(AllocationTable& books, PoolBlock block, trace::Offset stack);
+  void remove(AllocationTable& books, std::uint64_t key);
 
   /// Returns by how much it has risen.
-  std::int64_t note_reserve(Books& books, trace::Pool pool, trace::Device device,
+  std::int64_t note_reserve(AllocationTable& books, trace::Pool pool, trace::Device device,
                             std::int64_t bytes);
 
   /// A pool takes memory from the driver in segments, and can give back only empty ones.
   void add_segment(std::uint64_t start, std::uint64_t bytes);
 
   /// Charges each segment's free bytes, in equal parts, to the stacks of the blocks in it.
-  void find_pinned(Books& books, trace::Pool pool, trace::Device device);
+  void find_pinned(AllocationTable& books, trace::Pool pool, trace::Device device);
 
  private:
   struct Block {

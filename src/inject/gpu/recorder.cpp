@@ -27,8 +27,8 @@ enum class Attachment { fresh, attaching, attached, failed };
 struct Process {
   pid_t unwiped_of;  ///< gVisor cannot do that. There, a child knows its parent's page by this.
   std::atomic<Attachment> attachment;
-  Books books;
-  PoolBooks pools;
+  AllocationTable books;
+  PoolTable pools;
 };
 
 Process* this_process() {
@@ -44,7 +44,7 @@ Process* this_process() {
   return page;
 }
 
-Books* attached_books() {
+AllocationTable* attached_books() {
   Process* process = this_process();
   if (!process) {
     mark_dropped(ENOMEM);
@@ -66,7 +66,7 @@ void with_books(Work work) {
   check_for_a_sandbox();  // Another library's constructor may come before ours.
   const Guard guard;
   if (guard) {
-    if (Books* books = attached_books()) work(*books);
+    if (AllocationTable* books = attached_books()) work(*books);
   } else if (!Guard::has_stopped()) {
     mark_dropped(EDEADLK);
   } else if (trace::Header* header = header_for_a_sandbox()) {
@@ -76,7 +76,7 @@ void with_books(Work work) {
 
 template <class Work>
 void with_locked_books(Work work) {
-  with_books([&](Books& books) {
+  with_books([&](AllocationTable& books) {
     books.file().lock();
     work(books);
     books.file().unlock();
@@ -86,7 +86,7 @@ void with_locked_books(Work work) {
 /// The stack is taken before the lock, which all processes share.
 template <class Work>
 void with_stack_and_books(Work work) {
-  with_books([&](Books& books) {
+  with_books([&](AllocationTable& books) {
     const trace::Offset stack = capture_stack();
     books.file().lock();
     work(stack, books);
@@ -94,7 +94,7 @@ void with_stack_and_books(Work work) {
   });
 }
 
-PoolBooks& pool_books() { return this_process()->pools; }
+PoolTable& pool_books() { return this_process()->pools; }
 
 /// Whether this thread is inside `exit`, running the program's exit handlers.
 bool is_exiting() {
@@ -130,18 +130,19 @@ void before_seccomp_filter() {
 void before_signal_call(long /*number*/, long /*first*/, long /*second*/) {}
 
 void announce(trace::Api api) {
-  with_locked_books([&](Books& books) { books.file().header().attached[std::size_t(api)] = true; });
+  with_locked_books(
+      [&](AllocationTable& books) { books.file().header().attached[std::size_t(api)] = true; });
 }
 
 void report(trace::Caveat caveat) {
   with_locked_books(
-      [&](Books& books) { books.file().header().caveats[std::size_t(caveat)] = true; });
+      [&](AllocationTable& books) { books.file().header().caveats[std::size_t(caveat)] = true; });
 }
 
 void report_trouble(const char* format, ...) {
   std::va_list arguments;
   va_start(arguments, format);
-  with_locked_books([&](Books& books) {
+  with_locked_books([&](AllocationTable& books) {
     auto& text = books.file().header().trouble;
     if (text[0] == '\0') std::vsnprintf(text.data(), text.size(), format, arguments);
   });
@@ -150,12 +151,12 @@ void report_trouble(const char* format, ...) {
 
 const trace::Header* settings() {
   const trace::Header* header = nullptr;
-  with_books([&](Books& books) { header = &books.file().header(); });
+  with_books([&](AllocationTable& books) { header = &books.file().header(); });
   return header;
 }
 
 void allocated(trace::Api api, Allocation allocation) {
-  with_stack_and_books([&](trace::Offset stack, Books& books) {
+  with_stack_and_books([&](trace::Offset stack, AllocationTable& books) {
     allocation.maker = mixed(mixed(stack, ::pthread_self()), allocation.owner) | 1U;
     allocation.stack =
         books.entry_for({stack, allocation.device, trace::of_api, calling_pool, api});
@@ -165,35 +166,36 @@ void allocated(trace::Api api, Allocation allocation) {
 
 void graph_allocated(std::uint64_t address) {
   report(trace::Caveat::graph_allocates);
-  with_locked_books([&](Books& books) {
+  with_locked_books([&](AllocationTable& books) {
     books.add({.key = key_of(Space::pointer, address), .is_unsized = true});
   });
 }
 
 void array_allocated(const void* handle, std::uint64_t owner) {
   report(trace::Caveat::has_arrays);
-  with_locked_books([&](Books& books) {
+  with_locked_books([&](AllocationTable& books) {
     books.add({.key = key_of(Space::array, handle), .owner = owner, .is_unsized = true});
   });
 }
 
 void viewed(std::uint64_t key, std::uint64_t base, std::uint64_t bytes) {
   with_locked_books(
-      [&](Books& books) { books.add_view({.key = key, .bytes = bytes, .base = base}); });
+      [&](AllocationTable& books) { books.add_view({.key = key, .bytes = bytes, .base = base}); });
 }
 
 void retained(std::uint64_t key) {
-  with_locked_books([&](Books& books) { books.retain(key); });
+  with_locked_books([&](AllocationTable& books) { books.retain(key); });
 }
 
 Allocation released(std::uint64_t key) {
   Allocation known;
-  with_locked_books([&](Books& books) { known = books.release(key); });
+  with_locked_books([&](AllocationTable& books) { known = books.release(key); });
   return known;
 }
 
 void unreleased(const Allocation& allocation) {
-  if (allocation.key != 0) with_locked_books([&](Books& books) { books.add(allocation); });
+  if (allocation.key != 0)
+    with_locked_books([&](AllocationTable& books) { books.add(allocation); });
 }
 
 void unmapped(std::uint64_t address, std::uint64_t bytes) {
@@ -205,17 +207,17 @@ void unmapped(std::uint64_t address, std::uint64_t bytes) {
 }
 
 void destroyed(std::uint64_t key) {
-  with_locked_books([&](Books& books) { books.destroy(key); });
+  with_locked_books([&](AllocationTable& books) { books.destroy(key); });
 }
 
 void owner_ended(std::uint64_t owner) {
   if (owner != 0 && !is_exiting())
-    with_locked_books([&](Books& books) { books.destroy_all_of(owner); });
+    with_locked_books([&](AllocationTable& books) { books.destroy_all_of(owner); });
 }
 
 void block_allocated(const PoolBlock& block) {
-  with_stack_and_books([&](trace::Offset stack, Books& books) {
-    PoolBooks& pools = pool_books();
+  with_stack_and_books([&](trace::Offset stack, AllocationTable& books) {
+    PoolTable& pools = pool_books();
     const std::int64_t rise =
         block.reserved < 0 ? 0
                            : pools.note_reserve(books, block.pool, block.device, block.reserved);
@@ -226,7 +228,7 @@ void block_allocated(const PoolBlock& block) {
 }
 
 void block_freed(const PoolBlock& block) {
-  with_locked_books([&](Books& books) {
+  with_locked_books([&](AllocationTable& books) {
     if (block.reserved >= 0)
       pool_books().note_reserve(books, block.pool, block.device, block.reserved);
     pool_books().remove(books, block.key);
@@ -234,7 +236,7 @@ void block_freed(const PoolBlock& block) {
 }
 
 void allocation_failed(const trace::FailedAllocation& failure, std::int64_t reserved) {
-  with_stack_and_books([&](trace::Offset stack, Books& books) {
+  with_stack_and_books([&](trace::Offset stack, AllocationTable& books) {
     if (reserved >= 0) pool_books().note_reserve(books, failure.pool, failure.device, reserved);
     if (failure.pool != trace::Pool::none)
       pool_books().find_pinned(books, failure.pool, failure.device);

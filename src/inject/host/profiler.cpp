@@ -53,7 +53,7 @@ class Profiler {
 
   void resume() {
     // Nobody would remove the files of a hiwater that was killed.
-    if (blocks_.is_open() || !is_on_ || control_->bell.has_listener_died()) return;
+    if (blocks_.is_open() || !is_on_ || control_->snapshot_request.has_listener_died()) return;
     pid_ = ::getpid();
     const int error = blocks_.open();
     *is_on_ = error == 0;
@@ -186,19 +186,19 @@ class Profiler {
   }
 
   bool is_anyone_listening() const {
-    return control_->headroom != INT64_MAX && control_->bell.is_worth_waiting_for();
+    return control_->headroom != INT64_MAX && control_->snapshot_request.is_worth_waiting_for();
   }
 
   void ask_for_a_look() {
-    if (is_anyone_listening()) control_->bell.ring();
+    if (is_anyone_listening()) control_->snapshot_request.ring();
   }
 
   /// Whoever has asked, what it wants to be seen may be ours.
   void await_looks() {
     if (!is_on()) return;
-    const std::uint32_t ticket = control_->bell.asked;
-    if (control_->bell.has_answered(ticket) || !is_anyone_listening()) return;
-    control_->bell.await_answer(ticket, 2000 * millisecond);
+    const std::uint32_t ticket = control_->snapshot_request.asked;
+    if (control_->snapshot_request.has_answered(ticket) || !is_anyone_listening()) return;
+    control_->snapshot_request.await_answer(ticket, 2000 * millisecond);
   }
 
   std::atomic<bool> has_started_ = false;

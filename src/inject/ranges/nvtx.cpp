@@ -94,7 +94,7 @@ class Slots {
 HIWATER_EXPORT int InitializeInjectionNvtx2(nvtx::GetExportTable* export_table) {
   using Event = const nvtx::EventAttributes*;
   const auto* callbacks = static_cast<const nvtx::Callbacks*>(export_table(nvtx::callbacks_table));
-  if (!callbacks || !phases::own_board()) return 0;
+  if (!callbacks || !phases::own_phase_table()) return 0;
 
   const Slots core(*callbacks, nvtx::Module::core);
   core.set(nvtx::start_ex, start_range<Event>);

@@ -11,7 +11,7 @@ namespace hiwater {
 namespace {
 
 /// A device's users, sorted into whose they are.
-struct GpuHoldings {
+struct GpuMemoryUse {
   Bytes ours = 0;
   Bytes strangers = 0;
   Bytes unclaimed = 0;  // Of pids that /proc does not show, which may be ours.
@@ -23,8 +23,8 @@ struct GpuHoldings {
   Bytes listed() const { return ours + strangers + unclaimed; }
 };
 
-GpuHoldings holdings_in(const GpuPoll& poll, const std::set<pid_t>& there_at_start) {
-  GpuHoldings held;
+GpuMemoryUse holdings_in(const GpuPoll& poll, const std::set<pid_t>& there_at_start) {
+  GpuMemoryUse held;
   if (!poll.users) return held;
   for (const GpuUser& user : poll.users.value()) {
     // A host's pid can equal one of ours in a container, so having come first settles it.
@@ -82,7 +82,7 @@ GpuLedger::GpuLedger(const std::vector<DeviceIdentity>& devices,
       if (age == RootAge::not_started || user.kinship == Kinship::outside)
         account.there_at_start.insert(user.process.pid);
     }
-    const GpuHoldings held = holdings_in(poll, account.there_at_start);
+    const GpuMemoryUse held = holdings_in(poll, account.there_at_start);
     account.strangers_before = held.strangers;
     account.proxies_at_start = held.proxies;
     if (poll.used && poll.users) account.unlisted_at_start = poll.used.value() - held.listed();
@@ -101,7 +101,7 @@ Bytes GpuLedger::unlisted_rise(Account& account, const GpuPoll& poll, Bytes list
 }
 
 GpuLedger::Share GpuLedger::our_share(Account& account, const GpuPoll& poll) const {
-  const GpuHoldings held = holdings_in(poll, account.there_at_start);
+  const GpuMemoryUse held = holdings_in(poll, account.there_at_start);
   // The device's level was read between two lists, and a stranger may have shrunk since.
   const Bytes strangers = std::max(account.strangers_before, held.strangers);
   if (poll.users) account.strangers_before = held.strangers;
@@ -144,7 +144,7 @@ void GpuLedger::switch_to_process_scope() {
 void GpuLedger::add(double seconds, const std::vector<GpuPoll>& polls) {
   std::vector<ProcessShare> processes;
   for (std::size_t i = 0; i < accounts_.size(); ++i) {
-    const GpuHoldings held = holdings_in(polls[i], accounts_[i].there_at_start);
+    const GpuMemoryUse held = holdings_in(polls[i], accounts_[i].there_at_start);
     if (held.ours_sized && !process_scope_) switch_to_process_scope();
     merge_shares(processes, held.our_processes);
     if (held.ours_sized) accounts_[i].is_hidden = false;

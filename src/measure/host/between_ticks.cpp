@@ -5,8 +5,8 @@
 namespace hiwater {
 namespace {
 
-const Holdings::Account* earlier_self(const Holdings::Accounts& before,
-                                      const Holdings::Account& now) {
+const TreeMemory::ProcessUsage* earlier_self(const TreeMemory::UsageByPid& before,
+                                             const TreeMemory::ProcessUsage& now) {
   return now.is_new ? nullptr : &before.at(now.seen.pid);
 }
 
@@ -14,25 +14,25 @@ constexpr Bytes counters_drift = 512 * kib;
 
 Bytes positive(Bytes bytes) { return std::max<Bytes>(bytes, 0); }
 
-Bytes faulted_since(const Holdings::Account* earlier, const Holdings::Account& now) {
+Bytes faulted_since(const TreeMemory::ProcessUsage* earlier, const TreeMemory::ProcessUsage& now) {
   return now.seen.faulted.value_or(0) - (earlier ? earlier->seen.faulted.value_or(0) : 0);
 }
 
 /// A fork's mark starts at what it inherited, which it may since have let go.
-bool mark_has_risen(const Holdings::Account* earlier, const Holdings::Account& now) {
+bool mark_has_risen(const TreeMemory::ProcessUsage* earlier, const TreeMemory::ProcessUsage& now) {
   return earlier ? now.seen.memory.high_water > earlier->seen.memory.high_water
                  : !now.seen.only_forked;
 }
 
 }  // namespace
 
-Bytes steady_credit(const Holdings::Accounts& before, const Holdings::Account& now) {
+Bytes steady_credit(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessUsage& now) {
   const auto* earlier = earlier_self(before, now);
   return earlier ? std::min(earlier->credit, now.credit) : 0;
 }
 
-Bytes proven_spike(const Holdings::Accounts& before, const Holdings::Account& now,
-                   const Holdings& tree) {
+Bytes proven_spike(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessUsage& now,
+                   const TreeMemory& tree) {
   const auto* earlier = earlier_self(before, now);
   if (!mark_has_risen(earlier, now) || now.aliased > 0) return 0;
   const Resident& resident = now.seen.memory.resident;
@@ -51,7 +51,8 @@ Bytes proven_spike(const Holdings::Accounts& before, const Holdings::Account& no
   return positive(height - maybe_shared - maybe_inherited);
 }
 
-Bytes possible_excursion(const Holdings::Accounts& before, const Holdings::Account& now) {
+Bytes possible_excursion(const TreeMemory::UsageByPid& before,
+                         const TreeMemory::ProcessUsage& now) {
   const auto* earlier = earlier_self(before, now);
   const ProcessMemory& memory = now.seen.memory;
   const Bytes faulted = faulted_since(earlier, now);

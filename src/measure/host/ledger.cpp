@@ -9,7 +9,7 @@ namespace hiwater {
 template <class Part>
 HostLedger::Peak HostLedger::tree_of(double seconds, Part part) const {
   Peak peak{.seconds = seconds};
-  for (const auto& [pid, account] : holdings_.accounts()) {
+  for (const auto& [pid, account] : tree_memory_.accounts()) {
     peak.tree.push_back({pid, account.seen.name, part(account)});
     peak.bytes += peak.tree.back().bytes;
   }
@@ -23,11 +23,11 @@ void HostLedger::offer(Peak peak) {
 
 /// Two spikes between the same ticks need not have overlapped, so only one of them counts, on top
 /// of what the others held throughout.
-void HostLedger::offer_spikes(double seconds, const Accounts& before) {
-  const Account* spiker = nullptr;
+void HostLedger::offer_spikes(double seconds, const UsageByPid& before) {
+  const ProcessUsage* spiker = nullptr;
   Bytes height = 0;
-  for (const auto& [pid, account] : holdings_.accounts()) {
-    const Bytes spike = proven_spike(before, account, holdings_);
+  for (const auto& [pid, account] : tree_memory_.accounts()) {
+    const Bytes spike = proven_spike(before, account, tree_memory_);
     if (const Bytes own = account.credit + spike - steady_credit(before, account);
         spike > 0 && own > height) {
       spiker = &account;
@@ -39,15 +39,15 @@ void HostLedger::offer_spikes(double seconds, const Accounts& before) {
     highest_water_ = std::max(highest_water_, mark);
   }
   if (!spiker) return;
-  offer(tree_of(seconds, [&](const Account& account) {
+  offer(tree_of(seconds, [&](const ProcessUsage& account) {
     return steady_credit(before, account) + (&account == spiker ? height : 0);
   }));
 }
 
 /// Until a pass shows otherwise, a process is taken to map no page twice.
-void HostLedger::take_back_aliased(const Accounts& before) {
+void HostLedger::take_back_aliased(const UsageByPid& before) {
   Bytes aliased = 0;
-  for (const auto& [pid, account] : holdings_.accounts()) {
+  for (const auto& [pid, account] : tree_memory_.accounts()) {
     most_aliased_ = std::max(most_aliased_, account.aliased);
     if (!account.is_new && before.at(pid).aliased == 0) aliased += account.aliased;
   }
@@ -60,14 +60,14 @@ void HostLedger::take_back_aliased(const Accounts& before) {
   presumed_ = {};
 }
 
-void HostLedger::note_departures(double seconds, const Accounts& before,
-                                 const Sightings& sightings) {
+void HostLedger::note_departures(double seconds, const UsageByPid& before,
+                                 const TreeSample& tree_sample) {
   Departure departure;
   bool any_fork = false;
   double yield = 0;
   for (const auto& [pid, gone] : before) {
     departure.level += gone.credit + gone.presumed;
-    if (holdings_.accounts().contains(pid)) continue;
+    if (tree_memory_.accounts().contains(pid)) continue;
     ++departure.processes;
     const Bytes doubt = std::max<Bytes>(gone.doubt.anonymous - gone.presumed, 0);
     departure.level += doubt;  // No pass can check it now.
@@ -81,18 +81,18 @@ void HostLedger::note_departures(double seconds, const Accounts& before,
       continue;
     largest_departed_ = {
         gone.seen.memory, seconds_, seconds - seconds_,
-        holdings_.levels().shared + holdings_.mapped_data(),
-        tree_of(0, [&](const Account& other) { return steady_credit(before, other); }).tree};
+        tree_memory_.levels().shared + tree_memory_.mapped_data(),
+        tree_of(0, [&](const ProcessUsage& other) { return steady_credit(before, other); }).tree};
     largest_departed_->tree.push_back({pid, gone.seen.name, gone.credit});
   }
 
   // Those that were never seen are taken to have come one after another, unless forks were at
   // work, or a burst fell between two ticks that were far apart.
-  const Bytes unseen = sightings.faulted_unseen;
+  const Bytes unseen = tree_sample.faulted_unseen;
   const bool is_missed_burst = seconds - seconds_ > 0.25 && unseen > 4 * unseen_before_;
   unseen_before_ = unseen;
   if (departure.processes == 0 && unseen == 0) return;  // A pass can still check what is presumed.
-  const int all = std::max(departure.processes + sightings.never_seen, 1);
+  const int all = std::max(departure.processes + tree_sample.never_seen, 1);
   departure.processes = is_missed_burst || any_fork ? all : std::max(departure.processes, 1);
   departure.growth =
       static_cast<Bytes>(double(unseen) * departure.processes / all * (any_fork ? yield : 1));
@@ -107,13 +107,14 @@ void HostLedger::note_departures(double seconds, const Accounts& before,
 
 /// Pages are copied and mapped for good, so what a pass does not find was not there before it
 /// either, unless its process has let it go.
-void HostLedger::follow_ceiling(const Accounts& before, Doubt doubt_before, bool after_pass) {
-  const auto cause_of = [](Doubt doubt) {
+void HostLedger::follow_ceiling(const UsageByPid& before, Uncertainty doubt_before,
+                                bool after_pass) {
+  const auto cause_of = [](Uncertainty doubt) {
     return doubt.anonymous > doubt.mapped ? Cause::copies : Cause::mappings;
   };
   Bytes survivors = 0;
   Bytes excursions = 0;
-  for (const auto& [pid, account] : holdings_.accounts()) {
+  for (const auto& [pid, account] : tree_memory_.accounts()) {
     survivors += account.is_new ? 0 : before.at(pid).credit;
     excursions += possible_excursion(before, account);
   }
@@ -125,9 +126,9 @@ void HostLedger::follow_ceiling(const Accounts& before, Doubt doubt_before, bool
         std::max(window_.ceiling, {survivors + excursions + doubt_before.total(), cause});
   }
 
-  const Doubt doubt = holdings_.doubt();
-  window_.lost_doubt += holdings_.lost_doubt();
-  window_.level += holdings_.found();
+  const Uncertainty doubt = tree_memory_.doubt();
+  window_.lost_doubt += tree_memory_.lost_doubt();
+  window_.level += tree_memory_.found();
   if (after_pass)
     window_.ceiling.bytes =
         std::min(window_.ceiling.bytes, window_.level + window_.lost_doubt + doubt.total());
@@ -137,28 +138,28 @@ void HostLedger::follow_ceiling(const Accounts& before, Doubt doubt_before, bool
   window_.ceiling = std::max(window_.ceiling, {level() + doubt.total(), cause_of(doubt)});
 }
 
-void HostLedger::tick(double seconds, const Sightings& sightings) {
-  const Doubt doubt_before = holdings_.doubt();
-  const Accounts before = holdings_.update(sightings);
-  note_departures(seconds, before, sightings);
-  if (sightings.after_mapped_pass) take_back_aliased(before);
+void HostLedger::tick(double seconds, const TreeSample& tree_sample) {
+  const Uncertainty doubt_before = tree_memory_.doubt();
+  const UsageByPid before = tree_memory_.update(tree_sample);
+  note_departures(seconds, before, tree_sample);
+  if (tree_sample.after_mapped_pass) take_back_aliased(before);
   follow_ceiling(before, doubt_before,
-                 sightings.after_anonymous_pass || sightings.after_mapped_pass);
-  if (sightings.after_anonymous_pass) presumed_ = {};
+                 tree_sample.after_anonymous_pass || tree_sample.after_mapped_pass);
+  if (tree_sample.after_anonymous_pass) presumed_ = {};
 
   recent_ = std::max(recent_, level());
   if (level() > peak())
-    offer(tree_of(seconds, [](const Account& account) { return account.credit; }));
+    offer(tree_of(seconds, [](const ProcessUsage& account) { return account.credit; }));
   offer_spikes(seconds, before);
-  if (level() + holdings_.presumed() > std::max(presumed_.bytes, peak()))
-    presumed_ =
-        tree_of(seconds, [](const Account& account) { return account.credit + account.presumed; });
+  if (level() + tree_memory_.presumed() > std::max(presumed_.bytes, peak()))
+    presumed_ = tree_of(
+        seconds, [](const ProcessUsage& account) { return account.credit + account.presumed; });
 
   seconds_ = seconds;
 }
 
 void HostLedger::restart(std::optional<pid_t> reset_pid) {
-  if (reset_pid) holdings_.reset_mark(*reset_pid);
+  if (reset_pid) tree_memory_.reset_mark(*reset_pid);
   peak_ = peak_at_mapped_pass_ = {level(), seconds_};
   recent_ = level();
   presumed_ = {};
@@ -167,7 +168,7 @@ void HostLedger::restart(std::optional<pid_t> reset_pid) {
   departures_.clear();
   largest_departed_.reset();
   highest_water_ = 0;
-  for (const auto& [pid, account] : holdings_.accounts())
+  for (const auto& [pid, account] : tree_memory_.accounts())
     highest_water_ = std::max(highest_water_, account.seen.memory.high_water);
 }
 
@@ -209,7 +210,7 @@ HostLedger::Ceiling HostLedger::ceiling() const {
 
 Bytes HostLedger::unchecked_mappings() const {
   Bytes most = 0;
-  for (const auto& [pid, account] : holdings_.accounts()) {
+  for (const auto& [pid, account] : tree_memory_.accounts()) {
     const Bytes code = std::min(account.seen.memory.code, account.file.unchecked);
     most = std::max(
         most, account.file.unchecked - code + account.shared.unchecked - account.in_open_files);

@@ -18,7 +18,7 @@ inline Bytes peak_tolerance(Bytes peak) { return peak / 50 + 4 * mib; }
 /// been.
 class HostLedger {
  public:
-  void tick(double seconds, const Sightings& sightings);
+  void tick(double seconds, const TreeSample& tree_sample);
 
   /// Takes the largest peak of any one process that has ended, which the kernel tells at the end.
   void close(Bytes largest_process_bytes, const ProcessShare& command);
@@ -26,8 +26,8 @@ class HostLedger {
   /// Forgets the peak so far. `reset_pid` names a process whose own peak starts afresh too.
   void restart(std::optional<pid_t> reset_pid);
 
-  const Holdings& holdings() const { return holdings_; }
-  Bytes level() const { return holdings_.level(); }
+  const TreeMemory& tree_memory() const { return tree_memory_; }
+  Bytes level() const { return tree_memory_.level(); }
 
   /// The highest level since `start_interval`.
   Bytes recent() const { return recent_; }
@@ -60,8 +60,8 @@ class HostLedger {
   Bytes unchecked_mappings() const;
 
  private:
-  using Account = Holdings::Account;
-  using Accounts = Holdings::Accounts;
+  using ProcessUsage = TreeMemory::ProcessUsage;
+  using UsageByPid = TreeMemory::UsageByPid;
 
   struct Peak {
     Bytes bytes = 0;
@@ -97,12 +97,12 @@ class HostLedger {
   template <class Part>
   Peak tree_of(double seconds, Part part) const;
   void offer(Peak peak);
-  void offer_spikes(double seconds, const Accounts& before);
-  void take_back_aliased(const Accounts& before);
-  void note_departures(double seconds, const Accounts& before, const Sightings& sightings);
-  void follow_ceiling(const Accounts& before, Doubt doubt_before, bool after_pass);
+  void offer_spikes(double seconds, const UsageByPid& before);
+  void take_back_aliased(const UsageByPid& before);
+  void note_departures(double seconds, const UsageByPid& before, const TreeSample& tree_sample);
+  void follow_ceiling(const UsageByPid& before, Uncertainty doubt_before, bool after_pass);
 
-  Holdings holdings_;
+  TreeMemory tree_memory_;
   double seconds_ = 0;
   Bytes recent_ = 0;
   Peak peak_;

@@ -36,7 +36,7 @@ double HostObserver::tick(bool is_last) {
   cpu_seconds_ += thread_cpu_seconds() - before;  // They have budgets of their own.
   if (const Bytes bytes = sampler_.ledger().recent(); bytes > 0) {
     timeline_.add({seconds, bytes});
-    for (const auto& [pid, account] : sampler_.ledger().holdings().accounts())
+    for (const auto& [pid, account] : sampler_.ledger().tree_memory().accounts())
       largest_.add(seconds, {pid, account.seen.name, account.credit});
     if (on_sample_) on_sample_(seconds, bytes);
   }

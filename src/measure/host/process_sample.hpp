@@ -10,7 +10,7 @@
 namespace hiwater {
 
 /// One live process at one tick. A vfork child is left out, as its memory is its parent's.
-struct Sighting {
+struct ProcessSample {
   pid_t pid = 0;
   pid_t parent = 0;
   std::string name;
@@ -26,8 +26,8 @@ struct Sighting {
   std::optional<MappedShare> mapped_share;
 };
 
-struct Sightings {
-  std::vector<Sighting> processes;  ///< Parents first.
+struct TreeSample {
+  std::vector<ProcessSample> processes;  ///< Parents first.
   bool after_anonymous_pass = false;
   bool after_mapped_pass = false;
 

@@ -98,16 +98,16 @@ void HostSampler::note_end_of(const ProcessState& last_seen) {
     discarded_cpu_seconds_ = discarded_cpu_seconds_.value_or(0) + last_seen.cpu_seconds;
 }
 
-Sighting HostSampler::sight(Member& member, std::set<FileId>& files_counted) {
+ProcessSample HostSampler::sight(Member& member, std::set<FileId>& files_counted) {
   const pid_t pid = member.process.pid();
   const ProcessState& state = member.state;
-  Sighting seen{pid,
-                state.parent,
-                state.name,
-                state.only_forked && pid != root_,
-                *member.memory,
-                state.faults * page_size,
-                state.stack_address};
+  ProcessSample seen{pid,
+                     state.parent,
+                     state.name,
+                     state.only_forked && pid != root_,
+                     *member.memory,
+                     state.faults * page_size,
+                     state.stack_address};
   if (pid == root_ && root_peak_given_) seen.memory.high_water = root_peak_given_(seen.memory);
   if (proc_quality() == ProcQuality::sizes_only) {
     // Nothing tells of an exec but the name.
@@ -124,8 +124,8 @@ Sighting HostSampler::sight(Member& member, std::set<FileId>& files_counted) {
   return seen;
 }
 
-void HostSampler::read_members(double seconds, Sightings sightings) {
-  sightings.never_seen = admit_newcomers(seconds);
+void HostSampler::read_members(double seconds, TreeSample tree_sample) {
+  tree_sample.never_seen = admit_newcomers(seconds);
   const Bytes level_before = ledger_.level();
   const Bytes ceiling_before = ledger_.ceiling().bytes;
   const bool files_may_have_moved = shared_memory_.has_moved();
@@ -146,20 +146,21 @@ void HostSampler::read_members(double seconds, Sightings sightings) {
     const bool may_have_inherited = before.name != member.state.name && !files_counted.empty();
     if (files_may_have_moved || may_have_inherited)
       member.open_files = memory_files_of(member.process.pid());
-    sightings.processes.push_back(sight(member, files_counted));
+    tree_sample.processes.push_back(sight(member, files_counted));
   }
   std::erase_if(members_, [](const Member& member) { return member.is_gone; });
   // A child that is reaped in mid-tick is in neither count, and is back in the next.
   const bool is_first = faults_ == 0 && root_counts_ == Root::counted;
-  sightings.faulted_unseen =
+  tree_sample.faulted_unseen =
       is_first ? 0 : std::max<Bytes>(faults - faults_ - seen_faults, 0) * page_size;
   faults_ = std::max(faults, faults_ + seen_faults);
-  ledger_.tick(seconds, sightings);
-  unmapped_shared_.tick(ledger_.level(), ledger_.holdings().levels().shared, shared_memory_.level(),
+  ledger_.tick(seconds, tree_sample);
+  unmapped_shared_.tick(ledger_.level(), ledger_.tree_memory().levels().shared,
+                        shared_memory_.level(),
                         [this] { return bytes_written() - written_at_start_; });
   most_not_resident_ = std::max(most_not_resident_, not_resident);
 
-  for (const auto& [pid, account] : ledger_.holdings().accounts()) {
+  for (const auto& [pid, account] : ledger_.tree_memory().accounts()) {
     if (account.is_new && account.seen.only_forked &&
         account.seen.memory.resident.anonymous > 16 * mib)
       last_fork_seconds_ = seconds;
@@ -184,10 +185,10 @@ Bytes HostSampler::bytes_written() const {
 Bytes HostSampler::size_to_walk(bool mapped) const {
   constexpr Bytes for_each_process = 4 * mib;  // Opening its files costs as much.
   Bytes size = 0;
-  for (const auto& [pid, account] : ledger_.holdings().accounts()) {
+  for (const auto& [pid, account] : ledger_.tree_memory().accounts()) {
     const Resident& resident = account.seen.memory.resident;
     if (mapped) size += resident.file + resident.shared + for_each_process;
-    if (!mapped && ledger_.holdings().may_share_anonymous_pages(pid))
+    if (!mapped && ledger_.tree_memory().may_share_anonymous_pages(pid))
       size += resident.total() + for_each_process;
   }
   return size;
@@ -204,7 +205,7 @@ void HostSampler::pass(HostPace::Pass& kind, double seconds, Read read) {
   const double cost = thread_cpu_seconds() - cpu_before;
   const Bytes enough = peak_tolerance(ledger_.peak()) / 2;
   const Bytes gain = ledger_.peak() - std::exchange(kind.peak, ledger_.peak());
-  const Bytes found = ledger_.holdings().found();
+  const Bytes found = ledger_.tree_memory().found();
   // Less than the tree paid to fault those pages in.
   const bool was_cheap = cost < 0.15 + 0.5 * static_cast<double>(found) / gib;
   pace_.passed(kind, size, seconds, cost, gain > enough && found > enough / 4 && was_cheap);
@@ -215,7 +216,7 @@ void HostSampler::pass_over_anonymous_pages(double seconds) {
   pass(anonymous_pass_, seconds, [this] {
     for (Member& member : members_) {
       const pid_t pid = member.process.pid();
-      if (!member.memory || !ledger_.holdings().may_share_anonymous_pages(pid)) continue;
+      if (!member.memory || !ledger_.tree_memory().may_share_anonymous_pages(pid)) continue;
       member.anonymous_share = member.process.anonymous_share();
       member.was_passed = true;
       if (!member.anonymous_share && member.process.memory()) closed_process_ = member.state.name;
@@ -243,28 +244,28 @@ void HostSampler::pass_over_mapped_pages(double seconds) {
 
 void HostSampler::pass_if_worthwhile(double seconds) {
   if (proc_quality() != ProcQuality::whole) return;
-  const Holdings& holdings = ledger_.holdings();
+  const TreeMemory& tree_memory = ledger_.tree_memory();
   // One that comes or goes in mid-pass spoils it.
   if (seconds - last_fork_seconds_ <
       std::min(anonymous_pass_.cpu_seconds_a_byte * double(size_to_walk(false)), 0.1))
     return;
   const auto need_of = [&](Bytes doubt, Bytes room) {
     const Bytes slack = peak_tolerance(ledger_.peak()) / 4;
-    const auto could_pass_the_peak = [&](Doubt more) {
+    const auto could_pass_the_peak = [&](Uncertainty more) {
       return settles_every_level_ || ledger_.level() + more.total() > ledger_.peak() + slack;
     };
-    if (doubt > slack && (could_pass_the_peak(holdings.doubt()) || ledger_.is_open_to_a_pass()))
+    if (doubt > slack && (could_pass_the_peak(tree_memory.doubt()) || ledger_.is_open_to_a_pass()))
       return HostPace::Need::urgent;
-    return room > slack / 2 && could_pass_the_peak(holdings.room()) ? HostPace::Need::routine
-                                                                    : HostPace::Need::none;
+    return room > slack / 2 && could_pass_the_peak(tree_memory.room()) ? HostPace::Need::routine
+                                                                       : HostPace::Need::none;
   };
   const double still_seconds = seconds - last_churn_seconds_;
-  HostPace::Need need = need_of(holdings.doubt().anonymous, holdings.room().anonymous);
+  HostPace::Need need = need_of(tree_memory.doubt().anonymous, tree_memory.room().anonymous);
   if (pace_.allows(anonymous_pass_, need, size_to_walk(false), ledger_.level(), seconds,
                    still_seconds))
     pass_over_anonymous_pages(seconds);
 
-  need = need_of(holdings.doubt().mapped, holdings.room().mapped);
+  need = need_of(tree_memory.doubt().mapped, tree_memory.room().mapped);
   if (ledger_.unchecked_mappings() > peak_tolerance(ledger_.peak()) / 2)
     need = HostPace::Need::urgent;
   if (pace_.allows(mapped_pass_, need, size_to_walk(true), ledger_.level(), seconds, still_seconds))
@@ -285,9 +286,9 @@ double HostSampler::wait_after(double seconds, double cpu_seconds) {
 
 void HostSampler::settle(double seconds) {
   if (proc_quality() != ProcQuality::whole) return;
-  const Holdings& holdings = ledger_.holdings();
-  if (holdings.doubt().anonymous > mib) pass_over_anonymous_pages(seconds);
-  if (std::max(holdings.room().mapped, ledger_.unchecked_mappings()) > 2 * mib)
+  const TreeMemory& tree_memory = ledger_.tree_memory();
+  if (tree_memory.doubt().anonymous > mib) pass_over_anonymous_pages(seconds);
+  if (std::max(tree_memory.room().mapped, ledger_.unchecked_mappings()) > 2 * mib)
     pass_over_mapped_pages(seconds);
 }
 

@@ -82,8 +82,8 @@ class HostSampler {
   int admit_newcomers(double seconds);
   Bytes refresh(Member& member);
   void note_end_of(const ProcessState& last_seen);
-  Sighting sight(Member& member, std::set<FileId>& files_counted);
-  void read_members(double seconds, Sightings sightings);
+  ProcessSample sight(Member& member, std::set<FileId>& files_counted);
+  void read_members(double seconds, TreeSample tree_sample);
   void pass_if_worthwhile(double seconds);
   template <class Read>
   void pass(HostPace::Pass& kind, double seconds, Read read);

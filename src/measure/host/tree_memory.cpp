@@ -7,14 +7,14 @@
 namespace hiwater {
 namespace {
 
-using Account = Holdings::Account;
+using ProcessUsage = TreeMemory::ProcessUsage;
 
 Bytes above(Bytes a, Bytes b) { return std::max<Bytes>(a - b, 0); }
-const Resident& resident_of(const Account& account) { return account.seen.memory.resident; }
+const Resident& resident_of(const ProcessUsage& account) { return account.seen.memory.resident; }
 
 /// A fault either makes a process grow, or copies an inherited page, or takes one that is freed
 /// again.
-Bytes unexplained_faults(const Sighting& before, const Sighting& now) {
+Bytes unexplained_faults(const ProcessSample& before, const ProcessSample& now) {
   if (!now.faulted) return now.memory.resident.anonymous;
   const auto growth = [&](Bytes Resident::*kind) {
     return above(now.memory.resident.*kind, before.memory.resident.*kind);
@@ -25,7 +25,7 @@ Bytes unexplained_faults(const Sighting& before, const Sighting& now) {
                    growth(&Resident::file) / file_pages_a_fault);
 }
 
-bool is_another_program(const Sighting& before, const Sighting& now) {
+bool is_another_program(const ProcessSample& before, const ProcessSample& now) {
   if (before.only_forked && !now.only_forked) return true;
   if (before.stack_address != 0 && now.stack_address != 0)
     return before.stack_address != now.stack_address;
@@ -34,8 +34,8 @@ bool is_another_program(const Sighting& before, const Sighting& now) {
 
 /// The tree holds at least as much of a kind of page as any one process does. That process is
 /// credited with what the shares leave out. Returns the level.
-Bytes credit_the_largest(Holdings::Accounts& accounts, Bytes Resident::*kind, Bytes shares) {
-  Account* largest = nullptr;
+Bytes credit_the_largest(TreeMemory::UsageByPid& accounts, Bytes Resident::*kind, Bytes shares) {
+  ProcessUsage* largest = nullptr;
   for (auto& [pid, account] : accounts) {
     if (account.aliased > 0 && kind != &Resident::anonymous) continue;
     if (!largest || resident_of(account).*kind > resident_of(*largest).*kind) largest = &account;
@@ -48,11 +48,11 @@ Bytes credit_the_largest(Holdings::Accounts& accounts, Bytes Resident::*kind, By
 /// The same for anonymous pages, where what the other processes have to themselves comes on top.
 /// A pass misses some of the common pages if a fork lets go of them meanwhile, and this restores
 /// them.
-Bytes credit_the_largest_sharer(Holdings::Accounts& accounts, Bytes shares) {
-  const auto common_to = [](const Account& account) {
+Bytes credit_the_largest_sharer(TreeMemory::UsageByPid& accounts, Bytes shares) {
+  const auto common_to = [](const ProcessUsage& account) {
     return resident_of(account).anonymous - account.exclusive;
   };
-  Account* largest = nullptr;
+  ProcessUsage* largest = nullptr;
   Bytes exclusive = 0;
   for (auto& [pid, account] : accounts) {
     exclusive += account.exclusive;
@@ -65,9 +65,9 @@ Bytes credit_the_largest_sharer(Holdings::Accounts& accounts, Bytes shares) {
 
 }  // namespace
 
-Account Holdings::open_account(const Sighting& seen, Accounts& now) {
+ProcessUsage TreeMemory::open_account(const ProcessSample& seen, UsageByPid& now) {
   const Resident& resident = seen.memory.resident;
-  Account account{.seen = seen, .file = {0, resident.file}, .shared = {0, resident.shared}};
+  ProcessUsage account{.seen = seen, .file = {0, resident.file}, .shared = {0, resident.shared}};
   const auto parent = now.find(seen.parent);
   if (!seen.only_forked) {
     account.family = ++families_;
@@ -89,7 +89,7 @@ Account Holdings::open_account(const Sighting& seen, Accounts& now) {
 }
 
 /// The pages that go are taken to be those that came last.
-void Holdings::follow_mapping(Claim& claim, Bytes change) {
+void TreeMemory::follow_mapping(Claim& claim, Bytes change) {
   const Bytes of_checked = std::min(above(-change, claim.unchecked), claim.share);
   claim.unchecked = above(claim.unchecked, -change);
   claim.share -= of_checked;
@@ -97,7 +97,7 @@ void Holdings::follow_mapping(Claim& claim, Bytes change) {
   unowned_.mapped += of_checked;
 }
 
-Account Holdings::carry_forward(Account account, const Sighting& seen) {
+ProcessUsage TreeMemory::carry_forward(ProcessUsage account, const ProcessSample& seen) {
   const Resident before = resident_of(account);
   const Resident& now = seen.memory.resident;
   const Bytes change = now.anonymous - before.anonymous;
@@ -115,14 +115,14 @@ Account Holdings::carry_forward(Account account, const Sighting& seen) {
   return account;
 }
 
-void Holdings::close_account(const Account& gone) {
+void TreeMemory::close_account(const ProcessUsage& gone) {
   unowned_.anonymous += gone.anonymous - gone.exclusive;
   unowned_.mapped += above(gone.file.share, gone.seen.memory.code) + gone.shared.share;
   unmapped_since_pass_ += gone.file.share + gone.shared.share;
   lost_doubt_ += gone.doubt.total();
 }
 
-void Holdings::apply_anonymous_pass(const Accounts& before) {
+void TreeMemory::apply_anonymous_pass(const UsageByPid& before) {
   // Shares add up only if all who have a page were read, and none came or went meanwhile.
   bool is_whole = true;
   Bytes unsettled = 0;
@@ -175,7 +175,7 @@ void Holdings::apply_anonymous_pass(const Accounts& before) {
   unowned_.anonymous = unsettled + (is_whole ? 0 : above(unowned_.anonymous, found));
 }
 
-void Holdings::apply_mapped_pass(const Accounts& before) {
+void TreeMemory::apply_mapped_pass(const UsageByPid& before) {
   unowned_.mapped = unmapped_since_pass_ = 0;
   open_files_at_pass_ = open_files_;
   for (const auto& [pid, account] : before) {
@@ -205,19 +205,19 @@ void Holdings::apply_mapped_pass(const Accounts& before) {
   }
 }
 
-bool Holdings::may_share_anonymous_pages(pid_t pid) const {
+bool TreeMemory::may_share_anonymous_pages(pid_t pid) const {
   const auto account = accounts_.find(pid);
   return account == accounts_.end() || family_sizes_.contains(0) ||
          family_sizes_.at(account->second.family) > 1;
 }
 
-void Holdings::reset_mark(pid_t pid) {
+void TreeMemory::reset_mark(pid_t pid) {
   if (const auto account = accounts_.find(pid); account != accounts_.end())
     account->second.seen.memory.high_water = resident_of(account->second).total();
 }
 
 /// The last of a family has all of its pages to itself.
-void Holdings::settle_families() {
+void TreeMemory::settle_families() {
   bool any_shares = false;
   for (auto& [pid, account] : accounts_) {
     if (may_share_anonymous_pages(pid)) {
@@ -234,7 +234,7 @@ void Holdings::settle_families() {
   yields_ = {};
 }
 
-void Holdings::settle_credits() {
+void TreeMemory::settle_credits() {
   Resident shares;
   for (auto& [pid, account] : accounts_) {
     const Resident own{account.anonymous, account.file.share,
@@ -251,7 +251,7 @@ void Holdings::settle_credits() {
   shares_ = shares;
 }
 
-void Holdings::weigh_doubts() {
+void TreeMemory::weigh_doubts() {
   const bool is_steady = yields_[0] && yields_[1];
   const double least_yield = is_steady ? std::min(yields_[0]->first, yields_[1]->first) : 0;
   const double most_yield =
@@ -269,7 +269,7 @@ void Holdings::weigh_doubts() {
   Resident likely = shares_;
   Resident possible = shares_;
   for (auto& entry : accounts_) {
-    Account& account = entry.second;
+    ProcessUsage& account = entry.second;
     const Resident& resident = resident_of(account);
     const auto copies = [&](double yield, Bytes left_out = 0) {
       return std::min(static_cast<Bytes>(yield * double(above(account.unexplained, left_out))),
@@ -298,7 +298,7 @@ void Holdings::weigh_doubts() {
       return above(std::min(most.*kind, sizes.*kind), levels_.*kind);
     };
     const Bytes mapped_levels = levels_.file + levels_.shared;
-    return Doubt{
+    return Uncertainty{
         above(std::min(most.anonymous + unowned_.anonymous, sizes.anonymous), levels_.anonymous),
         std::min(gap(&Resident::file) + gap(&Resident::shared) + unowned_mapped,
                  above(sizes.file + sizes.shared, mapped_levels))};
@@ -308,16 +308,16 @@ void Holdings::weigh_doubts() {
   room_ = beyond_the_level(possible, unmapped_since_pass_);
 }
 
-Holdings::Accounts Holdings::update(const Sightings& sightings) {
+TreeMemory::UsageByPid TreeMemory::update(const TreeSample& tree_sample) {
   lost_doubt_ = open_files_ = 0;
-  Accounts now;
-  for (const Sighting& seen : sightings.processes) {
+  UsageByPid now;
+  for (const ProcessSample& seen : tree_sample.processes) {
     const auto known = accounts_.find(seen.pid);
     const bool goes_on = known != accounts_.end() && !is_another_program(known->second.seen, seen);
     now.emplace(seen.pid, goes_on ? carry_forward(known->second, seen) : open_account(seen, now));
     open_files_ += seen.first_to_open;
   }
-  Accounts before = std::exchange(accounts_, std::move(now));
+  UsageByPid before = std::exchange(accounts_, std::move(now));
   for (const auto& [pid, account] : before) {
     if (const auto same = accounts_.find(pid); same == accounts_.end() || same->second.is_new)
       close_account(account);
@@ -328,9 +328,9 @@ Holdings::Accounts Holdings::update(const Sightings& sightings) {
   settle_credits();
 
   const Bytes without_passes = level();
-  if (sightings.after_anonymous_pass) apply_anonymous_pass(before);
-  if (sightings.after_mapped_pass) apply_mapped_pass(before);
-  if (sightings.after_anonymous_pass || sightings.after_mapped_pass) {
+  if (tree_sample.after_anonymous_pass) apply_anonymous_pass(before);
+  if (tree_sample.after_mapped_pass) apply_mapped_pass(before);
+  if (tree_sample.after_anonymous_pass || tree_sample.after_mapped_pass) {
     settle_families();
     settle_credits();
   }

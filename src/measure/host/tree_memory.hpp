@@ -11,7 +11,7 @@
 namespace hiwater {
 
 /// How much more than its level the tree may hold.
-struct Doubt {
+struct Uncertainty {
   Bytes anonymous = 0;  ///< Pages that forks may have copied.
   Bytes mapped = 0;     ///< Mapped pages that may be new to the tree.
 
@@ -20,7 +20,7 @@ struct Doubt {
 
 /// What the tree holds at one tick. Each process has a share, and the shares never add up to more
 /// than the tree holds. What they may leave out is kept as doubt, until a pass settles it.
-class Holdings {
+class TreeMemory {
  public:
   /// A process's part of one kind of mapped page.
   struct Claim {
@@ -28,8 +28,8 @@ class Holdings {
     Bytes unchecked = 0;  ///< Mapped since the last pass.
   };
 
-  struct Account {
-    Sighting seen;
+  struct ProcessUsage {
+    ProcessSample seen;
     int family = 0;          ///< Those who may share its anonymous pages. 0 is anyone.
     Bytes anonymous = 0;     ///< Its share.
     Bytes exclusive = 0;     ///< Of that, what no other process has.
@@ -44,14 +44,14 @@ class Holdings {
     Bytes credit = 0;       ///< Its shares, and what the tree must hold beyond all of the shares.
     Bytes presumed = 0;     ///< What it will have copied too, if it goes on as it has.
     double most_yield = 1;  ///< The most of its faults that can be expected to be copies.
-    Doubt doubt;
+    Uncertainty doubt;
   };
-  using Accounts = std::map<pid_t, Account>;
+  using UsageByPid = std::map<pid_t, ProcessUsage>;
 
   /// Returns the accounts as they were.
-  Accounts update(const Sightings& sightings);
+  UsageByPid update(const TreeSample& tree_sample);
 
-  const Accounts& accounts() const { return accounts_; }
+  const UsageByPid& accounts() const { return accounts_; }
   Bytes level() const { return levels_.total(); }
   const Resident& levels() const { return levels_; }
 
@@ -59,11 +59,11 @@ class Holdings {
   Bytes mapped_data() const { return mapped_data_; }
 
   /// What there is reason to suspect. It marks a peak.
-  Doubt doubt() const { return doubt_; }
+  Uncertainty doubt() const { return doubt_; }
   /// Of that, what can be expected to be there.
   Bytes presumed() const { return presumed_; }
   /// All that the counters allow. It only calls for a pass.
-  Doubt room() const { return room_; }
+  Uncertainty room() const { return room_; }
 
   /// Of the doubt, what the last update dropped unsettled, as processes ended or let pages go.
   Bytes lost_doubt() const { return lost_doubt_; }
@@ -76,20 +76,20 @@ class Holdings {
   void reset_mark(pid_t pid);
 
  private:
-  Account open_account(const Sighting& seen, Accounts& now);
-  Account carry_forward(Account account, const Sighting& seen);
+  ProcessUsage open_account(const ProcessSample& seen, UsageByPid& now);
+  ProcessUsage carry_forward(ProcessUsage account, const ProcessSample& seen);
   void follow_mapping(Claim& claim, Bytes change);
-  void close_account(const Account& gone);
-  void apply_anonymous_pass(const Accounts& before);
-  void apply_mapped_pass(const Accounts& before);
+  void close_account(const ProcessUsage& gone);
+  void apply_anonymous_pass(const UsageByPid& before);
+  void apply_mapped_pass(const UsageByPid& before);
   void settle_families();
   void settle_credits();
   void weigh_doubts();
 
-  Accounts accounts_;
+  UsageByPid accounts_;
   std::map<int, int> family_sizes_;
   int families_ = 0;
-  Doubt unowned_;  // Shares that were let go, of pages that others may still have.
+  Uncertainty unowned_;  // Shares that were let go, of pages that others may still have.
   Bytes unmapped_since_pass_ = 0;
   Bytes open_files_ = 0;
   Bytes open_files_at_pass_ = 0;
@@ -100,8 +100,8 @@ class Holdings {
   Resident shares_;
   Resident levels_;
   Bytes mapped_data_ = 0;
-  Doubt doubt_;
-  Doubt room_;
+  Uncertainty doubt_;
+  Uncertainty room_;
   Bytes presumed_ = 0;
   Bytes lost_doubt_ = 0;
   Bytes found_ = 0;

@@ -28,7 +28,7 @@ HostLevel HostLevel::now() {
   HostSampler sampler(own_pid_in_proc(), HostSampler::Root::counted);
   sampler.tick(0);
   sampler.settle(0);
-  const Resident& resident = sampler.ledger().holdings().levels();
+  const Resident& resident = sampler.ledger().tree_memory().levels();
   if (resident.total() > 0) level.resident = resident.anonymous + resident.shared;
   return level;
 }

@@ -11,16 +11,16 @@ bool has_ended(pid_t pid) {
   return Process(pid).state().value_or(ProcessState{.ended = true}).ended;
 }
 
-/// One that is newer than the holdings has not.
-bool has_ended(pid_t pid, const Holdings& holdings) {
-  return !holdings.accounts().contains(pid) && has_ended(pid);
+/// One that is newer than the tree_memory has not.
+bool has_ended(pid_t pid, const TreeMemory& tree_memory) {
+  return !tree_memory.accounts().contains(pid) && has_ended(pid);
 }
 
 }  // namespace
 
 void PhaseCollector::prepare(pid_t keeper) {
   run_ = std::make_unique<Run>();
-  run_->board.reset(phases::map_board_of(keeper));
+  run_->board.reset(phases::map_phase_table_of(keeper));
 }
 
 void PhaseCollector::start_listening(std::function<void()> wake) {
@@ -36,10 +36,10 @@ void PhaseCollector::stop_listening() {
 void PhaseCollector::listen_for(phases::Gauge gauge, const std::function<void()>& wake) {
   if (!board()) return;
   phases::Observer& observer = board()->observers.at(gauge);
-  run_->listeners.at(gauge).emplace(observer.bell, [=, this, &observer] {
+  run_->listeners.at(gauge).emplace(observer.snapshot_request, [=, this, &observer] {
     if (gauge == phases::gpu) {
       const std::lock_guard lock(run_->mutex);
-      run_->gpu_requests.push_back({observer.bell.asked, nanoseconds()});
+      run_->gpu_requests.push_back({observer.snapshot_request.asked, nanoseconds()});
     }
     wake();
   });
@@ -53,26 +53,26 @@ void PhaseCollector::stop_listening_for(phases::Gauge gauge) {
 
 void PhaseCollector::before_tick(bool /*is_last*/) {
   if (!board()) return;
-  run_->host_ticket = board()->observers[phases::host].bell.asked;
+  run_->host_ticket = board()->observers[phases::host].snapshot_request.asked;
   run_->previous_tick_began = std::exchange(run_->tick_began, nanoseconds());
 }
 
-void PhaseCollector::publish_levels(const Holdings& holdings) {
-  board()->level[phases::host] = holdings.level();
+void PhaseCollector::publish_levels(const TreeMemory& tree_memory) {
+  board()->level[phases::host] = tree_memory.level();
   auto slot = board()->others.begin();
-  for (const auto& [pid, account] : holdings.accounts()) {
+  for (const auto& [pid, account] : tree_memory.accounts()) {
     if (slot + 1 == board()->others.end()) break;
     if (slot->pid != pid) slot->pid = -1;  // So that nobody takes another's figure for their own.
-    slot->bytes = holdings.level() - account.seen.memory.resident.total();
+    slot->bytes = tree_memory.level() - account.seen.memory.resident.total();
     (slot++)->pid = pid;
   }
   slot->pid = 0;
 }
 
-void PhaseCollector::poll_processes_with_phases(const Holdings& holdings) {
+void PhaseCollector::poll_processes_with_phases(const TreeMemory& tree_memory) {
   std::set<pid_t> pids;
   for (std::atomic<pid_t>& slot : board()->polled) {
-    if (const pid_t pid = slot; pid != 0 && has_ended(pid, holdings)) {
+    if (const pid_t pid = slot; pid != 0 && has_ended(pid, tree_memory)) {
       slot = 0;
     } else if (pid != 0) {
       pids.insert(pid);
@@ -89,10 +89,10 @@ void PhaseCollector::poll_processes_with_phases(const Holdings& holdings) {
   run_->poller->follow(pids);
 }
 
-void PhaseCollector::follow_traced_levels(const Holdings& holdings, double seconds) {
+void PhaseCollector::follow_traced_levels(const TreeMemory& tree_memory, double seconds) {
   if (!board()->has_tracers) return;
   for (phases::Tracer& tracer : board()->tracers) {
-    if (tracer.pid != 0 && has_ended(tracer.pid, holdings)) board()->retire(tracer);
+    if (tracer.pid != 0 && has_ended(tracer.pid, tree_memory)) board()->retire(tracer);
   }
   for (const phases::Gauge gauge : {phases::pooled, phases::traced}) {
     run_->timelines[gauge].add(
@@ -114,7 +114,7 @@ void PhaseCollector::keep_span(const phases::Span& span) {
 }
 
 /// Those of processes that have ended, or with no `living`, all.
-void PhaseCollector::close_abandoned(const Holdings* living, std::int64_t now) {
+void PhaseCollector::close_abandoned(const TreeMemory* living, std::int64_t now) {
   constexpr std::size_t most_unfinished = 1000;
   std::vector<phases::Span>& unfinished = run_->seen.unfinished;
   for (phases::Entry& entry : board()->used_entries()) {
@@ -135,30 +135,30 @@ void PhaseCollector::close_abandoned(const Holdings* living, std::int64_t now) {
 
 HostListener::Wait PhaseCollector::after_tick(HostSampler& sampler, double seconds) {
   if (!board()) return {};
-  phases::Board& shared = *board();
+  phases::PhaseTable& shared = *board();
   const HostLedger& ledger = sampler.ledger();
-  const Holdings& holdings = ledger.holdings();
-  publish_levels(holdings);
-  poll_processes_with_phases(holdings);
-  if (!run_->listeners[phases::host] && !holdings.accounts().empty()) {
+  const TreeMemory& tree_memory = ledger.tree_memory();
+  publish_levels(tree_memory);
+  poll_processes_with_phases(tree_memory);
+  if (!run_->listeners[phases::host] && !tree_memory.accounts().empty()) {
     const std::lock_guard lock(run_->mutex);
     if (run_->wake_for_host) listen_for(phases::host, run_->wake_for_host);
   }
 
-  follow_traced_levels(holdings, seconds);
+  follow_traced_levels(tree_memory, seconds);
 
   if (shared.entries_used > 0) {
     sampler.settle_every_level();
     shared.raise(phases::host, ledger.level(), run_->tick_began);
     shared.raise(phases::host, ledger.recent(), run_->previous_tick_began);
     // A doubt that the next tick has settled was no memory, or is in the level by then.
-    const Bytes doubt = holdings.doubt().total();
+    const Bytes doubt = tree_memory.doubt().total();
     const Bytes lasting = std::min(doubt, std::exchange(run_->doubt_before, doubt));
     run_->seen.host_ceilings.note(shared, lasting > 0 ? ledger.level() + lasting : 0);
-    close_abandoned(&holdings, run_->tick_began);
+    close_abandoned(&tree_memory, run_->tick_began);
     shared.spans_done = shared.spans.read(shared.spans_done, [&](auto span) { keep_span(span); });
   }
-  shared.observers[phases::host].bell.answer(run_->host_ticket);
+  shared.observers[phases::host].snapshot_request.answer(run_->host_ticket);
   return {};
 }
 
@@ -176,7 +176,7 @@ void PhaseCollector::after_poll(std::int64_t began, std::optional<Bytes> bytes) 
   const std::lock_guard lock(run_->mutex);
   std::deque<Request>& requests = run_->gpu_requests;
   for (; !requests.empty() && requests.front().heard_at <= began; requests.pop_front())
-    observer.bell.answer(requests.front().ticket);
+    observer.snapshot_request.answer(requests.front().ticket);
 }
 
 void PhaseCollector::report(const FinishedRun& run, Result& result) {

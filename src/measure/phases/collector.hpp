@@ -21,7 +21,7 @@ class PhaseCollector final : public Collector, public HostListener {
   void report(const FinishedRun& run, Result& result) override;
 
   /// Of the present run. Null if /proc does not show it.
-  phases::Board* board() const { return run_->board.get(); }
+  phases::PhaseTable* board() const { return run_->board.get(); }
 
   void start_listening(std::function<void()> wake) override;
   void stop_listening() override;
@@ -41,7 +41,8 @@ class PhaseCollector final : public Collector, public HostListener {
 
   /// All that starts afresh with each run.
   struct Run {
-    std::unique_ptr<phases::Board, void (*)(phases::Board*)> board{nullptr, phases::unmap_board};
+    std::unique_ptr<phases::PhaseTable, void (*)(phases::PhaseTable*)> board{
+        nullptr, phases::unmap_phase_table};
     PhaseObservations seen;
     std::array<Timeline, phases::gauge_count> timelines;  // Of the traced levels.
 
@@ -55,14 +56,14 @@ class PhaseCollector final : public Collector, public HostListener {
     std::deque<Request> gpu_requests;
     std::int64_t gpu_unasked = 0;
 
-    std::array<std::optional<DoorbellListener>, phases::observed_gauges> listeners;
+    std::array<std::optional<SnapshotRequestListener>, phases::observed_gauges> listeners;
     std::optional<RssPoller> poller;  // Last, since its thread uses the others.
   };
 
-  void publish_levels(const Holdings& holdings);
-  void poll_processes_with_phases(const Holdings& holdings);
-  void follow_traced_levels(const Holdings& holdings, double seconds);
-  void close_abandoned(const Holdings* living, std::int64_t now);
+  void publish_levels(const TreeMemory& tree_memory);
+  void poll_processes_with_phases(const TreeMemory& tree_memory);
+  void follow_traced_levels(const TreeMemory& tree_memory, double seconds);
+  void close_abandoned(const TreeMemory* living, std::int64_t now);
   void keep_span(const phases::Span& span);
 
   std::unique_ptr<Run> run_;

@@ -14,7 +14,7 @@ namespace hiwater {
 class PhaseCeilings {
  public:
   /// Of the phases that have been active since the last call.
-  void note(phases::Board& board, Bytes ceiling) {
+  void note(phases::PhaseTable& board, Bytes ceiling) {
     counts_.resize(board.node_count());
     ceilings_.resize(counts_.size());
     const auto raise = [&](std::size_t node) {

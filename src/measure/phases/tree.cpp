@@ -11,10 +11,10 @@
 namespace hiwater {
 namespace {
 
-using phases::Board;
 using phases::NodeId;
+using phases::PhaseTable;
 
-std::string name_of_phase(const Board& board, NodeId node) {
+std::string name_of_phase(const PhaseTable& board, NodeId node) {
   const phases::Name& name = board.nodes.at(node).name;
   std::string text(name.data(), ::strnlen(name.data(), name.size()));
   if (board.names_with_digits > phases::most_names_with_digits)
@@ -64,7 +64,7 @@ constexpr std::array<GaugeMetrics, phases::gauge_count> gauge_metrics{{
 
 class PhaseTree {
  public:
-  PhaseTree(const Board& board, const PhaseObservations& seen)
+  PhaseTree(const PhaseTable& board, const PhaseObservations& seen)
       : live_gauge_(board.live_gauge()), branch_of_(board.node_count()) {
     std::map<std::pair<std::size_t, std::string>, std::size_t> by_name;
     for (NodeId id = 1; id < branch_of_.size(); ++id) {
@@ -233,7 +233,7 @@ std::string phase_of(const OutOfMemory& failure, const PhaseTimeline& timeline) 
 
 }  // namespace
 
-void add_phases(Result& result, Board& board, PhaseObservations seen,
+void add_phases(Result& result, PhaseTable& board, PhaseObservations seen,
                 std::int64_t end_nanoseconds) {
   PhaseTree tree(board, seen);
   share_out_the_last_growth(tree, result, seen);

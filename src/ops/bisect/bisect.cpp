@@ -40,7 +40,7 @@ std::optional<Verdict> verdict_to_follow(const Comparison& ends) {
 class Bisector {
  public:
   Bisector(const BisectOptions& options, const Feedback& feedback)
-      : options_(options), feedback_(feedback), workshop_(options.runs, feedback) {}
+      : options_(options), feedback_(feedback), build_cache_(options.runs, feedback) {}
 
   BisectAnswer run() && {
     try {
@@ -48,30 +48,30 @@ class Bisector {
     } catch (const Error&) {
       if (!is_stopped()) throw;  // Ctrl-C ends git too.
     }
-    found_.builds = workshop_.builds();
+    found_.builds = build_cache_.builds();
     found_.was_interrupted = is_stopped();
     for (const SearchNotes& notes : notes_) {
       if (!is_stopped()) notes.discard();
     }
-    return {std::move(found_), workshop_.contest().stop()};
+    return {std::move(found_), build_cache_.runner().stop()};
   }
 
  private:
-  bool is_stopped() { return workshop_.contest().stop().has_value(); }
+  bool is_stopped() { return build_cache_.runner().stop().has_value(); }
 
   void search_all() {
-    const Repository& repository = workshop_.repository();
+    const Repository& repository = build_cache_.repository();
     const Repository::Hashes line = line_of_descent(repository, hash_of(repository, options_.good),
                                                     hash_of(repository, options_.bad));
     found_.commits = line.size() - 1;
     found_.ends = {name_of_revision(line.front()), name_of_revision(line.back()),
                    options_.runs.threshold};
-    const Build& good = workshop_.scout(line.front(), line.back());
+    const Build& good = build_cache_.scout(line.front(), line.back());
     require_to_run(good, false);
     // A benchmark program has only listed its cases so far.
-    const bool is_timed = workshop_.work().kind() != ComparedWork::Kind::program;
+    const bool is_timed = build_cache_.work().kind() != ComparedWork::Kind::program;
     end_runs_after(is_timed ? 100 * good.seconds + 60 : 600);
-    const Build& bad = workshop_.build_of(line.back());
+    const Build& bad = build_cache_.build_of(line.back());
     require_to_run(bad, true);
     if (is_timed) end_runs_after(10 * std::max(good.seconds, bad.is_dead ? 0 : bad.seconds) + 30);
 
@@ -88,7 +88,7 @@ class Bisector {
 
   /// A commit that hangs must not hang the search.
   void end_runs_after(double seconds) {
-    workshop_.work().timeout_seconds = options_.runs.timeout_seconds.value_or(seconds);
+    build_cache_.work().timeout_seconds = options_.runs.timeout_seconds.value_or(seconds);
   }
 
   void require_to_run(const Build& end, bool may_be_dead) {
@@ -101,7 +101,7 @@ class Bisector {
   bool choose_what_to_follow(const Build& good, const Build& bad) {
     VersusOptions options = options_.runs;
     options.focus.stops_at_worse = true;
-    found_.ends = workshop_.compare(good, bad, options);
+    found_.ends = build_cache_.compare(good, bad, options);
     if (is_stopped()) return false;
     const Focus& focus = options.focus;
     if (found_.ends.verdicts.empty() && !(focus.metric + focus.case_pattern).empty()) {
@@ -136,7 +136,7 @@ class Bisector {
   };
 
   std::vector<Step> steps_in(const Repository::Hashes& line, const std::optional<Verdict>& ends) {
-    CommitSearch search(workshop_, line, ends, options_.runs, feedback_);
+    CommitSearch search(build_cache_, line, ends, options_.runs, feedback_);
     notes_.push_back(search.notes());
     search.run();
     has_resumed_ = has_resumed_ || search.has_resumed();
@@ -165,10 +165,10 @@ class Bisector {
     found_.notes.push_back(fmt::format("at {}, {}; later commits run again", death.candidate,
                                        death.failed.front().message));
     const auto is_dead = [&](const std::string& commit) {
-      return !is_stopped() && workshop_.build_of(commit).is_dead;
+      return !is_stopped() && build_cache_.build_of(commit).is_dead;
     };
     const auto runs = [&](const std::string& commit) {
-      return is_stopped() || workshop_.build_of(commit).failure.empty();
+      return is_stopped() || build_cache_.build_of(commit).failure.empty();
     };
     const auto before = line.begin() + std::ptrdiff_t(step.gap.last_before);
     const auto last = line.end() - 1;
@@ -176,7 +176,8 @@ class Bisector {
     step = {{step.gap.last_before, std::size_t(after - line.begin()), 1}, {}, true};
     if (is_stopped() || !confirm(step.culprit, *before, *after)) return;
     for (auto commit = before + 1; commit <= after; ++commit) {
-      step.culprit.suspects.push_back({*commit, subject_of_commit(workshop_.repository(), *commit),
+      step.culprit.suspects.push_back({*commit,
+                                       subject_of_commit(build_cache_.repository(), *commit),
                                        1 / double(after - before)});
     }
   }
@@ -211,8 +212,8 @@ class Bisector {
 
   void search_stretch(const Repository::Hashes& line, std::vector<Culprit>& culprits) {
     if (line.size() < 2 || is_stopped()) return;
-    const Build& base = workshop_.build_of(line.front());
-    const Build& candidate = workshop_.build_of(line.back());
+    const Build& base = build_cache_.build_of(line.front());
+    const Build& candidate = build_cache_.build_of(line.back());
     if (!base.failure.empty() || !candidate.failure.empty()) return;
     const auto ends = verdict_to_follow(compare_closely(base, candidate));
     if (ends && ends->outcome == followed_->outcome && size_of_change(*ends) > least_step())
@@ -225,8 +226,8 @@ class Bisector {
     std::vector<Culprit> within =
         culprit.is_pinned ? search_branches(culprit, before) : std::vector<Culprit>();
     if (within.empty() && followed_ && !is_stopped()) {
-      workshop_.explain(culprit.comparison, workshop_.build_of(before), workshop_.build_of(after),
-                        followed_->outcome);
+      build_cache_.explain(culprit.comparison, build_cache_.build_of(before),
+                           build_cache_.build_of(after), followed_->outcome);
     }
     if (within.empty()) within.push_back(std::move(culprit));
     std::ranges::move(within, std::back_inserter(culprits));
@@ -238,13 +239,13 @@ class Bisector {
     VersusOptions options = options_.runs;
     options.focus = {followed.subject.metric, {}, followed.subject.case_key()};
     options.threshold = std::min(options.threshold, size_of_change(followed) / 5);
-    return workshop_.compare(base, candidate, options);
+    return build_cache_.compare(base, candidate, options);
   }
 
   /// The search only ever held commits against the first. This holds the two against each other.
   bool confirm(Culprit& culprit, const std::string& before, const std::string& after) {
-    const Build& base = workshop_.build_of(before);
-    const Build& candidate = workshop_.build_of(after);
+    const Build& base = build_cache_.build_of(before);
+    const Build& candidate = build_cache_.build_of(after);
     culprit.comparison = {base.side.revision, candidate.side.revision, options_.runs.threshold};
     if (!candidate.failure.empty() || !followed_) {
       culprit.comparison.failed.push_back({candidate.side.revision, {}, candidate.failure});
@@ -257,14 +258,14 @@ class Bisector {
 
   /// If the culprit is a merge, the steps of a branch that had the change by itself.
   std::vector<Culprit> search_branches(const Culprit& merge, const std::string& before) {
-    const Repository& repository = workshop_.repository();
+    const Repository& repository = build_cache_.repository();
     const Suspect& own = merge.suspects.front();
     for (const std::string& tip : parents_of(repository, own.commit)) {
       if (tip == before || !repository.ask({"merge-base", before, tip})) continue;
       const std::string fork = merge_base_of(repository, before, tip);
       if (fork == tip) continue;
-      const Build& base = workshop_.build_of(fork);
-      const Build& candidate = workshop_.build_of(tip);
+      const Build& base = build_cache_.build_of(fork);
+      const Build& candidate = build_cache_.build_of(tip);
       if (!base.failure.empty() || candidate.failure.empty() != followed_.has_value()) continue;
       std::optional<Verdict> ends;
       if (followed_) ends = verdict_to_follow(compare_closely(base, candidate));
@@ -299,7 +300,7 @@ class Bisector {
 
   const BisectOptions& options_;
   const Feedback& feedback_;
-  Workshop workshop_;
+  BuildCache build_cache_;
   std::optional<Verdict> followed_;
   std::vector<SearchNotes> notes_;
   bool has_resumed_ = false;

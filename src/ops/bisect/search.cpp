@@ -47,9 +47,10 @@ std::string identity_of(const Repository::Hashes& line, const std::optional<Verd
 
 }  // namespace
 
-CommitSearch::CommitSearch(Workshop& workshop, Repository::Hashes line, std::optional<Verdict> ends,
-                           const VersusOptions& options, const Feedback& feedback)
-    : workshop_(workshop),
+CommitSearch::CommitSearch(BuildCache& build_cache, Repository::Hashes line,
+                           std::optional<Verdict> ends, const VersusOptions& options,
+                           const Feedback& feedback)
+    : build_cache_(build_cache),
       line_(std::move(line)),
       ends_(std::move(ends)),
       options_(options),
@@ -68,7 +69,7 @@ void CommitSearch::run() {
   std::map<std::size_t, std::pair<std::size_t, double>> spent;  // Runs and seconds, by commit.
   while (const auto commit = bisection_.next()) {
     show_progress();
-    workshop_.build_of(line_[*commit]);
+    build_cache_.build_of(line_[*commit]);
     const Stopwatch clock;
     const auto entry = measure(line_[*commit]);
     if (!entry) return;
@@ -82,30 +83,30 @@ void CommitSearch::run() {
 }
 
 std::optional<CommitSearch::Entry> CommitSearch::measure(const std::string& commit) {
-  Contest& contest = workshop_.contest();
-  ComparedWork& work = workshop_.work();
-  const Build& build = workshop_.build_of(commit);
-  if (contest.stop()) return std::nullopt;
+  PairedRunner& runner = build_cache_.runner();
+  ComparedWork& work = build_cache_.work();
+  const Build& build = build_cache_.build_of(commit);
+  if (runner.stop()) return std::nullopt;
   if (!build.failure.empty())
     return Entry{commit, build.is_dead ? Entry::Kind::dead : Entry::Kind::broken, 0, build.failure};
   if (!ends_) return Entry{commit};
 
   const std::string match = work.match_of(ends_->subject.case_key());
-  std::vector contenders{work.contender(workshop_.build_of(line_.front()).side, 0, match),
-                         work.contender(build.side, 1, match)};
-  contenders[1].may_fail = true;
-  contest.enter(std::move(contenders));
-  const std::vector<Contest::Round> rounds = contest.play();
+  std::vector variants{work.variant(build_cache_.build_of(line_.front()).side, 0, match),
+                       work.variant(build.side, 1, match)};
+  variants[1].may_fail = true;
+  runner.enter(std::move(variants));
+  const std::vector<PairedRunner::Round> rounds = runner.play();
   return rounds.empty() ? std::nullopt : std::optional(entry_from(commit, rounds.front()));
 }
 
 CommitSearch::Entry CommitSearch::entry_from(const std::string& commit,
-                                             const Contest::Round& round) const {
+                                             const PairedRunner::Round& round) const {
   const Verdict& ends = ends_.value();
   const auto figure_of = [&](std::size_t side) -> Figure {
-    if (workshop_.work().kind() == ComparedWork::Kind::command)
+    if (build_cache_.work().kind() == ComparedWork::Kind::command)
       return round[side].status == Status::ok ? round[side].figure(ends.subject.metric) : Figure();
-    for (const Result& result : workshop_.contest().written(side).cases) {
+    for (const Result& result : build_cache_.runner().written(side).cases) {
       if (case_key(result) == ends.subject.case_key() && result.status == Status::ok)
         return result.figure(ends.subject.metric);
     }
@@ -174,7 +175,7 @@ std::vector<Suspect> CommitSearch::suspects_for(const Bisection::Gap& step) cons
   std::ranges::stable_sort(suspects, std::greater(), &Suspect::probability);
   suspects.resize(std::min(suspects.size(), most_suspects));
   for (Suspect& suspect : suspects)
-    suspect.subject = subject_of_commit(workshop_.repository(), suspect.commit);
+    suspect.subject = subject_of_commit(build_cache_.repository(), suspect.commit);
   return suspects;
 }
 

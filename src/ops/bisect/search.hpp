@@ -12,7 +12,7 @@ class CommitSearch {
  public:
   /// `ends` is the verdict on the last against the first. Without one, the last runs out of time or
   /// memory, and the search is for the first that does.
-  CommitSearch(Workshop& workshop, Repository::Hashes line, std::optional<Verdict> ends,
+  CommitSearch(BuildCache& build_cache, Repository::Hashes line, std::optional<Verdict> ends,
                const VersusOptions& options, const Feedback& feedback);
 
   /// Until it is done, or a signal comes.
@@ -32,11 +32,11 @@ class CommitSearch {
 
   /// Nothing if a signal came.
   std::optional<Entry> measure(const std::string& commit);
-  Entry entry_from(const std::string& commit, const Contest::Round& round) const;
+  Entry entry_from(const std::string& commit, const PairedRunner::Round& round) const;
   void learn(const Entry& entry);
   void show_progress() const;
 
-  Workshop& workshop_;
+  BuildCache& build_cache_;
   Repository::Hashes line_;
   std::optional<Verdict> ends_;
   const VersusOptions& options_;

@@ -35,7 +35,7 @@ void CaseGroup::add_pairs(std::vector<Result> round) {
 
 /// A jump in the machine's speed between two warm-ups looks the same, but not three times running.
 void CaseGroup::note_entanglement(std::vector<bool> suspects, const CaseSettings& settings) {
-  const Referee indifferent{[](const std::vector<Result>&) {}, [] { return true; }};
+  const StoppingRule indifferent{[](const std::vector<Result>&) {}, [] { return true; }};
   for (int again = 0; again < 2 && std::count(suspects.begin(), suspects.end(), true) > 0;
        ++again) {
     const GroupRun run = run_group(cases_, settings, indifferent);

@@ -83,35 +83,35 @@ LeakReport leak_report(std::vector<DeviceGrowth> devices, Bytes leaked, Bytes to
   return report;
 }
 
-LeakBracket::LeakBracket(Reading<Gpus> gpus, LeakOptions options)
+BeforeAfterCheck::BeforeAfterCheck(Reading<Gpus> gpus, LeakOptions options)
     : gpus_(std::move(gpus)), options_(std::move(options)) {
   start();
 }
 
-Levels LeakBracket::read() const {
+Levels BeforeAfterCheck::read() const {
   if (!gpus_) return {};
   for (const auto& gpu : gpus_.value()) gpu->focus_on(own_pid_in_proc());
   return read_levels(gpus_.value(), by_kinship);
 }
 
-LeakBracket::Mark LeakBracket::mark_with(Levels levels) const {
+BeforeAfterCheck::Mark BeforeAfterCheck::mark_with(Levels levels) const {
   return {std::move(levels), options_.live_bytes ? options_.live_bytes() : 0,
           includes_host_ ? HostLevel::now() : HostLevel{}};
 }
 
-void LeakBracket::start() { start_ = mark_with(read()); }
+void BeforeAfterCheck::start() { start_ = mark_with(read()); }
 
-void LeakBracket::include_host() {
+void BeforeAfterCheck::include_host() {
   includes_host_ = true;
   start();
 }
 
-LeakBracket::Mark LeakBracket::mark_after(const Mark& before) const {
+BeforeAfterCheck::Mark BeforeAfterCheck::mark_after(const Mark& before) const {
   return mark_with(settled_levels(
       before.levels, [this] { return read(); }, options_));
 }
 
-LeakReport LeakBracket::check() {
+LeakReport BeforeAfterCheck::check() {
   const Mark end = mark_after(start_);
   if (includes_host_) {
     const Reading<Bytes> growth = end.host.growth_since(start_.host);
@@ -123,14 +123,14 @@ LeakReport LeakBracket::check() {
 }
 
 /// A device that no driver reports on, as with OpenCL on a CPU, can still be judged by its counter.
-LeakReport LeakBracket::verdict(std::vector<DeviceGrowth> devices, Bytes leaked) const {
+LeakReport BeforeAfterCheck::verdict(std::vector<DeviceGrowth> devices, Bytes leaked) const {
   const bool by_counter =
       !gpus_ && options_.live_bytes && gpus_.why().cause == Unavailable::Cause::no_driver;
   return leak_report(std::move(devices), std::max<Bytes>(leaked, 0), options_.tolerance_bytes,
                      by_counter ? std::nullopt : std::optional(gpus_.why()));
 }
 
-LeakReport LeakBracket::repeat(const std::function<void()>& function, int calls) {
+LeakReport BeforeAfterCheck::repeat(const std::function<void()>& function, int calls) {
   if (calls < 2) throw Error("a leak cannot be told from a pool in fewer than 2 calls");
   start();
   const int later_calls = calls / 2;

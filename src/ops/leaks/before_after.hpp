@@ -20,9 +20,9 @@ bool lacks_gpus(const LeakReport& report);
 LeakReport with_host(const LeakReport& of_gpus, const std::optional<LeakReport>& of_host);
 
 /// What `LeakCheck` does, on any devices.
-class LeakBracket {
+class BeforeAfterCheck {
  public:
-  LeakBracket(Reading<Gpus> gpus, LeakOptions options);
+  BeforeAfterCheck(Reading<Gpus> gpus, LeakOptions options);
 
   void start();
   LeakReport check();

@@ -14,29 +14,29 @@
 namespace hiwater {
 namespace {
 
-struct Variant {
+struct ScanPoint {
   std::vector<std::string> command;
   Params params;
 };
 
 /// The last scan varies fastest.
-std::vector<Variant> variants_of(const RunOptions& options) {
-  std::vector<Variant> variants{{options.command, options.params}};
+std::vector<ScanPoint> scan_points_of(const RunOptions& options) {
+  std::vector<ScanPoint> points{{options.command, options.params}};
   for (const std::string& typed : options.scans) {
     const Scan scan(typed, options.command);
-    if (variants.front().params.find(scan.name())) {
+    if (points.front().params.find(scan.name())) {
       throw Error(fmt::format("{}: '{}' is given twice", vocabulary().scan, scan.name()),
                   "one run has one value of each parameter");
     }
-    for (const Variant& variant : std::exchange(variants, {})) {
+    for (const ScanPoint& point : std::exchange(points, {})) {
       for (const std::string& value : scan.values()) {
         if (is_secret(scan.name(), value)) add_known_secret(value);
-        variants.push_back({scan.filled_in(variant.command, value), variant.params});
-        variants.back().params[scan.name()] = value;
+        points.push_back({scan.filled_in(point.command, value), point.params});
+        points.back().params[scan.name()] = value;
       }
     }
   }
-  return variants;
+  return points;
 }
 
 std::vector<LimitVerdict> verdicts_on(const Result& result, const RunOptions& options) {
@@ -51,7 +51,7 @@ std::vector<LimitVerdict> verdicts_on(const Result& result, const RunOptions& op
         (result.allocations && leaked.why_unknown().cause != Unavailable::Cause::no_driver);
     if (options.explains) verdicts.push_back(judge_host_leaks(result, *tolerance));
     if (!options.explains || uses_a_gpu) verdicts.push_back(judge_leaks(result, *tolerance));
-    if (options.fails_on_growth) verdicts.push_back(judge_piling_up(result, *tolerance));
+    if (options.fails_on_growth) verdicts.push_back(judge_gpu_growth(result, *tolerance));
   }
   for (LimitVerdict& verdict : verdicts) {
     if (!options.scans.empty()) verdict.explanation.insert(0, describe(result.params) + ": ");
@@ -77,19 +77,19 @@ RunAnswer run_and_measure(const RunOptions& options, const Feedback& feedback) {
   if (options.runs < 1) throw Error("a command must run at least once");
   if (options.job_folder && options.runs + options.warmups > 1)
     throw Error("a rank of a job runs once", "launch the job once for each run");
-  const std::vector<Variant> variants = variants_of(options);
+  const std::vector<ScanPoint> points = scan_points_of(options);
   Runner runner(options, feedback);
   RunAnswer answer;
   // Before the command, which may well change the checkout.
   if (options.describes_setup) answer.record = new_record(runner.gpus().all, feedback);
   std::vector<Result>& results = answer.record.results;
   try {
-    for (const Variant& variant : variants) {
-      std::optional<Result> result = runner.measure(variant.command);
+    for (const ScanPoint& point : points) {
+      std::optional<Result> result = runner.measure(point.command);
       answer.was_cut_short = !result || result->command->runs.total() < options.runs;
       if (!result) break;
       result->name = name_for(options);
-      result->params = variant.params;
+      result->params = point.params;
       redact_identity(*result);
       if (options.explains) mark_as_profiled(*result);
       std::ranges::move(verdicts_on(*result, options), std::back_inserter(answer.verdicts));

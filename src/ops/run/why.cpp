@@ -74,7 +74,7 @@ OwnProfile::OwnProfile() : session_(new Session) {
   attachment.open();
   HostSampler sampler(own_pid_in_proc(), HostSampler::Root::counted);
   sampler.tick(0);
-  profiler.observe_self(sampler.ledger().holdings(),
+  profiler.observe_self(sampler.ledger().tree_memory(),
                         [&attachment] { attachment.exempt_this_thread(); });
   session_->observer.emplace(std::move(sampler), monotonic_seconds(), nullptr,
                              std::vector<HostListener*>{&profiler});

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
+#include "base/files/file_tree.hpp"
 #include "base/files/write_file.hpp"
 #include "base/hash/digest.hpp"
 #include "base/if_known.hpp"
@@ -52,14 +53,14 @@ std::string name_of_revision(const std::string& revision) {
   return revision == working_tree ? "the working tree" : revision.substr(0, 8);
 }
 
-Workshop::Workshop(const VersusOptions& options, const Feedback& feedback)
+BuildCache::BuildCache(const VersusOptions& options, const Feedback& feedback)
     : options_(options),
       feedback_(feedback),
-      contest_(options, feedback, 2),
-      work_(contest_, options) {}
+      runner_(options, feedback, 2),
+      work_(runner_, options) {}
 
-std::string Workshop::folder_of_builds() {
-  if (!options_.keep_folder) return contest_.scratch().path();
+std::string BuildCache::folder_of_builds() {
+  if (!options_.keep_folder) return runner_.scratch().path();
   if (options_.keep_folder->empty()) throw Error("the folder for the builds has no name");
   // In a folder of ours, which git ignores, so that the working tree's copy has no builds in it.
   const std::string folder = *options_.keep_folder + "/hiwater-builds";
@@ -70,7 +71,7 @@ std::string Workshop::folder_of_builds() {
 }
 
 /// Another hiwater would rebuild the working tree's copy while this one measures it.
-void Workshop::lock_builds_in(const std::string& folder) {
+void BuildCache::lock_builds_in(const std::string& folder) {
   const int file =
       lock_.emplace(::open((folder + "/.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666))
           .number();
@@ -78,14 +79,14 @@ void Workshop::lock_builds_in(const std::string& folder) {
     if (errno != EWOULDBLOCK)
       throw Error(fmt::format("cannot lock {}: {}", folder, system_message()),
                   "keep the builds on a file system that has locks");
-    if (contest_.stop())
+    if (runner_.stop())
       throw Error(fmt::format("stopped while another hiwater was using {}", folder));
     if (!std::exchange(has_told, true))
       feedback_.tell(fmt::format("waiting for another hiwater that uses {}", folder));
   }
 }
 
-Build Workshop::make(const std::string& revision, const std::string& name) {
+Build BuildCache::make(const std::string& revision, const std::string& name) {
   const std::string root = folder_of_builds() + "/" + name;
   const std::string below = absolute_path(".").substr(repository_.root()->size());
   const std::string& command = options_.commands.at(0);
@@ -118,25 +119,25 @@ Build Workshop::make(const std::string& revision, const std::string& name) {
   }
   if (!path_exists(build.side.folder)) {
     build.failure = fmt::format("it has no folder {}", below.substr(1));
-  } else if (options_.build && !contest_.stop()) {
+  } else if (options_.build && !runner_.stop()) {
     CommandLine line = command_line_of(*options_.build, build.side.folder);
-    line.out_path = line.err_path = contest_.scratch().path_of("build.log");
-    if (const Result result = contest_.run_aside(line); result.status != Status::ok)
+    line.out_path = line.err_path = runner_.scratch().path_of("build.log");
+    if (const Result result = runner_.run_aside(line); result.status != Status::ok)
       build.failure =
           "its build failed with " + failure_in_words(result, last_output_in(line.out_path));
   }
-  if (build.failure.empty() && build.missing_submodules.empty() && !contest_.stop())
+  if (build.failure.empty() && build.missing_submodules.empty() && !runner_.stop())
     write_file(stamp, recipe + join(build.files, {"\0", 1}));
   return build;
 }
 
-void Workshop::run_once(Build& build, CommandLine command) {
-  command.out_path = contest_.scratch().path_of("first.out");
-  command.err_path = contest_.scratch().path_of("first.err");
+void BuildCache::run_once(Build& build, CommandLine command) {
+  command.out_path = runner_.scratch().path_of("first.out");
+  command.err_path = runner_.scratch().path_of("first.err");
   command.keeps_input = true;
-  contest_.prepare_in(build.side.folder);
-  if (contest_.stop()) return;
-  const Result result = contest_.run_aside(command);
+  runner_.prepare_in(build.side.folder);
+  if (runner_.stop()) return;
+  const Result result = runner_.run_aside(command);
   if (const Figure& time = result.figure(metric::time); time.is_known())
     build.seconds = time.face_value();
   if (result.status == Status::ok) return;
@@ -146,13 +147,13 @@ void Workshop::run_once(Build& build, CommandLine command) {
   build.is_dead = result.command->runs.timed_out > 0 || ran_out_of_memory(result, output);
 }
 
-const Build& Workshop::build_of(const std::string& revision, bool is_twin) {
+const Build& BuildCache::build_of(const std::string& revision, bool is_twin) {
   const std::string name = folder_name_of(revision, is_twin);
   if (builds_.contains(name)) return builds_.at(name);
   Build& build = builds_.emplace(name, make(revision, name)).first->second;
-  if (!build.failure.empty() || contest_.stop()) return build;
+  if (!build.failure.empty() || runner_.stop()) return build;
   if (work_.kind() != ComparedWork::Kind::program) {
-    run_once(build, work_.contender(build.side, 0).command);
+    run_once(build, work_.variant(build.side, 0).command);
     return build;
   }
   try {
@@ -163,10 +164,10 @@ const Build& Workshop::build_of(const std::string& revision, bool is_twin) {
   return build;
 }
 
-const Build& Workshop::scout(const std::string& revision, const std::string& other) {
+const Build& BuildCache::scout(const std::string& revision, const std::string& other) {
   const std::string name = folder_name_of(revision, false);
   Build& build = builds_.emplace(name, make(revision, name)).first->second;
-  if (!build.failure.empty() || contest_.stop()) return build;
+  if (!build.failure.empty() || runner_.stop()) return build;
   work_.look_for_a_program(build.side);
   const bool is_a_program = work_.kind() == ComparedWork::Kind::program;
   CommandLine command = command_line_of(
@@ -182,12 +183,13 @@ const Build& Workshop::scout(const std::string& revision, const std::string& oth
     return !changed.contains(file) || !path_exists(build.root + "/" + file);
   });
 
-  Scout scout(build.root, contest_.scratch().path_of("scout"), paths_named_in(build.side.command));
+  CheckoutVerifier scout(build.root, runner_.scratch().path_of("scout"),
+                         paths_named_in(build.side.command));
   scout.watch_originals(repository_.root().value(), on_both_sides);
   std::ranges::move(scout.environment(), std::back_inserter(command.environment));
   run_once(build, command);
-  if (!build.failure.empty() || contest_.stop()) return build;
-  const std::string output = contest_.scratch().path_of("first.out");
+  if (!build.failure.empty() || runner_.stop()) return build;
+  const std::string output = runner_.scratch().path_of("first.out");
   if (const auto reason = scout.why_not_its_code(build.files, changed)) {
     doubt_ = fmt::format(
         "Both sides run the same code: {}. Give relative paths, and have the build install into "
@@ -198,13 +200,13 @@ const Build& Workshop::scout(const std::string& revision, const std::string& oth
   if (work_.kind() == ComparedWork::Kind::command && !doubt_) {
     doubt_ = why_its_time_says_nothing(if_known(read_file(output, mib)).value_or("") +
                                        last_output_in(output) +
-                                       last_output_in(contest_.scratch().path_of("first.err")));
+                                       last_output_in(runner_.scratch().path_of("first.err")));
   }
   return build;
 }
 
-Comparison Workshop::compare(const Build& base, const Build& candidate,
-                             const VersusOptions& options) {
+Comparison BuildCache::compare(const Build& base, const Build& candidate,
+                               const VersusOptions& options) {
   Comparison comparison = compare_sides(work_, {base.side, candidate.side}, options, feedback_);
   comparison.base = base.side.revision;
   comparison.candidate = candidate.side.revision;
@@ -217,9 +219,9 @@ Comparison Workshop::compare(const Build& base, const Build& candidate,
   return comparison;
 }
 
-void Workshop::explain(Comparison& comparison, const Build& base, const Build& candidate,
-                       Outcome outcome) {
-  if (comparison.count(outcome) == 0 || contest_.stop()) return;
+void BuildCache::explain(Comparison& comparison, const Build& base, const Build& candidate,
+                         Outcome outcome) {
+  if (comparison.count(outcome) == 0 || runner_.stop()) return;
   const std::string remote =
       if_known(repository_.ask({"config", "--get", "remote.origin.url"})).value_or("");
   SourceLines sources;

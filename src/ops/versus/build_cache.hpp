@@ -24,12 +24,12 @@ struct Build {
 std::string name_of_revision(const std::string& revision);
 
 /// Checks revisions out, builds them, and runs the options' one command in them.
-class Workshop {
+class BuildCache {
  public:
-  Workshop(const VersusOptions& options, const Feedback& feedback);
+  BuildCache(const VersusOptions& options, const Feedback& feedback);
 
   const Repository& repository() const { return repository_; }
-  Contest& contest() { return contest_; }
+  PairedRunner& runner() { return runner_; }
   ComparedWork& work() { return work_; }
   std::size_t builds() const { return builds_.size(); }
 
@@ -56,7 +56,7 @@ class Workshop {
   const VersusOptions& options_;
   const Feedback& feedback_;
   Repository repository_;
-  Contest contest_;
+  PairedRunner runner_;
   ComparedWork work_;
   std::optional<Descriptor> lock_;
   std::map<std::string, Build> builds_;

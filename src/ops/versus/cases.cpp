@@ -88,13 +88,13 @@ class CaseByCase {
  private:
   /// False if there is no going on.
   bool take_round(const std::string& match) {
-    Contest& contest = work_.contest();
-    contest.enter({work_.contender(sides_[0], 0, match), work_.contender(sides_[1], 1, match)});
-    const std::vector<Contest::Round> rounds = contest.play();
+    PairedRunner& runner = work_.runner();
+    runner.enter({work_.variant(sides_[0], 0, match), work_.variant(sides_[1], 1, match)});
+    const std::vector<PairedRunner::Round> rounds = runner.play();
     if (rounds.empty()) return false;
     bool is_as_wanted = true;
     for (const std::size_t side : {0, 1}) {
-      if (const std::string trouble = trouble_of(rounds[0][side], contest.written(side));
+      if (const std::string trouble = trouble_of(rounds[0][side], runner.written(side));
           !trouble.empty()) {
         comparison_.failed.push_back(
             {match.empty() ? sides_[side].name : match,
@@ -104,13 +104,13 @@ class CaseByCase {
         pairs_.clear();
         return false;
       }
-      for (const Result& result : contest.written(side).cases)
+      for (const Result& result : runner.written(side).cases)
         is_as_wanted = work_.note_case(result, match) && is_as_wanted;
     }
     if (!is_as_wanted) return true;
-    add_pairs({cases_in_focus(contest.written(0), options_.focus),
-               cases_in_focus(contest.written(1), options_.focus)},
-              contest.written(1).source);
+    add_pairs({cases_in_focus(runner.written(0), options_.focus),
+               cases_in_focus(runner.written(1), options_.focus)},
+              runner.written(1).source);
     return !pairs_.empty();
   }
 
@@ -218,7 +218,7 @@ Comparison compare_cases(ComparedWork& work, const std::vector<Side>& sides,
   Comparison comparison{sides[0].name, sides[1].name, options.threshold};
   const auto matches = matches_of_both(work, sides, options.focus, comparison);
   CaseByCase judge(work, sides, options, matches.size(), comparison);
-  for (std::size_t at = 0; at < matches.size() && !work.contest().stop(); ++at) {
+  for (std::size_t at = 0; at < matches.size() && !work.runner().stop(); ++at) {
     feedback.progress({static_cast<int>(at), static_cast<int>(matches.size()), matches[at]});
     judge.judge(matches[at]);
   }

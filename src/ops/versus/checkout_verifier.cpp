@@ -54,7 +54,8 @@ bool is_in_packages(const std::string& path) {
 
 }  // namespace
 
-Scout::Scout(std::string root, std::string notes, const std::vector<std::string>& named)
+CheckoutVerifier::CheckoutVerifier(std::string root, std::string notes,
+                                   const std::vector<std::string>& named)
     : root_(std::move(root)), notes_(std::move(notes)), named_(named) {
   make_folder(notes_ + "/loader");
   bool is_tried = false;
@@ -72,7 +73,8 @@ Scout::Scout(std::string root, std::string notes, const std::vector<std::string>
   }
 }
 
-void Scout::watch_originals(const std::string& users_root, const std::vector<std::string>& files) {
+void CheckoutVerifier::watch_originals(const std::string& users_root,
+                                       const std::vector<std::string>& files) {
   std::vector<std::string> scripts;
   for (const std::string& file : files) {
     const std::string path = fmt::format("{}/{}", users_root, file);
@@ -82,12 +84,12 @@ void Scout::watch_originals(const std::string& users_root, const std::vector<std
   originals_.emplace(scripts);
 }
 
-std::vector<std::string> Scout::environment() const {
+std::vector<std::string> CheckoutVerifier::environment() const {
   return {"LD_DEBUG=libs", "LD_DEBUG_OUTPUT=" + notes_ + "/loader/process",
           "PYTHONPYCACHEPREFIX=" + notes_ + "/python", "PYTHONDONTWRITEBYTECODE"};
 }
 
-std::vector<std::string> Scout::files_written() const {
+std::vector<std::string> CheckoutVerifier::files_written() const {
   constexpr std::size_t most_files = 50;
   std::vector<std::string> files;
   const auto consider = [&](const std::string& path, const struct stat& status) {
@@ -103,13 +105,13 @@ std::vector<std::string> Scout::files_written() const {
   return files;
 }
 
-bool Scout::was_read(const std::string& path) const {
+bool CheckoutVerifier::was_read(const std::string& path) const {
   return keeps_access_times_ && has_access_time(path);
 }
 
 /// A module that was imported from outside, though the checkout has it. A package that lies deep
 /// counts only if it was changed, since it may be a stray copy of a library.
-std::optional<std::string> Scout::module_from_elsewhere(
+std::optional<std::string> CheckoutVerifier::module_from_elsewhere(
     const std::vector<std::string>& tracked, const std::set<std::string>& changed) const {
   const std::string mirror = notes_ + "/python";
   std::map<std::string, std::string> outside;
@@ -134,7 +136,7 @@ std::optional<std::string> Scout::module_from_elsewhere(
 }
 
 /// A program or a library that came from outside, though the checkout has one of that name.
-std::optional<std::string> Scout::binary_from_elsewhere() const {
+std::optional<std::string> CheckoutVerifier::binary_from_elsewhere() const {
   std::map<std::string, std::string> outside;
   std::set<std::string> inside;
   walk_tree(notes_ + "/loader", [&](const std::string& log, const struct stat&) {
@@ -162,7 +164,7 @@ std::optional<std::string> Scout::binary_from_elsewhere() const {
 
 /// It may be meant, to hold a benchmark fixed. Then the run reads other files that changed, or what
 /// was built from them.
-std::optional<std::string> Scout::script_from_users_tree(
+std::optional<std::string> CheckoutVerifier::script_from_users_tree(
     const std::vector<std::string>& tracked, const std::set<std::string>& changed) const {
   const auto opened = originals_ ? originals_->take_opened() : std::vector<std::string>();
   if (opened.empty() || !keeps_access_times_) return std::nullopt;
@@ -176,8 +178,8 @@ std::optional<std::string> Scout::script_from_users_tree(
   return opened.front();
 }
 
-std::optional<std::string> Scout::why_not_its_code(const std::vector<std::string>& tracked,
-                                                   const std::set<std::string>& changed) const {
+std::optional<std::string> CheckoutVerifier::why_not_its_code(
+    const std::vector<std::string>& tracked, const std::set<std::string>& changed) const {
   const bool read_any = std::ranges::any_of(written_at_, [&](const auto& entry) {
     return entry.first.starts_with(root_ + "/") && was_read(entry.first);
   });

@@ -12,10 +12,10 @@ namespace hiwater {
 
 /// Sees which files one run in a checkout uses: by their times, by the modules that Python
 /// compiles, and by what the loader says. Make it just before that run.
-class Scout {
+class CheckoutVerifier {
  public:
   /// `notes` is a folder for it to make. `named` are other paths that the run may write.
-  Scout(std::string root, std::string notes, const std::vector<std::string>& named);
+  CheckoutVerifier(std::string root, std::string notes, const std::vector<std::string>& named);
 
   /// Before the run too. `files` are those that both sides have, and that differ.
   void watch_originals(const std::string& users_root, const std::vector<std::string>& files);

@@ -15,37 +15,38 @@ constexpr int progress_steps = 1000;
 constexpr std::size_t ample_rounds = 20;
 constexpr double ample_seconds = 2;
 
-bool is_bound_by_one_core(const Contest::Round& round) {
+bool is_bound_by_one_core(const PairedRunner::Round& round) {
   return std::none_of(round.begin(), round.end(),
                       [](const Result& run) { return beyond_one_core(run).has_value(); });
 }
 
 /// Returns the last round. Commands that will run together get one in any case, which shows whether
 /// that suits them, and a second if the first may only have found a cold cache.
-Contest::Round warm_up(Contest& contest, const VersusOptions& options, const Feedback& feedback) {
-  Contest::Round last;
+PairedRunner::Round warm_up(PairedRunner& runner, const VersusOptions& options,
+                            const Feedback& feedback) {
+  PairedRunner::Round last;
   const auto wants_another = [&](int done) {
     const bool is_in_doubt = done == 0 || (done == 1 && !is_bound_by_one_core(last));
     return done < options.warmups || (options.pairing == Pairing::together && is_in_doubt);
   };
-  for (int done = 0; wants_another(done) && !contest.stop(); ++done) {
+  for (int done = 0; wants_another(done) && !runner.stop(); ++done) {
     feedback.progress({0, progress_steps, "warm-up"});
-    for (Contest::Round& round : contest.in_turns()) last = std::move(round);
+    for (PairedRunner::Round& round : runner.in_turns()) last = std::move(round);
   }
   return last;
 }
 
 struct PlayedRounds {
   std::size_t bound_by_one_core = 0;
-  Contest::Round last;
+  PairedRunner::Round last;
 };
 
-PlayedRounds play(Contest& contest, PairedRounds& rounds, const VersusOptions& options,
+PlayedRounds play(PairedRunner& runner, PairedRounds& rounds, const VersusOptions& options,
                   const Feedback& feedback) {
   PlayedRounds played;
   const Stopwatch clock;
-  while (!contest.stop()) {
-    for (Contest::Round& round : contest.play(contest.most_cores())) {
+  while (!runner.stop()) {
+    for (PairedRunner::Round& round : runner.play(runner.most_cores())) {
       rounds.add(round);
       played.bound_by_one_core += is_bound_by_one_core(round) ? 1 : 0;
       played.last = std::move(round);
@@ -73,7 +74,7 @@ bool waits_far_longer(const Result& run, const Result& base) {
 }
 
 void say_what_is_not_seen(Comparison& comparison, const std::vector<std::string>& names,
-                          const Contest::Round& alone) {
+                          const PairedRunner::Round& alone) {
   comparison.notes.emplace_back(what_one_core_hides);
   for (std::size_t command = 0; command < alone.size(); ++command) {
     if (const auto unseen = beyond_one_core(alone[command])) {
@@ -111,16 +112,16 @@ std::vector<Contrast> contrasts_in_focus(const std::vector<std::string>& names,
 Comparison compare_commands(ComparedWork& work, const std::vector<Side>& sides,
                             const VersusOptions& options, const Feedback& feedback) {
   std::vector<std::string> names;
-  std::vector<Contender> contenders;
+  std::vector<Variant> variants;
   for (const Side& side : sides) {
-    contenders.push_back(work.contender(side, names.size()));
+    variants.push_back(work.variant(side, names.size()));
     names.push_back(side.name);
   }
-  Contest& contest = work.contest();
-  contest.enter(std::move(contenders));
-  const Contest::Round alone = warm_up(contest, options, feedback);
+  PairedRunner& runner = work.runner();
+  runner.enter(std::move(variants));
+  const PairedRunner::Round alone = warm_up(runner, options, feedback);
   PairedRounds rounds(contrasts_in_focus(names, options), options.threshold);
-  auto [bound_by_one_core, last] = play(contest, rounds, options, feedback);
+  auto [bound_by_one_core, last] = play(runner, rounds, options, feedback);
 
   Comparison comparison = rounds.comparison();
   for (std::size_t at = 0; at < last.size(); ++at) last[at].name = names[at];
@@ -128,7 +129,7 @@ Comparison compare_commands(ComparedWork& work, const std::vector<Side>& sides,
   comparison.base = names.front();
   comparison.candidate = fmt::format("{} of {}", counted(rounds.rounds(), "round"),
                                      join({names.begin() + 1, names.end()}, ", "));
-  if (contest.only_some_need_a_shell())
+  if (runner.only_some_need_a_shell())
     comparison.notes.emplace_back(
         "only some of the commands need a shell, whose start is part of their figures");
   if (options.pairing == Pairing::together) {

@@ -21,9 +21,9 @@ bool has_a_figure(const Result& result) {
 
 }  // namespace
 
-ComparedWork::ComparedWork(Contest& contest, const VersusOptions& options)
+ComparedWork::ComparedWork(PairedRunner& runner, const VersusOptions& options)
     : timeout_seconds(options.timeout_seconds),
-      contest_(contest),
+      runner_(runner),
       kind_(options.by_cases ? Kind::program : Kind::command),
       is_together_(options.pairing == Pairing::together) {}
 
@@ -66,12 +66,11 @@ std::vector<std::string> ComparedWork::matches_of(const Side& side) {
   return kind_ == Kind::program ? program_of(side).cases() : std::vector<std::string>{""};
 }
 
-Contender ComparedWork::contender(const Side& side, std::size_t place, const std::string& match,
-                                  Purpose purpose) {
-  Contender own{
+Variant ComparedWork::variant(const Side& side, std::size_t place, const std::string& match,
+                              Purpose purpose) {
+  Variant own{
       fmt::format("'{}'{}{}", side.command, side.revision.empty() ? "" : " at ", side.revision)};
-  if (kind_ != Kind::command)
-    own.results = contest_.scratch().path_of(fmt::format("{}.out", place));
+  if (kind_ != Kind::command) own.results = runner_.scratch().path_of(fmt::format("{}.out", place));
   std::string typed = side.command;
   if (kind_ == Kind::program) {
     std::optional<double> seconds =

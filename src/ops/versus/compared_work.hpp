@@ -26,9 +26,9 @@ class ComparedWork {
   };
   enum class Purpose { timing, profiling };
 
-  ComparedWork(Contest& contest, const VersusOptions& options);
+  ComparedWork(PairedRunner& runner, const VersusOptions& options);
 
-  Contest& contest() const { return contest_; }
+  PairedRunner& runner() const { return runner_; }
   Kind kind() const { return kind_; }
   bool times_by_cpu() const { return uses_pytest_ && is_together_; }
   std::optional<double> timeout_seconds;
@@ -42,9 +42,9 @@ class ComparedWork {
   const BenchmarkProgram& program_of(const Side& side);
   std::vector<std::string> matches_of(const Side& side);
 
-  /// `place` is among the contenders.
-  Contender contender(const Side& side, std::size_t place, const std::string& match = {},
-                      Purpose purpose = Purpose::timing);
+  /// `place` is among the variants.
+  Variant variant(const Side& side, std::size_t place, const std::string& match = {},
+                  Purpose purpose = Purpose::timing);
 
   /// Remembers where a case came from. It returns false if its match must run in another way from
   /// now on.
@@ -52,7 +52,7 @@ class ComparedWork {
   std::string match_of(const std::string& case_key) const;
 
  private:
-  Contest& contest_;
+  PairedRunner& runner_;
   Kind kind_;
   bool is_together_;
   bool uses_pytest_ = false;

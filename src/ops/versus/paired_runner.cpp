@@ -97,15 +97,15 @@ WrittenCases cases_written_to(const std::string& file) {
   return written;
 }
 
-Contest::Contest(const VersusOptions& options, const Feedback& feedback,
-                 std::size_t most_contenders)
+PairedRunner::PairedRunner(const VersusOptions& options, const Feedback& feedback,
+                           std::size_t most_variants)
     : feedback_(feedback),
       prepare_(options.prepare),
       pairing_(options.pairing),
       samples_output_(!options.revisions && !options.by_cases),
       cores_(allowed_cores()),
       most_cores_(most_cores_for(options, cores_.size())),
-      launcher_(pairing_ == Pairing::together ? most_cores_ * most_contenders : 1) {
+      launcher_(pairing_ == Pairing::together ? most_cores_ * most_variants : 1) {
   // A benchmark program measures its own use of the GPUs.
   const GpuChoice gpus = find_and_choose_gpus(options.by_cases ? "none" : options.gpus);
   for (const std::string& warning : gpus.warnings) feedback.warn(warning);
@@ -113,27 +113,27 @@ Contest::Contest(const VersusOptions& options, const Feedback& feedback,
   collectors_ = standard_collectors({.gpus = gpus_, .hidden_gpus = gpus.hidden});
 }
 
-const TemporaryFolder& Contest::scratch() { return scratch_ ? *scratch_ : scratch_.emplace(); }
+const TemporaryFolder& PairedRunner::scratch() { return scratch_ ? *scratch_ : scratch_.emplace(); }
 
-void Contest::enter(std::vector<Contender> contenders) {
-  contenders_ = std::move(contenders);
-  written_.assign(contenders_.size(), {});
+void PairedRunner::enter(std::vector<Variant> variants) {
+  variants_ = std::move(variants);
+  written_.assign(variants_.size(), {});
   have_met_ = false;
 }
 
 /// On a shared core no GPU is watched, since one's memory could not be told from the other's.
-PlannedRun Contest::plain_run(const Contender& contender, bool is_alone) const {
-  return {contender.command,
-          is_alone && contender.results.empty() ? collectors_ : standard_collectors({})};
+PlannedRun PairedRunner::plain_run(const Variant& variant, bool is_alone) const {
+  return {variant.command,
+          is_alone && variant.results.empty() ? collectors_ : standard_collectors({})};
 }
 
-std::vector<Contest::Round> Contest::in_turns() {
+std::vector<PairedRunner::Round> PairedRunner::in_turns() {
   if (!std::exchange(samples_output_, false))
-    return run_in_turns([&](const Contender& contender) { return plain_run(contender, true); });
+    return run_in_turns([&](const Variant& variant) { return plain_run(variant, true); });
   const std::string path = scratch().path_of("output");
   OutputSample sample(path);
-  std::vector<Round> rounds = run_in_turns([&](const Contender& contender) {
-    PlannedRun run = plain_run(contender, true);
+  std::vector<Round> rounds = run_in_turns([&](const Variant& variant) {
+    PlannedRun run = plain_run(variant, true);
     run.command.out_path = run.command.err_path = path;
     return run;
   });
@@ -141,17 +141,16 @@ std::vector<Contest::Round> Contest::in_turns() {
   return rounds;
 }
 
-std::vector<Contest::Round> Contest::play(std::size_t cores) {
+std::vector<PairedRunner::Round> PairedRunner::play(std::size_t cores) {
   if (pairing_ == Pairing::in_turns) return in_turns();
-  return run_together([&](const Contender& contender) { return plain_run(contender, false); },
-                      cores);
+  return run_together([&](const Variant& variant) { return plain_run(variant, false); }, cores);
 }
 
-std::vector<Contest::Round> Contest::profiled() {
+std::vector<PairedRunner::Round> PairedRunner::profiled() {
   const bool is_alone = pairing_ == Pairing::in_turns;
   std::list<RunOptions> wishes;  // Each injection refers to its own.
-  const Plan plan = [&](const Contender& contender) {
-    CommandLine command = contender.command;
+  const Plan plan = [&](const Variant& variant) {
+    CommandLine command = variant.command;
     const auto injection = std::make_shared<Injection>(wishes.emplace_back(
         RunOptions{.command = command.arguments, .explains = true, .samples_every_tick = true}));
     std::ranges::move(injection->environment(), std::back_inserter(command.environment));
@@ -162,29 +161,29 @@ std::vector<Contest::Round> Contest::profiled() {
   return is_alone ? run_in_turns(plan) : run_together(plan, 1);
 }
 
-std::vector<Contest::Round> Contest::run_in_turns(const Plan& plan) {
-  std::vector<std::size_t> order(contenders_.size());
+std::vector<PairedRunner::Round> PairedRunner::run_in_turns(const Plan& plan) {
+  std::vector<std::size_t> order(variants_.size());
   std::iota(order.begin(), order.end(), 0);
   std::shuffle(order.begin(), order.end(), random_);
   std::vector<Round> rounds(1, Round(order.size()));
   for (const std::size_t at : order) {
-    prepare_in(contenders_[at].command.folder);
-    mark_as_stale(contenders_[at].results);
+    prepare_in(variants_[at].command.folder);
+    mark_as_stale(variants_[at].results);
     if (stop()) return {};
-    rounds[0][at] = checked(at, std::move(measure({plan(contenders_[at])})[0]));
+    rounds[0][at] = checked(at, std::move(measure({plan(variants_[at])})[0]));
   }
   if (stop()) rounds.clear();
   return rounds;
 }
 
-std::vector<Contest::Round> Contest::run_together(const Plan& plan, std::size_t cores) {
+std::vector<PairedRunner::Round> PairedRunner::run_together(const Plan& plan, std::size_t cores) {
   std::set<std::string> folders;
-  for (const Contender& contender : contenders_) {
-    if (folders.insert(contender.command.folder).second) prepare_in(contender.command.folder);
-    mark_as_stale(contender.results);
+  for (const Variant& variant : variants_) {
+    if (folders.insert(variant.command.folder).second) prepare_in(variant.command.folder);
+    mark_as_stale(variant.results);
   }
   if (stop()) return {};
-  const std::size_t count = contenders_.size();
+  const std::size_t count = variants_.size();
   std::shuffle(cores_.begin(), cores_.end(), random_);
   std::vector<std::size_t> by_lane;
   std::vector<PlannedRun> runs;
@@ -192,7 +191,7 @@ std::vector<Contest::Round> Contest::run_together(const Plan& plan, std::size_t 
     for (std::size_t at = 0; at < count; ++at) by_lane.push_back(at);
     std::shuffle(by_lane.end() - std::ptrdiff_t(count), by_lane.end(), random_);
     while (runs.size() < by_lane.size()) {
-      runs.push_back(plan(contenders_[by_lane[runs.size()]]));
+      runs.push_back(plan(variants_[by_lane[runs.size()]]));
       runs.back().core = cores_[round];
     }
   }
@@ -205,15 +204,15 @@ std::vector<Contest::Round> Contest::run_together(const Plan& plan, std::size_t 
   return rounds;
 }
 
-bool Contest::only_some_need_a_shell() const {
-  const auto count = std::ranges::count_if(contenders_, [](const Contender& contender) {
-    const std::vector<std::string>& words = contender.command.arguments;
+bool PairedRunner::only_some_need_a_shell() const {
+  const auto count = std::ranges::count_if(variants_, [](const Variant& variant) {
+    const std::vector<std::string>& words = variant.command.arguments;
     return words.size() == 3 && words[0] == "/bin/sh" && words[1] == "-c";
   });
-  return count > 0 && count < std::ssize(contenders_);
+  return count > 0 && count < std::ssize(variants_);
 }
 
-std::vector<Result> Contest::measure(std::vector<PlannedRun> runs) {
+std::vector<Result> PairedRunner::measure(std::vector<PlannedRun> runs) {
   std::optional<RepeatedInput> input;
   if (runs.front().command.keeps_input && has_input_waiting())
     input.emplace(std::vector<std::string>());
@@ -223,20 +222,20 @@ std::vector<Result> Contest::measure(std::vector<PlannedRun> runs) {
   return results;
 }
 
-Result Contest::run_aside(const CommandLine& command) {
+Result PairedRunner::run_aside(const CommandLine& command) {
   return std::move(measure({{command, {}}}).front());
 }
 
-void Contest::prepare_in(const std::string& folder) {
+void PairedRunner::prepare_in(const std::string& folder) {
   if (!prepare_ || stop()) return;
   const Result result = run_aside(command_line_of(*prepare_, folder));
   if (result.status != Status::ok && !stop())
     throw Error(fmt::format("'{}' failed: {}", *prepare_, result.message), remedy_for_a_failure);
 }
 
-Result Contest::checked(std::size_t contender, Result result) {
-  const Contender& own = contenders_[contender];
-  if (!own.results.empty()) written_[contender] = cases_written_to(own.results);
+Result PairedRunner::checked(std::size_t variant, Result result) {
+  const Variant& own = variants_[variant];
+  if (!own.results.empty()) written_[variant] = cases_written_to(own.results);
   // Warnings are of the whole process's figures, which these others do not use.
   for (const Warning& warning : result.warnings) {
     if (own.results.empty() && !own.may_fail && warned_.emplace(own.title, warning.kind).second)

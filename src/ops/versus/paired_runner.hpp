@@ -15,7 +15,7 @@ constexpr const char* what_one_core_hides =
 /// It is silent, and has a shell only if it needs one. `folder` is a checkout's, or nothing.
 CommandLine command_line_of(const std::string& typed, const std::string& folder = {});
 
-struct Contender {
+struct Variant {
   std::string title;  ///< For messages.
   CommandLine command;
   std::string results;    ///< The file in which it leaves cases of its own, if it does.
@@ -33,14 +33,14 @@ WrittenCases cases_written_to(const std::string& file);
 
 /// Runs commands against each other. A process can have only one, which serves any number of
 /// matches.
-class Contest {
+class PairedRunner {
  public:
-  using Round = std::vector<Result>;  ///< A result for each contender, in their order.
+  using Round = std::vector<Result>;  ///< A result for each variant, in their order.
 
-  Contest(const VersusOptions& options, const Feedback& feedback, std::size_t most_contenders);
+  PairedRunner(const VersusOptions& options, const Feedback& feedback, std::size_t most_variants);
 
   /// Whom the rounds from now on are of.
-  void enter(std::vector<Contender> contenders);
+  void enter(std::vector<Variant> variants);
 
   // These give no round if a signal came.
 
@@ -54,8 +54,8 @@ class Contest {
   /// The start and the end of what plain commands printed in their first round in turns.
   const std::string& first_output() const { return first_output_; }
 
-  /// What that contender left in its last run.
-  const WrittenCases& written(std::size_t contender) const { return written_.at(contender); }
+  /// What that variant left in its last run.
+  const WrittenCases& written(std::size_t variant) const { return written_.at(variant); }
 
   /// For a build, say. Nothing is sampled.
   Result run_aside(const CommandLine& command);
@@ -69,14 +69,14 @@ class Contest {
   const TemporaryFolder& scratch();
 
  private:
-  using Plan = std::function<PlannedRun(const Contender&)>;
+  using Plan = std::function<PlannedRun(const Variant&)>;
 
   /// Runs them at the same time. Throws if they use up input that later runs would need.
   std::vector<Result> measure(std::vector<PlannedRun> runs);
-  PlannedRun plain_run(const Contender& contender, bool is_alone) const;
+  PlannedRun plain_run(const Variant& variant, bool is_alone) const;
   std::vector<Round> run_in_turns(const Plan& plan);
   std::vector<Round> run_together(const Plan& plan, std::size_t cores);
-  Result checked(std::size_t contender, Result result);
+  Result checked(std::size_t variant, Result result);
 
   const Feedback& feedback_;
   std::optional<std::string> prepare_;
@@ -90,7 +90,7 @@ class Contest {
   Reading<Gpus> gpus_ = Unavailable{};
   Collectors collectors_;
 
-  std::vector<Contender> contenders_;
+  std::vector<Variant> variants_;
   std::vector<WrittenCases> written_;
   bool have_met_ = false;
   std::set<std::pair<std::string, std::string>> warned_;

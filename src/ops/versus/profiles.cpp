@@ -30,10 +30,10 @@ class MatchProfiles {
                 double most_seconds)
       : inquiry_(inquiry), most_seconds_(most_seconds) {
     for (const std::size_t at : {std::size_t{0}, side}) {
-      contenders_.push_back(
-          inquiry.work.contender(inquiry.sides[at], at, match, ComparedWork::Purpose::profiling));
-      contenders_.back().may_fail = true;
-      contenders_.back().command.timeout_seconds.reset();
+      variants_.push_back(
+          inquiry.work.variant(inquiry.sides[at], at, match, ComparedWork::Purpose::profiling));
+      variants_.back().may_fail = true;
+      variants_.back().command.timeout_seconds.reset();
     }
   }
 
@@ -59,9 +59,9 @@ class MatchProfiles {
     if (seconds_ >= most_seconds_ || !failure_.empty()) return false;
     feedback.progress({static_cast<int>(100 * seconds_ / most_seconds_), 100, "profiling"});
     const Stopwatch clock;
-    Contest& contest = inquiry_.work.contest();
-    contest.enter(contenders_);
-    std::vector<Contest::Round> played = contest.profiled();
+    PairedRunner& runner = inquiry_.work.runner();
+    runner.enter(variants_);
+    std::vector<PairedRunner::Round> played = runner.profiled();
     seconds_ += clock.seconds();
     if (played.empty()) return false;
     for (const Result& run : played[0]) {
@@ -75,7 +75,7 @@ class MatchProfiles {
   const Inquiry& inquiry_;
   double most_seconds_;
   double seconds_ = 0;
-  std::vector<Contender> contenders_;
+  std::vector<Variant> variants_;
   ProfiledRuns runs_{.sample_seconds = seconds_of_a_tick()};
   std::string failure_;
 };
@@ -111,7 +111,7 @@ void add_causes(Comparison& comparison, const Inquiry& inquiry, const VersusOpti
     return verdict.outcome == inquiry.outcome && verdict.subject.metric == metric::time &&
            !verdict.explanation;
   };
-  if (notes.empty() && !inquiry.work.contest().stop() &&
+  if (notes.empty() && !inquiry.work.runner().stop() &&
       std::ranges::any_of(comparison.verdicts, is_unexplained_time))
     notes.emplace(
         fmt::format("the time has no lines, as when it grew by waiting or runs are brief; on a "

@@ -76,12 +76,12 @@ bool adds_the_benchmark(const Build& base, const Build& candidate) {
   return false;
 }
 
-Comparison compare_in(Workshop& workshop, const VersusOptions& options) {
-  const RevisionPair pair = revisions_in(options.revisions.value(), workshop.repository());
+Comparison compare_in(BuildCache& build_cache, const VersusOptions& options) {
+  const RevisionPair pair = revisions_in(options.revisions.value(), build_cache.repository());
   Comparison unjudged{name_of_revision(pair.base), name_of_revision(pair.candidate),
                       options.threshold};
-  const Build& candidate = workshop.scout(pair.candidate, pair.base);
-  if (workshop.contest().stop()) return unjudged;
+  const Build& candidate = build_cache.scout(pair.candidate, pair.base);
+  if (build_cache.runner().stop()) return unjudged;
   if (!candidate.failure.empty()) {
     throw Error(fmt::format("{}: {}", unjudged.candidate, candidate.failure),
                 options.build ? "see that it builds and runs in a fresh clone"
@@ -89,8 +89,8 @@ Comparison compare_in(Workshop& workshop, const VersusOptions& options) {
                                             "files; give {} if it needs any",
                                             vocabulary().build));
   }
-  const Build& base = workshop.build_of(pair.base, pair.base == pair.candidate);
-  if (workshop.contest().stop()) return unjudged;
+  const Build& base = build_cache.build_of(pair.base, pair.base == pair.candidate);
+  if (build_cache.runner().stop()) return unjudged;
   if (!base.failure.empty()) {
     unjudged.alerts.push_back(
         fmt::format("Nothing was compared. At the base, {}, {}", unjudged.base, base.failure));
@@ -99,9 +99,9 @@ Comparison compare_in(Workshop& workshop, const VersusOptions& options) {
       unjudged.notes.emplace_back("the change adds the benchmark's own files");
     return unjudged;
   }
-  Comparison comparison = workshop.compare(base, candidate, options);
+  Comparison comparison = build_cache.compare(base, candidate, options);
   let_cpu_time_decide(comparison);
-  workshop.explain(comparison, base, candidate);
+  build_cache.explain(comparison, base, candidate);
   return comparison;
 }
 
@@ -109,14 +109,14 @@ Comparison compare_in(Workshop& workshop, const VersusOptions& options) {
 
 VersusAnswer compare_revisions(const VersusOptions& options, const Feedback& feedback) {
   if (options.commands.size() != 1) throw Error("revisions are compared by one command");
-  Workshop workshop(options, feedback);
+  BuildCache build_cache(options, feedback);
   VersusAnswer answer;
   try {
-    answer.comparison = compare_in(workshop, options);
+    answer.comparison = compare_in(build_cache, options);
   } catch (const Error&) {
-    if (!workshop.contest().stop()) throw;  // Ctrl-C ends git too.
+    if (!build_cache.runner().stop()) throw;  // Ctrl-C ends git too.
   }
-  answer.interruption = workshop.contest().stop();
+  answer.interruption = build_cache.runner().stop();
   return answer;
 }
 

@@ -16,13 +16,13 @@ VersusAnswer compare_live(const VersusOptions& options, const Feedback& feedback
   sides.reserve(options.commands.size());
   for (const std::string& command : options.commands) sides.push_back({command, redacted(command)});
 
-  Contest contest(options, feedback, sides.size());
-  ComparedWork work(contest, options);
+  PairedRunner runner(options, feedback, sides.size());
+  ComparedWork work(runner, options);
   Comparison comparison = compare_sides(work, sides, options, feedback);
-  if (auto doubt = why_its_time_says_nothing(contest.first_output())) comparison.add_doubt(*doubt);
+  if (auto doubt = why_its_time_says_nothing(runner.first_output())) comparison.add_doubt(*doubt);
   let_cpu_time_decide(comparison);
   if (options.explains) add_causes(comparison, {work, sides, {}}, options, feedback);
-  return {std::move(comparison), contest.stop()};
+  return {std::move(comparison), runner.stop()};
 }
 
 }  // namespace hiwater

@@ -40,22 +40,22 @@ void write_listing(json::Writer& out, const CauseListing& listing) {
 
 }  // namespace
 
-void write_answer_data(json::Writer& out, const Briefing& briefing) {
+void write_answer_data(json::Writer& out, const VerdictSummary& summary) {
   const auto write_cells = [&](const std::vector<Cell>& cells) {
     out.objects(cells, [&](const Cell& cell) { write_cell(out, cell); });
   };
   out.object([&] {
-    out.field("subtitle", briefing.subtitle);
-    out.field("alignment", briefing.alignment);
-    out.key("columns").array(briefing.columns);
-    out.key("rows").array(briefing.rows, write_cells);
+    out.field("subtitle", summary.subtitle);
+    out.field("alignment", summary.alignment);
+    out.key("columns").array(summary.columns);
+    out.key("rows").array(summary.rows, write_cells);
     out.key("captions").object([&] {
-      for (const auto& [row, caption] : briefing.captions) out.field(std::to_string(row), caption);
+      for (const auto& [row, caption] : summary.captions) out.field(std::to_string(row), caption);
     });
     out.key("remarks");
-    write_cells(briefing.remarks);
-    out.key("alerts").array(briefing.alerts);
-    out.key("listings").objects(briefing.listings, [&](const CauseListing& listing) {
+    write_cells(summary.remarks);
+    out.key("alerts").array(summary.alerts);
+    out.key("listings").objects(summary.listings, [&](const CauseListing& listing) {
       write_listing(out, listing);
     });
   });

@@ -6,6 +6,6 @@
 namespace hiwater {
 
 /// What page/answer.js draws.
-void write_answer_data(json::Writer& out, const Briefing& briefing);
+void write_answer_data(json::Writer& out, const VerdictSummary& summary);
 
 }  // namespace hiwater

@@ -15,8 +15,8 @@ struct ReportContent {
   const History& history;
   const std::vector<Change>& changes;
   const Comparison& newest;
-  const std::vector<Record>& runs;   ///< Those to show in detail.
-  const Briefing* answer = nullptr;  ///< It is then all that the page shows.
+  const std::vector<Record>& runs;         ///< Those to show in detail.
+  const VerdictSummary* answer = nullptr;  ///< It is then all that the page shows.
 };
 
 /// One file that needs nothing else. The data goes in as JSON, and page/ draws it.

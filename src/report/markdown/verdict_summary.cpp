@@ -28,9 +28,9 @@ std::string listing_as_markdown(const CauseListing& listing) {
 
 }  // namespace
 
-std::string as_markdown(const Briefing& briefing) {
+std::string as_markdown(const VerdictSummary& summary) {
   const auto& [headline, subtitle, alignment, columns, rows, remarks, alerts, captions, listings] =
-      briefing;
+      summary;
   // A comment may have 65,536 characters.
   constexpr std::size_t most_bytes = 50'000;
   std::string text = fmt::format("### hiwater: {}\n\n{}\n\n", markdown_text(headline.text),

@@ -7,6 +7,6 @@
 namespace hiwater {
 
 /// For a pull request or a job summary.
-std::string as_markdown(const Briefing& briefing);
+std::string as_markdown(const VerdictSummary& summary);
 
 }  // namespace hiwater

@@ -24,9 +24,9 @@ std::string listing_as_text(const CauseListing& listing, const Terminal& termina
 
 }  // namespace
 
-std::string summary_of(const Briefing& briefing, const Terminal& terminal) {
+std::string summary_of(const VerdictSummary& summary, const Terminal& terminal) {
   const auto& [headline, subtitle, alignment, columns, rows, remarks, alerts, captions, listings] =
-      briefing;
+      summary;
   Table table(alignment, 2);
   if (!rows.empty()) table.add_heading(columns);
   for (std::size_t at = 0; at < rows.size(); ++at) {

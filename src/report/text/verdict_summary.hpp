@@ -6,6 +6,6 @@
 
 namespace hiwater {
 
-std::string summary_of(const Briefing& briefing, const Terminal& terminal);
+std::string summary_of(const VerdictSummary& summary, const Terminal& terminal);
 
 }  // namespace hiwater

@@ -78,7 +78,7 @@ std::string gpu_sections(const Why& why, const Profile& gpu, const Terminal& ter
 }
 
 /// For a run that was only traced.
-std::string piling_up_section(const Profile& growing, const Terminal& terminal) {
+std::string growth_section(const Profile& growing, const Terminal& terminal) {
   std::vector<ProfileLine> lines = lines_of(Profile(profile::gpu, "bytes"), &growing);
   if (lines.empty()) return {};
   for (ProfileLine& line : lines) {
@@ -133,7 +133,7 @@ std::string explanation_of(const Result& result, const Terminal& terminal) {
   if (const Profile* gpu = why.find(profile::gpu)) {
     text += gpu_sections(why, *gpu, terminal);
   } else if (const Profile* growing = why.find(profile::growing)) {
-    text += piling_up_section(*growing, terminal);
+    text += growth_section(*growing, terminal);
   }
   // Of a shorter time there are only a few samples.
   if (const Profile* cpu = why.find(profile::cpu); cpu && cpu->total() >= 0.1)

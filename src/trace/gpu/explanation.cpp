@@ -32,7 +32,7 @@ const char* why_silent(trace::Pool pool) {
 double known_bytes(const Figure& figure) { return figure.is_known() ? figure.face_value() : 0; }
 
 /// With no pool, the API is the allocator.
-void add_allocator_peak(Result& result, const Trace& trace, TracedHoldings& holdings) {
+void add_allocator_peak(Result& result, const Trace& trace, TracedMemory& holdings) {
   const std::set<trace::Pool> silent = holdings.silent_pools();
   const bool has_blocks = trace.peaks[trace::of_blocks] > 0;
   Figure peak = double(trace.peaks[has_blocks ? trace::of_blocks : trace::of_api]);
@@ -83,7 +83,7 @@ void add_untraced(Shares& shares, const Result& result, const Labels& labels) {
 
 /// The lines are those of the moment when most was live. What a pool took later, to add up to the
 /// most that it ever had, says nothing of them.
-Shares shares_of_the_peak(const Result& result, const Trace& trace, TracedHoldings& holdings) {
+Shares shares_of_the_peak(const Result& result, const Trace& trace, TracedMemory& holdings) {
   Shares shares = holdings.at(trace::block_peak);
   if (Shares other = holdings.at(trace::api_peak); live_in(other) > live_in(shares))
     shares = std::move(other);
@@ -101,7 +101,7 @@ Shares shares_of_the_peak(const Result& result, const Trace& trace, TracedHoldin
   return shares;
 }
 
-void explain_the_peak(Result& result, const Trace& trace, TracedHoldings& holdings,
+void explain_the_peak(Result& result, const Trace& trace, TracedMemory& holdings,
                       NamedHolders& names) {
   const Shares shares = shares_of_the_peak(result, trace, holdings);
   if (shares.empty()) return;
@@ -125,14 +125,14 @@ void explain_the_peak(Result& result, const Trace& trace, TracedHoldings& holdin
 
 void add_gpu_explanation(Result& result, const Trace& trace, StackReader& stacks,
                          const Suppressions& suppressions, const GpuExplanationWanted& wanted) {
-  TracedHoldings holdings(trace, stacks, suppressions);
+  TracedMemory holdings(trace, stacks, suppressions);
   NamedHolders names(stacks, holdings.labels());
   if (!trace.stacks.empty()) add_allocator_peak(result, trace, holdings);
   if (wanted.explains_the_peak && !trace.dropped) explain_the_peak(result, trace, holdings, names);
 
   const Figure& time = result.figure(metric::time);
-  const double piled_up = add_piling_up(result, trace, holdings, names, suppressions,
-                                        wanted.start_nanoseconds, known_bytes(time));
+  const double piled_up = add_growth(result, trace, holdings, names, suppressions,
+                                     wanted.start_nanoseconds, known_bytes(time));
   if (wanted.judges_growth) {
     Figure figure = piled_up;
     const Figure& peak = result.figure(metric::allocator_peak);
@@ -142,7 +142,7 @@ void add_gpu_explanation(Result& result, const Trace& trace, StackReader& stacks
     result.metrics.push_back(new_metric(metric::gpu_piled_up, figure, scope::process,
                                         "the bytes of lines that kept growing to the end"));
   }
-  add_shortage(result, trace, holdings, names, wanted.start_nanoseconds);
+  add_out_of_memory(result, trace, holdings, names, wanted.start_nanoseconds);
 }
 
 }  // namespace hiwater

@@ -49,11 +49,11 @@ double bytes_piled_up(const trace::StackEntry& history) {
 
 }  // namespace
 
-double add_piling_up(Result& result, const Trace& trace, TracedHoldings& holdings,
-                     NamedHolders& names, const Suppressions& suppressions,
-                     std::int64_t start_nanoseconds, double run_seconds) {
+double add_growth(Result& result, const Trace& trace, TracedMemory& holdings, NamedHolders& names,
+                  const Suppressions& suppressions, std::int64_t start_nanoseconds,
+                  double run_seconds) {
   const std::int64_t end = start_nanoseconds + std::int64_t(run_seconds * 1e9);
-  double unexcused = 0;
+  double unsuppressed = 0;
   for (const TracedStack& traced : trace.stacks) {
     const trace::StackEntry& history = traced.history;
     if (!has_rising_floors(history) || has_come_to_rest(history, end, run_seconds)) continue;
@@ -66,9 +66,9 @@ double add_piling_up(Result& result, const Trace& trace, TracedHoldings& holding
     names.add(growing, *holder, std::round(bytes / std::max(seconds, 1e-6)),
               NamedHolders::Detail::whole);
     growing.sort();
-    if (!suppressions.is_suppressed(names.stack_of(*holder))) unexcused += bytes;
+    if (!suppressions.is_suppressed(names.stack_of(*holder))) unsuppressed += bytes;
   }
-  return unexcused;
+  return unsuppressed;
 }
 
 }  // namespace hiwater

@@ -8,8 +8,8 @@ namespace hiwater {
 
 /// Adds the lines whose GPU memory keeps growing to a result's `growing`, whether or not it is
 /// freed at exit. Returns the bytes of those that nothing excuses.
-double add_piling_up(Result& result, const Trace& trace, TracedHoldings& holdings,
-                     NamedHolders& names, const Suppressions& suppressions,
-                     std::int64_t start_nanoseconds, double run_seconds);
+double add_growth(Result& result, const Trace& trace, TracedMemory& holdings, NamedHolders& names,
+                  const Suppressions& suppressions, std::int64_t start_nanoseconds,
+                  double run_seconds);
 
 }  // namespace hiwater

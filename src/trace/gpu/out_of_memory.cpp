@@ -9,7 +9,7 @@ namespace {
 
 /// When the driver refuses a pool, that gives back what it can spare and asks again. So the
 /// driver's refusal counts only if nothing came of that.
-const TracedFailure* last_failure_in(const Trace& trace, TracedHoldings& holdings) {
+const TracedFailure* last_failure_in(const Trace& trace, TracedMemory& holdings) {
   const TracedFailure* last = nullptr;
   for (const TracedFailure& failure : trace.failures) {
     const bool is_to_a_pool = failure.moment == trace::api_failure &&
@@ -37,7 +37,7 @@ bool has_long_outlived(const Trace& trace, const trace::FailedAllocation& reques
 }
 
 /// The free bytes of other pools and processes were of no use to it.
-double free_in_its_pool(const TracedFailure& failure, TracedHoldings& holdings) {
+double free_in_its_pool(const TracedFailure& failure, TracedMemory& holdings) {
   const trace::FailedAllocation& request = failure.request;
   const trace::Pool own =
       failure.moment == trace::api_failure ? holdings.pool_of(request.stack) : request.pool;
@@ -66,8 +66,8 @@ const char* cause_of(const trace::FailedAllocation& request, double pool_free) {
 
 }  // namespace
 
-void add_shortage(Result& result, const Trace& trace, TracedHoldings& holdings, NamedHolders& names,
-                  std::int64_t start_nanoseconds) {
+void add_out_of_memory(Result& result, const Trace& trace, TracedMemory& holdings,
+                       NamedHolders& names, std::int64_t start_nanoseconds) {
   const TracedFailure* last = trace.dropped ? nullptr : last_failure_in(trace, holdings);
   if (!last) return;
   const trace::FailedAllocation& request = last->request;

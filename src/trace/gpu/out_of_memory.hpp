@@ -7,7 +7,7 @@
 namespace hiwater {
 
 /// Gives a result the last request to a GPU that failed, unless one to the host matters more.
-void add_shortage(Result& result, const Trace& trace, TracedHoldings& holdings, NamedHolders& names,
-                  std::int64_t start_nanoseconds);
+void add_out_of_memory(Result& result, const Trace& trace, TracedMemory& holdings,
+                       NamedHolders& names, std::int64_t start_nanoseconds);
 
 }  // namespace hiwater

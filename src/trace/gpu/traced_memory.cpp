@@ -4,31 +4,31 @@
 
 namespace hiwater {
 
-TracedHoldings::TracedHoldings(const Trace& trace, StackReader& stacks,
-                               const Suppressions& suppressions)
+TracedMemory::TracedMemory(const Trace& trace, StackReader& stacks,
+                           const Suppressions& suppressions)
     : trace_(trace), stacks_(stacks), suppressions_(suppressions) {
   for (const TracedStack& traced : trace.stacks) {
     if (traced.key.tier != trace::of_api) reporting_.insert(traced.key.pool);
   }
 }
 
-trace::Pool TracedHoldings::pool_of(trace::Offset stack) {
+trace::Pool TracedMemory::pool_of(trace::Offset stack) {
   const auto [entry, is_new] = pools_.try_emplace(stack);
   if (is_new) entry->second = suppressions_.pool_of(stacks_.stack_at(stack));
   return entry->second;
 }
 
-std::uint32_t TracedHoldings::label_of(trace::Device device) {
+std::uint32_t TracedMemory::label_of(trace::Device device) {
   return labels_.number_of(fmt::format("{}:{}", device.is_opencl ? "opencl" : "gpu", device.index));
 }
 
-std::optional<Holder> TracedHoldings::holder_of(const trace::StackKey& key) {
+std::optional<Holder> TracedMemory::holder_of(const trace::StackKey& key) {
   if (key.tier == trace::of_blocks) return Holder{RowKind::block, key.stack, label_of(key.device)};
   if (key.tier == trace::of_reserves || reports(pool_of(key.stack))) return std::nullopt;
   return Holder{RowKind::traced, key.stack, label_of(key.device)};
 }
 
-std::set<trace::Pool> TracedHoldings::silent_pools() {
+std::set<trace::Pool> TracedMemory::silent_pools() {
   std::set<trace::Pool> silent;
   for (const TracedStack& traced : trace_.stacks) {
     if (traced.key.tier == trace::of_api) silent.insert(pool_of(traced.key.stack));
@@ -37,7 +37,7 @@ std::set<trace::Pool> TracedHoldings::silent_pools() {
   return silent;
 }
 
-Shares TracedHoldings::at(trace::Moment moment, const Filter& is_wanted) {
+Shares TracedMemory::at(trace::Moment moment, const Filter& is_wanted) {
   struct Stock {
     std::array<double, trace::tier_count> bytes{};
     bool is_traced = false;

@@ -13,9 +13,9 @@ namespace hiwater {
 
 /// Who held the GPUs' memory at the moments that a trace keeps. A pool that reports its blocks is
 /// seen through: its own allocations give way to those blocks and its free space.
-class TracedHoldings {
+class TracedMemory {
  public:
-  TracedHoldings(const Trace& trace, StackReader& stacks, const Suppressions& suppressions);
+  TracedMemory(const Trace& trace, StackReader& stacks, const Suppressions& suppressions);
 
   using Filter = std::function<bool(const TracedStack&, trace::Pool)>;
 

@@ -22,7 +22,7 @@ class HostControl {
 
   /// Calls `on_request` from a thread of its own, until `stop_listening`.
   void listen(std::function<void()> on_request) {
-    listener_.emplace(shared_->bell, std::move(on_request));
+    listener_.emplace(shared_->snapshot_request, std::move(on_request));
   }
 
   /// From then on nobody waits.
@@ -30,7 +30,7 @@ class HostControl {
 
  private:
   trace::Control* shared_;
-  std::optional<DoorbellListener> listener_;
+  std::optional<SnapshotRequestListener> listener_;
 };
 
 }  // namespace hiwater

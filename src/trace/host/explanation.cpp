@@ -153,7 +153,7 @@ void choose_close_looks(NamedHolders& names, const HostObservations& seen, const
 }  // namespace
 
 void add_explanation(Result& result, const HostObservations& seen, StackReader& stacks,
-                     const std::optional<Suppressions>& excused) {
+                     const std::optional<Suppressions>& suppressed) {
   if (result.command && !result.command->has_started) return;
   const Figure& figure = result.figure(metric::host_peak);
   const double bytes =
@@ -163,7 +163,7 @@ void add_explanation(Result& result, const HostObservations& seen, StackReader& 
   const Shares at_peak = with_the_heap_before_exit(result, seen, peak);
   choose_close_looks(names, seen, at_peak);
   names.fill(result.why.profiles.emplace_back(profile::host, "bytes"), at_peak, bytes);
-  add_growth(result, seen, names, excused);
+  add_growth(result, seen, names, suppressed);
   result.why.timeline = stacked_timeline(seen, peak, names);
   result.why.out_of_memory = out_of_memory_in(result, seen, peak, names);
 

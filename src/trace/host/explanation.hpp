@@ -7,9 +7,9 @@
 
 namespace hiwater {
 
-/// Gives a result its `why`, with rows that add up to its `host_peak`. With `excused`, it gets
+/// Gives a result its `why`, with rows that add up to its `host_peak`. With `suppressed`, it gets
 /// `host_leaked` too.
 void add_explanation(Result& result, const HostObservations& seen, StackReader& stacks,
-                     const std::optional<Suppressions>& excused);
+                     const std::optional<Suppressions>& suppressed);
 
 }  // namespace hiwater

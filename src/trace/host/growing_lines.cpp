@@ -119,7 +119,7 @@ double leaked_by(const std::vector<GrowingLine>& lines) {
 }  // namespace
 
 void add_growth(Result& result, const HostObservations& seen, NamedHolders& names,
-                const std::optional<Suppressions>& excused) {
+                const std::optional<Suppressions>& suppressed) {
   const std::vector<SnapshotSeries::Moment>& moments = seen.series.moments();
   const bool can_tell = moments.size() >= stats::least_samples_of_growth &&
                         moments.back().seconds > 1.25 * stats::least_seconds_of_growth;
@@ -136,10 +136,10 @@ void add_growth(Result& result, const HostObservations& seen, NamedHolders& name
   for (const GrowingLine& line : found)
     names.add(growing, line.holder, std::round(line.per_second), NamedHolders::Detail::whole);
   growing.sort();
-  if (!excused) return;
+  if (!suppressed) return;
 
   std::erase_if(found, [&](const GrowingLine& line) {
-    return excused->reason_for(names.stack_of(line.holder)).has_value();
+    return suppressed->reason_for(names.stack_of(line.holder)).has_value();
   });
   Figure figure = leaked_by(found);
   if (!can_tell)

@@ -6,9 +6,9 @@
 
 namespace hiwater {
 
-/// Gives a result its profile of the lines that keep growing. With `excused`, it gets `host_leaked`
-/// too.
+/// Gives a result its profile of the lines that keep growing. With `suppressed`, it gets
+/// `host_leaked` too.
 void add_growth(Result& result, const HostObservations& seen, NamedHolders& names,
-                const std::optional<Suppressions>& excused);
+                const std::optional<Suppressions>& suppressed);
 
 }  // namespace hiwater

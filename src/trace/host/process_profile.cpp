@@ -25,7 +25,7 @@ double bytes_of(const trace::Block& block) { return static_cast<double>(block.by
 }  // namespace
 
 /// The file is found among its mappings, since its pid may be another in its own namespace.
-std::optional<BlockFile> ProcessProfile::read_blocks(const Sighting& seen) {
+std::optional<BlockFile> ProcessProfile::read_blocks(const ProcessSample& seen) {
   if (auto file = path_.empty() ? std::nullopt : read_block_file(path_); file && file->is_in_use)
     return file;
   if (path_.empty() && seen.faulted &&
@@ -43,7 +43,7 @@ std::optional<BlockFile> ProcessProfile::read_blocks(const Sighting& seen) {
   return path_.empty() ? std::nullopt : read_block_file(path_);
 }
 
-void ProcessProfile::tell_size(const Holdings::Account& account) {
+void ProcessProfile::tell_size(const TreeMemory::ProcessUsage& account) {
   const Bytes size = account.seen.memory.resident.total();
   if (!path_.empty() && std::exchange(told_, size) != size) tell_resident_size(path_, size);
 }
@@ -163,8 +163,8 @@ void ProcessProfile::refresh_regions(const BlockFile& file, const Resident& resi
   regions_read_at_ = {outside_blocks, with_files ? resident.file : regions_read_at_->files};
 }
 
-void ProcessProfile::look(const Holdings::Account& account, Kin kin, bool is_urgent) {
-  const Sighting& seen = account.seen;
+void ProcessProfile::look(const TreeMemory::ProcessUsage& account, Kin kin, bool is_urgent) {
+  const ProcessSample& seen = account.seen;
   const bool has_new_kin = std::exchange(kin_, kin) != kin;
   drift_ = 0;
   thread_ = living_thread_of(seen.pid);

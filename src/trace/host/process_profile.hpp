@@ -17,10 +17,10 @@ class ProcessProfile {
       : process_(pid), inherited_(inherited), folder_(trace_folder), labels_(labels) {}
 
   /// An urgent look may be the last at this peak.
-  void look(const Holdings::Account& account, Kin kin, bool is_urgent);
+  void look(const TreeMemory::ProcessUsage& account, Kin kin, bool is_urgent);
 
   /// Lets the process know from what size it has to measure its growth.
-  void tell_size(const Holdings::Account& account);
+  void tell_size(const TreeMemory::ProcessUsage& account);
 
   /// What one that ended without warning held at the last.
   struct Remains {
@@ -63,7 +63,7 @@ class ProcessProfile {
     Bytes files;
   };
 
-  std::optional<BlockFile> read_blocks(const Sighting& seen);
+  std::optional<BlockFile> read_blocks(const ProcessSample& seen);
   bool is_copy(const trace::Block& block) const;
   void read_pages(const BlockFile& file);
   Weighed weigh(const BlockFile& file);

@@ -26,17 +26,17 @@ double heap_in(const Snapshot& snapshot) {
 }
 
 /// A family's eldest is its first member whose parent is not of it.
-std::map<pid_t, Kin> kin_in(const Holdings& holdings) {
+std::map<pid_t, Kin> kin_in(const TreeMemory& tree_memory) {
   std::map<pid_t, Kin> kin;
   std::set<int> headed;
-  for (const auto& [pid, account] : holdings.accounts()) {
-    const auto parent = holdings.accounts().find(account.seen.parent);
+  for (const auto& [pid, account] : tree_memory.accounts()) {
+    const auto parent = tree_memory.accounts().find(account.seen.parent);
     const bool has_elder =
-        parent != holdings.accounts().end() && parent->second.family == account.family;
+        parent != tree_memory.accounts().end() && parent->second.family == account.family;
     if (has_elder || !headed.insert(account.family).second) {
       kin[pid] = Kin::fork;
     } else {
-      kin[pid] = holdings.may_share_anonymous_pages(pid) ? Kin::eldest : Kin::alone;
+      kin[pid] = tree_memory.may_share_anonymous_pages(pid) ? Kin::eldest : Kin::alone;
     }
   }
   return kin;
@@ -97,9 +97,9 @@ void HostProfiler::prepare() {
   control_->headroom = mib;
 }
 
-void HostProfiler::observe_self(const Holdings& holdings, std::function<void()> on_tick) {
+void HostProfiler::observe_self(const TreeMemory& tree_memory, std::function<void()> on_tick) {
   on_own_tick_ = std::move(on_tick);
-  look(holdings, 0);
+  look(tree_memory, 0);
 }
 
 /// How far the level may rise above the snapshot of the peak before another is needed.
@@ -107,16 +107,16 @@ Bytes HostProfiler::margin() const { return run_->peak_level / 100 + mib; }
 
 void HostProfiler::before_tick(bool is_last) {
   if (on_own_tick_) on_own_tick_();
-  asked_ = control_->bell.asked;
-  is_asked_ = is_last || asked_ != control_->bell.answered;
+  asked_ = control_->snapshot_request.asked;
+  is_asked_ = is_last || asked_ != control_->snapshot_request.answered;
 }
 
-void HostProfiler::note_endings(const Holdings& holdings) {
+void HostProfiler::note_endings(const TreeMemory& tree_memory) {
   std::vector<pid_t> ended;
   std::optional<Death> death;
   for (auto& [pid, process] : run_->processes) {
-    const auto account = holdings.accounts().find(pid);
-    if (account != holdings.accounts().end() && !account->second.is_new) continue;
+    const auto account = tree_memory.accounts().find(pid);
+    if (account != tree_memory.accounts().end() && !account->second.is_new) continue;
     ended.push_back(pid);
     const auto remains = process.after_its_end();
     if (!remains) continue;
@@ -139,16 +139,16 @@ void HostProfiler::note_endings(const Holdings& holdings) {
 }
 
 /// Returns the level as it was by the end of the look.
-Bytes HostProfiler::look_at_processes(const Holdings& holdings) {
-  Bytes level = holdings.level();
+Bytes HostProfiler::look_at_processes(const TreeMemory& tree_memory) {
+  Bytes level = tree_memory.level();
   bool has_forks = false;
   double anonymous = 0;
-  for (const auto& [pid, kin] : kin_in(holdings)) {
-    const Holdings::Account& account = holdings.accounts().at(pid);
-    const auto parent = holdings.accounts().find(account.seen.parent);
+  for (const auto& [pid, kin] : kin_in(tree_memory)) {
+    const TreeMemory::ProcessUsage& account = tree_memory.accounts().at(pid);
+    const auto parent = tree_memory.accounts().find(account.seen.parent);
     const Bytes inherited =
         std::min(account.seen.memory.resident.anonymous,
-                 (parent != holdings.accounts().end() ? parent->second : account)
+                 (parent != tree_memory.accounts().end() ? parent->second : account)
                      .seen.memory.resident.anonymous);
     ProcessProfile& process =
         run_->processes.try_emplace(pid, pid, inherited, folder_.path(), run_->seen.labels)
@@ -159,9 +159,9 @@ Bytes HostProfiler::look_at_processes(const Holdings& holdings) {
     has_forks = has_forks || kin == Kin::fork;
     run_->lacks_page_tables = run_->lacks_page_tables || process.lacks_page_tables();
   }
-  run_->levels = holdings.levels();
+  run_->levels = tree_memory.levels();
   // Pages that forks share with each other and not with their parent are nobody's alone.
-  run_->unowned_copies = has_forks ? double(holdings.levels().anonymous) - anonymous : 0;
+  run_->unowned_copies = has_forks ? double(tree_memory.levels().anonymous) - anonymous : 0;
   return level;
 }
 
@@ -186,8 +186,8 @@ void HostProfiler::note_failures(const Snapshot& held) {
   }
 }
 
-void HostProfiler::look(const Holdings& holdings, double seconds) {
-  const Bytes level = look_at_processes(holdings);
+void HostProfiler::look(const TreeMemory& tree_memory, double seconds) {
+  const Bytes level = look_at_processes(tree_memory);
   Snapshot snapshot = assemble(seconds);
   note_failures(snapshot);
   HostObservations& seen = run_->seen;
@@ -209,12 +209,12 @@ void HostProfiler::look(const Holdings& holdings, double seconds) {
 HostListener::Wait HostProfiler::after_tick(HostSampler& sampler, double seconds) {
   Run& run = *run_;
   const HostLedger& ledger = sampler.ledger();
-  const Holdings& holdings = ledger.holdings();
-  note_endings(holdings);
+  const TreeMemory& tree_memory = ledger.tree_memory();
+  note_endings(tree_memory);
   const bool is_fork_leaving = has_moved_on(forks_leaving_, control_->forks_leaving);
-  if (is_fork_leaving && ledger.level() + holdings.doubt().total() > ledger.peak() + margin()) {
+  if (is_fork_leaving && ledger.level() + tree_memory.doubt().total() > ledger.peak() + margin()) {
     sampler.settle(seconds);
-    note_endings(holdings);
+    note_endings(tree_memory);
   }
 
   const Bytes level = ledger.level();
@@ -222,7 +222,7 @@ HostListener::Wait HostProfiler::after_tick(HostSampler& sampler, double seconds
   const bool is_at_rest = std::exchange(run.last_level, level) == level;
   const bool is_peak = level > run.peak_level + (is_at_rest || is_asked_ ? mib / 2 : margin());
   const bool has_failed = has_moved_on(failures_, control_->failures);
-  const bool has_stranger = run.processes.size() < holdings.accounts().size();
+  const bool has_stranger = run.processes.size() < tree_memory.accounts().size();
   // A peak that is being held may end with a kill, and then nobody asks.
   const bool is_held = is_at_rest && level > run.peak_level + 2 * margin();
   const bool must = has_failed || is_held || (is_asked_ && is_peak);
@@ -230,7 +230,7 @@ HostListener::Wait HostProfiler::after_tick(HostSampler& sampler, double seconds
   const bool is_due = run.seen.series.is_due(seconds) && run.series_budget.allows(seconds);
   if (level > 0 && (must || should || is_due)) {
     const double before = thread_cpu_seconds();
-    look(holdings, seconds);
+    look(tree_memory, seconds);
     CpuBudget& unasked = is_due ? run.series_budget : run.peak_budget;
     (must ? run.request_budget : unasked).spend(seconds, thread_cpu_seconds() - before);
   }
@@ -240,18 +240,18 @@ HostListener::Wait HostProfiler::after_tick(HostSampler& sampler, double seconds
   const Bytes headroom = run.peak_level + least_rise - level;
   // Until all know their new sizes, only the smaller is safe.
   control_->headroom = std::min<Bytes>(control_->headroom, headroom);
-  for (auto& [pid, process] : run.processes) process.tell_size(holdings.accounts().at(pid));
+  for (auto& [pid, process] : run.processes) process.tell_size(tree_memory.accounts().at(pid));
   control_->least_fall = margin() / 2 + mib;
   control_->headroom = headroom;
-  control_->bell.answer(asked_);
+  control_->snapshot_request.answer(asked_);
   if (seconds > run.next_sweep_seconds) {
     sweeper_.sweep(folder_.path());
-    run.next_sweep_seconds = seconds + 1 + 0.01 * double(holdings.accounts().size());
+    run.next_sweep_seconds = seconds + 1 + 0.01 * double(tree_memory.accounts().size());
   }
   run.last_seconds = seconds;
   // A process that is alone tells of its own peaks, so only the timeline needs ticks.
   const double step = std::clamp(seconds / 48, 0.025, 0.1);
-  const bool is_alone = holdings.accounts().size() == 1 && !run.processes.empty() &&
+  const bool is_alone = tree_memory.accounts().size() == 1 && !run.processes.empty() &&
                         run.processes.begin()->second.is_entered();
   return {is_alone ? step : 0, seconds < 5 ? step : Ticker::forever};
 }
@@ -278,7 +278,7 @@ void HostProfiler::explain(Result& result, StackReader& stacks) {
     caveats.emplace_back(
         "page tables cannot be read here, so lines are charged what they asked for, scaled to fit");
   }
-  add_explanation(result, run->seen, stacks, excused_);
+  add_explanation(result, run->seen, stacks, suppressed_);
   if (cpu_) cpu_->explain(result, stacks);
 }
 

@@ -21,7 +21,7 @@ class HostProfiler final : public HostListener {
   std::vector<std::string> add_libraries() const;
 
   /// Results get `host_leaked` too.
-  void measure_leaks(Suppressions excused) { excused_ = std::move(excused); }
+  void measure_leaks(Suppressions suppressed) { suppressed_ = std::move(suppressed); }
 
   /// Results get a profile of their CPU time too. The kernel's tick is as often as can be.
   void sample_cpu_time(bool at_every_tick) {
@@ -31,7 +31,7 @@ class HostProfiler final : public HostListener {
 
   /// For a process that observes itself, after `prepare`. What no block explains is then `earlier`.
   /// `on_tick` will be called on the observer's thread.
-  void observe_self(const Holdings& holdings, std::function<void()> on_tick);
+  void observe_self(const TreeMemory& tree_memory, std::function<void()> on_tick);
 
   /// Before each run.
   void prepare();
@@ -62,17 +62,17 @@ class HostProfiler final : public HostListener {
   };
 
   Bytes margin() const;
-  void note_endings(const Holdings& holdings);
-  Bytes look_at_processes(const Holdings& holdings);
+  void note_endings(const TreeMemory& tree_memory);
+  Bytes look_at_processes(const TreeMemory& tree_memory);
   Snapshot assemble(double seconds);
   void note_failures(const Snapshot& held);
-  void look(const Holdings& holdings, double seconds);
+  void look(const TreeMemory& tree_memory, double seconds);
 
   const TraceFolder& folder_;
   HostControl control_;
   std::optional<CpuProfiler> cpu_;
   BlockFileSweeper sweeper_;
-  std::optional<Suppressions> excused_;
+  std::optional<Suppressions> suppressed_;
   std::function<void()> on_own_tick_;
 
   std::uint32_t asked_ = 0;

@@ -50,15 +50,16 @@ Holder NamedHolders::stand_in_for(const Holder& holder) {
   std::vector<trace::Offset> frames = stacks_.entries_of(holder.stack);
   const auto is_native = [&](trace::Offset frame) { return !stacks_.is_python_at(frame); };
   if (!std::all_of(frames.begin(), frames.end(), is_native)) std::erase_if(frames, is_native);
-  const auto merit_at = [&](trace::Offset frame) {
-    const auto [entry, is_new] = merits_.try_emplace(frame, Merit::none);
+  const auto category_at = [&](trace::Offset frame) {
+    const auto [entry, is_new] = categories_.try_emplace(frame, FrameCategory::none);
     if (!is_new) return entry->second;
     for (const StackFrame& part : stacks_.frames_at(frame))
-      entry->second = std::max(entry->second, merit_of(part));
+      entry->second = std::max(entry->second, category_of(part));
     return entry->second;
   };
-  const trace::Offset site = *std::max_element(
-      frames.begin(), frames.end(), [&](auto a, auto b) { return merit_at(a) < merit_at(b); });
+  const trace::Offset site = *std::max_element(frames.begin(), frames.end(), [&](auto a, auto b) {
+    return category_at(a) < category_at(b);
+  });
   return {holder.kind, stand_ins_.try_emplace(site, holder.stack).first->second, holder.label};
 }
 

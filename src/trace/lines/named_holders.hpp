@@ -53,7 +53,7 @@ class NamedHolders {
   SourceLines sources_;
   std::set<trace::Offset> close_;
   std::map<trace::Offset, Named> named_;
-  std::unordered_map<trace::Offset, Merit> merits_;  // By frame, as is the next.
+  std::unordered_map<trace::Offset, FrameCategory> categories_;  // By frame, as is the next.
   std::unordered_map<trace::Offset, trace::Offset> stand_ins_;
 };
 

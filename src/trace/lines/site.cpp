@@ -78,19 +78,19 @@ std::string brief(std::string name) {
 
 }  // namespace
 
-Merit merit_of(const StackFrame& frame) {
-  if (frame.function == cut_frame) return Merit::none;
-  if (frame.function == backward_pass) return Merit::named_by_us;
+FrameCategory category_of(const StackFrame& frame) {
+  if (frame.function == cut_frame) return FrameCategory::none;
+  if (frame.function == backward_pass) return FrameCategory::named_by_us;
   if (is_python(frame)) {
-    if (frame.file == "<string>" || frame.file == "<stdin>") return Merit::command_line;
+    if (frame.file == "<string>" || frame.file == "<stdin>") return FrameCategory::command_line;
     const bool is_launcher = contains_any(frame.file, {"/bin/"}) && !frame.file.ends_with(".py");
-    if (frame.file.starts_with("<frozen") || is_launcher) return Merit::library;
-    return is_installed(frame.file) ? Merit::python_library : Merit::own;
+    if (frame.file.starts_with("<frozen") || is_launcher) return FrameCategory::library;
+    return is_installed(frame.file) ? FrameCategory::python_library : FrameCategory::own;
   }
-  if (is_language_runtime(frame)) return Merit::runtime;
-  if (frame.function.empty() && frame.line == 0) return Merit::unnamed;
-  if (is_installed(frame.module) || is_installed(frame.file)) return Merit::library;
-  return frame.line > 0 ? Merit::own : Merit::named;
+  if (is_language_runtime(frame)) return FrameCategory::runtime;
+  if (frame.function.empty() && frame.line == 0) return FrameCategory::unnamed;
+  if (is_installed(frame.module) || is_installed(frame.file)) return FrameCategory::library;
+  return frame.line > 0 ? FrameCategory::own : FrameCategory::named;
 }
 
 Stack for_reading(Stack stack) {
@@ -139,19 +139,19 @@ std::string words_for(const StackFrame& site, const Stack& stack) {
 std::optional<std::size_t> site_in(const Stack& stack) {
   const bool has_python = std::any_of(stack.begin(), stack.end(), is_python);
   std::optional<std::size_t> site;
-  Merit best = Merit::none;
-  for (std::size_t at = 0; at < stack.size() && best != Merit::own; ++at) {
-    Merit merit = merit_of(stack[at]);
+  FrameCategory best = FrameCategory::none;
+  for (std::size_t at = 0; at < stack.size() && best != FrameCategory::own; ++at) {
+    FrameCategory category = category_of(stack[at]);
     // Under Python, a library with no lines is hardly the user's. Nor is the "<string>" of code
     // that is made at run time, or that starts a spawned worker.
-    if (merit == Merit::named && has_python) merit = Merit::library;
-    if (merit == Merit::command_line) {
+    if (category == FrameCategory::named && has_python) category = FrameCategory::library;
+    if (category == FrameCategory::command_line) {
       const bool starts_a_worker = at > 0 && stack[at - 1].function == "spawn_main";
-      if (starts_a_worker || stack.back().file != stack[at].file) merit = Merit::library;
+      if (starts_a_worker || stack.back().file != stack[at].file) category = FrameCategory::library;
     }
     // Where there is nothing but a runtime, as when Python starts, its entry point says the most.
-    if (merit < best || (merit == best && merit != Merit::runtime)) continue;
-    best = merit;
+    if (category < best || (category == best && category != FrameCategory::runtime)) continue;
+    best = category;
     site = at;
   }
   return site;

@@ -19,7 +19,7 @@ void name_a_backward_pass(Stack& stack);
 std::string words_for(const StackFrame& site, const Stack& stack);
 
 /// How well a frame names a stack, from the worst to the best.
-enum class Merit {
+enum class FrameCategory {
   none,
   runtime,
   unnamed,
@@ -30,7 +30,7 @@ enum class Merit {
   named_by_us,
   own
 };
-Merit merit_of(const StackFrame& frame);
+FrameCategory category_of(const StackFrame& frame);
 
 /// The frame that a stack is best named by: the innermost of the user's own code, or else of the
 /// next best sort. Nothing for an empty stack.
