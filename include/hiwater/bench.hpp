@@ -12,7 +12,7 @@
 
 namespace hiwater {
 
-/// Makes the compiler compute `value`, and do every store that comes before.
+/// An optimisation barrier: forces the compiler to compute `value`, and to do all earlier stores.
 template <class T>
 inline void keep(const T& value) {
   if constexpr (std::is_scalar_v<T>) {
@@ -34,7 +34,8 @@ inline Stream hip_stream(void* stream = nullptr) { return {Stream::Api::hip, str
 /// A cl_command_queue that was made with CL_QUEUE_PROFILING_ENABLE.
 inline Stream opencl_queue(void* queue) { return {Stream::Api::opencl, queue}; }
 
-/// With `by_name`, the unit and the name decide. Where they do not, a difference is only `changed`.
+/// Which direction of a metric is an improvement. `by_name` infers it from the unit and the name.
+/// If that fails, a difference gets the verdict `changed`.
 enum class Better { lower, higher, by_name };
 
 namespace detail {
@@ -65,7 +66,8 @@ Loop loop_of(Body& body) {
 struct CaseRun;
 struct CaseSpec;
 
-/// A launch with <<<…>>> has no status of its own. Only the program's copy of the runtime knows it.
+/// Throws if a <<<…>>> launch in `work` failed. Such a launch returns no status, and only the
+/// program's copy of the runtime has the error, so this check is compiled into the program.
 template <class Work>
 void checking_launches(Work work) {
 #if defined(__CUDACC__)
@@ -85,7 +87,7 @@ void checking_launches(Work work) {
 
 }  // namespace detail
 
-/// One case's side of the harness. Whatever its function does outside `run` is not timed.
+/// Passed to a benchmark function. Only the body that the function gives to `run` is timed.
 class HIWATER_API State {
  public:
   explicit State(detail::CaseRun& run) : run_(run) {}
@@ -105,10 +107,10 @@ class HIWATER_API State {
     }
   }
 
-  /// What `--device` chose, or 0. For CUDA and HIP it has been made current.
+  /// The device that `--device` chose, or 0. For CUDA and HIP it is already the current device.
   int device() const;
 
-  /// Times `body` on the host. A value that it returns is kept.
+  /// Times `body` on the host. Its return value, if any, is passed to `keep`.
   template <class Body>
   void run(Body body) {
     time(nullptr, {}, detail::loop_of(body));
@@ -138,7 +140,7 @@ class HIWATER_API State {
   void metric(const std::string& name, double value, const std::string& unit = "",
               Better better = Better::by_name);
 
-  /// Leaves the case's function.
+  /// Marks the case as skipped, and leaves its function by throwing.
   [[noreturn]] void skip(const std::string& reason);
 
  private:
@@ -166,7 +168,7 @@ class HIWATER_API AxisValue {
   std::string text_;
 };
 
-/// A registered function and its options. It stands for one case at each point of its axes.
+/// A registered function and its options. It gives one case for each combination of axis values.
 class HIWATER_API Case {
  public:
   /// What HIWATER_BENCH calls. Cases run in the order of their registration.
@@ -174,8 +176,8 @@ class HIWATER_API Case {
 
   Case axis(const std::string& name, std::initializer_list<AxisValue> values);
 
-  /// Judges the cases at the axis's other values against the one at `value`. They are all set up
-  /// first, and then timed in turns, so a set-up must not change what another's body does.
+  /// Compares the cases at the axis's other values with the case at `value`. All are set up first
+  /// and then timed interleaved, so one case's set-up must not change what another's body does.
   Case baseline(const std::string& axis, const AxisValue& value);
 
   /// Exactly this many timed calls, in place of the stopping rule.
@@ -184,7 +186,7 @@ class HIWATER_API Case {
   Case warmup(std::int64_t count);
   Case time_limit(double seconds);
 
-  /// Flush the cache before every call. Give both to have both, as separate cases.
+  /// Flush the cache before every call. With `hot()` as well, each mode is a separate case.
   Case cold();
   /// Time batches of calls with the cache warm. This is the default.
   Case hot();
@@ -197,7 +199,7 @@ class HIWATER_API Case {
   detail::CaseSpec* spec_;
 };
 
-/// The supplied `main`, for a program that has its own. Returns the exit status.
+/// The harness's `main`, to call from a program that has its own. Returns the exit status.
 HIWATER_API int bench_main(int argc, char** argv);
 
 namespace detail {
@@ -230,8 +232,8 @@ void with_fixture(State& state) {
 #define HIWATER_BENCH(...) \
   HIWATER_DETAIL_CASE(__COUNTER__)(#__VA_ARGS__, __VA_ARGS__, HIWATER_DETAIL_OPTIMISED)
 
-/// Registers `void function(hiwater::State&, Fixture&)`. Each case has a fixture of its own, made
-/// from the `State` if it takes one. Its constructor is the set-up, its destructor the tear-down.
+/// Registers `void function(hiwater::State&, Fixture&)`. Each case gets a new fixture, constructed
+/// from the `State` if it accepts one. The constructor is the set-up, the destructor the tear-down.
 #define HIWATER_BENCH_WITH(Fixture, function) \
   HIWATER_DETAIL_CASE(__COUNTER__)            \
   (#function, ::hiwater::detail::with_fixture<Fixture, function>, HIWATER_DETAIL_OPTIMISED)

@@ -15,7 +15,7 @@ struct DeviceProcess {
   Reading<std::int64_t> memory_used = Unavailable{};
 };
 
-/// One GPU at one moment. Memory is in bytes.
+/// A snapshot of one GPU. Memory is in bytes.
 struct Device {
   std::string vendor;  ///< "nvidia", "amd" or "intel".
   int index = 0;       ///< Among the vendor's devices.
@@ -42,7 +42,7 @@ struct Device {
   Reading<std::vector<std::string>> throttle_reasons = Unavailable{};
   Reading<std::string> partitioning = Unavailable{};  ///< "MIG", or AMD's modes, as "CPX/NPS4".
   Reading<std::vector<DeviceProcess>> processes = Unavailable{};
-  std::vector<Device> slices;
+  std::vector<Device> slices;  ///< Its partitions, such as MIG instances.
 };
 
 struct Inventory {

@@ -13,7 +13,7 @@ namespace hiwater {
 struct LeakOptions {
   std::int64_t tolerance_bytes = 0;
   double settle_seconds = 1;  ///< How long a driver may take to give memory back.
-  /// A caching allocator's count of live bytes, which shows a leak that its pool hides.
+  /// Returns a caching allocator's live bytes, which reveal a leak that its pool would hide.
   std::function<std::int64_t()> live_bytes;
 };
 
@@ -28,13 +28,13 @@ struct DeviceGrowth {
 struct LeakReport {
   enum class Verdict {
     clean,
-    retained,  ///< Repeated calls grew, and then stopped growing: a pool or a warm-up.
+    retained,  ///< Memory grew over repeated calls, and then levelled off: a pool or a warm-up.
     leak,
     unknown,
   };
 
   Verdict verdict = Verdict::unknown;
-  Reading<std::int64_t> leaked_bytes = Unavailable{};  ///< For repeated calls, by each call.
+  Reading<std::int64_t> leaked_bytes = Unavailable{};  ///< After `repeat`, this is per call.
   std::int64_t retained_bytes = 0;
   std::vector<DeviceGrowth> devices;
   std::string explanation;
@@ -46,23 +46,22 @@ struct LeakReport {
 /// It works for any vendor and any API, but cannot say where a leak is; `hiwater leaks` can.
 class HIWATER_API LeakCheck {
  public:
-  /// Starts at once.
+  /// Calls `start`.
   explicit LeakCheck(LeakOptions options = {});
   LeakCheck(LeakCheck&&) noexcept;
   LeakCheck& operator=(LeakCheck&&) noexcept;
   ~LeakCheck();
 
-  /// Starts afresh.
+  /// Takes the current memory use as the level that `check` compares with.
   void start();
 
-  /// Starts afresh, and from then on checks host memory too, to within 1 MiB. No GPU is then
-  /// needed.
+  /// Restarts, and from then on also checks host memory, to within 1 MiB. That needs no GPU.
   void include_host();
 
   LeakReport check();
 
-  /// Starts afresh, and calls `function` that many times, at least 2. Only growth that goes on in
-  /// the second half of the calls is a leak.
+  /// Restarts, and calls `function` `calls` times, at least 2. Only growth that continues in the
+  /// second half of the calls is a leak.
   LeakReport repeat(const std::function<void()>& function, int calls = 4);
 
  private:

@@ -37,16 +37,17 @@ struct ScopeOptions {
 class HIWATER_API Scope {
  public:
   explicit Scope(ScopeOptions options = {});
-  /// Fills `result` in at the end, even if that comes by an exception.
+  /// Fills in `result` when the scope ends, even if an exception ends it.
   explicit Scope(Measurement& result, ScopeOptions options = {});
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
   ~Scope();
 
-  /// Later calls give the same figures.
+  /// Ends the measurement. Later calls return the same result.
   const Measurement& stop();
 
-  /// Any figure of a stopped scope, in base units, by its name in records: "host_peak", say.
+  /// Any metric of a stopped scope, by its name in records, such as "host_peak". The value is in
+  /// base units, such as bytes or seconds.
   Reading<double> figure(std::string_view metric) const;
 
  private:
@@ -61,7 +62,7 @@ struct Measured : Measurement {
   Value value;
 };
 
-/// Calls `function` once. Its value comes back as `.value`, and its exception comes through.
+/// Measures one call of `function`. Its return value is in `.value`, and exceptions propagate.
 template <class Function, class... Arguments>
 auto measure(Function&& function, Arguments&&... arguments) {
   using Value = std::invoke_result_t<Function, Arguments...>;

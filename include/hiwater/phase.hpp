@@ -7,8 +7,8 @@
 
 namespace hiwater {
 
-/// Names a part of a program, from its construction to `stop` or its destruction. If hiwater is
-/// measuring the command, the part gets figures of its own. Otherwise this does nothing.
+/// Names a part of a program, from construction to `stop` or destruction. If hiwater is measuring
+/// the command, it reports time and memory for that part separately. Otherwise this does nothing.
 class HIWATER_API Phase {
  public:
   explicit Phase(std::string_view name) noexcept;

@@ -8,7 +8,7 @@
 
 namespace hiwater {
 
-/// Why there is no figure.
+/// Why a `Reading` has no value.
 struct Unavailable {
   enum class Cause { no_driver, not_supported, no_permission, device_lost, not_measured };
 
@@ -39,7 +39,7 @@ class [[nodiscard]] Reading {
   /// Meaningful only when there is no value.
   const Unavailable& why() const noexcept { return why_; }
 
-  /// The reading of `function(value())`, or the same reason.
+  /// Applies `function` to the value. If there is no value, the result has the same reason.
   template <class Function>
   auto map(Function function) const -> Reading<decltype(function(std::declval<const T&>()))> {
     if (!value_) return why_;

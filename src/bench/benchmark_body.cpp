@@ -14,28 +14,30 @@
 namespace hiwater {
 namespace {
 
-// Drivers block a launch when too many are waiting, which a held stream would never relieve.
-constexpr std::uint64_t largest_device_batch = 32;
+// A launch blocks when the driver's queue is full, and the queue of a blocked stream never drains.
+constexpr std::uint64_t max_device_batch_calls = 32;
 
+/// Gives `metric` one field of each sample, and their median as its value. If no sample has the
+/// field, the metric keeps its reason for being unknown.
 template <class Number>
-Metric metric_from(const std::vector<Sample>& samples, Metric metric, Number Sample::*figure) {
+Metric median_metric(const std::vector<Sample>& samples, Metric metric, Number Sample::*field) {
   for (const Sample& sample : samples) {
-    if (const std::optional<double> value = sample.*figure) metric.samples.push_back(*value);
+    if (const std::optional<double> value = sample.*field) metric.samples.push_back(*value);
   }
   if (metric.samples.empty()) return new_metric(metric.name, metric.figure);
   metric.figure = stats::median(metric.samples);
   return metric;
 }
 
-Result result_on_host(const Series& series, const SamplingPlan& plan) {
-  Result result{
-      .metrics = {metric_from(series.samples, new_metric(metric::time, {}, "", "monotonic clock"),
-                              &Sample::seconds)},
-      .sampling = series.how};
+Result result_on_host(const Series& collected, const SamplingPlan& plan) {
+  Result result{.metrics = {median_metric(collected.samples,
+                                          new_metric(metric::time, {}, "", "monotonic clock"),
+                                          &Sample::seconds)},
+                .sampling = collected.how};
   if (plan.with_cpu_time) {
-    result.metrics.push_back(metric_from(series.samples,
-                                         new_metric(metric::cpu_time, {}, "", "of all threads"),
-                                         &Sample::cpu_seconds));
+    result.metrics.push_back(median_metric(collected.samples,
+                                           new_metric(metric::cpu_time, {}, "", "of all threads"),
+                                           &Sample::cpu_seconds));
   }
   return result;
 }
@@ -48,45 +50,47 @@ std::shared_ptr<Gpu> gpu_at(const std::string& pci_address) {
   return nullptr;
 }
 
-Result result_on_device(const Series& series, const DeviceWorkload& workload,
+Result result_on_device(const Series& collected, const DeviceWorkload& workload,
                         const SamplingPlan& plan) {
-  const std::vector<Sample> held = samples_where_held(series.samples, true);
-  Metric clock = metric_from(
-      series.samples,
+  const std::vector<Sample> blocked = samples_where_blocked(collected.samples, true);
+  Metric clock = median_metric(
+      collected.samples,
       new_metric(metric::gpu_clock, Unavailable{.detail = "no driver reports this device's clock"}),
       &Sample::clock_hertz);
   clock.samples.clear();
   Result result{
-      .metrics = {metric_from(
-                      samples_where_held(series.samples, false),
+      .metrics = {median_metric(
+                      samples_where_blocked(collected.samples, false),
                       new_metric(metric::time, {}, "", "from the call until the stream is done"),
                       &Sample::seconds),
-                  metric_from(held,
-                              new_metric(metric::gpu_time, workload.why_no_gpu_time(), "",
-                                         "between events on the stream"),
-                              &Sample::gpu_seconds),
-                  metric_from(held,
-                              new_metric(metric::launch_time, {}, "", "until the call returns"),
-                              &Sample::launch_seconds),
+                  median_metric(blocked,
+                                new_metric(metric::gpu_time, workload.why_no_gpu_time(), "",
+                                           "between events on the stream"),
+                                &Sample::gpu_seconds),
+                  median_metric(blocked,
+                                new_metric(metric::launch_time, {}, "", "until the call returns"),
+                                &Sample::launch_seconds),
                   clock},
-      .sampling = series.how};
+      .sampling = collected.how};
   if (!result.figure(metric::gpu_time).is_known())
     result.warnings.emplace_back("no device time", workload.why_no_gpu_time().detail);
   if (workload.body_waits_for_stream()) {
     result.warnings.emplace_back(
         "the body waits for its stream, so the device time includes launch gaps");
-  } else if (!plan.device_time_of_every_call && held.size() == series.samples.size()) {
+  } else if (!plan.device_time_of_every_call && blocked.size() == collected.samples.size()) {
     result.warnings.emplace_back(
-        held.front().held ? "too few samples: the time is that of launching and then running"
-                          : "too few samples: the device time includes launch gaps");
+        blocked.front().stream_blocked
+            ? "too few samples: the time is that of launching and then running"
+            : "too few samples: the device time includes launch gaps");
   }
-  if (series.always_throttled) {
+  if (collected.always_throttled) {
     result.warnings.emplace_back(
         "the device was throttled all along, and the figures are from throttled samples");
-  } else if (series.how.throttled > 0) {
-    result.warnings.emplace_back(counted(series.how.throttled, "throttled sample") + " set aside");
+  } else if (collected.how.throttled > 0) {
+    result.warnings.emplace_back(counted(collected.how.throttled, "throttled sample") +
+                                 " set aside");
   }
-  if (series.never_levelled_off)
+  if (collected.never_levelled_off)
     result.warnings.emplace_back("the device was still speeding up when the warm-up ended");
   return result;
 }
@@ -108,9 +112,9 @@ void add_memory_growth(Result& result, const Body& body, DeviceTimer* timer) {
   result.metrics.push_back(growth(metric::gpu_growth, figures.gpu_growth));
 }
 
-SamplingPlan fitted_to(const Body& body, const Stream* stream, SamplingPlan plan) {
+SamplingPlan plan_adjusted_for(const Body& body, const Stream* stream, SamplingPlan plan) {
   plan.on_device = stream != nullptr;
-  if (stream) plan.largest_batch = std::min(plan.largest_batch, largest_device_batch);
+  if (stream) plan.largest_batch = std::min(plan.largest_batch, max_device_batch_calls);
   if (!body.can_be_batched()) plan.largest_batch = 1;
   return plan;
 }
@@ -120,7 +124,7 @@ SamplingPlan fitted_to(const Body& body, const Stream* stream, SamplingPlan plan
 TimedBody::TimedBody(const Body& body, const Stream* stream, const SamplingPlan& plan)
     : body_(body),
       timer_(stream ? make_device_timer(*stream) : nullptr),
-      sampler_(new_workload(plan), fitted_to(body, stream, plan)) {}
+      sampler_(new_workload(plan), plan_adjusted_for(body, stream, plan)) {}
 
 Workload& TimedBody::new_workload(const SamplingPlan& plan) {
   if (!timer_) return on_host_.emplace(body_, plan.with_cpu_time);
@@ -129,33 +133,34 @@ Workload& TimedBody::new_workload(const SamplingPlan& plan) {
 }
 
 Result TimedBody::result(MemoryPass memory) {
-  const Series series = sampler_.finish();
-  Result result = on_device_ ? result_on_device(series, *on_device_, sampler_.plan())
-                             : result_on_host(series, sampler_.plan());
-  on_host_.reset();  // With its block for flushing the cache.
-  // As a parameter, it keeps the two modes out of each other's comparisons and series.
+  const Series collected = sampler_.finish();
+  Result result = on_device_ ? result_on_device(collected, *on_device_, sampler_.plan())
+                             : result_on_host(collected, sampler_.plan());
+  on_host_.reset();  // Frees the cache-flush buffer.
+  // The cache mode is a parameter, so that hot and cold results are never compared.
   if (timer_ || body_.cache == Cache::cold)
     result.params["cache"] = body_.cache == Cache::cold ? "cold" : "hot";
   if (memory == MemoryPass::wanted) add_memory_growth(result, body_, timer_.get());
   return result;
 }
 
-/// No API tells what a stream was given. But a full batch of any real work takes measurably longer
-/// than the two marks about it do by themselves.
+/// No API lists the work queued on a stream. But a full batch of any real work takes measurably
+/// longer than an empty batch, which has only the start and end events.
 void TimedBody::require_work_on_stream(const Result& timed) {
   constexpr double clearly_work_seconds = 20e-6;
-  constexpr double least_seconds_of_any_work = 0.15e-6;
+  constexpr double min_work_seconds_per_call = 0.15e-6;
   constexpr int tries = 5;
   const Metric* gpu_time = find_metric(timed.metrics, metric::gpu_time);
   if (!gpu_time || gpu_time->samples.empty() ||
       std::ranges::min(gpu_time->samples) > clearly_work_seconds)
     return;
-  // A body that keeps device memory has done something, and could not bear many more calls.
-  if (const Figure& kept = timed.figure(metric::gpu_growth);
-      kept.is_known() && kept.face_value() > 0)
+  // A body that allocates device memory has done some work, and more calls might exhaust the
+  // device.
+  if (const Figure& growth = timed.figure(metric::gpu_growth);
+      growth.is_known() && growth.face_value() > 0)
     return;
-  const auto quickest_batch = [&](std::uint64_t calls) {
-    double quickest = INFINITY;
+  const auto fastest_batch_seconds = [&](std::uint64_t calls) {
+    double fastest = INFINITY;
     for (int attempt = 0; attempt < tries; ++attempt) {
       timer_->hold(0.1);
       timer_->mark_start();
@@ -165,12 +170,12 @@ void TimedBody::require_work_on_stream(const Result& timed) {
       }
       timer_->mark_end();
       timer_->finish();
-      quickest = std::min(quickest, timer_->elapsed_seconds().value());
+      fastest = std::min(fastest, timer_->elapsed_seconds().value());
     }
-    return quickest;
+    return fastest;
   };
-  if (quickest_batch(largest_device_batch) - quickest_batch(0) <
-      largest_device_batch * least_seconds_of_any_work)
+  if (fastest_batch_seconds(max_device_batch_calls) - fastest_batch_seconds(0) <
+      max_device_batch_calls * min_work_seconds_per_call)
     throw Error("its stream got no work: a launch failed, or the work went to another stream");
 }
 

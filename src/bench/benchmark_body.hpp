@@ -1,5 +1,7 @@
 #pragma once
 
+// Times one body, on the host or on a device, and turns its samples into a `Result`.
+
 #include "bench/workloads.hpp"
 #include "record/record.hpp"
 
@@ -7,10 +9,10 @@ namespace hiwater {
 
 enum class MemoryPass { wanted, skipped };
 
-/// A body with its timer and its samples. `stream` is null for the host alone.
+/// A body with its device timer and its sampler. `stream` is null for a host-only body.
 class TimedBody {
  public:
-  /// It warms the body up.
+  /// Runs the warm-up.
   TimedBody(const Body& body, const Stream* stream, const SamplingPlan& plan);
   TimedBody(const TimedBody&) = delete;
   TimedBody& operator=(const TimedBody&) = delete;
@@ -18,10 +20,10 @@ class TimedBody {
 
   Sampler& sampler() { return sampler_; }
 
-  /// Throws if the body was given a stream, and queues nothing on it.
+  /// Throws if the body was given a stream, but queues no work on it.
   void require_work_on_stream(const Result& timed);
 
-  /// Once it has been sampled. It calls the body once more for its memory. There is no name yet.
+  /// Call after sampling. Measuring memory takes one more call of the body. The result has no name.
   Result result(MemoryPass memory);
 
  private:
@@ -34,7 +36,7 @@ class TimedBody {
   Sampler sampler_;
 };
 
-/// Times a body by itself.
+/// Warms up and times a single body, without interleaving.
 Result benchmark_body(const Body& body, const Stream* stream, const SamplingPlan& plan,
                       MemoryPass memory = MemoryPass::wanted);
 

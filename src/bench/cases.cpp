@@ -14,7 +14,7 @@ bool has_value(const Axis& axis, const std::string& value) {
   return std::find(axis.values.begin(), axis.values.end(), value) != axis.values.end();
 }
 
-Axis with_baseline_of(const detail::CaseSpec& spec, Axis axis) {
+Axis with_baseline_value(const detail::CaseSpec& spec, Axis axis) {
   if (spec.baseline && spec.baseline->first == axis.name && !has_value(axis, spec.baseline->second))
     axis.values.insert(axis.values.begin(), spec.baseline->second);
   return axis;
@@ -37,7 +37,7 @@ Case Case::axis(const std::string& name, std::initializer_list<AxisValue> values
       name == "cache" || name == "device" ||
       std::any_of(spec_->axes.begin(), spec_->axes.end(), [&](auto& a) { return a.name == name; });
   if (taken || values.size() == 0) {
-    spec_->mistake =
+    spec_->option_error =
         fmt::format("the axis '{}' {}", name, taken ? "needs another name" : "has no values");
     return *this;
   }
@@ -47,36 +47,36 @@ Case Case::axis(const std::string& name, std::initializer_list<AxisValue> values
 }
 
 Case Case::baseline(const std::string& axis, const AxisValue& value) {
-  if (spec_->baseline) spec_->mistake = "it has two baselines; register it once for each";
+  if (spec_->baseline) spec_->option_error = "it has two baselines; register it once for each";
   spec_->baseline.emplace(axis, value.text());
   return *this;
 }
 
 Case Case::iterations(std::int64_t count) {
-  if (count < 1) spec_->mistake = "iterations() needs a count of 1 or more";
+  if (count < 1) spec_->option_error = "iterations() needs a count of 1 or more";
   spec_->plan.iterations = count;
   return *this;
 }
 
 Case Case::warmup(std::int64_t count) {
-  if (count < 0) spec_->mistake = "warmup() needs a count of 0 or more";
+  if (count < 0) spec_->option_error = "warmup() needs a count of 0 or more";
   spec_->plan.warmup = count;
   return *this;
 }
 
 Case Case::time_limit(double seconds) {
-  if (!(seconds > 0)) spec_->mistake = "time_limit() needs more than 0 seconds";
+  if (!(seconds > 0)) spec_->option_error = "time_limit() needs more than 0 seconds";
   spec_->plan.time_limit_seconds = seconds;
   return *this;
 }
 
 Case Case::cold() {
-  spec_->modes.push_back(Cache::cold);
+  spec_->cache_modes.push_back(Cache::cold);
   return *this;
 }
 
 Case Case::hot() {
-  spec_->modes.push_back(Cache::hot);
+  spec_->cache_modes.push_back(Cache::hot);
   return *this;
 }
 
@@ -90,8 +90,8 @@ Case Case::only() {
   return *this;
 }
 
-std::string detail::CaseSpec::any_mistake() const {
-  if (!mistake.empty() || !baseline) return mistake;
+std::string detail::CaseSpec::validation_error() const {
+  if (!option_error.empty() || !baseline) return option_error;
   for (const Axis& axis : axes) {
     if (axis.name == baseline->first && has_value(axis, baseline->second)) return {};
   }
@@ -120,15 +120,16 @@ std::vector<PlannedCase> plan_cases(const std::deque<detail::CaseSpec>& specs,
     for (const Axis& axis : spec.axes) {
       unused.erase(axis.name);
       const Axis chosen = replacements.contains(axis.name)
-                              ? with_baseline_of(spec, *replacements.at(axis.name))
+                              ? with_baseline_value(spec, *replacements.at(axis.name))
                               : axis;
-      for (const PlannedCase& shorter : std::exchange(points, {})) {
+      for (const PlannedCase& partial : std::exchange(points, {})) {
         for (const std::string& value : chosen.values)
-          points.emplace_back(shorter).point.emplace_back(axis.name, value);
+          points.emplace_back(partial).point.emplace_back(axis.name, value);
       }
     }
     for (const PlannedCase& point : points) {
-      for (const Cache cache : spec.modes.empty() ? std::vector{Cache::hot} : spec.modes)
+      for (const Cache cache :
+           spec.cache_modes.empty() ? std::vector{Cache::hot} : spec.cache_modes)
         all.emplace_back(point).cache = cache;
     }
   }
@@ -142,22 +143,24 @@ std::vector<PlannedCase> plan_cases(const std::deque<detail::CaseSpec>& specs,
 
 std::vector<std::vector<std::size_t>> groups_among(const std::vector<PlannedCase>& cases) {
   std::vector<std::vector<std::size_t>> groups;
-  std::map<std::tuple<const detail::CaseSpec*, std::vector<AxisPoint>, Cache>, std::size_t> places;
+  std::map<std::tuple<const detail::CaseSpec*, std::vector<AxisPoint>, Cache>, std::size_t>
+      group_by_key;
   for (std::size_t index = 0; index < cases.size(); ++index) {
     const PlannedCase& planned = cases[index];
-    if (!planned.spec->baseline || !planned.spec->any_mistake().empty()) {
+    if (!planned.spec->baseline || !planned.spec->validation_error().empty()) {
       groups.push_back({index});
       continue;
     }
-    std::vector<AxisPoint> base = planned.point;
-    for (AxisPoint& point : base) {
+    std::vector<AxisPoint> baseline_point = planned.point;
+    for (AxisPoint& point : baseline_point) {
       if (point.first == planned.spec->baseline->first) point = *planned.spec->baseline;
     }
-    const std::size_t place =
-        places.try_emplace({planned.spec, base, planned.cache}, groups.size()).first->second;
-    if (place == groups.size()) groups.emplace_back();
-    groups[place].insert(base == planned.point ? groups[place].begin() : groups[place].end(),
-                         index);
+    const std::size_t group =
+        group_by_key.try_emplace({planned.spec, baseline_point, planned.cache}, groups.size())
+            .first->second;
+    if (group == groups.size()) groups.emplace_back();
+    groups[group].insert(
+        baseline_point == planned.point ? groups[group].begin() : groups[group].end(), index);
   }
   return groups;
 }

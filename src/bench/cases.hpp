@@ -1,5 +1,8 @@
 #pragma once
 
+// The registry of HIWATER_BENCH functions, their expansion into one case for each combination of
+// axis values, and the running of one case.
+
 #include <deque>
 #include <functional>
 #include <map>
@@ -19,27 +22,28 @@ struct Axis {
 
 using AxisPoint = std::pair<std::string, std::string>;  ///< An axis's name, and a value on it.
 
+/// A registered function, and the options that were chained onto its `Case`.
 struct detail::CaseSpec {
   std::string name;
   void (*function)(State&);
-  bool optimised;
+  bool optimised;  ///< It was compiled with optimisation.
   std::vector<Axis> axes;
   SamplingPlan plan;
-  std::vector<Cache> modes;
-  std::optional<std::string> skipped;
+  std::vector<Cache> cache_modes;
+  std::optional<std::string> skipped;  ///< The reason.
   bool only = false;
-  std::string
-      mistake;  ///< In the options. It cannot be thrown before `main`, so it fails the case.
+  /// Registration runs before `main` and cannot throw, so the error fails the case when it runs.
+  std::string option_error;
   std::optional<AxisPoint> baseline;
 
-  /// That one, or one that only shows once all options are known. Empty if there is none.
-  std::string any_mistake() const;
+  /// `option_error`, or an error that shows only once all options are known. Empty if valid.
+  std::string validation_error() const;
 };
 
 /// In the order of registration.
 std::deque<detail::CaseSpec>& registered_cases();
 
-/// One point on a function's axes.
+/// A function with one value for each of its axes, and one cache mode.
 struct PlannedCase {
   const detail::CaseSpec* spec;
   std::vector<AxisPoint> point;
@@ -49,25 +53,27 @@ struct PlannedCase {
   std::string title() const;
 };
 
-/// The product of each function's axes, with the last axis changing fastest. `replaced` gives some
-/// axes other values, beside any baseline, and throws if no case has such an axis.
+/// The Cartesian product of each function's axes, with the last axis changing fastest. `replaced`
+/// overrides the values of axes (`--axis`), but a baseline's value is kept. Throws if no function
+/// has an axis that `replaced` names.
 std::vector<PlannedCase> plan_cases(const std::deque<detail::CaseSpec>& specs,
                                     const std::vector<Axis>& replaced);
 
-/// The places in `cases` of those that are timed together: a baseline and then those that are
-/// judged against it, or one case by itself.
+/// Groups the indices of the cases that are timed together. A group is a baseline followed by the
+/// cases that are compared with it, or else a single case.
 std::vector<std::vector<std::size_t>> groups_among(const std::vector<PlannedCase>& cases);
 
+/// Settings from the command line, which apply to every case.
 struct CaseSettings {
   std::optional<double> time_limit_seconds;
   std::optional<int> device;
   bool with_cpu_time = false;
 };
 
-/// What `State::run` hands its body to.
+/// The callback through which `State::run` has its body timed.
 using BodyTimer = std::function<Result(const Body&, const Stream*, const SamplingPlan&)>;
 
-/// Whatever the case throws becomes a failed result.
+/// Calls the case's function. Any exception from it becomes a failed result.
 Result run_case(const PlannedCase& planned, const CaseSettings& settings, const BodyTimer& timer);
 
 }  // namespace hiwater

@@ -1,3 +1,5 @@
+// The `DeviceTimer` for CUDA and HIP.
+
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -11,26 +13,30 @@
 namespace hiwater {
 namespace {
 
-/// A host function that the stream waits for. Unlike a spinning kernel, it needs no compiler.
+/// Blocks a stream with a host callback that waits until `open` or the deadline. Unlike a spinning
+/// kernel, a callback needs no device compiler.
 struct Gate {
   std::chrono::steady_clock::time_point deadline;
   std::mutex mutex;
   std::condition_variable opened;
   bool is_open = false;
-  bool gave_up = false;
+  bool timed_out = false;
 
+  /// Runs on a driver thread. Takes ownership of `owner`, a heap-allocated `shared_ptr<Gate>`.
   static void wait(void* /*stream*/, int /*status*/, void* owner) {
-    const std::unique_ptr<std::shared_ptr<Gate>> share(static_cast<std::shared_ptr<Gate>*>(owner));
-    Gate& gate = **share;
+    const std::unique_ptr<std::shared_ptr<Gate>> gate_reference(
+        static_cast<std::shared_ptr<Gate>*>(owner));
+    Gate& gate = **gate_reference;
     std::unique_lock lock(gate.mutex);
-    gate.gave_up = !gate.opened.wait_until(lock, gate.deadline, [&] { return gate.is_open; });
+    gate.timed_out = !gate.opened.wait_until(lock, gate.deadline, [&] { return gate.is_open; });
   }
 
+  /// Returns false if the wait had already timed out.
   bool open() {
     const std::lock_guard lock(mutex);
     is_open = true;
     opened.notify_all();
-    return !gave_up;
+    return !timed_out;
   }
 };
 
@@ -38,7 +44,7 @@ class CudaTimer final : public DeviceTimer {
  public:
   CudaTimer(std::shared_ptr<const CudaApi> api, void* stream)
       : api_(std::move(api)), stream_(stream) {
-    // The runtime makes its context only at its first call, which may be inside the body.
+    // The runtime creates its context lazily, so there may be none until the body is first called.
     if (api_->current_device.unchecked(&device_) != 0) api_->make_current(device_ = 0);
     api_->create_event(&start_, 0);
     api_->create_event(&end_, 0);
@@ -49,25 +55,25 @@ class CudaTimer final : public DeviceTimer {
     if (gate_) gate_->open();
     api_->destroy_event.quietly(start_);
     api_->destroy_event.quietly(end_);
-    if (flush_block_) api_->free.quietly(flush_block_);
+    if (flush_buffer_) api_->free.quietly(flush_buffer_);
   }
 
-  void hold(double patience_seconds) override {
+  void hold(double timeout_seconds) override {
     gate_ = std::make_shared<Gate>();
     gate_->deadline = std::chrono::steady_clock::now() +
-                      std::chrono::microseconds(std::int64_t(patience_seconds * 1e6));
-    auto share = std::make_unique<std::shared_ptr<Gate>>(gate_);
-    api_->add_callback(stream_, Gate::wait, share.get(), 0);
-    static_cast<void>(share.release());
+                      std::chrono::microseconds(std::int64_t(timeout_seconds * 1e6));
+    auto gate_reference = std::make_unique<std::shared_ptr<Gate>>(gate_);
+    api_->add_callback(stream_, Gate::wait, gate_reference.get(), 0);
+    static_cast<void>(gate_reference.release());
   }
 
   void mark_start() override { api_->record_event(start_, stream_); }
   void mark_end() override { api_->record_event(end_, stream_); }
 
   bool finish() override {
-    const bool held = !gate_ || std::exchange(gate_, nullptr)->open();
+    const bool no_timeout = !gate_ || std::exchange(gate_, nullptr)->open();
     api_->synchronize_stream(stream_);
-    return held;
+    return no_timeout;
   }
 
   Reading<double> elapsed_seconds() override {
@@ -77,14 +83,14 @@ class CudaTimer final : public DeviceTimer {
   }
 
   void flush_cache() override {
-    if (!flush_block_) {
+    if (!flush_buffer_) {
       int cache_bytes = 0;
       api_->device_attribute(&cache_bytes, api_->l2_size_attribute(), device_);
-      // AMD's last level, of up to 256 MiB, lies behind the L2 and is not reported.
+      // AMD's last-level cache, of up to 256 MiB, lies behind the L2 and is not reported.
       flush_bytes_ = std::max<Bytes>(Bytes{2} * cache_bytes, api_->is_hip() ? 256 * mib : mib);
-      api_->allocate(&flush_block_, flush_bytes_);
+      api_->allocate(&flush_buffer_, flush_bytes_);
     }
-    api_->enqueue_fill(flush_block_, 0, flush_bytes_, stream_);
+    api_->enqueue_fill(flush_buffer_, 0, flush_bytes_, stream_);
   }
 
   std::string pci_address() override {
@@ -100,7 +106,7 @@ class CudaTimer final : public DeviceTimer {
   void* start_ = nullptr;
   void* end_ = nullptr;
   std::shared_ptr<Gate> gate_;
-  void* flush_block_ = nullptr;
+  void* flush_buffer_ = nullptr;
   Bytes flush_bytes_ = 0;
 };
 

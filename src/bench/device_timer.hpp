@@ -9,28 +9,29 @@
 
 namespace hiwater {
 
-/// Events on the user's stream. Operations throw `Error`; destruction leaves the stream running.
+/// Times work on the user's stream with a pair of events. Operations throw `Error`. The destructor
+/// unblocks the stream.
 class DeviceTimer {
  public:
   virtual ~DeviceTimer() = default;
 
-  /// Holds the stream back, so that work can be queued with no gaps. It lets go by itself after
-  /// `patience_seconds`, in case the body is waiting for the stream.
-  virtual void hold(double patience_seconds) = 0;
+  /// Blocks the stream, so that queued work later runs with no launch gaps. The stream unblocks by
+  /// itself after `timeout_seconds`, since a body that synchronises it would deadlock.
+  virtual void hold(double timeout_seconds) = 0;
 
   virtual void mark_start() = 0;
   virtual void mark_end() = 0;
 
-  /// Lets go, and waits for the stream. False if the patience had run out.
+  /// Unblocks the stream and synchronises it. Returns false if the block had timed out.
   virtual bool finish() = 0;
 
-  /// Between the two marks, after `finish`.
+  /// The device time between `mark_start` and `mark_end`. Valid after `finish`.
   virtual Reading<double> elapsed_seconds() = 0;
 
   /// Queues a write over more memory than the device's cache holds.
   virtual void flush_cache() = 0;
 
-  /// Of the stream's device, or empty.
+  /// The address of the stream's device, or empty if it is unknown.
   virtual std::string pci_address() = 0;
 };
 

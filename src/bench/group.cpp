@@ -1,6 +1,7 @@
-// A body lives only while its function is inside `State::run`. So each case's `run` calls the next
-// case's function, and the innermost has all the bodies at hand. No thread is needed, which matters
-// to a GPU context.
+// Interleaving needs all bodies at once, but a body exists only while its case's function is inside
+// `State::run`. So the calls nest: each case's `run` calls the next case's function, and the
+// innermost call times all the bodies. This needs no threads, which matters because a GPU context
+// is current on one thread.
 
 #include "bench/group.hpp"
 
@@ -15,8 +16,9 @@
 namespace hiwater {
 namespace {
 
-/// Every case's variables then fall in the same sets of the L1 cache. Otherwise one body can evict
-/// more of its data than the next does, which makes equal work differ by a percent or two.
+/// Pads the stack, so that every case's local variables map to the same sets of the L1 cache.
+/// Otherwise one body can suffer more conflict misses than another, and equal work differs by a
+/// percent or two.
 template <class Function>
 [[gnu::noinline]] Result call_at_a_fixed_page_offset(const Function& function) {
   constexpr std::size_t page = 4096;
@@ -32,80 +34,81 @@ class NestedCases {
       : cases_(cases),
         settings_(settings),
         stopping_rule_(stopping_rule),
-        seats_(cases.size()),
+        slots_(cases.size()),
         run_{std::vector<Result>(cases.size()), std::vector<bool>(cases.size())} {}
 
   GroupRun run() && {
-    enter(0);
+    run_from(0);
     return std::move(run_);
   }
 
  private:
-  struct Seat {
-    TimedBody* body = nullptr;  // While it is set up, and has not thrown.
+  struct Slot {
+    TimedBody* body = nullptr;  // Null unless the case is set up and has not thrown.
     Result timed;
     std::exception_ptr failure;
   };
 
-  void enter(std::size_t index) {
+  /// Runs the function of case `index`, and from inside its `State::run` all later cases.
+  void run_from(std::size_t index) {
     if (index == cases_.size()) return time_all();
-    Seat& seat = seats_[index];
-    bool has_gone_on = false;
-    const auto sit_down = [&](const Body& body, const Stream* stream, const SamplingPlan& plan) {
-      if (has_gone_on)
-        std::rethrow_exception(seat.failure);  // The case caught it, and tried again.
+    Slot& slot = slots_[index];
+    bool ran_later_cases = false;
+    const auto on_run = [&](const Body& body, const Stream* stream, const SamplingPlan& plan) {
+      // The case caught the exception from its first `run`, and called `run` again.
+      if (ran_later_cases) std::rethrow_exception(slot.failure);
       TimedBody timed(body, stream, plan);
-      seat.body = &timed;
-      has_gone_on = true;
-      enter(index + 1);
-      seat.body = nullptr;
-      if (seat.failure) std::rethrow_exception(seat.failure);
-      return std::move(seat.timed);
+      slot.body = &timed;
+      ran_later_cases = true;
+      run_from(index + 1);
+      slot.body = nullptr;
+      if (slot.failure) std::rethrow_exception(slot.failure);
+      return std::move(slot.timed);
     };
     run_.results[index] =
-        call_at_a_fixed_page_offset([&] { return run_case(cases_[index], settings_, sit_down); });
-    if (!has_gone_on) enter(index + 1);
+        call_at_a_fixed_page_offset([&] { return run_case(cases_[index], settings_, on_run); });
+    if (!ran_later_cases) run_from(index + 1);
   }
 
-  /// An exception goes back to the `State::run` of the case that threw it.
-  void fail(std::size_t index) {
-    seats_[index].failure = std::current_exception();
-    seats_[index].body = nullptr;
+  /// Stores the current exception, to be rethrown from the `State::run` of the case that threw it.
+  void record_failure(std::size_t index) {
+    slots_[index].failure = std::current_exception();
+    slots_[index].body = nullptr;
   }
 
-  /// False if no two are left to compare.
-  bool take_turns() {
-    const auto is_seated = [](const Seat& seat) { return seat.body != nullptr; };
-    while (is_seated(seats_.front()) && std::any_of(seats_.begin() + 1, seats_.end(), is_seated)) {
+  /// Starts over without any case that throws. Returns false if the baseline is gone, or alone.
+  bool sample_interleaved() {
+    const auto is_active = [](const Slot& slot) { return slot.body != nullptr; };
+    while (is_active(slots_.front()) && std::any_of(slots_.begin() + 1, slots_.end(), is_active)) {
       std::vector<Sampler*> samplers;
-      samplers.reserve(seats_.size());
-      for (const Seat& seat : seats_)
-        samplers.push_back(seat.body ? &seat.body->sampler() : nullptr);
-      Turns turns(samplers);
+      samplers.reserve(slots_.size());
+      for (const Slot& slot : slots_)
+        samplers.push_back(slot.body ? &slot.body->sampler() : nullptr);
+      Turns interleaved(samplers);
       try {
-        turns.take_until_settled(stopping_rule_);
-        for (std::size_t index = 1; index < seats_.size(); ++index)
-          run_.seems_entangled[index] = turns.seems_entangled(index);
+        interleaved.take_until_settled(stopping_rule_);
+        for (std::size_t index = 1; index < slots_.size(); ++index)
+          run_.seems_entangled[index] = interleaved.seems_entangled(index);
         return true;
       } catch (...) {
-        fail(turns.current());
+        record_failure(interleaved.current());
       }
     }
     return false;
   }
 
-  /// With the calls for memory, which must come before any tear-down.
+  /// Also measures memory, which must happen before any case is torn down.
   void time_all() {
-    const bool are_sampled = take_turns();
-    for (std::size_t index = 0; index < seats_.size(); ++index) {
-      Seat& seat = seats_[index];
-      if (!seat.body) continue;
+    const bool were_interleaved = sample_interleaved();
+    for (std::size_t index = 0; index < slots_.size(); ++index) {
+      Slot& slot = slots_[index];
+      if (!slot.body) continue;
       try {
-        if (!are_sampled) seat.body->sampler().sample_alone();
-        seat.timed = seat.body->result(MemoryPass::wanted);
-        seat.body->require_work_on_stream(seat.timed);
+        if (!were_interleaved) slot.body->sampler().sample_alone();
+        slot.timed = slot.body->result(MemoryPass::wanted);
+        slot.body->require_work_on_stream(slot.timed);
       } catch (...) {
-        fail(index);
+        record_failure(index);
       }
     }
   }
@@ -113,7 +116,7 @@ class NestedCases {
   const std::vector<PlannedCase>& cases_;
   const CaseSettings& settings_;
   const StoppingRule& stopping_rule_;
-  std::vector<Seat> seats_;
+  std::vector<Slot> slots_;
   GroupRun run_;
 };
 

@@ -9,11 +9,12 @@ namespace hiwater {
 
 struct GroupRun {
   std::vector<Result> results;
-  std::vector<bool> seems_entangled;  ///< With the baseline; see `Turns`.
+  /// For each case, whether its set-up seems to have changed what the baseline runs.
+  std::vector<bool> seems_entangled;
 };
 
-/// Times the cases in turns. The first is the baseline. If it is alone, or does not get as far as
-/// its body, each is timed by itself, and the stopping_rule hears nothing.
+/// Times the cases interleaved. The first is the baseline. If it is the only case, or never reaches
+/// `State::run`, each case is timed by itself, and `stopping_rule` is not called.
 GroupRun run_group(const std::vector<PlannedCase>& cases, const CaseSettings& settings,
                    const StoppingRule& stopping_rule);
 

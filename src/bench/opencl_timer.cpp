@@ -1,3 +1,6 @@
+// The `DeviceTimer` for OpenCL. It blocks the queue with a barrier that waits for a user event, the
+// gate. A watchdog thread completes that event if the timeout expires.
+
 #include <algorithm>
 #include <mutex>
 
@@ -10,9 +13,9 @@
 namespace hiwater {
 namespace {
 
-constexpr double any_time = 1e18;
+constexpr double after_any_deadline = 1e18;
 
-/// The marks are barriers, so that a queue that runs out of order is timed rightly too.
+/// The start and end events are barriers, so that an out-of-order queue is timed correctly too.
 class OpenClTimer final : public DeviceTimer {
  public:
   OpenClTimer(std::shared_ptr<const OpenClApi> api, cl_command_queue queue)
@@ -23,32 +26,32 @@ class OpenClTimer final : public DeviceTimer {
   OpenClTimer(const OpenClTimer&) = delete;
   OpenClTimer& operator=(const OpenClTimer&) = delete;
   ~OpenClTimer() override {
-    open_gate(any_time);
+    open_gate(after_any_deadline);
     release(start_);
     release(end_);
-    if (flush_block_) api_->release_buffer.quietly(flush_block_);
+    if (flush_buffer_) api_->release_buffer.quietly(flush_buffer_);
   }
 
-  void hold(double patience_seconds) override {
+  void hold(double timeout_seconds) override {
     cl_event gate = api_->user_event.create(context_);
     {
       const std::lock_guard lock(mutex_);
       gate_ = gate;
-      deadline_ = monotonic_seconds() + patience_seconds;
-      api_->retain_event(gate);  // The watchdog may release its own at any moment.
+      deadline_ = monotonic_seconds() + timeout_seconds;
+      api_->retain_event(gate);  // The watchdog may release its reference at any time.
     }
     api_->barrier(queue_, 1, &gate, nullptr);
     release(gate);
-    held_ = true;
+    was_blocked_ = true;
   }
 
   void mark_start() override { mark(start_); }
   void mark_end() override { mark(end_); }
 
   bool finish() override {
-    const bool opened_by_us = open_gate(any_time);
+    const bool opened_before_timeout = open_gate(after_any_deadline);
     api_->finish(queue_);
-    return !std::exchange(held_, false) || opened_by_us;
+    return !std::exchange(was_blocked_, false) || opened_before_timeout;
   }
 
   Reading<double> elapsed_seconds() override {
@@ -67,17 +70,18 @@ class OpenClTimer final : public DeviceTimer {
   }
 
   void flush_cache() override {
-    if (!flush_block_) {
+    if (!flush_buffer_) {
       cl_ulong cache_bytes = 0;
       api_->device_info(device_, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, sizeof cache_bytes, &cache_bytes,
                         nullptr);
-      // Some drivers report only the first level.
+      // Twice the cache, in whole 8-byte patterns. Some drivers report only the L1, hence the
+      // minimum.
       flush_bytes_ = std::clamp<std::size_t>(cache_bytes / 8 * 16, 64 * mib, 128 * mib);
-      flush_block_ =
+      flush_buffer_ =
           api_->buffer.create(context_, cl_mem_flags{CL_MEM_READ_WRITE}, flush_bytes_, nullptr);
     }
     const cl_ulong pattern = 1;
-    api_->fill(queue_, flush_block_, &pattern, sizeof pattern, 0, flush_bytes_, 0, nullptr,
+    api_->fill(queue_, flush_buffer_, &pattern, sizeof pattern, 0, flush_bytes_, 0, nullptr,
                nullptr);
   }
 
@@ -93,7 +97,7 @@ class OpenClTimer final : public DeviceTimer {
     api_->barrier(queue_, 0, nullptr, &event);
   }
 
-  /// If it is shut, and due by `now`.
+  /// Opens the gate if it is closed and its deadline is not after `now`. Returns whether it did.
   bool open_gate(double now) {
     std::unique_lock lock(mutex_);
     if (!gate_ || now < deadline_) return false;
@@ -104,6 +108,7 @@ class OpenClTimer final : public DeviceTimer {
     return true;
   }
 
+  /// The watchdog's tick. Returns the seconds until the next.
   double watch() {
     open_gate(monotonic_seconds());
     return 0.02;
@@ -115,11 +120,11 @@ class OpenClTimer final : public DeviceTimer {
   cl_device_id device_ = nullptr;
   cl_event start_ = nullptr;
   cl_event end_ = nullptr;
-  cl_mem flush_block_ = nullptr;
+  cl_mem flush_buffer_ = nullptr;
   std::size_t flush_bytes_ = 0;
-  bool held_ = false;
+  bool was_blocked_ = false;
 
-  std::mutex mutex_;  // Guards the gate.
+  std::mutex mutex_;  // Guards `gate_` and `deadline_`.
   cl_event gate_ = nullptr;
   double deadline_ = 0;
   Ticker watchdog_;

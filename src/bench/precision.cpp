@@ -8,27 +8,29 @@
 namespace hiwater {
 namespace {
 
-// What a short run cannot see. The medians of a steady loop differed by so much between runs.
-constexpr double unseen_drift = 0.02;
+// Drift that is too slow to show within a short run. The medians of a steady loop differed by this
+// much between runs.
+constexpr double min_drift = 0.02;
 
 // One interrupt does not move the median of three.
-constexpr std::size_t least_block = 3;
-constexpr std::size_t most_blocks = 64;
+constexpr std::size_t min_block_samples = 3;
+constexpr std::size_t max_blocks = 64;
 
 // About how long a shared machine stayed at one speed, in a trace of it.
 constexpr double seconds_between_independent_rounds = 1;
 
-double farthest_from(double centre, const std::vector<double>& values) {
+double max_deviation_from(double centre, const std::vector<double>& values) {
   const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
   return std::max(*highest - centre, centre - *lowest);
 }
 
-/// The standard deviation of one sample. Differences between neighbours leave the drift out.
-double scatter_of(const std::vector<double>& times) {
-  std::vector<double> steps;
+/// A robust estimate of the standard deviation of one sample. It uses successive differences, from
+/// which slow drift cancels out.
+double robust_standard_deviation(const std::vector<double>& times) {
+  std::vector<double> differences;
   for (std::size_t at = 1; at < times.size(); ++at)
-    steps.push_back(std::abs(times[at] - times[at - 1]));
-  return stats::sigma_per_mad * stats::median(steps) / std::sqrt(2);
+    differences.push_back(std::abs(times[at] - times[at - 1]));
+  return stats::sigma_per_mad * stats::median(differences) / std::sqrt(2);
 }
 
 }  // namespace
@@ -41,35 +43,40 @@ std::optional<double> sampling_error(const std::vector<double>& times) {
 }
 
 double drift_allowance(const std::vector<double>& times) {
-  const std::size_t blocks = std::min(times.size() / least_block, most_blocks);
+  const std::size_t blocks = std::min(times.size() / min_block_samples, max_blocks);
   const double centre = stats::median(times);
-  if (blocks < 2 || centre <= 0) return unseen_drift;
+  if (blocks < 2 || centre <= 0) return min_drift;
 
-  // Another run may stay at any speed that this one passed through.
-  std::vector<double> levels;
+  // Another run may stay at any speed that this run passed through. So the samples are cut into
+  // consecutive blocks, and drift is the largest deviation of a block's median from the overall
+  // one.
+  std::vector<double> block_medians;
   const auto start_of = [&](std::size_t block) {
     return times.begin() + std::ptrdiff_t(block * times.size() / blocks);
   };
-  levels.reserve(blocks);
+  block_medians.reserve(blocks);
   for (std::size_t block = 0; block < blocks; ++block)
-    levels.push_back(stats::median({start_of(block), start_of(block + 1)}));
-  const double excursion = farthest_from(centre, levels);
+    block_medians.push_back(stats::median({start_of(block), start_of(block + 1)}));
+  const double max_deviation = max_deviation_from(centre, block_medians);
 
-  // The largest of n normal errors is seldom over √(2 ln 2n) deviations.
-  const double block_error =
-      1.25 * scatter_of(times) * std::sqrt(double(blocks) / double(times.size()));
-  const double by_chance = block_error * std::sqrt(2 * std::log(2 * double(blocks)));
-  const double seen = std::sqrt(std::max(excursion * excursion - by_chance * by_chance, 0.0));
-  return std::hypot(seen / centre, unseen_drift);
+  // Subtracts, in quadrature, the deviation that noise alone explains. The standard error of a
+  // median is 1.25 σ/√k for k samples, and the largest of n normal errors seldom exceeds √(2 ln 2n)
+  // standard errors.
+  const double block_standard_error =
+      1.25 * robust_standard_deviation(times) * std::sqrt(double(blocks) / double(times.size()));
+  const double noise_deviation = block_standard_error * std::sqrt(2 * std::log(2 * double(blocks)));
+  const double observed_drift =
+      std::sqrt(std::max(max_deviation * max_deviation - noise_deviation * noise_deviation, 0.0));
+  return std::hypot(observed_drift / centre, min_drift);
 }
 
-double precision_of_rounds(const std::vector<double>& medians, double one_round,
+double precision_of_rounds(const std::vector<double>& medians, double round_precision,
                            double span_seconds) {
   const double centre = stats::median(medians);
-  const double excursion = centre > 0 ? farthest_from(centre, medians) / centre : 0;
+  const double max_deviation = centre > 0 ? max_deviation_from(centre, medians) / centre : 0;
   const double independent_rounds =
       std::clamp(span_seconds / seconds_between_independent_rounds, 1.0, double(medians.size()));
-  return std::max(excursion, one_round) / std::sqrt(independent_rounds);
+  return std::max(max_deviation, round_precision) / std::sqrt(independent_rounds);
 }
 
 }  // namespace hiwater

@@ -9,33 +9,35 @@
 namespace hiwater {
 namespace {
 
-/// Each round weighs the same. A noisy one takes more samples, and would otherwise weigh most.
+/// Each round counts as one sample. A noisy round takes more samples, so pooling the raw samples
+/// would give it the most weight.
 Metric pooled_metric(const Metric& model, const std::vector<Result>& rounds) {
   Repeats repeats;
   for (const Result& round : rounds) repeats.add({.figure = round.figure(model.name)});
   return repeats.applied_to(model);
 }
 
-Sampling pooled_sampling(const std::vector<Result>& rounds, const Metric& headline,
+Sampling pooled_sampling(const std::vector<Result>& rounds, const Metric& primary,
                          double span_seconds) {
-  Sampling all{rounds.front().sampling.value().stopped};
+  Sampling pooled{rounds.front().sampling.value().stopped};
   std::vector<double> precisions;
   std::size_t limited_by_drift = 0;
   for (const Result& round : rounds) {
-    const Sampling& own = round.sampling.value();
-    if (own.stopped == stopped::time_limit) all.stopped = own.stopped;
-    all.iterations += own.iterations;
-    all.throttled += own.throttled;
-    if (own.precision) precisions.push_back(*own.precision);
-    limited_by_drift += own.is_limited_by_drift ? 1 : 0;
+    const Sampling& sampling = round.sampling.value();
+    if (sampling.stopped == stopped::time_limit) pooled.stopped = sampling.stopped;
+    pooled.iterations += sampling.iterations;
+    pooled.throttled += sampling.throttled;
+    if (sampling.precision) precisions.push_back(*sampling.precision);
+    limited_by_drift += sampling.is_limited_by_drift ? 1 : 0;
   }
   if (precisions.empty()) {
-    all.precision = sampling_error(headline.samples);
+    pooled.precision = sampling_error(primary.samples);
   } else {
-    all.precision = precision_of_rounds(headline.samples, stats::median(precisions), span_seconds);
+    pooled.precision =
+        precision_of_rounds(primary.samples, stats::median(precisions), span_seconds);
   }
-  all.is_limited_by_drift = 2 * limited_by_drift >= rounds.size();
-  return all;
+  pooled.is_limited_by_drift = 2 * limited_by_drift >= rounds.size();
+  return pooled;
 }
 
 }  // namespace
@@ -44,18 +46,19 @@ Result pooled_rounds(const std::vector<Result>& rounds, double span_seconds) {
   for (const Result& round : rounds) {
     if (round.status != Status::ok || rounds.size() == 1) return round;
   }
-  Result all = rounds.front();
-  for (Metric& metric : all.metrics) metric = pooled_metric(metric, rounds);
+  Result pooled = rounds.front();
+  for (Metric& metric : pooled.metrics) metric = pooled_metric(metric, rounds);
   for (const Result& round : rounds) {
     for (const Warning& warning : round.warnings) {
-      const auto is_alike = [&](const Warning& kept) { return kept.kind == warning.kind; };
-      if (std::none_of(all.warnings.begin(), all.warnings.end(), is_alike))
-        all.warnings.push_back(warning);
+      const auto has_same_kind = [&](const Warning& kept) { return kept.kind == warning.kind; };
+      if (std::none_of(pooled.warnings.begin(), pooled.warnings.end(), has_same_kind))
+        pooled.warnings.push_back(warning);
     }
   }
-  const char* headline = all.figure(metric::gpu_time).is_known() ? metric::gpu_time : metric::time;
-  all.sampling = pooled_sampling(rounds, *find_metric(all.metrics, headline), span_seconds);
-  return all;
+  const char* primary =
+      pooled.figure(metric::gpu_time).is_known() ? metric::gpu_time : metric::time;
+  pooled.sampling = pooled_sampling(rounds, *find_metric(pooled.metrics, primary), span_seconds);
+  return pooled;
 }
 
 }  // namespace hiwater

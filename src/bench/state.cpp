@@ -1,3 +1,5 @@
+// Implements the public `State`, and `run_case`, which calls a benchmark function with one.
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,12 +12,13 @@
 
 namespace hiwater {
 
+/// What a `State` collects while its case's function runs.
 struct detail::CaseRun {
   const PlannedCase& planned;
   const CaseSettings& settings;
   const BodyTimer& timer;
   std::optional<Result> timed;
-  std::vector<Metric> each_call;  // Items and bytes, which become rates.
+  std::vector<Metric> amounts_per_call;  // Items and bytes, which become rates.
   std::vector<Metric> custom;
 };
 
@@ -25,8 +28,9 @@ struct Skipped {
   std::string reason;
 };
 
-/// Such a body takes a cycle or so. The loop alone takes about as long, as it is made to.
-bool looks_optimised_away(double seconds_a_call) {
+/// A body that was optimised away leaves only the loop, which an `asm volatile` preserves. So this
+/// compares the time with that of an empty loop, about one cycle a call.
+bool looks_optimised_away(double seconds_per_call) {
   static const double empty_loop_seconds = [] {
     auto nothing = [] {};
     constexpr std::uint64_t calls = 20'000;
@@ -38,7 +42,7 @@ bool looks_optimised_away(double seconds_a_call) {
     }
     return best;
   }();
-  return seconds_a_call < std::clamp(2.5 * empty_loop_seconds, 0.5e-9, 1.5e-9);
+  return seconds_per_call < std::clamp(2.5 * empty_loop_seconds, 0.5e-9, 1.5e-9);
 }
 
 Metric rate_of(const Metric& amount, const Result& result) {
@@ -50,10 +54,11 @@ Metric rate_of(const Metric& amount, const Result& result) {
                     fmt::format("over {}", time));
 }
 
-Result finished(detail::CaseRun& run) {
+Result final_result(detail::CaseRun& run) {
   if (!run.timed) throw Error("it never called state.run()");
   Result result = std::move(*run.timed);
-  for (const Metric& amount : run.each_call) result.metrics.push_back(rate_of(amount, result));
+  for (const Metric& amount : run.amounts_per_call)
+    result.metrics.push_back(rate_of(amount, result));
   for (const Metric& metric : run.custom) {
     if (find_metric(result.metrics, metric.name))
       throw Error(fmt::format("the metric name '{}' is taken", metric.name));
@@ -68,15 +73,15 @@ Result finished(detail::CaseRun& run) {
   return result;
 }
 
-Result attempt(const PlannedCase& planned, const CaseSettings& settings,
-               const BodyTimer& timer) try {
+Result call_case_function(const PlannedCase& planned, const CaseSettings& settings,
+                          const BodyTimer& timer) try {
   if (planned.spec->skipped) throw Skipped{*planned.spec->skipped};
-  if (const std::string mistake = planned.spec->any_mistake(); !mistake.empty())
-    throw Error(mistake);
+  if (const std::string problem = planned.spec->validation_error(); !problem.empty())
+    throw Error(problem);
   detail::CaseRun run{planned, settings, timer};
   State state(run);
   planned.spec->function(state);
-  return finished(run);
+  return final_result(run);
 } catch (const Skipped& skipped) {
   return {.status = Status::skipped, .message = skipped.reason};
 } catch (const std::exception& error) {
@@ -85,7 +90,7 @@ Result attempt(const PlannedCase& planned, const CaseSettings& settings,
   return {.status = Status::failed, .message = "it threw something that is no std::exception"};
 }
 
-/// A later value replaces an earlier one, so that a body may set it.
+/// A later value replaces an earlier one, so that a body may set a metric on every call.
 void set_metric(std::vector<Metric>& metrics, const Metric& metric) {
   std::erase_if(metrics, [&](const Metric& old) { return old.name == metric.name; });
   metrics.push_back(metric);
@@ -94,11 +99,11 @@ void set_metric(std::vector<Metric>& metrics, const Metric& metric) {
 }  // namespace
 
 Result run_case(const PlannedCase& planned, const CaseSettings& settings, const BodyTimer& timer) {
-  Result result = attempt(planned, settings, timer);
+  Result result = call_case_function(planned, settings, timer);
   result.name = planned.spec->name;
-  const Params modes = std::exchange(result.params, {});
+  const Params timer_params = std::exchange(result.params, {});
   for (const auto& [axis, value] : planned.point) result.params[axis] = value;
-  for (const auto& [name, value] : modes) result.params[name] = value;
+  for (const auto& [name, value] : timer_params) result.params[name] = value;
   if (planned.cache == Cache::cold) result.params["cache"] = "cold";
   if (settings.device && find_metric(result.metrics, metric::gpu_time))
     result.params["device"] = std::to_string(*settings.device);
@@ -142,10 +147,10 @@ void State::time(const Stream* stream, detail::Loop prepare, detail::Loop body) 
 }
 
 void State::items(double count) {
-  set_metric(run_.each_call, new_metric(metric::items_per_second, count));
+  set_metric(run_.amounts_per_call, new_metric(metric::items_per_second, count));
 }
 void State::bytes(double count) {
-  set_metric(run_.each_call, new_metric(metric::bytes_per_second, count));
+  set_metric(run_.amounts_per_call, new_metric(metric::bytes_per_second, count));
 }
 
 void State::metric(const std::string& name, double value, const std::string& unit, Better better) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// Times several workloads in alternation. Batches that are a moment apart meet the machine at the
-// same speed, so their ratio is free of its drift.
+// Times several workloads in alternation. Batches that run back to back see the machine at the same
+// speed, so its drift cancels out of their ratio. In a round, each workload takes one sample, in
+// random order. With a device it takes two: one with the stream blocked, and one without.
 
 #include <functional>
 #include <optional>
@@ -12,25 +13,27 @@
 
 namespace hiwater {
 
-/// Is told of each round, and says when there have been enough.
+/// The caller's statistical test, which receives each round and decides when there have been
+/// enough.
 struct StoppingRule {
-  /// A result for each workload, with its `time` and `gpu_time` in that round, if it had any.
+  /// Receives one result for each workload, with the `time` and `gpu_time` measured in that round.
   std::function<void(const std::vector<Result>&)> add;
   std::function<bool()> is_settled;
 };
 
 class Turns {
  public:
-  /// A null sampler takes no part. They share what is left of their time limits.
+  /// Null samplers are skipped. The others pool what is left of their time limits.
   explicit Turns(std::vector<Sampler*> samplers, unsigned seed = std::random_device()());
 
   void take_until_settled(const StoppingRule& stopping_rule);
 
-  /// Whose turn it is. After an exception, whose it was.
+  /// The index of the running sampler. After an exception, that of the sampler that threw.
   std::size_t current() const { return current_; }
 
-  /// Whether that one is much like the first in turns, though the two were far apart in their
-  /// warm-ups. The later one's set-up may then have changed what the earlier one runs.
+  /// Whether workloads 0 and `index` differed widely in their warm-ups, but little when
+  /// interleaved. The later case's set-up may then have changed what the first case runs, say
+  /// through a global.
   bool seems_entangled(std::size_t index) const;
 
  private:
@@ -38,10 +41,10 @@ class Turns {
 
   std::vector<Sampler*> samplers_;
   std::vector<std::size_t> order_;
-  std::vector<double> quickest_;
+  std::vector<double> fastest_seconds_;
   std::uint64_t fixed_batch_ = UINT64_MAX;
-  int passes_ = 1;
-  bool primes_ = true;  // All or none.
+  int samples_per_round_ = 1;
+  bool uses_priming_ = true;  // Either all workloads are primed, or none.
   std::size_t current_ = 0;
   std::minstd_rand random_;
 };

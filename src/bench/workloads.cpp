@@ -14,11 +14,11 @@ double DeviceWorkload::now() { return monotonic_seconds(); }
 
 void HostWorkload::flush_cache() {
   constexpr std::size_t cache_line = 64;
-  if (flush_block_.empty())
-    flush_block_.resize(
+  if (flush_buffer_.empty())
+    flush_buffer_.resize(
         std::clamp<Bytes>(2 * ::sysconf(_SC_LEVEL3_CACHE_SIZE), 32 * mib, 256 * mib));
-  for (std::size_t at = 0; at < flush_block_.size(); at += cache_line) ++flush_block_[at];
-  keep(flush_block_.data());
+  for (std::size_t at = 0; at < flush_buffer_.size(); at += cache_line) ++flush_buffer_[at];
+  keep(flush_buffer_.data());
 }
 
 Sample HostWorkload::take(std::uint64_t calls) {
@@ -39,21 +39,23 @@ Sample DeviceWorkload::take(std::uint64_t calls) {
   timer_.finish();
 
   const auto count = static_cast<double>(calls);
-  // The first call is never held: it may compile or load, for which drivers wait on the stream.
-  const bool holds = launch_seconds_ && !body_waits_for_stream() && !last_was_held_;
-  if (holds) timer_.hold(0.03 + 3 * *launch_seconds_ * count);
+  // The first call never blocks the stream: it may compile or load a kernel, for which drivers
+  // synchronise the stream.
+  const bool blocks_stream = launch_seconds_ && !body_waits_for_stream() && !last_was_blocked_;
+  if (blocks_stream) timer_.hold(0.03 + 3 * *launch_seconds_ * count);
   timer_.mark_start();
   const Stopwatch stopwatch;
   body_.call(calls);
   Sample sample{.launch_seconds = stopwatch.seconds() / count};
   timer_.mark_end();
-  const bool held = timer_.finish();
+  const bool no_timeout = timer_.finish();
   sample.seconds = stopwatch.seconds() / count;
 
-  last_was_held_ = sample.held = holds && held && !always_holds_;
-  if (holds) broken_holds_ = held ? 0 : broken_holds_ + 1;
-  // A broken hold's launch time is mostly our own patience.
-  if (held) launch_seconds_ = sample.launch_seconds;
+  // With `always_blocks_` no sample is marked as blocked, so that each one counts for `time` too.
+  last_was_blocked_ = sample.stream_blocked = blocks_stream && no_timeout && !always_blocks_;
+  if (blocks_stream) consecutive_timeouts_ = no_timeout ? 0 : consecutive_timeouts_ + 1;
+  // After a timeout, the launch time is mostly the timeout itself.
+  if (no_timeout) launch_seconds_ = sample.launch_seconds;
   const Reading<double> elapsed = timer_.elapsed_seconds();
   if (elapsed) sample.gpu_seconds = elapsed.value() / count;
   if (!elapsed) why_no_gpu_time_ = elapsed.why();

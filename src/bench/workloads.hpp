@@ -1,5 +1,7 @@
 #pragma once
 
+// The two real `Workload`s: a body timed by the host's clock, and one timed by device events too.
+
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -13,7 +15,7 @@ namespace hiwater {
 enum class Cache { hot, cold };
 
 struct Body {
-  detail::Loop prepare;  ///< May be empty.
+  detail::Loop prepare;  ///< Untimed, before each call. May be empty.
   detail::Loop call;
   Cache cache = Cache::hot;
 
@@ -32,20 +34,21 @@ class HostWorkload final : public Workload {
 
   Body body_;
   bool with_cpu_time_;
-  std::vector<char> flush_block_;
+  std::vector<char> flush_buffer_;
 };
 
 class DeviceWorkload final : public Workload {
  public:
-  /// `gpu` tells of clocks and throttling, and may be null.
-  DeviceWorkload(const Body& body, DeviceTimer& timer, std::shared_ptr<Gpu> gpu, bool always_holds)
-      : body_(body), timer_(timer), gpu_(std::move(gpu)), always_holds_(always_holds) {}
+  /// `gpu` reports the clock rate and throttling, and may be null.
+  DeviceWorkload(const Body& body, DeviceTimer& timer, std::shared_ptr<Gpu> gpu, bool always_blocks)
+      : body_(body), timer_(timer), gpu_(std::move(gpu)), always_blocks_(always_blocks) {}
 
   Sample take(std::uint64_t calls) override;
   double now() override;
 
-  /// Then the stream could not be held, and launch gaps are in the device time.
-  bool body_waits_for_stream() const { return broken_holds_ >= 2; }
+  /// The body synchronises its stream, so the stream cannot be blocked, and the device time
+  /// includes launch gaps.
+  bool body_waits_for_stream() const { return consecutive_timeouts_ >= 2; }
 
   const Unavailable& why_no_gpu_time() const { return why_no_gpu_time_; }
 
@@ -53,10 +56,10 @@ class DeviceWorkload final : public Workload {
   Body body_;
   DeviceTimer& timer_;
   std::shared_ptr<Gpu> gpu_;
-  bool always_holds_;  // Or else every other sample.
-  bool last_was_held_ = false;
-  int broken_holds_ = 0;  // In a row: one alone may be a busy machine.
-  std::optional<double> launch_seconds_;
+  bool always_blocks_;  // If false, only every other sample blocks the stream.
+  bool last_was_blocked_ = false;
+  int consecutive_timeouts_ = 0;          // A single timeout may be due to a busy machine.
+  std::optional<double> launch_seconds_;  // Per call, in the latest sample that did not time out.
   Unavailable why_no_gpu_time_;
 };
 

@@ -1,6 +1,7 @@
 hiwater_layer(library COLD INCLUDES base phases report ops cli/args EXCEPT main.cpp shared_runtime.cpp)
 
-# The public library. Its layers' objects are named, since nothing in it calls the public functions.
+# The public library. Its layers' objects are listed explicitly: nothing inside it calls the public
+# functions, so the linker would not take them from an archive.
 add_library(hiwater SHARED $<TARGET_OBJECTS:hiwater_library> $<TARGET_OBJECTS:hiwater_bench>
                            $<TARGET_OBJECTS:hiwater_measure> $<TARGET_OBJECTS:hiwater_probe>)
 set_target_properties(hiwater PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map

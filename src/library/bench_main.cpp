@@ -1,3 +1,6 @@
+// The command line of a benchmark program: parses the options, runs the registered cases, and
+// prints their table.
+
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -31,27 +34,27 @@ constexpr CountOption device_option{{"device", "N", "the device to use"}, 0};
 constexpr CountOption rounds_option{
     {"rounds", "N", "go through all cases N times, to average over the machine's drift"}, 1};
 constexpr Switch cpu_time_option{{"cpu-time", nullptr, "give the CPU time of a call too"}};
-constexpr ShareOption turns_threshold_option{
+constexpr ShareOption baseline_threshold_option{
     {"threshold", "PERCENT", "the least change from a baseline that matters; 1% by default"}};
 constexpr Switch fail_on_worse_option{
     {"fail-on-worse", nullptr, "exit 1 if a case is worse than its baseline"}};
 
 std::vector<Axis> replaced_axes(const Arguments& arguments) {
   std::vector<Axis> axes;
-  for (const std::string_view typed : arguments.get(axis_option)) {
-    const std::size_t equals = typed.find('=');
-    if (equals == std::string_view::npos || equals + 1 == typed.size()) {
-      throw Error(fmt::format("--axis: '{}' is not NAME=VALUE,…", typed),
+  for (const std::string_view argument : arguments.get(axis_option)) {
+    const std::size_t equals = argument.find('=');
+    if (equals == std::string_view::npos || equals + 1 == argument.size()) {
+      throw Error(fmt::format("--axis: '{}' is not NAME=VALUE,…", argument),
                   "for example, n=1000,2000");
     }
-    Axis& axis = axes.emplace_back(Axis{std::string(typed.substr(0, equals))});
-    for (const std::string_view value : split(typed.substr(equals + 1), ','))
+    Axis& axis = axes.emplace_back(Axis{std::string(argument.substr(0, equals))});
+    for (const std::string_view value : split(argument.substr(equals + 1), ','))
       axis.values.emplace_back(trim(value));
   }
   return axes;
 }
 
-std::string remark_on_drift(const Record& record, const Terminal& terminal) {
+std::string drift_hint(const Record& record, const Terminal& terminal) {
   const auto drifts_much = [](const Result& result) {
     return result.sampling && result.sampling->is_limited_by_drift &&
            result.sampling->precision > 0.05;
@@ -81,13 +84,13 @@ int run_benchmarks(const Arguments& arguments) {
       {arguments.get(time_option), arguments.get(device_option), arguments.has(cpu_time_option)},
       outlets.any(),
       arguments.get(rounds_option).value_or(1),
-      arguments.get(turns_threshold_option).value_or(default_turns_threshold)};
+      arguments.get(baseline_threshold_option).value_or(default_turns_threshold)};
   const Record record = run_cases(cases, options, terminal_feedback());
 
-  std::fflush(stdout);  // What the cases printed comes first.
+  std::fflush(stdout);  // The cases' own buffered output must come before the table.
   const int stream = arguments.get(json_option) == "-" ? STDERR_FILENO : STDOUT_FILENO;
   const Terminal terminal = Terminal::of(stream);
-  write_all(stream, table_of(record.results, terminal) + remark_on_drift(record, terminal));
+  write_all(stream, table_of(record.results, terminal) + drift_hint(record, terminal));
   if (!outlets.send(record)) return exit_status::bad_input;
   const auto failed = [](const Result& result) { return result.status == Status::failed; };
   if (std::ranges::any_of(record.results, failed)) return exit_status::gate_failed;
@@ -110,7 +113,7 @@ int bench_main(int argc, char** argv) try {
   const std::string program = file_name(argv[0]);
   const std::vector<Option> options{
       list_option,          filter_option,      axis_option,     time_option,
-      rounds_option,        device_option,      cpu_time_option, turns_threshold_option,
+      rounds_option,        device_option,      cpu_time_option, baseline_threshold_option,
       fail_on_worse_option, record_json_option, save_option,     db_option,
       help_option};
   const Arguments arguments(program, options, Operands::none, {argv + 1, argv + argc});

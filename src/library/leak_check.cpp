@@ -1,3 +1,5 @@
+// The public `LeakCheck`, a thin wrapper of `BeforeAfterCheck`.
+
 #include "hiwater/leaks.hpp"
 #include "ops/devices/gpu_choice.hpp"
 #include "ops/leaks/before_after.hpp"
@@ -18,13 +20,13 @@ void LeakCheck::start() { bracket_->start(); }
 void LeakCheck::include_host() { bracket_->include_host(); }
 
 LeakReport LeakCheck::check() {
-  const LeakReport of_gpus = bracket_->check();
-  return with_host(of_gpus, bracket_->host_report());
+  const LeakReport gpu_report = bracket_->check();
+  return with_host(gpu_report, bracket_->host_report());
 }
 
 LeakReport LeakCheck::repeat(const std::function<void()>& function, int calls) {
-  const LeakReport of_gpus = bracket_->repeat(function, calls);
-  return with_host(of_gpus, bracket_->host_report());
+  const LeakReport gpu_report = bracket_->repeat(function, calls);
+  return with_host(gpu_report, bracket_->host_report());
 }
 
 }  // namespace hiwater

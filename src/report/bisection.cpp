@@ -10,18 +10,19 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t most_suspects_shown = 8;
+constexpr std::size_t max_suspects_shown = 8;
 
 std::string commit_in_words(const Suspect& suspect) {
   return fmt::format("{:.8} {}", suspect.commit, shortened(suspect.subject, 72));
 }
 
-/// Rounded down, since it is never certain.
+/// Rounds down and stops at 99.9%, since a bisection is never certain.
 std::string probability_in_words(double probability) {
   return fmt::format("{:g}%", std::min(std::floor(1000 * probability), 999.0) / 10);
 }
 
-std::string size_in_words(const Comparison& step) {
+/// A suffix for the headline: ", time +12.3%", or the message of the failure that the step caused.
+std::string step_size_suffix(const Comparison& step) {
   if (step.verdicts.empty())
     return step.failed.empty() ? "" : ", where " + step.failed.front().message;
   const Verdict& verdict = step.verdicts.front();
@@ -33,21 +34,21 @@ std::string step_in_words(const Culprit& step) {
   const Suspect& first = step.suspects.front();
   if (!step.is_pinned)
     return fmt::format("one of {}{}", counted(step.suspects.size(), "commit"),
-                       size_in_words(step.comparison));
+                       step_size_suffix(step.comparison));
   return fmt::format("{} ({} sure){}", commit_in_words(first),
-                     probability_in_words(first.probability), size_in_words(step.comparison));
+                     probability_in_words(first.probability), step_size_suffix(step.comparison));
 }
 
-void add_step(VerdictSummary& summary, const Culprit& step, bool is_alone) {
-  const VerdictSummary own = summarize(step.comparison);
-  if (!own.rows.empty()) summary.captions[summary.rows.size()] = own.subtitle;
-  summary.rows.insert(summary.rows.end(), own.rows.begin(), own.rows.end());
-  for (CauseListing listing : own.listings) {
-    if (!is_alone) listing.caption += ", in " + step.comparison.candidate;
+void add_step(VerdictSummary& summary, const Culprit& step, bool is_only_step) {
+  const VerdictSummary step_summary = summarize(step.comparison);
+  if (!step_summary.rows.empty()) summary.captions[summary.rows.size()] = step_summary.subtitle;
+  summary.rows.insert(summary.rows.end(), step_summary.rows.begin(), step_summary.rows.end());
+  for (CauseListing listing : step_summary.listings) {
+    if (!is_only_step) listing.caption += ", in " + step.comparison.candidate;
     summary.listings.push_back(std::move(listing));
   }
   for (std::size_t at = 0;
-       !step.is_pinned && at < std::min(step.suspects.size(), most_suspects_shown); ++at) {
+       !step.is_pinned && at < std::min(step.suspects.size(), max_suspects_shown); ++at) {
     summary.remarks.push_back(
         {fmt::format("{:>5}  {}", probability_in_words(step.suspects[at].probability),
                      commit_in_words(step.suspects[at]))});

@@ -1,5 +1,7 @@
 #pragma once
 
+// The output of `hiwater bisect`, for people and as JSON.
+
 #include <string>
 
 #include "judge/culprit.hpp"

@@ -11,19 +11,21 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t most_other_rows = 3;
+constexpr std::size_t max_secondary_rows = 3;
 
-std::string percent_encoded(std::string_view text, std::string_view kept) {
+std::string percent_encoded(std::string_view text, std::string_view unescaped) {
   std::string encoded;
   for (const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
-    const bool is_safe = (byte < 128 && std::isalnum(byte) != 0) || kept.find(letter) != kept.npos;
+    const bool is_safe =
+        (byte < 128 && std::isalnum(byte) != 0) || unescaped.find(letter) != unescaped.npos;
     encoded += is_safe ? std::string(1, letter) : fmt::format("%{:02X}", byte);
   }
   return encoded;
 }
 
-std::string what_the_change_did(const LineChange& line) {
+/// Whether the git diff touched the line or one of its callers. Empty if that is unknown.
+std::string diff_status_of(const LineChange& line) {
   if (!line.is_in_tree || !line.is_touched) return {};
   if (line.stack.front().function.ends_with(removed_mark)) return "removed";
   if (*line.is_touched) return "changed";
@@ -36,11 +38,12 @@ std::string what_the_change_did(const LineChange& line) {
 
 CauseRow row_of_line(const LineChange& line, const Explanation& explanation, Ink ink,
                      const std::string& remark) {
+  // A one-row profile, so that the line is formatted as in the output of `hiwater why`.
   Profile profile("", explanation.unit);
-  Profile::Row& own = profile.add(line.kind, line.stack, 0);
-  own.site = 0;
-  own.source = line.source;
-  const ProfileLine shown = line_of(profile, own);
+  Profile::Row& profile_row = profile.add(line.kind, line.stack, 0);
+  profile_row.site = 0;
+  profile_row.source = line.source;
+  const ProfileLine shown = line_of(profile, profile_row);
   const auto amount = [&](double value) {
     return value == 0 ? "0" : format_quantity(value, explanation.unit);
   };
@@ -50,7 +53,7 @@ CauseRow row_of_line(const LineChange& line, const Explanation& explanation, Ink
                shown.place,
                {},
                shown.source};
-  std::vector<std::string> remarks{remark, what_the_change_did(line), shown.remark()};
+  std::vector<std::string> remarks{remark, diff_status_of(line), shown.remark()};
   std::erase(remarks, "");
   row.remark = join(remarks, "; ");
   if (!line.is_in_tree) return row;
@@ -67,15 +70,15 @@ CauseRow row_of_line(const LineChange& line, const Explanation& explanation, Ink
 
 std::vector<CauseRow> rows_of(const Explanation& explanation) {
   std::vector<CauseRow> rows;
-  const auto add = [&](const std::vector<LineChange>& lines, std::size_t most, Ink ink,
+  const auto add = [&](const std::vector<LineChange>& lines, std::size_t max_rows, Ink ink,
                        const char* remark) {
-    for (std::size_t at = 0; at < std::min(lines.size(), most); ++at)
+    for (std::size_t at = 0; at < std::min(lines.size(), max_rows); ++at)
       rows.push_back(row_of_line(lines[at], explanation, ink, remark));
   };
   add(explanation.causes, explanation.causes.size(), Ink::red, "");
-  add(explanation.moved, most_other_rows, Ink::faint, "the cost only moved");
-  add(explanation.shrunk, explanation.causes.empty() ? explanation.shrunk.size() : most_other_rows,
-      Ink::green, "");
+  add(explanation.moved, max_secondary_rows, Ink::faint, "the cost only moved");
+  add(explanation.shrunk,
+      explanation.causes.empty() ? explanation.shrunk.size() : max_secondary_rows, Ink::green, "");
   return rows;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// An explanation as people read it.
+// Formats an `Explanation`, the source lines behind a regression, into rows that the text, Markdown
+// and HTML reports share.
 
 #include <string>
 #include <vector>
@@ -14,20 +15,21 @@ struct CauseRow {
   std::string change;  ///< "+20 MiB"
   Ink ink = Ink::plain;
   std::string amounts;  ///< "20 MiB → 40 MiB"
-  std::string place;
-  std::string
-      link;  ///< To the line's web page, or else its path. Nothing if it is not the project's.
-  std::string source;
+  std::string place;    ///< "train.py:58"
+  /// The line's URL, or a relative link if the repository has no known web page. Empty for a line
+  /// that is outside the repository, or was removed.
+  std::string link;
+  std::string source;  ///< The line's text, or else its function.
   std::string remark;
 };
 
-/// The causes, and then a few of what only moved and what shrank.
+/// The lines that grew, followed by a few whose cost only moved and a few that shrank.
 std::vector<CauseRow> rows_of(const Explanation& explanation);
 
-/// Its note, and how much is left unexplained if that is much.
+/// The explanation's note, and the share of the change that the rows account for, if that is low.
 std::vector<std::string> remarks_on(const Explanation& explanation);
 
-/// As a profile's own.
+/// The stack's frame names for a flame graph, outermost first, as for a profile's row.
 std::vector<std::string> path_of(const StackChange& change);
 
 }  // namespace hiwater

@@ -1,5 +1,7 @@
 #pragma once
 
+// Formats measured values for table cells.
+
 #include <optional>
 #include <string>
 
@@ -9,7 +11,7 @@
 
 namespace hiwater {
 
-/// For table cells, which have no room for a reason.
+/// Shown for an unknown value, since a cell has no room for the reason.
 constexpr const char* no_figure = "–";
 
 template <class Number>
@@ -26,8 +28,8 @@ std::string figure_or_dash(const std::optional<Number>& number, std::string_view
   return number ? format_quantity(static_cast<double>(*number), unit) : no_figure;
 }
 
-/// Of one that is known. A bound has its sign.
-inline std::string marked_figure(const Metric& metric) {
+/// The value, after "≥" if it is a lower bound or "≤" if an upper bound. It must be known.
+inline std::string figure_with_bound_sign(const Metric& metric) {
   const Figure& figure = metric.figure;
   const char* mark = !figure.at_most() ? "≥ " : !figure.at_least() ? "≤ " : "";
   return mark + format_quantity(figure.face_value(), metric.unit);

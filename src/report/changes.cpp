@@ -19,22 +19,22 @@ std::string verdict_in_words(const Change& change) {
 }
 
 std::string caption_of(const Change& change, const CommitSubjects& subjects) {
-  constexpr std::size_t most_subjects = 3;
+  constexpr std::size_t max_subjects = 3;
   std::string caption = short_name_of(change.machine->states[change.last_before]) + ".." +
                         short_name_of(change.machine->states[change.first_after]);
   const auto known = subjects.find(range_of(change));
   if (known == subjects.end() || known->second.empty()) return caption;
   std::vector<std::string> shown;
   for (const std::string& subject : known->second) {
-    if (shown.size() < most_subjects) shown.push_back(shortened(subject, 60));
+    if (shown.size() < max_subjects) shown.push_back(shortened(subject, 60));
   }
-  if (known->second.size() > most_subjects)
-    shown.push_back(fmt::format("and {} more", known->second.size() - most_subjects));
+  if (known->second.size() > max_subjects)
+    shown.push_back(fmt::format("and {} more", known->second.size() - max_subjects));
   return caption + "  " + join(shown, "; ");
 }
 
-std::vector<Cell> event_row(const Event& event, bool with_place) {
-  const Change& change = *event[event.size() / 2];  // They are in order of size.
+std::vector<Cell> event_row(const Event& event, bool show_machine) {
+  const Change& change = *event[event.size() / 2];  // The median: an event is sorted by size.
   const Subject& subject = change.series->subject;
   const auto ratio = change.ratio(change.after);
   const bool is_confounded =
@@ -50,7 +50,7 @@ std::vector<Cell> event_row(const Event& event, bool with_place) {
                                                                      : Ink::green},
 
       {verdict_in_words(change), Ink::faint}};
-  if (with_place) row.insert(row.begin() + 1, {change.machine->place(), Ink::faint});
+  if (show_machine) row.insert(row.begin() + 1, {change.machine->place(), Ink::faint});
   return row;
 }
 
@@ -59,40 +59,40 @@ std::vector<Cell> event_row(const Event& event, bool with_place) {
 VerdictSummary summarize(const std::vector<Change>& changes, const History& history,
                          const CommitSubjects& subjects, double threshold) {
   std::size_t series = 0;
-  std::size_t longest = 0;
+  std::size_t max_commits = 0;
   for (const MachineHistory& machine : history) {
     series += machine.series.size();
-    longest = std::max(longest, machine.states.size());
+    max_commits = std::max(max_commits, machine.states.size());
   }
-  const bool with_place = history.size() > 1;
+  const bool show_machine = history.size() > 1;
   VerdictSummary summary{{},
-                         fmt::format("{} series over {}", series, counted(longest, "commit")),
-                         with_place ? "lllrrrl" : "llrrrl",
+                         fmt::format("{} series over {}", series, counted(max_commits, "commit")),
+                         show_machine ? "lllrrrl" : "llrrrl",
                          {"case", "metric", "before", "after", "change", ""}};
-  if (with_place) summary.columns.insert(summary.columns.begin() + 1, "machine");
+  if (show_machine) summary.columns.insert(summary.columns.begin() + 1, "machine");
   const std::vector<Event> events = events_of(changes);
-  std::map<std::string, std::size_t> place_of_caption;
+  std::map<std::string, std::size_t> group_by_caption;
   std::vector<std::pair<std::string, std::vector<const Event*>>> groups;
   for (const Event& event : events) {
     const std::string caption = caption_of(*event.front(), subjects);
-    const std::size_t at = place_of_caption.try_emplace(caption, groups.size()).first->second;
+    const std::size_t at = group_by_caption.try_emplace(caption, groups.size()).first->second;
     if (at == groups.size()) groups.push_back({caption, {}});
     groups[at].second.push_back(&event);
   }
-  for (const auto& [caption, own] : groups) {
+  for (const auto& [caption, group_events] : groups) {
     summary.captions[summary.rows.size()] = caption;
-    for (const Event* event : own) summary.rows.push_back(event_row(*event, with_place));
+    for (const Event* event : group_events) summary.rows.push_back(event_row(*event, show_machine));
   }
   std::vector<const Subject*> moved;
   moved.reserve(changes.size());
   for (const Change& change : changes) moved.push_back(&change.series->subject);
-  remark_on_guesses(summary, moved);
+  remark_on_guessed_directions(summary, moved);
   summary.headline = {
       fmt::format("{} of {:.3g}% or more",
                   events.empty() ? "No lasting change" : counted(events.size(), "lasting change"),
                   100 * threshold),
       Ink::bold};
-  if (longest < least_states_for_a_change) {
+  if (max_commits < least_states_for_a_change) {
     summary.headline.text = fmt::format("Not enough history: a change takes {} commits to show",
                                         least_states_for_a_change);
   }

@@ -8,7 +8,7 @@
 
 namespace hiwater {
 
-/// One row an event, under a caption for each range of commits.
+/// The output of `hiwater changes`: one row for each event, under a caption for each commit range.
 VerdictSummary summarize(const std::vector<Change>& changes, const History& history,
                          const CommitSubjects& subjects, double threshold);
 

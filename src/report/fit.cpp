@@ -22,8 +22,8 @@ std::vector<std::string> metrics_shown(const FitAnswer& answer) {
   return names;
 }
 
-/// What did not finish would have taken more.
-std::vector<Metric> marked_metrics(const Result& result) {
+/// A trial's metrics. If it did not finish, its costs are marked as lower bounds.
+std::vector<Metric> metrics_with_bounds(const Result& result) {
   std::vector<Metric> metrics = result.metrics;
   for (Metric& metric : metrics) {
     if (result.status != Status::ok && metric.traits().better == Direction::lower)
@@ -43,7 +43,7 @@ std::string growth_in_words(const Growth& growth, const std::string& name) {
                     : fmt::format("{} ≈ {} + {}", growth.metric->label, amount(offset), term);
 }
 
-Cell fit_in_words(const FitAnswer& answer) {
+Cell fit_headline(const FitAnswer& answer) {
   const std::string& name = answer.name;
   if (!answer.largest) {
     return answer.is_complete ? Cell{fmt::format("No {} fits", name), Ink::red}
@@ -63,7 +63,7 @@ Cell fit_in_words(const FitAnswer& answer) {
 
 VerdictSummary summarize(const FitAnswer& answer) {
   const std::vector<std::string> names = metrics_shown(answer);
-  VerdictSummary summary{fit_in_words(answer),
+  VerdictSummary summary{fit_headline(answer),
                          counted(answer.trials.size(), "trial"),
                          std::string(names.size() + 1, 'r') + "l",
                          {answer.name}};
@@ -77,10 +77,11 @@ VerdictSummary summarize(const FitAnswer& answer) {
   std::ranges::sort(trials, {}, &FitTrial::value);
   for (const FitTrial& trial : trials) {
     std::vector<Cell>& row = summary.rows.emplace_back(1, Cell{std::to_string(trial.value)});
-    const std::vector<Metric> metrics = marked_metrics(trial.result);
+    const std::vector<Metric> metrics = metrics_with_bounds(trial.result);
     for (const std::string& name : names) {
       const Metric* metric = find_metric(metrics, name);
-      row.push_back({metric && metric->figure.is_known() ? marked_figure(*metric) : no_figure});
+      row.push_back(
+          {metric && metric->figure.is_known() ? figure_with_bound_sign(*metric) : no_figure});
     }
     row.push_back(!trial.fits   ? Cell{"unknown", Ink::yellow}
                   : *trial.fits ? Cell{"fits", Ink::green}
@@ -114,7 +115,7 @@ std::string to_json(const FitAnswer& answer) {
       out.field("value", trial.value);
       out.field("fits", trial.fits);
       out.field_unless_empty("reason", trial.reason);
-      write_metrics(out, marked_metrics(trial.result));
+      write_metrics(out, metrics_with_bounds(trial.result));
     });
     out.key("growth").objects(answer.growth(), [&](const Growth& growth) {
       out.field("metric", growth.metric->name);

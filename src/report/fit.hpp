@@ -1,5 +1,7 @@
 #pragma once
 
+// The output of `hiwater fit`, for people and as JSON.
+
 #include <string>
 
 #include "judge/fit.hpp"

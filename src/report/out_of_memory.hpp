@@ -1,6 +1,6 @@
 #pragma once
 
-// A request that failed, in words.
+// Describes a failed allocation in words.
 
 #include <string>
 
@@ -11,7 +11,7 @@ namespace hiwater {
 /// "A request for 3 GiB on gpu:0 failed after 41 s, in step › backward"
 std::string headline_of(const OutOfMemory& failure);
 
-/// Why a request to a GPU did not fit, and what would help. Empty for the host.
+/// Why a GPU allocation failed, and what would help. Empty for a host allocation.
 std::string diagnosis_of(const Why& why);
 
 }  // namespace hiwater

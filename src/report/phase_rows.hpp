@@ -1,6 +1,6 @@
 #pragma once
 
-// A result's phases as people read them.
+// Flattens a result's tree of phases into table rows that the text and HTML reports share.
 
 #include <string>
 #include <vector>
@@ -18,15 +18,15 @@ struct PhaseRow {
 
 struct PhaseRows {
   std::vector<std::string> headings;
-  std::vector<PhaseRow> rows;  ///< Each is followed by those inside it.
-  std::size_t left_out = 0;
-  std::vector<std::string> remarks;  ///< Where the peaks came, and where the process died.
+  std::vector<PhaseRow> rows;        ///< In pre-order: a phase, then its children.
+  std::size_t left_out = 0;          ///< The number of phases that got no row.
+  std::vector<std::string> remarks;  ///< In which phases the peaks came, or a process died.
 };
 
-/// Of more than `most`, those that a remark names and then the longest.
-PhaseRows phase_rows_of(const Result& result, std::size_t most);
+/// At most `max_rows` rows. Phases that a remark names are kept first, and then the longest.
+PhaseRows phase_rows_of(const Result& result, std::size_t max_rows);
 
-/// Why any of their figures is only a bound.
-std::vector<std::string> doubts_of_phases(const Result& result);
+/// For each metric of each phase, why it is only a lower bound. Empty strings for the others.
+std::vector<std::string> phase_lower_bound_reasons(const Result& result);
 
 }  // namespace hiwater

@@ -14,16 +14,17 @@
 namespace hiwater {
 namespace {
 
-/// From here, or from where it is installed.
+/// The path relative to its Python library folder or to the working directory. Any other long path
+/// is cut to its file name.
 std::string short_path(const std::string& path) {
-  constexpr std::size_t longest = 40;
+  constexpr std::size_t max_length = 40;
   for (const std::string_view root : {"-packages/", "/lib/python3."}) {
     const std::size_t at = path.rfind(root);
     if (at != std::string::npos) return path.substr(path.find('/', at + root.size() - 1) + 1);
   }
-  const std::string here = absolute_path(".") + "/";
-  if (path.starts_with(here)) return path.substr(here.size());
-  return path.size() <= longest ? path : file_name(path);
+  const std::string working_directory = absolute_path(".") + "/";
+  if (path.starts_with(working_directory)) return path.substr(working_directory.size());
+  return path.size() <= max_length ? path : file_name(path);
 }
 
 std::string place_of(const StackFrame& frame) {
@@ -36,6 +37,7 @@ bool is_same_line(const ProfileLine& a, const ProfileLine& b) {
   return a.place == b.place && a.kind == b.kind && a.source == b.source;
 }
 
+/// Finds the entry for the same line, or appends one with a value of 0.
 ProfileLine& entry_for(std::vector<ProfileLine>& lines, ProfileLine line) {
   for (ProfileLine& known : lines) {
     if (is_same_line(known, line)) return known;
@@ -113,9 +115,9 @@ std::vector<std::string> devices_in(const Profile& profile) {
 
 std::vector<ProfileLine> lines_of(const Profile& profile, const Profile* growing,
                                   const std::string* device) {
-  const bool is_of_gpus = profile.name() == profile::gpu ||
-                          std::ranges::any_of(profile.rows(), is_on_a_gpu, &Profile::Row::kind);
-  const bool shows_labels = !is_of_gpus || (!device && devices_in(profile).size() > 1);
+  const bool is_gpu_profile = profile.name() == profile::gpu ||
+                              std::ranges::any_of(profile.rows(), is_on_a_gpu, &Profile::Row::kind);
+  const bool shows_labels = !is_gpu_profile || (!device && devices_in(profile).size() > 1);
   std::vector<ProfileLine> lines;
   for (const Profile::Row& row : profile.rows()) {
     if (device && row.label != *device) continue;
@@ -123,26 +125,27 @@ std::vector<ProfileLine> lines_of(const Profile& profile, const Profile* growing
     line.value += row.value;
     line.standard_error = std::hypot(line.standard_error, row.standard_error);
     if (row.label.empty() || !shows_labels) continue;
-    auto part = std::ranges::find_if(line.parts, [&](auto& one) { return one.first == row.label; });
+    auto part =
+        std::ranges::find_if(line.parts, [&](auto& entry) { return entry.first == row.label; });
     if (part == line.parts.end()) part = line.parts.insert(part, {row.label, 0});
     part->second += row.value;
   }
   for (const Profile::Row& row : growing ? growing->rows() : std::vector<Profile::Row>()) {
-    if (is_on_a_gpu(row.kind) == is_of_gpus && (!device || row.label == *device))
+    if (is_on_a_gpu(row.kind) == is_gpu_profile && (!device || row.label == *device))
       entry_for(lines, line_of(*growing, row)).bytes_per_second += row.value;
   }
   std::stable_sort(lines.begin(), lines.end(), [](auto& a, auto& b) { return a.value > b.value; });
   return lines;
 }
 
-std::vector<ProfileLine> leading_lines(const std::vector<ProfileLine>& lines, std::size_t most) {
+std::vector<ProfileLine> top_lines(const std::vector<ProfileLine>& lines, std::size_t max_lines) {
   double total = 0;
   for (const ProfileLine& line : lines) total += line.value;
   std::vector<ProfileLine> leading;
   ProfileLine rest{name_of(RowKind::rest), std::string(describe_row_kind(name_of(RowKind::rest)))};
   if (!lines.empty()) rest.unit = lines.front().unit;
   for (const ProfileLine& line : lines) {
-    const bool is_large = leading.size() < most && line.value >= total / 100;
+    const bool is_large = leading.size() < max_lines && line.value >= total / 100;
     if (line.kind != rest.kind && (is_large || line.bytes_per_second > 0)) {
       leading.push_back(line);
     } else {

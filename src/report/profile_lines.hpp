@@ -1,6 +1,7 @@
 #pragma once
 
-// A profile as people read it: one entry for each line of code, or each kind that no line owns.
+// Aggregates a profile for display, by source line instead of by call stack. An amount that has no
+// source line, such as mapped files, gets one entry for each kind.
 
 #include <string>
 #include <vector>
@@ -11,21 +12,22 @@
 namespace hiwater {
 
 struct ProfileLine {
-  std::string kind;
-  std::string place;   ///< "train.py:58", or what the memory is.
-  std::string source;  ///< The line's text, or else its function.
-  bool is_code = false;
+  std::string kind;      ///< The name of a `RowKind`.
+  std::string place;     ///< "train.py:58", or else a description of the kind.
+  std::string source;    ///< The line's text, or else its function.
+  bool is_code = false;  ///< `place` is a location in code.
   const char* unit = unit::bytes;
   double value = 0;
   double standard_error = 0;
   int processes = 0;
-  std::vector<std::pair<std::string, double>> parts;  ///< By label, largest first.
-  double bytes_per_second = 0;                        ///< If it keeps growing.
+  /// `value` split by the rows' labels (file, program or device), in the order of the rows.
+  std::vector<std::pair<std::string, double>> parts;
+  double bytes_per_second = 0;  ///< Its growth rate, or 0.
 
-  /// Its place, and its kind if that is not plain.
+  /// `place`, followed by the kind unless that is an ordinary allocation or CPU sample.
   std::string title() const;
 
-  /// "± 7%", where it rests on samples: two standard errors.
+  /// The sampling error, as two standard errors: "± 7%". Empty if it is negligible.
   std::string margin() const;
 
   /// "copied by 2 forks", "libtorch_cpu.so 181 MiB", "still growing, 9 MiB/s".
@@ -34,16 +36,17 @@ struct ProfileLine {
 
 ProfileLine line_of(const Profile& profile, const Profile::Row& row);
 
-/// Largest first, and then those that grow but are not in the profile. `growing` may be null. With
-/// a `device`, only that one's.
+/// The profile's lines, largest first, followed by lines that are only in `growing`, the profile of
+/// growth rates. `growing` may be null. If `device` is given, only that device's rows count.
 std::vector<ProfileLine> lines_of(const Profile& profile, const Profile* growing = nullptr,
                                   const std::string* device = nullptr);
 
-/// The labels of a GPU's profile, by their bytes. That of no device comes last.
+/// The device labels in a GPU profile, largest total first. The empty label comes last.
 std::vector<std::string> devices_in(const Profile& profile);
 
-/// Those of 1% or more and those that grow, up to `most`: lines of code first, and the rest last.
-std::vector<ProfileLine> leading_lines(const std::vector<ProfileLine>& lines, std::size_t most);
+/// Keeps up to `max_lines` lines that have 1% of the total or more, and every growing line. Source
+/// lines come first. All other lines are summed into a last entry, "the rest".
+std::vector<ProfileLine> top_lines(const std::vector<ProfileLine>& lines, std::size_t max_lines);
 
 /// For a flame graph: the names of a row's frames, outermost first, with its kind as a frame.
 std::vector<std::string> path_of(const Profile& profile, const Profile::Row& row);

@@ -11,12 +11,13 @@
 
 namespace hiwater {
 
-void remark_on_guesses(VerdictSummary& summary, const std::vector<const Subject*>& moved) {
-  constexpr std::size_t most_named = 5;
+void remark_on_guessed_directions(VerdictSummary& summary,
+                                  const std::vector<const Subject*>& changed) {
+  constexpr std::size_t max_named = 5;
   std::set<std::string> named;
-  for (const Subject* subject : moved) {
+  for (const Subject* subject : changed) {
     const std::string& name = subject->metric == "value" ? subject->name : subject->metric;
-    if (!subject->preference.is_guessed || named.size() == most_named || !named.insert(name).second)
+    if (!subject->preference.is_guessed || named.size() == max_named || !named.insert(name).second)
       continue;
     const std::string guess = subject->preference.is_unknown
                                   ? "it is not known whether higher or lower is better"

@@ -13,9 +13,9 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t longest_whole_list = 6;
-constexpr std::size_t most_unsure_rows = 3;
-constexpr std::size_t most_named_cases = 8;
+constexpr std::size_t max_rows_untruncated = 6;
+constexpr std::size_t default_unsure_rows = 3;
+constexpr std::size_t max_named_cases = 8;
 
 std::vector<const Verdict*> rows_to_show(const Comparison& comparison) {
   std::vector<const Verdict*> shown;
@@ -28,45 +28,47 @@ std::vector<const Verdict*> rows_to_show(const Comparison& comparison) {
     return std::tuple(verdict->outcome, !verdict->may_be_worse, -size);
   };
   std::stable_sort(shown.begin(), shown.end(), [&](auto* a, auto* b) { return rank(a) < rank(b); });
-  if (shown.size() > longest_whole_list) {
-    const std::size_t in_doubt = std::ranges::count_if(comparison.verdicts, &Verdict::may_be_worse);
+  if (shown.size() > max_rows_untruncated) {
+    const std::size_t near_misses =
+        std::ranges::count_if(comparison.verdicts, &Verdict::may_be_worse);
     const std::size_t unsure = comparison.count(Outcome::unsure);
     shown.resize(shown.size() - comparison.count(Outcome::same) - unsure +
-                 std::min(unsure, std::clamp(in_doubt, most_unsure_rows, most_named_cases)));
+                 std::min(unsure, std::clamp(near_misses, default_unsure_rows, max_named_cases)));
   }
   return shown;
 }
 
-void add_lasting(VerdictSummary& summary, const char* caption,
-                 const std::vector<LastingRegression>& regressions, bool may_fail) {
-  for (std::size_t at = 0; at < std::min(regressions.size(), most_named_cases); ++at) {
-    const LastingRegression& one = regressions[at];
-    const std::string& unit = one.subject.unit;
+void add_lasting_regressions(VerdictSummary& summary, const char* caption,
+                             const std::vector<LastingRegression>& regressions, bool may_fail) {
+  for (std::size_t at = 0; at < std::min(regressions.size(), max_named_cases); ++at) {
+    const LastingRegression& entry = regressions[at];
+    const std::string& unit = entry.subject.unit;
     summary.remarks.push_back(
-        {fmt::format("{}: {} {} went from {} to {} over {}, {}..{}", caption, one.subject.title(),
-                     one.subject.metric, format_quantity(one.before, unit),
-                     format_quantity(one.after, unit), counted(one.commits, "commit"),
-                     short_name_of(one.first), short_name_of(one.last)),
-         may_fail && one.is_confirmed ? Ink::red : Ink::yellow});
+        {fmt::format("{}: {} {} went from {} to {} over {}, {}..{}", caption, entry.subject.title(),
+                     entry.subject.metric, format_quantity(entry.before, unit),
+                     format_quantity(entry.after, unit), counted(entry.commits, "commit"),
+                     short_name_of(entry.first), short_name_of(entry.last)),
+         may_fail && entry.is_confirmed ? Ink::red : Ink::yellow});
   }
-  if (regressions.size() > most_named_cases)
+  if (regressions.size() > max_named_cases)
     summary.remarks.push_back({fmt::format("{}: {} more; see `hiwater changes`", caption,
-                                           regressions.size() - most_named_cases),
+                                           regressions.size() - max_named_cases),
                                Ink::yellow});
 }
 
+/// Adds remarks on regressions that have lasted for several commits of the base branch.
 void add_trends(VerdictSummary& summary, const Comparison& comparison) {
   bool has_lasted =
       comparison.count_lasting(Outcome::worse) + comparison.count_lasting(Outcome::changed) > 0;
   for (const Verdict& verdict : comparison.verdicts) {
-    if (verdict.commits_worse < 2 || summary.remarks.size() >= most_named_cases) continue;
+    if (verdict.commits_worse < 2 || summary.remarks.size() >= max_named_cases) continue;
     summary.remarks.push_back(
         {fmt::format("{} {} has been worse for {} commits.", verdict.subject.title(),
                      verdict.subject.metric, verdict.commits_worse)});
     has_lasted = true;
   }
-  add_lasting(summary, "Step", comparison.steps, comparison.is_of_base_branch);
-  add_lasting(summary, "Drift", comparison.drifts, comparison.is_of_base_branch);
+  add_lasting_regressions(summary, "Step", comparison.steps, comparison.is_of_base_branch);
+  add_lasting_regressions(summary, "Drift", comparison.drifts, comparison.is_of_base_branch);
   if (has_lasted) {
     summary.remarks.push_back({fmt::format(
         "The base branch does not pass until that is undone. If it is intended, record that by {}.",
@@ -78,17 +80,18 @@ void add_trends(VerdictSummary& summary, const Comparison& comparison) {
   }
 }
 
-std::vector<Cell> row_of(const Verdict& verdict, bool with_place) {
+std::vector<Cell> row_of(const Verdict& verdict, bool show_machine) {
   const Subject& subject = verdict.subject;
-  return {{with_place ? fmt::format("{} on {}", subject.title(), verdict.place) : subject.title()},
-          {subject.metric},
-          {figure_or_dash(verdict.base, subject.unit)},
-          {format_quantity(verdict.value, subject.unit)},
-          {verdict.ratio ? format_ratio(*verdict.ratio) : no_figure, Ink::bold},
-          {format_interval(verdict.low, verdict.high), Ink::faint},
-          {fmt::format("{}{}", name_of(verdict.outcome),
-                       verdict.may_be_worse && verdict.base ? ", may be worse" : ""),
-           ink_of(verdict.outcome)}};
+  return {
+      {show_machine ? fmt::format("{} on {}", subject.title(), verdict.place) : subject.title()},
+      {subject.metric},
+      {figure_or_dash(verdict.base, subject.unit)},
+      {format_quantity(verdict.value, subject.unit)},
+      {verdict.ratio ? format_ratio(*verdict.ratio) : no_figure, Ink::bold},
+      {format_interval(verdict.low, verdict.high), Ink::faint},
+      {fmt::format("{}{}", name_of(verdict.outcome),
+                   verdict.may_be_worse && verdict.base ? ", may be worse" : ""),
+       ink_of(verdict.outcome)}};
 }
 
 Cell headline_of(const Comparison& comparison) {
@@ -125,8 +128,9 @@ void add_listings(VerdictSummary& summary, const std::vector<const Verdict*>& sh
   }
 }
 
-/// The change is of the rounds' ratios, and each side's figure is its own median.
-bool seems_at_odds(const Verdict* verdict) {
+/// Whether the reported change disagrees with new / base by over 10%. That can happen because the
+/// change comes from the paired ratios within rounds, while base and new are separate medians.
+bool ratio_disagrees_with_medians(const Verdict* verdict) {
   return !verdict->pairs.empty() && verdict->base > 0.0 && verdict->ratio > 0.0 &&
          std::abs(std::log(verdict->value / *verdict->base / *verdict->ratio)) > 0.1;
 }
@@ -134,10 +138,10 @@ bool seems_at_odds(const Verdict* verdict) {
 void add_unjudged(VerdictSummary& summary, const char* caption,
                   const std::vector<UnjudgedCase>& cases, Ink ink) {
   std::vector<std::string> names;
-  for (const UnjudgedCase& one : cases) {
-    if (names.size() == most_named_cases) break;
-    const std::string title = title_of({one.name, one.params});
-    names.push_back(one.message.empty() ? title : fmt::format("{} ({})", title, one.message));
+  for (const UnjudgedCase& entry : cases) {
+    if (names.size() == max_named_cases) break;
+    const std::string title = title_of({entry.name, entry.params});
+    names.push_back(entry.message.empty() ? title : fmt::format("{} ({})", title, entry.message));
   }
   if (cases.size() > names.size())
     names.push_back(fmt::format("and {} more", cases.size() - names.size()));
@@ -166,11 +170,11 @@ VerdictSummary summarize(const Comparison& comparison) {
                          fmt::format("{} against {}", comparison.candidate, comparison.base),
                          "llrrrrl",
                          {"case", "metric", "base", "new", "change", "interval", "verdict"}};
-  const bool with_place = std::any_of(all.begin(), all.end(), [&](const Verdict& verdict) {
+  const bool show_machine = std::any_of(all.begin(), all.end(), [&](const Verdict& verdict) {
     return verdict.place != all.front().place;
   });
   const std::vector<const Verdict*> shown = rows_to_show(comparison);
-  for (const Verdict* verdict : shown) summary.rows.push_back(row_of(*verdict, with_place));
+  for (const Verdict* verdict : shown) summary.rows.push_back(row_of(*verdict, show_machine));
   add_listings(summary, shown, std::ranges::any_of(all, [&](const Verdict& verdict) {
                  return verdict.subject.case_key() != all.front().subject.case_key();
                }));
@@ -180,7 +184,7 @@ VerdictSummary summarize(const Comparison& comparison) {
     if (verdict.outcome != Outcome::unsure && verdict.outcome != Outcome::same)
       moved.push_back(&verdict.subject);
   }
-  remark_on_guesses(summary, moved);
+  remark_on_guessed_directions(summary, moved);
   summary.alerts = comparison.alerts;
   if (summary.rows.size() < all.size())
     summary.remarks.push_back({fmt::format("{} more are the same or unsure; the JSON has them all.",
@@ -188,7 +192,7 @@ VerdictSummary summarize(const Comparison& comparison) {
                                Ink::faint});
 
   for (const Verdict& aside : comparison.asides) {
-    std::vector<Cell>& row = summary.rows.emplace_back(row_of(aside, with_place));
+    std::vector<Cell>& row = summary.rows.emplace_back(row_of(aside, show_machine));
     row.back() = {fmt::format("({})", name_of(aside.outcome)), Ink::faint};
   }
 
@@ -196,7 +200,7 @@ VerdictSummary summarize(const Comparison& comparison) {
                   [](const Verdict& verdict) { return verdict.suite_wide; }))
     summary.remarks.push_back(
         {"The whole suite moved at once, so it may be the machine.", Ink::yellow});
-  if (std::ranges::any_of(shown, seems_at_odds))
+  if (std::ranges::any_of(shown, ratio_disagrees_with_medians))
     summary.remarks.push_back(
         {"The rounds varied much. Trust the change, which is taken within each, over base and new.",
          Ink::faint});

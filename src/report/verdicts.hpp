@@ -1,5 +1,7 @@
 #pragma once
 
+// The output of `versus`, `compare` and `check`, for people.
+
 #include <string>
 
 #include "judge/comparison.hpp"
@@ -9,10 +11,10 @@ namespace hiwater {
 
 Ink ink_of(Outcome outcome);
 
-/// Of a ratio: "+1.9% to +2.3%".
+/// The confidence interval of a ratio: "+1.9% to +2.3%".
 std::string format_interval(std::optional<double> low, std::optional<double> high);
 
-/// The worst first. Of a long list it keeps every `worse` and `better`, and the largest others.
+/// Sorts the verdicts worst first. A long list drops `same`, and all but a few of `unsure`.
 VerdictSummary summarize(const Comparison& comparison);
 
 }  // namespace hiwater

@@ -9,8 +9,8 @@
 
 namespace hiwater {
 
-/// Gives an existing Google Benchmark suite `max_bytes_used`, from a run of its own. Pass one to
-/// `benchmark::RegisterMemoryManager`. A growth that is unknown is reported as -1.
+/// Adds `max_bytes_used` to an existing Google Benchmark suite, measured in a separate run. Pass an
+/// instance to `benchmark::RegisterMemoryManager`. An unknown growth is reported as -1.
 class BenchmarkMemoryManager : public benchmark::MemoryManager {
  public:
   enum class Memory { host, gpu };
@@ -22,7 +22,7 @@ class BenchmarkMemoryManager : public benchmark::MemoryManager {
     scope_.emplace(ScopeOptions{0.001});
   }
 
-  // Google Benchmark has the first of these from 1.7, and the second until 1.8.
+  // Google Benchmark declares `Stop(Result&)` from 1.7 on, and `Stop(Result*)` until 1.8.
 #ifdef __clang__
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Winconsistent-missing-override"
@@ -40,7 +40,7 @@ class BenchmarkMemoryManager : public benchmark::MemoryManager {
 #endif
 
  private:
-  /// What malloc kept from the timed runs would be reused, and show as no growth.
+  /// Free memory that malloc kept from the timed runs would be reused, and hide the growth.
   static void release_free_heap() {
 #ifdef __GLIBC__
     ::malloc_trim(0);

@@ -9,11 +9,11 @@
 
 namespace hiwater {
 
-/// Fails each test that leaves GPU memory behind. Append one to GoogleTest's listeners, after the
-/// program has made its GPU context: that would count against the first test.
+/// Fails each test that leaks GPU memory. Append an instance to GoogleTest's listeners after the
+/// program has created its GPU context, whose memory would otherwise count against the first test.
 class GpuLeakListener : public testing::EmptyTestEventListener {
  public:
-  /// What becomes of a test when there is no GPU, or it cannot be read.
+  /// What happens to a test when there is no GPU, or its memory cannot be read.
   enum class WhenUnknown { fail, warn };
 
   explicit GpuLeakListener(LeakOptions options = {}, WhenUnknown when_unknown = WhenUnknown::fail)

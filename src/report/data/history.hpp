@@ -1,5 +1,7 @@
 #pragma once
 
+// JSON for stored histories and lists of runs.
+
 #include <string>
 #include <vector>
 
@@ -9,7 +11,7 @@
 
 namespace hiwater {
 
-/// As members of the open object.
+/// Writes the fields into the JSON object that is already open.
 void write_subject(json::Writer& out, const Subject& subject);
 
 std::string to_json(const History& history);

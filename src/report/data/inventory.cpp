@@ -5,8 +5,9 @@ namespace hiwater {
 
 void write_device(json::Writer& out, const Device& device) {
   std::vector<std::pair<const char*, std::string>> reasons;
-  // Opens the member, and returns whether there is a value to put in it.
-  const auto known = [&](const char* name, const auto& reading) {
+  // Writes the key. If the reading is unavailable, also writes null, saves the reason, and returns
+  // false. Otherwise the caller must write the value.
+  const auto begin_field = [&](const char* name, const auto& reading) {
     out.key(name);
     if (reading) return true;
     out.null();
@@ -14,7 +15,7 @@ void write_device(json::Writer& out, const Device& device) {
     return false;
   };
   const auto field = [&](const char* name, const auto& reading) {
-    if (known(name, reading)) out.value(reading.value());
+    if (begin_field(name, reading)) out.value(reading.value());
   };
   write_identity(out, identity_of(device));
   out.field_or_null("pci_address", device.pci_address);
@@ -35,9 +36,9 @@ void write_device(json::Writer& out, const Device& device) {
   field("core_clock", device.core_clock);
   field("memory_clock", device.memory_clock);
   field("partitioning", device.partitioning);
-  if (known("throttle_reasons", device.throttle_reasons))
+  if (begin_field("throttle_reasons", device.throttle_reasons))
     out.array(device.throttle_reasons.value());
-  if (known("processes", device.processes)) {
+  if (begin_field("processes", device.processes)) {
     out.objects(device.processes.value(), [&](const DeviceProcess& process) {
       out.field("pid", process.pid);
       out.field_or_null("name", process.name);

@@ -1,5 +1,7 @@
 #pragma once
 
+// JSON for `hiwater devices`.
+
 #include <string>
 
 #include "base/json/writer.hpp"
@@ -10,7 +12,7 @@ namespace hiwater {
 
 std::string to_json(const Inventory& inventory);
 
-/// The members of a device's JSON object.
+/// Writes the device's fields into the JSON object that is already open.
 void write_device(json::Writer& out, const Device& device);
 
 std::string to_json(const Verification& verification);

@@ -43,22 +43,22 @@ class Message {
   std::string wire_;
 };
 
-/// The numbers of the fields are those of pprof's profile.proto.
+/// Field numbers are from pprof's profile.proto.
 class PprofWriter {
  public:
-  PprofWriter() { text(""); }
+  PprofWriter() { intern(""); }
 
   void add_type(const char* name, const char* unit) {
-    profile_.message(sample_type, Message().number(1, text(name)).number(2, text(unit)));
-    ++types_;
+    profile_.message(sample_type, Message().number(1, intern(name)).number(2, intern(unit)));
+    ++type_count_;
   }
 
   void add(const Stack& stack, std::size_t type, double value) {
-    Message one;
-    for (const StackFrame& frame : stack) one.number(1, location_of(frame));
-    for (std::size_t at = 0; at < types_; ++at)
-      one.number(2, at == type ? static_cast<std::uint64_t>(std::round(value)) : 0);
-    profile_.message(sample, one);
+    Message encoded_sample;
+    for (const StackFrame& frame : stack) encoded_sample.number(1, location_of(frame));
+    for (std::size_t at = 0; at < type_count_; ++at)
+      encoded_sample.number(2, at == type ? static_cast<std::uint64_t>(std::round(value)) : 0);
+    profile_.message(sample, encoded_sample);
   }
 
   const std::string& wire() const { return profile_.wire(); }
@@ -72,37 +72,40 @@ class PprofWriter {
     string_table = 6
   };
 
-  std::uint64_t text(const std::string& content) {
-    const auto [entry, is_new] = texts_.try_emplace(content, texts_.size());
+  /// Returns the index of `content` in the string table, adding it if it is new.
+  std::uint64_t intern(const std::string& content) {
+    const auto [entry, is_new] = string_indices_.try_emplace(content, string_indices_.size());
     if (is_new) profile_.bytes(string_table, printable(content));
     return entry->second;
   }
 
   std::uint64_t location_of(const StackFrame& frame) {
-    // pprof takes what is in angle brackets for a template's arguments, and would drop it.
+    // pprof strips anything in angle brackets as template arguments, which would erase "<module>".
     std::string name = frame.function == "<module>" ? file_name(frame.file) : frame.function;
     if (name.empty()) name = file_name(frame.module);
-    const std::pair names{text(name), text(frame.file)};
-    const auto [known, is_new] = functions_.try_emplace(names, functions_.size() + 1);
+    const std::pair names{intern(name), intern(frame.file)};
+    const auto [function_entry, is_new] = functions_.try_emplace(names, functions_.size() + 1);
     if (is_new) {
+      profile_.message(function, Message()
+                                     .number(1, function_entry->second)
+                                     .number(2, names.first)
+                                     .number(4, names.second));
+    }
+    const auto [location_entry, is_new_location] =
+        locations_.try_emplace({function_entry->second, frame.line}, locations_.size() + 1);
+    if (is_new_location) {
       profile_.message(
-          function,
-          Message().number(1, known->second).number(2, names.first).number(4, names.second));
+          location,
+          Message()
+              .number(1, location_entry->second)
+              .message(4, Message().number(1, function_entry->second).number(2, frame.line)));
     }
-    const auto [place, is_first] =
-        locations_.try_emplace({known->second, frame.line}, locations_.size() + 1);
-    if (is_first) {
-      profile_.message(location,
-                       Message()
-                           .number(1, place->second)
-                           .message(4, Message().number(1, known->second).number(2, frame.line)));
-    }
-    return place->second;
+    return location_entry->second;
   }
 
   Message profile_;
-  std::size_t types_ = 0;
-  std::map<std::string, std::uint64_t> texts_;
+  std::size_t type_count_ = 0;
+  std::map<std::string, std::uint64_t> string_indices_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> functions_;
   std::map<std::pair<std::uint64_t, int>, std::uint64_t> locations_;
 };
@@ -126,7 +129,7 @@ std::string pprof_of(const Why& why) {
     const char* unit;
     double scale;
   };
-  // The last is the one that pprof shows.
+  // pprof shows the last sample type by default.
   std::vector<SampleType> types{{why.find(profile::cpu), "cpu", "nanoseconds", 1e9},
                                 {why.find(profile::gpu), "gpu", "bytes", 1},
                                 {why.find(profile::host), "resident", "bytes", 1}};

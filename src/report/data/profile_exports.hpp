@@ -1,6 +1,6 @@
 #pragma once
 
-// Profiles for other viewers.
+// Exports profiles in the formats of other viewers.
 
 #include <string>
 
@@ -11,8 +11,8 @@ namespace hiwater {
 /// A line for each stack, as flamegraph.pl and speedscope read them.
 std::string folded_stacks(const Profile& profile);
 
-/// pprof's gzipped protobuf, with the sample types `cpu`, `gpu` and `resident`, as far as it has
-/// them.
+/// pprof's gzipped protobuf. Its sample types are `cpu`, `gpu` and `resident`, one for each of
+/// those profiles that `why` has.
 std::string pprof_of(const Why& why);
 
 }  // namespace hiwater

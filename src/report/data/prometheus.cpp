@@ -20,7 +20,8 @@ std::string labels_of(std::initializer_list<std::pair<const char*, std::string>>
   return "{" + join(pairs, ",") + "}";
 }
 
-/// A metric's samples must stand together, under one heading. An unknown figure has no sample.
+/// Groups samples by metric family, since the format requires each family to be contiguous under
+/// one HELP and TYPE header. Unknown values and duplicate label sets are skipped.
 class Families {
  public:
   void add(const std::string& name, std::string_view help, const std::string& labels,
@@ -55,25 +56,27 @@ class Families {
 
 std::optional<double> PrometheusText::recent_peak(const std::string& key, const Gauge& gauge,
                                                   const WatchFrame& frame) {
-  std::optional<double> high =
+  std::optional<double> frame_peak =
       gauge.now ? std::optional(static_cast<double>(gauge.now.value())) : std::nullopt;
-  if (frame.ends_interval && !gauge.history.empty()) high = std::max(high, gauge.history.back());
-  if (gauge.peak_is_new && gauge.peak) high = static_cast<double>(*gauge.peak);
-  std::deque<High>& highs = highs_[key];
-  while (high && !highs.empty() && highs.back().bytes <= *high) highs.pop_back();
-  if (high) highs.push_back({frame.seconds, *high});
-  while (!highs.empty() && highs.front().seconds < frame.seconds - window_seconds_)
-    highs.pop_front();
-  return highs.empty() ? std::nullopt : std::optional(highs.front().bytes);
+  if (frame.ends_interval && !gauge.history.empty())
+    frame_peak = std::max(frame_peak, gauge.history.back());
+  if (gauge.peak_is_new && gauge.peak) frame_peak = static_cast<double>(*gauge.peak);
+  std::deque<PeakCandidate>& candidates = candidates_[key];
+  while (frame_peak && !candidates.empty() && candidates.back().bytes <= *frame_peak)
+    candidates.pop_back();
+  if (frame_peak) candidates.push_back({frame.seconds, *frame_peak});
+  while (!candidates.empty() && candidates.front().seconds < frame.seconds - window_seconds_)
+    candidates.pop_front();
+  return candidates.empty() ? std::nullopt : std::optional(candidates.front().bytes);
 }
 
 std::string PrometheusText::after(const WatchFrame& frame) {
   Families out;
-  const auto add_memory = [&](const std::string& name, const char* whose, const std::string& labels,
+  const auto add_memory = [&](const std::string& name, const char* where, const std::string& labels,
                               const Gauge& gauge) {
-    out.add(name + "_used_bytes", fmt::format("Memory in use {}.", whose), labels, gauge.now);
+    out.add(name + "_used_bytes", fmt::format("Memory in use {}.", where), labels, gauge.now);
     out.add(name + "_peak_bytes",
-            fmt::format("The most memory in use {} within the peak window.", whose), labels,
+            fmt::format("The most memory in use {} within the peak window.", where), labels,
             recent_peak(name + labels, gauge, frame));
   };
   for (const WatchedDevice& watched : frame.devices) {

@@ -8,17 +8,18 @@
 
 namespace hiwater {
 
-/// Frames as Prometheus's text format. A file cannot know when it is scraped, so each peak is that
-/// of a trailing window, which every scrape within that time will see.
+/// Renders the frames of `hiwater watch` in Prometheus's text exposition format. The writer of a
+/// file cannot know when it is scraped, so each peak is the maximum over a trailing window. Any
+/// scrape within that window sees it.
 class PrometheusText {
  public:
   explicit PrometheusText(double window_seconds) : window_seconds_(window_seconds) {}
 
-  /// It needs every frame.
+  /// Call this with every frame, or the window can miss a peak.
   std::string after(const WatchFrame& frame);
 
  private:
-  struct High {
+  struct PeakCandidate {
     double seconds;
     double bytes;
   };
@@ -27,7 +28,8 @@ class PrometheusText {
                                     const WatchFrame& frame);
 
   double window_seconds_;
-  std::map<std::string, std::deque<High>> highs_;  // Each is older and higher than the next.
+  // A monotonic queue for each gauge: every entry is older and higher than the next.
+  std::map<std::string, std::deque<PeakCandidate>> candidates_;
 };
 
 }  // namespace hiwater

@@ -9,9 +9,9 @@
 namespace hiwater {
 namespace {
 
-/// The counters are of the whole tree, so they have a process of their own. No command has pid 1
-/// as hiwater sees it.
-constexpr int whole_tree = 1;
+/// The memory counters cover the whole process tree, so they go under a made-up process. No
+/// measured command has pid 1 in hiwater's pid namespace.
+constexpr int tree_counter_pid = 1;
 
 struct TraceEvent {
   const char* type;
@@ -32,7 +32,8 @@ std::string last_name_in(const std::string& path) {
   return at == std::string::npos ? path : path.substr(at + std::strlen(phase_separator));
 }
 
-/// A thread's slices must nest. One that does not is a pair of asynchronous events instead.
+/// Complete events ("X") on one thread must nest. A span that overlaps another without nesting
+/// becomes a pair of async events ("b" and "e").
 void add_spans(std::vector<TraceEvent>& events, const PhaseTimeline& timeline) {
   std::map<std::pair<int, int>, std::vector<std::int64_t>> ends_by_thread;
   for (const PhaseSpan& span : timeline.spans) {
@@ -70,15 +71,15 @@ void write_event(json::Writer& out, const TraceEvent& event) {
 std::string trace_events_of(const Result& result) {
   std::vector<TraceEvent> events{{.type = "M",
                                   .name = "process_name",
-                                  .pid = whole_tree,
-                                  .thread = whole_tree,
+                                  .pid = tree_counter_pid,
+                                  .thread = tree_counter_pid,
                                   .title = "memory of " + result.name}};
   const auto add_counter = [&](const std::string& name, const std::vector<TimelinePoint>& points) {
     for (const TimelinePoint& point : points) {
       events.push_back({.type = "C",
                         .name = name,
-                        .pid = whole_tree,
-                        .thread = whole_tree,
+                        .pid = tree_counter_pid,
+                        .thread = tree_counter_pid,
                         .microseconds = in_microseconds(point.seconds),
                         .bytes = point.bytes});
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+// JSON for comparisons, and for the changes found in a history.
+
 #include <string>
 #include <vector>
 
@@ -14,7 +16,7 @@ std::string to_json(const std::vector<Change>& changes);
 
 void write_verdicts(json::Writer& out, const std::vector<Verdict>& verdicts);
 
-/// As members of the open object.
+/// These write their fields into the JSON object that is already open.
 void write_verdict(json::Writer& out, const Verdict& verdict);
 void write_change(json::Writer& out, const Change& change);
 

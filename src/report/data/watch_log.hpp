@@ -1,6 +1,6 @@
 #pragma once
 
-// What a program reads of `hiwater watch`.
+// The output of `hiwater watch`, for programs: CSV and JSON lines.
 
 #include <string>
 
@@ -8,7 +8,7 @@
 
 namespace hiwater {
 
-/// As `nvidia-smi --query-gpu=timestamp,index,memory.used,utilization.gpu --format=csv` has them.
+/// The format of `nvidia-smi --query-gpu=timestamp,index,memory.used,utilization.gpu --format=csv`.
 constexpr const char* device_csv_heading =
     "timestamp, index, memory.used [MiB], utilization.gpu [%]\n";
 std::string device_csv_rows(const WatchFrame& frame);

@@ -6,6 +6,7 @@
 namespace hiwater {
 namespace {
 
+/// The CSS class for a terminal colour.
 const char* tone_of(Ink ink) {
   if (ink == Ink::red || ink == Ink::green) return ink == Ink::red ? "worse" : "better";
   return ink == Ink::yellow ? "unsure" : ink == Ink::faint ? "faint" : "";
@@ -33,7 +34,7 @@ void write_listing(json::Writer& out, const CauseListing& listing) {
   out.key("stacks").objects(explanation.stacks, [&](const StackChange& change) {
     out.field("base", change.base);
     out.field("new", change.value);
-    names.write_numbers(out.key("path"), path_of(change));
+    names.write_indices(out.key("path"), path_of(change));
   });
   out.key("names").array(names.all());
 }

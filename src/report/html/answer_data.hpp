@@ -5,7 +5,7 @@
 
 namespace hiwater {
 
-/// What page/answer.js draws.
+/// Writes the JSON that page/answer.js renders.
 void write_answer_data(json::Writer& out, const VerdictSummary& summary);
 
 }  // namespace hiwater

@@ -8,12 +8,12 @@
 
 namespace hiwater {
 
-/// Lets a flame graph's data have each name once, and each stack as the numbers of its names.
+/// Interns frame names, so that a flame graph's JSON has each name once, and each stack as indices.
 class NameTable {
  public:
-  void write_numbers(json::Writer& out, const std::vector<std::string>& path) {
+  void write_indices(json::Writer& out, const std::vector<std::string>& path) {
     out.array(path, [&](const std::string& name) {
-      const auto [entry, is_new] = numbers_.try_emplace(name, names_.size());
+      const auto [entry, is_new] = indices_.try_emplace(name, names_.size());
       if (is_new) names_.push_back(name);
       out.value(entry->second);
     });
@@ -23,7 +23,7 @@ class NameTable {
 
  private:
   std::vector<std::string> names_;
-  std::map<std::string, std::size_t> numbers_;
+  std::map<std::string, std::size_t> indices_;
 };
 
 }  // namespace hiwater

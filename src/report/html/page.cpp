@@ -11,7 +11,7 @@
 
 namespace hiwater {
 
-// The files of page/, and dygraphs.
+// The files of page/ and the dygraphs library, which CMake embeds at build time.
 std::string_view page_html();
 std::string_view page_css();
 std::string_view elements_js();
@@ -26,6 +26,7 @@ std::string_view dygraphs_js();
 
 namespace {
 
+/// A point is [state index, value], followed by its lower and upper quartiles if they differ.
 void write_points(json::Writer& out, const std::vector<SeriesPoint>& points) {
   out.array(points, [&](const SeriesPoint& point) {
     const bool has_spread = point.lower_quartile < point.upper_quartile;
@@ -85,7 +86,7 @@ std::string data_of(const ReportContent& content) {
       out.key("record").raw(to_json(run));
     });
   });
-  // Inside a script element, only a < can end it or start a comment.
+  // Escapes "<", the only character that can close a script element or start an HTML comment.
   std::string safe;
   for (const char c : out.take()) safe += c == '<' ? "\\u003c" : std::string_view(&c, 1);
   return safe;

@@ -11,15 +11,15 @@ namespace hiwater {
 
 struct ReportContent {
   std::string title;
-  std::string remote;  ///< For the commits that name none.
+  std::string remote;  ///< The git remote for links to commits that have none recorded.
   const History& history;
   const std::vector<Change>& changes;
-  const Comparison& newest;
-  const std::vector<Record>& runs;         ///< Those to show in detail.
-  const VerdictSummary* answer = nullptr;  ///< It is then all that the page shows.
+  const Comparison& newest;                ///< The latest commit, compared with its history.
+  const std::vector<Record>& runs;         ///< The runs to show in detail.
+  const VerdictSummary* answer = nullptr;  ///< If set, the page shows only this.
 };
 
-/// One file that needs nothing else. The data goes in as JSON, and page/ draws it.
+/// A self-contained HTML file. The data is embedded as JSON, and the scripts in page/ render it.
 std::string html_report(const ReportContent& content);
 
 }  // namespace hiwater

@@ -25,14 +25,15 @@ void write_flames(json::Writer& out, const Profile& profile) {
     const std::vector<std::string> path = path_of(profile, row);
     out.field("value", row.value);
     out.field("title", line_of(profile, row).title());
+    // `row.site` counts from the innermost frame, and `path` from the outermost.
     out.field("site", row.site ? path.size() - 1 - *row.site : 0);
-    names.write_numbers(out.key("path"), path);
+    names.write_indices(out.key("path"), path);
   });
   out.key("names").array(names.all());
 }
 
-void write_lines(json::Writer& out, const std::vector<ProfileLine>& lines, std::size_t most) {
-  out.objects(leading_lines(lines, most), [&](const ProfileLine& line) { write_line(out, line); });
+void write_lines(json::Writer& out, const std::vector<ProfileLine>& lines, std::size_t max_lines) {
+  out.objects(top_lines(lines, max_lines), [&](const ProfileLine& line) { write_line(out, line); });
 }
 
 void write_failure(json::Writer& out, const Why& why) {
@@ -67,14 +68,14 @@ void write_why_data(json::Writer& out, const Why& why) {
   if (!why.find(profile::host)) return out.null();
   out.object([&] {
     for (const char* name : {profile::host, profile::gpu, profile::cpu}) {
-      const Profile* one = why.find(name);
-      if (!one || one->total() <= 0) continue;
-      const bool is_of_memory = one->quantity() == "bytes";
+      const Profile* found = why.find(name);
+      if (!found || found->total() <= 0) continue;
+      const bool is_memory = found->quantity() == "bytes";
       out.key(name).object([&] {
         write_lines(out.key("lines"),
-                    lines_of(*one, is_of_memory ? why.find(profile::growing) : nullptr),
-                    is_of_memory ? 20 : 10);
-        write_flames(out, *one);
+                    lines_of(*found, is_memory ? why.find(profile::growing) : nullptr),
+                    is_memory ? 20 : 10);
+        write_flames(out, *found);
       });
     }
     if (why.out_of_memory) out.key("failure").object([&] { write_failure(out, why); });

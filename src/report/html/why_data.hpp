@@ -5,10 +5,10 @@
 
 namespace hiwater {
 
-/// What page/why.js draws, or null for a result that was not profiled.
+/// Writes the JSON that page/why.js renders, or null for a result that was not profiled.
 void write_why_data(json::Writer& out, const Why& why);
 
-/// The table of its phases, or null.
+/// Writes the table that page/phases.js renders, or null for a result that has no phases.
 void write_phase_data(json::Writer& out, const Result& result);
 
 }  // namespace hiwater

@@ -31,8 +31,8 @@ std::string listing_as_markdown(const CauseListing& listing) {
 std::string as_markdown(const VerdictSummary& summary) {
   const auto& [headline, subtitle, alignment, columns, rows, remarks, alerts, captions, listings] =
       summary;
-  // A comment may have 65,536 characters.
-  constexpr std::size_t most_bytes = 50'000;
+  // A GitHub comment is limited to 65,536 characters.
+  constexpr std::size_t max_bytes = 50'000;
   std::string text = fmt::format("### hiwater: {}\n\n{}\n\n", markdown_text(headline.text),
                                  markdown_text(subtitle));
   for (const std::string& alert : alerts)
@@ -45,7 +45,7 @@ std::string as_markdown(const VerdictSummary& summary) {
   }
   std::size_t left_out = 0;
   const auto add = [&](const std::string& line) {
-    if (text.size() < most_bytes) {
+    if (text.size() < max_bytes) {
       text += line;
     } else {
       ++left_out;

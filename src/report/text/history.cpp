@@ -23,7 +23,7 @@ std::string plot_of(const MetricSeries& series) {
   for (auto point = series.points.end() - shown; point != series.points.end(); ++point)
     values.emplace_back(point->value);
   const auto [low, high] = std::minmax_element(values.begin(), values.end());
-  // The scale spans at least a tenth of the level, or a flat series would look like a storm.
+  // The scale spans at least 10% of the value, or the noise of a flat series would fill the plot.
   return sparkline(values, **low, std::max(**high, **low + 0.1 * std::abs(**low)));
 }
 

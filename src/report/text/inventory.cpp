@@ -10,29 +10,29 @@
 namespace hiwater {
 namespace {
 
-/// The facts that are known, joined into a line.
-class Facts {
+/// Builds one comma-separated line of a device's details, skipping unavailable readings.
+class DetailLine {
  public:
   template <class Number>
-  Facts& add(const Reading<Number>& reading, std::string_view unit, std::string_view words) {
-    if (reading) add(fmt::format(fmt::runtime(words), figure_or_dash(reading, unit)));
+  DetailLine& add(const Reading<Number>& reading, std::string_view unit, std::string_view pattern) {
+    if (reading) add(fmt::format(fmt::runtime(pattern), figure_or_dash(reading, unit)));
     return *this;
   }
-  Facts& add(const Reading<std::string>& text, std::string_view words) {
-    if (text) add(fmt::format(fmt::runtime(words), text.value()));
+  DetailLine& add(const Reading<std::string>& text, std::string_view pattern) {
+    if (text) add(fmt::format(fmt::runtime(pattern), text.value()));
     return *this;
   }
-  Facts& add(const std::string& fact) {
-    if (!fact.empty()) facts_.push_back(fact);
+  DetailLine& add(const std::string& fact) {
+    if (!fact.empty()) details_.push_back(fact);
     return *this;
   }
 
-  void put_in(Table& table) const {
-    if (!facts_.empty()) table.add_spanning({{}, {join(facts_, ", "), Ink::faint}});
+  void append_to(Table& table) const {
+    if (!details_.empty()) table.add_spanning({{}, {join(details_, ", "), Ink::faint}});
   }
 
  private:
-  std::vector<std::string> facts_;
+  std::vector<std::string> details_;
 };
 
 void add_processes(Table& table, const Device& device) {
@@ -56,27 +56,27 @@ void add_row(Table& table, const std::string& label, const Device& device) {
 
 void add_device(Table& table, const Device& device) {
   add_row(table, identity_of(device).label(), device);
-  Facts()
+  DetailLine()
       .add(device.uuid == device.pci_address ? "" : device.uuid)
       .add(device.pci_address)
       .add(device.visible ? "" : "hidden here")
-      .put_in(table);
-  Facts()
+      .append_to(table);
+  DetailLine()
       .add(device.driver_version, "driver {}")
       .add(device.library_version, "library {}")
       .add(device.partitioning, "partitioned as {}")
-      .put_in(table);
-  Facts()
+      .append_to(table);
+  DetailLine()
       .add(device.memory_free, unit::bytes, "{} free")
       .add(device.memory_reserved, unit::bytes, "{} reserved")
       .add(device.gtt_used, unit::bytes, "{} of GTT used")
       .add(device.memory_utilization, unit::percent, "memory {} busy")
-      .put_in(table);
-  Facts()
+      .append_to(table);
+  DetailLine()
       .add(device.core_clock, unit::hertz, "core at {}")
       .add(device.memory_clock, unit::hertz, "memory at {}")
       .add(device.power_limit, unit::watts, "at most {}")
-      .put_in(table);
+      .append_to(table);
   if (device.throttle_reasons && !device.throttle_reasons->empty()) {
     table.add_spanning(
         {{}, {"throttled: " + join(device.throttle_reasons.value(), ", "), Ink::yellow}});
@@ -88,7 +88,7 @@ void add_device(Table& table, const Device& device) {
   if (device.slices.empty()) add_processes(table, device);
   for (const Device& slice : device.slices) {
     add_row(table, "  slice", slice);
-    Facts().add(slice.uuid).add(slice.visible ? "" : "hidden here").put_in(table);
+    DetailLine().add(slice.uuid).add(slice.visible ? "" : "hidden here").append_to(table);
     add_processes(table, slice);
   }
 }

@@ -7,6 +7,7 @@
 
 namespace hiwater {
 
+/// The output of `hiwater devices`: a table of GPUs, or why none was found.
 std::string summary_of(const Inventory& inventory, const Terminal& terminal);
 
 }  // namespace hiwater

@@ -11,16 +11,16 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t most_job_rows = 12;
+constexpr std::size_t max_job_rows = 12;
 
-/// Adds a row for each, or for those that `weight_of` puts first.
-template <class Item, class Weight, class Row>
-void add_heaviest(Table& table, std::vector<Item> items, Weight weight_of, Row row_of) {
+/// Adds a row for each item. If there are too many, keeps those with the highest `priority_of`.
+template <class Item, class Priority, class Row>
+void add_top_rows(Table& table, std::vector<Item> items, Priority priority_of, Row row_of) {
   const std::size_t count = items.size();
-  if (count > most_job_rows) {
+  if (count > max_job_rows) {
     std::stable_sort(items.begin(), items.end(),
-                     [&](auto& a, auto& b) { return weight_of(a) > weight_of(b); });
-    items.resize(most_job_rows);
+                     [&](auto& a, auto& b) { return priority_of(a) > priority_of(b); });
+    items.resize(max_job_rows);
   }
   for (const Item& item : items) table.add(row_of(item));
   if (count > items.size())
@@ -34,7 +34,7 @@ void add_heaviest(Table& table, std::vector<Item> items, Weight weight_of, Row r
 std::string summary_of(const JobDetails& job, const Terminal& terminal) {
   Table nodes("lrrr", 2);
   nodes.add_heading({"node", "ranks", "host peak", "gpu peak"});
-  add_heaviest(
+  add_top_rows(
       nodes, job.nodes,
       [](const NodeSummary& node) { return std::pair(node.gpu_peak, node.host_peak); },
       [](const NodeSummary& node) {
@@ -45,7 +45,7 @@ std::string summary_of(const JobDetails& job, const Terminal& terminal) {
       });
   Table ranks("rlrrrl", 2);
   ranks.add_heading({"rank", "node", "time", "host peak", "gpu peak"});
-  add_heaviest(
+  add_top_rows(
       ranks, job.ranks,
       [](const RankSummary& rank) {
         return std::tuple(rank.status != RankStatus::ok, rank.gpu_peak, rank.host_peak);

@@ -7,7 +7,8 @@
 
 namespace hiwater {
 
-/// Its nodes and ranks, or of many the largest and those in trouble; and what will run out first.
+/// Tables of a job's nodes and ranks, and which rank will run out of memory first. A large job
+/// shows only its failed ranks and those with the highest peaks.
 std::string summary_of(const JobDetails& job, const Terminal& terminal);
 
 }  // namespace hiwater

@@ -18,14 +18,16 @@ namespace {
 struct Section {
   const char* title;
   Ink ink;
-  std::size_t most_groups;
-  std::size_t most_frames;
+  std::size_t max_groups;
+  std::size_t max_frames;
 };
 
-std::string place_of(const StackFrame& frame, const std::string& here) {
+std::string place_of(const StackFrame& frame, const std::string& working_directory) {
   if (frame.line <= 0) return fmt::format("{}+{:#x}", file_name(frame.module), frame.address);
   return fmt::format("{}:{}",
-                     frame.file.starts_with(here) ? frame.file.substr(here.size()) : frame.file,
+                     frame.file.starts_with(working_directory)
+                         ? frame.file.substr(working_directory.size())
+                         : frame.file,
                      frame.line);
 }
 
@@ -37,29 +39,29 @@ std::string exact_bytes(Bytes bytes) {
 std::string section_of(const Section& section, const std::vector<AllocationGroup>& groups,
                        const Terminal& terminal) {
   if (groups.empty()) return {};
-  const std::string here = absolute_path(".") + "/";
+  const std::string working_directory = absolute_path(".") + "/";
   std::string text = "\n" + terminal.paint(section.title, section.ink) + "\n";
-  Bytes unshown = 0;
+  Bytes omitted_bytes = 0;
   for (std::size_t i = 0; i < groups.size(); ++i) {
     const AllocationGroup& group = groups[i];
-    if (i >= section.most_groups) {
-      unshown += group.bytes;
+    if (i >= section.max_groups) {
+      omitted_bytes += group.bytes;
       continue;
     }
     text += fmt::format("  {} in {}{}\n", terminal.paint(exact_bytes(group.bytes), Ink::bold),
                         counted(group.count, group.api + " allocation"),
                         terminal.paint(group.reason.empty() ? "" : ": " + group.reason));
     Table frames("ll", 4);
-    for (std::size_t k = 0; k < std::min(group.stack.size(), section.most_frames); ++k) {
+    for (std::size_t k = 0; k < std::min(group.stack.size(), section.max_frames); ++k) {
       const StackFrame& frame = group.stack[k];
       frames.add({{shortened(frame.function.empty() ? "?" : frame.function, terminal.columns / 2)},
-                  {place_of(frame, here), Ink::cyan}});
+                  {place_of(frame, working_directory), Ink::cyan}});
     }
     text += frames.render(terminal);
   }
-  if (groups.size() > section.most_groups) {
-    text += fmt::format("  and {} from {}; {} has them all\n", format_bytes(unshown),
-                        counted(groups.size() - section.most_groups, "more stack"),
+  if (groups.size() > section.max_groups) {
+    text += fmt::format("  and {} from {}; {} has them all\n", format_bytes(omitted_bytes),
+                        counted(groups.size() - section.max_groups, "more stack"),
                         vocabulary().whole_record);
   }
   return text;
@@ -88,12 +90,13 @@ std::string tracker_lines(const std::string& test_name, const LeakReport& report
   const std::string time = format_local(unix_time, "%F %T", 6);
   const bool leaked = report.leaked_bytes && report.leaked_bytes.value() > tolerance;
   std::string lines;
-  // As the machine counts them, whichever are hidden. Vendors and slices have counts of their own.
+  // Devices are numbered by their index on the machine, from 1, whether or not others are hidden.
+  // Indices can repeat across vendors and slices; devices are then numbered by their position.
   std::set<int> indices;
   for (const DeviceGrowth& device : report.devices) indices.insert(device.index);
-  int place = 0;
+  int position = 0;
   for (const DeviceGrowth& device : report.devices) {
-    const int number = indices.size() == report.devices.size() ? device.index + 1 : ++place;
+    const int number = indices.size() == report.devices.size() ? device.index + 1 : ++position;
     if (!device.bytes) continue;
     lines += leaked && device.bytes.value() > 0
                  ? fmt::format("{0} : FAIL, {1} Total leak bytes for {0} is {2} on device {3} \n",

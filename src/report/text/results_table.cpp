@@ -16,13 +16,16 @@ namespace {
 std::vector<MetricTraits> columns_for(const std::vector<Result>& results) {
   std::vector<MetricTraits> columns;
   for (const MetricTraits& traits : metric_catalogue()) {
-    const auto has_it = [&](const Result& result) { return result.figure(traits.name).is_known(); };
-    if (!traits.column.empty() && std::any_of(results.begin(), results.end(), has_it))
+    const auto has_metric = [&](const Result& result) {
+      return result.figure(traits.name).is_known();
+    };
+    if (!traits.column.empty() && std::any_of(results.begin(), results.end(), has_metric))
       columns.push_back(traits);
   }
   return columns;
 }
 
+/// The metrics that have no column of their own, as one cell.
 std::string other_figures(const Result& result) {
   std::vector<std::string> figures;
   for (const Metric& metric : result.metrics) {
@@ -34,17 +37,18 @@ std::string other_figures(const Result& result) {
   return join(figures, ", ");
 }
 
-bool is_put_down_to_drift(const Result& result) {
+bool is_labelled_as_drift(const Result& result) {
   return result.sampling && result.sampling->is_limited_by_drift &&
          result.sampling->stopped != stopped::time_limit;
 }
 
-Cell sampling_of(const Result& result) {
+Cell precision_cell(const Result& result) {
   if (!result.sampling) return {};
-  const Sampling& how = *result.sampling;
-  const std::string precision = how.precision ? fmt::format("±{:.1f}% ", 100 * *how.precision) : "";
-  return {precision + (is_put_down_to_drift(result) ? "drift" : how.stopped),
-          how.stopped == stopped::time_limit ? Ink::yellow : Ink::faint};
+  const Sampling& sampling = *result.sampling;
+  const std::string precision =
+      sampling.precision ? fmt::format("±{:.1f}% ", 100 * *sampling.precision) : "";
+  return {precision + (is_labelled_as_drift(result) ? "drift" : sampling.stopped),
+          sampling.stopped == stopped::time_limit ? Ink::yellow : Ink::faint};
 }
 
 bool is_baseline_among(const Result& result, const std::vector<Result>& results) {
@@ -55,8 +59,8 @@ bool is_baseline_among(const Result& result, const std::vector<Result>& results)
   });
 }
 
-/// Its change, interval and verdict.
-std::array<Cell, 3> against_baseline(const Result& result, const std::vector<Result>& results) {
+/// The cells for the change, its confidence interval and the verdict.
+std::array<Cell, 3> baseline_cells(const Result& result, const std::vector<Result>& results) {
   if (!result.baseline)
     return {{{}, {}, {is_baseline_among(result, results) ? "baseline" : "", Ink::faint}}};
   const BaselineVerdict& verdict = *result.baseline;
@@ -74,7 +78,7 @@ std::vector<std::string> warnings_on(const Result& result) {
   return texts;
 }
 
-/// A warning that several results have is given once.
+/// A warning that several results share is printed once.
 std::string warnings_of(const std::vector<Result>& results, const Terminal& terminal) {
   std::vector<std::pair<std::string, std::vector<const Result*>>> by_text;
   for (const Result& result : results) {
@@ -86,11 +90,11 @@ std::string warnings_of(const std::vector<Result>& results, const Terminal& term
     }
   }
   std::string text;
-  for (const auto& [warning, concerned] : by_text) {
+  for (const auto& [warning, affected] : by_text) {
     const std::string others =
-        concerned.size() > 1 ? fmt::format(" and {} more", concerned.size() - 1) : "";
+        affected.size() > 1 ? fmt::format(" and {} more", affected.size() - 1) : "";
     text += terminal.warning_line(
-        fmt::format("{}{}: {}", title_of(*concerned.front()), others, warning));
+        fmt::format("{}{}: {}", title_of(*affected.front()), others, warning));
   }
   return text;
 }
@@ -125,9 +129,9 @@ std::string table_of(const std::vector<Result>& results, const Terminal& termina
       cells.push_back({metric ? figure_or_dash(metric->figure, metric->unit) : "",
                        cells.size() == 1 ? Ink::bold : Ink::plain});
     }
-    cells.push_back(sampling_of(result));
+    cells.push_back(precision_cell(result));
     if (has_verdicts) {
-      for (Cell& cell : against_baseline(result, results)) cells.push_back(std::move(cell));
+      for (Cell& cell : baseline_cells(result, results)) cells.push_back(std::move(cell));
     }
     cells.push_back({other_figures(result)});
     table.add(std::move(cells));

@@ -8,7 +8,7 @@
 
 namespace hiwater {
 
-/// Many results, one a row, with a column for each common metric that any of them has.
+/// One row for each result, with a column for each common metric that any result has.
 std::string table_of(const std::vector<Result>& results, const Terminal& terminal);
 
 }  // namespace hiwater

@@ -26,7 +26,7 @@ std::string sparkline(const std::vector<TimelinePoint>& points, int columns) {
     column = std::max(column.value_or(0), static_cast<double>(point.bytes));
     top = std::max(top, *column);
   }
-  // Samples are sparse where nothing changed.
+  // Samples are sparse where nothing changed, so an empty column repeats the previous one.
   for (int i = 0; i < columns; ++i) {
     if (!highest[i]) highest[i] = i == 0 ? static_cast<double>(points[0].bytes) : highest[i - 1];
   }

@@ -8,7 +8,7 @@
 
 namespace hiwater {
 
-/// One block a value, from `low` to `high`. An unknown value is a gap.
+/// One block character for each value, scaled from `low` to `high`. An unknown value is a space.
 std::string sparkline(const std::vector<std::optional<double>>& values, double low, double high);
 
 /// Memory over time from zero up. Each column shows the highest point in its span.

@@ -27,8 +27,8 @@ std::string spread_of(const Metric& metric) {
                      format_quantity(spread.highest, metric.unit));
 }
 
-/// "2 × cc1plus 598 MiB, ld 40.1 MiB, 3 more"
-std::string makers_of_peak(const std::vector<ProcessShare>& processes) {
+/// The processes at a peak, grouped by name: "2 × cc1plus 598 MiB, ld 40.1 MiB, 3 more".
+std::string processes_at_peak(const std::vector<ProcessShare>& processes) {
   struct Group {
     std::string name;
     int count;
@@ -62,9 +62,9 @@ Cell remark_on(const Metric& metric, const Result& result) {
     return {fmt::format("{:.1f} cores", metric.figure.face_value() / time.face_value()),
             Ink::faint};
   }
-  const Metric* busiest = find_metric(result.metrics, metric::gpu_util_peak);
-  if (metric.name == metric::gpu_util && busiest && busiest->figure.is_known()) {
-    return {"at most " + marked_figure(*busiest), Ink::faint};
+  const Metric* util_peak = find_metric(result.metrics, metric::gpu_util_peak);
+  if (metric.name == metric::gpu_util && util_peak && util_peak->figure.is_known()) {
+    return {"at most " + figure_with_bound_sign(*util_peak), Ink::faint};
   }
 
   if (metric.name == metric::host_peak) {
@@ -79,19 +79,19 @@ Cell remark_on(const Metric& metric, const Result& result) {
 std::vector<std::string> details_of(const Metric& metric, const Result& result) {
   std::vector<std::string> lines;
   if (metric.name == metric::host_peak && result.timeline(timeline::host).at_peak.size() > 1) {
-    lines.push_back(makers_of_peak(result.timeline(timeline::host).at_peak));
+    lines.push_back(processes_at_peak(result.timeline(timeline::host).at_peak));
   }
   if (metric.name != metric::gpu_peak) return lines;
   if (result.timeline(timeline::gpu).at_peak.size() > 1) {
-    lines.push_back(makers_of_peak(result.timeline(timeline::gpu).at_peak));
+    lines.push_back(processes_at_peak(result.timeline(timeline::gpu).at_peak));
   }
   for (const DeviceResult& device : result.devices) {
     const Metric* peak = find_metric(device.metrics, metric::gpu_peak);
     if (!peak || !peak->figure.is_known() || peak->figure.face_value() == 0) continue;
     const Metric* busy = find_metric(device.metrics, metric::gpu_util);
     lines.push_back(fmt::format(
-        "{} {}: {}{}", device.identity.label(), device.identity.name, marked_figure(*peak),
-        busy && busy->figure.is_known() ? ", " + marked_figure(*busy) + " busy" : ""));
+        "{} {}: {}{}", device.identity.label(), device.identity.name, figure_with_bound_sign(*peak),
+        busy && busy->figure.is_known() ? ", " + figure_with_bound_sign(*busy) + " busy" : ""));
   }
   if (result.command && metric.scope == scope::device && metric.figure.face_value() > 0) {
     lines.emplace_back("the rise of whole devices, as the driver named none of our processes");
@@ -101,7 +101,7 @@ std::vector<std::string> details_of(const Metric& metric, const Result& result) 
 
 std::string heading_of(const Result& result, const Terminal& terminal) {
   std::vector<std::string> facts;
-  std::string trouble = result.message;
+  std::string error = result.message;
   if (result.command && result.command->runs.total() > 1) {
     const RunCounts& runs = result.command->runs;
     if (runs.succeeded > 0) facts.push_back("median of " + counted(runs.succeeded, "run"));
@@ -110,11 +110,11 @@ std::string heading_of(const Result& result, const Terminal& terminal) {
   }
   std::string heading = terminal.paint(shortened(title_of(result), terminal.columns), Ink::bold);
   if (!facts.empty()) heading += "  " + terminal.paint(join(facts, ", "), Ink::faint);
-  if (!trouble.empty()) heading += "  " + terminal.paint(trouble, Ink::red);
+  if (!error.empty()) heading += "  " + terminal.paint(error, Ink::red);
   return heading + '\n';
 }
 
-/// Figures that are missing for one reason share a line.
+/// Adds the unknown metrics. Consecutive ones with the same reason share a line.
 void add_missing(Table& table, const std::vector<Metric>& metrics, ReasonsGiven* given) {
   std::vector<std::pair<std::string, std::vector<std::string>>> by_reason;
   for (const Metric& metric : metrics) {
@@ -140,16 +140,16 @@ std::string summary_of(const Result& result, const Terminal& terminal, ReasonsGi
   std::vector<std::string> warnings;
   warnings.reserve(result.warnings.size());
   for (const Warning& warning : result.warnings) warnings.push_back(warning.text);
-  const auto warn_of = [&](const std::string& doubt) {
-    if (!doubt.empty() && std::find(warnings.begin(), warnings.end(), doubt) == warnings.end())
-      warnings.push_back(doubt);
+  const auto add_warning = [&](const std::string& reason) {
+    if (!reason.empty() && std::find(warnings.begin(), warnings.end(), reason) == warnings.end())
+      warnings.push_back(reason);
   };
   for (const Metric& metric : result.metrics) {
-    warn_of(metric.figure.why_lower_bound());
-    warn_of(metric.figure.why_upper_bound());
+    add_warning(metric.figure.why_lower_bound());
+    add_warning(metric.figure.why_upper_bound());
     if (!metric.figure.is_known() || metric.name == metric::gpu_util_peak) continue;
     table.add({{metric_label(metric.name)},
-               {marked_figure(metric), Ink::bold},
+               {figure_with_bound_sign(metric), Ink::bold},
                {spread_of(metric), Ink::faint},
                remark_on(metric, result)});
     for (const std::string& line : details_of(metric, result)) {
@@ -160,7 +160,7 @@ std::string summary_of(const Result& result, const Terminal& terminal, ReasonsGi
   std::string text = heading_of(result, terminal) + table.render(terminal);
   if (result.job) text += summary_of(*result.job, terminal);
   text += phases_of(result, terminal) + explanation_of(result, terminal);
-  for (const std::string& doubt : doubts_of_phases(result)) warn_of(doubt);
+  for (const std::string& reason : phase_lower_bound_reasons(result)) add_warning(reason);
   for (const std::string& warning : warnings) {
     text += terminal.warning_line(warning);
   }

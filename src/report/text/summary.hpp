@@ -9,10 +9,11 @@
 
 namespace hiwater {
 
-/// Why figures are missing, as far as earlier summaries on the screen have said it.
+/// The reasons for missing GPU metrics that earlier summaries have printed, so that each is shown
+/// only once.
 using ReasonsGiven = std::set<std::string>;
 
-/// One result, for a person to take in at a glance.
+/// One result's metrics, with its job, phases, profiles and warnings.
 std::string summary_of(const Result& result, const Terminal& terminal,
                        ReasonsGiven* given = nullptr);
 

@@ -16,7 +16,7 @@
 namespace hiwater {
 namespace {
 
-/// A gauge with its name; devices and trees look alike from here on.
+/// One row of the table, for either a device or a process tree. `device` is null for a tree.
 struct GaugeRow {
   std::string label;
   std::string name;
@@ -39,7 +39,7 @@ std::vector<GaugeRow> rows_of(const WatchFrame& frame) {
   return rows;
 }
 
-/// A device's plot shows how full it is; a tree's, how near it is to its peak.
+/// A device's plot is scaled to its total memory, and a process tree's to its peak.
 std::string history_plot(const GaugeRow& row, int columns) {
   const Gauge& gauge = row.gauge;
   const bool has_total = row.device && row.device->device.memory_total;
@@ -48,9 +48,9 @@ std::string history_plot(const GaugeRow& row, int columns) {
   return sparkline({gauge.history.end() - shown, gauge.history.end()}, 0, static_cast<double>(top));
 }
 
-std::vector<Cell> figures_of(const GaugeRow& row, bool roomy) {
+std::vector<Cell> figures_of(const GaugeRow& row, bool is_wide) {
   std::vector<Cell> cells{{row.label, Ink::bold},
-                          {shortened(row.name, roomy ? 32 : 16)},
+                          {shortened(row.name, is_wide ? 32 : 16)},
                           {row.gone ? "gone" : figure_or_dash(row.gauge.now, unit::bytes),
                            row.gone ? Ink::red : Ink::bold},
                           {figure_or_dash(row.gauge.peak, unit::bytes), Ink::yellow}};
@@ -59,20 +59,20 @@ std::vector<Cell> figures_of(const GaugeRow& row, bool roomy) {
   const Device& device = row.device->device;
   cells[4] = {figure_or_dash(device.memory_total, unit::bytes)};
   cells[5] = {figure_or_dash(device.utilization, unit::percent)};
-  if (roomy) cells[6] = {figure_or_dash(device.power, unit::watts)};
-  if (roomy) cells[7] = {figure_or_dash(device.temperature, unit::celsius)};
+  if (is_wide) cells[6] = {figure_or_dash(device.power, unit::watts)};
+  if (is_wide) cells[7] = {figure_or_dash(device.temperature, unit::celsius)};
   return cells;
 }
 
-Table gauge_table(const WatchFrame& frame, bool roomy, int plot_columns) {
+Table gauge_table(const WatchFrame& frame, bool is_wide, int plot_columns) {
   const char* total = frame.devices.empty() ? "" : "total";
   const char* busy = frame.devices.empty() ? "" : "busy";
-  const bool sensors = roomy && !frame.devices.empty();
+  const bool shows_sensors = is_wide && !frame.devices.empty();
   Table table("llrrrrrrl");
-  table.add_heading({"", "", "now", "peak", total, busy, sensors ? "power" : "",
-                     sensors ? "temp" : "", plot_columns > 0 ? "history" : ""});
+  table.add_heading({"", "", "now", "peak", total, busy, shows_sensors ? "power" : "",
+                     shows_sensors ? "temp" : "", plot_columns > 0 ? "history" : ""});
   for (const GaugeRow& row : rows_of(frame)) {
-    std::vector<Cell> cells = figures_of(row, roomy);
+    std::vector<Cell> cells = figures_of(row, is_wide);
     cells.push_back(
         {history_plot(row, plot_columns), row.label == "host" ? Ink::cyan : Ink::green});
     table.add(std::move(cells));
@@ -82,11 +82,11 @@ Table gauge_table(const WatchFrame& frame, bool roomy, int plot_columns) {
 
 Table process_table(const WatchFrame& frame) {
   Table table("lrlr");
-  bool headed = false;
+  bool has_heading = false;
   for (const WatchedDevice& watched : frame.devices) {
     if (!watched.device.processes) continue;
     for (const DeviceProcess& process : watched.device.processes.value()) {
-      if (!std::exchange(headed, true)) table.add_heading({"", "pid", "process", "memory"});
+      if (!std::exchange(has_heading, true)) table.add_heading({"", "pid", "process", "memory"});
       table.add({{identity_of(watched.device).label()},
                  {std::to_string(process.pid)},
                  {process.name},
@@ -96,7 +96,8 @@ Table process_table(const WatchFrame& frame) {
   return table;
 }
 
-std::string floor_of(const WatchedTree& tree, const Terminal& terminal) {
+/// Says whether the floor of the tree's host memory, the level it keeps falling back to, is rising.
+std::string floor_trend_text(const WatchedTree& tree, const Terminal& terminal) {
   const std::string subject =
       terminal.paint(fmt::format("The floor of {} {}", tree.pid, tree.name));
   if (!tree.floor) return subject + " takes a longer watch to tell.\n";
@@ -115,8 +116,8 @@ std::string floor_of(const WatchedTree& tree, const Terminal& terminal) {
 }  // namespace
 
 std::string live_view_of(const WatchFrame& frame, const Terminal& terminal) {
-  const bool roomy = terminal.columns >= 110;
-  const std::string without_plots = gauge_table(frame, roomy, 0).render({});
+  const bool is_wide = terminal.columns >= 110;
+  const std::string without_plots = gauge_table(frame, is_wide, 0).render({});
   int figures_width = 0;
   for (const std::string_view line : split(without_plots, '\n')) {
     figures_width = std::max(figures_width, width_of(line));
@@ -125,7 +126,7 @@ std::string live_view_of(const WatchFrame& frame, const Terminal& terminal) {
       fmt::format("hiwater watch, {}; q quits", format_seconds(std::round(frame.seconds)));
   const std::string whole = terminal.paint(shortened(title, terminal.columns), Ink::faint) +
                             "\n\n" +
-                            gauge_table(frame, roomy, terminal.columns - figures_width - 3)
+                            gauge_table(frame, is_wide, terminal.columns - figures_width - 3)
                                 .render(terminal, Table::Overflow::cut) +
                             '\n' + process_table(frame).render(terminal, Table::Overflow::cut);
 
@@ -178,7 +179,7 @@ std::string closing_peaks_of(const WatchFrame& frame, const Terminal& terminal) 
   }
   std::string text =
       fmt::format("Peaks over {}:\n{}", format_seconds(frame.seconds), table.render(terminal));
-  for (const WatchedTree& tree : frame.trees) text += floor_of(tree, terminal);
+  for (const WatchedTree& tree : frame.trees) text += floor_trend_text(tree, terminal);
   return text;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a person sees of `hiwater watch`.
+// The output of `hiwater watch`, for people.
 
 #include <string>
 
@@ -9,15 +9,16 @@
 
 namespace hiwater {
 
-/// Lines that fit the terminal, in width and in number.
+/// The full-screen view, cut to the terminal's width and height.
 std::string live_view_of(const WatchFrame& frame, const Terminal& terminal);
 
-/// A line for each device and tree that is still there.
+/// One line for each device and process tree that still exists.
 std::string plain_lines_of(const WatchFrame& frame);
 
 /// A line for each peak that is new in this frame.
 std::string new_peaks_of(const WatchFrame& frame);
 
+/// The final report: all peaks, and the trend of each process tree's memory floor.
 std::string closing_peaks_of(const WatchFrame& frame, const Terminal& terminal);
 
 }  // namespace hiwater

@@ -37,12 +37,12 @@ std::string table_of_lines(const std::vector<ProfileLine>& lines, const Terminal
 }
 
 std::string section(const std::string& heading, const std::vector<ProfileLine>& lines,
-                    std::size_t most, const Terminal& terminal) {
+                    std::size_t max_lines, const Terminal& terminal) {
   return "\n" + terminal.paint(heading) + "\n" +
-         table_of_lines(leading_lines(lines, most), terminal);
+         table_of_lines(top_lines(lines, max_lines), terminal);
 }
 
-std::string size_of(const std::vector<ProfileLine>& lines) {
+std::string total_size_text(const std::vector<ProfileLine>& lines) {
   double bytes = 0;
   for (const ProfileLine& line : lines) bytes += line.value;
   return format_quantity(bytes, unit::bytes);
@@ -52,7 +52,7 @@ std::string host_section(const Result& result, const Profile& host, const Termin
   const std::vector<ProfileLine> lines = lines_of(host, result.why.find(profile::growing));
   std::string heading = "At the host peak";
   if (result.command && result.command->runs.total() > 1)
-    heading += " of the highest run, " + size_of(lines);
+    heading += " of the highest run, " + total_size_text(lines);
   if (result.why.timeline)
     heading += ", after " + format_seconds(result.why.timeline->peak_seconds);
   if (const std::size_t count = result.timeline(timeline::host).at_peak.size(); count > 1)
@@ -65,19 +65,19 @@ std::string gpu_sections(const Why& why, const Profile& gpu, const Terminal& ter
   const std::vector<std::string> devices = devices_in(gpu);
   if (devices.size() == 1) {
     const std::vector<ProfileLine> lines = lines_of(gpu, growing);
-    return section("At the GPU's peak, " + size_of(lines), lines, 12, terminal);
+    return section("At the GPU's peak, " + total_size_text(lines), lines, 12, terminal);
   }
   std::string text;
   for (const std::string& device : devices) {
     const std::vector<ProfileLine> lines = lines_of(gpu, growing, &device);
-    text += section(fmt::format("At the GPUs' peak, {} on {}", size_of(lines),
+    text += section(fmt::format("At the GPUs' peak, {} on {}", total_size_text(lines),
                                 device.empty() ? "any of them" : device),
                     lines, device == devices.front() ? 10 : 4, terminal);
   }
   return text;
 }
 
-/// For a run that was only traced.
+/// For a run whose GPU allocations were traced, but which has no profile of the GPU peak.
 std::string growth_section(const Profile& growing, const Terminal& terminal) {
   std::vector<ProfileLine> lines = lines_of(Profile(profile::gpu, "bytes"), &growing);
   if (lines.empty()) return {};
@@ -101,7 +101,7 @@ std::string indented_paragraph(const std::string& sentences, const Terminal& ter
   return line.empty() ? text : text + "  " + terminal.paint(line) + "\n";
 }
 
-std::string failure_of(const Why& why, const Terminal& terminal) {
+std::string out_of_memory_section(const Why& why, const Terminal& terminal) {
   const OutOfMemory& failure = *why.out_of_memory;
   const ProfileLine line = line_of(failure.request, failure.request.rows().at(0));
   std::string text = "\n" + terminal.paint(headline_of(failure),
@@ -114,10 +114,11 @@ std::string failure_of(const Why& why, const Terminal& terminal) {
   const Profile* at_peak = why.find(failure.memory);
   const std::vector<ProfileLine> held = lines_of(failure.held);
   const double peak = at_peak ? at_peak->total() : 0;
-  const bool is_like_the_peak = failure.memory == profile::host
-                                    ? std::abs(failure.held.total() - peak) < peak / 10
-                                    : failure.held.total() == 0;
-  if (!is_like_the_peak) text += section("At that moment, " + size_of(held), held, 5, terminal);
+  const bool repeats_peak_section = failure.memory == profile::host
+                                        ? std::abs(failure.held.total() - peak) < peak / 10
+                                        : failure.held.total() == 0;
+  if (!repeats_peak_section)
+    text += section("At that moment, " + total_size_text(held), held, 5, terminal);
   if (failure.cause == shortage::fragmented && failure.pinned.total() > 0)
     text += section("The pool's free space, by the blocks that pin it", lines_of(failure.pinned), 5,
                     terminal);
@@ -135,10 +136,10 @@ std::string explanation_of(const Result& result, const Terminal& terminal) {
   } else if (const Profile* growing = why.find(profile::growing)) {
     text += growth_section(*growing, terminal);
   }
-  // Of a shorter time there are only a few samples.
+  // Under 0.1 s of CPU time, there are too few samples to show.
   if (const Profile* cpu = why.find(profile::cpu); cpu && cpu->total() >= 0.1)
     text += section("CPU time", lines_of(*cpu), 5, terminal);
-  if (why.out_of_memory) text += failure_of(why, terminal);
+  if (why.out_of_memory) text += out_of_memory_section(why, terminal);
   return text;
 }
 

@@ -7,8 +7,8 @@
 
 namespace hiwater {
 
-/// The lines behind a result's peaks and CPU time, and a request that failed. Empty for a result
-/// that was not profiled.
+/// The output of `hiwater why`: the source lines behind a result's memory peaks and CPU time, and
+/// any failed allocation. Empty for a result that was not profiled.
 std::string explanation_of(const Result& result, const Terminal& terminal);
 
 }  // namespace hiwater

@@ -1,4 +1,8 @@
-// A frame is as wide as its stacks on their larger side, so that what vanished is seen too.
+// Renders a VerdictSummary (see answer_data.cpp): its table, and the source lines behind each
+// regression.
+
+// The tree for a differential flame graph. A stack is as wide as the larger of its base and new
+// values, so that stacks which vanished are visible too. Colour shows the size of the change.
 function differenceTree(listing) {
   const stacks = listing.stacks.map((stack) => ({
     ...stack,

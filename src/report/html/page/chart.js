@@ -1,6 +1,8 @@
+// Line charts on dygraphs: the generic `chart`, and `seriesChart` for one metric over commits.
+
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
-// A chart is drawn when it comes near the screen, so a report opens at once whatever its size.
+// A chart is drawn only when it nears the viewport, so that a large report opens quickly.
 const pendingCharts = new Map();
 const liveCharts = [];
 const chartWatcher = new IntersectionObserver((entries) => {
@@ -18,17 +20,18 @@ function discardCharts() {
   for (const graph of liveCharts.splice(0)) graph.destroy();
 }
 
-// Round ticks in the unit that their labels will have: 256 MiB, and not 268,435,456 rounded.
+// A dygraphs ticker whose values are round in the displayed unit: 256 MiB, not 250,000,000 bytes.
 function ticksIn(unit) {
   return (low, high, pixels) => {
-    const binary = unit.startsWith("bytes")
+    const binaryUnit = unit.startsWith("bytes")
       ? 1024 ** Math.floor(Math.log2(Math.max(high, 1)) / 10)
       : 1;
-    const rough = (high - low) / binary / Math.max(2, pixels / 38);
-    const power = 10 ** Math.floor(Math.log10(rough));
-    // Quarters are round in the next smaller unit too.
-    const steps = binary > 1 && power === 0.1 ? [2.5, 5, 10] : [1, 2, 5, 10];
-    const step = binary * power * steps.find((factor) => 1.4 * factor * power >= rough);
+    const roughStep = (high - low) / binaryUnit / Math.max(2, pixels / 38);
+    const power = 10 ** Math.floor(Math.log10(roughStep));
+    // Below one binary unit, step by quarters, which are round in the next unit: 0.25 GiB = 256
+    // MiB.
+    const steps = binaryUnit > 1 && power === 0.1 ? [2.5, 5, 10] : [1, 2, 5, 10];
+    const step = binaryUnit * power * steps.find((factor) => 1.4 * factor * power >= roughStep);
     const ticks = [];
     for (let n = Math.ceil(low / step); n * step <= high && ticks.length < 20; ++n) {
       ticks.push({ v: n * step, label: quantity(n * step, unit, 5) });
@@ -37,13 +40,14 @@ function ticksIn(unit) {
   };
 }
 
-// `describe(row)` gives the line under the chart, and `options()` goes to dygraphs. Whatever
-// dygraphs shows is its markup, so its labels hold only numbers.
+// A zoomable chart with keyboard control. `describe(row)` gives the readout under it, and
+// `options()` the dygraphs options. dygraphs inserts labels as HTML, so they must never contain
+// unsanitised text from the data.
 function chart({ title, label, rows, unit, describe, options, footer, start = rows.length - 1 }) {
   let graph;
   let row = start;
   const readout = element("p", { class: "readout", "aria-live": "polite" }, describe(row));
-  const whole = [rows[0][0], rows.at(-1)[0]];
+  const fullRange = [rows[0][0], rows.at(-1)[0]];
 
   function select(next) {
     row = Math.max(0, Math.min(next, rows.length - 1));
@@ -57,10 +61,10 @@ function chart({ title, label, rows, unit, describe, options, footer, start = ro
   function zoom(factor) {
     drawPending(plot);
     const [from, to] = graph.xAxisRange();
-    const width = Math.max((to - from) * factor, (3 * (whole[1] - whole[0])) / rows.length);
-    const start = Math.max(whole[0], Math.min(rows[row][0] - width / 2, whole[1] - width));
+    const width = Math.max((to - from) * factor, (3 * (fullRange[1] - fullRange[0])) / rows.length);
+    const start = Math.max(fullRange[0], Math.min(rows[row][0] - width / 2, fullRange[1] - width));
     graph.updateOptions({
-      dateWindow: width < whole[1] - whole[0] ? [start, start + width] : null,
+      dateWindow: width < fullRange[1] - fullRange[0] ? [start, start + width] : null,
     });
   }
 
@@ -93,9 +97,10 @@ function chart({ title, label, rows, unit, describe, options, footer, start = ro
     keydown,
   }, canvas);
   pendingCharts.set(plot, () => {
-    // With no handlers for touch, a finger scrolls the page and a tap picks a point.
+    // dygraphs' touch handlers are left out, so that a drag scrolls the page and a tap picks a
+    // point.
     const { mousedown, dblclick, willDestroyContextMyself } = Dygraph.defaultInteractionModel;
-    const { x, ...own } = options();
+    const { x, ...otherOptions } = options();
     canvas.style.width = canvas.style.height = "100%";
     graph = new Dygraph(canvas, rows, {
       legend: "never",
@@ -105,7 +110,7 @@ function chart({ title, label, rows, unit, describe, options, footer, start = ro
       axisLineColor: colour("rule"),
       gridLineColor: colour("rule"),
       gridLineWidth: 1,
-      dateWindow: rows.length === 1 ? [whole[0] - 1, whole[0] + 1] : null,
+      dateWindow: rows.length === 1 ? [fullRange[0] - 1, fullRange[0] + 1] : null,
       interactionModel: { mousedown, dblclick, willDestroyContextMyself },
       highlightCallback: (_event, _at, _points, index) =>
         readout.replaceChildren(...describe(row = index)),
@@ -113,7 +118,7 @@ function chart({ title, label, rows, unit, describe, options, footer, start = ro
         x: { drawGrid: false, ...x },
         y: { ticker: ticksIn(unit.replace(/[^\w/% ]/g, "")), axisLabelWidth: 58 },
       },
-      ...own,
+      ...otherOptions,
     });
     liveCharts.push(graph);
   });
@@ -136,6 +141,7 @@ function chart({ title, label, rows, unit, describe, options, footer, start = ro
   return element("figure", {}, caption, plot, readout, footer);
 }
 
+// The CSS class for a change. A change of the whole suite may be due to the machine.
 const toneOf = (change) => (change.suite_wide ? "unsure" : change.verdict);
 
 function seriesChart(series) {
@@ -183,12 +189,12 @@ function seriesChart(series) {
     return ticks;
   }
 
-  // The scale spans at least a tenth of the level, or a flat series would look like a storm.
-  function leastRange() {
-    const low = rows.reduce((least, [, [quartile]]) => Math.min(least, quartile), Infinity);
-    const high = rows.reduce((most, [, [, , quartile]]) => Math.max(most, quartile), -Infinity);
-    const lacking = (Math.abs(high) / 10 - (high - low)) / 2;
-    return lacking > 0 ? [low - lacking, high + lacking] : null;
+  // The y axis spans at least 10% of the value, or the noise of a flat series would fill the plot.
+  function minimumValueRange() {
+    const low = rows.reduce((min, [, [quartile]]) => Math.min(min, quartile), Infinity);
+    const high = rows.reduce((max, [, [, , quartile]]) => Math.max(max, quartile), -Infinity);
+    const padding = (Math.abs(high) / 10 - (high - low)) / 2;
+    return padding > 0 ? [low - padding, high + padding] : null;
   }
 
   const marks = series.changes.filter((change) => !change.suite_wide).sort((a, b) =>
@@ -216,7 +222,7 @@ function seriesChart(series) {
       strokeWidth: rows.length > 300 ? 0.9 : 1.5,
       drawPoints: rows.length < 60,
       pointSize: 2.2,
-      valueRange: leastRange(),
+      valueRange: minimumValueRange(),
       underlayCallback: markChanges,
       x: { ticker: commitTicks, axisLabelWidth: 80 },
     }),

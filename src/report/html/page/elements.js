@@ -1,4 +1,8 @@
-// Names become text nodes here and nowhere else, so that none is ever read as markup.
+// DOM and formatting helpers for the other scripts. page.cpp concatenates all the scripts into one,
+// so they share their top-level names.
+
+// Creates a DOM element. A function-valued attribute is an event listener, and falsy children are
+// dropped. Strings become text nodes, so that a name from the data is never parsed as markup.
 function element(tag, attributes, ...children) {
   const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
@@ -17,6 +21,7 @@ const dateOf = (
   state,
 ) => (state.time ? new Date(1000 * state.time).toISOString().slice(0, 10) : "");
 
+// For each unit: the size of the smallest prefix, the factor between prefixes, and their names.
 const PREFIXES = {
   seconds: [1e-9, 1000, ["ns", "µs", "ms", "s"]],
   bytes: [1, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]],
@@ -43,7 +48,7 @@ function percent(ratio) {
   return `${ratio < 1 ? "−" : "+"}${Math.abs(100 * (ratio - 1)).toFixed(1)}%`;
 }
 
-/** The culprit may be any commit between the two that were measured. */
+// Links to the range between two measured commits, since any commit in it may be the cause.
 function rangeLink(change, states) {
   const [before, after] = [states[change.previous_state], states[change.state]];
   if (!before?.hash || !after.hash || before.hash === after.hash) return commitLink(after);
@@ -65,7 +70,7 @@ function commitLink(state) {
   );
 }
 
-// The first few items, and a button for the rest.
+// Renders the `first` items into `container`. Returns it and a button that shows more.
 function withMore(container, items, render, first) {
   let shown = 0;
   const more = element("button", { type: "button", click: () => show(4 * first) });

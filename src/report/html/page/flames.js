@@ -1,12 +1,14 @@
-// `stacks` have a `value`, and a `path` of numbers into `names`, from the outermost frame.
+// Merges stacks into a call tree. Each stack has a `value`, and a `path` of indices into `names`,
+// outermost frame first. `site` is the depth of the frame that the stack is attributed to, usually
+// the user's own code. That frame and its callees get the colour `inkOf(stack.title)`.
 function flameTree(stacks, names, inkOf) {
-  const branch = (name, parent) => ({ name, parent, value: 0, children: new Map() });
-  const root = branch("all", null);
+  const newNode = (name, parent) => ({ name, parent, value: 0, children: new Map() });
+  const root = newNode("all", null);
   for (const stack of stacks) {
     let node = root;
     root.value += stack.value;
     stack.path.forEach((number, depth) => {
-      if (!node.children.has(number)) node.children.set(number, branch(names[number], node));
+      if (!node.children.has(number)) node.children.set(number, newNode(names[number], node));
       node = node.children.get(number);
       node.value += stack.value;
       if (depth < stack.site) return;
@@ -17,7 +19,8 @@ function flameTree(stacks, names, inkOf) {
   return root;
 }
 
-// Callers are above what they call. A click zooms to a frame, and a search lights those that match.
+// Draws callers above callees. A click zooms to a frame, and a search highlights matching frames.
+// `whole` names the total, as in "12% of the peak".
 function flameGraph(root, { title, unit, whole, describe }) {
   const graph = element("div", { class: "flames" });
   const readout = element("p", { class: "readout", "aria-live": "polite" });
@@ -33,11 +36,11 @@ function flameGraph(root, { title, unit, whole, describe }) {
     `${quantity(value, unit)}, ${(100 * value / root.value).toFixed(1)}% of ${whole}`;
   const matches = (node) =>
     search.value !== "" && node.name.toLowerCase().includes(search.value.toLowerCase());
-  const matching = (node) =>
+  const matchedValue = (node) =>
     matches(node)
       ? node.value
-      : [...node.children.values()].reduce((sum, child) => sum + matching(child), 0);
-  const tell = (node) =>
+      : [...node.children.values()].reduce((sum, child) => sum + matchedValue(child), 0);
+  const showReadout = (node) =>
     readout.replaceChildren(
       element("code", {}, node.name),
       describe?.(node) ?? shareOf(node.value),
@@ -50,14 +53,14 @@ function flameGraph(root, { title, unit, whole, describe }) {
       class: kinds.filter(Boolean).join(" "),
       style: `--ink: var(--${node.ink ?? "faint"}); --strength: ${node.strength ?? 18}%`,
       title: node.name,
-      mouseenter: () => tell(node),
-      focus: () => tell(node),
+      mouseenter: () => showReadout(node),
+      focus: () => showReadout(node),
       click: () => zoom(node),
     }, node.name);
   }
 
   function column(node) {
-    // The callees of a bar that is too narrow to read come when it is clicked.
+    // A bar that is too narrow to read shows its callees only after it is clicked.
     const callees = node.value > focus.value / 50 ? [...node.children.values()] : [];
     const shown = callees.filter((child) => child.value > focus.value / 400);
     return element(
@@ -72,8 +75,8 @@ function flameGraph(root, { title, unit, whole, describe }) {
     const callers = [];
     for (let node = focus.parent; node; node = node.parent) callers.unshift(bar(node));
     graph.replaceChildren(...callers, column(focus));
-    if (search.value) readout.replaceChildren(`Matches hold ${shareOf(matching(root))}`);
-    else tell(focus);
+    if (search.value) readout.replaceChildren(`Matches hold ${shareOf(matchedValue(root))}`);
+    else showReadout(focus);
   }
 
   function zoom(node) {

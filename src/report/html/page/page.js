@@ -1,3 +1,6 @@
+// The entry point: reads the embedded JSON, and renders the overview, the cases and the runs. The
+// filters and the theme are kept in the URL's fragment.
+
 const data = JSON.parse(document.getElementById("data").textContent);
 const form = document.getElementById("filters");
 const FILTERS = ["name", "machine", "param"];
@@ -12,8 +15,9 @@ for (const change of data.changes) {
   change.series.changes.push(change);
 }
 
-// A last commit that is worse has not lasted yet, but it is what the reader came for.
-const fresh = data.newest.flatMap((verdict) => {
+// A regression in the newest commit is too recent to be detected as a step, but it is what the
+// reader most wants to see. So its verdict is listed as a change, unless a recent step covers it.
+const newestChanges = data.newest.flatMap((verdict) => {
   const series = allSeries.find((one) =>
     one.machine.name === (verdict.machine ?? "") &&
     one.points.at(-1)[0] === one.machine.states.length - 1 &&
@@ -33,7 +37,7 @@ const fresh = data.newest.flatMap((verdict) => {
   series.changes.push(change);
   return [change];
 });
-const allChanges = [...fresh, ...data.changes];
+const allChanges = [...newestChanges, ...data.changes];
 
 function groupBy(items, keyOf) {
   const groups = new Map();
@@ -44,21 +48,22 @@ function groupBy(items, keyOf) {
   return [...groups.values()];
 }
 
-function addressWith(changes) {
-  const wanted = new URLSearchParams(location.hash.slice(1));
-  for (const [name, value] of Object.entries(changes)) {
-    value ? wanted.set(name, value) : wanted.delete(name);
+function fragmentWith(settings) {
+  const fragment = new URLSearchParams(location.hash.slice(1));
+  for (const [name, value] of Object.entries(settings)) {
+    value ? fragment.set(name, value) : fragment.delete(name);
   }
-  return `#${wanted}`;
+  return `#${fragment}`;
 }
 
+// One row for a single change, or for a change of the whole suite, which shows its median member.
 function eventRow(changes) {
   const change = changes[Math.floor(changes.length / 2)];
   const { series } = change;
   const state = series.machine.states[change.state];
   const what = change.suite_wide
     ? `The whole suite, ${changes.length} series`
-    : element("a", { href: addressWith({ name: titleOf(series) }) }, titleOf(series));
+    : element("a", { href: fragmentWith({ name: titleOf(series) }) }, titleOf(series));
   const facts = [
     labelOf(series.metric),
     data.machines.length > 1 && series.machine.name,
@@ -96,40 +101,43 @@ function eventList(changes) {
 function overview(changes) {
   const longest = Math.max(0, ...data.machines.map((machine) => machine.states.length));
   if (longest < 2) return [];
-  const calm = longest < 4
+  const noRegressionText = longest < 4
     ? "There is not enough history to tell."
     : changes.some((change) => toneOf(change) === "changed")
     ? "Nothing is known to be worse, but see what changed."
     : "Nothing was found to be worse.";
   const worse = changes.filter((change) => toneOf(change) === "worse");
-  const folded = (tone, caption) => {
-    const those = changes.filter((change) => toneOf(change) === tone);
-    return those.length
-      ? element("details", {}, element("summary", {}, caption), eventList(those))
+  const collapsed = (tone, caption) => {
+    const subset = changes.filter((change) => toneOf(change) === tone);
+    return subset.length
+      ? element("details", {}, element("summary", {}, caption), eventList(subset))
       : "";
   };
   return [
     element("h2", {}, "What got worse"),
-    ...(worse.length ? eventList(worse) : [element("p", { class: "card" }, calm)]),
-    folded("changed", "What changed, in a direction that may be good or bad"),
-    folded("unsure", "What moved with the whole suite, or with the machine"),
-    folded("better", "What got better"),
+    ...(worse.length ? eventList(worse) : [element("p", { class: "card" }, noRegressionText)]),
+    collapsed("changed", "What changed, in a direction that may be good or bad"),
+    collapsed("unsure", "What moved with the whole suite, or with the machine"),
+    collapsed("better", "What got better"),
   ];
 }
 
+// The charts of one case. Metrics with no chart position in the catalogue rank last, as 98, and are
+// collapsed unless they changed.
 function caseCard(members) {
   const rank = (series) => (catalogue.get(series.metric)?.chart || 98) + !series.judged;
   members.sort((a, b) => rank(a) - rank(b));
-  const leads = (series, index) => index === 0 || rank(series) < 98 || series.changes.length > 0;
-  const charts = (those) => element("div", { class: "charts" }, those.map(seriesChart));
-  const others = members.filter((series, index) => !leads(series, index));
+  const isExpanded = (series, index) =>
+    index === 0 || rank(series) < 98 || series.changes.length > 0;
+  const charts = (subset) => element("div", { class: "charts" }, subset.map(seriesChart));
+  const others = members.filter((series, index) => !isExpanded(series, index));
   const [{ machine, setup }] = members;
   return element(
     "article",
     { class: "card" },
     element("h3", {}, titleOf(members[0])),
     element("p", { class: "faint", title: setup }, machine.name),
-    charts(members.filter(leads)),
+    charts(members.filter(isExpanded)),
     others.length &&
       element(
         "details",
@@ -140,6 +148,7 @@ function caseCard(members) {
   );
 }
 
+// Cases with a regression come first, the worst at the top, and then those with the most points.
 function caseList(series, changes) {
   const worst = new Map(
     changes.filter((change) => toneOf(change) === "worse").map((
@@ -161,23 +170,26 @@ function caseList(series, changes) {
 }
 
 function render() {
-  const wanted = new URLSearchParams(location.hash.slice(1));
+  const fragment = new URLSearchParams(location.hash.slice(1));
   const [name, machine, param] = FILTERS.map((
     filter,
-  ) => (form.elements[filter].value = wanted.get(filter) ?? ""));
-  const passes = (subject, place) =>
+  ) => (form.elements[filter].value = fragment.get(filter) ?? ""));
+  const matchesFilters = (subject, place) =>
     `${titleOf(subject)} ${subject.metric ?? ""}`.toLowerCase().includes(name.toLowerCase()) &&
     (!machine || place === machine) && (!param || paramsOf(subject).includes(param));
   const prefersDark = matchMedia("(prefers-color-scheme: dark)").matches;
-  document.documentElement.dataset.theme = wanted.get("theme") ?? (prefersDark ? "dark" : "light");
+  document.documentElement.dataset.theme = fragment.get("theme") ??
+    (prefersDark ? "dark" : "light");
 
   discardCharts();
-  const series = allSeries.filter((one) => passes(one, one.machine.name));
-  const changes = allChanges.filter((change) => passes(change.series, change.series.machine.name));
+  const series = allSeries.filter((one) => matchesFilters(one, one.machine.name));
+  const changes = allChanges.filter((change) =>
+    matchesFilters(change.series, change.series.machine.name)
+  );
   const placeOf = (run) =>
     [run.machine.name ?? "", ...paramsOf({ params: run.environment ?? {} })].join(" ");
-  const runs = data.runs.filter(({ record }) => passes(record.results[0], placeOf(record)));
-  // A chart of one point says less than the run's own card does.
+  const runs = data.runs.filter(({ record }) => matchesFilters(record.results[0], placeOf(record)));
+  // Skips a one-point chart if the run's own card, which says more, is shown.
   const detailed = new Set(runs.map(({ record }) => titleOf(record.results[0])));
   const charted = series.filter((one) =>
     one.machine.states.length > 1 || !detailed.has(titleOf(one))
@@ -197,12 +209,12 @@ function render() {
   );
 }
 
-function change(wishes) {
-  history.replaceState(null, "", addressWith(wishes));
+function updateSettings(settings) {
+  history.replaceState(null, "", fragmentWith(settings));
   render();
 }
 
-function offer(filter, values) {
+function addFilterOptions(filter, values) {
   const choices = [...new Set(values)].filter(Boolean).sort(
     new Intl.Collator("en", { numeric: true }).compare,
   );
@@ -221,16 +233,20 @@ document.getElementById("extent").textContent = [
   counted(commits.size, "commit"),
   counted(data.machines.length, "machine"),
 ].join(" · ");
-// One run alone leaves nothing to count or to choose among.
+// With a single run there is nothing to count or filter.
 const isOneRun = data.runs.length === 1 && data.machines.length === 0;
 form.hidden = document.getElementById("extent").hidden = isOneRun || "answer" in data;
-offer("machine", data.machines.map((machine) => machine.name));
-offer("param", allSeries.flatMap(paramsOf));
-form.addEventListener("input", (event) => change({ [event.target.name]: event.target.value }));
+addFilterOptions("machine", data.machines.map((machine) => machine.name));
+addFilterOptions("param", allSeries.flatMap(paramsOf));
+form.addEventListener(
+  "input",
+  (event) => updateSettings({ [event.target.name]: event.target.value }),
+);
 form.addEventListener("submit", (event) => event.preventDefault());
 document.getElementById("theme").addEventListener(
   "click",
-  () => change({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" }),
+  () =>
+    updateSettings({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" }),
 );
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", render);
 addEventListener("hashchange", render);

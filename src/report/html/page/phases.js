@@ -2,16 +2,18 @@ const PHASE_INKS = [1, 2, 3, 4, 5, 7, 8, 9, 0].map((number) => `line${number}`);
 
 const swatch = (ink) => element("i", { class: "swatch", style: `background: var(--${ink})` });
 
-// `table` is as the summary has it, and `timeline` as the record has. Either may be missing.
+// Renders a run's phases. `table` comes from write_phase_data, and `timeline` is the record's
+// `phase_timeline`. Either may be missing. Returns the table's `section`, a dygraphs underlay
+// `shade`, and `at(seconds)`, which names the phase that is open at that time.
 function phasesOf(table, timeline) {
   const rows = table?.rows ?? [];
-  const inkAt = (place) => PHASE_INKS[place % PHASE_INKS.length];
-  const shown = new Map(rows.map((row, place) => [row.path, { ...row, ink: inkAt(place) }]));
+  const inkAt = (index) => PHASE_INKS[index % PHASE_INKS.length];
+  const shown = new Map(rows.map((row, index) => [row.path, { ...row, ink: inkAt(index) }]));
   const spans = (timeline?.spans ?? [])
     .map(([path, start, end]) => ({ ...shown.get(timeline.paths[path]), start, end }))
     .filter((one) => one.path);
 
-  // Each level has a band along the top, and the innermost tints the chart below.
+  // Each nesting depth has a band along the top, and the innermost phase tints the chart below.
   function shade(canvas, area, graph) {
     const band = 5;
     for (const one of spans.toSorted((a, b) => a.depth - b.depth)) {

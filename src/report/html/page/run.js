@@ -1,4 +1,6 @@
-// `lines` are [name, points]. The first is the total, and each point holds until the next.
+// The card of a single run: its metrics, memory timelines, phases, profiles and leaks.
+
+// A step chart of memory over time. `lines` are [name, points] pairs, and the first is the total.
 function timelineChart(title, lines, phases) {
   const times = [...new Set(lines.flatMap(([, points]) => points.map(([seconds]) => seconds)))];
   const levelAt = (points, seconds) =>
@@ -53,16 +55,17 @@ function timelinesOf(result, phases) {
   const byDevice = (result.devices ?? []).map((
     device,
   ) => [`${device.vendor}:${device.index}`, device.timeline ?? []]);
+  // A single part equals the total, so only one line is drawn, under the part's name.
   function withTotal(total, lines) {
     const parts = lines.filter(([, points]) => points.length);
     return parts.length === 1 ? [[parts[0][0], total]] : [["total", total], ...parts];
   }
-  const ofGpus = [...withTotal(gpu, byDevice), ["live", allocator]].filter(([, points]) =>
+  const gpuLines = [...withTotal(gpu, byDevice), ["live", allocator]].filter(([, points]) =>
     points.length
   );
   return {
     host: () => host.length && timelineChart("host memory", withTotal(host, byProcess), phases),
-    gpu: () => ofGpus.length && timelineChart("GPU memory", ofGpus, phases),
+    gpu: () => gpuLines.length && timelineChart("GPU memory", gpuLines, phases),
   };
 }
 

@@ -1,3 +1,6 @@
+// Renders the profiles of `hiwater why` (see why_data.cpp): lists of source lines, flame graphs,
+// and a stacked chart of host memory over time.
+
 const LAYER_INKS = [0, 1, 2, 3, 4, 5, 7, 8, 9].map((number) => `line${number}`);
 
 function stackedChart(why, inkOf, phases) {
@@ -79,14 +82,15 @@ function inksFor(titles) {
 const inksForCode = (lines) =>
   inksFor([...new Set(lines.filter((line) => line.is_code).map((line) => line.title))]);
 
-// `between` comes after the lines, and before their flame graph.
-function profileOf(profile, heading, words, inkOf, between) {
-  const flames = flameGraph(flameTree(profile.stacks, profile.names, inkOf), words);
+// A profile's list of lines and its flame graph, with the optional element `between` them. `labels`
+// has the options for `flameGraph`.
+function profileOf(profile, heading, labels, inkOf, between) {
+  const flames = flameGraph(flameTree(profile.stacks, profile.names, inkOf), labels);
   return element(
     "section",
     { "aria-label": heading },
     element("h4", {}, heading),
-    listOfLines(profile.lines, words.unit, inkOf, flames),
+    listOfLines(profile.lines, labels.unit, inkOf, flames),
     between,
     flames.figure,
   );
@@ -113,8 +117,8 @@ function failureOf(failure) {
 
 function explanationOf(why, phases, gpuChart) {
   const inkOf = inksFor((why.layers ?? []).slice(0, -1).map((layer) => layer.title));
-  const ofPeak = (title) => ({ title, unit: "bytes", whole: "the peak" });
-  const ofTime = { title: "Call stacks by CPU time", unit: "seconds", whole: "the CPU time" };
+  const peakLabels = (title) => ({ title, unit: "bytes", whole: "the peak" });
+  const cpuLabels = { title: "Call stacks by CPU time", unit: "seconds", whole: "the CPU time" };
   const tall = (figure) => figure && element("div", { class: "tall" }, figure);
   const { host, gpu, cpu } = why;
   return [
@@ -122,7 +126,7 @@ function explanationOf(why, phases, gpuChart) {
       ? profileOf(
         gpu,
         "At the GPU's peak",
-        ofPeak("Call stacks at the GPU's peak"),
+        peakLabels("Call stacks at the GPU's peak"),
         inksForCode(gpu.lines),
         tall(gpuChart),
       )
@@ -131,10 +135,10 @@ function explanationOf(why, phases, gpuChart) {
     profileOf(
       host,
       "At the host peak",
-      ofPeak("Call stacks at the host peak"),
+      peakLabels("Call stacks at the host peak"),
       inkOf,
       why.seconds?.length > 1 && tall(stackedChart(why, inkOf, phases)),
     ),
-    cpu && profileOf(cpu, "CPU time", ofTime, inksForCode(cpu.lines)),
+    cpu && profileOf(cpu, "CPU time", cpuLabels, inksForCode(cpu.lines)),
   ];
 }
