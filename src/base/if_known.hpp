@@ -7,7 +7,7 @@
 
 namespace hiwater {
 
-/// For a caller that can do without the value, and has no one to tell the reason to.
+/// Converts a `Reading` to an optional, for callers that have nowhere to report the reason.
 template <class T>
 std::optional<T> if_known(Reading<T> reading) {
   if (!reading) return std::nullopt;

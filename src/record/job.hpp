@@ -12,16 +12,16 @@
 
 namespace hiwater {
 
-/// What a record has when it is one rank's.
+/// Extra fields of a record that a single rank wrote.
 struct Rank {
-  std::string job;  ///< As the launcher names it. Some give every job the same name.
+  std::string job;  ///< The launcher's name for the job. Some launchers reuse one name.
   int attempt = 0;  ///< How many earlier jobs of that name this rank has seen in the folder.
   int number = 0;
   int count = 1;
   std::string node;
-  double start_unix_time = 0;               ///< Where its timelines begin.
+  double start_unix_time = 0;               ///< The zero point of its timelines.
   std::map<std::string, Bytes> gpu_memory;  ///< Each device's size, by UUID.
-  /// The lowest limit on its host memory, and the cgroup that has it, which other ranks may share.
+  /// The lowest cgroup limit on the rank's host memory, and that cgroup. Ranks may share a cgroup.
   std::optional<Bytes> memory_limit;
   std::string limited_cgroup;
 };
@@ -51,7 +51,7 @@ struct NodeSummary {
   std::optional<double> gpu_peak;
 };
 
-/// The memory that came closest to being full, and the rank that held most of it.
+/// The host or device memory that came closest to being full, and the rank that used most of it.
 struct TightestMemory {
   int rank = 0;
   std::string node;
@@ -62,12 +62,12 @@ struct TightestMemory {
   double share() const { return peak / size; }
 };
 
-/// What a result has when it is merged from ranks.
+/// Extra fields of a result that was merged from a job's ranks.
 struct JobDetails {
   std::vector<RankSummary> ranks;
   std::vector<NodeSummary> nodes;
   std::optional<TightestMemory> first_to_run_out;
-  std::optional<int> explained_rank;  ///< Whose profiles and phases the result has.
+  std::optional<int> explained_rank;  ///< The rank whose profiles and phases the result has.
 };
 
 }  // namespace hiwater

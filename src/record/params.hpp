@@ -8,7 +8,7 @@
 
 namespace hiwater {
 
-/// Named texts, kept in the order in which they were given. The order is not part of an identity.
+/// A string-to-string map that keeps insertion order. The order does not affect `key`.
 class Params {
  public:
   using Entry = std::pair<std::string, std::string>;
@@ -29,7 +29,7 @@ class Params {
     return append(name);
   }
 
-  /// For a name that it does not have yet.
+  /// Adds an entry without searching. `name` must not be present yet.
   std::string& append(std::string_view name) { return entries_.emplace_back(name, "").second; }
 
   /// Equal for equal parameters in any order, and different for all others.
@@ -41,6 +41,7 @@ class Params {
     return text;
   }
 
+  /// Prefixes the length, so that concatenated parts are unambiguous.
   static std::string key_part(const std::string& text) {
     return std::to_string(text.size()) + ":" + text;
   }

@@ -6,25 +6,25 @@
 
 namespace hiwater {
 
-/// Joins the names in a phase's path, and the path to its result's name in a series.
+/// Separates nested phases in a path, and the result's name from the path in a series name.
 constexpr const char* phase_separator = " › ";
 
 struct PhaseSpan {
-  std::size_t path = 0;  ///< Its place in `PhaseTimeline::paths`.
+  std::size_t path = 0;  ///< An index into `PhaseTimeline::paths`.
   double start_seconds = 0;
   double end_seconds = 0;
-  int pid = 0;  ///< It is not stored, and nor is `thread`.
+  int pid = 0;  ///< Not stored in records, nor is `thread`.
   int thread = 0;
 };
 
-/// When one run was in which of its phases. An empty path is none.
+/// When each phase of one run was active. An empty path means no phase.
 struct PhaseTimeline {
-  std::string host_peak;  ///< The phase in which it came.
+  std::string host_peak;  ///< The path of the phase in which the host peak occurred.
   std::string gpu_peak;
-  std::string died;
+  std::string died;  ///< The path of the phase in which the command died.
 
   std::vector<std::string> paths;
-  std::vector<PhaseSpan> spans;  ///< By their start. Of very many, the longest.
+  std::vector<PhaseSpan> spans;  ///< Sorted by start. If there are very many, only the longest.
 };
 
 }  // namespace hiwater

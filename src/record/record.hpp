@@ -1,6 +1,7 @@
 #pragma once
 
-// The one form that every measurement takes. All figures are in base units.
+// A `Record` holds the results of one invocation, with its machine and commit. Every measurement
+// and import produces one. All figures are in base units.
 
 #include <optional>
 #include <string>
@@ -13,7 +14,7 @@
 
 namespace hiwater {
 
-/// Empty text and absent numbers are unknown.
+/// An empty string or an absent number means unknown.
 struct Machine {
   std::string name;
   std::string os;
@@ -34,7 +35,7 @@ struct Commit {
   bool dirty = false;
 };
 
-/// Whether both are the same commit, or none, and alike in having changes or not.
+/// Whether the hashes and the dirty flags are equal, or both commits are absent.
 bool is_same_code(const std::optional<Commit>& a, const std::optional<Commit>& b);
 
 struct Record {
@@ -44,7 +45,7 @@ struct Record {
   std::vector<Result> results;
   Params environment;  ///< Python's version, packages and the like.
   Source source;
-  bool says_no_commit = false;  ///< Its file says that there was none, so none may be filled in.
+  bool says_no_commit = false;  ///< The file says that there was no commit, so do not fill one in.
   std::optional<Rank> rank;
   std::string unknown_fields;  ///< See unknown_fields.hpp.
 };
@@ -58,14 +59,14 @@ void for_each_case(const Record& record, Visit visit) {
   }
 }
 
-/// "node7 python=3.12"
+/// A label for the machine and environment: "node7 python=3.12".
 std::string place_of(const Machine& machine, const Params& environment);
 
-/// The kinds of device that a result ran on.
+/// The distinct names of the GPUs that a result used, or else of the machine's, joined by commas.
 std::string devices_of(const Record& record, const Result& result);
 
-/// Equal for records whose machine and environment make their figures comparable. An update of the
-/// system or a driver does not count: what it changes is worth seeing.
+/// Equal for records whose machine and environment make their figures comparable. The OS and driver
+/// versions are left out, so that the effect of an update shows within one series.
 std::string setup_key(const Record& record);
 
 }  // namespace hiwater

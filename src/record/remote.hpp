@@ -1,6 +1,6 @@
 #pragma once
 
-// The addresses of git remotes, as records keep them.
+// Cleans up the URLs of git remotes, and derives links to their web pages.
 
 #include <string>
 #include <string_view>
@@ -10,10 +10,10 @@ namespace hiwater {
 /// Drops the user, password and query, any of which may be a token.
 std::string without_credentials(std::string_view url);
 
-/// What comes before a hash in the address of its web page, or nothing if the remote has none.
+/// The URL of a commit's web page, without the final hash. Empty if the remote is not on the web.
 std::string commit_page_prefix(const std::string& remote);
 
-/// The same for a file of that commit, before its path.
+/// The URL of a file's web page at commit `hash`, without the final path. Empty likewise.
 std::string file_page_prefix(const std::string& remote, const std::string& hash);
 
 }  // namespace hiwater

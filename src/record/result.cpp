@@ -35,14 +35,15 @@ void warn_once(Result& result, const std::string& warning) {
 std::vector<Result> cases_of_phases(const Result& result) {
   std::vector<Result> cases;
   for (const Result& phase : result.phases) {
-    Result own{result.name + phase_separator + phase.name, result.params, result.status, "",
-               phase.metrics};
-    for (const DeviceResult& device : result.devices) own.devices.push_back({device.identity});
-    if (result.command) own.command = CommandDetails{};
-    own.version = result.version;
-    cases.push_back(own);
-    own.phases = phase.phases;
-    for (Result& inner : cases_of_phases(own)) cases.push_back(std::move(inner));
+    Result phase_case{result.name + phase_separator + phase.name, result.params, result.status, "",
+                      phase.metrics};
+    for (const DeviceResult& device : result.devices)
+      phase_case.devices.push_back({device.identity});
+    if (result.command) phase_case.command = CommandDetails{};
+    phase_case.version = result.version;
+    cases.push_back(phase_case);
+    phase_case.phases = phase.phases;
+    for (Result& inner : cases_of_phases(phase_case)) cases.push_back(std::move(inner));
   }
   return cases;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// A `Result` is everything that was measured for one case: a command, a benchmark or a phase.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -24,13 +26,13 @@ struct DeviceResult {
 };
 
 struct Warning {
-  Warning(const char* sentence) : text(sentence), kind(text) {}
-  Warning(std::string sentence) : text(std::move(sentence)), kind(text) {}
-  Warning(const std::string& what, const std::string& particulars)
-      : text(what + ": " + particulars), kind(what) {}
+  Warning(const char* message) : text(message), kind(text) {}
+  Warning(std::string message) : text(std::move(message)), kind(text) {}
+  Warning(const std::string& what, const std::string& details)
+      : text(what + ": " + details), kind(what) {}
 
   std::string text;
-  std::string kind;  ///< Of several runs' warnings, one of each kind is kept.
+  std::string kind;  ///< When runs are merged, only one warning of each kind is kept.
 };
 
 struct RunCounts {
@@ -41,17 +43,16 @@ struct RunCounts {
   int total() const { return succeeded + failed + timed_out; }
 };
 
-/// What a result has when it comes from running a command.
+/// Extra fields of a result that comes from running a command.
 struct CommandDetails {
   std::vector<std::string> arguments;
   int exit_status = 0;
   RunCounts runs;
-  /// The most of its time that it can have spent waiting for a core. 0 on a machine that was not
-  /// busy.
+  /// An upper bound on the time spent waiting for a CPU core. 0 if the machine was not busy.
   double core_wait_seconds = 0;
-  // These are not stored.
-  bool was_stopped = false;    ///< By hiwater, at a limit.
-  bool has_started = true;     ///< If not, it could not be executed.
+  // The rest are not stored in records.
+  bool was_stopped = false;    ///< hiwater stopped the command at a limit.
+  bool has_started = true;     ///< False if the command could not be executed.
   double start_unix_time = 0;  ///< Of the last run.
 };
 
@@ -62,27 +63,28 @@ constexpr const char* time_limit = "time limit";
 constexpr const char* count = "count";
 }  // namespace stopped
 
-/// How the harness came by a result.
+/// How the benchmark harness sampled a result.
 struct Sampling {
   std::string stopped;
   std::int64_t iterations = 0;
-  int throttled = 0;  ///< Samples.
-  /// Half of the median's interval, as a share of it. It allows for the machine's drift.
+  int throttled = 0;  ///< The number of throttled samples.
+  /// The half-width of the median's confidence interval, relative to the median. It allows for slow
+  /// variation in the machine's speed.
   std::optional<double> precision;
-  bool is_limited_by_drift = false;  ///< More samples would not narrow it.
+  bool is_limited_by_drift = false;  ///< That variation dominates, so more samples would not help.
 };
 
-/// How a case did against its baseline, with which it was timed in turns.
+/// The comparison of a case with its baseline case. The two were timed in alternation.
 struct BaselineVerdict {
   std::string axis;
-  std::string value;  ///< The baseline's, on that axis.
+  std::string value;  ///< The baseline's value on that axis.
   std::string metric;
   std::optional<double> ratio;
   std::optional<double> low;
   std::optional<double> high;
   std::string outcome;
   std::string reason;
-  bool may_be_worse = false;  ///< As in a verdict. It is not stored.
+  bool may_be_worse = false;  ///< See `Verdict::may_be_worse`. Not stored in records.
 };
 
 enum class Status { ok, failed, skipped };
@@ -103,43 +105,41 @@ struct Result {
   std::optional<JobDetails> job;
   std::vector<NamedTimeline> timelines;
   Why why;
-  std::vector<Result> phases;  ///< Its parts, each under a name of its own.
+  std::vector<Result> phases;  ///< Each phase is a named result, and may have phases itself.
   std::int64_t count = 1;      ///< How often a phase was entered.
   std::optional<PhaseTimeline> phase_timeline;
   std::optional<BaselineVerdict> baseline;
 
   const Figure& figure(std::string_view metric) const { return figure_in(metrics, metric); }
 
-  /// An empty one if there is none of that name.
+  /// An empty timeline if there is none of that name.
   const NamedTimeline& timeline(std::string_view wanted) const;
 };
 
-/// Gives it a parameter that keeps it out of the series of plain runs, as profiling takes time.
+/// Adds a parameter that keeps the result out of the series of unprofiled runs, which are faster.
 inline void mark_as_profiled(Result& result) { result.params["profiled"] = "why"; }
 
 void warn_once(Result& result, const std::string& warning);
 
-/// Each of its phases, at any depth, as a case of its own: "train › step › backward".
+/// Flattens the phases, at any depth, into cases with names such as "train › step › backward".
 std::vector<Result> cases_of_phases(const Result& result);
 
 /// "sort n=1000"
 std::string title_of(const Result& result);
 
-/// Equal for results of one name and the same parameters.
+/// Equal for results with the same name and parameters.
 std::string case_key(const Result& result);
 /// "n=1000 kind=fast"
 std::string describe(const Params& params);
 
-/// Why the figures of a command are lower bounds, if it left its work to a daemon or the
-/// background.
+/// The lower-bound reason for a command that left its work to a daemon or a background process.
 constexpr const char* work_elsewhere =
     "the work goes on outside the command's processes, or after their end";
 inline bool has_work_elsewhere(const Result& result) {
   return result.figure(metric::cpu_time).why_lower_bound() == work_elsewhere;
 }
 
-/// Masks the secrets in its name and parameters, so that it stays one case when a token is
-/// replaced.
+/// Masks secrets in the name and parameters, so that rotating a token does not create a new case.
 void redact_identity(Result& result);
 
 }  // namespace hiwater

@@ -8,7 +8,7 @@ namespace hiwater {
 
 void Timeline::add(TimelinePoint point) {
   merge(point);
-  while (points_.size() > room_) {
+  while (points_.size() > capacity_) {
     span_seconds_ *= 2;
     for (const TimelinePoint& kept : std::exchange(points_, {})) merge(kept);
   }

@@ -14,14 +14,14 @@ struct TimelinePoint {
   bool operator==(const TimelinePoint&) const = default;
 };
 
-/// Memory over time in a fixed number of points, however long the run. Time is cut into equal
-/// spans, each of which keeps its highest sample; when they run out, they double in length.
+/// Memory over time in a bounded number of points, however long the run. Time is cut into equal
+/// spans, and each keeps its highest sample. When there are too many spans, their length doubles.
 class Timeline {
  public:
   static constexpr std::size_t most_points = 256;
 
   Timeline() = default;
-  explicit Timeline(std::size_t room) : room_(room) {}
+  explicit Timeline(std::size_t capacity) : capacity_(capacity) {}
 
   /// Points must come in order of time.
   void add(TimelinePoint point);
@@ -31,16 +31,17 @@ class Timeline {
  private:
   void merge(TimelinePoint point);
 
-  std::size_t room_ = most_points;
+  std::size_t capacity_ = most_points;
   double span_seconds_ = 0.001;
   std::vector<TimelinePoint> points_;
 };
 
-/// The peak may rest on what the kernel told at the end, and so be higher than every sample. It may
-/// be lower than some too, which counted a page that one process had mapped twice.
+/// Makes a timeline agree with the reported peak. Inserts the peak if no sample reaches it, as when
+/// it comes from `ru_maxrss` at exit. Clips higher samples, which counted a page twice because one
+/// process had mapped it twice.
 std::vector<TimelinePoint> with_peak(std::vector<TimelinePoint> points, TimelinePoint peak);
 
-/// What one process held at the moment of a peak.
+/// The memory that one process used at the time of a peak.
 struct ProcessShare {
   int pid = 0;
   std::string name;
@@ -56,15 +57,15 @@ struct ProcessTimeline {
 namespace timeline {
 constexpr const char* host = "host";
 constexpr const char* gpu = "gpu";
-constexpr const char* allocator = "allocator";  ///< The live bytes on the GPUs, traced.
+constexpr const char* allocator = "allocator";  ///< Live bytes of traced GPU allocations.
 }  // namespace timeline
 
-/// One kind of memory over a result's time, and who held it.
+/// One kind of memory over the duration of a result, and the processes that used it.
 struct NamedTimeline {
   std::string name;
   std::vector<TimelinePoint> points;
   std::vector<ProcessShare> at_peak;       ///< The largest first.
-  std::vector<ProcessTimeline> processes;  ///< Of the largest few.
+  std::vector<ProcessTimeline> processes;  ///< Only the largest few processes.
 };
 
 }  // namespace hiwater

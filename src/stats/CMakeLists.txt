@@ -1,3 +1,3 @@
 hiwater_layer(stats)
-# Nothing here reads the floating-point flags, and keeping them right bars vector code.
+# Nothing here reads the floating-point exception flags, and preserving them prevents vectorisation.
 target_compile_options(hiwater_stats PRIVATE -fno-trapping-math -ftree-vectorize)

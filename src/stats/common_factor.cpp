@@ -9,39 +9,39 @@
 namespace hiwater::stats {
 namespace {
 
-// Enough for a median that a few changed neighbours cannot move, and few enough to all be alike.
-constexpr std::size_t most_neighbours = 15;
-// The fewest whose median one of them cannot move.
-constexpr std::size_t least_neighbours = 3;
+// Enough that a few changed neighbours cannot move the median, and few enough to all be similar.
+constexpr std::size_t max_neighbours = 15;
+// The smallest count at which a single neighbour cannot move the median.
+constexpr std::size_t min_neighbours = 3;
 // These two keep the search for neighbours linear in the size of the suite and of its history.
-constexpr std::size_t most_candidates = 256;
-constexpr std::size_t most_compared_differences = 512;
+constexpr std::size_t max_candidates = 256;
+constexpr std::size_t max_compared_differences = 512;
 
-/// By Fisher's z, at 4 standard errors, which the best of thousands of unrelated series seldom
-/// reaches. A correlation under 0.3 would remove less than a tenth of the variance.
+/// Requires Fisher's z to exceed 4 standard errors, which the best of thousands of unrelated series
+/// seldom does. A correlation under 0.3 would remove less than a tenth of the variance.
 bool is_significant(double correlation, double count) {
   return count > 3 &&
          std::atanh(std::min(correlation, 0.999999)) > std::max(0.3, 4 / std::sqrt(count - 3));
 }
 
-/// First differences, with the largest 15% clipped. A step is one of them, so it cannot then
-/// make two series look alike.
+/// First differences, with the largest 15% clipped. A step is a single large difference, so after
+/// clipping a shared step cannot make two series look correlated.
 Row winsorised_differences(const Row& row, std::size_t stride = 1) {
   Row differences;
   for (std::size_t at = 1; at < row.size(); at += stride)
     differences.push_back(row[at] - row[at - 1]);
-  std::vector<double> sizes = present_in(differences);
-  if (sizes.empty()) return differences;
-  for (double& size : sizes) size = std::abs(size);
-  const double limit = quantile(std::move(sizes), 0.85);
-  for (double& move : differences) move = std::clamp(move, -limit, limit);
+  std::vector<double> magnitudes = present_in(differences);
+  if (magnitudes.empty()) return differences;
+  for (double& size : magnitudes) size = std::abs(size);
+  const double limit = quantile(std::move(magnitudes), 0.85);
+  for (double& difference : differences) difference = std::clamp(difference, -limit, limit);
   return differences;
 }
 
 struct Correlation {
   double count = 0;
   double correlation = 0;
-  double scale = 0;  ///< Of the first's differences to the second's.
+  double scale = 0;  ///< The RMS of `a` over the RMS of `b`.
 };
 
 Correlation correlation_of(const Row& a, const Row& b) {
@@ -61,28 +61,28 @@ Correlation correlation_of(const Row& a, const Row& b) {
                           : Correlation{};
 }
 
-/// Least squares on the first differences, without the 5% that `guess` fits worst.
-double trimmed_slope(const Row& row, const Row& predictor, double guess) {
+/// The least-squares slope of the first differences, without the 5% that fit `initial_slope` worst.
+double trimmed_slope(const Row& row, const Row& predictor, double initial_slope) {
   std::vector<std::array<double, 2>> differences;
-  std::vector<double> misses;
+  std::vector<double> residuals;
   for (std::size_t at = 1; at < row.size(); ++at) {
-    const std::array move{row[at] - row[at - 1], predictor[at] - predictor[at - 1]};
-    if (!is_present(move[0] + move[1])) continue;
-    differences.push_back(move);
-    misses.push_back(std::abs(move[0] - guess * move[1]));
+    const std::array difference{row[at] - row[at - 1], predictor[at] - predictor[at - 1]};
+    if (!is_present(difference[0] + difference[1])) continue;
+    differences.push_back(difference);
+    residuals.push_back(std::abs(difference[0] - initial_slope * difference[1]));
   }
-  const double limit = quantile(misses, 0.95);
+  const double limit = quantile(residuals, 0.95);
   double products = 0;
   double squares = 0;
   for (std::size_t i = 0; i < differences.size(); ++i) {
-    if (misses[i] > limit) continue;
+    if (residuals[i] > limit) continue;
     products += differences[i][0] * differences[i][1];
     squares += differences[i][1] * differences[i][1];
   }
-  return squares > 0 ? products / squares : guess;
+  return squares > 0 ? products / squares : initial_slope;
 }
 
-Row median_across(const std::vector<Row>& rows, std::size_t least_rows) {
+Row median_across(const std::vector<Row>& rows, std::size_t min_rows) {
   Row medians(rows.front().size(), absent);
   std::vector<double> column;
   for (std::size_t at = 0; at < medians.size(); ++at) {
@@ -90,22 +90,22 @@ Row median_across(const std::vector<Row>& rows, std::size_t least_rows) {
     for (const Row& row : rows) {
       if (is_present(row[at])) column.push_back(row[at]);
     }
-    if (column.size() >= least_rows) medians[at] = median(column);
+    if (column.size() >= min_rows) medians[at] = median(column);
   }
   return medians;
 }
 
-/// Scaled, and shifted to match `target` where both have points. They may cover different times.
+/// Scales `row`, and shifts it to the mean of `target` over the runs that both have.
 Row fitted_to(const Row& target, Row row, double scale) {
-  double gap = 0;
+  double offset_sum = 0;
   double count = 0;
   for (std::size_t at = 0; at < row.size(); ++at) {
     row[at] *= scale;
     if (!is_present(target[at] - row[at])) continue;
-    gap += target[at] - row[at];
+    offset_sum += target[at] - row[at];
     ++count;
   }
-  for (double& value : row) value += gap / count;
+  for (double& value : row) value += offset_sum / count;
   return row;
 }
 
@@ -124,7 +124,7 @@ Row common_factor(const std::vector<Row>& rows) {
     const double centre = median(present_in(row));
     for (double& value : row) value -= centre;
   }
-  return median_across(centred, least_neighbours);
+  return median_across(centred, min_neighbours);
 }
 
 Row regress_out(const Row& row, const Row& predictor) {
@@ -134,35 +134,37 @@ Row regress_out(const Row& row, const Row& predictor) {
   if (!is_significant(fit.correlation, fit.count)) return row;
   const double slope = trimmed_slope(row, predictor, fit.correlation * fit.scale);
   const double centre = median(present_in(predictor));
-  Row rest = row;
-  for (std::size_t at = 0; at < rest.size(); ++at) rest[at] -= slope * (predictor[at] - centre);
-  return rest;
+  Row residual = row;
+  for (std::size_t at = 0; at < residual.size(); ++at)
+    residual[at] -= slope * (predictor[at] - centre);
+  return residual;
 }
 
 std::vector<Row> predictions_by_neighbours(const std::vector<Row>& rows) {
   std::vector<Row> differences;
   differences.reserve(rows.size());
   for (const Row& row : rows)
-    differences.push_back(winsorised_differences(row, row.size() / most_compared_differences + 1));
-  const std::size_t stride = rows.size() / most_candidates + 1;
+    differences.push_back(winsorised_differences(row, row.size() / max_compared_differences + 1));
+  const std::size_t stride = rows.size() / max_candidates + 1;
   std::vector<Row> predictions(rows.size());
-  for (std::size_t own = 0; own < rows.size(); ++own) {
-    const auto own_differences = static_cast<double>(present_in(differences[own]).size());
+  for (std::size_t row_index = 0; row_index < rows.size(); ++row_index) {
+    const auto target_count = static_cast<double>(present_in(differences[row_index]).size());
     std::vector<std::tuple<double, double, std::size_t>> related;
-    for (std::size_t other = own % stride; other < rows.size(); other += stride) {
-      const Correlation fit =
-          other == own ? Correlation{} : correlation_of(differences[own], differences[other]);
-      if (fit.count >= 0.8 * own_differences && is_significant(fit.correlation, fit.count))
+    for (std::size_t other = row_index % stride; other < rows.size(); other += stride) {
+      const Correlation fit = other == row_index
+                                  ? Correlation{}
+                                  : correlation_of(differences[row_index], differences[other]);
+      if (fit.count >= 0.8 * target_count && is_significant(fit.correlation, fit.count))
         related.emplace_back(fit.correlation, fit.scale, other);
     }
-    if (related.size() < least_neighbours) continue;
+    if (related.size() < min_neighbours) continue;
     std::sort(related.begin(), related.end(), std::greater());
-    related.resize(std::min(related.size(), most_neighbours));
-    std::vector<Row> guesses;
-    guesses.reserve(related.size());
+    related.resize(std::min(related.size(), max_neighbours));
+    std::vector<Row> fitted_neighbours;
+    fitted_neighbours.reserve(related.size());
     for (const auto& [correlation, scale, other] : related)
-      guesses.push_back(fitted_to(rows[own], rows[other], scale));
-    predictions[own] = median_across(guesses, 1);
+      fitted_neighbours.push_back(fitted_to(rows[row_index], rows[other], scale));
+    predictions[row_index] = median_across(fitted_neighbours, 1);
   }
   return predictions;
 }

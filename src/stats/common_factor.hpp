@@ -9,22 +9,22 @@
 
 namespace hiwater::stats {
 
-/// A series over the runs of its suite. It is `absent` where it has no point.
+/// One series, with an element for each run of its suite. A run without a value is `absent`.
 using Row = std::vector<double>;
 constexpr double absent = std::numeric_limits<double>::quiet_NaN();
 
 inline bool is_present(double value) { return !std::isnan(value); }
 std::vector<double> present_in(const Row& row);
 
-/// The median over rows, each taken about its own median. Absent where few rows have a point.
+/// Each run's median over the median-centred rows. Absent where fewer than 3 rows have a value.
 Row common_factor(const std::vector<Row>& rows);
 
-/// `row` less what `predictor` explains of it, or unchanged if they do not correlate.
-/// It is absent where a predictor that was used is.
+/// The residual of `row` after a robust regression on `predictor`, absent wherever `predictor` is.
+/// Returns `row` unchanged if the two are not significantly correlated.
 Row regress_out(const Row& row, const Row& predictor);
 
-/// For each row, the median prediction of the 15 others that correlate with it best, or nothing if
-/// too few do.
+/// Predicts each row as the median of its neighbours, the up to 15 other rows that correlate with
+/// it best. The prediction is empty if fewer than 3 rows correlate.
 std::vector<Row> predictions_by_neighbours(const std::vector<Row>& rows);
 
 }  // namespace hiwater::stats

@@ -1,6 +1,6 @@
-// Mixture sequential probability ratio tests, inverted. Each interval holds the locations against
-// which a likelihood ratio, averaged over alternatives, is below 1 / alpha. By Ville's inequality
-// the true one ever gets there with a probability of at most alpha.
+// Inverts mixture sequential probability ratio tests. Each interval holds the locations against
+// which a likelihood ratio, averaged over alternatives, is below 1 / alpha. By Ville's inequality,
+// the ratio against the true location ever reaches 1 / alpha with a probability of at most alpha.
 
 #include "stats/confidence_sequence.hpp"
 
@@ -10,10 +10,10 @@
 namespace hiwater::stats {
 namespace {
 
-// Fewer say too little of the shape of the noise to trust the t-test.
-constexpr std::size_t least_pairs = 5;
+// With fewer pairs, too little is known about the shape of the noise to trust the t-test.
+constexpr std::size_t min_pairs = 5;
 
-/// From the signs alone, so for noise of any shape. It takes about 15 pairs to say anything.
+/// Uses only the signs, so it is distribution-free. Needs about 15 pairs to give an interval.
 std::optional<LocationEstimate> sequential_sign_test(std::vector<double> differences,
                                                      double alpha) {
   constexpr double prior = 2;  // Beta(2, 2) for the share of pairs on one side.
@@ -34,11 +34,11 @@ std::optional<LocationEstimate> sequential_sign_test(std::vector<double> differe
                           {differences[outside - 1], differences[differences.size() - outside]}};
 }
 
-/// It settles a difference far above the noise in a few pairs.
+/// Detects a difference far above the noise within a few pairs.
 std::optional<LocationEstimate> sequential_t_test(const std::vector<double>& differences,
                                                   double alpha) {
-  // The prior variance of the difference, in units of the noise's: it looks for about 5 sigmas,
-  // and leaves small differences to the sign test.
+  // The prior variance of the effect, in units of the noise variance. It targets effects of about 5
+  // sigmas, and leaves small effects to the sign test.
   constexpr double prior = 25;
   const auto count = static_cast<double>(differences.size());
   const double variance_inflation = 1 + count * prior;
@@ -55,15 +55,15 @@ std::optional<LocationEstimate> sequential_t_test(const std::vector<double>& dif
 
 std::optional<LocationEstimate> confidence_sequence(const std::vector<double>& differences,
                                                     double alpha) {
-  if (differences.size() < least_pairs) return std::nullopt;
-  // Bonferroni: either may be chosen, so each has half of alpha.
-  const auto signs = sequential_sign_test(differences, alpha / 2);
-  const auto sizes = sequential_t_test(differences, alpha / 2);
-  if (!signs || !sizes) return signs ? signs : sizes;
+  if (differences.size() < min_pairs) return std::nullopt;
+  // Bonferroni correction: either interval may be chosen, so each test gets half of alpha.
+  const auto by_sign_test = sequential_sign_test(differences, alpha / 2);
+  const auto by_t_test = sequential_t_test(differences, alpha / 2);
+  if (!by_sign_test || !by_t_test) return by_sign_test ? by_sign_test : by_t_test;
   const auto width = [](const LocationEstimate& centre) {
     return centre.interval.high - centre.interval.low;
   };
-  return width(*signs) <= width(*sizes) ? signs : sizes;
+  return width(*by_sign_test) <= width(*by_t_test) ? by_sign_test : by_t_test;
 }
 
 }  // namespace hiwater::stats

@@ -12,8 +12,9 @@ struct LocationEstimate {
   Interval interval;
 };
 
-/// The location of paired differences, with an interval that may be looked at after every pair:
-/// the chance that it is ever wrong is at most `alpha`. Nothing for fewer than five pairs.
+/// Estimates the centre of paired differences, with an anytime-valid interval: it may be checked
+/// after every pair, and the probability that it ever misses the true value is at most `alpha`.
+/// Nullopt for fewer than five pairs.
 std::optional<LocationEstimate> confidence_sequence(const std::vector<double>& differences,
                                                     double alpha);
 

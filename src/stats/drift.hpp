@@ -1,28 +1,31 @@
 #pragma once
 
-// Finds gradual change, by fitting a ramp between the sharp steps. docs/method.md explains it.
+// Finds drifts, the gradual changes in a series. The series is split at its sharp steps, and a
+// linear ramp is fitted to each part by least squares. docs/method.md explains the method.
 
 #include <cstddef>
 #include <vector>
 
 namespace hiwater::stats {
 
-/// A series is level up to `begin`, moves steadily by `size` until `end`, and is level again.
+/// A ramp: the series is flat up to index `begin`, changes linearly by `size` until index `end`,
+/// and is flat again.
 struct Drift {
   std::size_t begin = 0;
   std::size_t end = 0;
   double start_level = 0;
   double size = 0;
-  double standard_error = 0;
+  double standard_error = 0;  ///< Of `size`.
 
-  /// How much of it has happened by that point.
+  /// The part of `size` that has accumulated by index `at`.
   double so_far(double at) const;
 };
 
-/// In order. All values must be finite.
-std::vector<Drift> find_drifts(const std::vector<double>& values, double least_size);
+/// The drifts of at least `min_size`, in order. All values must be finite.
+std::vector<Drift> find_drifts(const std::vector<double>& values, double min_size);
 
-/// The noise of one point, from the median of successive differences, which steps hardly touch.
+/// Estimates one point's standard deviation from the median absolute successive difference, which
+/// is robust to steps.
 double sigma_of_differences(const std::vector<double>& values);
 
 }  // namespace hiwater::stats

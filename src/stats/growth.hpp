@@ -1,7 +1,7 @@
 #pragma once
 
-// Whether memory keeps growing. Both tests look at floors, the lowest values of stretches of time,
-// since what comes and goes on top of them is no leak.
+// Tests for whether memory keeps growing, as with a leak. Both tests use floors, the minima of
+// consecutive time windows, so that temporary allocations do not count as growth.
 
 #include <algorithm>
 #include <optional>
@@ -16,13 +16,14 @@ struct TimedValue {
   double value;
 };
 
-/// With fewer samples than this, neither test can tell.
+/// With fewer samples than this, neither test gives a result.
 constexpr std::size_t least_samples_of_growth = 12;
 
-/// Growth that is over sooner is the making of one thing.
+/// Growth that ends sooner is taken to be the construction of a single object.
 constexpr double least_seconds_of_growth = 0.4;
 
-/// How long before its end a run may be clearing up. A large program takes a second or more.
+/// How much of the end of a run may be shutdown, in which the program frees its memory. A large
+/// program takes a second or more. It is 1.5 s, limited to between 10% and 30% of the run.
 inline double seconds_of_clearing_up(double run_seconds) {
   return std::clamp(1.5, 0.1 * run_seconds, 0.3 * run_seconds);
 }
@@ -34,20 +35,20 @@ struct Growth {
   double to_seconds;
 };
 
-/// For samples of a whole run. It is growth if the floor rose by `least_rise` or more, and was
-/// still rising as the run drew to its end. A cache that levels off is none, nor is a single step.
-std::optional<Growth> lasting_growth(const std::vector<TimedValue>& samples, double least_rise);
+/// Tests the samples of a whole run. Reports growth if the floor rose by at least `min_rise` and
+/// was still rising near the end. A cache that levels off does not count, nor does a single step.
+std::optional<Growth> lasting_growth(const std::vector<TimedValue>& samples, double min_rise);
 
-/// The test itself, on the floors of 4 to 8 even stretches.
-bool keeps_rising(const std::vector<double>& floors, double least_rise);
+/// The test that `lasting_growth` applies, given the floors of 4 to 8 equal windows.
+bool keeps_rising(const std::vector<double>& floors, double min_rise);
 
 struct Trend {
   Estimate per_second;
-  double seconds;  ///< How far back it goes.
+  double seconds;  ///< The length of the fitted period.
 };
 
-/// The slope of the later half of a series of floors, which leaves out the warming up. They are
-/// taken for a random walk with drift, so that one step is not taken for a trend.
+/// The slope of the second half of the floors, which excludes warm-up. The floors are modelled as a
+/// random walk with drift, so that a single step is not mistaken for a trend.
 std::optional<Trend> trend_of_floors(const std::vector<TimedValue>& floors);
 
 }  // namespace hiwater::stats

@@ -5,7 +5,7 @@
 namespace hiwater::stats {
 namespace {
 
-PowerLaw with_exponent(const std::vector<Point>& points, double exponent) {
+PowerLaw fit_with_exponent(const std::vector<Point>& points, double exponent) {
   Point centre{0, 0};
   for (const Point& point : points) {
     centre.x += std::pow(point.x, exponent) / double(points.size());
@@ -33,16 +33,17 @@ double largest_residual(const std::vector<Point>& points, const PowerLaw& law) {
 
 std::optional<PowerLaw> fit_power_law(const std::vector<Point>& points, double noise) {
   if (points.size() < 2) return std::nullopt;
-  const double allowed = noise * std::ranges::max(points, {}, &Point::y).y;
+  const double tolerance = noise * std::ranges::max(points, {}, &Point::y).y;
   PowerLaw flat;
   for (const Point& point : points) flat.offset += point.y / double(points.size());
-  if (largest_residual(points, flat) <= allowed) return flat;
+  if (largest_residual(points, flat) <= tolerance) return flat;
 
-  PowerLaw best = with_exponent(points, 1);
+  PowerLaw best = fit_with_exponent(points, 1);
   double to_beat = largest_residual(points, best) / 2;
-  if (2 * to_beat <= allowed) return best;
+  if (2 * to_beat <= tolerance) return best;
+  // Another exponent wins only if it halves the largest residual.
   for (const double exponent : {2.0, 3.0, 0.5, 1.5}) {
-    const PowerLaw law = with_exponent(points, exponent);
+    const PowerLaw law = fit_with_exponent(points, exponent);
     const double residual = largest_residual(points, law);
     if (residual >= to_beat) continue;
     best = law;

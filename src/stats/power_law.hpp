@@ -6,7 +6,7 @@
 
 namespace hiwater::stats {
 
-/// offset + factor × x^exponent. A factor of 0 is no growth.
+/// y = offset + factor × x^exponent. A factor of 0 means that y is constant.
 struct PowerLaw {
   double offset = 0;
   double factor = 0;
@@ -20,8 +20,8 @@ struct Point {
   double y;
 };
 
-/// By least squares, with an exponent of 0.5, 1, 1.5, 2 or 3. It is flat, or else straight, unless
-/// the points stray from that by more than `noise`, a share of the largest. It needs two points.
+/// Fits by least squares, with an exponent of 0.5, 1, 1.5, 2 or 3. Prefers a constant, then a line,
+/// if no residual exceeds `noise` times the largest y. Nullopt for fewer than two points.
 std::optional<PowerLaw> fit_power_law(const std::vector<Point>& points, double noise);
 
 }  // namespace hiwater::stats

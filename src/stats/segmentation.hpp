@@ -1,14 +1,14 @@
 #pragma once
 
-// Penalised segmentation: fits a step function to a series, with a penalty for each step.
-// docs/method.md explains the method.
+// Change-point detection by penalised segmentation: fits a step function to a series, with a
+// penalty for each step. docs/method.md explains the method.
 
 #include <cstddef>
 #include <vector>
 
 namespace hiwater::stats {
 
-/// Fewer points in a row than this are outliers, and no segment.
+/// A shorter run of deviating points counts as outliers, not as a segment.
 constexpr std::size_t least_segment_points = 3;
 
 struct Segment {
@@ -20,8 +20,8 @@ struct Segment {
 };
 
 struct SegmentRules {
-  double least_step = 0;
-  /// Where something is known to have happened, in order. A segment ends at each.
+  double min_step = 0;  ///< Segments whose means differ by less are merged.
+  /// Indices of known changes, in ascending order. A segment always ends at each.
   std::vector<std::size_t> given_breakpoints;
 };
 
@@ -31,7 +31,7 @@ struct Segmentation {
   double sigma = 0;
 };
 
-/// There must be a value, and all must be finite. It takes linear time.
+/// `values` must be non-empty and finite. Takes linear time.
 Segmentation find_segments(const std::vector<double>& values, const SegmentRules& rules);
 
 }  // namespace hiwater::stats

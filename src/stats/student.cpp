@@ -20,7 +20,7 @@ double incomplete_beta(double x, double a, double b) {
     fraction *= upper * lower;
     if (std::abs(upper * lower - 1) < 1e-14) break;
   }
-  int sign = 0;  // Plain lgamma keeps it in a global, which threads would share.
+  int sign = 0;  // Plain lgamma writes the sign to a global, which is not thread-safe.
   const double log_beta = ::lgamma_r(a, &sign) + ::lgamma_r(b, &sign) - ::lgamma_r(a + b, &sign);
   return std::exp(a * std::log(x) + b * std::log1p(-x) - log_beta) / (a * fraction);
 }
@@ -28,6 +28,7 @@ double incomplete_beta(double x, double a, double b) {
 }  // namespace
 
 double t_critical(double alpha, double degrees_of_freedom) {
+  // Bisection on a log scale. The incomplete beta function gives P(|T| > t).
   double low = 1e-6;
   double high = 1e15;
   while (high > low * (1 + 1e-9)) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Student's t, and estimates that follow it. `alpha` is the chance that an interval is wrong.
+// Student's t distribution and confidence intervals. An interval's confidence is 1 - `alpha`.
 
 #include <vector>
 
@@ -22,7 +22,7 @@ struct Estimate {
   Interval interval(double alpha) const;
 };
 
-/// It needs two values.
+/// The mean and its standard error. Needs at least two values.
 Estimate estimate_mean(const std::vector<double>& values);
 
 /// For independent estimates, with the Welch-Satterthwaite degrees of freedom.

@@ -47,8 +47,8 @@ Spread spread(std::vector<double> values) {
 }
 
 std::optional<Interval> median_interval(std::vector<double> values, double confidence) {
-  // The number of values below the median is binomial. Its tail is summed in logarithms, since
-  // 2^-n is 0 to a double for large n.
+  // The number of values below the true median is binomial. Its terms are computed as logarithms,
+  // since 2^-n underflows a double for large n.
   const auto count = static_cast<double>(values.size());
   double log_term = -count * std::log(2.0);
   double tail = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Every function here needs at least one value: the median of nothing is not 0.
+// Descriptive statistics. Every function needs at least one value.
 
 #include <optional>
 #include <vector>
@@ -11,15 +11,15 @@ double median(std::vector<double> values);
 
 double mean(const std::vector<double>& values);
 
-/// Of the population that the values are a sample of. It needs two.
+/// The unbiased sample variance. Needs at least two values.
 double variance(const std::vector<double>& values);
 
-/// Interpolated between neighbours, as NumPy does by default.
+/// Linearly interpolated, as NumPy does by default. `share` is from 0 to 1.
 double quantile(std::vector<double> values, double share);
 
 /// The standard deviation of normal data over its median absolute deviation (MAD).
 constexpr double sigma_per_mad = 1.4826;
-/// And its interquartile range over its standard deviation.
+/// The interquartile range (IQR) of normal data over its standard deviation.
 constexpr double iqr_per_sigma = 1.349;
 /// The usual limit on a robust z-score, beyond which a point is an outlier.
 constexpr double outlier_z_score = 3.5;
@@ -39,8 +39,8 @@ struct Interval {
   double high;
 };
 
-/// Two of the values that have the true median between them with at least that probability,
-/// whatever their distribution. Nothing if there are too few: 95% takes six.
+/// A distribution-free confidence interval for the median, from two order statistics. Nullopt if
+/// there are too few values: 95% confidence needs six.
 std::optional<Interval> median_interval(std::vector<double> values, double confidence);
 
 }  // namespace hiwater::stats

@@ -6,8 +6,8 @@
 
 namespace hiwater {
 
-/// A bar at the right edge of standard error, if that is a terminal. The cursor stays where it is,
-/// so a command's own output goes on undisturbed beside it.
+/// A progress bar at the right edge of standard error, if that is a terminal. Drawing restores the
+/// cursor, so the measured command's output is not disturbed.
 class ProgressBar {
  public:
   explicit ProgressBar(int steps);

@@ -10,35 +10,35 @@
 namespace hiwater {
 namespace {
 
-// The second screen, the cursor and line wrapping.
-constexpr std::string_view take_over = "\x1b[?1049h\x1b[?25l\x1b[?7l";
-constexpr std::string_view hand_back = "\x1b[?7h\x1b[?25h\x1b[?1049l";
+// Enter the alternate screen, hide the cursor and disable line wrapping; and the reverse.
+constexpr std::string_view enter_full_screen = "\x1b[?1049h\x1b[?25l\x1b[?7l";
+constexpr std::string_view leave_full_screen = "\x1b[?7h\x1b[?25h\x1b[?1049l";
 
 }  // namespace
 
 Screen::Screen() {
-  // A background job that touches the keyboard's settings is stopped.
-  if (termios keys{};
-      ::tcgetpgrp(STDIN_FILENO) == ::getpgrp() && ::tcgetattr(STDIN_FILENO, &keys) == 0) {
-    keyboard_before_ = keys;
-    keys.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
-    ::tcsetattr(STDIN_FILENO, TCSANOW, &keys);
+  // A background job that changes the terminal settings would be stopped by SIGTTOU.
+  if (termios settings{};
+      ::tcgetpgrp(STDIN_FILENO) == ::getpgrp() && ::tcgetattr(STDIN_FILENO, &settings) == 0) {
+    saved_termios_ = settings;
+    settings.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
+    ::tcsetattr(STDIN_FILENO, TCSANOW, &settings);
   }
-  write_all(STDOUT_FILENO, take_over);
+  write_all(STDOUT_FILENO, enter_full_screen);
 }
 
 Screen::~Screen() {
-  write_all(STDOUT_FILENO, hand_back);
-  if (keyboard_before_) ::tcsetattr(STDIN_FILENO, TCSAFLUSH, &*keyboard_before_);
+  write_all(STDOUT_FILENO, leave_full_screen);
+  if (saved_termios_) ::tcsetattr(STDIN_FILENO, TCSAFLUSH, &*saved_termios_);
 }
 
 void Screen::draw(std::string_view lines) {
   std::string out = "\x1b[H";
   for (const std::string_view line : split(lines, '\n')) out.append(line).append("\x1b[K\r\n");
-  out.replace(out.size() - 2, 2, "\x1b[J");  // A last line end could scroll.
+  out.replace(out.size() - 2, 2, "\x1b[J");  // A final newline could scroll the screen.
   write_all(STDOUT_FILENO, out);
 }
 
-int Screen::keyboard() const { return keyboard_before_ ? STDIN_FILENO : -1; }
+int Screen::keyboard() const { return saved_termios_ ? STDIN_FILENO : -1; }
 
 }  // namespace hiwater

@@ -7,7 +7,7 @@
 
 namespace hiwater {
 
-/// The terminal's second screen, with keys unechoed, for as long as this lives.
+/// Switches to the terminal's alternate screen and turns off key echo, until destruction.
 class Screen {
  public:
   Screen();
@@ -15,14 +15,14 @@ class Screen {
   Screen& operator=(const Screen&) = delete;
   ~Screen();
 
-  /// Overwrites in place, in one write; clearing first would flicker.
+  /// Overwrites the screen in a single write. Clearing it first would flicker.
   static void draw(std::string_view lines);
 
-  /// Where key presses come from, or -1.
+  /// The file descriptor to read key presses from, or -1 if there is none.
   int keyboard() const;
 
  private:
-  std::optional<termios> keyboard_before_;
+  std::optional<termios> saved_termios_;
 };
 
 }  // namespace hiwater

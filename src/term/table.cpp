@@ -37,9 +37,9 @@ std::string Table::render(const Terminal& terminal, Overflow overflow) const {
     int cursor = 0;
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
       const Cell& cell = row.cells[i];
-      const bool runs_on = row.spanning && i + 1 == row.cells.size();
-      const bool to_the_right = alignment_.at(i) == 'r' && !runs_on;
-      const int start = column_start + (to_the_right ? widths[i] - width_of(cell.text) : 0);
+      const bool spans_columns = row.spanning && i + 1 == row.cells.size();
+      const bool is_right_aligned = alignment_.at(i) == 'r' && !spans_columns;
+      const int start = column_start + (is_right_aligned ? widths[i] - width_of(cell.text) : 0);
       if (widths[i] > 0) column_start += widths[i] + 2;
       const std::string shown =
           overflow == Overflow::cut ? shortened(cell.text, terminal.columns - start) : cell.text;

@@ -15,14 +15,14 @@ struct Cell {
 /// Rows in aligned columns.
 class Table {
  public:
-  /// One letter a column: 'l' or 'r' for its side.
+  /// `alignment` has one letter for each column: 'l' for left or 'r' for right.
   explicit Table(std::string alignment, int indent = 0)
       : alignment_(std::move(alignment)), indent_(indent) {}
 
   void add(std::vector<Cell> cells);
   void add_heading(const std::vector<std::string>& titles);
 
-  /// A row whose last cell runs on over the other columns, and has no say in their widths.
+  /// Adds a row whose last cell spans the remaining columns, and does not affect their widths.
   void add_spanning(std::vector<Cell> cells);
 
   enum class Overflow { wrap, cut };

@@ -5,11 +5,12 @@
 
 namespace hiwater {
 
+/// A text colour or style.
 enum class Ink { plain, bold, faint, red, green, yellow, cyan };
 
-/// What a stream can show.
+/// The capabilities of an output stream.
 struct Terminal {
-  bool interactive = false;  ///< It takes cursor movements.
+  bool interactive = false;  ///< Whether it supports cursor movement.
   bool colour = false;
   int columns = 100;
   int rows = 24;
@@ -17,16 +18,16 @@ struct Terminal {
   /// Honours NO_COLOR and TERM=dumb.
   static Terminal of(int descriptor);
 
-  /// The only way that text gets to a terminal: it is made printable, then coloured.
+  /// Passes `text` through `printable`, then colours it. All terminal output must go through here.
   std::string paint(std::string_view text, Ink ink = Ink::plain) const;
 
   std::string warning_line(std::string_view text) const;
 };
 
-/// Columns that printable text takes.
+/// The width in terminal columns of text that is already printable.
 int width_of(std::string_view text);
 
-/// Printable `text`, cut with an ellipsis if it is wider than `columns`.
+/// `printable(text)`, truncated with an ellipsis if it is wider than `columns`.
 std::string shortened(std::string_view text, int columns);
 
 }  // namespace hiwater

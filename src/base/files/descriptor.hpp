@@ -6,7 +6,7 @@
 
 namespace hiwater {
 
-/// The one owner of a file descriptor.
+/// Owns a file descriptor, and closes it on destruction.
 class Descriptor {
  public:
   Descriptor() = default;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Whole folders. No link is followed.
+// Operations on directory trees. Symbolic links are never followed.
 
 #include <sys/stat.h>
 
@@ -9,18 +9,18 @@
 
 namespace hiwater {
 
-/// Visits every regular file below a folder, with its whole path. It leaves out git's own.
+/// Calls `visit` with the full path of every regular file below `folder`. Skips `.git`.
 void walk_tree(const std::string& folder,
                const std::function<void(const std::string&, const struct stat&)>& visit);
 
-/// A file, or a folder with all that is in it, read-only or not.
+/// Removes a file, or a folder recursively, even if it is read-only. Errors are ignored.
 void remove_tree(const std::string& path);
 
-/// A regular file with its mode, or a link. It makes the folders that it needs, and overwrites
-/// nothing.
+/// Copies a regular file with its mode, or a symbolic link. Creates missing parent folders, and
+/// throws if `to` exists.
 void copy_file(const std::string& from, const std::string& to);
 
-/// With no "." or "..", by its text alone.
+/// Resolves "." and ".." lexically, without accessing the file system.
 std::string normal_path(const std::string& path);
 
 }  // namespace hiwater

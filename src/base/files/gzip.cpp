@@ -9,7 +9,7 @@ namespace hiwater {
 
 namespace {
 
-constexpr int with_gzip_header = 16;
+constexpr int with_gzip_header = 16;  // Added to zlib's windowBits, it selects the gzip format.
 
 #ifdef HIWATER_LINKS_ZLIB
 #define HIWATER_ZLIB HIWATER_LINK
@@ -51,7 +51,7 @@ struct Gunzip::State {
   SharedLibrary library_ = zlib();
   HIWATER_ZLIB(start, inflateInit2_);
   HIWATER_ZLIB(step, inflate);
-  HIWATER_ZLIB(start_again, inflateReset);
+  HIWATER_ZLIB(reset, inflateReset);
   HIWATER_ZLIB(end, inflateEnd);
 
   z_stream stream{};
@@ -72,33 +72,33 @@ bool Gunzip::needs_input() const {
   return state_->stream.avail_in == 0 && !state_->has_more_output;
 }
 
-void Gunzip::give(std::string bytes) {
+void Gunzip::feed(std::string bytes) {
   state_->input = std::move(bytes);
   state_->stream.next_in = reinterpret_cast<Bytef*>(state_->input.data());
   state_->stream.avail_in = static_cast<uInt>(state_->input.size());
 }
 
-std::string Gunzip::take(std::size_t most) {
+std::string Gunzip::decompress(std::size_t max_bytes) {
   z_stream& stream = state_->stream;
   // Tapes and some archivers pad a file with zeros.
   for (; !state_->is_in_a_member && stream.avail_in > 0 && *stream.next_in == 0; --stream.avail_in)
     ++stream.next_in;
   if (needs_input()) return {};
-  std::string output(most, '\0');
+  std::string output(max_bytes, '\0');
   stream.next_out = reinterpret_cast<Bytef*>(output.data());
-  stream.avail_out = static_cast<uInt>(most);
+  stream.avail_out = static_cast<uInt>(max_bytes);
   const int status = state_->step(&stream, Z_NO_FLUSH);
   if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
     throw Error(fmt::format("{}: its gzip data is damaged: {}", state_->source,
                             stream.msg ? stream.msg : "no detail"));
   state_->is_in_a_member = status != Z_STREAM_END;
   state_->has_more_output = status != Z_STREAM_END && stream.avail_out == 0;
-  output.resize(most - stream.avail_out);
-  if (status == Z_STREAM_END) state_->start_again(&stream);
+  output.resize(max_bytes - stream.avail_out);
+  if (status == Z_STREAM_END) state_->reset(&stream);
   return output;
 }
 
-void Gunzip::require_whole() const {
+void Gunzip::require_complete() const {
   if (state_->is_in_a_member)
     throw Error(state_->source + ": its gzip data ends too early",
                 "to read what there is, pipe it through zcat");

@@ -10,20 +10,20 @@ inline bool is_gzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b
 
 std::string gzip(std::string_view bytes);
 
-/// Decompresses a file as it comes. It may have several members, as `cat a.gz b.gz` makes.
+/// A streaming gzip decompressor. The input may have several members, as `cat a.gz b.gz` makes.
 class Gunzip {
  public:
-  explicit Gunzip(std::string source);
+  explicit Gunzip(std::string source);  ///< `source` names the file in error messages.
   Gunzip(const Gunzip&) = delete;
   Gunzip& operator=(const Gunzip&) = delete;
   ~Gunzip();
 
   bool needs_input() const;
-  void give(std::string bytes);
-  /// Up to `most` bytes of what has been given.
-  std::string take(std::size_t most);
-  /// Throws if what was given ends in the middle.
-  void require_whole() const;
+  void feed(std::string bytes);
+  /// Returns up to `max_bytes` of output from the input that has been fed so far.
+  std::string decompress(std::size_t max_bytes);
+  /// Throws if the input ends in the middle of a gzip member.
+  void require_complete() const;
 
  private:
   struct State;

@@ -23,8 +23,8 @@ Unavailable unreadable(const std::string& path) {
           fmt::format("{}: {}", path, system_message())};
 }
 
-/// Half of the descriptors are left to the rest of the program.
-bool can_spare(int descriptor) {
+/// Only the lower half of RLIMIT_NOFILE is used for caching. The rest of the program needs some.
+bool can_keep_open(int descriptor) {
   rlimit limit{};
   return ::getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
          static_cast<rlim_t>(descriptor) < limit.rlim_cur / 2;
@@ -34,27 +34,27 @@ bool can_spare(int descriptor) {
 
 std::string system_message() { return std::generic_category().message(errno); }
 
-Reading<std::string> read_file(const std::string& path, std::size_t most_bytes) {
+Reading<std::string> read_file(const std::string& path, std::size_t max_bytes) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return unreadable(path);
   std::string text;
   struct stat status {};
-  const bool may_be_large = most_bytes > 4096 && ::fstat(file.number(), &status) == 0;
+  const bool may_be_large = max_bytes > 4096 && ::fstat(file.number(), &status) == 0;
   const std::size_t size = may_be_large && status.st_size > 4096 ? status.st_size : 0;
   const auto too_long = [&] {
     return Unavailable{Unavailable::Cause::not_supported,
-                       fmt::format("{}: longer than {} bytes", path, most_bytes)};
+                       fmt::format("{}: longer than {} bytes", path, max_bytes)};
   };
-  if (size > most_bytes) return too_long();
-  text.reserve(size + 64);  // With the room that a JSON parser wants, so that it need not copy.
+  if (size > max_bytes) return too_long();
+  text.reserve(size + 64);  // The JSON parser needs padding, and would otherwise copy the text.
   std::array<char, 65536> block;
-  while (text.size() <= most_bytes) {
+  while (text.size() <= max_bytes) {
     const ssize_t count = ::read(file.number(), block.data(), block.size());
     if (count == 0) return text;
     if (count < 0 && errno != EINTR) return unreadable(path);
     if (count > 0) text.append(block.data(), count);
-    if (count > 0 && most_bytes <= 4096 && text.size() <= most_bytes && text.ends_with('\n'))
-      return text;  // sysfs gives all at once.
+    if (count > 0 && max_bytes <= 4096 && text.size() <= max_bytes && text.ends_with('\n'))
+      return text;  // sysfs returns a whole value in one read, so skip the read of EOF.
   }
   return too_long();
 }
@@ -98,9 +98,10 @@ std::string read_link(const std::string& path) {
 std::optional<std::string_view> KernelFile::read() {
   thread_local std::string buffer(4096, '\0');
   Descriptor opened;
-  if (!kept_) opened = Descriptor(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
-  if (opened && can_spare(opened.number())) kept_ = std::exchange(opened, Descriptor());
-  const int file = kept_ ? kept_.number() : opened.number();
+  if (!cached_descriptor_) opened = Descriptor(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  if (opened && can_keep_open(opened.number()))
+    cached_descriptor_ = std::exchange(opened, Descriptor());
+  const int file = cached_descriptor_ ? cached_descriptor_.number() : opened.number();
   for (;; buffer.resize(2 * buffer.size())) {
     const ssize_t count = ::pread(file, buffer.data(), buffer.size(), 0);
     if (count < 0) return std::nullopt;

@@ -10,41 +10,41 @@
 
 namespace hiwater {
 
-/// What `errno` says now.
+/// The message for the current `errno`.
 std::string system_message();
 
-/// The whole file, unless it is longer than `most_bytes`.
-Reading<std::string> read_file(const std::string& path, std::size_t most_bytes = 64U << 20U);
+/// The whole file. Unavailable if it is unreadable or longer than `max_bytes`.
+Reading<std::string> read_file(const std::string& path, std::size_t max_bytes = 64U << 20U);
 
 /// The names in a folder, sorted. Empty when it cannot be read.
 std::vector<std::string> list_folder(const std::string& path);
 
-/// The names in a folder that are `prefix` and a number, as those numbers, sorted.
+/// The sorted numbers N of the entries that are named `prefix` + N, such as the pids in /proc.
 std::vector<int> list_numbered(const std::string& path, std::string_view prefix = {});
 
 bool path_exists(const std::string& path);
 
-/// What follows the last slash.
+/// The base name: the part after the last slash.
 inline std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-/// With links resolved. A path that does not exist stays as it is.
+/// Resolves symbolic links, as `realpath` does. A path that does not exist is returned unchanged.
 std::string absolute_path(const std::string& path);
 
-/// What a symbolic link holds, or nothing.
+/// A symbolic link's target, or an empty string on failure.
 std::string read_link(const std::string& path);
 
-/// A small kernel file that is read over and over. Keeping it open saves the path lookup, and
-/// under /proc ties it to one process, whatever becomes of the pid.
+/// A small procfs or sysfs file that is read repeatedly. Keeping it open saves the path lookup, and
+/// under /proc ties it to one process even if the pid is reused.
 class KernelFile {
  public:
   explicit KernelFile(std::string path) : path_(std::move(path)) {}
 
-  /// Valid until this thread next reads any `KernelFile`.
+  /// The contents, in a per-thread buffer: valid until this thread next reads any `KernelFile`.
   std::optional<std::string_view> read();
 
  private:
   std::string path_;
-  Descriptor kept_;
+  Descriptor cached_descriptor_;
 };
 
 }  // namespace hiwater

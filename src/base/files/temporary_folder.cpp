@@ -17,27 +17,28 @@ namespace hiwater {
 namespace {
 
 constexpr std::string_view folder_template = "hiwater-XXXXXX";
-/// It marks a folder as ours, and is locked for as long as its maker or a fork of that lives.
+/// Marks a folder as hiwater's. It stays locked while the creator, or a fork of it, is alive.
 constexpr const char* lock_name = "hiwater.lock";
 
 Descriptor take_lock_in(const std::string& folder) {
-  // It gets its name only once it is locked, or another hiwater could take the folder for
-  // abandoned.
-  const std::string draft = folder + "/draft";
-  Descriptor lock(::open(draft.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  // Lock first and rename afterwards, or another hiwater could find an unlocked lock file and
+  // remove the folder as abandoned.
+  const std::string temporary_name = folder + "/draft";
+  Descriptor lock(::open(temporary_name.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (::flock(lock.number(), LOCK_EX | LOCK_NB) == 0)
-    ::rename(draft.c_str(), fmt::format("{}/{}", folder, lock_name).c_str());
+    ::rename(temporary_name.c_str(), fmt::format("{}/{}", folder, lock_name).c_str());
   return lock;
 }
 
-/// A server that sets its title overwrites its environment, but still has the libraries mapped.
+/// Checks `maps` as well as `environ`: a server that sets its process title overwrites its
+/// environment, but still has the injected libraries mapped.
 bool is_used_by_any_process(const std::string& folder) {
   return std::ranges::any_of(list_numbered("/proc"), [&](int pid) {
-    const auto names_it = [&](const char* file) {
+    const auto mentions_folder = [&](const char* file) {
       const auto text = read_file(fmt::format("/proc/{}/{}", pid, file));
       return text && text->find(folder + "/") != std::string::npos;
     };
-    return names_it("environ") || names_it("maps");
+    return mentions_folder("environ") || mentions_folder("maps");
   });
 }
 
@@ -58,12 +59,13 @@ void remove_abandoned_folders(const std::string& parent) {
 
 }  // namespace
 
-TemporaryFolder::TemporaryFolder(const SuitsParent& suits, const char* remedy) {
+TemporaryFolder::TemporaryFolder(const ParentFilter& is_suitable, const char* remedy) {
   for (const std::string& given : {environment_variable("TMPDIR").value_or(""), std::string("/tmp"),
                                    std::string("/var/tmp"), std::string("/dev/shm")}) {
     const std::string parent = absolute_path(given);
     path_ = fmt::format("{}/{}", parent, folder_template);
-    if (given.empty() || (suits && !suits(parent)) || !::mkdtemp(path_.data())) continue;
+    if (given.empty() || (is_suitable && !is_suitable(parent)) || !::mkdtemp(path_.data()))
+      continue;
     lock_ = take_lock_in(path_);
     remove_abandoned_folders(parent);
     return;
@@ -72,9 +74,9 @@ TemporaryFolder::TemporaryFolder(const SuitsParent& suits, const char* remedy) {
 }
 
 void TemporaryFolder::remove() const {
-  if (kept_ending_.empty()) return remove_tree(path_);
+  if (kept_suffix_.empty()) return remove_tree(path_);
   for (const std::string& name : list_folder(path_)) {
-    if (name != lock_name && !name.ends_with(kept_ending_)) remove_tree(path_of(name));
+    if (name != lock_name && !name.ends_with(kept_suffix_)) remove_tree(path_of(name));
   }
 }
 

@@ -8,14 +8,15 @@
 
 namespace hiwater {
 
-/// A folder that goes, with all that is in it, when this does. One that a killed hiwater has left
-/// is removed when a later one is made beside it.
+/// A folder that the destructor removes recursively. If hiwater is killed, the folder is removed
+/// when a later `TemporaryFolder` is created in the same parent.
 class TemporaryFolder {
  public:
-  using SuitsParent = std::function<bool(const std::string& absolute_path)>;
+  using ParentFilter = std::function<bool(const std::string& absolute_path)>;
 
-  /// In the first of TMPDIR and the usual places that suits. If none does, it throws `remedy`.
-  explicit TemporaryFolder(const SuitsParent& suits = {},
+  /// Uses the first of TMPDIR, /tmp, /var/tmp and /dev/shm that is writable and `is_suitable`. If
+  /// there is none, throws an `Error` with `remedy` as its advice.
+  explicit TemporaryFolder(const ParentFilter& is_suitable = {},
                            const char* remedy = "set TMPDIR to a writable folder");
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
@@ -23,15 +24,16 @@ class TemporaryFolder {
 
   void remove() const;
 
-  /// Files with this ending then stay for as long as any process has the folder in its environment.
-  void keep_files(std::string ending) { kept_ending_ = std::move(ending); }
+  /// Makes `remove` keep the files with this suffix. They stay while any process has the folder in
+  /// its environment or memory map.
+  void keep_files(std::string suffix) { kept_suffix_ = std::move(suffix); }
 
   const std::string& path() const { return path_; }
   std::string path_of(std::string_view name) const { return path_ + "/" + std::string(name); }
 
  private:
   std::string path_;
-  std::string kept_ending_;
+  std::string kept_suffix_;
   Descriptor lock_;
 };
 

@@ -45,10 +45,10 @@ bool TextStream::append_to(std::string& text) {
       block = read_block();
       has_ended_ = block.empty();
       if (std::exchange(is_at_start_, false) && is_gzip(block)) gunzip_.emplace(path_);
-      if (gunzip_) gunzip_->give(std::exchange(block, {}));
+      if (gunzip_) gunzip_->feed(std::exchange(block, {}));
     }
-    if (gunzip_ && has_ended_) gunzip_->require_whole();
-    if (gunzip_ && !has_ended_) block = gunzip_->take(stream_block_bytes);
+    if (gunzip_ && has_ended_) gunzip_->require_complete();
+    if (gunzip_ && !has_ended_) block = gunzip_->decompress(stream_block_bytes);
     text += decoder_.decode(std::move(block), has_ended_);
   }
   return text.size() > before;

@@ -9,17 +9,17 @@
 
 namespace hiwater {
 
-/// A file of any length, a block at a time, as `decode_text` gives it. It may be compressed by
-/// gzip.
+/// Reads a text file of any length block by block, as UTF-8 with LF line ends. A gzip file is
+/// decompressed on the way.
 class TextStream {
  public:
-  /// "-" is standard input. Throws if it cannot be read.
+  /// "-" is standard input. Throws if the file cannot be opened.
   explicit TextStream(const std::string& path);
 
-  /// False at the end.
+  /// Appends the next block to `text`. Returns false at the end of the file.
   bool append_to(std::string& text);
 
-  /// About how long the text is, or 0 if that is not known.
+  /// The approximate length of the text in bytes, or 0 if unknown, as for gzip or a pipe.
   std::size_t expected_size() const;
 
  private:

@@ -29,17 +29,17 @@ std::string folder_of(const std::string& path) {
   return slash == std::string::npos ? "." : path.substr(0, slash + 1);
 }
 
-/// With links resolved, as far as the path exists.
-std::string place_to_be(const std::string& path) {
+/// Resolves symbolic links in the part of the path that exists.
+std::string weakly_canonical(const std::string& path) {
   if (path_exists(path) || path.empty()) return absolute_path(path);
   const std::string folder = folder_of(path);
-  return place_to_be(folder.size() > 1 ? folder.substr(0, folder.size() - 1) : folder) + "/" +
+  return weakly_canonical(folder.size() > 1 ? folder.substr(0, folder.size() - 1) : folder) + "/" +
          file_name(path);
 }
 
 }  // namespace
 
-/// /dev/stdout may lead to a regular file, which others are writing to as well.
+/// /dev/stdout counts as a stream even if it leads to a regular file, which others also write to.
 bool is_stream(const std::string& path) {
   struct stat status {};
   return path == "-" || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
@@ -51,7 +51,7 @@ bool is_same_file(const std::string& a, const std::string& b) {
   struct stat second {};
   if (::stat(a.c_str(), &first) == 0 && ::stat(b.c_str(), &second) == 0)
     return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-  return place_to_be(a) == place_to_be(b);
+  return weakly_canonical(a) == weakly_canonical(b);
 }
 
 bool write_all(int descriptor, std::string_view text) {
@@ -79,21 +79,24 @@ void require_writable(const std::string& path) {
   if (::access((exists ? path : folder_of(path)).c_str(), W_OK) != 0) throw cannot_write(path);
 }
 
-FileWriter::FileWriter(std::string path, const std::string& draft_folder) : path_(std::move(path)) {
+FileWriter::FileWriter(std::string path, const std::string& temporary_folder)
+    : path_(std::move(path)) {
   const std::string target = absolute_path(path_);
   if (is_stream(path_) || ::access(folder_of(target).c_str(), W_OK) != 0) {
     file_ = open_for_appending(path_, Existing::replace);
     return;
   }
-  draft_ = fmt::format("{}/{}{}-{}", draft_folder.empty() ? folder_of(target) : draft_folder,
-                       draft_prefix, thread_id(), monotonic_seconds());
-  file_ = Descriptor(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  temporary_path_ =
+      fmt::format("{}/{}{}-{}", temporary_folder.empty() ? folder_of(target) : temporary_folder,
+                  draft_prefix, thread_id(), monotonic_seconds());
+  file_ =
+      Descriptor(::open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file_) throw cannot_write(path_);
   if (struct stat old{}; ::stat(target.c_str(), &old) == 0) ::fchmod(file_.number(), old.st_mode);
 }
 
 FileWriter::~FileWriter() {
-  if (!draft_.empty()) ::unlink(draft_.c_str());
+  if (!temporary_path_.empty()) ::unlink(temporary_path_.c_str());
 }
 
 void FileWriter::write(std::string_view text) {
@@ -101,20 +104,22 @@ void FileWriter::write(std::string_view text) {
 }
 
 void FileWriter::finish() {
-  if (!draft_.empty() && ::rename(draft_.c_str(), absolute_path(path_).c_str()) != 0)
+  if (!temporary_path_.empty() &&
+      ::rename(temporary_path_.c_str(), absolute_path(path_).c_str()) != 0)
     throw cannot_write(path_);
-  draft_.clear();
+  temporary_path_.clear();
 }
 
-void write_file(const std::string& path, std::string_view text, const std::string& draft_folder) {
-  FileWriter file(path, draft_folder);
+void write_file(const std::string& path, std::string_view text,
+                const std::string& temporary_folder) {
+  FileWriter file(path, temporary_folder);
   file.write(text);
   file.finish();
 }
 
 Descriptor open_for_appending(const std::string& path, Existing existing) {
-  const int emptied = existing == Existing::replace && !is_stream(path) ? O_TRUNC : 0;
-  const int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | emptied;
+  const int truncate_flag = existing == Existing::replace && !is_stream(path) ? O_TRUNC : 0;
+  const int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | truncate_flag;
   Descriptor file(path == "-" ? ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)
                               : ::open(path.c_str(), flags, 0666));
   if (!file) throw cannot_write(path);

@@ -10,28 +10,28 @@ namespace hiwater {
 /// False, with `errno` set, if some of `text` could not be written.
 bool write_all(int descriptor, std::string_view text);
 
-/// Standard output, a pipe or a device: writing to it replaces nothing.
+/// Whether `path` is standard output, a pipe or a device, so that writing replaces no file.
 bool is_stream(const std::string& path);
 
-/// Through links of either kind. Neither need exist yet.
+/// Sees through symbolic and hard links. Neither path needs to exist yet.
 bool is_same_file(const std::string& a, const std::string& b);
 
-/// Throws the error that `write_file` would, so that it comes before an hour's work and not after.
+/// Throws the error that `write_file` would throw, so that a long run can fail before it starts.
 void require_writable(const std::string& path);
 
-/// How the name of a file that is still being written begins.
+/// The name prefix of the temporary file that `write_file` renames into place.
 constexpr std::string_view draft_prefix = ".hiwater-";
 
-/// Replaces the file in one step: a reader, or a full disk, never leaves half of it.
-/// "-" is standard output. Pipes and devices are written to as they are.
-/// The draft is written beside the file, or in `draft_folder`, on the same file system.
+/// Replaces the file atomically, so that no reader sees half of it, even if the disk fills up. "-"
+/// is standard output. Pipes and devices are written directly. The temporary file goes beside
+/// `path`, or into `temporary_folder`, which must be on the same file system.
 void write_file(const std::string& path, std::string_view text,
-                const std::string& draft_folder = {});
+                const std::string& temporary_folder = {});
 
-/// The same for a file that is written in parts. Without `finish`, the old one stays.
+/// Like `write_file`, for a file that is written in parts. Without `finish`, the old file stays.
 class FileWriter {
  public:
-  explicit FileWriter(std::string path, const std::string& draft_folder = {});
+  explicit FileWriter(std::string path, const std::string& temporary_folder = {});
   FileWriter(const FileWriter&) = delete;
   FileWriter& operator=(const FileWriter&) = delete;
   ~FileWriter();
@@ -41,18 +41,18 @@ class FileWriter {
 
  private:
   std::string path_;
-  std::string draft_;  // Empty if it is written in place.
+  std::string temporary_path_;  // Empty if the file is written in place.
   Descriptor file_;
 };
 
-/// A file to add lines to. "-" is standard output.
+/// Opens a file with O_APPEND, truncating it for `replace`. "-" is standard output.
 enum class Existing { replace, keep };
 Descriptor open_for_appending(const std::string& path, Existing existing);
 
-/// In one write, so that the lines of several writers do not mix.
+/// Appends with a single write, so that the lines of concurrent writers do not interleave.
 void append_to_file(const std::string& path, std::string_view text);
 
-/// With any parents that it lacks.
+/// Creates missing parents too, as `mkdir -p` does.
 void make_folder(const std::string& path);
 
 }  // namespace hiwater

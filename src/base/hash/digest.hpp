@@ -5,8 +5,8 @@
 
 namespace hiwater {
 
-/// 32 hexadecimal digits of XXH3, which is stable across releases. It tells content apart, and is
-/// no defence against forgery.
+/// The 128-bit XXH3 hash as 32 hexadecimal digits, stable across releases. It identifies content,
+/// but is not cryptographic.
 std::string digest_of(std::string_view bytes);
 
 }  // namespace hiwater

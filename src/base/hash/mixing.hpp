@@ -1,6 +1,6 @@
 #pragma once
 
-// A quick hash, for code that may link nothing but libc.
+// A fast non-cryptographic hash, for code that may link only libc.
 
 #include <cstdint>
 #include <string_view>

@@ -11,16 +11,16 @@
 namespace hiwater {
 namespace {
 
-/// None is ever changed or freed, so threads need no lock, and they work during exit.
+/// Immutable and never freed, so readers need no lock and can still run during exit.
 struct SecretList {
-  std::uintptr_t environment = 0;
+  std::uintptr_t environment_fingerprint = 0;
   std::vector<std::string> values;
   const SecretList* previous = nullptr;
 };
 
 std::atomic<const SecretList*> latest_list;
 
-/// It changes whenever a variable is set, as Python's `load_dotenv` does after we were imported.
+/// Changes whenever a variable is set, as by Python's `load_dotenv` after hiwater is imported.
 std::uintptr_t fingerprint_of_environment() {
   std::uintptr_t sum = 1;
   for (char** entry = environ; entry && *entry; ++entry)
@@ -28,14 +28,15 @@ std::uintptr_t fingerprint_of_environment() {
   return sum;
 }
 
+/// Whether masking every occurrence of `value` is unlikely to hit unrelated text.
 bool is_distinctive(std::string_view value) {
   const bool is_a_number = value.find_first_not_of("0123456789") == std::string_view::npos;
-  const std::size_t shortest = is_a_number ? 12 : 6;
+  const std::size_t min_length = is_a_number ? 12 : 6;
   const bool is_a_path = value.starts_with('/') && ::access(std::string(value).c_str(), F_OK) == 0;
-  return value.size() >= shortest && may_be_secret(value) && !is_plain_word(value) && !is_a_path;
+  return value.size() >= min_length && may_be_secret(value) && !is_plain_word(value) && !is_a_path;
 }
 
-const SecretList& list_with(std::vector<std::string_view> candidates) {
+const SecretList& rebuild_list(std::vector<std::string_view> candidates) {
   for (char** entry = environ; entry && *entry; ++entry) {
     const std::string_view text = *entry;
     const std::size_t equals = text.find('=');
@@ -61,10 +62,10 @@ const SecretList& list_with(std::vector<std::string_view> candidates) {
 
 const std::vector<std::string>& known_secrets() {
   const SecretList* list = latest_list;
-  const bool is_current = list && list->environment == fingerprint_of_environment();
-  return (is_current ? *list : list_with({})).values;
+  const bool is_current = list && list->environment_fingerprint == fingerprint_of_environment();
+  return (is_current ? *list : rebuild_list({})).values;
 }
 
-void add_known_secret(std::string_view value) { list_with({value}); }
+void add_known_secret(std::string_view value) { rebuild_list({value}); }
 
 }  // namespace hiwater

@@ -11,19 +11,22 @@ namespace hiwater {
 namespace {
 
 using Text = std::string_view;
-constexpr std::size_t nowhere = Text::npos;
-constexpr std::size_t nearby = 200;  // How far before its flag a program's name may stand.
+constexpr std::size_t not_found = Text::npos;
+constexpr std::size_t max_program_distance = 200;  // Characters from a program's name to its flag.
 constexpr Text word_ends = " \t\r\n'\"";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_alphanumeric(char c) { return is_digit(c) || is_capital(c) || (c >= 'a' && c <= 'z'); }
-bool is_of_a_name(char c) { return is_alphanumeric(c) || c == '_' || c == '-' || c == '.'; }
+bool is_name_character(char c) { return is_alphanumeric(c) || c == '_' || c == '-' || c == '.'; }
 bool is_quote(char c) { return c == '\'' || c == '"'; }
 
-bool is_listed(Text word, Text list) { return list.find(" " + std::string(word) + " ") != nowhere; }
+/// `list` has a space before and after each word.
+bool is_listed(Text word, Text list) {
+  return list.find(" " + std::string(word) + " ") != not_found;
+}
 
-/// "X-apiKey" is x, api, key.
+/// Splits a name into lower-case words: "X-apiKey" gives x, api, key.
 std::vector<std::string> words_of_name(Text name) {
   std::string spaced;
   for (std::size_t at = 0; at < name.size(); ++at) {
@@ -35,7 +38,7 @@ std::vector<std::string> words_of_name(Text name) {
   return {found.begin(), found.end()};
 }
 
-/// By its last three letters, since this is asked of every name in every record.
+/// A fast filter on the last three letters, since every name in every record is checked.
 bool may_end_in_a_secret_word(Text name) {
   if (name.size() < 3) return false;
   std::array<char, 3> letters{};
@@ -47,10 +50,10 @@ bool may_end_in_a_secret_word(Text name) {
   return ending.ends_with("pw") || std::ranges::find(endings, ending) != endings.end();
 }
 
-/// A weak one, such as `token` or `SHARD_KEY`, is as often the name of a setting.
+/// How strongly a name suggests a secret. Weak names (`token`, `SHARD_KEY`) are often settings.
 enum class NameHint { none, weak, strong };
 
-NameHint hint_in(Text name) {
+NameHint classify_name(Text name) {
   using enum NameHint;
   while (!name.empty() && (is_digit(name.back()) || name.back() == '_')) name.remove_suffix(1);
   if (!may_end_in_a_secret_word(name)) return none;
@@ -78,11 +81,13 @@ NameHint hint_in(Text name) {
                : weak;
   }
   if (is_listed(last, " pass pw ")) {
-    const bool is_a_stage =
+    const bool is_a_processing_pass =
         previous.empty() ||
         is_listed(previous,
                   " opt compiler llvm render first second forward backward single multi ");
-    return (is_a_variable && !is_a_stage) || is_listed(previous, " db user admin ") ? strong : weak;
+    return (is_a_variable && !is_a_processing_pass) || is_listed(previous, " db user admin ")
+               ? strong
+               : weak;
   }
   if (is_listed(last, " pat sig signature auth ") || (last == "base" && previous == "key"))
     return weak;
@@ -93,106 +98,109 @@ NameHint hint_in(Text name) {
   return is_strong ? strong : none;
 }
 
-/// Unlike `inline`, `LoopUnroll`, `uint64_t`, `data/input.bin`, `rsa2048` or `16384`.
+/// False for values such as `inline`, `LoopUnroll`, `uint64_t`, `data/input.bin` or `rsa2048`.
 bool looks_random(Text value) {
   if (std::ranges::all_of(value, is_digit)) return value.size() >= 12;
   const bool has_a_digit = std::ranges::any_of(value, is_digit);
   if (value.size() >= 16) return has_a_digit || std::ranges::all_of(value, is_alphanumeric);
-  return value.size() >= 8 && has_a_digit && value.find_first_of("_/:.") == nowhere;
+  return value.size() >= 8 && has_a_digit && value.find_first_of("_/:.") == not_found;
 }
 
-/// Finds the secret that the character at one place of a text announces, or an empty text.
+/// `secret_at` checks whether the character at an index introduces a secret, as the "=" of an
+/// assignment or the "-" of a flag does. It returns the secret, or an empty view.
 class SecretFinder {
  public:
   explicit SecretFinder(Text text) : text_(text) {}
 
-  Text announced_at(std::size_t at) const {
+  Text secret_at(std::size_t at) const {
     switch (text_[at]) {
-      case ':': return from(at).starts_with("://") ? in_url(at) : after_colon(at);
-      case '@': return from(at).starts_with("@tcp(") ? before_address(at) : Text();
+      case ':': return text_from(at).starts_with("://") ? in_url(at) : after_colon(at);
+      case '@': return text_from(at).starts_with("@tcp(") ? in_mysql_dsn(at) : Text();
       case '=': return after_equals_sign(at);
       case '-': return starts_a_word(at) ? after_flag(at) : Text();
-      case 'B': return from(at).starts_with("Bearer ") ? long_word_at(at + 7) : Text();
+      case 'B': return text_from(at).starts_with("Bearer ") ? long_word_at(at + 7) : Text();
       case 'A':
       case 'g':
       case 'h':
       case 's':
-      case 'x': return is_of_a_name(before(at)) ? Text() : token_of_a_service(at);
+      case 'x': return is_name_character(char_before(at)) ? Text() : service_token_at(at);
       default: return {};
     }
   }
 
  private:
-  Text from(std::size_t at) const { return text_.substr(std::min(at, text_.size())); }
-  Text until(std::size_t at, Text ends) const {
-    return from(at).substr(0, from(at).find_first_of(ends));
+  Text text_from(std::size_t at) const { return text_.substr(std::min(at, text_.size())); }
+  Text text_until(std::size_t at, Text ends) const {
+    return text_from(at).substr(0, text_from(at).find_first_of(ends));
   }
-  char letter(std::size_t at) const { return at < text_.size() ? text_[at] : '\0'; }
-  char before(std::size_t at) const { return at == 0 ? ' ' : text_[at - 1]; }
-  bool starts_a_word(std::size_t at) const { return word_ends.find(before(at)) != nowhere; }
+  char char_at(std::size_t at) const { return at < text_.size() ? text_[at] : '\0'; }
+  char char_before(std::size_t at) const { return at == 0 ? ' ' : text_[at - 1]; }
+  bool starts_a_word(std::size_t at) const { return word_ends.find(char_before(at)) != not_found; }
   std::size_t after_spaces(std::size_t at) const { return text_.find_first_not_of(" \t", at); }
 
-  /// It may be in quotes, and spaces may follow it.
+  /// The name that ends at index `end`, skipping one space and a closing quote.
   Text name_before(std::size_t end) const {
-    if (before(end) == ' ' && end > 0) --end;
-    if (is_quote(before(end))) --end;
+    if (char_before(end) == ' ' && end > 0) --end;
+    if (is_quote(char_before(end))) --end;
     std::size_t start = end;
-    while (is_of_a_name(before(start))) --start;
+    while (is_name_character(char_before(start))) --start;
     return text_.substr(start, end - start);
   }
 
-  /// What is in quotes there, or else up to the first of `ends`.
+  /// The quoted string at `at`, or if there is no quote, the text up to the first of `ends`.
   Text value_at(std::size_t at, Text ends = word_ends) const {
-    if (letter(at) == '\\' && is_quote(letter(at + 1))) return until(at + 2, "\\");
-    return is_quote(letter(at)) ? until(at + 1, text_.substr(at, 1)) : until(at, ends);
+    if (char_at(at) == '\\' && is_quote(char_at(at + 1))) return text_until(at + 2, "\\");
+    return is_quote(char_at(at)) ? text_until(at + 1, text_.substr(at, 1)) : text_until(at, ends);
   }
 
   Text long_word_at(std::size_t at) const {
-    const Text word = until(at, word_ends);
+    const Text word = text_until(at, word_ends);
     return word.size() >= 8 ? word : Text();
   }
 
   Text in_url(std::size_t colon) const {
-    Text rest = until(colon + 3, word_ends);
+    Text rest = text_until(colon + 3, word_ends);
     rest = rest.substr(0, rest.find("://"));
     const bool is_web =
         name_before(colon).ends_with("http") || name_before(colon).ends_with("https");
-    // People paste passwords with @ and / in them unescaped, but a web address may have an @ in its
-    // path.
-    const std::size_t at_sign = rest.rfind('@', is_web ? rest.find('/', rest.find('@')) : nowhere);
-    if (at_sign == nowhere || rest.substr(at_sign).starts_with("@sha256:")) return {};
+    // Pasted passwords may contain unescaped @ and /, so take the last @. In an HTTP URL, stop at
+    // the path, which may contain an @ too.
+    const std::size_t at_sign =
+        rest.rfind('@', is_web ? rest.find('/', rest.find('@')) : not_found);
+    if (at_sign == not_found || rest.substr(at_sign).starts_with("@sha256:")) return {};
     const Text credentials = rest.substr(0, at_sign);
     const std::size_t separator = credentials.find(':');
     const std::size_t slash = credentials.find('/');
-    if (separator == nowhere || slash < separator)
-      return slash == nowhere && (is_web || (credentials.size() >= 16 && looks_random(credentials)))
+    if (separator == not_found || slash < separator)
+      return slash == not_found &&
+                     (is_web || (credentials.size() >= 16 && looks_random(credentials)))
                  ? credentials
                  : Text();
     const Text password = credentials.substr(separator + 1);
-    const bool is_a_port = is_web && slash != nowhere &&
+    const bool is_a_port = is_web && slash != not_found &&
                            std::ranges::all_of(password.substr(0, password.find('/')), is_digit);
     if (is_a_port) return {};
-    constexpr std::size_t longest_user_name = 19;  // A longer one is a token itself.
-    return is_web && separator > longest_user_name ? credentials : password;
+    constexpr std::size_t max_user_name_length = 19;  // A longer user name is itself a token.
+    return is_web && separator > max_user_name_length ? credentials : password;
   }
 
   /// Go's driver for MySQL takes me:password@tcp(host).
-  Text before_address(std::size_t at) const {
+  Text in_mysql_dsn(std::size_t at) const {
     const Text login = text_.substr(0, at).substr(text_.find_last_of(word_ends, at) + 1);
-    return login.find(':') == nowhere ? Text() : login.substr(login.find(':') + 1);
+    return login.find(':') == not_found ? Text() : login.substr(login.find(':') + 1);
   }
 
   Text after_equals_sign(std::size_t at) const {
     const Text name = name_before(at);
-    if (letter(at + 1) == '=' || !is_secret_name(name)) return {};
-    // With spaces it may be source code, where a name or a call is no secret.
-    if (letter(at + 1) == ' ') {
+    if (char_at(at + 1) == '=' || !is_secret_name(name)) return {};
+    // `name = value` with spaces may be source code, where an identifier or a call is no secret.
+    if (char_at(at + 1) == ' ') {
       const Text spaced = value_at(at + 2);
-      const bool is_a_literal = is_quote(letter(at + 2)) ||
-                                (looks_random(spaced) && spaced.find_first_of("([.") == nowhere);
+      const bool is_a_literal = is_quote(char_at(at + 2)) ||
+                                (looks_random(spaced) && spaced.find_first_of("([.") == not_found);
       return is_a_literal && is_secret(name, spaced) ? spaced : Text();
     }
-    const char opener = before(std::size_t(name.data() - text_.data()));
+    const char opener = char_before(std::size_t(name.data() - text_.data()));
     const bool is_in_a_query = opener == '?' || opener == '&';
     const Text value = value_at(at + 1, is_in_a_query   ? " \t\r\n'\"&"
                                         : opener == ';' ? " \t\r\n'\";"
@@ -200,75 +208,78 @@ class SecretFinder {
     return is_secret(name, value) ? value : Text();
   }
 
-  /// In JSON, or in an HTTP header.
+  /// The value of `name: value`, in JSON or in an HTTP header.
   Text after_colon(std::size_t at) const {
-    if (letter(at + 1) == ':' || before(at) == ':') return {};
+    if (char_at(at + 1) == ':' || char_before(at) == ':') return {};
     const Text name = name_before(at);
     if (!is_secret_name(name)) return {};
     const std::size_t start = after_spaces(at + 1);
-    if (start == nowhere) return {};
+    if (start == not_found) return {};
     const bool has_a_scheme =
         is_listed(lower_case(name), " authorization proxy-authorization cookie ");
-    const bool is_a_header = has_a_scheme || (name.find('-') != nowhere && name[0] != '-');
+    const bool is_a_header = has_a_scheme || (name.find('-') != not_found && name[0] != '-');
     const Text value = value_at(start, has_a_scheme ? "\r\n'\"" : word_ends);
-    // Otherwise it may be a sentence, or a type in source code.
+    // Unless the value looks like a literal, the text may be prose or a type annotation.
     const bool is_a_literal =
-        is_a_header || is_quote(letter(start)) ||
-        (start > at + 1 && looks_random(value) && value.find_first_of("([<") == nowhere);
+        is_a_header || is_quote(char_at(start)) ||
+        (start > at + 1 && looks_random(value) && value.find_first_of("([<") == not_found);
     return is_a_literal && is_secret(name, value) ? value : Text();
   }
 
-  /// The next word, or the next item of a list in JSON.
+  /// A flag's secret value: the next word, or the next item of a JSON array.
   Text after_flag(std::size_t at) const {
-    const Text flag = until(at, " \t\r\n'\"=");
+    const Text flag = text_until(at, " \t\r\n'\"=");
     std::size_t start = at + flag.size();
-    const auto is_given_to = [&](Text program) {
-      return text_.substr(at - std::min(at, nearby), std::min(at, nearby)).find(program) != nowhere;
+    const auto follows_program = [&](Text program) {
+      return text_
+                 .substr(at - std::min(at, max_program_distance),
+                         std::min(at, max_program_distance))
+                 .find(program) != not_found;
     };
     if (flag.starts_with("-p") && flag.size() > 2 &&
         std::ranges::any_of(
             std::array{"mysql ", "mysqldump ", "mysqladmin ", "mysqlslap ", "mariadb "},
-            is_given_to))
+            follows_program))
       return may_be_secret(flag.substr(2)) ? flag.substr(2) : Text();
-    if (flag == "--user" && letter(start) == '=') {
+    if (flag == "--user" && char_at(start) == '=') {
       ++start;
-    } else if (from(start).starts_with("\",\"")) {
+    } else if (text_from(start).starts_with("\",\"")) {
       start += 2;
-    } else if (letter(start) == ' ' || letter(start) == '\t') {
+    } else if (char_at(start) == ' ' || char_at(start) == '\t') {
       start = after_spaces(start);
     } else {
       return {};
     }
-    if (start == nowhere || letter(start) == '-') return {};
+    if (start == not_found || char_at(start) == '-') return {};
     const Text value = value_at(start);
     if (flag == "-u" ||
-        flag == "--user") {  // As curl takes it, and not "a.py::test" or "1000:1000".
+        flag == "--user") {  // curl's user:password, but not "a.py::test" or "1000:1000".
       const Text password = value.substr(std::min(value.find(':'), value.size() - 1) + 1);
       const bool is_a_login = std::ranges::count(value, ':') == 1 &&
-                              value.find(".py:") == nowhere && !password.starts_with("//");
+                              value.find(".py:") == not_found && !password.starts_with("//");
       return is_a_login && may_be_secret(password) && !std::ranges::all_of(password, is_digit)
                  ? password
                  : Text();
     }
     const bool is_a_password =
-        (flag == "-p" && (is_given_to("sshpass") || is_given_to(" login "))) ||
-        (flag == "-a" && is_given_to("redis-"));
+        (flag == "-p" && (follows_program("sshpass") || follows_program(" login "))) ||
+        (flag == "-a" && follows_program("redis-"));
     return is_secret(is_a_password ? "password" : flag, value) ? value : Text();
   }
 
-  /// Those of GitHub, GitLab, Hugging Face, OpenAI, Slack and AWS.
-  Text token_of_a_service(std::size_t at) const {
-    constexpr std::ptrdiff_t shortest_random_part = 16;
-    if (Text("hilfkoK").find(letter(at + 1)) == nowhere) return {};
+  /// Recognises the tokens of GitHub, GitLab, Hugging Face, OpenAI, Slack and AWS by prefix.
+  Text service_token_at(std::size_t at) const {
+    constexpr std::ptrdiff_t min_random_length = 16;
+    if (Text("hilfkoK").find(char_at(at + 1)) == not_found) return {};
     for (const Text prefix : {"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "hf_", "sk-",
                               "xoxb-", "xoxp-", "AKIA"}) {
-      if (!from(at).starts_with(prefix)) continue;
-      const Text rest = from(at + prefix.size());
-      const Text body(rest.begin(), std::ranges::find_if_not(rest, is_of_a_name));
-      // Unlike a name such as hf_trainer_with_accumulation, it has a long run with capitals in it.
+      if (!text_from(at).starts_with(prefix)) continue;
+      const Text rest = text_from(at + prefix.size());
+      const Text body(rest.begin(), std::ranges::find_if_not(rest, is_name_character));
+      // Unlike hf_trainer_with_accumulation, a token has a long alphanumeric run with capitals.
       for (auto run = body.begin(); run != body.end();) {
         const auto end = std::find_if_not(run, body.end(), is_alphanumeric);
-        if (end - run >= shortest_random_part && std::any_of(run, end, is_capital))
+        if (end - run >= min_random_length && std::any_of(run, end, is_capital))
           return text_.substr(at, prefix.size() + body.size());
         run = std::find_if(end, body.end(), is_alphanumeric);
       }
@@ -282,17 +293,17 @@ class SecretFinder {
 }  // namespace
 
 bool is_secret(std::string_view name, std::string_view value) {
-  const NameHint hint = hint_in(name);
+  const NameHint hint = classify_name(name);
   return hint != NameHint::none && may_be_secret(value) &&
          (hint == NameHint::strong || looks_random(value));
 }
 
-bool is_secret_name(std::string_view name) { return hint_in(name) != NameHint::none; }
+bool is_secret_name(std::string_view name) { return classify_name(name) != NameHint::none; }
 
 bool is_plain_word(std::string_view value) {
-  constexpr std::size_t longest = 16;
-  return value.size() <= longest && std::ranges::none_of(value, [](char c) {
-           return is_digit(c) || is_capital(c) || !is_of_a_name(c);
+  constexpr std::size_t max_length = 16;
+  return value.size() <= max_length && std::ranges::none_of(value, [](char c) {
+           return is_digit(c) || is_capital(c) || !is_name_character(c);
          });
 }
 
@@ -308,7 +319,7 @@ std::vector<std::string_view> secrets_in(std::string_view text) {
   std::vector<std::string_view> found;
   const SecretFinder finder(text);
   for (std::size_t at = 0; at < text.size(); ++at) {
-    const Text secret = finder.announced_at(at);
+    const Text secret = finder.secret_at(at);
     if (secret.empty() || secret == secret_mask ||
         (!found.empty() && secret.begin() < found.back().end()))
       continue;

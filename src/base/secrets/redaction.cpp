@@ -10,10 +10,10 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t shortest_text_with_a_secret = 6;
+constexpr std::size_t min_secret_length = 6;
 
-/// The inverse of `shell_quoted`. Nothing for a text that it would not have written.
-std::optional<std::vector<std::string>> words_that_were_quoted(std::string_view line) {
+/// The inverse of `shell_quoted`. Nullopt if `shell_quoted` could not have produced `line`.
+std::optional<std::vector<std::string>> shell_unquoted(std::string_view line) {
   std::vector<std::string> found(1);
   bool is_in_quotes = false;
   for (std::size_t at = 0; at < line.size(); ++at) {
@@ -29,27 +29,30 @@ std::optional<std::vector<std::string>> words_that_were_quoted(std::string_view 
   return shell_quoted(found) == line ? std::optional(found) : std::nullopt;
 }
 
-/// The end of an argument that is the value of a secret flag or variable, spaces and quotes and
-/// all.
-std::string_view secret_of_flag(const std::vector<std::string>& arguments, std::size_t at) {
-  const std::string_view own = arguments[at];
-  const std::string_view before = at > 0 ? std::string_view(arguments[at - 1]) : "";
-  if (const std::size_t equals = own.find('='); equals != own.npos) {
-    const std::string_view name = own.substr(0, equals);
-    const std::string_view value = own.substr(equals + 1);
-    // A script for a shell, or libpq's keywords, may begin with an assignment too.
-    const bool sets_a_variable =
-        before == "env" || before == "-e" || before == "--env" || before.find('=') != before.npos;
-    const bool is_whole = name.starts_with('-') || sets_a_variable || value.find(' ') == value.npos;
-    if (is_whole && name.find_first_of(" /?;&") == name.npos && is_secret(name, value))
+/// The suffix of `arguments[at]` that is the value of a secret flag or variable, including any
+/// spaces and quotes. Empty if there is none.
+std::string_view secret_suffix_of(const std::vector<std::string>& arguments, std::size_t at) {
+  const std::string_view argument = arguments[at];
+  const std::string_view previous = at > 0 ? std::string_view(arguments[at - 1]) : "";
+  if (const std::size_t equals = argument.find('='); equals != argument.npos) {
+    const std::string_view name = argument.substr(0, equals);
+    const std::string_view value = argument.substr(equals + 1);
+    // A shell script or a libpq connection string may also start with NAME=, and then has more text
+    // after the value.
+    const bool sets_a_variable = previous == "env" || previous == "-e" || previous == "--env" ||
+                                 previous.find('=') != previous.npos;
+    const bool value_spans_argument =
+        name.starts_with('-') || sets_a_variable || value.find(' ') == value.npos;
+    if (value_spans_argument && name.find_first_of(" /?;&") == name.npos && is_secret(name, value))
       return value;
   }
-  if (before.starts_with('-') && !own.starts_with('-') &&
-      before.find_first_of("= ") == before.npos && is_secret(before, own))
-    return own;
+  if (previous.starts_with('-') && !argument.starts_with('-') &&
+      previous.find_first_of("= ") == previous.npos && is_secret(previous, argument))
+    return argument;
   // What a flag such as `-p` means depends on the program.
   constexpr std::size_t words_of_context = 8;
-  if (at == 0 || !(before.starts_with('-') || own.starts_with("-p")) || own.find(' ') != own.npos)
+  if (at == 0 || !(previous.starts_with('-') || argument.starts_with("-p")) ||
+      argument.find(' ') != argument.npos)
     return {};
   const std::string line =
       join({arguments.begin() + std::ptrdiff_t(at - std::min(at, words_of_context)),
@@ -57,15 +60,17 @@ std::string_view secret_of_flag(const std::vector<std::string>& arguments, std::
            " ");
   const std::vector<std::string_view> found = secrets_in(line);
   if (found.empty() || found.back().end() != std::string_view(line).end()) return {};
-  return own.substr(own.size() - std::min(found.back().size(), own.size()));
+  return argument.substr(argument.size() - std::min(found.back().size(), argument.size()));
 }
 
 }  // namespace
 
 bool needs_redaction(std::string_view text) {
-  const auto is_in_it = [&](const std::string& secret) { return text.find(secret) != text.npos; };
-  return text.size() >= shortest_text_with_a_secret &&
-         (!secrets_in(text).empty() || std::ranges::any_of(known_secrets(), is_in_it));
+  const auto occurs_in_text = [&](const std::string& secret) {
+    return text.find(secret) != text.npos;
+  };
+  return text.size() >= min_secret_length &&
+         (!secrets_in(text).empty() || std::ranges::any_of(known_secrets(), occurs_in_text));
 }
 
 std::string redacted(std::string_view text) {
@@ -76,7 +81,7 @@ std::string redacted(std::string_view text) {
     copied_to = secret.data() + secret.size();
   }
   result.append(copied_to, text.data() + text.size());
-  if (text.size() < shortest_text_with_a_secret) return result;
+  if (text.size() < min_secret_length) return result;
   for (const std::string& secret : known_secrets()) {
     for (std::size_t at = 0; (at = result.find(secret, at)) != result.npos;
          at += secret_mask.size())
@@ -91,24 +96,24 @@ std::string redacted_value(std::string_view name, std::string_view value) {
 
 std::vector<std::string> redacted_arguments(std::vector<std::string> arguments) {
   for (std::size_t at = 0; at < arguments.size(); ++at) {
-    std::string& own = arguments[at];
-    if (const std::size_t length = secret_of_flag(arguments, at).size(); length > 0)
-      own.replace(own.size() - length, length, secret_mask);
-    own = redacted(own);
+    std::string& argument = arguments[at];
+    if (const std::size_t length = secret_suffix_of(arguments, at).size(); length > 0)
+      argument.replace(argument.size() - length, length, secret_mask);
+    argument = redacted(argument);
   }
   return arguments;
 }
 
 std::string redacted_name(std::string name) {
   if (!needs_redaction(name)) return name;
-  const auto arguments = words_that_were_quoted(name);
+  const auto arguments = shell_unquoted(name);
   return arguments ? shell_quoted(redacted_arguments(*arguments)) : redacted(name);
 }
 
 void remember_secrets_in(const std::vector<std::string>& arguments) {
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     std::vector<std::string_view> secrets = secrets_in(arguments[at]);
-    secrets.push_back(secret_of_flag(arguments, at));
+    secrets.push_back(secret_suffix_of(arguments, at));
     for (const std::string_view secret : secrets) {
       if (!secret.empty()) add_known_secret(secret);
     }

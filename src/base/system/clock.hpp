@@ -7,7 +7,7 @@
 
 namespace hiwater {
 
-/// Seconds since some fixed moment, the same in every process. It never jumps.
+/// CLOCK_MONOTONIC: it never jumps, and has the same origin in every process.
 double monotonic_seconds();
 
 /// CPU time that the calling thread has used.
@@ -16,7 +16,7 @@ double process_cpu_seconds();
 
 double seconds_of(const timeval& time);
 
-/// Keeps whole nanoseconds, which a double loses on a machine that has been up for months.
+/// Measures elapsed time. Stores a timespec, since a double loses nanoseconds after a long uptime.
 class Stopwatch {
  public:
   Stopwatch() { ::clock_gettime(CLOCK_MONOTONIC, &start_); }
@@ -32,12 +32,12 @@ double unix_seconds();
 /// "2026-01-31T14:05:09Z"
 std::string format_utc(double unix_time);
 
-/// In the local zone, by a `strftime` pattern, then a point and that many digits of the second.
+/// Formats local time with a `strftime` pattern, then appends "." and the fraction of a second.
 std::string format_local(double unix_time, const char* pattern, int fraction_digits);
 
 void sleep_seconds(double seconds);
 
-/// Negative waits become 0, and absurd ones a century.
+/// Clamps the duration to between 0 and about a century.
 timespec to_timespec(double seconds);
 
 }  // namespace hiwater

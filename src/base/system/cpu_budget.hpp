@@ -4,25 +4,28 @@
 
 namespace hiwater {
 
-/// Holds recurring work to a share of one core. Work may start while the budget is not in debt.
+/// A token bucket that limits recurring work to a share of one core. Unused CPU time accumulates up
+/// to `burst_seconds`. Work may start whenever the bucket is not in debt, and is charged
+/// afterwards.
 class CpuBudget {
  public:
-  CpuBudget(double share_of_core, double savings_seconds)
-      : share_(share_of_core), savings_seconds_(savings_seconds) {}
+  CpuBudget(double share_of_core, double burst_seconds)
+      : share_(share_of_core), burst_seconds_(burst_seconds) {}
 
-  bool allows(double now) const { return now >= clear_at_; }
+  bool allows(double now_seconds) const { return now_seconds >= debt_free_at_seconds_; }
 
-  /// When the debt will be paid off.
-  double clear_at() const { return clear_at_; }
+  /// The earliest time at which `allows` is true.
+  double clear_at() const { return debt_free_at_seconds_; }
 
-  void spend(double now, double cpu_seconds) {
-    clear_at_ = std::max(clear_at_, now - savings_seconds_ / share_) + cpu_seconds / share_;
+  void spend(double now_seconds, double cpu_seconds) {
+    debt_free_at_seconds_ = std::max(debt_free_at_seconds_, now_seconds - burst_seconds_ / share_) +
+                            cpu_seconds / share_;
   }
 
  private:
   double share_;
-  double savings_seconds_;
-  double clear_at_ = -1e18;
+  double burst_seconds_;
+  double debt_free_at_seconds_ = -1e18;
 };
 
 }  // namespace hiwater

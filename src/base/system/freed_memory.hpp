@@ -4,7 +4,8 @@
 
 namespace hiwater {
 
-/// What malloc has kept would be used again, and show as no growth.
+/// Returns malloc's free memory to the kernel. Otherwise the next measured code would reuse those
+/// resident pages, and its RSS would not grow.
 inline void return_freed_memory() {
 #ifdef __GLIBC__
   ::malloc_trim(0);

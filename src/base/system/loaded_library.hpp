@@ -1,6 +1,6 @@
 #pragma once
 
-// The tracer's library uses this too, so it needs nothing but libc.
+// The injected library uses this header too, so it may depend only on libc.
 
 #include <link.h>
 
@@ -8,8 +8,8 @@
 
 namespace hiwater {
 
-/// The path of the first library in this process whose file name has `part` in it, or null. Wheels
-/// bring their own copies of libraries, and rename them.
+/// The path of the first loaded library whose file name contains `part`, or null. It matches a
+/// substring because Python wheels bundle renamed copies of libraries.
 inline const char* loaded_library(const char* part) {
   struct Search {
     const char* part;

@@ -7,7 +7,7 @@
 
 namespace hiwater {
 
-constexpr std::int64_t millisecond = 1'000'000;
+constexpr std::int64_t millisecond = 1'000'000;  ///< In nanoseconds.
 
 inline std::int64_t nanoseconds_on(clockid_t clock) {
   timespec now{};
@@ -15,9 +15,11 @@ inline std::int64_t nanoseconds_on(clockid_t clock) {
   return now.tv_sec * 1000 * millisecond + now.tv_nsec;
 }
 
-/// On the clock of `monotonic_seconds`.
+/// Reads the same clock as `monotonic_seconds`.
 inline std::int64_t nanoseconds() { return nanoseconds_on(CLOCK_MONOTONIC); }
 
-inline double in_seconds(std::int64_t count) { return static_cast<double>(count) / 1e9; }
+inline double in_seconds(std::int64_t duration_nanoseconds) {
+  return static_cast<double>(duration_nanoseconds) / 1e9;
+}
 
 }  // namespace hiwater

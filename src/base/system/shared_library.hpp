@@ -9,8 +9,8 @@
 
 namespace hiwater {
 
-/// A library that is looked for at run time, and whose absence is an ordinary outcome.
-/// It is never unloaded: drivers start threads and exit handlers that would outlive their code.
+/// A library that is loaded with `dlopen`, and that may well be absent. It is never unloaded:
+/// drivers start threads and register exit handlers that would outlive their code.
 class SharedLibrary {
  public:
   static Reading<SharedLibrary> open(const std::string& name) {
@@ -19,24 +19,25 @@ class SharedLibrary {
     return SharedLibrary(handle);
   }
 
-  /// For one without which the work cannot go on. `package` is Debian's.
+  /// Like `open`, but throws if the library is missing. `package` is its Debian package.
   static SharedLibrary require(const std::string& name, const std::string& package) {
     const auto library = open(name);
     if (!library) throw Error(library.why().detail, "install it (" + package + " on Debian)");
     return library.value();
   }
 
-  /// For one that this build has linked in: the process's own copy if it has one, and else no
-  /// functions at all. Two copies of SQLite would drop each other's file locks.
+  /// For a library that this build also links statically. Returns the copy that the process has
+  /// already loaded, or else an empty library, so that `HIWATER_LINK` falls back to the linked
+  /// functions. Two copies of SQLite in one process would drop each other's file locks.
   static SharedLibrary if_loaded(const char* name) {
     return SharedLibrary(::dlopen(name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE));
   }
 
-  /// The same library as a linked program sees it: a preloaded function comes first.
+  /// A copy whose `find` prefers LD_PRELOAD interposers, as normal dynamic linking does.
   SharedLibrary behind_preloads() const {
-    SharedLibrary same = *this;
-    same.preloads_first_ = true;
-    return same;
+    SharedLibrary copy = *this;
+    copy.preloads_first_ = true;
+    return copy;
   }
 
   /// The first of `names` that the installed version has, or null.
@@ -56,7 +57,7 @@ class SharedLibrary {
   bool preloads_first_ = false;
 };
 
-/// A function of such a library, under the first of its names that the installed version has.
+/// A function of a `SharedLibrary`, bound to the first of its names that the library exports.
 template <class Signature>
 class LibraryFunction;
 
@@ -77,13 +78,13 @@ class LibraryFunction<Returned(Arguments...)> {
   const char* name() const { return name_; }
   Pointer address() const { return address_; }
 
-  /// Throws if the library lacks it.
+  /// Throws if the library lacks the function.
   Returned operator()(Arguments... arguments) const {
     if (!address_) throw Error(std::string("the installed library has no ") + name_, "upgrade it");
     return address_(arguments...);
   }
 
-  /// For clean-up, where a failure leaves nothing to be done.
+  /// Ignores both a missing function and the returned status, as clean-up code needs.
   void quietly(Arguments... arguments) const noexcept {
     if (address_) address_(arguments...);
   }
@@ -93,17 +94,18 @@ class LibraryFunction<Returned(Arguments...)> {
   Pointer address_;
 };
 
-/// Never called. Deduction drops a function's attributes, which a template argument may not have.
+/// Only for `decltype`. Deduction drops a function's attributes, which a template argument may not
+/// have.
 template <class Returned, class... Arguments>
 LibraryFunction<Returned(Arguments...)> bound_like(Returned (*)(Arguments...));
 
-/// A member for a function that a header declares, from the class's own `library_`.
+/// Declares `member`, with the signature of `function`, bound through the class's `library_`.
 #define HIWATER_BIND(member, function)       \
   decltype(bound_like(&::function)) member { \
     library_, { #function }                  \
   }
 
-/// The same member, where the library is linked in.
+/// Like `HIWATER_BIND`, but falls back to the statically linked `function`.
 #define HIWATER_LINK(member, function) \
   decltype(bound_like(&::function)) member { library_, #function, &::function }
 

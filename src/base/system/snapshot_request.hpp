@@ -1,5 +1,20 @@
 #pragma once
 
+// The handshake by which a measured process has hiwater take a snapshot of its memory, for example
+// before it frees memory at a peak or crosses a phase boundary. The state is two ticket counters in
+// shared memory, each also a futex word. Any number of threads and processes may submit requests,
+// and hiwater is the only one to acknowledge them.
+//
+// hiwater reads `last_requested` before it takes a snapshot, and acknowledges that ticket
+// afterwards. So an acknowledged request always precedes the snapshot, and one snapshot serves many
+// requests. For example, with both counters at 4, two processes submit and get tickets 5 and 6.
+// hiwater reads 6 and starts a snapshot. A third process gets ticket 7. hiwater acknowledges 6,
+// which releases the first two processes. The third waits for the next snapshot.
+//
+// A measured process must never hang on hiwater. If hiwater dies, the kernel marks the robust mutex
+// that the listener held, and all waits end. If hiwater is only stopped or slow, one wait times
+// out, and no process waits again until that ticket has been acknowledged.
+
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -14,55 +29,55 @@
 
 namespace hiwater {
 
-/// In memory that processes share: how they ask hiwater for a look, and wait until it has been
-/// taken. All zero bytes are a new one.
+/// Lives in shared memory. All zero bytes are a valid initial state.
 struct SnapshotRequest {
   std::atomic<std::uint32_t> asked;
   std::atomic<std::uint32_t> answered;
-  std::atomic<std::uint32_t> abandoned;  ///< The last ticket that somebody waited for in vain.
-  pthread_mutex_t listener;  ///< Robust. The kernel marks it if hiwater dies while it listens.
+  std::atomic<std::uint32_t> last_timed_out;  ///< The last ticket whose wait timed out.
+  pthread_mutex_t listener_mutex;             ///< Robust. hiwater holds it while listening.
 
   bool has_listener_died() const {
-    return (__atomic_load_n(&listener.__data.__lock, __ATOMIC_RELAXED) & FUTEX_OWNER_DIED) != 0;
+    return (__atomic_load_n(&listener_mutex.__data.__lock, __ATOMIC_RELAXED) & FUTEX_OWNER_DIED) !=
+           0;
   }
 
-  /// If hiwater is stopped, one wait ends in vain. No process waits again until it has answered.
-  bool is_worth_waiting_for() const { return !has_listener_died() && has_answered(abandoned); }
+  /// False if hiwater has died, or has not yet acknowledged a ticket whose wait timed out.
+  bool is_worth_waiting_for() const { return !has_listener_died() && has_answered(last_timed_out); }
 
-  /// Returns the ticket to wait for.
+  /// Requests a snapshot and wakes the listener. Returns the ticket to wait for.
   std::uint32_t ring() {
     const std::uint32_t ticket = ++asked;
     ::syscall(SYS_futex, &asked, FUTEX_WAKE, INT_MAX);
     return ticket;
   }
 
-  /// Releases those who asked up to that ticket.
+  /// Releases every waiter whose ticket is at most `ticket`.
   void answer(std::uint32_t ticket) {
     if (answered.exchange(ticket) != ticket) ::syscall(SYS_futex, &answered, FUTEX_WAKE, INT_MAX);
   }
 
-  bool has_answered(std::uint32_t ticket) const { return reaches(answered, ticket); }
+  bool has_answered(std::uint32_t ticket) const { return has_reached(answered, ticket); }
 
-  /// False if the wait was in vain.
-  bool await_answer(std::uint32_t ticket, std::int64_t patience_nanoseconds) {
-    const std::int64_t deadline = nanoseconds() + patience_nanoseconds;
-    for (std::uint32_t seen = 0; !reaches(seen = answered, ticket);) {
-      if (nanoseconds() > deadline) abandoned = ticket;
+  /// Returns false on a timeout, or if the listener is unresponsive, which is checked every 20 ms.
+  bool await_answer(std::uint32_t ticket, std::int64_t timeout_nanoseconds) {
+    const std::int64_t deadline = nanoseconds() + timeout_nanoseconds;
+    for (std::uint32_t seen = 0; !has_reached(seen = answered, ticket);) {
+      if (nanoseconds() > deadline) last_timed_out = ticket;
       if (!is_worth_waiting_for()) return has_answered(ticket);
-      await_change(answered, seen, {0, 20 * millisecond});
+      futex_wait(answered, seen, {0, 20 * millisecond});
     }
     return true;
   }
 
-  /// Returns when the word may have changed from `seen`, or at the latest after `patience`.
-  static void await_change(std::atomic<std::uint32_t>& word, std::uint32_t seen,
-                           timespec patience) {
-    ::syscall(SYS_futex, &word, FUTEX_WAIT, seen, &patience);
+  /// Sleeps while `word` equals `seen`, for at most `timeout`. It may wake spuriously.
+  static void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t seen, timespec timeout) {
+    ::syscall(SYS_futex, &word, FUTEX_WAIT, seen, &timeout);
   }
 
  private:
-  static bool reaches(std::uint32_t number, std::uint32_t ticket) {
-    return static_cast<std::int32_t>(number - ticket) >= 0;
+  /// `counter >= ticket`, allowing for wraparound.
+  static bool has_reached(std::uint32_t counter, std::uint32_t ticket) {
+    return static_cast<std::int32_t>(counter - ticket) >= 0;
   }
 };
 

@@ -8,19 +8,19 @@
 
 namespace hiwater {
 
-/// Calls a function from a thread of its own whenever the snapshot_request rings. Its end releases
-/// all who wait.
+/// hiwater's side of a `SnapshotRequest`: calls `on_request` from a thread of its own whenever new
+/// requests arrive. The owner acknowledges them. The destructor releases all waiters.
 class SnapshotRequestListener {
  public:
-  SnapshotRequestListener(SnapshotRequest& snapshot_request, std::function<void()> on_ring)
+  SnapshotRequestListener(SnapshotRequest& snapshot_request, std::function<void()> on_request)
       : request_(snapshot_request),
-        ticker_([this, on_ring = std::move(on_ring),
+        ticker_([this, on_request = std::move(on_request),
                  seen = snapshot_request.answered.load()](bool is_last) mutable {
-          show_presence(!is_last);
-          if (is_listening_) SnapshotRequest::await_change(request_.asked, seen, {1, 0});
+          hold_listener_mutex(!is_last);
+          if (is_listening_) SnapshotRequest::futex_wait(request_.asked, seen, {1, 0});
           if (!is_listening_) return Ticker::forever;
           if (const std::uint32_t asked = request_.asked; std::exchange(seen, asked) != asked)
-            on_ring();
+            on_request();
           return 0.0;
         }) {}
 
@@ -30,25 +30,25 @@ class SnapshotRequestListener {
   }
 
  private:
-  /// On the listening thread, which holds the mutex for as long as it listens.
-  void show_presence(bool is_present) {
-    if (std::exchange(holds_mutex_, is_present) == is_present) return;
-    if (!is_present) {
-      ::pthread_mutex_unlock(&request_.listener);
+  /// Locks or unlocks the robust mutex. Must run on the listening thread, which owns the lock.
+  void hold_listener_mutex(bool should_hold) {
+    if (std::exchange(holds_mutex_, should_hold) == should_hold) return;
+    if (!should_hold) {
+      ::pthread_mutex_unlock(&request_.listener_mutex);
       return;
     }
-    pthread_mutexattr_t kind;
-    ::pthread_mutexattr_init(&kind);
-    ::pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
-    ::pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
-    ::pthread_mutex_init(&request_.listener, &kind);
-    ::pthread_mutex_lock(&request_.listener);
+    pthread_mutexattr_t attributes;
+    ::pthread_mutexattr_init(&attributes);
+    ::pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    ::pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    ::pthread_mutex_init(&request_.listener_mutex, &attributes);
+    ::pthread_mutex_lock(&request_.listener_mutex);
   }
 
   SnapshotRequest& request_;
   std::atomic<bool> is_listening_ = true;
   bool holds_mutex_ = false;
-  Ticker ticker_;  // Last, since its thread uses the others.
+  Ticker ticker_;  // Declared last, since its thread uses the other members.
 };
 
 }  // namespace hiwater

@@ -23,8 +23,8 @@ bool read_some(int descriptor, std::string& text) {
   return count > 0 || (count < 0 && errno == EINTR);
 }
 
-/// Both at once, or a full pipe would stop the program. It does not wait for the end of standard
-/// error, which a daemon that the program has started may hold.
+/// Reads both pipes together, or a full pipe would block the child. Does not wait for EOF on
+/// standard error, which a daemon started by the child may keep open.
 ProgramOutput read_streams(const Descriptor& out, const Descriptor& err) {
   ProgramOutput output;
   std::array<pollfd, 2> sources{{{out.number(), POLLIN, 0}, {err.number(), POLLIN, 0}}};
@@ -70,7 +70,7 @@ ProgramOutput output_of(const std::vector<std::string>& arguments) {
   ::posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   const std::vector<char*> argv = exec_array(arguments);
   pid_t child = 0;
-  // Ctrl-C must reach it, though we may have that blocked.
+  // Clear the signal mask, so that Ctrl-C reaches the child even if this thread blocks SIGINT.
   posix_spawnattr_t signals;
   sigset_t none;
   ::sigemptyset(&none);

@@ -10,12 +10,12 @@ namespace hiwater {
 std::vector<char*> exec_array(const std::vector<std::string>& arguments);
 
 struct ProgramOutput {
-  std::optional<int> exit_status;  ///< Nothing if it could not start, or was killed.
+  std::optional<int> exit_status;  ///< Nullopt if the program could not start, or was killed.
   std::string out;
-  std::string err;  ///< Or why there is no exit status.
+  std::string err;  ///< Standard error, or the reason why there is no exit status.
 };
 
-/// Runs a helper program to its end, with no input. No shell is involved.
+/// Runs a helper program without a shell and with no input, waits for it, and returns its output.
 ProgramOutput output_of(const std::vector<std::string>& arguments);
 
 }  // namespace hiwater

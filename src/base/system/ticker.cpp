@@ -31,12 +31,12 @@ struct Ticker::Shared {
   std::condition_variable changed;
   bool stopping = false;
   bool stopped = false;
-  bool left_behind = false;
+  bool detached = false;
   std::optional<double> new_wait_seconds;
 
-  std::array<char, 256> failure{};  // Not a string: what was thrown may be bad_alloc.
+  std::array<char, 256> failure{};  // Not a std::string: the exception may be bad_alloc.
 
-  /// An exception that left this thread would end the process, which may be the user's.
+  /// An exception that escaped this thread would terminate the process, which may be the user's.
   double call(const Tick& tick, bool last) {
     try {
       return tick(last);
@@ -49,7 +49,7 @@ struct Ticker::Shared {
 
   void run(const Tick& tick, double wait_seconds) {
     std::unique_lock lock(mutex);
-    for (bool last = false; !last && !left_behind;) {
+    for (bool last = false; !last && !detached;) {
       while (changed.wait_for(lock, as_duration(wait_seconds), [&] {
         return stopping || new_wait_seconds;
       }) && !stopping) {
@@ -61,7 +61,7 @@ struct Ticker::Shared {
       lock.lock();
     }
     stopped = true;
-    if (left_behind) --stuck_threads;
+    if (detached) --stuck_threads;
     changed.notify_all();
   }
 };
@@ -85,14 +85,14 @@ void Ticker::wake_in(double seconds) {
   shared_->changed.notify_all();
 }
 
-bool Ticker::stop(double patience_seconds) {
-  if (!shared_->thread.joinable()) return !shared_->left_behind;
+bool Ticker::stop(double timeout_seconds) {
+  if (!shared_->thread.joinable()) return !shared_->detached;
   std::unique_lock lock(shared_->mutex);
   shared_->stopping = true;
   shared_->changed.notify_all();
-  const bool in_time = shared_->changed.wait_for(lock, as_duration(patience_seconds),
+  const bool in_time = shared_->changed.wait_for(lock, as_duration(timeout_seconds),
                                                  [&] { return shared_->stopped; });
-  shared_->left_behind = !in_time;
+  shared_->detached = !in_time;
   if (!in_time) ++stuck_threads;
   lock.unlock();
   in_time ? shared_->thread.join() : shared_->thread.detach();

@@ -7,32 +7,32 @@
 
 namespace hiwater {
 
-/// Calls a function over and over on a thread of its own, which takes no signals.
+/// Calls a function repeatedly on a thread of its own, which has all signals blocked.
 class Ticker {
  public:
-  /// Gets whether this is the last call, and returns the seconds to wait before the next.
+  /// `last` is true for the final call. Returns the seconds to wait before the next call.
   using Tick = std::function<double(bool last)>;
 
   static constexpr double forever = 1e9;
 
-  /// `tick` must own what it uses if `stop` is ever given a time limit.
+  /// If `stop` is given a timeout, `tick` may outlive the ticker and must own everything it uses.
   explicit Ticker(Tick tick, double first_wait_seconds = 0);
   Ticker(const Ticker&) = delete;
   Ticker& operator=(const Ticker&) = delete;
   ~Ticker();
 
-  /// Replaces the wait that is under way.
+  /// Reschedules the next call to `seconds` from now.
   void wake_in(double seconds);
 
-  /// Asks for the last call, and waits for it. If that takes too long, the thread is left to
-  /// finish by itself, and the answer is false.
-  bool stop(double patience_seconds = forever);
+  /// Triggers the final call and waits for it. On a timeout, detaches the thread and returns false.
+  bool stop(double timeout_seconds = forever);
 
-  /// Why a tick threw, if one has since this was last asked. The ticks go on, but one is missing.
+  /// Returns and clears the message of the last exception from `tick`. Ticking continues after an
+  /// exception, but that sample is lost.
   std::optional<std::string> take_failure();
 
-  /// Whether a thread that was left behind is still inside its call. A process must then end
-  /// without running exit handlers, since a stuck driver has some.
+  /// Whether any detached thread is still inside its `tick`. If so, the process must end with
+  /// `_exit`, because the exit handlers of a stuck driver could hang too.
   static bool any_stuck();
 
  private:

@@ -8,7 +8,7 @@
 namespace hiwater {
 namespace {
 
-/// Git quotes a name as C does, or ends one that has a space with a tab.
+/// Git quotes unusual file names with C escapes, and appends a tab to a name that has a space.
 std::string unquoted_name(std::string_view text) {
   if (text.ends_with('\t')) text.remove_suffix(1);
   if (!text.starts_with('"')) return std::string(text);
@@ -27,7 +27,7 @@ std::string unquoted_name(std::string_view text) {
   return name;
 }
 
-/// Without its "a/" or "b/". Empty where the side has no such file.
+/// The file name of a "---" or "+++" line, without "a/" or "b/". Empty for /dev/null.
 std::string name_in_header(std::string_view text) {
   const std::string name = unquoted_name(text);
   return name == "/dev/null" ? "" : name.substr(name.find('/') + 1);
@@ -35,10 +35,10 @@ std::string name_in_header(std::string_view text) {
 
 struct LineRange {
   int next = 0;
-  int left = 0;
+  int remaining = 0;
 };
 
-/// "-12,3" or "+12".
+/// Parses one range of a hunk header: "-12,3" or "+12".
 LineRange line_range_in(std::string_view text) {
   const auto numbers = split(text.substr(1), ',');
   const auto number = [](std::string_view digits) {
@@ -53,8 +53,8 @@ std::string without_spaces(std::string_view line) {
   return text;
 }
 
-/// The Sørensen-Dice coefficient of their pairs of letters, from 0 to 1.
-double likeness(std::string_view a, std::string_view b) {
+/// The Sørensen-Dice coefficient of the character bigrams of two texts, from 0 to 1.
+double similarity(std::string_view a, std::string_view b) {
   const auto pairs_in = [](std::string_view text) {
     std::vector<std::string_view> pairs;
     pairs.reserve(text.size());
@@ -91,7 +91,7 @@ std::size_t Diff::read_hunk(const std::vector<std::string_view>& lines, std::siz
   LineRange after = line_range_in(fields[2]);
   ++blocks_;
   std::size_t at = header;
-  while ((before.left > 0 || after.left > 0) && at + 1 < lines.size()) {
+  while ((before.remaining > 0 || after.remaining > 0) && at + 1 < lines.size()) {
     const std::string_view line = lines[++at];
     const char sign = line.empty() ? ' ' : line.front();
     if (sign == '\\') continue;  // "No newline at end of file"
@@ -103,8 +103,8 @@ std::size_t Diff::read_hunk(const std::vector<std::string_view>& lines, std::siz
     } else {
       ++blocks_;
     }
-    if (sign != '+') before = {before.next + 1, before.left - 1};
-    if (sign != '-') after = {after.next + 1, after.left - 1};
+    if (sign != '+') before = {before.next + 1, before.remaining - 1};
+    if (sign != '-') after = {after.next + 1, after.remaining - 1};
   }
   return at;
 }
@@ -122,21 +122,21 @@ std::optional<SourcePlace> Diff::carried(const SourcePlace& before) const {
   return SourcePlace{file->after, line};
 }
 
-/// Of several lines with its text, the one that has most of its neighbours.
+/// Finds an added line with the same text. Of several, the one with most matching neighbours wins.
 std::optional<SourcePlace> Diff::moved_to(const File& file, int line) const {
-  constexpr int reach = 4;
-  const Line& own = file.removed.at(line);
+  constexpr int context_lines = 4;
+  const Line& old_line = file.removed.at(line);
   std::optional<SourcePlace> best;
   int best_score = -1;
   for (const File& other : files_) {
     for (const auto& [number, added] : other.added) {
-      if (added.text != own.text) continue;
-      int score = (&other == &file ? 1 : 0) + (added.block == own.block ? 1 : 0);
-      for (int offset = -reach; offset <= reach; ++offset) {
-        const auto was = file.removed.find(line + offset);
-        const auto is = other.added.find(number + offset);
-        if (was != file.removed.end() && is != other.added.end() &&
-            was->second.text == is->second.text)
+      if (added.text != old_line.text) continue;
+      int score = (&other == &file ? 1 : 0) + (added.block == old_line.block ? 1 : 0);
+      for (int offset = -context_lines; offset <= context_lines; ++offset) {
+        const auto old_neighbour = file.removed.find(line + offset);
+        const auto new_neighbour = other.added.find(number + offset);
+        if (old_neighbour != file.removed.end() && new_neighbour != other.added.end() &&
+            old_neighbour->second.text == new_neighbour->second.text)
           score += 3;
       }
       if (score <= best_score) continue;
@@ -147,14 +147,15 @@ std::optional<SourcePlace> Diff::moved_to(const File& file, int line) const {
   return best;
 }
 
-/// The new line that is most like it. One that stands in its place need be less so.
+/// Finds the most similar added line. A line of the same block needs less similarity to match.
 std::optional<SourcePlace> Diff::rewritten_as(const File& file, int line) const {
-  const Line& own = file.removed.at(line);
+  const Line& old_line = file.removed.at(line);
   std::optional<SourcePlace> best;
   double best_score = 0.75;
   for (const auto& [number, added] : file.added) {
     if (removed_texts_.contains(added.text)) continue;
-    const double score = likeness(own.text, added.text) + (added.block == own.block ? 0.3 : 0);
+    const double score =
+        similarity(old_line.text, added.text) + (added.block == old_line.block ? 0.3 : 0);
     if (score <= best_score) continue;
     best_score = score;
     best = SourcePlace{file.after, number};

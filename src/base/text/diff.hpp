@@ -16,24 +16,24 @@ struct SourcePlace {
   bool operator==(const SourcePlace&) const = default;
 };
 
-/// A patch as git prints it, which tells what became of each line.
+/// A parsed `git diff`, which maps lines of the old version to lines of the new version.
 class Diff {
  public:
   explicit Diff(std::string_view patch);
 
-  /// Where a line of the old side is now, though it was moved or rewritten. Nothing if it is gone.
+  /// An old line's place in the new version, even if moved or rewritten. Nullopt if deleted.
   std::optional<SourcePlace> carried(const SourcePlace& before) const;
 
-  /// Whether the change wrote this line of the new side. Moving or indenting it does not count.
+  /// Whether the patch adds or edits this line of the new version. A move or re-indent is no edit.
   bool touches(const SourcePlace& after) const;
 
-  /// By their names on either side.
+  /// Includes both the old and the new name of a renamed file.
   std::set<std::string> changed_files() const;
 
  private:
   struct Line {
-    std::string text;  // With no white space.
-    int block;         // Shared by lines that are removed and added at one place.
+    std::string text;  // With all white space removed.
+    int block;         // Identifies a run of adjacent removed and added lines.
   };
   using Lines = std::map<int, Line>;
 
@@ -44,7 +44,7 @@ class Diff {
     Lines added;
   };
 
-  /// Returns the last of `lines` that is the hunk's.
+  /// Parses the hunk that starts at `lines[header]`, and returns the index of its last line.
   std::size_t read_hunk(const std::vector<std::string_view>& lines, std::size_t header);
 
   std::optional<SourcePlace> moved_to(const File& file, int line) const;

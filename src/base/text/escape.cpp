@@ -13,13 +13,14 @@
 namespace hiwater {
 namespace {
 
-bool steers_a_terminal(char32_t code) {
+bool is_control_or_bidi(char32_t code) {
   const bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
-  const bool direction = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return control || direction;
+  const bool is_bidi_control =
+      (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return control || is_bidi_control;
 }
 
-std::string shell_word(const std::string& word) {
+std::string quote_shell_word(const std::string& word) {
   constexpr std::string_view plain =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
   if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) return word;
@@ -39,7 +40,7 @@ std::string without_control_characters(std::string_view text) {
   std::string out;
   while (!text.empty()) {
     const Character next = take_character(text);
-    if (next.valid && !steers_a_terminal(next.code)) {
+    if (next.valid && !is_control_or_bidi(next.code)) {
       out += next.bytes;
     } else if (next.bytes == "\n") {
       out += "\\n";
@@ -55,7 +56,7 @@ std::string without_control_characters(std::string_view text) {
 std::string shell_quoted(const std::vector<std::string>& arguments) {
   std::vector<std::string> quoted;
   quoted.reserve(arguments.size());
-  for (const std::string& argument : arguments) quoted.push_back(shell_word(argument));
+  for (const std::string& argument : arguments) quoted.push_back(quote_shell_word(argument));
   return join(quoted, " ");
 }
 
@@ -84,7 +85,7 @@ std::string markdown_text(std::string_view text) {
     if (std::string_view("\\`*_[]|~$").find(c) != std::string_view::npos && !is_within_a_word)
       out += '\\';
     out += c;
-    // Forges find these in finished text, so no backslash hides them; a space of no width does.
+    // GitHub and GitLab link these after rendering, so only a zero-width space prevents that.
     const bool starts_a_link = (c == ':' && safe[at + 1] == '/') || out.ends_with("www");
     if (c == '@' || c == '#' || starts_a_link) out += "&#8203;";
   }
@@ -125,7 +126,7 @@ void append_json_key(std::string& out, std::string_view text) {
     const Character next = take_character(text);
     if (!next.valid) {
       out += "\\ufffd";
-    } else if (steers_a_terminal(next.code)) {
+    } else if (is_control_or_bidi(next.code)) {
       out += fmt::format("\\u{:04x}", static_cast<unsigned>(next.code));
     } else {
       if (next.code == '"' || next.code == '\\') out += '\\';

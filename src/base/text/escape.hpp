@@ -1,6 +1,6 @@
 #pragma once
 
-// Keeps users' text as text, wherever it goes.
+// Escapes untrusted text for terminals, shells, CSV, Markdown and JSON.
 
 #include <optional>
 #include <string>
@@ -9,28 +9,29 @@
 
 namespace hiwater {
 
-/// Valid UTF-8 that cannot move a terminal's cursor or reorder a line: such bytes become `\xNN`.
+/// Replaces invalid UTF-8, control characters and bidirectional overrides with `\xNN`, so that the
+/// text cannot move a terminal's cursor or reorder a line.
 std::string without_control_characters(std::string_view text);
 
-/// The same, with its secrets masked. All text that people read goes through here.
+/// Masks secrets and escapes control characters. All text that people read goes through here.
 std::string printable(std::string_view text);
 
-/// A command line that a POSIX shell reads back to `arguments`.
+/// Quotes `arguments` into a command line that a POSIX shell splits back into the same words.
 std::string shell_quoted(const std::vector<std::string>& arguments);
 
-/// Quoted if need be, and with an apostrophe before what a spreadsheet would take for a formula.
+/// Quotes the cell if needed. Text that a spreadsheet would run as a formula gets a leading '.
 std::string csv_cell(std::string_view text);
 
-/// For any place in Markdown, a table's cell too. It makes no link, and mentions nobody.
+/// Safe anywhere in Markdown, even in a table cell. Produces no autolinks or @-mentions.
 std::string markdown_text(std::string_view text);
 
-/// The words of a command line, or nothing if it takes a shell to make sense of it.
+/// Splits a command line into words. Nullopt if it needs a shell, as for pipes or variables.
 std::optional<std::vector<std::string>> plain_words_of(std::string_view command);
 
 /// Appends a JSON string, with its secrets masked. Bytes that are not UTF-8 become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);
 
-/// The same for the name of a member, which is no secret.
+/// Like `append_json_string`, but masks nothing: a member's name is not a secret.
 void append_json_key(std::string& out, std::string_view text);
 
 }  // namespace hiwater

@@ -29,33 +29,33 @@ std::string counted(std::size_t count, std::string_view noun, std::string_view p
 /// what globs and regular expressions would misread.
 bool contains_pattern(std::string_view text, std::string_view pattern);
 
-/// The same for the whole of `text`.
+/// Like `contains_pattern`, but the pattern must match the whole of `text`.
 inline bool matches_pattern(const std::string& text, const std::string& pattern) {
-  return contains_pattern("\1" + text + "\2", "\1" + pattern + "\2");  // These hold both ends.
+  return contains_pattern("\1" + text + "\2", "\1" + pattern + "\2");  // Anchors for both ends.
 }
 
 /// The rest of the first line that starts with `key`, trimmed. For the kernel's "key: value" files.
 std::optional<std::string_view> value_of(std::string_view lines, std::string_view key);
 
-/// Takes a plain number such as "12.5", of up to 15 digits, off the start of `text`. It is exact,
-/// and much quicker than `to_number`. -1 if there is none.
+/// Consumes an unsigned decimal such as "12.5", of up to 15 characters, from the start of `text`.
+/// Correctly rounded, and much faster than `to_number`. Returns -1 if there is no such number.
 inline double take_decimal(std::string_view& text) {
-  constexpr std::size_t longest = 15;
+  constexpr std::size_t max_length = 15;
   std::int64_t digits = 0;
   std::int64_t scale = 1;
   std::size_t at = 0;
-  const std::string_view own = text.substr(0, longest + 1);
-  const auto is_digit = [&] { return at < own.size() && unsigned(own[at] - '0') < 10; };
+  const std::string_view head = text.substr(0, max_length + 1);
+  const auto is_digit = [&] { return at < head.size() && unsigned(head[at] - '0') < 10; };
   for (; is_digit(); ++at) digits = 10 * digits + (text[at] - '0');
   if (at > 0 && at < text.size() && text[at] == '.') {
     for (++at; is_digit(); ++at, scale *= 10) digits = 10 * digits + (text[at] - '0');
   }
-  if (at == 0 || at > longest) return -1;
+  if (at == 0 || at > max_length) return -1;
   text.remove_prefix(at);
   return scale == 1 ? double(digits) : double(digits) / double(scale);
 }
 
-/// The number that is the whole of `text`. `base` is for integers only.
+/// Parses the whole of `text` as a number. `base` is for integers only.
 template <class Number, class... Base>
 std::optional<Number> to_number(std::string_view text, Base... base) {
   Number number{};

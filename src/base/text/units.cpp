@@ -59,7 +59,7 @@ std::optional<double> factor_of(std::string_view suffix, std::string_view base_u
   return std::nullopt;
 }
 
-/// Removes one number and its unit from `text`.
+/// Consumes one number and its unit from `text`, and returns the value in `base_unit`.
 std::optional<double> take_term(std::string_view& text, std::string_view base_unit,
                                 bool may_be_bare) {
   double number = 0;
@@ -112,19 +112,19 @@ double parse_quantity(std::string_view text, std::string_view base_unit, std::st
     const auto term = take_term(rest, base_unit, false);
     total = term ? std::optional(*total + *term) : std::nullopt;
   }
-  // The ceiling lets every quantity be held as an integer, and turns away "inf" and "nan".
+  // The upper limit makes every quantity fit in an int64, and rejects "inf" and "nan".
   if (total && rest.empty() && *total < 0x1p62) return *total;
   throw Error(fmt::format("{}: cannot read '{}'", where, text),
               fmt::format("give {}", examples_of(base_unit)));
 }
 
 BaseUnit to_base_unit(std::string_view spelling) {
-  if (spelling == "ns") return {unit::seconds, 1e-9};  // The commonest, and asked for every row.
+  if (spelling == "ns") return {unit::seconds, 1e-9};  // Fast path: importers ask for every row.
   if (spelling == unit::seconds || spelling == unit::bytes) return {std::string(spelling)};
   spelling = trim(spelling);
-  if (spelling == "bps") return {unit::bytes_per_second};  // RAPIDS's, which are bytes.
+  if (spelling == "bps") return {unit::bytes_per_second};  // RAPIDS means bytes, not bits.
   if (spelling == "%") return {unit::percent};
-  // A single letter could be anything, but for s and B.
+  // Single-letter units are ambiguous, so only "s" and "B" are recognised.
   const std::string lower =
       spelling.size() > 1 || spelling == "s" || spelling == "B" ? lower_case(spelling) : "?";
   for (const char* base : {unit::seconds, unit::bytes}) {

@@ -6,7 +6,7 @@
 
 namespace hiwater {
 
-/// Signed, because differences between sizes are everyday work here.
+/// Signed, because sizes are often subtracted.
 using Bytes = std::int64_t;
 
 constexpr Bytes kib = 1024;
@@ -26,8 +26,8 @@ constexpr const char* per_second = "1/second";
 constexpr const char* bytes_per_second = "bytes/second";
 }  // namespace unit
 
-/// Reads a quantity as people type it ("2GiB", "2 GB", "1.5g", "300ms", "1h30m") into `base_unit`.
-/// A bare number is in the base unit. `where` starts the message of the `Error`.
+/// Parses a quantity as users type it ("2GiB", "2 GB", "1.5g", "300ms", "1h30m") into `base_unit`.
+/// A bare number is in the base unit. Throws an `Error` whose message starts with `where`.
 double parse_quantity(std::string_view text, std::string_view base_unit, std::string_view where);
 
 struct BaseUnit {
@@ -35,7 +35,7 @@ struct BaseUnit {
   double factor = 1;
 };
 
-/// "ms" is 0.001 seconds. A unit that we do not know is its own base.
+/// For example, "ms" gives {"seconds", 0.001}. An unknown unit is its own base unit.
 BaseUnit to_base_unit(std::string_view spelling);
 
 /// Three or four digits and a fitting unit: "1.25 GiB", "310 ms", "2 min 05 s".

@@ -8,13 +8,13 @@ namespace hiwater {
 struct Character {
   std::string_view bytes;
   char32_t code = 0;
-  bool valid = false;  ///< If not, `bytes` is the one byte that starts no character.
+  bool valid = false;  ///< If false, `bytes` is a single byte of invalid UTF-8.
 };
 
 /// Removes the first character from `text`, which must not be empty.
 Character take_character(std::string_view& text);
 
-/// Half of a surrogate pair becomes U+FFFD.
+/// Appends `code` as UTF-8. A surrogate code point becomes U+FFFD.
 void append_character(std::string& text, char32_t code);
 
 /// Terminal columns: 0 for combining marks, 2 for East Asian scripts and emoji.

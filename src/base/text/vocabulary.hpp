@@ -2,8 +2,8 @@
 
 namespace hiwater {
 
-/// How messages name what a user can set or ask for. Each door has its own words for these, a flag
-/// here and a keyword there, so the code below the doors spells none of them.
+/// The names that messages use for settings and actions. Each interface has its own (`--db` in the
+/// CLI, `db=` in Python), so core code looks them up here. The defaults suit any interface.
 struct Vocabulary {
   const char* accept = "accepting it";
   const char* axis = "axis";
@@ -26,7 +26,7 @@ struct Vocabulary {
   const char* time_limit = "time limit";
   const char* together = "running them together";
 
-  const char* all_gpus = nullptr;  ///< Null where hidden GPUs cannot be chosen.
+  const char* all_gpus = nullptr;  ///< Null if the interface cannot select hidden GPUs.
   const char* no_gpus = "no GPU";
   const char* whole_record = "the record";
   const char* list_cases = "the list of cases";
@@ -37,7 +37,7 @@ struct Vocabulary {
 
 const Vocabulary& vocabulary();
 
-/// A door calls this as it opens. `words` must never be destroyed.
+/// Each interface calls this at start-up. `words` must never be destroyed.
 void use_vocabulary(const Vocabulary& words);
 
 }  // namespace hiwater

@@ -7,17 +7,17 @@
 
 namespace hiwater {
 
-/// Which device is meant, whoever tells of it: a driver, a runtime, a log or a record. Empty text
-/// is unknown.
+/// Identifies a GPU, whether the source is a driver, a runtime, a log or a record. An empty string
+/// means unknown.
 struct DeviceIdentity {
   std::string vendor;  ///< "nvidia", "amd" or "intel".
-  int index = 0;       ///< Among the vendor's devices. A slice has its parent's.
-  std::string uuid;    ///< Of a device that we monitor, the PCI address where there is none.
+  int index = 0;       ///< Among the vendor's devices. A MIG slice has its parent's index.
+  std::string uuid;    ///< For a monitored device that has no UUID, its PCI address.
   std::string name;
-  std::string pci_address;  ///< "0000:3b:00.0". Records keep neither this nor what follows.
+  std::string pci_address;  ///< "0000:3b:00.0". Not stored in records, nor is `driver_version`.
   std::string driver_version;
 
-  /// "nvidia:0", and for a slice of it "nvidia:0 MIG-1a2b".
+  /// "nvidia:0", or for a MIG slice "nvidia:0 MIG-1a2b".
   std::string label() const {
     const std::string whole = vendor + ":" + std::to_string(index);
     return uuid.starts_with("MIG-") ? whole + " " + uuid.substr(0, 8) : whole;
@@ -28,7 +28,7 @@ struct DeviceIdentity {
   }
 };
 
-// The layouts of these public types are released, so they spell their identity out.
+// These public types have a frozen ABI, so they cannot contain a `DeviceIdentity`.
 inline DeviceIdentity identity_of(const Device& device) {
   return {device.vendor, device.index, device.uuid, device.name, device.pci_address};
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// The result of a device self-test, which runs a known workload and checks what hiwater measures.
+
 #include <string>
 #include <utility>
 #include <vector>
@@ -8,7 +10,7 @@
 
 namespace hiwater {
 
-/// What one source of readings saw, beside what really happened.
+/// Compares the value that one measurement source reported (`seen`) with the known `truth`.
 struct SourceCheck {
   std::string source;
   std::string unit;
@@ -28,7 +30,7 @@ struct DeviceVerification {
 
 struct Verification {
   std::vector<DeviceVerification> devices;
-  std::vector<std::pair<std::string, std::string>> untried;  ///< Runtimes and GPUs, with why.
+  std::vector<std::pair<std::string, std::string>> untried;  ///< Skipped runtime or GPU, and why.
 };
 
 }  // namespace hiwater

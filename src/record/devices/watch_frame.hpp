@@ -1,6 +1,6 @@
 #pragma once
 
-// One look at the devices and process trees that `hiwater watch` follows.
+// One sample of all the devices and process trees that `hiwater watch` follows.
 
 #include <deque>
 #include <optional>
@@ -12,28 +12,29 @@
 
 namespace hiwater {
 
-/// One amount of memory, followed over time.
+/// The current, peak and recent use of one kind of memory.
 struct Gauge {
   Reading<Bytes> now = Unavailable{};
   std::optional<Bytes> peak;
-  bool peak_is_new = false;                   ///< In this frame.
+  bool peak_is_new = false;                   ///< Whether this frame raised the peak.
   std::deque<std::optional<double>> history;  ///< The highest level of each recent interval.
 };
 
 struct WatchedDevice {
-  int number = 0;  ///< Its place among all vendors' devices.
+  int number = 0;  ///< Its index among all vendors' devices.
   Device device;
   Gauge memory;
   std::optional<double> peak_utilization;
   bool gone = false;
 };
 
-/// How the lowest level of a tree's host memory moves, in bytes an hour, with a 95% interval.
+/// The slope of a process tree's host memory floor (its recurring minimum), in bytes per hour.
+/// `low` and `high` are the 95% confidence interval.
 struct FloorTrend {
   double rise;
   double low;
   double high;
-  double seconds;  ///< How far back it goes.
+  double seconds;  ///< The length of the fitted period.
 };
 
 struct WatchedTree {
@@ -42,13 +43,13 @@ struct WatchedTree {
   Gauge host;
   Gauge gpu;
   bool gone = false;
-  std::optional<FloorTrend> floor;  ///< Once there are enough samples.
+  std::optional<FloorTrend> floor;  ///< Set once there are enough samples.
 };
 
 struct WatchFrame {
   double unix_time = 0;
   double seconds = 0;
-  bool ends_interval = false;  ///< If not, only memory is fresh, and a peak is new.
+  bool ends_interval = false;  ///< If false, an extra frame in which only memory is up to date.
   std::vector<WatchedDevice> devices;
   std::vector<WatchedTree> trees;
 };

@@ -6,10 +6,10 @@
 
 namespace hiwater {
 
-/// A stored run, as a list of them shows it.
+/// One row of the list of stored runs.
 struct RunListing {
   std::string id;
-  Record heading;  ///< With no results.
+  Record heading;  ///< The record without its results.
   std::size_t result_count = 0;
   std::string first_title;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
-// A history as those who judge or draw it see it: a number for each series and state of the code.
+// The stored history in the form that verdicts and charts use: one value for each series (a metric
+// of a case) and each version of the code.
 
 #include <cstdint>
 #include <optional>
@@ -13,7 +14,8 @@
 
 namespace hiwater {
 
-/// A commit; or, where there is none or the checkout had changes, one round of the cases.
+/// One version of the code: a commit or, without a commit or in a dirty checkout, one run of the
+/// suite.
 struct CodeState {
   std::optional<Commit> commit;
   std::optional<double> unix_time;
@@ -22,20 +24,20 @@ struct CodeState {
   std::string hash() const { return commit ? commit->hash : ""; }
 };
 
-/// Kept small, since a history may have millions.
+/// The value of a series at one `CodeState`. Kept small, since a history may have millions.
 struct SeriesPoint {
-  std::uint32_t state = 0;
+  std::uint32_t state = 0;  ///< An index into `MachineHistory::states`.
   std::uint32_t runs = 0;
   double value = 0;  ///< The median of the runs' samples.
   float lower_quartile = 0;
   float upper_quartile = 0;
   float lowest_run = 0;
   float highest_run = 0;
-  float gpu_hertz = 0;  ///< 0 if the result does not say.
+  float gpu_hertz = 0;  ///< The GPU clock rate, or 0 if unknown.
   Bounds bounds;
 };
 
-/// What is measured, apart from where and when.
+/// What a series measures: one metric of one case, regardless of machine and commit.
 struct Subject {
   std::string name;
   Params params;
@@ -44,14 +46,14 @@ struct Subject {
   Preference preference;
 
   MetricTraits traits() const {
-    MetricTraits own = traits_of(metric, unit);
-    if (name.find(phase_separator) == std::string::npos) return own;
-    // A phase may be tiny, and its boundaries fall in the midst of other work.
-    if (unit == unit::seconds) own.least_change = 0.001;
-    if (own.jitter > 0) own.least_change = 4 * (own.jitter = mib);
-    return own;
+    MetricTraits adjusted = traits_of(metric, unit);
+    if (name.find(phase_separator) == std::string::npos) return adjusted;
+    // A phase may be tiny, and other work runs across its boundaries, so allow for more noise.
+    if (unit == unit::seconds) adjusted.least_change = 0.001;
+    if (adjusted.jitter > 0) adjusted.least_change = 4 * (adjusted.jitter = mib);
+    return adjusted;
   }
-  /// Whether more of it is worse or better at all. Utilisation and clock rates are neither.
+  /// Whether the metric has a better direction. Utilisation and clock rates have none.
   bool is_judged() const { return preference.better != Direction::neither; }
   bool higher_is_better() const { return preference.better == Direction::higher; }
 
@@ -74,7 +76,7 @@ inline Subject subject_of(const Source& source, const Result& result, const Metr
           preference_of(source, result, metric)};
 }
 
-/// The rate of the GPU's clock during a result, or 0 if it does not say.
+/// The GPU clock rate during a result, or 0 if unknown.
 inline double gpu_hertz_of(const Result& result) {
   const Figure& clock = result.figure(metric::gpu_clock);
   return clock.is_known() ? clock.face_value() : 0;
@@ -82,7 +84,7 @@ inline double gpu_hertz_of(const Result& result) {
 
 struct MetricSeries {
   Subject subject;
-  std::string setup;  ///< What sets it apart beside the machine's name: CPU, devices, environment.
+  std::string setup;  ///< The CPU, devices and environment, which tell apart set-ups of one name.
   std::vector<SeriesPoint> points;
 };
 

@@ -5,16 +5,16 @@
 namespace hiwater {
 namespace {
 
-constexpr int most_ranks = 10'000'000;
+constexpr int max_ranks = 10'000'000;
 
-int count_at(const json::Node& node, std::string_view key, int least = 0) {
+int count_at(const json::Node& node, std::string_view key, int min_count = 0) {
   const std::int64_t count = node.at(key).integer();
-  if (count < least || count > most_ranks)
+  if (count < min_count || count > max_ranks)
     node.at(key).reject("expected a count of up to 10 million");
   return static_cast<int>(count);
 }
 
-/// One that we do not know is no success.
+/// An unknown status counts as a failure.
 RankStatus status_of(const json::Node& rank) {
   for (std::size_t index = 0; index < rank_status_names.size(); ++index) {
     if (rank.label_at("status") == rank_status_names[index]) return static_cast<RankStatus>(index);

@@ -11,7 +11,7 @@ namespace hiwater {
 void write_rank(json::Writer& out, const Rank& rank);
 Rank read_rank(const json::Node& node);
 
-/// As members of a result.
+/// The job's fields are direct members of the result's JSON object.
 void write_job(json::Writer& out, const JobDetails& job);
 JobDetails read_job(const json::Node& result);
 

@@ -7,15 +7,17 @@
 namespace hiwater {
 
 void write_phase_timeline(json::Writer& out, const PhaseTimeline& timeline, double seconds) {
-  constexpr std::size_t most_spans = 1000;
+  constexpr std::size_t max_spans = 1000;
   std::vector<PhaseSpan> spans = timeline.spans;
-  double least = std::max(seconds / 1000, 1e-5);
+  double min_span_seconds = std::max(seconds / 1000, 1e-5);
   do {
-    std::erase_if(spans, [&](auto& span) { return span.end_seconds - span.start_seconds < least; });
-    least *= 2;
-  } while (spans.size() > most_spans && least < seconds);
+    std::erase_if(spans, [&](auto& span) {
+      return span.end_seconds - span.start_seconds < min_span_seconds;
+    });
+    min_span_seconds *= 2;
+  } while (spans.size() > max_spans && min_span_seconds < seconds);
 
-  const auto rounded = [](double moment) { return std::round(moment * 1e5) / 1e5; };
+  const auto rounded = [](double time_seconds) { return std::round(time_seconds * 1e5) / 1e5; };
   out.object([&] {
     out.field_or_null("host_peak", timeline.host_peak);
     out.field_or_null("gpu_peak", timeline.gpu_peak);

@@ -6,7 +6,7 @@
 
 namespace hiwater {
 
-/// With only the spans that a chart of `seconds` could show.
+/// Omits the spans that are too short to see in a chart of a run that lasts `seconds`.
 void write_phase_timeline(json::Writer& out, const PhaseTimeline& timeline, double seconds);
 
 PhaseTimeline read_phase_timeline(const json::Node& node);

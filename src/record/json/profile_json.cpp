@@ -5,7 +5,7 @@
 namespace hiwater {
 namespace {
 
-/// A row's one number, whose name says what it is.
+/// The name of a row's first numeric member, such as "bytes", which is the profile's quantity.
 std::string_view quantity_of(const json::Node& row) {
   for (const auto& [name, value] : row.members()) {
     if (value.kind() == json::Node::Kind::number) return name;
@@ -110,16 +110,16 @@ Why read_why(const json::Node& node) {
     for (const json::Node& row : rows) read_row(row, profile);
   }
   if (const auto failure = node.find("out_of_memory")) {
-    OutOfMemory& own =
+    OutOfMemory& out_of_memory =
         why.out_of_memory.emplace(OutOfMemory{.memory = failure->label_at("memory"),
                                               .outcome = failure->label_at("outcome"),
                                               .seconds = failure->number_at("seconds"),
                                               .phase = failure->label_at("phase"),
                                               .cause = failure->label_at("cause"),
                                               .device_free = failure->number_at("device_free")});
-    read_row(*failure, own.request);
-    read_rows(*failure, own.held);
-    read_rows(*failure, own.pinned);
+    read_row(*failure, out_of_memory.request);
+    read_rows(*failure, out_of_memory.held);
+    read_rows(*failure, out_of_memory.pinned);
   }
   if (const auto timeline = node.find("timeline")) {
     why.timeline =

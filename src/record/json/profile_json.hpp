@@ -11,7 +11,7 @@
 namespace hiwater {
 
 void write_stack(json::Writer& out, const Stack& stack);
-/// The member "stack", which may be absent.
+/// Reads the member "stack" of `owner`. Empty if it is absent.
 Stack stack_at(const json::Node& owner);
 
 void write_why(json::Writer& out, const Why& why);

@@ -39,7 +39,7 @@ void write_command(json::Writer& out, const CommandDetails& command) {
   if (command.core_wait_seconds > 0) out.field("core_wait", command.core_wait_seconds);
 }
 
-/// Those of the host and the GPU are always there, as programs count on that.
+/// The host and GPU entries are written even if empty, because consumers rely on them.
 void write_timelines(json::Writer& out, const Result& result) {
   std::vector<std::string_view> names{timeline::host, timeline::gpu};
   for (const NamedTimeline& named : result.timelines) {
@@ -105,7 +105,9 @@ void write_result(json::Writer& out, const Result& result) {
     });
   }
   if (!result.warnings.empty())
-    out.key("warnings").array(result.warnings, [&](const Warning& one) { out.value(one.text); });
+    out.key("warnings").array(result.warnings, [&](const Warning& warning) {
+      out.value(warning.text);
+    });
   if (result.command) write_command(out, *result.command);
   if (result.command || !result.timelines.empty()) write_timelines(out, result);
   if (result.allocations) write_allocations(out, *result.allocations);

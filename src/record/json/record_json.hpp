@@ -8,37 +8,37 @@
 
 namespace hiwater {
 
-/// The "hiwater" field of a record. Fields may be added without changing it.
+/// The format version, stored in the "hiwater" field. Adding fields does not change the version.
 constexpr int record_format = 1;
 
-/// One line, with its line end.
+/// Serialises a record as one line of JSON, with a trailing newline.
 std::string to_json(const Record& record);
 
-/// The same in two parts, and without unknown fields: the record with no results, and their list.
+/// A record in two parts, without unknown fields: all but the results, and the array of results.
 std::string heading_json(const Record& record);
 std::string results_json(const Record& record);
 
-/// It needs only "hiwater" and "results". Units become base units.
+/// Requires only the members "hiwater" and "results". Converts values to base units.
 Record read_record(const json::Node& root);
-/// The same with its unknown fields, for one that will be written again.
+/// Like `read_record`, but keeps unknown fields, for a record that will be written out again.
 Record read_whole_record(const json::Node& root);
-/// What tells a result from others, and its figures.
+/// Reads only a result's identity, status and metrics.
 Result read_bare_result(const json::Node& node);
 std::vector<Result> read_phases(const json::Node& result);
 std::vector<Result> read_results(const json::Node& list);
 
-/// Throws unless the record will read back. A store must never take one that would not.
+/// Throws if a value is out of range, so that the history never stores an unreadable record.
 void require_storable(const Record& record, const std::string& source);
 
-/// As members of the open object.
+/// Writes the fields as members of the currently open object.
 void write_identity(json::Writer& out, const DeviceIdentity& device);
 DeviceIdentity read_identity(const json::Node& node);
 
-/// An object of texts and numbers, which may be absent.
+/// Reads the member `key`, an object of strings and numbers. Empty if it is absent.
 Params params_at(const json::Node& node, std::string_view key);
 void write_params(json::Writer& out, const Params& params);
 
-/// As the member "metrics" of the open object.
+/// Writes the member "metrics" of the currently open object.
 void write_metrics(json::Writer& out, const std::vector<Metric>& metrics);
 
 }  // namespace hiwater

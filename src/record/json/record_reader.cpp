@@ -1,3 +1,5 @@
+// Parses records from JSON. The functions are declared in record_json.hpp.
+
 #include <fmt/format.h>
 
 #include <cmath>
@@ -65,10 +67,10 @@ std::vector<Metric> read_metrics(const Node& owner) {
   if (!all) return metrics;
   std::unordered_set<std::string> names;
   for (const auto& [name, node] : all->members()) {
-    // Names that differ only in bytes that are not UTF-8 are one name once written.
-    std::string own(name);
-    while (!names.insert(own).second) own += "_again";
-    metrics.push_back(read_metric(own, node));
+    // Names that differ only in invalid UTF-8 bytes become duplicates when written as JSON.
+    std::string unique_name(name);
+    while (!names.insert(unique_name).second) unique_name += "_again";
+    metrics.push_back(read_metric(unique_name, node));
   }
   return metrics;
 }
@@ -103,10 +105,10 @@ CommandDetails read_command(const Node& node) {
   return command;
 }
 
-/// The first release passed over these members, so a user's record may hold anything under their
-/// names. What is not in our form is still passed over.
+/// Returns `read()`, or an empty value if it throws. This is for members that the first release
+/// ignored: a user's record may hold anything under those names, and must still load.
 template <class Read>
-auto if_in_our_form(Read read) -> decltype(read()) try {
+auto empty_if_malformed(Read read) -> decltype(read()) try {
   return read();
 } catch (const Error&) {
   return {};
@@ -179,49 +181,50 @@ Result read_result(const Node& node) {
 
   if (node.find("command")) result.command = read_command(node);
   const auto timelines = [&] { return read_timelines(node); };
-  result.timelines = result.command ? timelines() : if_in_our_form(timelines);
+  result.timelines = result.command ? timelines() : empty_if_malformed(timelines);
   if (const auto why = node.find("why"))
-    result.why = if_in_our_form([&] { return read_why(*why); });
+    result.why = empty_if_malformed([&] { return read_why(*why); });
   result.phases = read_phases(node);
   if (const auto spans = node.find("phase_timeline")) {
     result.phase_timeline =
-        if_in_our_form([&] { return std::optional(read_phase_timeline(*spans)); });
+        empty_if_malformed([&] { return std::optional(read_phase_timeline(*spans)); });
   }
   if (node.find("ranks") && node.find("nodes")) result.job = read_job(node);
   if (node.find("leaks")) {
     result.allocations = {texts_at(node, "tracers"), read_groups(node, "leaks"),
                           read_groups(node, "retained"), read_groups(node, "live_at_peak")};
   }
-  if (const auto how = node.find("sampling")) {
-    result.sampling = {how->label_at("stopped"), how->integer_at<std::int64_t>("iterations"),
-                       how->integer_at("throttled"), how->number_at("precision"),
-                       if_in_our_form([&] { return how->label_at("limited_by"); }) == "drift"};
+  if (const auto sampling = node.find("sampling")) {
+    result.sampling = {
+        sampling->label_at("stopped"), sampling->integer_at<std::int64_t>("iterations"),
+        sampling->integer_at("throttled"), sampling->number_at("precision"),
+        empty_if_malformed([&] { return sampling->label_at("limited_by"); }) == "drift"};
   }
   if (const auto baseline = node.find("baseline"))
-    result.baseline = if_in_our_form([&] { return std::optional(read_baseline(*baseline)); });
+    result.baseline = empty_if_malformed([&] { return std::optional(read_baseline(*baseline)); });
   return result;
 }
 
-bool is_possible(const Metric& metric) {
-  const double least = metric.unit == unit::seconds ? 0 : -1e300;
-  const auto is_sound = [&](double figure) { return figure >= least && figure < 1e300; };
-  return (!metric.figure.is_known() || is_sound(metric.figure.face_value())) &&
-         std::all_of(metric.samples.begin(), metric.samples.end(), is_sound) &&
+bool has_valid_values(const Metric& metric) {
+  const double min_value = metric.unit == unit::seconds ? 0 : -1e300;
+  const auto is_in_range = [&](double figure) { return figure >= min_value && figure < 1e300; };
+  return (!metric.figure.is_known() || is_in_range(metric.figure.face_value())) &&
+         std::all_of(metric.samples.begin(), metric.samples.end(), is_in_range) &&
          std::all_of(metric.statistics.begin(), metric.statistics.end(),
                      [](auto& s) { return std::abs(s.second) < 1e300; });
 }
 
-void require_possible(const Result& result, const std::string& source) {
+void require_valid_values(const Result& result, const std::string& source) {
   const auto check = [&](const std::vector<Metric>& metrics) {
     for (const Metric& metric : metrics) {
-      if (!is_possible(metric))
+      if (!has_valid_values(metric))
         throw Error(fmt::format("{}: {}: {} is not a possible figure", source, title_of(result),
                                 metric.name));
     }
   };
   check(result.metrics);
   for (const DeviceResult& device : result.devices) check(device.metrics);
-  for (const Result& phase : result.phases) require_possible(phase, source);
+  for (const Result& phase : result.phases) require_valid_values(phase, source);
 }
 
 Machine read_machine(const Node& node) {
@@ -253,7 +256,7 @@ Params params_at(const Node& node, std::string_view key) {
   const auto all = node.find(key);
   if (!all) return params;
   const auto members = all->members();
-  std::unordered_set<std::string_view> names;  // Where searching would take quadratic time.
+  std::unordered_set<std::string_view> names;  // Avoids a quadratic search in large objects.
   for (const auto& [name, value] : members) {
     const bool is_new = members.size() > 16 && names.insert(name).second;
     (is_new ? params.append(name) : params[name]) = redacted_value(name, value.label());
@@ -262,7 +265,7 @@ Params params_at(const Node& node, std::string_view key) {
 }
 
 void require_storable(const Record& record, const std::string& source) {
-  for (const Result& result : record.results) require_possible(result, source);
+  for (const Result& result : record.results) require_valid_values(result, source);
 }
 
 Result read_bare_result(const Node& node) {
@@ -275,7 +278,7 @@ Result read_bare_result(const Node& node) {
 }
 
 std::vector<Result> read_phases(const Node& result) {
-  return if_in_our_form([&] {
+  return empty_if_malformed([&] {
     std::vector<Result> phases;
     for (const Node& phase : result.items_at("phases")) {
       phases.push_back(read_result(phase));

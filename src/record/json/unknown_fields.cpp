@@ -9,29 +9,29 @@ namespace {
 
 using Kind = json::Node::Kind;
 
-// Each name starts with one of these. A known member is only the way to unknown ones, which are
-// dropped if it is.
+// Every key in the unknown fields starts with one of these marks. A known member appears only as
+// the path to unknown members, which are dropped if the record loses that known member.
 constexpr char unknown_mark = '+';
 constexpr char known_mark = '.';
 
-/// Finds members by name, in constant time while they are asked for in order.
+/// Finds members by name. Needs no hash table as long as they are looked up in order.
 class MemberFinder {
  public:
   explicit MemberFinder(const json::Node& object) : members_(object.members()) {}
 
   const json::Node* find(std::string_view name) {
     if (next_ < members_.size() && members_[next_].first == name) return &members_[next_++].second;
-    for (std::size_t at = places_.empty() ? 0 : members_.size(); at < members_.size(); ++at)
-      places_.emplace(members_[at].first, at);
-    const auto place = places_.find(name);
-    if (place == places_.end()) return nullptr;
-    next_ = place->second;
+    for (std::size_t at = index_by_name_.empty() ? 0 : members_.size(); at < members_.size(); ++at)
+      index_by_name_.emplace(members_[at].first, at);
+    const auto found = index_by_name_.find(name);
+    if (found == index_by_name_.end()) return nullptr;
+    next_ = found->second;
     return &members_[next_++].second;
   }
 
  private:
   std::vector<std::pair<std::string_view, json::Node>> members_;
-  std::unordered_map<std::string_view, std::size_t> places_;
+  std::unordered_map<std::string_view, std::size_t> index_by_name_;
   std::size_t next_ = 0;
 };
 
@@ -59,11 +59,11 @@ std::string difference(const json::Node& original, const json::Node& known) {
   bool has_any = false;
   out.object([&] {
     for (const auto& [name, value] : original.members()) {
-      const json::Node* own = ours.find(name);
-      const std::string inner = own ? difference(value, *own) : "";
-      if (!own) write_node(out.key(unknown_mark + std::string(name)), value);
+      const json::Node* known_value = ours.find(name);
+      const std::string inner = known_value ? difference(value, *known_value) : "";
+      if (!known_value) write_node(out.key(unknown_mark + std::string(name)), value);
       if (!inner.empty()) out.key(known_mark + std::string(name)).raw(inner);
-      has_any = has_any || !own || !inner.empty();
+      has_any = has_any || !known_value || !inner.empty();
     }
   });
   return has_any ? out.take() : "";
@@ -72,15 +72,16 @@ std::string difference(const json::Node& original, const json::Node& known) {
 void write_merged(json::Writer& out, const json::Node& known, const json::Node& unknown) {
   if (known.kind() == Kind::array && unknown.kind() == Kind::array &&
       known.items().size() == unknown.items().size()) {
-    const std::vector<json::Node> more = unknown.items();
+    const std::vector<json::Node> unknown_parts = unknown.items();
     std::size_t at = 0;
-    out.array(known.items(), [&](const json::Node& item) { write_merged(out, item, more[at++]); });
+    out.array(known.items(),
+              [&](const json::Node& item) { write_merged(out, item, unknown_parts[at++]); });
   } else if (known.kind() == Kind::object && unknown.kind() == Kind::object) {
     MemberFinder ours(known);
-    MemberFinder more(unknown);
+    MemberFinder unknown_parts(unknown);
     out.object([&] {
       for (const auto& [name, value] : known.members()) {
-        const json::Node* inner = more.find(known_mark + std::string(name));
+        const json::Node* inner = unknown_parts.find(known_mark + std::string(name));
         inner ? write_merged(out.key(name), value, *inner) : write_node(out.key(name), value);
       }
       for (const auto& [name, value] : unknown.members()) {
@@ -101,7 +102,7 @@ void write_node(json::Writer& out, const json::Node& node) {
     case Kind::boolean: return out.value(node.boolean());
     case Kind::text: return out.value(node.text());
     case Kind::number:
-      // A long whole number, such as an id, has more digits than a double.
+      // A large integer, such as an id, would lose digits as a double.
       return std::abs(node.number()) < 0x1p53 ? out.value(node.number()) : out.raw(node.as_json());
     case Kind::array:
       return out.array(node.items(), [&](const json::Node& item) { write_node(out, item); });

@@ -1,7 +1,7 @@
 #pragma once
 
-// A later release may add fields anywhere in a record. We find them by what does not come back when
-// we write what we have read, so that no list of our own fields has to be kept up.
+// Preserves the fields that a later release may add anywhere in a record. A field is unknown if it
+// does not survive a read and a write, so no list of known fields has to be maintained.
 
 #include <string>
 #include <string_view>
@@ -11,16 +11,16 @@
 
 namespace hiwater {
 
-/// What `original` has and `known` lacks, as JSON of the same shape. Empty if there is nothing.
+/// The members that `original` has and `known` lacks, as JSON with the same nesting. Empty if none.
 std::string unknown_fields_of(const json::Node& original, std::string_view known);
 
-/// That part of them which is within a known member.
+/// The unknown fields that are nested inside the known member `name`.
 std::optional<json::Node> unknown_fields_within(const json::Node& unknown, const std::string& name);
 
-/// `known` with those put back.
+/// Merges the output of `unknown_fields_of` back into the JSON text `known`.
 std::string with_unknown_fields(std::string_view known, const json::Node& unknown);
 
-/// As strict JSON.
+/// Writes a parsed node back out as strict JSON.
 void write_node(json::Writer& out, const json::Node& node);
 
 }  // namespace hiwater

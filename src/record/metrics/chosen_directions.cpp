@@ -20,14 +20,15 @@ void ChosenDirections::add(std::string_view setting, const std::string& where, O
 
 void ChosenDirections::apply_to(Subject& subject) {
   for (Choice& choice : choices_) {
-    // In ASV's files, the case's name is all that a figure has. Parameters count only where they
-    // are spelled out, or "*rows*" would take in every metric of the case "load rows=9".
+    // A pattern may match the case's name too, because ASV's metrics have no other name. Parameters
+    // are matched only by a pattern with "=", or "*rows*" would match every metric of the case
+    // "load rows=9".
     const bool has_params = choice.name.find('=') != std::string::npos;
     if (matches_pattern(subject.metric, choice.name) ||
         matches_pattern(subject.name, choice.name) ||
         (has_params && matches_pattern(subject.title(), choice.name))) {
       subject.preference = {choice.better};
-      choice.awaits_a_match = false;
+      choice.is_unmatched = false;
     }
   }
 }
@@ -41,7 +42,7 @@ void ChosenDirections::apply_to(History& history) {
 std::vector<std::string> ChosenDirections::unmatched() const {
   std::vector<std::string> names;
   for (const Choice& choice : choices_) {
-    if (choice.awaits_a_match) names.push_back(choice.name);
+    if (choice.is_unmatched) names.push_back(choice.name);
   }
   return names;
 }

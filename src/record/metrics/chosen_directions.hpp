@@ -7,25 +7,27 @@
 
 namespace hiwater {
 
-/// Directions that the user has set, which beat any that is stored or worked out.
+/// The user's settings for whether higher or lower is better. They override stored and inferred
+/// directions.
 class ChosenDirections {
  public:
   enum class Origin : std::uint8_t { project, this_call };
 
-  /// Takes METRIC=higher|lower|ignore. A later one beats an earlier. `where` starts an error.
+  /// Parses METRIC=higher|lower|ignore. Later settings win. Error messages start with `where`.
   void add(std::string_view setting, const std::string& where, Origin origin);
 
   void apply_to(Subject& subject);
   void apply_to(History& history);
 
-  /// This call's names that have matched nothing so far. The project's may be for other results.
+  /// The patterns from `this_call` that have matched nothing so far. Project-wide patterns are not
+  /// reported, since they may be meant for other results.
   std::vector<std::string> unmatched() const;
 
  private:
   struct Choice {
     std::string name;
     Direction better;
-    bool awaits_a_match;
+    bool is_unmatched;
   };
 
   std::vector<Choice> choices_;

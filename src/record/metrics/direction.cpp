@@ -29,14 +29,14 @@ bool is_among(const std::string& word, std::string_view list) {
   return list.find(" " + word + " ") != std::string_view::npos;
 }
 
-/// "bytesRead/10s" is bytes, read, per, s.
+/// Splits text into lower-case words: "bytesRead/10s" gives bytes, read, per, s.
 Words words_of(std::string_view text) {
   const auto is_lower = [](char c) { return (c >= 'a' && c <= 'z') || (c & 0x80) != 0; };
   const auto is_upper = [](char c) { return c >= 'A' && c <= 'Z'; };
   std::string spaced;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
-    // Not within a unit such as MiB or kB.
+    // Split camelCase, but not within a unit such as MiB or kB.
     const bool starts_word =
         is_upper(c) && at > 1 && is_lower(text[at - 1]) && is_lower(text[at - 2]);
     if (starts_word) spaced += ' ';
@@ -50,18 +50,21 @@ Words words_of(std::string_view text) {
 std::optional<Preference> preference_in(std::string_view text) {
   const Words all = words_of(text);
   const auto per = std::ranges::find(all, "per");
-  // What is counted, without a condition such as "at 100 qps".
+  // The numerator ends at "per", or at a condition such as "at 100 qps".
   const auto end = std::min(per, std::ranges::find(all, "at"));
-  const auto above = [&](auto is_it) { return std::any_of(all.begin(), end, is_it); };
-  const auto above_in = [&](std::string_view list) {
-    return above([&](const std::string& word) { return is_among(word, list); });
+  const auto numerator_has = [&](auto predicate) {
+    return std::any_of(all.begin(), end, predicate);
   };
-  const bool names_a_rate = above_in(rate_words) || above([](const std::string& word) {
-                              return word.ends_with("flops") || word.ends_with("throughput") ||
-                                     word.ends_with("bandwidth");
-                            });
-  // The last word is the unit, if there is one: "throughput_test_ms" is a time. But a name has no
-  // room for the slash of "throughput_gb_s".
+  const auto numerator_has_one_of = [&](std::string_view list) {
+    return numerator_has([&](const std::string& word) { return is_among(word, list); });
+  };
+  const bool names_a_rate =
+      numerator_has_one_of(rate_words) || numerator_has([](const std::string& word) {
+        return word.ends_with("flops") || word.ends_with("throughput") ||
+               word.ends_with("bandwidth");
+      });
+  // The last word is the unit, if there is one: "throughput_test_ms" is a time. But names cannot
+  // contain a slash, so "throughput_gb_s" means GB/s.
   const std::string last = end == all.begin() ? "" : end[-1];
   if (is_among(last, " s sec ") && end - all.begin() > 1) {
     const bool follows_a_size = is_among(end[-2], " b bytes kb mb gb kib mib gib ");
@@ -73,11 +76,12 @@ std::optional<Preference> preference_in(std::string_view text) {
     if (*word == "per" && is_among(word[1], time_words)) return Preference{Direction::higher};
   }
   if (names_a_rate) return Preference{Direction::higher};
-  if (above_in(likely_losses)) return Preference{Direction::lower, true};
-  if (above_in(likely_gains) ||
-      above([](const std::string& word) { return word.ends_with("flop"); }))
+  if (numerator_has_one_of(likely_losses)) return Preference{Direction::lower, true};
+  if (numerator_has_one_of(likely_gains) ||
+      numerator_has([](const std::string& word) { return word.ends_with("flop"); }))
     return Preference{Direction::higher, true};
-  if (above_in(cost_words) || above_in(duration_words)) return Preference{Direction::lower};
+  if (numerator_has_one_of(cost_words) || numerator_has_one_of(duration_words))
+    return Preference{Direction::lower};
   return std::nullopt;
 }
 
@@ -92,7 +96,7 @@ Preference preference_for(std::string_view metric, std::string_view unit,
   if (const auto by_unit = preference_in(unit)) return *by_unit;
   constexpr Preference unknown{.is_guessed = true, .is_unknown = true};
   if (metric != "value") return preference_in(metric).value_or(unknown);
-  // A case's name tells what was done, and only perhaps what was counted.
+  // A case's name describes the work and may not describe the value, so this is only a guess.
   const auto by_case = preference_in(case_name.substr(case_name.rfind('.') + 1));
   return by_case ? Preference{by_case->better, true} : unknown;
 }
@@ -100,8 +104,8 @@ Preference preference_for(std::string_view metric, std::string_view unit,
 std::optional<Direction> to_be_stated(Direction better, std::string_view metric,
                                       std::string_view unit) {
   if (better != Direction::lower) return better;
-  const Preference usual = preference_for(metric, unit);
-  return usual.better != better || usual.is_guessed ? std::optional(better) : std::nullopt;
+  const Preference inferred = preference_for(metric, unit);
+  return inferred.better != better || inferred.is_guessed ? std::optional(better) : std::nullopt;
 }
 
 }  // namespace hiwater

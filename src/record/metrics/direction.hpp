@@ -7,20 +7,22 @@
 
 namespace hiwater {
 
+/// Whether higher or lower values of a metric are better, and how certain that is.
 struct Preference {
   Direction better = Direction::lower;
-  bool is_guessed = false;  ///< Neither its unit nor its name settles it.
-  bool is_unknown = false;  ///< Nor do they give a hint. `better` is then a placeholder.
+  bool is_guessed = false;  ///< The unit and the name are not conclusive.
+  bool is_unknown = false;  ///< They give no hint at all, and `better` is a placeholder.
 };
 
-/// Whether more of a metric is better, by the whole words of its unit and then of its name. Time or
-/// bytes per anything is a cost, and anything per time is a rate. A metric named "value" is known
-/// by its case.
+/// Infers the direction from the words in the unit, and then in the name. Time or bytes per
+/// anything is a cost, and anything per time is a rate. For a metric named "value", `case_name` is
+/// used.
 Preference preference_for(std::string_view metric, std::string_view unit,
                           std::string_view case_name = {});
 
-/// What a metric must keep of its maker's word. Where that goes without saying it is nothing, since
-/// a record is known by its digest.
+/// The value for `Metric::better` when a metric's author states a direction. Nullopt if it is
+/// `lower` and would be inferred anyway: a redundant field would change the digest that identifies
+/// a record.
 std::optional<Direction> to_be_stated(Direction better, std::string_view metric,
                                       std::string_view unit);
 

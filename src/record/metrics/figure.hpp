@@ -1,5 +1,19 @@
 #pragma once
 
+// A `Figure` is a measured number together with how far it can be trusted. It is exact, a lower
+// bound (the true value may be higher), an upper bound (the true value may be lower), marked as
+// both (no bound holds), or unknown. Every state but exact carries a reason for the user. A mark is
+// never removed, so it reaches every limit, verdict and export.
+//
+// There is no implicit conversion to a number. A caller asks for the guarantee that it needs, and
+// gets either the number or the reason why that guarantee does not hold. For example, take a peak
+// of 4.7 GiB that is marked as a lower bound, because a process could not be read:
+//
+//     at_least()    4.7 GiB        so a limit of 4 GiB is certainly exceeded
+//     at_most()     unavailable    so a limit of 5 GiB cannot be confirmed
+//     exact()       unavailable
+//     face_value()  4.7 GiB        only for code that passes the marks on, as in "≥ 4.7 GiB"
+
 #include <string>
 #include <utility>
 
@@ -7,7 +21,7 @@
 
 namespace hiwater {
 
-/// A figure's marks without their reasons, for where there are millions. Neither means exact.
+/// A figure's marks without their reasons, small enough to keep millions. Both false means exact.
 struct Bounds {
   bool is_lower = false;
   bool is_upper = false;
@@ -24,8 +38,6 @@ inline const char* name_of(Bounds bounds) {
   return bounds.is_upper ? "upper" : "";
 }
 
-/// A number and how far it can be trusted: it is exact, a bound, or unknown. There is no plain way
-/// to the number, so whoever wants it must say which of these will do.
 class Figure {
  public:
   Figure() = default;
@@ -33,9 +45,9 @@ class Figure {
   Figure(Unavailable why) : reading_(std::move(why)) {}
   Figure(Reading<double> reading) : reading_(std::move(reading)) {}
 
-  /// Notes that the truth may be higher. An empty reason notes nothing, and the first one stays.
+  /// Records that the true value may be higher. An empty reason is ignored, and the first is kept.
   Figure& mark_lower_bound(const std::string& why) { return mark(why_lower_bound_, why); }
-  /// Notes that the truth may be lower.
+  /// Records that the true value may be lower.
   Figure& mark_upper_bound(const std::string& why) { return mark(why_upper_bound_, why); }
 
   bool is_known() const { return static_cast<bool>(reading_); }
@@ -45,16 +57,16 @@ class Figure {
 
   Bounds bounds() const { return {!why_lower_bound_.empty(), !why_upper_bound_.empty()}; }
 
-  /// The truth is this or more.
+  /// The number, if the true value is known to be at least that.
   Reading<double> at_least() const { return unless(why_upper_bound_); }
-  /// The truth is this or less.
+  /// The number, if the true value is known to be at most that.
   Reading<double> at_most() const { return unless(why_lower_bound_); }
   Reading<double> exact() const { return why_lower_bound_.empty() ? at_least() : at_most(); }
 
-  /// The number, whatever its marks, for those who pass the marks on. Throws if it is unknown.
+  /// The number regardless of marks, for callers that pass the marks on. Throws if it is unknown.
   double face_value() const { return reading_.value(); }
 
-  /// Another number under the same marks.
+  /// A copy with another number and the same marks.
   Figure with_value(double value) const {
     Figure other = *this;
     other.reading_ = value;
@@ -67,9 +79,9 @@ class Figure {
     return *this;
   }
 
-  Reading<double> unless(const std::string& doubt) const {
-    if (!reading_ || doubt.empty()) return reading_;
-    return Unavailable{.detail = doubt};
+  Reading<double> unless(const std::string& caveat) const {
+    if (!reading_ || caveat.empty()) return reading_;
+    return Unavailable{.detail = caveat};
   }
 
   Reading<double> reading_ = Unavailable{};

@@ -24,7 +24,7 @@ const Metric* find_metric(const std::vector<Metric>& metrics, std::string_view n
 }
 
 const Figure& figure_in(const std::vector<Metric>& metrics, std::string_view name) {
-  // Never destroyed, since scopes work during exit.
+  // Never destroyed, since a measurement scope may end during static destruction.
   static const auto* const absent = new Figure(Unavailable{.detail = "it was not measured"});
   const Metric* metric = find_metric(metrics, name);
   return metric ? metric->figure : *absent;

@@ -7,7 +7,7 @@ namespace hiwater {
 void Repeats::add(const Metric& run) {
   const Figure& figure = run.figure;
   if (!figure.is_known()) {
-    if (!gap_) gap_ = figure.why_unknown();
+    if (!first_unavailable_) first_unavailable_ = figure.why_unknown();
     return;
   }
   runs_.push_back(figure.face_value());
@@ -18,29 +18,30 @@ void Repeats::add(const Metric& run) {
   if (why_upper_bound_.empty()) why_upper_bound_ = figure.why_upper_bound();
 }
 
-// It keeps its room, as a history clears one for every point.
+// Keeps the vectors' capacity, since loading a history clears a `Repeats` for every point.
 void Repeats::clear() {
   runs_.clear();
   samples_.clear();
   was_sampled_ = false;
   why_lower_bound_.clear();
   why_upper_bound_.clear();
-  gap_.reset();
+  first_unavailable_.reset();
 }
 
 Figure Repeats::figure() const {
-  if (runs_.empty()) return gap_.value_or(Unavailable{});
+  if (runs_.empty()) return first_unavailable_.value_or(Unavailable{});
   Figure pooled = runs_.size() == 1 ? runs_.front() : stats::median(samples_);
-  if (gap_) pooled.mark_lower_bound("some runs have no figure: " + gap_->detail);
+  if (first_unavailable_)
+    pooled.mark_lower_bound("some runs have no figure: " + first_unavailable_->detail);
   pooled.mark_lower_bound(why_lower_bound_).mark_upper_bound(why_upper_bound_);
   return pooled;
 }
 
-Metric Repeats::applied_to(Metric model) const {
-  model.figure = figure();
-  model.samples = samples_;
-  if (runs_.size() > 1) model.statistics.clear();
-  return model;
+Metric Repeats::applied_to(Metric metric) const {
+  metric.figure = figure();
+  metric.samples = samples_;
+  if (runs_.size() > 1) metric.statistics.clear();
+  return metric;
 }
 
 }  // namespace hiwater

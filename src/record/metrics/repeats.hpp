@@ -14,18 +14,18 @@ class Repeats {
   void add(const Metric& run);
   void clear();
 
-  /// Each run's own figure, of those that have one.
+  /// The value of each run whose figure is known.
   const std::vector<double>& runs() const { return runs_; }
   const std::vector<double>& samples() const { return samples_; }
   /// Whether any run came with samples.
   bool was_sampled() const { return was_sampled_; }
 
-  /// One run's own figure, or the median of several runs' samples. It has every run's marks, and
-  /// is a lower bound if some run had no figure.
+  /// The figure of a single run, or the median of several runs' samples. It carries the marks of
+  /// all runs, and is a lower bound if any run's figure was unknown.
   Figure figure() const;
 
-  /// `model`, with the pooled figure and samples.
-  Metric applied_to(Metric model) const;
+  /// A copy of `metric` with the pooled figure and samples.
+  Metric applied_to(Metric metric) const;
 
  private:
   std::vector<double> runs_;
@@ -33,7 +33,7 @@ class Repeats {
   bool was_sampled_ = false;
   std::string why_lower_bound_;
   std::string why_upper_bound_;
-  std::optional<Unavailable> gap_;
+  std::optional<Unavailable> first_unavailable_;
 };
 
 }  // namespace hiwater

@@ -14,11 +14,11 @@ struct AllocationGroup {
   Bytes bytes = 0;
   std::int64_t count = 0;
   std::string api;
-  std::string reason;  ///< Why it is retained, and no leak.
+  std::string reason;  ///< Why the group counts as retained on purpose, and not as a leak.
   Stack stack;
 };
 
-/// What tracing found. Each list has its largest group first.
+/// The result of tracing GPU allocations. Each list has its largest group first.
 struct Allocations {
   std::vector<std::string> tracers;
   std::vector<AllocationGroup> leaks;

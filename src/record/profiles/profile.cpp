@@ -16,11 +16,11 @@ Profile::Row& Profile::add(const std::string& kind, const Stack& stack, double v
 }
 
 void Profile::sort() {
-  const auto place_of = [](const Row& row) {
+  const auto sort_key = [](const Row& row) {
     return std::pair(row.kind == name_of(RowKind::rest), -row.value);
   };
   std::stable_sort(rows_.begin(), rows_.end(),
-                   [&](const Row& a, const Row& b) { return place_of(a) < place_of(b); });
+                   [&](const Row& a, const Row& b) { return sort_key(a) < sort_key(b); });
   for (std::size_t at = 0; at < rows_.size(); ++at)
     row_by_key_[{rows_[at].stack, rows_[at].kind, rows_[at].label}] = at;
 }
@@ -37,8 +37,8 @@ Profile& Why::obtain(const char* name, const char* quantity) {
 }
 
 const Profile* Why::find(std::string_view name) const {
-  for (const Profile& one : profiles) {
-    if (one.name() == name) return &one;
+  for (const Profile& candidate : profiles) {
+    if (candidate.name() == name) return &candidate;
   }
   return nullptr;
 }

@@ -12,32 +12,32 @@
 
 namespace hiwater {
 
-/// Where an amount comes from, by call stack. It explains a result's figures, and is never judged
-/// in their place.
+/// A quantity, such as bytes or CPU seconds, broken down by call stack. A profile explains a
+/// result's figures, but limits and verdicts use the figures themselves.
 class Profile {
  public:
   struct Row {
-    std::string kind;  ///< What sort of amount it is, if the profile has several.
+    std::string kind;  ///< The name of a `RowKind`, if the profile has several kinds.
     StackTree::Node stack = StackTree::empty_stack;
     double value = 0;
-    std::string label;  ///< The file, the program or the device that it is of.
+    std::string label;  ///< The file, program or device that the row belongs to.
 
-    double standard_error = 0;        ///< Of what was sampled.
-    int processes = 0;                ///< How many have a part in it, where that is known.
-    std::optional<std::size_t> site;  ///< The frame to name it by: the user's own, if any is.
-    std::string source;               ///< The text of that frame's line.
-    std::vector<double> series;       ///< Its values along a timeline.
+    double standard_error = 0;        ///< The sampling error of `value`.
+    int processes = 0;                ///< How many processes contribute, or 0 if unknown.
+    std::optional<std::size_t> site;  ///< The frame that names the row: user code, if possible.
+    std::string source;               ///< The source text of that frame's line.
+    std::vector<double> series;       ///< The value at each time of a `StackedTimeline`.
   };
 
-  /// `quantity` is what the values are, as a record's JSON names it: "bytes", say.
+  /// `quantity` is the JSON key of the values, such as "bytes".
   Profile(std::string name, std::string quantity)
       : name_(std::move(name)), quantity_(std::move(quantity)) {}
 
-  /// Amounts of one kind, stack and label add up to one row, which is returned.
+  /// Adds `value` to the row with this kind, stack and label, creating it if needed.
   Row& add(const std::string& kind, const Stack& stack, double value,
            const std::string& label = {});
 
-  /// Largest first, but for a row of the kind "rest".
+  /// Sorts the largest row first. A row of the kind "rest" goes last.
   void sort();
 
   double total() const;
@@ -46,7 +46,7 @@ class Profile {
   const std::string& quantity() const { return quantity_; }
   const StackTree& stacks() const { return stacks_; }
 
-  /// In the order in which each first came, until they are sorted.
+  /// In insertion order until `sort` is called.
   const std::vector<Row>& rows() const { return rows_; }
 
  private:
@@ -64,38 +64,38 @@ constexpr const char* cpu = "cpu";
 constexpr const char* growing = "growing";
 }  // namespace profile
 
-/// Why a request to a GPU did not fit.
+/// Why a GPU allocation failed: the values of `OutOfMemory::cause`.
 namespace shortage {
 constexpr const char* full = "full";
-constexpr const char* fragmented = "fragmented";  ///< There was room, but in pieces.
-constexpr const char* capped = "capped";          ///< The device had room, and the pool a limit.
-constexpr const char* too_large = "too_large";    ///< It would not fit into an empty device.
+constexpr const char* fragmented = "fragmented";  ///< Enough was free, but not contiguous.
+constexpr const char* capped = "capped";  ///< The pool hit its limit, though the device had room.
+constexpr const char* too_large = "too_large";  ///< Larger than the whole device.
 }  // namespace shortage
 
-/// A request that could not be met, and what was held at that moment.
+/// A failed allocation, and the memory that was in use at that time.
 struct OutOfMemory {
-  std::string memory;
-  std::string outcome;           ///< "failed", "survived", or "killed" while it was being filled.
+  std::string memory;            ///< "host" or "gpu".
+  std::string outcome;           ///< "failed", "survived", or "killed" while writing to the block.
   Profile request{"", "bytes"};  ///< One row.
   Profile held{"held", "bytes"};
   std::optional<double> seconds;
   std::string phase;
-  int pid = 0;  ///< It is not stored.
+  int pid = 0;  ///< Not stored in records.
 
-  // These are for a GPU.
-  std::string cause;                  ///< One of `shortage`.
-  Profile pinned{"pinned", "bytes"};  ///< A pool's free space, by the blocks that lie beside it.
+  // Only for a GPU.
+  std::string cause;                  ///< One of `oom_cause`.
+  Profile pinned{"pinned", "bytes"};  ///< Free pool space, by the live blocks that pin its segment.
   std::optional<double> device_free;
 };
 
-/// The host's memory over time, by line. Each row has a series, and its highest value.
+/// Host memory over time, by source line. Each row has a `series`, and its maximum as its `value`.
 struct StackedTimeline {
   std::vector<double> seconds;
   double peak_seconds = 0;
   Profile rows{"rows", "bytes"};
 };
 
-/// All that explains a result's figures.
+/// The profiles and other findings that explain a result's figures, as `hiwater why` reports them.
 struct Why {
   std::vector<Profile> profiles;
   std::optional<OutOfMemory> out_of_memory;
@@ -104,7 +104,7 @@ struct Why {
   /// Null if there is none of that name.
   const Profile* find(std::string_view name) const;
 
-  /// The one of that name, which is added if need be.
+  /// The profile of that name, which is created if it is missing.
   Profile& obtain(const char* name, const char* quantity);
 };
 

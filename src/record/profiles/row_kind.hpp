@@ -6,7 +6,8 @@
 
 namespace hiwater {
 
-/// What a row of a profile is: of the host's memory, then of a GPU's, then of CPU time.
+/// The category of a profile's row. The kinds from `allocated` are for host memory, from `block`
+/// for GPU memory, and from `running` for CPU time. `row_kinds` describes each, in the same order.
 enum class RowKind : std::uint8_t {
   allocated,
   copied,
@@ -19,22 +20,22 @@ enum class RowKind : std::uint8_t {
   earlier,
   profiler,
   unseen,
-  block,
-  traced,
+  block,   ///< A block that a pool, such as PyTorch's, handed out.
+  traced,  ///< An allocation through a traced GPU API.
   pool_free,
-  other_time,
+  other_time,  ///< Allocated on the GPU at another time than the peak of live bytes.
   untraced,
   running,
   not_sampled,
   rest,
 };
 
-struct RowKindWords {
+struct RowKindText {
   const char* name;  ///< As records spell it.
   const char* description;
 };
 
-constexpr std::array<RowKindWords, 19> row_kinds{{
+constexpr std::array<RowKindText, 19> row_kinds{{
     {"allocated", "allocated at an unknown place"},
     {"copied", "copied after a fork"},
     {"files", "libraries and mapped files"},
@@ -60,20 +61,20 @@ inline const char* name_of(RowKind kind) { return row_kinds.at(std::size_t(kind)
 
 inline bool is_of(std::string_view name, RowKind kind) { return name == name_of(kind); }
 
-/// Whether its line says all that there is to say of such a row.
+/// Whether a row of this kind is fully described by its source line, and needs no remark.
 inline bool is_plain_kind(std::string_view name) {
   return is_of(name, RowKind::allocated) || is_of(name, RowKind::block) ||
          is_of(name, RowKind::traced) || is_of(name, RowKind::running);
 }
 
-/// Of the kinds that can grow.
+/// Tells GPU rows from host rows. Only covers the kinds that the "growing" profile can have.
 inline bool is_on_a_gpu(std::string_view name) {
   return is_of(name, RowKind::block) || is_of(name, RowKind::traced);
 }
 
-/// A later release's kind is its own description.
+/// An unknown kind, as from a later release, is described by its name.
 inline std::string_view describe_row_kind(std::string_view name) {
-  for (const RowKindWords& kind : row_kinds) {
+  for (const RowKindText& kind : row_kinds) {
     if (kind.name == name) return kind.description;
   }
   return name;

@@ -9,7 +9,7 @@
 
 namespace hiwater {
 
-/// Empty text, and a line of 0, are unknown.
+/// An empty string, or a line of 0, means unknown.
 struct StackFrame {
   std::string function;
   std::string file;
@@ -21,8 +21,9 @@ struct StackFrame {
 /// The innermost frame first.
 using Stack = std::vector<StackFrame>;
 
-/// Stacks that share their frames and their outer parts, so that each is one number. Frames are
-/// the same if they read the same, wherever in memory their code lay.
+/// Interns call stacks in a prefix tree, so that each stack is one node number. Frames are equal if
+/// their function, file and line are, regardless of address. Frames without a line are compared by
+/// module and offset too.
 class StackTree {
  public:
   using Node = std::uint32_t;
@@ -40,7 +41,7 @@ class StackTree {
 
   std::vector<StackFrame> frames_;
   std::unordered_map<std::string, std::uint32_t> frame_by_text_;
-  std::vector<Call> calls_;  // That of node n is at n - 1.
+  std::vector<Call> calls_;  // The call of node n is at index n - 1.
   std::map<Call, Node> node_by_call_;
 };
 
