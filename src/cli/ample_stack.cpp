@@ -15,20 +15,20 @@ void call_with_ample_stack(void (*function)()) {
   if (::getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= ample_bytes / 4)
     return function();
 
-  pthread_attr_t of_threads;
-  ::pthread_attr_init(&of_threads);
-  ::pthread_attr_setstacksize(&of_threads, ample_bytes);
-  ::pthread_setattr_default_np(&of_threads);
+  pthread_attr_t thread_defaults;
+  ::pthread_attr_init(&thread_defaults);
+  ::pthread_attr_setstacksize(&thread_defaults, ample_bytes);
+  ::pthread_setattr_default_np(&thread_defaults);
 
   void* stack = ::mmap(nullptr, ample_bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
   if (stack == MAP_FAILED) return function();
-  ucontext_t inner;
-  ::getcontext(&inner);
-  inner.uc_stack = {.ss_sp = stack, .ss_size = ample_bytes};
-  inner.uc_link = nullptr;
-  ::makecontext(&inner, function, 0);
-  ::setcontext(&inner);
+  ucontext_t context;
+  ::getcontext(&context);
+  context.uc_stack = {.ss_sp = stack, .ss_size = ample_bytes};
+  context.uc_link = nullptr;
+  ::makecontext(&context, function, 0);
+  ::setcontext(&context);
 }
 
 }  // namespace hiwater

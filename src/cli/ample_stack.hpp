@@ -2,9 +2,9 @@
 
 namespace hiwater {
 
-/// Calls a function that never returns, with the usual 8 MiB of stack, and gives later threads as
-/// much, whatever `ulimit -s` says. That limit is meant for the measured command, which inherits it
-/// unchanged. Reading debug information alone takes hundreds of kibibytes.
+/// Calls `function`, which must not return. If `ulimit -s` is under 2 MiB, it and later threads get
+/// 8 MiB stacks, since reading debug information alone takes hundreds of KiB. The limit itself is
+/// not raised, because the measured command must inherit it unchanged.
 void call_with_ample_stack(void (*function)());
 
 }  // namespace hiwater

@@ -18,7 +18,7 @@ std::vector<Command> all_commands() {
   return commands;
 }
 
-int status_unless(const std::optional<Interruption>& interruption, int status) {
+int status_or_signal(const std::optional<Interruption>& interruption, int status) {
   if (!interruption) return status;
   die_if_ctrl_c(*interruption);
   return 128 + interruption->signal;

@@ -11,14 +11,15 @@
 
 namespace hiwater {
 
+/// A subcommand of `hiwater`. The help, the man page and the completions are made from these.
 struct Command {
   const char* name;
-  const char* usage;  ///< What follows the name.
+  const char* usage;  ///< The synopsis after the command's name.
   const char* summary;
   Operands operands;
   std::vector<Option> options;
   int (*run)(const Arguments&);
-  const char* question = "";  ///< Its heading in the help.
+  const char* question = "";  ///< The heading under which `hiwater --help` lists the command.
 };
 
 // Each command has a namespace of its own, as their options share names.
@@ -31,13 +32,13 @@ struct Command {
 #undef HIWATER_COMMAND
 #undef HIWATER_QUESTION
 
-/// Each has `--help` among its options.
+/// Adds `--help` to each command's options.
 std::vector<Command> all_commands();
 
-/// `status`, unless a signal has ended the work.
-int status_unless(const std::optional<Interruption>& interruption, int status);
+/// `status`, or 128 + the signal that interrupted the work. After Ctrl-C, dies of SIGINT instead.
+int status_or_signal(const std::optional<Interruption>& interruption, int status);
 
-/// The one operand, or nothing.
+/// The single operand, or "" if there is none. Throws if there are several.
 std::string pattern_in(const Arguments& arguments);
 
 }  // namespace hiwater

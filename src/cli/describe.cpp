@@ -16,9 +16,10 @@ using Commands = std::vector<Command>;
 
 std::string replaced(std::string text,
                      std::initializer_list<std::pair<std::string_view, std::string_view>> pairs) {
-  for (const auto& [old, fresh] : pairs) {
-    for (std::size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += fresh.size())
-      text.replace(at, old.size(), fresh);
+  for (const auto& [old, replacement] : pairs) {
+    for (std::size_t at = 0; (at = text.find(old, at)) != std::string::npos;
+         at += replacement.size())
+      text.replace(at, old.size(), replacement);
   }
   return text;
 }
@@ -74,7 +75,7 @@ std::string bash_completions(const Commands& commands) {
     if (name.size() == 1) names.emplace_back(command.name);
     std::string options;
     for (const Option& option : command.options) options += fmt::format(" --{}", option.name);
-    // Names of two words must be tried first.
+    // Two-word names go first, so that "leaks start" matches before "leaks".
     const std::string line =
         fmt::format("    '{} '*) choices='{}' ;;\n", command.name, trim(options));
     cases.insert(name.size() == 1 ? cases.size() : 0, line);
@@ -133,10 +134,10 @@ std::string fish_completions(const Commands& commands) {
                                       : fmt::format("__fish_seen_subcommand_from {}", name.front());
     lines += fmt::format("complete -c hiwater -f -n '{}' -a {} -d '{}'\n", in_parent, name.back(),
                          quoted(command.summary));
-    const std::string in_it =
+    const std::string in_command =
         fmt::format("string match -q \"* {} *\" -- (commandline -cp)", command.name);
     for (const Option& option : command.options)
-      lines += fmt::format("complete -c hiwater -n '{}' -l {}{} -d '{}'\n", in_it, option.name,
+      lines += fmt::format("complete -c hiwater -n '{}' -l {}{} -d '{}'\n", in_command, option.name,
                            option.value_name ? " -r" : "", quoted(option.help));
   }
   return lines;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the commands that read other tools' files share.
+// Options and messages shared by `show` and `import`, which read result files.
 
 #include <string>
 #include <vector>
@@ -14,7 +14,7 @@ std::vector<Option> file_input_options();
 
 LoadOptions load_options_in(const Arguments& arguments);
 
-/// A line, or nothing.
-std::string passed_over_in(const FilesRead& read);
+/// A line that counts the unrecognised files, or "" if there were none.
+std::string skipped_files_message(const FilesRead& read);
 
 }  // namespace hiwater

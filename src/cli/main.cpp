@@ -18,16 +18,16 @@
 namespace hiwater {
 namespace {
 
-/// Keeps our own files out of the places of streams that were closed. The stand-ins close on exec,
-/// so a measured command finds the streams as we did.
+/// Opens /dev/null on closed standard streams, so that our own files do not get descriptors 0 to 2.
+/// The placeholders close on exec, so a measured command still finds those streams closed.
 void occupy_closed_streams() {
   for (int stream = 0; stream < 3; ++stream) {
     if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDWR | O_CLOEXEC);
   }
 }
 
-/// A write past `ulimit -f` then fails with its cause, and does not kill us. A handler, unlike a
-/// signal that is ignored, is not inherited by a measured command.
+/// Makes a write past `ulimit -f` fail with EFBIG instead of killing hiwater. It installs an empty
+/// handler because a measured command would inherit SIG_IGN.
 void survive_file_size_limit() {
   if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
 }
@@ -55,7 +55,7 @@ std::string help_of(const Command& command) {
 int dispatch(std::vector<std::string> words) {
   const std::vector<Command> commands = all_commands();
   if (words.empty()) {
-    tell(overview_of(commands));
+    print_stderr(overview_of(commands));
     return exit_status::bad_input;
   }
   if (words[0] == "help" && words.size() > 1) words = {words[1], "--help"};
@@ -64,6 +64,7 @@ int dispatch(std::vector<std::string> words) {
     return exit_status::fine;
   }
   for (const Command& command : commands) {
+    // Join a two-word command name, such as "leaks start".
     if (words.size() < 2 || command.name != words[0] + " " + words[1]) continue;
     words.erase(words.begin());
     words[0] = command.name;
@@ -93,15 +94,17 @@ int dispatch(std::vector<std::string> words) {
     remember_secrets_in(words);
     status = dispatch(std::move(words));
   } catch (const Error& error) {
-    tell(error);
+    print_stderr(error);
   } catch (const std::bad_alloc&) {
-    tell(Error("hiwater itself ran out of memory", "give it less at a time, or raise its limit"));
+    print_stderr(
+        Error("hiwater itself ran out of memory", "give it less at a time, or raise its limit"));
     status = exit_status::own_failure;
   } catch (const std::exception& error) {
-    tell(Error(fmt::format("hiwater itself failed: {}", error.what()),
-               "this is a bug; please report it, with the command"));
+    print_stderr(Error(fmt::format("hiwater itself failed: {}", error.what()),
+                       "this is a bug; please report it, with the command"));
     status = exit_status::own_failure;
   }
+  // Skip the exit handlers if a thread is stuck in a driver, whose handler could hang too.
   if (Ticker::any_stuck()) ::_exit(status);
   std::exit(status);
 }

@@ -31,15 +31,15 @@ Params params_in(const Arguments& arguments) {
   return params;
 }
 
-/// Their one name comes once.
+/// The results of a `--scan` share a name. It is printed once, and their parameters label the rows.
 std::string table_of_scan(std::vector<Result> results, const Terminal& terminal) {
   const std::string name = results.front().name;
   for (Result& result : results) result.name = describe(std::exchange(result.params, {}));
   return terminal.paint(name, Ink::bold) + "\n" + table_of(results, terminal);
 }
 
-/// Whether it has gone over a limit, or was killed outright, as by the OOM killer.
-bool took_too_much(const RunAnswer& answer) {
+/// Whether the command exceeded a limit or died of SIGKILL, as from the OOM killer.
+bool hit_resource_limit(const RunAnswer& answer) {
   return answer.gate() == Gate::failed ||
          std::ranges::any_of(answer.record.results, [](const Result& result) {
            return result.command->exit_status == 128 + SIGKILL;
@@ -47,26 +47,30 @@ bool took_too_much(const RunAnswer& answer) {
 }
 
 void show(const RunAnswer& answer, Summary summary, const RunOptions& options) {
-  const bool is_a_rank = options.job_folder.has_value();
-  const bool is_a_scan = !options.scans.empty();
+  const bool is_job_rank = options.job_folder.has_value();
+  const bool is_scan = !options.scans.empty();
   const Terminal terminal = Terminal::of(STDERR_FILENO);
   const Result& result = answer.record.results.front();
-  if (summary == Summary::shown && is_a_scan) {
-    tell((terminal.interactive ? "\n" : "") + table_of_scan(answer.record.results, terminal));
-  } else if (summary == Summary::shown && !is_a_rank) {
-    tell((terminal.interactive ? "\n" : "") + summary_of(result, terminal));
-    if (result.allocations) tell(summary_of(*result.allocations, terminal));
+  if (summary == Summary::shown && is_scan) {
+    print_stderr((terminal.interactive ? "\n" : "") +
+                 table_of_scan(answer.record.results, terminal));
+  } else if (summary == Summary::shown && !is_job_rank) {
+    print_stderr((terminal.interactive ? "\n" : "") + summary_of(result, terminal));
+    if (result.allocations) print_stderr(summary_of(*result.allocations, terminal));
   }
   for (const LimitVerdict& verdict : answer.verdicts) {
-    if (verdict.gate() != Gate::passed || !(is_a_rank || is_a_scan))
-      tell(summary_of(verdict, terminal));
+    if (verdict.gate() != Gate::passed || !(is_job_rank || is_scan))
+      print_stderr(summary_of(verdict, terminal));
   }
-  const bool has_lines = options.explains || options.leak_tolerance_bytes;
-  if (summary == Summary::shown && !is_a_rank && !is_a_scan && !has_lines && took_too_much(answer))
-    tell(terminal.paint("`hiwater why`, in place of `run`, names the lines.", Ink::faint) + "\n");
+  const bool attributes_to_lines = options.explains || options.leak_tolerance_bytes;
+  if (summary == Summary::shown && !is_job_rank && !is_scan && !attributes_to_lines &&
+      hit_resource_limit(answer))
+    print_stderr(terminal.paint("`hiwater why`, in place of `run`, names the lines.", Ink::faint) +
+                 "\n");
 }
 
-/// A command's own failure comes first, then ours, and then the verdicts.
+/// The exit status: the measured command's failure takes priority, then hiwater's, then the
+/// verdicts.
 int status_of(const RunAnswer& answer, bool was_delivered) {
   for (const Result& result : answer.record.results) {
     if (result.command->was_stopped) return exit_status::gate_failed;
@@ -100,12 +104,12 @@ int run_and_report(const Arguments& arguments, RunOptions options, Summary summa
 
   const bool has_result = !answer.record.results.empty();
   if (has_result) show(answer, summary, options);
-  if (answer.failure) tell(*answer.failure);
+  if (answer.failure) print_stderr(*answer.failure);
   bool was_delivered = !has_result || outlets.send(answer.record);
   try {
     if (has_result) profile_outlets.send(answer.record);
   } catch (const Error& error) {
-    tell(error);
+    print_stderr(error);
     was_delivered = false;
   }
   const int status = status_of(answer, was_delivered);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the commands that measure a program share.
+// Options and output shared by `run`, `why` and `leaks`, which measure one command.
 
 #include "cli/args/arguments.hpp"
 #include "ops/run/run.hpp"
@@ -18,7 +18,7 @@ constexpr ListOption suppressions_option{
     {"suppressions", "FILE", "patterns for memory that is held on purpose; may be repeated", 0,
      input_file}};
 
-/// From the operands and the options above.
+/// Reads the operands and the options above.
 RunOptions run_options_in(const Arguments& arguments);
 
 enum class Summary { shown, hidden };

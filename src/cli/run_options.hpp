@@ -14,7 +14,7 @@ std::vector<Option> options_of_run();
 
 std::vector<Limit> limits_in(const Arguments& arguments);
 
-/// With all of those.
+/// Reads the operands and every option of `options_of_run()`.
 RunOptions full_run_options_in(const Arguments& arguments);
 
 Summary summary_choice_in(const Arguments& arguments);

@@ -20,9 +20,10 @@ VerdictOutput::VerdictOutput(const Arguments& arguments, std::optional<std::stri
 
 void VerdictOutput::send(const VerdictSummary& summary, const std::string& json) const {
   const auto markdown = arguments_.get(markdown_option);
-  answer(arguments_,
-         markdown == "-" || page_ == "-" ? "" : summary_of(summary, Terminal::of(STDOUT_FILENO)),
-         json);
+  write_answer(
+      arguments_,
+      markdown == "-" || page_ == "-" ? "" : summary_of(summary, Terminal::of(STDOUT_FILENO)),
+      json);
   if (markdown) write_output(*markdown, OutputKind::markdown, as_markdown(summary));
   if (page_)
     write_output(*page_, OutputKind::page,

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the commands that give verdicts share: options, outputs and the exit status.
+// Options, outputs and the exit status shared by the commands that give verdicts.
 
 #include <string>
 
@@ -12,7 +12,7 @@ namespace hiwater {
 
 constexpr ShareOption threshold_option{
     {"threshold", "PERCENT", "the least change that matters; 2% by default"}};
-constexpr ShareOption step_option{
+constexpr ShareOption change_threshold_option{
     {"threshold", "PERCENT", "the least change that matters; 1% by default"}};
 constexpr TextOption branch_option{{"branch", "NAME", "only the runs of this branch"}};
 constexpr ListOption better_option{
@@ -27,18 +27,19 @@ constexpr TextOption page_option{{"output", "FILE",
                                   "write a page, with a flame graph of what changed", 'o',
                                   output_file(OutputKind::page)}};
 
-constexpr const char* from_history_to_lines =
+constexpr const char* versus_revisions_hint =
     "`hiwater versus --revisions BASE 'COMMAND'` names the lines that grew.";
 
-/// Making one finds what is wrong with the outputs, before the work is done.
+/// Writes verdicts as text, JSON, Markdown and HTML. Construct it before the work, since the
+/// constructor rejects conflicting outputs.
 class VerdictOutput {
  public:
   explicit VerdictOutput(const Arguments& arguments, std::optional<std::string> page = {});
 
   void send(const VerdictSummary& summary, const std::string& json) const;
 
-  /// Returns the exit status. `next_step` is said if something is worse, and nothing says why.
-  int send(const Comparison& comparison, const char* next_step = from_history_to_lines) const;
+  /// Returns the exit status. The hint `next_step` is shown if something is worse with no causes.
+  int send(const Comparison& comparison, const char* next_step = versus_revisions_hint) const;
 
  private:
   const Arguments& arguments_;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What `versus` and `bisect` share.
+// Options shared by `versus` and `bisect`.
 
 #include "cli/args/common_options.hpp"
 #include "cli/verdict_output.hpp"
@@ -17,7 +17,7 @@ constexpr TextOption prepare_option{
 constexpr Switch together_option{
     {"together", nullptr, "run them at once on one core, and compare their CPU time"}};
 
-/// From those, and from the GPUs and the threshold.
+/// Reads the options above, `--gpu` and `--threshold`.
 inline VersusOptions versus_options_in(const Arguments& arguments) {
   return {.prepare = arguments.get(prepare_option),
           .threshold = arguments.get(threshold_option).value_or(default_threshold),

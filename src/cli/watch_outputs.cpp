@@ -14,11 +14,11 @@
 namespace hiwater {
 
 // Prometheus scrapes once a minute unless told otherwise, and one scrape may fail.
-constexpr double usual_peak_window_seconds = 120;
+constexpr double default_peak_window_seconds = 120;
 
 WatchOutputs::WatchOutputs(const Choice& choice)
     : prometheus_path_(choice.prometheus_path),
-      prometheus_(choice.peak_window_seconds.value_or(usual_peak_window_seconds)) {
+      prometheus_(choice.peak_window_seconds.value_or(default_peak_window_seconds)) {
   has_csv_ = choice.csv_path.has_value();
   const auto& json = choice.json_path;
   const auto& csv = choice.csv_path;
@@ -84,11 +84,11 @@ void WatchOutputs::suspend() {
 bool WatchOutputs::close(double seconds) {
   screen_.reset();
   if (!latest_) {
-    tell(Error("stopped before the first reading came"));
+    print_stderr(Error("stopped before the first reading came"));
     return false;
   }
   latest_->seconds = seconds;
-  tell(closing_peaks_of(*latest_, Terminal::of(STDERR_FILENO)));
+  print_stderr(closing_peaks_of(*latest_, Terminal::of(STDERR_FILENO)));
   return !prometheus_fails_;
 }
 

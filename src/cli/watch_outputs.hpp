@@ -11,7 +11,7 @@
 
 namespace hiwater {
 
-/// Everywhere that the frames of `hiwater watch` go.
+/// Sends the frames of `hiwater watch` to the live screen, the logs and the Prometheus file.
 class WatchOutputs {
  public:
   struct Choice {
@@ -29,13 +29,14 @@ class WatchOutputs {
 
   void redraw() const;
 
-  /// Gives the terminal back, stops as Ctrl-Z asks, and takes it again.
+  /// Handles Ctrl-Z: restores the terminal, stops the process, and reopens the screen on resuming.
   void suspend();
 
-  /// Gives the terminal back, and prints the peaks. False if there never was a frame, or the last
-  /// could not be written.
+  /// Restores the terminal, and prints the peaks. False if no frame ever came, or the last write of
+  /// the Prometheus file failed.
   bool close(double seconds);
 
+  /// The descriptor to poll for key presses, or -1.
   int keyboard() const { return screen_ ? screen_->keyboard() : -1; }
 
  private:

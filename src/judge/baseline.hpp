@@ -13,8 +13,8 @@ struct ParameterValue {
   std::string value;
 };
 
-/// Holds each result that has another value of the parameter against its like with that one. It
-/// throws if there is no such pair.
+/// Implements `compare --baseline impl=naive`: compares each result that has another `impl` with
+/// the `impl=naive` result whose other parameters are equal. Throws if there is no such pair.
 Comparison compare_with_baseline(const std::vector<Record>& records, const ParameterValue& baseline,
                                  const History& history, ChosenDirections& chosen,
                                  double threshold);

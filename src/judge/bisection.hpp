@@ -1,5 +1,21 @@
 #pragma once
 
+// Bayesian bisection: finds one or two steps in a line of commits from noisy measurements, where
+// plain bisection would never recover from one wrong answer. Commit 0 is good, and the last is bad.
+//
+// An observation is a *shift*: the log ratio of one run of a commit to a paired run of commit 0. A
+// commit's *level* is its mean shift over the last commit's, so 0 is good and 1 is bad. A *gap* is
+// the range between two neighbouring measured commits. Each hypothesis puts a step in one gap, or
+// two steps in two gaps. Its prior is proportional to the gaps' lengths, and its likelihood is
+// Student's t. The posterior is recomputed from all shifts, so more runs can undo a wrong turn.
+//
+// Builds cost more than runs. So `next()` reruns the commits whose level is most uncertain until a
+// gap is 90% likely to have a step, and only then builds that gap's middle. It stops at 99%.
+//
+// Example, with little noise: commit 16 has a shift of 0.18 (20% slower), and `next()` returns 8.
+// Commit 8 has a shift of 0.01, so its level is 0.06 and the gap from 8 to 16 is over 99% likely to
+// have the step. `next()` returns 12.
+
 #include <map>
 #include <optional>
 #include <set>
@@ -7,46 +23,42 @@
 
 namespace hiwater {
 
-/// A probabilistic bisection for one step or two, in a line of commits that are numbered from 0.
-/// What it is told of a commit is its shift: how much worse one run was than a run of commit 0
-/// beside it, on a logarithmic scale. docs/method.md has the model.
 class Bisection {
  public:
-  /// From one commit that was measured to the next.
   struct Gap {
     std::size_t last_before;
     std::size_t first_after;
-    double probability;  ///< That it has a step. Its commits share that evenly.
+    double probability;  ///< That a step lies here. Uniform over the gap's commits.
   };
 
-  /// `shifts` are of the last commit, and show that it is worse.
+  /// `shifts` are the last commit's, and must show that it is worse.
   Bisection(std::size_t last_commit, const std::vector<double>& shifts);
 
   void add(std::size_t commit, double shift) { shifts_[commit].push_back(shift); }
 
-  /// It is bad, and has no figure: it ran out of time or memory.
+  /// The commit timed out or ran out of memory. It counts as bad, though it has no shift.
   void mark_dead(std::size_t commit);
-  /// Nothing can be learnt from it.
+  /// The commit does not build or run, and is skipped as by `git bisect skip`.
   void mark_broken(std::size_t commit);
-  /// What is known of it stands, but it is not to be asked for again.
-  void retire(std::size_t commit) { retired_.insert(commit); }
+  /// Keeps the commit's shifts, but `next()` will not return the commit again.
+  void retire(std::size_t commit) { finished_.insert(commit); }
 
-  /// The commit to run once more. Nothing when it is sure, or cannot become surer.
+  /// The commit to run next. Nothing once the steps are located, or no run would help.
   std::optional<std::size_t> next() const;
 
-  /// In order. Where there are two steps, their probabilities add up to 2.
+  /// In commit order. The probabilities add up to the expected number of steps, from 1 to 2.
   std::vector<Gap> gaps() const { return posterior().gaps; }
 
-  /// Those that probably have a step, or else the likeliest.
+  /// The gaps with a probability of 50% or more, or else the likeliest gap.
   std::vector<Gap> steps() const;
 
-  /// From the first commit to the last.
-  double whole_shift() const;
+  /// The last commit's mean shift.
+  double total_shift() const;
 
  private:
   struct Posterior {
     std::vector<Gap> gaps;
-    std::map<std::size_t, double> worth;  // Of another run of each commit.
+    std::map<std::size_t, double> expected_gain;  // Of one more run, by commit.
   };
 
   Posterior posterior() const;
@@ -55,20 +67,20 @@ class Bisection {
 
   std::size_t last_;
   std::map<std::size_t, std::vector<double>> shifts_;
-  std::set<std::size_t> dead_;
-  std::set<std::size_t> broken_;
-  std::set<std::size_t> retired_;
+  std::set<std::size_t> out_of_resources_;
+  std::set<std::size_t> untestable_;
+  std::set<std::size_t> finished_;
 };
 
-/// After fresh runs of its two ends have shown the step. The test's own odds are 100 to 1, but
-/// they count for less, as the builds are the same.
+/// Updates a step's probability after fresh runs of its two ends have confirmed it. That test's own
+/// odds are 100 to 1, but they are discounted because it reuses the same builds.
 inline Bisection::Gap once_confirmed(Bisection::Gap step) {
   constexpr double bayes_factor = 10;
   step.probability *= bayes_factor / (1 + (bayes_factor - 1) * step.probability);
   return step;
 }
 
-/// A step is pinned from this probability on.
+/// The probability at which a step counts as located.
 constexpr double bisection_confidence = 0.99;
 
 }  // namespace hiwater

@@ -11,7 +11,7 @@ void CaseSet::add(const Subject& subject, const std::string& setup) {
 }
 
 std::vector<UnjudgedCase> CaseSet::missing_from(const CaseSet& other,
-                                                const char* of_a_metric) const {
+                                                const char* metric_message) const {
   std::vector<UnjudgedCase> missing;
   std::unordered_set<std::string> listed;
   for (const auto& [subject, setup] : entries_) {
@@ -19,7 +19,7 @@ std::vector<UnjudgedCase> CaseSet::missing_from(const CaseSet& other,
     const std::string key = setup + subject.case_key();
     if (other.cases_.contains(key)) {
       missing.push_back({subject.name, subject.params,
-                         fmt::format(fmt::runtime(of_a_metric), subject.metric), true});
+                         fmt::format(fmt::runtime(metric_message), subject.metric), true});
     } else if (listed.insert(key).second) {
       missing.push_back({subject.name, subject.params});
     }
@@ -29,10 +29,11 @@ std::vector<UnjudgedCase> CaseSet::missing_from(const CaseSet& other,
 
 void CaseSet::list_vanished(const CaseSet& now, Comparison& comparison) const {
   std::unordered_set<std::string> failed;
-  for (const UnjudgedCase& one : comparison.failed) failed.insert(case_key({one.name, one.params}));
-  for (UnjudgedCase& one : missing_from(now, "it has no {} now")) {
-    if (!failed.contains(case_key({one.name, one.params})))
-      comparison.vanished.push_back(std::move(one));
+  for (const UnjudgedCase& item : comparison.failed)
+    failed.insert(case_key({item.name, item.params}));
+  for (UnjudgedCase& item : missing_from(now, "it has no {} now")) {
+    if (!failed.contains(case_key({item.name, item.params})))
+      comparison.vanished.push_back(std::move(item));
   }
 }
 
@@ -46,16 +47,16 @@ void explain_vanished_cases(Comparison& comparison, const std::vector<Record>& n
       if (result.status == Status::skipped) skipped.insert(case_key(result));
     }
   }
-  for (UnjudgedCase& one : comparison.vanished) {
-    const bool was_skipped = skipped.contains(case_key({one.name, one.params}));
-    if (was_skipped) one.message = "it was skipped";
-    one.may_have_broken = one.may_have_broken || was_skipped || are_imported;
+  for (UnjudgedCase& item : comparison.vanished) {
+    const bool was_skipped = skipped.contains(case_key({item.name, item.params}));
+    if (was_skipped) item.message = "it was skipped";
+    item.may_have_broken = item.may_have_broken || was_skipped || are_imported;
   }
 }
 
 void CaseSet::list_appeared(const CaseSet& before, Comparison& comparison) const {
-  for (UnjudgedCase& one : missing_from(before, "it had no {} before"))
-    comparison.appeared.push_back(std::move(one));
+  for (UnjudgedCase& item : missing_from(before, "it had no {} before"))
+    comparison.appeared.push_back(std::move(item));
 }
 
 }  // namespace hiwater

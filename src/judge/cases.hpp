@@ -8,16 +8,16 @@
 
 namespace hiwater {
 
-/// What one side of a comparison has figures for, to tell what came and what went.
+/// The cases and metrics on one side of a comparison, for finding which appeared or vanished.
 class CaseSet {
  public:
   /// `setup` keeps apart the same case on different machines.
   void add(const Subject& subject, const std::string& setup = {});
 
-  /// Lists the cases and metrics that this has and `now` lacks, but for those that have failed.
+  /// Lists as vanished the cases and metrics of this set that `now` lacks, except failed cases.
   void list_vanished(const CaseSet& now, Comparison& comparison) const;
 
-  /// Lists those that this has and `before` lacks.
+  /// Lists as appeared the cases and metrics of this set that `before` lacks.
   void list_appeared(const CaseSet& before, Comparison& comparison) const;
 
  private:
@@ -26,16 +26,16 @@ class CaseSet {
     std::string setup;
   };
 
-  /// `{}` in `of_a_metric` is its name.
-  std::vector<UnjudgedCase> missing_from(const CaseSet& other, const char* of_a_metric) const;
+  /// `metric_message` is used where `other` lacks only a metric, whose name replaces its `{}`.
+  std::vector<UnjudgedCase> missing_from(const CaseSet& other, const char* metric_message) const;
 
   std::vector<Entry> entries_;
   std::unordered_set<std::string> cases_;
   std::unordered_set<std::string> metrics_;
 };
 
-/// hiwater records a failure, so a case that its results lack was removed on purpose. Other tools
-/// leave out a case that has crashed, which looks just the same.
+/// Sets `may_have_broken` on vanished cases. hiwater records failures, so a case missing from its
+/// own results was removed on purpose. Other tools also leave out a case that crashed.
 void explain_vanished_cases(Comparison& comparison, const std::vector<Record>& newest);
 
 }  // namespace hiwater

@@ -9,7 +9,7 @@ namespace {
 using stats::Segment;
 
 // A step must also stand out from the noise of its own two segments, at about p = 0.01.
-constexpr double least_z_score = 2.5;
+constexpr double min_z_score = 2.5;
 constexpr double z_of_95_percent = 1.96;
 
 Conditions conditions_during(const Segment& segment, std::size_t state, const Change& change) {
@@ -26,12 +26,12 @@ Conditions conditions_during(const Segment& segment, std::size_t state, const Ch
 /// A segment may be noisier than the series is on the whole, as when a machine was busy for a week.
 double standard_error_of(const Segment& segment, const stats::Row& row, double sigma) {
   const std::vector<double> points = points_within(row, segment.begin, segment.end);
-  const double own =
+  const double segment_sigma =
       (stats::quantile(points, 0.75) - stats::quantile(points, 0.25)) / stats::iqr_per_sigma;
-  return std::max(own, sigma) / std::sqrt(static_cast<double>(points.size()));
+  return std::max(segment_sigma, sigma) / std::sqrt(static_cast<double>(points.size()));
 }
 
-/// What is left of a curved drift, a step function follows as a staircase.
+/// Whether a step is an artefact of a drift: segmentation fits a staircase to a curved ramp.
 bool is_part_of(const Change& step, const Change& drift) {
   const bool is_small =
       std::abs(step.after - step.before) < std::abs(drift.after - drift.before) / 4;
@@ -43,15 +43,15 @@ std::vector<Change> drifts_in(const MachineHistory& machine, const Suite& suite,
                               const SuiteMember& member, double threshold) {
   std::vector<stats::Drift> drifts = drifts_of(member.measured, threshold);
   const auto common = drifts.empty() ? drifts : drifts_of(suite.common_factor, threshold);
-  // A shared runner's noise may hide it.
+  // A shared runner's noise may hide a drift, so search again without the common factor.
   if (drifts.empty() && !suite.common_factor.empty() &&
       drifts_of(suite.common_factor, threshold).empty())
     drifts = drifts_of(member.against_suite, threshold);
   std::vector<Change> changes;
   for (const stats::Drift& drift : drifts) {
     const double before = member.scale.from(drift.start_level);
-    const auto level = [&](double errors) {
-      return member.scale.shifted(before, drift.size + errors * drift.standard_error);
+    const auto level = [&](double z_score) {
+      return member.scale.shifted(before, drift.size + z_score * drift.standard_error);
     };
     if (std::abs(level(0) - before) <= member.series->subject.traits().least_change) continue;
     Change& change = changes.emplace_back(Change{&machine, member.series, drift.begin, drift.end,
@@ -68,8 +68,8 @@ std::vector<Change> drifts_in(const MachineHistory& machine, const Suite& suite,
   return changes;
 }
 
-/// From -1 to 1, and in the order of the ratio where there is one.
-double harm_of(const Change& change) {
+/// A sort key from -1 (best) to 1 (worst). It orders like the ratio, but allows a base of 0.
+double severity_of(const Change& change) {
   const double size =
       std::abs(change.after - change.before) / (std::abs(change.after) + std::abs(change.before));
   return change.is_worse() ? size : -size;
@@ -81,7 +81,7 @@ void add_changes(std::vector<Change>& changes, const MachineHistory& machine, co
                  const SuiteMember& member, double threshold) {
   const std::vector<Change> drifts = drifts_in(machine, suite, member, threshold);
   changes.insert(changes.end(), drifts.begin(), drifts.end());
-  // A ramp would pass for noise, and hide the steps beside it.
+  // Subtract the drifts first: a ramp would inflate the noise estimate, and hide nearby steps.
   const auto drifted_by = [&](std::size_t state) {
     double sum = 0;
     for (const Change& drift : drifts) {
@@ -94,34 +94,36 @@ void add_changes(std::vector<Change>& changes, const MachineHistory& machine, co
     return sum;
   };
   stats::Row measured = member.measured;
-  stats::Row calmed = member.against_neighbours;
+  stats::Row adjusted = member.against_neighbours;
   for (std::size_t state = 0; state < measured.size() && !drifts.empty(); ++state) {
     measured[state] -= drifted_by(state);
-    calmed[state] -= drifted_by(state);
+    adjusted[state] -= drifted_by(state);
   }
-  const auto [segments, sigma] = segments_of(calmed, threshold, suite.steps);
+  const auto [segments, sigma] = segments_of(adjusted, threshold, suite.steps);
   for (std::size_t i = 1; i < segments.size(); ++i) {
     const Segment& before = segments[i - 1];
     const Segment& after = segments[i];
-    const std::vector<double> was = points_within(measured, before.begin, before.end);
-    const std::vector<double> is = points_within(measured, after.begin, after.end);
+    const std::vector<double> points_before = points_within(measured, before.begin, before.end);
+    const std::vector<double> points_after = points_within(measured, after.begin, after.end);
     Change change{&machine, member.series, before.end - 1, after.begin};
     change.suite_wide = suite.step_between(before, after);
-    // The suite's own step has been taken out of the segments, with the noise.
-    const double step =
-        change.suite_wide ? stats::median(is) - stats::median(was) : after.value - before.value;
-    const stats::Row& judged = change.suite_wide ? measured : calmed;
+    // A suite-wide step was removed with the common factor, so measure it on the raw points.
+    const double step = change.suite_wide
+                            ? stats::median(points_after) - stats::median(points_before)
+                            : after.value - before.value;
+    const stats::Row& judged = change.suite_wide ? measured : adjusted;
     const double standard_error = std::hypot(standard_error_of(before, judged, sigma),
                                              standard_error_of(after, judged, sigma));
     const double half_width = z_of_95_percent * standard_error;
-    change.before = member.scale.from(stats::median(was) + drifted_by(change.last_before));
+    change.before =
+        member.scale.from(stats::median(points_before) + drifted_by(change.last_before));
     change.after = member.scale.shifted(change.before, step);
     change.low = member.scale.shifted(change.before, step - half_width);
     change.high = member.scale.shifted(change.before, step + half_width);
     const double allowed =
         std::max(threshold * std::abs(change.before), member.series->subject.traits().least_change);
     if (std::abs(change.after - change.before) <= allowed ||
-        std::abs(step) < least_z_score * standard_error)
+        std::abs(step) < min_z_score * standard_error)
       continue;
     if (std::ranges::any_of(drifts, [&](const Change& drift) { return is_part_of(change, drift); }))
       continue;
@@ -139,18 +141,19 @@ std::vector<Change> find_changes(const History& history, double threshold) {
         add_changes(changes, machine, suite, member, threshold);
     }
   }
-  std::stable_sort(changes.begin(), changes.end(),
-                   [](const Change& a, const Change& b) { return harm_of(a) > harm_of(b); });
+  std::stable_sort(changes.begin(), changes.end(), [](const Change& a, const Change& b) {
+    return severity_of(a) > severity_of(b);
+  });
   return changes;
 }
 
 std::vector<Event> events_of(const std::vector<Change>& changes) {
   std::vector<Event> events;
-  std::map<std::pair<const MachineHistory*, std::size_t>, std::size_t> by_moment;
+  std::map<std::pair<const MachineHistory*, std::size_t>, std::size_t> by_state;
   for (const Change& change : changes) {
     const std::size_t at =
         change.suite_wide
-            ? by_moment.try_emplace({change.machine, change.first_after}, events.size())
+            ? by_state.try_emplace({change.machine, change.first_after}, events.size())
                   .first->second
             : events.size();
     if (at == events.size()) events.emplace_back();

@@ -1,5 +1,7 @@
 #pragma once
 
+// Change-point detection: finds the lasting steps and gradual drifts in a history's series.
+
 #include <map>
 #include <optional>
 #include <string>
@@ -15,19 +17,19 @@ namespace hiwater {
 constexpr double default_change_threshold = 0.01;
 constexpr std::size_t least_states_for_a_change = 2 * stats::least_segment_points;
 
-/// A lasting step in a series, or a drift. It points into a history.
+/// A lasting step or a drift in one series. The `History` must outlive it.
 struct Change {
   const MachineHistory* machine = nullptr;
   const MetricSeries* series = nullptr;
-  std::size_t last_before = 0;  ///< States of the machine.
+  std::size_t last_before = 0;  ///< This and `first_after` index `machine->states`.
   std::size_t first_after = 0;
   double before = 0;
   double after = 0;
   double low = 0;  ///< The 95% interval of `after`, given `before`.
   double high = 0;
-  bool suite_wide = false;
-  bool is_drift = false;  ///< It came gradually, from `last_before` to `first_after`.
-  std::string cause;      ///< What else changed then, if anything: a driver, a clock rate.
+  bool suite_wide = false;  ///< Most series of this metric moved together.
+  bool is_drift = false;    ///< A gradual change from `last_before` to `first_after`.
+  std::string cause;        ///< A simultaneous change of GPU driver or clock rate, if any.
 
   bool is_worse() const { return (after > before) != series->subject.higher_is_better(); }
   Outcome outcome() const {
@@ -38,7 +40,7 @@ struct Change {
   }
 };
 
-/// Adds those of one member.
+/// Appends the steps and drifts of one member of the suite.
 void add_changes(std::vector<Change>& changes, const MachineHistory& machine, const Suite& suite,
                  const SuiteMember& member, double threshold);
 
@@ -54,10 +56,10 @@ inline CommitRange range_of(const Change& change) {
           change.machine->states[change.first_after].hash()};
 }
 
-/// The changes that the whole suite made at once, or else one change.
+/// The changes of one suite-wide step or drift, or else a single change.
 using Event = std::vector<const Change*>;
 
-/// In the order of each one's first change.
+/// Groups the changes into events, ordered by each event's first change.
 std::vector<Event> events_of(const std::vector<Change>& changes);
 
 }  // namespace hiwater

@@ -13,7 +13,7 @@
 namespace hiwater {
 namespace {
 
-bool is_new(const MachineHistory& machine, const MetricSeries& series) {
+bool has_newest_point(const MachineHistory& machine, const MetricSeries& series) {
   return series.points.back().state + 1 == machine.states.size();
 }
 
@@ -29,25 +29,24 @@ std::string why_no_history(const MachineHistory& machine, const History& history
   return fmt::format("not enough history: none on {}", machine.place());
 }
 
-/// For a series that is too short to judge. `earlier` is another of its case, from before.
+/// For a series that is too short to test. `earlier` is an older series of the same case, or null.
 Verdict verdict_without_history(const MachineHistory& machine, const MetricSeries& series,
                                 const MetricSeries* earlier, const History& history,
                                 const CheckContext& context) {
   Verdict verdict{
       .subject = series.subject, .place = machine.place(), .value = series.points.back().value};
   const std::vector<SeriesPoint> base_points = base_points_of(series);
-  const std::size_t before = base_points.size();
-  if (before > 0) verdict.base = base_points.back().value;
+  const std::size_t base_count = base_points.size();
+  if (base_count > 0) verdict.base = base_points.back().value;
   if (verdict.base > 0.0) verdict.ratio = verdict.value / *verdict.base;
-  // A metric that a known case has only now is new, like a new case.
-  const bool is_a_new_metric =
-      earlier && series.points.size() == 1 && earlier->setup == series.setup;
-  Verdict against_last = verdict;  // Where all are lower bounds, they still show a large rise.
+  // A new metric of a known case does not block the check, just as a new case does not.
+  const bool is_new_metric = earlier && series.points.size() == 1 && earlier->setup == series.setup;
+  Verdict against_last = verdict;  // Even a base that is a lower bound can show a large rise.
   if (!verdict.base && series.points.size() > 1) against_last.base = series.points.end()[-2].value;
   against_last.value -= context.allowance_for_load(series.subject);
   against_last.ratio.reset();
   verdict.may_be_worse =
-      against_last.base ? against_last.is_far_worse(context.threshold) : !is_a_new_metric;
+      against_last.base ? against_last.is_far_worse(context.threshold) : !is_new_metric;
   if (!earlier) {
     verdict.reason = why_no_history(machine, history);
   } else if (series.points.size() == 1 && earlier->setup != series.setup) {
@@ -56,18 +55,18 @@ Verdict verdict_without_history(const MachineHistory& machine, const MetricSerie
                     earlier->setup, series.setup);
   } else {
     verdict.reason = fmt::format("not enough history: {}, and it takes {}",
-                                 counted(before, "earlier point"), least_history);
-    if (before + 1 < series.points.size()) verdict.reason += "; lower bounds do not count";
+                                 counted(base_count, "earlier point"), min_history);
+    if (base_count + 1 < series.points.size()) verdict.reason += "; lower bounds do not count";
   }
   return verdict;
 }
 
-/// Says what became of each series that has no test.
-void account_for_the_rest(Comparison& comparison, const MachineHistory& machine,
-                          const std::vector<SeriesTest>& tests, const History& history,
-                          const CheckContext& context) {
-  std::unordered_set<const MetricSeries*> tried;
-  for (const SeriesTest& test : tests) tried.insert(test.series);
+/// Reports each series that has no test as appeared, vanished or short of history.
+void report_untested_series(Comparison& comparison, const MachineHistory& machine,
+                            const std::vector<SeriesTest>& tests, const History& history,
+                            const CheckContext& context) {
+  std::unordered_set<const MetricSeries*> tested;
+  for (const SeriesTest& test : tests) tested.insert(test.series);
   std::unordered_map<std::string, const MetricSeries*> earlier_by_case;
   for (const MetricSeries& series : machine.series) {
     if (series.points.front().state + 1 < machine.states.size())
@@ -80,9 +79,9 @@ void account_for_the_rest(Comparison& comparison, const MachineHistory& machine,
   for (const MetricSeries& series : machine.series) {
     const Subject& subject = series.subject;
     if (series.points.back().state + 2 == machine.states.size()) ended.add(subject);
-    if (!is_new(machine, series)) continue;
+    if (!has_newest_point(machine, series)) continue;
     now.add(subject);
-    if (tried.contains(&series) || !subject.is_judged()) continue;
+    if (tested.contains(&series) || !subject.is_judged()) continue;
     const MetricSeries* earlier = earlier_by_case[subject.case_key()];
     if (earlier || machine.states.size() == 1) {
       comparison.verdicts.push_back(
@@ -95,19 +94,20 @@ void account_for_the_rest(Comparison& comparison, const MachineHistory& machine,
   first_seen.list_appeared({}, comparison);
 }
 
-/// The runner's speed is taken out of every figure, which a regression of all cases would be too.
+/// Notes a large correction for the runner's speed, since it would also hide a suite-wide
+/// regression.
 void note_slow_runner(Comparison& comparison, const std::vector<SeriesTest>& tests) {
-  constexpr double worth_telling = 0.1;
-  std::vector<double> taken_out;
+  constexpr double min_noted_slowdown = 0.1;
+  std::vector<double> corrections;
   for (const SeriesTest& test : tests) {
     if (test.series->subject.unit == unit::seconds)
-      taken_out.push_back(test.measured_shift - test.miss.shift.value);
+      corrections.push_back(test.measured_shift - test.error.shift.value);
   }
-  if (taken_out.empty() || stats::median(taken_out) < std::log1p(worth_telling)) return;
+  if (corrections.empty() || stats::median(corrections) < std::log1p(min_noted_slowdown)) return;
   comparison.notes.push_back(
       fmt::format("the whole suite ran {:.0f}% slower than usual; it has done so before, so that "
                   "is attributed to the machine, and taken out of the new figures",
-                  100 * std::expm1(stats::median(taken_out))));
+                  100 * std::expm1(stats::median(corrections))));
 }
 
 void note_regressions_of_base(Comparison& comparison, const std::vector<Verdict>& worse_in_base) {
@@ -119,7 +119,7 @@ void note_regressions_of_base(Comparison& comparison, const std::vector<Verdict>
       worse_in_base.size() > 1 ? fmt::format(" and {} more", worse_in_base.size() - 1) : ""));
 }
 
-/// The newest state is the accepted one, so whatever its figures are is intended.
+/// For an accepted commit: moves its regressions, from verdict `first` on, to the asides.
 void accept_verdicts_from(Comparison& comparison, std::size_t first) {
   std::vector<Verdict>& verdicts = comparison.verdicts;
   const auto accepted = std::stable_partition(
@@ -135,19 +135,19 @@ void add_tested_verdicts(Comparison& comparison, const MachineHistory& machine,
                          const MachineTests& found, double alpha, const CheckContext& context) {
   const std::vector<SeriesTest>& tests = found.tests;
   note_slow_runner(comparison, tests);
-  std::vector<const PredictionError*> misses;
-  misses.reserve(tests.size());
-  for (const SeriesTest& test : tests) misses.push_back(&test.miss);
-  const double critical_value = outlier_threshold(misses);
+  std::vector<const PredictionError*> errors;
+  errors.reserve(tests.size());
+  for (const SeriesTest& test : tests) errors.push_back(&test.error);
+  const double critical_value = outlier_threshold(errors);
   NoiseBySeries noise;
   std::vector<Verdict> worse_in_base;
   for (const SeriesTest& test : tests) {
     comparison.verdicts.push_back(
         verdict_on(machine, test, alpha, critical_value, context, worse_in_base));
-    // A step that the newest point is still being failed for needs no second mention.
+    // A step that already fails the newest point's verdict is not also listed as lasting.
     if (comparison.verdicts.back().commits_worse < 2)
       noise[test.series] =
-          std::expm1(test.miss.interval(alpha, critical_value).high - test.miss.shift.value);
+          std::expm1(test.error.interval(alpha, critical_value).high - test.error.shift.value);
   }
   note_regressions_of_base(comparison, worse_in_base);
   list_lasting_regressions(comparison, found.changes, noise, context);
@@ -165,36 +165,37 @@ Comparison verdicts_on(const std::vector<const MachineHistory*>& machines, const
   for (std::size_t i = 0; i < machines.size(); ++i) {
     const MachineHistory& machine = *machines[i];
     const std::size_t first = comparison.verdicts.size();
-    account_for_the_rest(comparison, machine, by_machine[i].tests, history, context);
+    report_untested_series(comparison, machine, by_machine[i].tests, history, context);
     if (!by_machine[i].tests.empty())
       add_tested_verdicts(comparison, machine, by_machine[i], family_alpha / test_count, context);
     list_early_steps(comparison, machine, context);
     const std::optional<std::size_t> accepted = accepted_state_of(machine, context);
     if (accepted == machine.states.size() - 1) accept_verdicts_from(comparison, first);
-    if (accepted && *accepted + least_history >= machine.states.size())
+    if (accepted && *accepted + min_history >= machine.states.size())
       comparison.has_declared_start = true;
   }
   return comparison;
 }
 
-/// What `check` would have read.
+/// The window that `check` reads: the newest state and the 50 before it.
 MachineHistory recent_part_of(const MachineHistory& machine) {
-  constexpr std::size_t most_states = 51;
-  const std::size_t first = machine.states.size() - std::min(machine.states.size(), most_states);
+  constexpr std::size_t max_states = 51;
+  const std::size_t first = machine.states.size() - std::min(machine.states.size(), max_states);
   MachineHistory recent{machine.machine,
                         machine.environment,
                         {machine.states.begin() + std::ptrdiff_t(first), machine.states.end()}};
   for (const MetricSeries& series : machine.series) {
-    MetricSeries own{series.subject, series.setup};
+    MetricSeries recent_series{series.subject, series.setup};
     for (const SeriesPoint& point : series.points) {
-      if (point.state >= first) own.points.emplace_back(point).state -= std::uint32_t(first);
+      if (point.state >= first)
+        recent_series.points.emplace_back(point).state -= std::uint32_t(first);
     }
-    if (!own.points.empty()) recent.series.push_back(std::move(own));
+    if (!recent_series.points.empty()) recent.series.push_back(std::move(recent_series));
   }
   return recent;
 }
 
-bool has_a_figure(const Result& result) {
+bool has_any_figure(const Result& result) {
   return result.status == Status::ok &&
          std::any_of(result.metrics.begin(), result.metrics.end(),
                      [](auto& metric) { return metric.figure.is_known(); });
@@ -209,7 +210,7 @@ Comparison check_newest(const History& history, const std::vector<Record>& newes
   for (const Record& record : newest) {
     context.note_load_during(record);
     comparison.list_failures_of(record);
-    if (std::any_of(record.results.begin(), record.results.end(), has_a_figure))
+    if (std::any_of(record.results.begin(), record.results.end(), has_any_figure))
       checked.insert(setup_key(record));
   }
   std::vector<const MachineHistory*> machines;
@@ -222,7 +223,7 @@ Comparison check_newest(const History& history, const std::vector<Record>& newes
   explain_vanished_cases(comparison, newest);
   const std::optional<Commit>& commit = newest.at(0).commit;
   if (commit && !commit->dirty && context.accepted.contains(commit->hash)) {
-    for (UnjudgedCase& one : comparison.vanished) one.may_have_broken = false;
+    for (UnjudgedCase& item : comparison.vanished) item.may_have_broken = false;
   }
   return comparison;
 }

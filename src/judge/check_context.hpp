@@ -9,20 +9,20 @@
 
 namespace hiwater {
 
-/// What `check` knows of the newest results, beside their figures.
+/// The inputs of `check` other than the measured figures.
 struct CheckContext {
   double threshold = default_threshold;
   bool is_on_base_branch = true;
-  std::set<std::string> accepted;  ///< The commits whose figures the user has declared as intended.
-  std::map<std::string, double> seconds_of_load;  ///< By the key of a subject.
+  std::set<std::string> accepted;  ///< Hashes of the commits accepted with `check --accept`.
+  std::map<std::string, double> load_allowance_seconds;  ///< By `Subject::key()`.
 
   void note_load_during(const Record& newest);
 
-  /// How much of the newest figure may be the doing of other work on the machine.
+  /// How many seconds of the newest figure may be due to other load on the machine.
   double allowance_for_load(const Subject& subject) const;
 };
 
-/// The latest state of the machine that the user has accepted.
+/// The index of the machine's latest state that the user has accepted.
 std::optional<std::size_t> accepted_state_of(const MachineHistory& machine,
                                              const CheckContext& context);
 

@@ -15,14 +15,15 @@ namespace {
 
 using stats::Estimate;
 
-// The fewest from which a variance is estimated.
-constexpr std::size_t least_runs = 3;
+// The fewest runs from which a variance is estimated.
+constexpr std::size_t min_runs = 3;
 // With fewer, Student's t makes the interval too wide to be of use.
-constexpr double least_degrees_of_freedom = 7;
+constexpr double min_degrees_of_freedom = 7;
 
+/// All the measurements of one metric of one case, on the base or the new side.
 struct Side {
   Subject subject;
-  std::string key;  // Of its series, on any machine.
+  std::string key;  // Matches it with the other side.
   std::string setup;
   std::string place;
   Conditions conditions;
@@ -30,7 +31,7 @@ struct Side {
   Repeats repeats;
 
   bool has_many_processes() const {
-    return samples_are_processes && repeats.was_sampled() && repeats.samples().size() >= least_runs;
+    return samples_are_processes && repeats.was_sampled() && repeats.samples().size() >= min_runs;
   }
 };
 
@@ -71,24 +72,24 @@ std::vector<double> scaled(std::vector<double> values, const LogScale& scale) {
   return values;
 }
 
-/// The side's figure, as sure as its own samples make it.
-Estimate by_samples(const Side& side, const LogScale& scale) {
+/// The side's median, with the standard error that its own samples give.
+Estimate estimate_from_samples(const Side& side, const LogScale& scale) {
   Estimate estimate{stats::median(scaled(side.repeats.runs(), scale))};
   if (!side.repeats.was_sampled() || side.repeats.samples().size() < 2) return estimate;
   const std::vector<double> samples = scaled(side.repeats.samples(), scale);
   const auto count = static_cast<double>(samples.size());
-  // The figure is a median, whose standard error is √(π/2) = 1.25 times a mean's. Outliers leave it
-  // alone, so sigma comes from the MAD where there are enough samples for one.
+  // A median's standard error is √(π/2) = 1.25 times a mean's. A median ignores outliers, so sigma
+  // comes from the MAD where there are enough samples.
   const double sigma =
       samples.size() < 5 ? std::sqrt(stats::variance(samples)) : stats::spread(samples).deviation;
   return {estimate.value, 1.25 * sigma / std::sqrt(count), count - 1};
 }
 
-/// What the side's figure may be off by, for reasons that its samples cannot show.
+/// The noise between processes, which the side's samples cannot show, from the metric catalogue.
 Estimate assumed_noise(const Side& side) {
   const MetricTraits traits = side.subject.traits();
   if (side.has_many_processes()) return {0, traits.noise_of_many};
-  // Below a mebibyte the jitter would swamp any ratio, and `least_change` guards instead.
+  // Below 1 MiB the jitter would swamp any ratio, and the metric's minimum change guards instead.
   return {0, std::hypot(traits.noise,
                         traits.jitter / std::max(side.repeats.runs().front(), 1.0 * mib))};
 }
@@ -103,7 +104,7 @@ class RunNoise {
     }
   }
 
-  /// How far one run is from its level, if the history is long enough to say.
+  /// The standard deviation between runs, if the history is long enough to estimate it.
   std::optional<Estimate> of(const Side& side, const LogScale& scale, double threshold) const {
     const auto found = by_key_.find(side.setup + side.subject.key());
     if (found == by_key_.end()) return std::nullopt;
@@ -113,10 +114,9 @@ class RunNoise {
     }
     if (!std::all_of(row.begin(), row.end(), [](double value) { return std::isfinite(value); }))
       return std::nullopt;
-    const auto baseline = baseline_of(row, {threshold});
-    if (!baseline || baseline->noise.degrees_of_freedom < least_degrees_of_freedom)
-      return std::nullopt;
-    return baseline->noise;
+    const auto model = fit_series_model(row, {threshold});
+    if (!model || model->noise.degrees_of_freedom < min_degrees_of_freedom) return std::nullopt;
+    return model->noise;
   }
 
  private:
@@ -130,11 +130,11 @@ Verdict verdict_between(const Side& base, const Side& candidate, const RunNoise&
                              &candidate.repeats.runs(), &candidate.repeats.samples()})
     all.insert(all.end(), values->begin(), values->end());
   const LogScale scale(all);
-  Estimate from = by_samples(base, scale);
-  Estimate shift = by_samples(candidate, scale) - from;
+  Estimate from = estimate_from_samples(base, scale);
+  Estimate shift = estimate_from_samples(candidate, scale) - from;
   std::string remedy =
       "it is within the noise between runs; `hiwater versus` can tell smaller changes";
-  if (std::min(base.repeats.runs().size(), candidate.repeats.runs().size()) >= least_runs) {
+  if (std::min(base.repeats.runs().size(), candidate.repeats.runs().size()) >= min_runs) {
     from = stats::estimate_mean(scaled(base.repeats.runs(), scale));
     shift = stats::estimate_mean(scaled(candidate.repeats.runs(), scale)) - from;
     remedy = "it is within the noise between runs; give more of them";
@@ -157,26 +157,28 @@ Verdict verdict_between(const Side& base, const Side& candidate, const RunNoise&
   return verdict;
 }
 
-/// Two files often cannot tell their own noise, so their estimates count where nothing of a metric
-/// was decided. Among many cases some are always a little up, so the median is what is looked at.
-void doubt_undecided_rises(Comparison& comparison) {
-  constexpr double far_up_for_one = 0.1;
-  constexpr double far_up_for_many = 0.05;
-  std::unordered_map<std::string, std::vector<double>> harms;
+/// Two files often cannot show their own noise. So where no verdict on a metric was decided, a
+/// large enough rise in the estimates sets `may_be_worse`. Among many cases some are always a
+/// little up, so the test is on the median case.
+void flag_undecided_rises(Comparison& comparison) {
+  constexpr double large_rise_for_one = 0.1;
+  constexpr double large_rise_for_many = 0.05;
+  std::unordered_map<std::string, std::vector<double>> by_metric;
   std::unordered_set<std::string> decided;
   for (const Verdict& verdict : comparison.verdicts) {
-    harms[verdict.subject.metric].push_back(verdict.harm());
+    by_metric[verdict.subject.metric].push_back(verdict.worsening());
     if (verdict.outcome != Outcome::unsure) decided.insert(verdict.subject.metric);
   }
-  for (const auto& [metric, own] : harms) {
+  for (const auto& [metric, rises] : by_metric) {
     if (decided.contains(metric)) continue;
-    const double far_up = std::max(far_up_for_many, far_up_for_one / std::sqrt(double(own.size())));
-    const bool is_up = stats::median(own) > (decided.empty() ? comparison.threshold : far_up);
-    const double least = std::max(comparison.threshold, is_up             ? 0.0
-                                                        : decided.empty() ? far_up_for_one
-                                                                          : HUGE_VAL);
+    const double large_rise =
+        std::max(large_rise_for_many, large_rise_for_one / std::sqrt(double(rises.size())));
+    const bool is_up = stats::median(rises) > (decided.empty() ? comparison.threshold : large_rise);
+    const double min_rise = std::max(comparison.threshold, is_up             ? 0.0
+                                                           : decided.empty() ? large_rise_for_one
+                                                                             : HUGE_VAL);
     for (Verdict& verdict : comparison.verdicts) {
-      if (verdict.subject.metric == metric && !verdict.is_final && verdict.harm() > least)
+      if (verdict.subject.metric == metric && !verdict.is_final && verdict.worsening() > min_rise)
         verdict.may_be_worse = true;
     }
   }
@@ -208,10 +210,10 @@ Comparison compare_records(const std::vector<Record>& base, const std::vector<Re
     if (found != before.by_key.end()) pairs.emplace_back(&before.all[found->second], &side);
   }
   const RunNoise noise(history);
-  for (const auto& [was, is] : pairs)
+  for (const auto& [base_side, new_side] : pairs)
     comparison.verdicts.push_back(verdict_between(
-        *was, *is, noise, family_alpha / static_cast<double>(pairs.size()), threshold));
-  doubt_undecided_rises(comparison);
+        *base_side, *new_side, noise, family_alpha / static_cast<double>(pairs.size()), threshold));
+  flag_undecided_rises(comparison);
   for (const Record& record : candidate) comparison.doubt_what_was_not_measured(record.results);
   if (!pairs.empty() && pairs.front().first->place != pairs.front().second->place) {
     comparison.notes.push_back(fmt::format("the base ran on '{}', and the new results on '{}'",

@@ -7,8 +7,8 @@
 
 namespace hiwater {
 
-/// Compares two sets of records that were measured at different times. `history` may be empty;
-/// where it has a series, that says how much one run differs from the next.
+/// An unpaired comparison of two sets of records that were measured at different times. `history`
+/// may be empty. Where it has a case's series, that series estimates the run-to-run noise.
 Comparison compare_records(const std::vector<Record>& base, const std::vector<Record>& candidate,
                            const History& history, ChosenDirections& chosen, double threshold);
 

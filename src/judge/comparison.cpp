@@ -7,7 +7,7 @@
 namespace hiwater {
 namespace {
 
-/// By its command line, which is all that a stored record has. `versus` also reads its output.
+/// Recognises a benchmark harness by its command line, since a stored record has no output.
 bool starts_a_harness(const std::vector<std::string>& arguments) {
   const std::string line = " " + join(arguments, " ") + " ";
   const auto has = [&](const char* part) { return line.find(part) != std::string::npos; };
@@ -29,8 +29,8 @@ bool Comparison::has_judged_anything() const {
 }
 
 std::size_t Comparison::count_lasting(Outcome outcome) const {
-  const auto counts = [&](const LastingRegression& one) {
-    return is_of_base_branch && one.is_confirmed && one.outcome == outcome;
+  const auto counts = [&](const LastingRegression& item) {
+    return is_of_base_branch && item.is_confirmed && item.outcome == outcome;
   };
   return std::ranges::count_if(steps, counts) + std::ranges::count_if(drifts, counts);
 }
@@ -59,35 +59,36 @@ void Comparison::add_doubt(std::string alert) {
 
 void Comparison::doubt_what_was_not_measured(const std::vector<Result>& results) {
   for (const Result& result : results) {
-    const bool is_a_client = has_work_elsewhere(result);
-    const bool is_a_harness = result.command && starts_a_harness(result.command->arguments);
-    if (!is_a_client && !is_a_harness) continue;
+    const bool is_client = has_work_elsewhere(result);
+    const bool is_harness = result.command && starts_a_harness(result.command->arguments);
+    if (!is_client && !is_harness) continue;
     for (Verdict& verdict : verdicts) {
       if (verdict.subject.name != result.name || verdict.outcome == Outcome::worse) continue;
-      const bool is_a_size = verdict.subject.unit == unit::bytes;
-      if (!(is_a_size ? is_a_client : is_a_harness)) continue;
+      const bool is_size = verdict.subject.unit == unit::bytes;
+      if (!(is_size ? is_client : is_harness)) continue;
       verdict.outcome = Outcome::unsure;
       verdict.may_be_worse = true;
-      verdict.reason = is_a_size ? std::string(work_elsewhere) + "; run hiwater where the work runs"
-                                 : "a benchmark harness runs for a set time however fast the code "
-                                   "is; compare the results that it writes";
+      verdict.reason = is_size ? std::string(work_elsewhere) + "; run hiwater where the work runs"
+                               : "a benchmark harness runs for a set time however fast the code "
+                                 "is; compare the results that it writes";
     }
   }
 }
 
 void Comparison::find_broken_cases(const std::vector<Record>& base_records) {
-  Comparison of_base;
-  for (const Record& record : base_records) of_base.list_failures_of(record);
+  Comparison base_failures;
+  for (const Record& record : base_records) base_failures.list_failures_of(record);
   std::unordered_set<std::string> known;
-  for (const UnjudgedCase& one : of_base.failed) known.insert(case_key({one.name, one.params}));
-  has_broken_a_case = std::ranges::any_of(failed, [&](const UnjudgedCase& one) {
-    return !known.contains(case_key({one.name, one.params}));
+  for (const UnjudgedCase& item : base_failures.failed)
+    known.insert(case_key({item.name, item.params}));
+  has_broken_a_case = std::ranges::any_of(failed, [&](const UnjudgedCase& item) {
+    return !known.contains(case_key({item.name, item.params}));
   });
 }
 
 void Comparison::list_failures_of(const Record& record) {
   for (const Result& result : record.results) {
-    // A command of which only some runs failed has figures, and a message.
+    // A command that failed in only some runs has figures too, but is still listed.
     if (result.status == Status::failed || (result.command && result.command->exit_status != 0))
       failed.push_back({result.name, result.params, result.message});
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The whole answer of `versus`, `compare` and `check`, and what it comes to.
+// The result of `versus`, `compare` and `check`: all their verdicts, and the pass or fail rule.
 
 #include <string>
 #include <vector>
@@ -14,9 +14,8 @@ struct UnjudgedCase {
   std::string name;
   Params params;
   std::string message;
-  bool may_have_broken = false;  ///< Of one that vanished: nothing shows that this was intended.
-  bool is_fixed =
-      false;  ///< Of one that failed: it did so only in the base, and so is like a new case.
+  bool may_have_broken = false;  ///< If it vanished: nothing shows that this was intended.
+  bool is_fixed = false;         ///< If it failed: only in the base, so it counts as a new case.
 };
 
 /// A step or a drift for the worse in the base branch's history, neither undone nor accepted.
@@ -27,47 +26,45 @@ struct LastingRegression {
   CodeState first;
   CodeState last;
   std::size_t commits = 0;
-  bool is_confirmed = false;         ///< It is well beyond the series' noise.
+  bool is_confirmed = false;         ///< Well beyond the noise, and not due to the machine.
   Outcome outcome = Outcome::worse;  ///< Or `changed`.
 };
 
 struct Comparison {
-  std::string base;  ///< What was compared, in words.
+  std::string base;  ///< This and `candidate` describe the two sides to the user.
   std::string candidate;
   double threshold = default_threshold;
   std::vector<Verdict> verdicts;
-  std::vector<Verdict> asides;  ///< They are shown, and decide nothing.
+  std::vector<Verdict> asides;  ///< Shown, but without effect on the gate.
   std::vector<UnjudgedCase> appeared;
   std::vector<UnjudgedCase> vanished;
   std::vector<UnjudgedCase> failed;
   std::vector<LastingRegression> steps;
   std::vector<LastingRegression> drifts;
   std::vector<std::string> notes;
-  std::vector<std::string> alerts;  ///< Why a pass would mean less than it seems to.
-  bool is_in_doubt = false;         ///< An alert says why it cannot pass at all.
-  bool has_broken_a_case = false;   ///< One failed that did not fail in the base.
-  bool is_of_base_branch = false;   ///< Its steps and drifts then fail it, and are not only told.
-  bool has_declared_start =
-      false;  ///< The user accepted a commit of a history that is still short.
-  bool adds_the_benchmark = false;  ///< The base does not run, as the change adds the files for it.
+  std::vector<std::string> alerts;  ///< Warnings that a pass means less than it seems to.
+  bool is_in_doubt = false;         ///< The gate cannot pass, and an alert says why.
+  bool has_broken_a_case = false;   ///< A case fails that did not fail in the base.
+  bool is_of_base_branch = false;   ///< If so, `steps` and `drifts` affect the gate.
+  bool has_declared_start = false;  ///< An accepted commit starts a history that is still short.
+  bool adds_the_benchmark = false;  ///< The base cannot run, as it lacks the benchmark's files.
 
   std::size_t count(Outcome outcome) const;
 
-  /// Whether any figure had enough behind it to be judged.
+  /// Whether any verdict has an interval or a definite outcome.
   bool has_judged_anything() const;
 
-  /// The steps and drifts that keep it from passing.
+  /// Counts the confirmed steps and drifts with this outcome. Always 0 off the base branch.
   std::size_t count_lasting(Outcome outcome) const;
 
-  /// With `is_strict`, whatever is unsure or has vanished, and any alert, leave it undecided.
+  /// With `is_strict`, any unsure verdict, vanished case or alert also prevents a pass.
   Gate gate(bool is_strict) const;
 
   void add_doubt(std::string alert);
-  /// Takes back the pass of a command whose figures are those of a mere client, or of a harness
-  /// that runs for a set time.
+  /// Blocks a pass on figures that do not reflect the work: the memory of a client whose daemon
+  /// does the work, and the time of a benchmark harness that runs for a fixed duration.
   void doubt_what_was_not_measured(const std::vector<Result>& results);
-  /// A failure that the base shares is not the new side's doing, and only leaves its case
-  /// undecided.
+  /// Sets `has_new_failure`. A case that also fails in the base only makes the gate unknown.
   void find_broken_cases(const std::vector<Record>& base_records);
   void list_failures_of(const Record& record);
 };

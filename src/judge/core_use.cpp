@@ -13,7 +13,7 @@ std::optional<std::string> beyond_one_core(const Result& run) {
   };
   const double wall = value_of(metric::time);
   const double cpu = value_of(metric::cpu_time);
-  // Starting a process takes a few milliseconds that are nobody's CPU time.
+  // Starting a process takes a few milliseconds that are not counted as its CPU time.
   const double slack = 0.25 * wall + 0.005;
   if (value_of(metric::gpu_peak) > 0) return "uses a GPU";
   if (cpu > wall + slack) return fmt::format("uses {:.1f} cores", cpu / wall);

@@ -7,8 +7,8 @@
 
 namespace hiwater {
 
-/// What of a run its CPU time does not stand for, such as "waits for 40% of its time". Nothing if
-/// it is bound by one core. The run must have had the machine to itself.
+/// Why CPU time is no proxy for this run's wall time, such as "waits for 40% of its time". Nothing
+/// if the run is CPU-bound on one core. The run must have had the machine to itself.
 std::optional<std::string> beyond_one_core(const Result& run);
 
 }  // namespace hiwater

@@ -1,6 +1,6 @@
 #pragma once
 
-// The answer of a bisection.
+// The result of `hiwater bisect`.
 
 #include <algorithm>
 #include <optional>
@@ -13,24 +13,24 @@ namespace hiwater {
 
 struct Suspect {
   std::string commit;
-  std::string subject;
+  std::string subject;  ///< The first line of the commit message.
   double probability = 0;
 };
 
 /// One step, and the commits that may have made it.
 struct Culprit {
   std::vector<Suspect> suspects;  ///< The likeliest first.
-  bool is_pinned = false;         ///< To the first of them.
-  Comparison comparison;          ///< Of the commits on its two sides.
-  std::string merge;              ///< The commit that brought it in from a branch, if one did.
+  bool is_pinned = false;         ///< The step was narrowed down to the first suspect.
+  Comparison comparison;          ///< Between the commits just before and after the step.
+  std::string merge;              ///< The merge commit that brought the step in, if any.
 
-  /// The commit after it ran out of time or memory.
+  /// Whether the commit after the step timed out or ran out of memory.
   bool is_a_death() const { return comparison.verdicts.empty() && !comparison.failed.empty(); }
 };
 
 struct BisectionAnswer {
-  Comparison ends;
-  std::optional<Subject> subject;  ///< What was followed.
+  Comparison ends;                 ///< BAD against GOOD.
+  std::optional<Subject> subject;  ///< The case and metric that were bisected.
   std::vector<Culprit> steps;      ///< In the order of their commits.
   std::vector<UnjudgedCase> skipped;
   std::vector<std::string> notes;

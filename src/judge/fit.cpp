@@ -36,17 +36,18 @@ std::optional<std::int64_t> FitAnswer::value_with_room() const {
   const auto result_of = [&](std::int64_t value) -> const Result& {
     return std::ranges::find(trials, value, &FitTrial::value)->result;
   };
-  const Result& of_largest = result_of(*largest);
+  const Result& largest_result = result_of(*largest);
   std::vector<Limit> bounds = limits;
   if (smallest_too_large && !is_over_any(limits, result_of(*smallest_too_large))) {
-    // Something else gave out, so what the largest took is all that is known to be there.
+    // The trial ran out of memory or timed out within the limits. The only capacity known to exist
+    // is what the largest fitting value used, so that becomes a limit.
     const auto& details = result_of(*smallest_too_large).command;
-    const std::string_view short_of =
+    const std::string_view exhausted_unit =
         details && details->runs.timed_out > 0 ? unit::seconds : unit::bytes;
     for (const auto& [metric, law] : laws) {
-      const auto taken = of_largest.figure(metric->name).at_least();
-      if (metric->unit == short_of && law.factor > 0 && taken)
-        bounds.push_back({std::string(metric->name), taken.value()});
+      const auto used = largest_result.figure(metric->name).at_least();
+      if (metric->unit == exhausted_unit && law.factor > 0 && used)
+        bounds.push_back({std::string(metric->name), used.value()});
     }
     if (bounds.size() == limits.size()) return std::nullopt;
   }
@@ -54,15 +55,16 @@ std::optional<std::int64_t> FitAnswer::value_with_room() const {
 
   auto value = double(*largest);
   for (const Limit& bound : bounds) {
-    const double roomy = 0.9 * bound.most;
-    if (const auto taken = of_largest.figure(bound.metric).at_most();
-        taken && taken.value() <= roomy)
+    const double target = 0.9 * bound.most;
+    if (const auto used = largest_result.figure(bound.metric).at_most();
+        used && used.value() <= target)
       continue;
-    const auto own = std::ranges::find(laws, find_traits(bound.metric), &Growth::metric);
-    if (own == laws.end() || own->law.factor == 0 || own->law.offset > roomy) return std::nullopt;
-    const auto& [offset, factor, exponent] = own->law;
+    const auto scaling = std::ranges::find(laws, find_traits(bound.metric), &Growth::metric);
+    if (scaling == laws.end() || scaling->law.factor == 0 || scaling->law.offset > target)
+      return std::nullopt;
+    const auto& [offset, factor, exponent] = scaling->law;
     value =
-        std::min({value, double(*largest - 1), std::pow((roomy - offset) / factor, 1 / exponent)});
+        std::min({value, double(*largest - 1), std::pow((target - offset) / factor, 1 / exponent)});
   }
   if (value < double(choices.first)) return std::nullopt;
   return choices.up_to(value);

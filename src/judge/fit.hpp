@@ -1,6 +1,6 @@
 #pragma once
 
-// The answer of a search for the largest value that fits.
+// The result of `hiwater fit`, the search for the largest value that stays within the limits.
 
 #include <cstdint>
 #include <optional>
@@ -15,8 +15,8 @@ namespace hiwater {
 
 struct FitTrial {
   std::int64_t value = 0;
-  std::optional<bool> fits;  ///< Nothing if it failed for another reason, or could not be judged.
-  std::string reason;        ///< Unless it fits.
+  std::optional<bool> fits;  ///< Nothing after an unrelated failure, or an unknown figure.
+  std::string reason;        ///< Empty if the value fits.
   Result result;
 };
 
@@ -26,7 +26,7 @@ struct Growth {
 };
 
 struct FitAnswer {
-  std::string name;  ///< Of what was varied.
+  std::string name;  ///< The parameter that was varied.
   std::vector<Limit> limits;
   FitSearch::Choices choices;
   std::vector<FitTrial> trials;  ///< In the order in which they ran.
@@ -34,15 +34,14 @@ struct FitAnswer {
   std::optional<std::int64_t> smallest_too_large;
   bool is_complete = false;
 
-  /// Of the peaks and the time, over the trials that fit.
+  /// Power laws for the memory peaks and the time, fitted to the trials within the limits.
   std::vector<Growth> growth() const;
 
-  /// The host memory to ask of a scheduler for the largest value: a tenth more than its peak, up to
-  /// a round figure.
+  /// The host memory to request from a scheduler for the largest value: its peak + 10%, rounded up.
   std::optional<Bytes> bytes_to_ask() const;
 
-  /// The largest choice that leaves a tenth of each limit, and of what else gave out. Nothing if
-  /// none does, or the laws of growth cannot tell.
+  /// The largest choice that leaves 10% of each limit, and of any other resource that ran out.
+  /// Nothing if no choice does, or the power laws cannot tell.
   std::optional<std::int64_t> value_with_room() const;
 
   Gate gate() const { return !is_complete ? Gate::unknown : largest ? Gate::passed : Gate::failed; }

@@ -8,28 +8,28 @@
 
 namespace hiwater {
 
-/// Looks for the largest whole number that fits, where all below it do too. It predicts that from
-/// how the figures have grown, and falls back on halving.
+/// Searches for the largest integer that stays within the limits, assuming that usage is monotonic.
+/// It extrapolates a power law from the trials so far, and falls back on bisection.
 class FitSearch {
  public:
   using Value = std::int64_t;
 
-  /// The values to choose from, which are 0 or more: these, or else a range.
+  /// The non-negative values to choose from: `listed`, or if that is empty, a range.
   struct Choices {
-    std::vector<Value> listed;  ///< In order.
+    std::vector<Value> listed;  ///< Ascending.
     Value first = 0;
     Value last = 0;
     Value step = 1;
 
-    /// The largest that is no larger, or else the first.
+    /// The largest choice that is at most `value`, or else the first choice.
     Value up_to(double value) const;
   };
 
-  /// It ends when the gap that is left is at most `within`, as a share of the answer.
-  FitSearch(Choices choices, double within);
+  /// The search ends when the remaining gap is at most `tolerance` × the largest fitting value.
+  FitSearch(Choices choices, double tolerance);
 
-  /// `shares` is how much it took of each limit, in the same order every time.
-  void add_fitting(Value value, const std::vector<double>& shares);
+  /// `fractions` has the trial's usage of each limit (1 is all of it), always in the same order.
+  void add_fitting(Value value, const std::vector<double>& fractions);
   void add_too_large(Value value);
 
   std::optional<Value> next() const;
@@ -41,16 +41,16 @@ class FitSearch {
  private:
   std::optional<Value> choice_after(Value value) const;
 
-  /// Where the first limit will be reached, if anything grows.
+  /// The value at which the first limit will be reached. Nothing if no usage grows.
   std::optional<double> prediction() const;
   double target() const;
 
   Choices choices_;
-  double within_;
+  double tolerance_;
   std::optional<Value> fits_;
   std::optional<Value> too_large_;
-  std::vector<std::vector<stats::Point>> shares_;  // Of each limit.
-  int misses_ = 0;  // Predictions in a row that were too low, or if negative, too high.
+  std::vector<std::vector<stats::Point>> usage_;  // For each limit: (value, fraction used).
+  int miss_streak_ = 0;  // Consecutive predictions that were too low; negative for too high.
 };
 
 }  // namespace hiwater

@@ -19,23 +19,25 @@ std::optional<Change> unaccepted_part_of(Change change, std::optional<std::size_
   return change;
 }
 
-/// A level is the mean of many points, and so is surer than one. The factor of 2 is for noise that
-/// wanders, and for the change having been picked from the same points.
-double share_of_one_points_noise(const Change& change) {
+/// A change's uncertainty as a fraction of one point's, since each level is a mean of many points.
+/// The factor 2 allows for autocorrelation, and for the change being selected on the same points.
+double uncertainty_fraction(const Change& change) {
   const std::vector<SeriesPoint>& points = change.series->points;
-  const auto count_if = [&](auto is_it) {
-    return double(std::ranges::count_if(points, is_it, &SeriesPoint::state));
+  const auto count_if = [&](auto predicate) {
+    return double(std::ranges::count_if(points, predicate, &SeriesPoint::state));
   };
-  // A ramp tells its ends about as well as a sixth of its points would at each.
-  const double of_ramp = change.is_drift ? double(change.first_after - change.last_before) / 6 : 0;
+  // A fitted ramp estimates each of its ends about as well as a sixth of its points would.
+  const double ramp_points =
+      change.is_drift ? double(change.first_after - change.last_before) / 6 : 0;
   const double before =
-      of_ramp + count_if([&](std::size_t state) { return state <= change.last_before; });
+      ramp_points + count_if([&](std::size_t state) { return state <= change.last_before; });
   const double after =
-      of_ramp + count_if([&](std::size_t state) { return state >= change.first_after; });
+      ramp_points + count_if([&](std::size_t state) { return state >= change.first_after; });
   return std::min(2 * std::sqrt(1 / before + 1 / after), 1.0);
 }
 
-/// Whether some point lies at the level of the step's other side, as with runners of two speeds.
+/// Whether a point on one side of the step is nearer the other side's level, as on two-speed
+/// runners.
 bool levels_alternate(const Change& step) {
   return !step.is_drift && std::ranges::any_of(step.series->points, [&](const SeriesPoint& point) {
     return (std::abs(point.value - step.after) < std::abs(point.value - step.before)) !=
@@ -43,14 +45,15 @@ bool levels_alternate(const Change& step) {
   });
 }
 
-/// A time that has gone down twice and up before, by about as much, follows the machine's load.
-bool has_swung_as_far(const Change& step, const std::vector<const Change*>& of_its_series) {
+/// Whether the series has also improved twice and worsened once by about as much. Such a time
+/// follows the machine's load.
+bool has_similar_swings(const Change& step, const std::vector<const Change*>& series_changes) {
   const auto size_of = [](const Change& change) {
     return std::abs(std::log(change.after / change.before));
   };
   int gains = 0;
   int losses = 0;
-  for (const Change* other : of_its_series) {
+  for (const Change* other : series_changes) {
     if (other != &step && size_of(*other) > size_of(step) / 1.5)
       ++(other->is_worse() ? losses : gains);
   }
@@ -79,53 +82,54 @@ void list_lasting_regressions(Comparison& comparison, const std::vector<Change>&
     const double size = std::abs(change->after - change->before);
     const double allowed =
         std::max(comparison.threshold * std::abs(change->before), subject.traits().least_change);
-    const double by_chance = noise.at(whole.series) * std::abs(change->before);
-    const double left = (newest_without_load(*whole.series, context) - change->before) *
-                        (change->after > change->before ? 1 : -1);
-    if (size <= allowed || left <= std::max(allowed, std::min(by_chance, size / 2))) continue;
+    const double noise_margin = noise.at(whole.series) * std::abs(change->before);
+    const double remaining = (newest_without_load(*whole.series, context) - change->before) *
+                             (change->after > change->before ? 1 : -1);
+    if (size <= allowed || remaining <= std::max(allowed, std::min(noise_margin, size / 2)))
+      continue;
 
-    const bool stands_out = size > by_chance * share_of_one_points_noise(*change);
-    if (!stands_out && !whole.is_drift) continue;
-    const bool is_the_machines =
-        subject.unit != unit::bytes && (has_swung_as_far(whole, by_series.at(whole.series)) ||
+    const bool is_significant = size > noise_margin * uncertainty_fraction(*change);
+    if (!is_significant && !whole.is_drift) continue;
+    const bool is_machine_effect =
+        subject.unit != unit::bytes && (has_similar_swings(whole, by_series.at(whole.series)) ||
                                         (whole.suite_wide && levels_alternate(whole)));
     const std::vector<CodeState>& states = whole.machine->states;
     (whole.is_drift ? comparison.drifts : comparison.steps)
         .push_back({subject, change->before, change->after, states[change->last_before],
                     states[change->first_after], change->first_after - change->last_before,
-                    stands_out && !is_the_machines, outcome});
+                    is_significant && !is_machine_effect, outcome});
   }
 }
 
 void list_early_steps(Comparison& comparison, const MachineHistory& machine,
                       const CheckContext& context) {
-  constexpr double gross_for_a_time = 0.5;
-  constexpr std::size_t commits_in_a_window = 50;
+  constexpr double min_time_step = 0.5;
+  constexpr std::size_t window_commits = 50;
   const std::optional<std::size_t> accepted = accepted_state_of(machine, context);
   for (const MetricSeries& series : machine.series) {
     const std::vector<SeriesPoint>& points = series.points;
     const Subject& subject = series.subject;
     if (!subject.is_judged() || points.back().state + 1 != machine.states.size()) continue;
-    // Where the window is full, its first point is not the series' own.
+    // In a full window, a series that begins at state 0 probably began before the window.
     const bool starts_here =
-        machine.states.size() < commits_in_a_window || points.front().state > 0 || accepted == 0U;
+        machine.states.size() < window_commits || points.front().state > 0 || accepted == 0U;
     if (!starts_here) continue;
-    const double least =
-        std::max(comparison.threshold, subject.unit == unit::bytes ? 0.1 : gross_for_a_time);
+    const double min_step =
+        std::max(comparison.threshold, subject.unit == unit::bytes ? 0.1 : min_time_step);
     // The newest point has its own verdict, so the step must come before that.
     for (std::size_t first = 1; first < stats::least_segment_points && first + 1 < points.size();
          ++first) {
-      const auto is_far_from_the_start = [&](double value) {
+      const auto is_far_worse_than_start = [&](double value) {
         return std::all_of(
             points.begin(), points.begin() + std::ptrdiff_t(first), [&](const SeriesPoint& early) {
               return !early.bounds.is_lower &&
                      Verdict{.subject = subject, .base = early.value, .value = value}.is_far_worse(
-                         least);
+                         min_step);
             });
       };
       if (accepted >= points[first].state ||
-          !is_far_from_the_start(newest_without_load(series, context)) ||
-          !std::ranges::all_of(std::span(points).subspan(first), is_far_from_the_start,
+          !is_far_worse_than_start(newest_without_load(series, context)) ||
+          !std::ranges::all_of(std::span(points).subspan(first), is_far_worse_than_start,
                                &SeriesPoint::value))
         continue;
       const SeriesPoint& before = points[first - 1];

@@ -1,7 +1,7 @@
 #pragma once
 
 // A regression that lasts a few commits becomes the level that new results are compared with, and a
-// slow drift never stands out at all. So both are looked for in the history itself.
+// slow drift never fails a single commit. So `check` also searches the history itself for both.
 
 #include <unordered_map>
 
@@ -11,15 +11,16 @@
 
 namespace hiwater {
 
-/// The share by which one point of a series may stray by chance.
+/// The half width of each series' prediction interval, as a fraction of its level.
 using NoiseBySeries = std::unordered_map<const MetricSeries*, double>;
 
-/// Lists those of `changes` that are not for the better, came after the accepted state, and still
-/// show in the newest point. Series with no `noise` are left out.
+/// Lists the `changes` that are not improvements, came after the accepted state, and still show in
+/// the newest point. Series that `noise` lacks are left out.
 void list_lasting_regressions(Comparison& comparison, const std::vector<Change>& changes,
                               const NoiseBySeries& noise, const CheckContext& context);
 
-/// The same for a gross step after a series' first point or two, which are too few to be a level.
+/// Lists large steps right after a series' first or second point, too early for segmentation to
+/// find.
 void list_early_steps(Comparison& comparison, const MachineHistory& machine,
                       const CheckContext& context);
 

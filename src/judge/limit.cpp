@@ -12,43 +12,45 @@ namespace {
 
 using LimitOutcome = LimitVerdict::Outcome;
 
-/// What the profile of a metric attributes to the profiler, which the program alone would not need.
-double profilers_part_of(const Result& result, std::string_view name) {
+/// The part of a metric that its profile attributes to the profiler itself.
+double profiler_overhead_of(const Result& result, std::string_view name) {
   const bool is_time = name == metric::cpu_time;
-  const Profile* own = result.why.find(is_time ? profile::cpu : profile::host);
-  if (!own || (!is_time && name != metric::host_peak)) return 0;
-  double part = 0;
-  for (const Profile::Row& row : own->rows())
-    part += is_of(row.kind, RowKind::profiler) ? row.value : 0;
-  return part;
+  const Profile* found = result.why.find(is_time ? profile::cpu : profile::host);
+  if (!found || (!is_time && name != metric::host_peak)) return 0;
+  double overhead = 0;
+  for (const Profile::Row& row : found->rows())
+    overhead += is_of(row.kind, RowKind::profiler) ? row.value : 0;
+  return overhead;
 }
 
-/// What speaks for all of a result's runs against a limit.
+/// The figure to compare with a limit: pooled over the runs, less the profiler's overhead.
 Figure deciding_figure(const Result& result, std::string_view name) {
   Figure figure = result.figure(name);
   const Metric* metric = find_metric(result.metrics, name);
   if (figure.is_known() && metric->traits().pooling == Pooling::worst && !metric->samples.empty())
     figure = figure.with_value(*std::max_element(metric->samples.begin(), metric->samples.end()));
   if (figure.is_known())
-    figure = figure.with_value(figure.face_value() - profilers_part_of(result, name));
+    figure = figure.with_value(figure.face_value() - profiler_overhead_of(result, name));
   if (result.status != Status::ok) figure.mark_lower_bound("the command did not finish its work");
   return figure;
 }
 
-/// Whether the truth is over `most`, if the figure can tell.
+/// Whether the true value is over `max_value`. Unavailable if the figure's bounds cannot tell.
 Reading<bool> exceeds(const Figure& figure, double most) {
-  const bool seems_to = figure.is_known() && figure.face_value() > most;
-  return (seems_to ? figure.at_least() : figure.at_most()).map([&](double) { return seems_to; });
+  const bool appears_over = figure.is_known() && figure.face_value() > most;
+  return (appears_over ? figure.at_least() : figure.at_most()).map([&](double) {
+    return appears_over;
+  });
 }
 
-LimitVerdict leak_verdict(const Figure& leaked, double tolerance, bool to_the_byte,
+LimitVerdict leak_verdict(const Figure& leaked, double tolerance, bool shows_exact_bytes,
                           const std::string& by_device) {
   const Reading<bool> is_over = exceeds(leaked, tolerance);
   if (!is_over) return {LimitOutcome::unknown, "could not tell: " + is_over.why().detail};
   const double bytes = leaked.face_value();
   if (bytes <= 0) return {LimitOutcome::kept, "no GPU memory leaked"};
   std::string explanation = format_quantity(bytes, unit::bytes) + " leaked";
-  if (to_the_byte) explanation += fmt::format(" ({:.0f} bytes){}", bytes, by_device);
+  if (shows_exact_bytes) explanation += fmt::format(" ({:.0f} bytes){}", bytes, by_device);
   if (is_over.value()) return {LimitOutcome::exceeded, explanation};
   return {LimitOutcome::kept, explanation + ", which is within the tolerance"};
 }
@@ -103,7 +105,7 @@ LimitVerdict judge_limit(const Limit& limit, const Result& result) {
   };
   const Figure figure = deciding_figure(result, limit.metric);
   const Reading<bool> is_over = exceeds(figure, limit.most);
-  // A rise on a shared device may be a neighbour's, but what was traced is the command's own.
+  // On a shared GPU the peak may include other processes, but traced allocations are the command's.
   if (!is_over && limit.metric == metric::gpu_peak && figure.bounds().is_upper) {
     const LimitVerdict traced = judge_limit({metric::allocator_peak, limit.most}, result);
     if (traced.gate() == Gate::failed) return traced;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Judges a result against absolute limits, such as `--limit host_peak=2GiB`, and leak tolerances.
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,7 +16,7 @@ struct Limit {
   double most = 0;
 };
 
-/// The names of the metrics that can be limited there, in the catalogue's order.
+/// The names of the metrics that accept a limit in `place`, in the catalogue's order.
 std::vector<std::string> limitable_metrics(Limits place);
 
 /// Reads "host_peak=2GiB", as a limit on a command. `where` starts the message of an `Error`.
@@ -27,20 +29,20 @@ struct LimitVerdict {
   Gate gate() const;
 };
 
-/// Only a figure that the truth is no lower than can exceed a limit, and only one that it is no
-/// higher than can keep it. Of several runs, the catalogue says which counts.
+/// Only an exact figure or a lower bound can exceed a limit, and only an exact figure or an upper
+/// bound can keep it. The metric catalogue says whether the worst or the median run counts.
 LimitVerdict judge_limit(const Limit& limit, const Result& result);
 
-/// The one verdict on leaks, however they were found.
+/// Judges leaked GPU memory, whether tracing or a before-and-after check measured it.
 LimitVerdict judge_leak(const Figure& leaked_bytes, double tolerance_bytes);
 
-/// The same on a result's `gpu_leaked`, told to the byte and by device.
+/// Judges the result's `gpu_leaked`. The explanation gives the exact bytes, and each device's part.
 LimitVerdict judge_leaks(const Result& result, double tolerance_bytes);
 
-/// The same on its `host_leaked`.
+/// Judges the result's `host_leaked`.
 LimitVerdict judge_host_leaks(const Result& result, double tolerance_bytes);
 
-/// The same on its `gpu_piled_up`.
+/// Judges the result's `gpu_piled_up`: GPU memory that kept growing, even if freed at exit.
 LimitVerdict judge_gpu_growth(const Result& result, double tolerance_bytes);
 
 }  // namespace hiwater

@@ -11,20 +11,21 @@
 namespace hiwater {
 namespace {
 
-// Half of `family_alpha`: more rounds can make up for it here.
+// Half of `family_alpha`: a paired comparison can regain the lost power with more rounds.
 constexpr double paired_family_alpha = 0.01;
 
-// Memory that so many rounds have not settled varies too much to wait for.
-constexpr std::size_t most_rounds_for_memory = 40;
-constexpr std::size_t rounds_for_a_plain_time = 8;
+// A size that is still unsure after this many rounds is too noisy to wait for.
+constexpr std::size_t max_rounds_for_memory = 40;
+constexpr std::size_t min_rounds_to_stop_at_worse = 8;
 
-bool is_marked(const Figure& figure) {
+bool is_only_a_bound(const Figure& figure) {
   return figure.bounds().is_lower || figure.bounds().is_upper;
 }
 
-/// Sizes repeat, so two rounds that agree on a large difference settle it.
-std::optional<stats::Interval> plain_difference(const Subject& subject,
-                                                const std::vector<double>& shifts) {
+/// An interval for too few rounds. Sizes are repeatable, so two rounds can prove a large
+/// difference.
+std::optional<stats::Interval> large_size_difference(const Subject& subject,
+                                                     const std::vector<double>& shifts) {
   if (subject.unit != unit::bytes || shifts.size() < 2) return std::nullopt;
   const auto [lowest, highest] = std::ranges::minmax(shifts);
   const double margin = 0.05 + 4 * (highest - lowest);
@@ -33,9 +34,9 @@ std::optional<stats::Interval> plain_difference(const Subject& subject,
 }
 
 // A stall of the machine can move a mean by this much: about 16%, as a logarithm.
-constexpr double slack_of_mean = 0.15;
+constexpr double mean_tolerance = 0.15;
 
-/// The ratio of the mean times, for a verdict on time that is sure.
+/// The ratio of the mean times. Nothing for other units, or for an `unsure` verdict.
 std::optional<double> mean_ratio(const Verdict& verdict) {
   double base = 0;
   double candidate = 0;
@@ -48,46 +49,49 @@ std::optional<double> mean_ratio(const Verdict& verdict) {
   return candidate / base;
 }
 
-/// Whether slow rounds undo more than half of the typical round's change, in logarithms.
-bool mean_lags(const Verdict& verdict) {
+/// Whether slow rounds cancel more than half of the typical round's log ratio.
+bool mean_understates(const Verdict& verdict) {
   const auto mean = mean_ratio(verdict);
   if (!mean || !verdict.ratio || verdict.outcome == Outcome::same) return false;
   const double change = std::log(*verdict.ratio);
   const double undone = std::copysign(1.0, change) * (change - std::log(*mean));
-  return undone > std::max(slack_of_mean, std::abs(change) / 2);
+  return undone > std::max(mean_tolerance, std::abs(change) / 2);
 }
 
-/// The ratio of the means, if it does not bear the verdict out.
-std::optional<double> dissenting_mean(const Verdict& verdict) {
+/// The ratio of the means, if it contradicts the verdict.
+std::optional<double> contradicting_mean(const Verdict& verdict) {
   const auto mean = mean_ratio(verdict);
   if (!mean) return std::nullopt;
-  const bool dissents = std::abs(std::log(*mean)) < slack_of_mean
-                            ? mean_lags(verdict)
-                            : verdict.outcome != (*mean > 1 ? Outcome::worse : Outcome::better);
-  return dissents ? mean : std::nullopt;
+  const bool contradicts = std::abs(std::log(*mean)) < mean_tolerance
+                               ? mean_understates(verdict)
+                               : verdict.outcome != (*mean > 1 ? Outcome::worse : Outcome::better);
+  return contradicts ? mean : std::nullopt;
 }
 
-/// The verdict is of the typical round. Rare, slow work such as a rehash can outweigh that.
-void heed_the_mean(Verdict& verdict, const std::vector<double>& shifts, double typical_shift) {
-  const auto mean = dissenting_mean(verdict);
+/// The verdict describes the typical round, which rare slow work such as a rehash can outweigh.
+/// Makes the verdict `unsure` if spikes on one side explain a contradicting mean.
+void account_for_slow_rounds(Verdict& verdict, const std::vector<double>& shifts,
+                             double typical_shift) {
+  const auto mean = contradicting_mean(verdict);
   if (!mean) return;
-  const double way = *mean > verdict.ratio.value_or(1) ? 1 : -1;
+  const double direction = *mean > verdict.ratio.value_or(1) ? 1 : -1;
   double largest = 0;
-  for (const double shift : shifts) largest = std::max(largest, way * (shift - typical_shift));
+  for (const double shift : shifts)
+    largest = std::max(largest, direction * (shift - typical_shift));
   // Many small stalls can outnumber a few large spikes, so the largest are also counted alone.
-  for (const double bar : {std::log(2), std::max(std::log(2), largest - std::log(4))}) {
+  for (const double cutoff : {std::log(2), std::max(std::log(2), largest - std::log(4))}) {
     const auto spikes_towards = [&](double sign) {
       return std::ranges::count_if(
-          shifts, [&](double shift) { return sign * (shift - typical_shift) > bar; });
+          shifts, [&](double shift) { return sign * (shift - typical_shift) > cutoff; });
     };
-    // The machine's own stalls fall on both sides alike.
-    const auto own = spikes_towards(way);
-    const auto others = spikes_towards(-way);
-    if (own < 2 || own <= 2 * others) continue;
+    // Stalls of the machine hit both sides alike, so only one-sided spikes count.
+    const auto spikes = spikes_towards(direction);
+    const auto opposite_spikes = spikes_towards(-direction);
+    if (spikes < 2 || spikes <= 2 * opposite_spikes) continue;
     verdict.outcome = Outcome::unsure;
-    verdict.is_final = verdict.is_final || own >= 12 + 4 * others;
-    verdict.may_be_worse =
-        *mean > std::exp(slack_of_mean) && (verdict.is_final || verdict.harm() > slack_of_mean);
+    verdict.is_final = verdict.is_final || spikes >= 12 + 4 * opposite_spikes;
+    verdict.may_be_worse = *mean > std::exp(mean_tolerance) &&
+                           (verdict.is_final || verdict.worsening() > mean_tolerance);
     verdict.reason = fmt::format(
         "a few slow rounds make the mean change by {:+.0f}%; if that is the code's doing, repeat "
         "its work until every call has its share",
@@ -95,9 +99,9 @@ void heed_the_mean(Verdict& verdict, const std::vector<double>& shifts, double t
   }
 }
 
-/// One run is enough to run out of memory, so a size that is the same in the typical round is not
-/// the same if other rounds keep going far beyond all of the base's.
-void heed_the_largest(Verdict& verdict, double threshold) {
+/// One run is enough to run out of memory. So a size cannot pass on its typical round if two or
+/// more runs are far above the base's largest.
+void account_for_memory_spikes(Verdict& verdict, double threshold) {
   if (verdict.subject.unit != unit::bytes || verdict.outcome == Outcome::worse ||
       verdict.subject.higher_is_better())
     return;
@@ -119,13 +123,13 @@ void heed_the_largest(Verdict& verdict, double threshold) {
 
 void let_cpu_time_decide(Comparison& comparison) {
   const auto decides = [&](const Verdict& cpu) {
-    const auto is_its_unsure_time = [&](const Verdict& time) {
-      // The CPU time of a command that all but only waits is no measure of it.
+    const auto is_unsure_wall_time = [&](const Verdict& time) {
+      // CPU time is no proxy for a command that waits for over 90% of its time.
       return time.subject.metric == metric::time && time.subject.name == cpu.subject.name &&
              time.outcome == Outcome::unsure && cpu.value >= time.value / 10;
     };
     return cpu.outcome == Outcome::worse &&
-           std::ranges::any_of(comparison.verdicts, is_its_unsure_time);
+           std::ranges::any_of(comparison.verdicts, is_unsure_wall_time);
   };
   for (Verdict& aside : std::exchange(comparison.asides, {}))
     (decides(aside) ? comparison.verdicts : comparison.asides).push_back(std::move(aside));
@@ -148,7 +152,7 @@ std::vector<Contrast> contrasts_of_commands(const std::vector<std::string>& name
                                             Pairing pairing) {
   std::vector<std::string_view> metrics;
   for (const MetricTraits& traits : metric_catalogue()) {
-    // Commands that share a core wait for each other, so their CPU time stands in for the clock.
+    // Commands that share a core wait for each other, so CPU time replaces wall time.
     if (traits.name == metric::time && pairing == Pairing::together) continue;
     if (traits.is_paired || traits.name == metric::cpu_time) metrics.push_back(traits.name);
   }
@@ -160,13 +164,14 @@ std::vector<Contrast> contrasts_of_commands(const std::vector<std::string>& name
 
 bool is_of_no_memory(const Verdict& verdict) {
   const MetricTraits traits = verdict.subject.traits();
-  const double least = std::max(traits.least_change, 2 * traits.jitter);
-  return verdict.subject.unit == unit::bytes && verdict.base <= least && verdict.value <= least;
+  const double negligible = std::max(traits.least_change, 2 * traits.jitter);
+  return verdict.subject.unit == unit::bytes && verdict.base <= negligible &&
+         verdict.value <= negligible;
 }
 
 PairedRounds::PairedRounds(const std::vector<Contrast>& contrasts, double threshold,
-                           std::size_t siblings)
-    : threshold_(threshold), siblings_(siblings) {
+                           std::size_t family_size)
+    : threshold_(threshold), family_size_(family_size) {
   for (const Contrast& contrast : contrasts) pairs_.push_back({contrast});
 }
 
@@ -181,13 +186,13 @@ void PairedRounds::add(const std::vector<Result>& round) {
       figures->candidate.push_back(candidate.face_value());
       figures->base_bounds |= base.bounds();
       figures->candidate_bounds |= candidate.bounds();
-      if (is_marked(base) || is_marked(candidate)) break;
+      if (is_only_a_bound(base) || is_only_a_bound(candidate)) break;
     }
   }
 }
 
 Verdict PairedRounds::verdict_on(const Pairs& pairs, double alpha) const {
-  // On a busy machine, the odd round has only a bound.
+  // On a busy machine an occasional round has only a bound. Drop those if most rounds are exact.
   const Pairs::Figures& figures =
       2 * pairs.exact.base.size() > pairs.all.base.size() ? pairs.exact : pairs.all;
   std::vector<double> values = figures.base;
@@ -200,18 +205,18 @@ Verdict PairedRounds::verdict_on(const Pairs& pairs, double alpha) const {
     shifts.push_back(evidence.scale.to(figures.candidate[i]) - evidence.scale.to(figures.base[i]));
   const auto centre = stats::confidence_sequence(shifts, alpha);
   evidence.shift = centre ? centre->value : stats::median(shifts);
-  evidence.interval = centre ? centre->interval : plain_difference(pairs.subject, shifts);
+  evidence.interval = centre ? centre->interval : large_size_difference(pairs.subject, shifts);
   evidence.remedy =
       fmt::format("too few rounds to settle it; give a longer {}", vocabulary().time_limit);
-  // Each side may be off by its jitter in every round alike, which no number of rounds shows.
+  // Jitter can bias a side alike in every round, so more rounds cannot average it out.
   const MetricTraits traits = pairs.subject.traits();
   Verdict verdict =
       decide(pairs.subject, evidence, threshold_, std::max(traits.least_change, 2 * traits.jitter));
-  verdict.value = stats::median(figures.candidate);  // The ratio is of the pairs.
+  verdict.value = stats::median(figures.candidate);  // `ratio` stays the paired one.
   for (std::size_t at = 0; at < shifts.size(); ++at)
     verdict.pairs.emplace_back(figures.base[at], figures.candidate[at]);
-  heed_the_mean(verdict, shifts, evidence.shift);
-  if (!figures.candidate_bounds.is_upper) heed_the_largest(verdict, threshold_);
+  account_for_slow_rounds(verdict, shifts, evidence.shift);
+  if (!figures.candidate_bounds.is_upper) account_for_memory_spikes(verdict, threshold_);
   return verdict;
 }
 
@@ -220,7 +225,7 @@ Comparison PairedRounds::comparison() const {
   const auto judged = std::count_if(pairs_.begin(), pairs_.end(), [](auto& pairs) {
     return !pairs.all.base.empty() && !pairs.is_aside;
   });
-  const double alpha = paired_family_alpha / std::max(double(judged) * double(siblings_), 1.0);
+  const double alpha = paired_family_alpha / std::max(double(judged) * double(family_size_), 1.0);
   for (const Pairs& pairs : pairs_) {
     if (!pairs.all.base.empty())
       (pairs.is_aside ? comparison.asides : comparison.verdicts)
@@ -230,17 +235,17 @@ Comparison PairedRounds::comparison() const {
 }
 
 bool PairedRounds::is_settled(bool stops_at_worse) {
-  if (rounds_ < next_look_) return false;
-  next_look_ = rounds_ * 33 / 32 + 1;
-  const bool waits_for_memory = !is_memory_closed_ && rounds_ < most_rounds_for_memory;
+  if (rounds_ < next_evaluation_) return false;
+  next_evaluation_ = rounds_ * 33 / 32 + 1;
+  const bool waits_for_memory = !is_memory_done_ && rounds_ < max_rounds_for_memory;
   const std::vector<Verdict> verdicts = comparison().verdicts;
-  if (stops_at_worse && rounds_ >= rounds_for_a_plain_time &&
+  if (stops_at_worse && rounds_ >= min_rounds_to_stop_at_worse &&
       std::ranges::count(verdicts, Outcome::worse, &Verdict::outcome) > 0)
     return true;
   return !verdicts.empty() &&
          std::all_of(verdicts.begin(), verdicts.end(), [&](const Verdict& verdict) {
-           // More rounds either thin out a lone slow one, or bring more like it.
-           if (dissenting_mean(verdict) || mean_lags(verdict)) return false;
+           // More rounds will either dilute a lone slow round, or show that slow rounds recur.
+           if (contradicting_mean(verdict) || mean_understates(verdict)) return false;
            return verdict.outcome != Outcome::unsure || verdict.is_final ||
                   (verdict.subject.unit == unit::bytes && !waits_for_memory);
          });

@@ -1,5 +1,19 @@
 #pragma once
 
+// Paired comparison of variants (commands, builds or functions) with the first, the base. Every
+// variant runs once in each *round*. The statistic is the log ratio within a round, so changes in
+// the machine's speed between rounds cancel.
+//
+// The interval is a confidence sequence: it stays valid however often it is evaluated, so a caller
+// may stop as soon as the verdicts are clear. It needs five rounds, though a large difference in
+// memory needs only two. All verdicts share an error rate of 1% (Bonferroni).
+//
+// The interval describes the typical round. A verdict falls back to `unsure` if rare slow rounds
+// move the mean time another way, or if two runs take far more memory than any run of the base.
+//
+// Example: the base takes 100, 130, 90, 120 and 105 ms, and a variant 110, 143, 99, 132 and 116 ms.
+// The two samples overlap widely, but every round's ratio is 1.10, so the variant is 10% worse.
+
 #include <string>
 #include <vector>
 
@@ -7,53 +21,53 @@
 
 namespace hiwater {
 
-/// For bodies that alternate within one process, which pair much more closely than commands.
+/// For functions that alternate within one process, whose pairs are far less noisy than commands'.
 constexpr double default_turns_threshold = 0.01;
 
+/// Whether a round's variants run one after another, or at once on one core.
 enum class Pairing { in_turns, together };
 
-/// One metric of one variant, to be held against the first variant's.
+/// One metric of one variant, to be compared with the first variant's.
 struct Contrast {
   std::size_t variant;
   Subject subject;
-  bool is_aside = false;  ///< It is shown, and decides nothing.
+  bool is_aside = false;  ///< Shown, but without effect on the gate.
 };
 
-/// Of each name but the first, in each of these metrics of the catalogue.
+/// A contrast for every variant but the first, in each of these catalogue metrics.
 std::vector<Contrast> contrasts_of(const std::vector<std::string>& names,
                                    const std::vector<std::string_view>& metrics);
 
 std::vector<Contrast> contrasts_of_commands(const std::vector<std::string>& names, Pairing pairing);
 
-/// Where the wall time is unsure, a CPU time that is worse becomes a verdict, and no longer an
-/// aside.
+/// Where a wall time is `unsure` and the CPU time `worse`, promotes that aside to a verdict.
 void let_cpu_time_decide(Comparison& comparison);
 
-/// Most cases and functions take no memory to speak of, and would each add a row that says so.
+/// Whether both sides use too little memory to be worth a row, as most cases and functions do.
 bool is_of_no_memory(const Verdict& verdict);
 
-/// Judges variants against the first, from rounds in which each ran once. Its verdicts may be
-/// asked for after every round. A contrast that no round has figures for gets none.
+/// Accumulates the rounds. A contrast that has no figures in any round gets no verdict.
 class PairedRounds {
  public:
-  /// `siblings` is how many such make up one answer, and share its error rate.
-  PairedRounds(const std::vector<Contrast>& contrasts, double threshold, std::size_t siblings = 1);
+  /// `family_size` is the number of `PairedRounds` that share one error rate.
+  PairedRounds(const std::vector<Contrast>& contrasts, double threshold,
+               std::size_t family_size = 1);
 
-  /// A result for each variant, in their order.
+  /// `round` has a result for each variant, in order.
   void add(const std::vector<Result>& round);
 
   std::size_t rounds() const { return rounds_; }
 
-  /// With no words for its two sides.
+  /// The caller fills in the descriptions `base` and `candidate`.
   Comparison comparison() const;
 
-  /// Whether more rounds would be of little use. A look costs more the more rounds there are, so
-  /// they thin out, and in between the answer is no. With `stops_at_worse`, one such verdict will
-  /// do once each has had its chance.
+  /// The stopping rule. Evaluating it costs more as rounds accumulate, so it is evaluated at
+  /// geometrically spaced rounds, and is false in between. With `stops_at_worse`, one `worse`
+  /// verdict is enough after eight rounds.
   bool is_settled(bool stops_at_worse = false);
 
-  /// For when memory has had all its rounds, and is not to be waited for.
-  void close_memory() { is_memory_closed_ = true; }
+  /// Call when no later round will measure memory, so that unsure sizes do not delay stopping.
+  void close_memory() { is_memory_done_ = true; }
 
  private:
   struct Pairs : Contrast {
@@ -64,16 +78,16 @@ class PairedRounds {
       Bounds candidate_bounds;
     };
     Figures all;
-    Figures exact;  ///< Of the rounds in which neither side's is marked as a bound.
+    Figures exact;  ///< Only the rounds in which neither figure is a bound.
   };
 
   Verdict verdict_on(const Pairs& pairs, double alpha) const;
 
   double threshold_;
-  std::size_t siblings_;
+  std::size_t family_size_;
   std::size_t rounds_ = 0;
-  std::size_t next_look_ = 0;
-  bool is_memory_closed_ = false;
+  std::size_t next_evaluation_ = 0;
+  bool is_memory_done_ = false;
   std::vector<Pairs> pairs_;
 };
 

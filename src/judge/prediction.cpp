@@ -11,12 +11,12 @@ namespace {
 
 using stats::Row;
 
-// However few the points, one that is this far from the rest is not like them.
+// In a short series, a residual must also exceed this (about 20%) to be an outlier.
 constexpr double gross_outlier = 0.2;
 
-/// The last points may be the start of a segment that is too young to be seen, and say nothing of
-/// the noise.
-std::vector<double> drop_nascent_segment(Row& residuals, double outlier_limit) {
+/// Removes and returns up to two trailing outliers. They may begin a new segment, and so must not
+/// count as noise.
+std::vector<double> drop_trailing_outliers(Row& residuals, double outlier_limit) {
   std::vector<double> dropped;
   for (std::size_t left = residuals.size(); left > 0; --left) {
     double& residual = residuals[left - 1];
@@ -28,7 +28,8 @@ std::vector<double> drop_nascent_segment(Row& residuals, double outlier_limit) {
   return dropped;
 }
 
-/// Two outliers in a row that agree are a regression that was fixed, and no spike.
+/// Removes pairs of consecutive, similar outliers: those are a regression that was fixed, not
+/// noise.
 void drop_excursions(Row& residuals, double outlier_limit) {
   for (std::size_t at = 1; at < residuals.size(); ++at) {
     const auto [a, b] = std::pair(residuals[at - 1], residuals[at]);
@@ -37,21 +38,20 @@ void drop_excursions(Row& residuals, double outlier_limit) {
   }
 }
 
-/// Brings the past up to where its drift has led, since the newest commit is not to blame for that.
-/// One that has not stopped may also account for one more commit's worth of the newest point.
-void take_out_drift(Row& row, double newest, double threshold) {
+/// Shifts the points to each drift's final level, so that the newest commit is not blamed for the
+/// drift. A drift that is still going may also explain up to one commit's slope of `newest`.
+void remove_drifts(Row& row, double newest, double threshold) {
   for (const stats::Drift& drift : drifts_of(row, threshold)) {
     const double slope =
         drift.end + 1 == row.size() ? drift.size / double(drift.end - drift.begin) : 0;
-    const double more = std::clamp(newest - drift.start_level - drift.size, std::min(slope, 0.0),
-                                   std::max(slope, 0.0));
+    const double continuation = std::clamp(newest - drift.start_level - drift.size,
+                                           std::min(slope, 0.0), std::max(slope, 0.0));
     for (std::size_t at = 0; at < row.size(); ++at)
-      row[at] += drift.size + more - drift.so_far(double(at));
+      row[at] += drift.size + continuation - drift.so_far(double(at));
   }
 }
 
-/// One outlier is an accident, and is taken out. More are the series' nature. Returns its size, or
-/// 0.
+/// Removes the largest outlier, and returns its size or 0. Any further outliers count as noise.
 double remove_largest_outlier(Row& residuals, double outlier_limit) {
   const auto size = [](double residual) {
     return stats::is_present(residual) ? std::abs(residual) : 0;
@@ -61,109 +61,109 @@ double remove_largest_outlier(Row& residuals, double outlier_limit) {
   return size(*largest) > outlier_limit ? std::abs(std::exchange(*largest, stats::absent)) : 0;
 }
 
-/// Each residual against the noise of the others, from which an outlier is taken out in turn.
-Row studentized_residuals(Row residuals, Row usual, double outlier_limit,
+/// Each residual in sigmas. `trimmed` and `noise` leave out the largest outlier. If there is a
+/// second outlier, both are divided by a sigma that leaves out both (external studentization).
+Row studentized_residuals(Row residuals, Row trimmed, double outlier_limit,
                           const stats::Estimate& noise) {
-  const double second_outlier = remove_largest_outlier(usual, outlier_limit);
+  const double second_outlier = remove_largest_outlier(trimmed, outlier_limit);
   const double squares = noise.standard_error * noise.standard_error * noise.degrees_of_freedom -
                          second_outlier * second_outlier;
-  // The floor, of 0.7 sigmas, is for a series whose variance was nearly all in those two.
-  const double without_both =
+  // The floor, of 0.7 sigmas, is for a series whose variance was nearly all in those two outliers.
+  const double reduced_sigma =
       std::max(std::sqrt(std::max(squares, 0.0) / noise.degrees_of_freedom), outlier_limit / 5);
   for (double& residual : residuals) {
-    const bool is_one_of_both = second_outlier > 0 && std::abs(residual) >= second_outlier;
-    residual = std::abs(residual) / (is_one_of_both ? without_both : noise.standard_error);
+    const bool is_top_two = second_outlier > 0 && std::abs(residual) >= second_outlier;
+    residual = std::abs(residual) / (is_top_two ? reduced_sigma : noise.standard_error);
   }
   return residuals;
 }
 
 }  // namespace
 
-std::optional<Baseline> baseline_of(const Row& row, const SeriesTraits& traits) {
+std::optional<SeriesModel> fit_series_model(const Row& row, const SeriesTraits& traits) {
   const std::size_t points = stats::present_in(row).size();
-  if (points < least_history) return std::nullopt;
+  if (points < min_history) return std::nullopt;
   const auto [segments, sigma] = segments_of(row, traits.threshold);
-  Baseline baseline;
+  SeriesModel model;
   Row residuals = row;
   for (const stats::Segment& segment : segments) {
     for (std::size_t at = segment.begin; at < segment.end; ++at) residuals[at] -= segment.value;
   }
   const double outlier_limit = std::max(stats::outlier_z_score * sigma,
-                                        points < least_points_for_outliers ? gross_outlier : 0);
-  baseline.unsettled = drop_nascent_segment(residuals, outlier_limit);
-  if (!traits.is_restless) drop_excursions(residuals, outlier_limit);
-  Row usual = residuals;
-  remove_largest_outlier(usual, outlier_limit);
+                                        points < min_points_for_outliers ? gross_outlier : 0);
+  model.recent_offsets = drop_trailing_outliers(residuals, outlier_limit);
+  if (!traits.runner_speed_varies) drop_excursions(residuals, outlier_limit);
+  Row trimmed = residuals;
+  remove_largest_outlier(trimmed, outlier_limit);
 
   double squares = 0;
   double degrees_of_freedom = 0;
   double latest_count = 0;
   for (const stats::Segment& segment : segments) {
-    const std::vector<double> own = points_within(usual, segment.begin, segment.end);
-    if (own.size() < 2) continue;
-    latest_count = static_cast<double>(own.size());
-    baseline.level.value = segment.value + stats::mean(own);
-    squares += stats::variance(own) * (latest_count - 1);
+    const std::vector<double> values = points_within(trimmed, segment.begin, segment.end);
+    if (values.size() < 2) continue;
+    latest_count = static_cast<double>(values.size());
+    model.level.value = segment.value + stats::mean(values);
+    squares += stats::variance(values) * (latest_count - 1);
     degrees_of_freedom += latest_count - 1;
   }
   if (degrees_of_freedom == 0) return std::nullopt;
-  baseline.noise = {0, std::max(std::sqrt(squares / degrees_of_freedom), least_sigma),
-                    degrees_of_freedom};
-  baseline.level = {baseline.level.value, baseline.noise.standard_error / std::sqrt(latest_count),
-                    degrees_of_freedom};
-  baseline.since = segments.back().begin;
-  if (segments.size() > 1)
-    baseline.step = segments.back().value - segments[segments.size() - 2].value;
-  baseline.studentized = studentized_residuals(residuals, usual, outlier_limit, baseline.noise);
-  return baseline;
+  model.noise = {0, std::max(std::sqrt(squares / degrees_of_freedom), min_sigma),
+                 degrees_of_freedom};
+  model.level = {model.level.value, model.noise.standard_error / std::sqrt(latest_count),
+                 degrees_of_freedom};
+  model.since = segments.back().begin;
+  if (segments.size() > 1) model.step = segments.back().value - segments[segments.size() - 2].value;
+  model.studentized = studentized_residuals(residuals, trimmed, outlier_limit, model.noise);
+  return model;
 }
 
 stats::Interval PredictionError::interval(double alpha, double outlier_threshold) const {
-  const double for_spikes =
+  const double spike_margin =
       outlier_threshold == 0
           ? 0
-          : from.spike_allowance.value_or(shift.standard_error * outlier_threshold);
+          : model.spike_allowance.value_or(shift.standard_error * outlier_threshold);
   const double half_width = std::max(
-      shift.standard_error * stats::t_critical(alpha, shift.degrees_of_freedom), for_spikes);
+      shift.standard_error * stats::t_critical(alpha, shift.degrees_of_freedom), spike_margin);
   return {shift.value - half_width, shift.value + half_width};
 }
 
 std::optional<PredictionError> prediction_error_of(Row row, const SeriesTraits& traits) {
   const double newest = row.back();
   row.pop_back();
-  if (!stats::is_present(newest) || stats::present_in(row).size() < least_history)
+  if (!stats::is_present(newest) || stats::present_in(row).size() < min_history)
     return std::nullopt;
-  take_out_drift(row, newest, traits.threshold);
-  auto baseline = traits.is_restless ? std::nullopt : quiet_baseline_of(row, newest, traits);
-  if (!baseline) baseline = baseline_of(row, traits);
-  if (!baseline) return std::nullopt;
+  remove_drifts(row, newest, traits.threshold);
+  auto model =
+      traits.runner_speed_varies ? std::nullopt : fit_quiet_series_model(row, newest, traits);
+  if (!model) model = fit_series_model(row, traits);
+  if (!model) return std::nullopt;
   // Both errors come from one estimate of the noise, so their degrees of freedom do not add up.
-  const stats::Estimate shift{
-      newest - baseline->level.value,
-      std::hypot(baseline->noise.standard_error, baseline->level.standard_error),
-      baseline->noise.degrees_of_freedom};
-  return PredictionError{std::move(*baseline), shift};
+  const stats::Estimate shift{newest - model->level.value,
+                              std::hypot(model->noise.standard_error, model->level.standard_error),
+                              model->noise.degrees_of_freedom};
+  return PredictionError{std::move(*model), shift};
 }
 
-double outlier_threshold(const std::vector<const PredictionError*>& of_one_machine) {
+double outlier_threshold(const std::vector<const PredictionError*>& machine_errors) {
   Row worst_by_state;
-  for (const PredictionError* miss : of_one_machine) {
-    worst_by_state.resize(std::max(worst_by_state.size(), miss->from.studentized.size()),
+  for (const PredictionError* error : machine_errors) {
+    worst_by_state.resize(std::max(worst_by_state.size(), error->model.studentized.size()),
                           stats::absent);
-    for (std::size_t at = 0; at < miss->from.studentized.size(); ++at)
-      worst_by_state[at] = std::fmax(worst_by_state[at], miss->from.studentized[at]);
+    for (std::size_t at = 0; at < error->model.studentized.size(); ++at)
+      worst_by_state[at] = std::fmax(worst_by_state[at], error->model.studentized[at]);
   }
-  // Not the highest, which one accident would set for good.
+  // The 90th percentile, since a single accident would set the maximum for good.
   const std::vector<double> worst = stats::present_in(worst_by_state);
   if (worst.empty()) return 1;  // Quiet series have allowances of their own.
-  const double one_in_ten = stats::quantile(worst, 0.9);
-  const double if_normal =
-      stats::t_critical(0.1 / static_cast<double>(of_one_machine.size()), stats::known_variance);
-  // Under a power law, one in 50 is as far beyond one in 10 as that is beyond one in 2. That
-  // applies only where the tail is half as long again as a normal one. The factor's bounds are
-  // tuned: tests/judge/test_check.py holds the false alarms and the misses that they give.
-  const double beyond = one_in_ten > 1.5 * if_normal ? one_in_ten / stats::median(worst) : 0;
-  return one_in_ten * std::clamp(beyond, 1.3, 2.5);
+  const double p90 = stats::quantile(worst, 0.9);
+  const double normal_p90 =
+      stats::t_critical(0.1 / static_cast<double>(machine_errors.size()), stats::known_variance);
+  // In a power-law tail, p98 / p90 = p90 / p50. That extrapolation is used only where p90 is over
+  // 1.5 times what normal noise would give. The factor's bounds are tuned:
+  // tests/judge/test_check.py checks the rates of false alarms and misses that they give.
+  const double tail_ratio = p90 > 1.5 * normal_p90 ? p90 / stats::median(worst) : 0;
+  return p90 * std::clamp(tail_ratio, 1.3, 2.5);
 }
 
 }  // namespace hiwater

@@ -1,7 +1,7 @@
 #pragma once
 
-// Prediction intervals: how far a series' newest point is from what its past predicts, and how far
-// such points usually are.
+// Prediction intervals: how far a series' newest point is from the level of the earlier points, and
+// how far noise alone could put it. All values are on the series' `LogScale`.
 
 #include <optional>
 #include <vector>
@@ -12,50 +12,52 @@
 namespace hiwater {
 
 /// The fewest earlier points, which leave two degrees of freedom for the noise.
-constexpr std::size_t least_history = 3;
+constexpr std::size_t min_history = 3;
 
 // A series that never moves still gets an interval, of 0.01%.
-constexpr double least_sigma = 1e-4;
-// With fewer, a large residual says as much about the noise as about itself.
-constexpr std::size_t least_points_for_outliers = 8;
+constexpr double min_sigma = 1e-4;
+// With fewer points, a large residual may as well be ordinary noise as an outlier.
+constexpr std::size_t min_points_for_outliers = 8;
 
-struct Baseline {
-  stats::Estimate level;   ///< The latest, on the row's scale.
-  stats::Estimate noise;   ///< Of one more point about it.
-  stats::Row studentized;  ///< Each point's residual, in sigmas of the other points.
+/// The current level and the noise of a series, estimated from its past points.
+struct SeriesModel {
+  stats::Estimate level;   ///< The mean of the latest segment.
+  stats::Estimate noise;   ///< Its `standard_error` is the sigma of a single point.
+  stats::Row studentized;  ///< Each point's absolute residual, in sigmas of the other points.
   std::size_t since = 0;   ///< The state at which the latest segment began.
-  double step = 0;         ///< From the segment before it.
-  /// How far above or below the level the last points are, which are too few to be a segment.
-  std::vector<double> unsettled;
-  /// Of a quiet series, which has no residuals: the half width that covers its own small spikes.
+  double step = 0;         ///< The latest segment's level, less the previous one's.
+  /// The offsets from `level` of trailing outliers, which are still too few to form a segment.
+  std::vector<double> recent_offsets;
+  /// Set only for a quiet series, instead of `studentized`: a half width that covers its spikes.
   std::optional<double> spike_allowance;
 };
 
-/// What is known of a series beside its points.
+/// The properties of a series other than its points.
 struct SeriesTraits {
   double threshold = 0;
   bool higher_is_better = false;
-  bool has_spikes = true;    ///< A time does. A size that jumps has been made to.
-  double jitter = 0;         ///< On the row's scale: by how much a sound measurement can be off.
-  bool is_restless = false;  ///< Its excursions are the machine's doing, and so are noise.
+  bool has_spikes = true;  ///< True for times. A jump in a size is caused by the code.
+  double jitter = 0;       ///< The error of a single sound measurement, on the row's scale.
+  bool runner_speed_varies = false;  ///< If so, temporary changes of level count as noise.
 };
 
 /// Nothing if the row has too few points.
-std::optional<Baseline> baseline_of(const stats::Row& row, const SeriesTraits& traits);
+std::optional<SeriesModel> fit_series_model(const stats::Row& row, const SeriesTraits& traits);
 
 struct PredictionError {
-  Baseline from;
-  stats::Estimate shift;
+  SeriesModel model;
+  stats::Estimate shift;  ///< The newest point, less the model's level.
 
-  /// It reaches at least `outlier_threshold` standard errors to each side.
+  /// Student's t interval for `shift`, widened to `outlier_threshold` standard errors or to a quiet
+  /// series' spike allowance. A threshold of 0 turns the widening off.
   stats::Interval interval(double alpha, double outlier_threshold) const;
 };
 
-/// Of the row's last state. Nothing if that has no point, or there are too few before it.
+/// For the row's last state. Nothing if that state has no point, or too few points precede it.
 std::optional<PredictionError> prediction_error_of(stats::Row row, const SeriesTraits& traits);
 
-/// How many standard errors from its baseline some one of these series may stray, by chance
-/// alone: real noise can have long tails, and a larger suite samples more of them.
-double outlier_threshold(const std::vector<const PredictionError*>& of_one_machine);
+/// An empirical critical value: by how many standard errors the worst of these series may stray by
+/// chance. Real noise has heavy tails, and a larger suite samples more of them.
+double outlier_threshold(const std::vector<const PredictionError*>& machine_errors);
 
 }  // namespace hiwater

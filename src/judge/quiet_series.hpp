@@ -4,9 +4,10 @@
 
 namespace hiwater {
 
-/// For a series whose noise is so small that whatever stands out of it is the code's doing, and
-/// says nothing of the noise. Nothing for any other.
-std::optional<Baseline> quiet_baseline_of(const stats::Row& row, double newest,
-                                          const SeriesTraits& traits);
+/// A series is *quiet* if its noise is so small that any large jump was caused by the code, and
+/// must not widen the interval. Models such a series as plateaus. Nothing if the series is not
+/// quiet.
+std::optional<SeriesModel> fit_quiet_series_model(const stats::Row& row, double newest,
+                                                  const SeriesTraits& traits);
 
 }  // namespace hiwater

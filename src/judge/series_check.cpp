@@ -10,8 +10,9 @@ namespace hiwater {
 namespace {
 
 // Below this, Student's t makes an interval much wider than the noise alone would.
-constexpr double ample_degrees_of_freedom = 8;
-constexpr double least_harm_of_a_near_miss = 0.5;
+constexpr double enough_degrees_of_freedom = 8;
+// An `unsure` estimate must be this much worse (50%) to block a pass.
+constexpr double min_near_miss_worsening = 0.5;
 
 SeriesTraits traits_of(const SuiteMember& member, double threshold) {
   const Subject& subject = member.series->subject;
@@ -22,9 +23,9 @@ SeriesTraits traits_of(const SuiteMember& member, double threshold) {
 
 bool excludes_no_change(stats::Interval interval) { return interval.low > 0 || interval.high < 0; }
 
-/// Whether the whole suite has often jumped about as far before, as it does on runners of several
-/// speeds. No runner does that to a size.
-bool is_restless(const Suite& suite, double threshold) {
+/// Whether the whole suite has often jumped about as far before, as on a pool of CI runners with
+/// different speeds. Never true of sizes, which do not depend on the runner's speed.
+bool runner_speed_varies(const Suite& suite, double threshold) {
   const std::vector<double> points = stats::present_in(suite.common_factor);
   if (points.size() < 2 || suite.members.front().series->subject.unit == unit::bytes) return false;
   std::size_t jumps = 0;
@@ -35,51 +36,52 @@ bool is_restless(const Suite& suite, double threshold) {
   return jumps >= std::max<std::size_t>(3, points.size() / 8) && beyond < *highest - *lowest;
 }
 
-/// Whether the newest run moved most members, by more than the machine is known to.
-bool moved_as_a_whole(const Suite& suite, double threshold) {
-  const auto common = suite.common_factor.empty()
-                          ? std::nullopt
-                          : prediction_error_of(suite.common_factor,
-                                                {.threshold = threshold,
-                                                 .is_restless = is_restless(suite, threshold)});
+/// Whether most members moved in the newest state, by more than the common factor's usual noise.
+bool whole_suite_moved(const Suite& suite, double threshold) {
+  const auto common =
+      suite.common_factor.empty()
+          ? std::nullopt
+          : prediction_error_of(suite.common_factor,
+                                {.threshold = threshold,
+                                 .runner_speed_varies = runner_speed_varies(suite, threshold)});
   if (!common || std::abs(common->shift.value) < std::log1p(threshold) ||
       !excludes_no_change(common->interval(family_alpha, outlier_threshold({&*common}))))
     return false;
-  // A member has moved if it went half of the way.
+  // A member has moved if its shift is over half of the common shift.
   double present = 0;
   double moved = 0;
   for (const SuiteMember& member : suite.members) {
-    const auto own = prediction_error_of(member.measured, traits_of(member, threshold));
-    present += own ? 1 : 0;
-    moved += own && own->shift.value / common->shift.value > 0.5 ? 1 : 0;
+    const auto member_error = prediction_error_of(member.measured, traits_of(member, threshold));
+    present += member_error ? 1 : 0;
+    moved += member_error && member_error->shift.value / common->shift.value > 0.5 ? 1 : 0;
   }
-  return present >= least_suite && moved >= most_of_a_suite * present;
+  return present >= min_suite_size && moved >= suite_wide_fraction * present;
 }
 
-/// Neighbours are picked for how well they fit the past, which so looks calmer than the next point
-/// will be. The inflation, 1 + 6 / df, is what simulated suites of 500 need, at 12 to 50 commits.
+/// Neighbours are selected for fitting the past, so the in-sample noise is too low (overfitting).
+/// The inflation, 1 + 6 / df, is what simulated suites of 500 need, at 12 to 50 commits.
 std::optional<PredictionError> error_against_neighbours(const SuiteMember& member,
                                                         double threshold) {
-  std::optional<PredictionError> miss =
+  std::optional<PredictionError> error =
       prediction_error_of(member.against_neighbours, traits_of(member, threshold));
   const bool was_fitted =
       stats::present_in(member.against_neighbours) != stats::present_in(member.measured);
-  if (miss && was_fitted) miss->shift.standard_error *= 1 + 6 / miss->shift.degrees_of_freedom;
-  return miss;
+  if (error && was_fitted) error->shift.standard_error *= 1 + 6 / error->shift.degrees_of_freedom;
+  return error;
 }
 
-/// Whether the commit was run again, with the same result. An outlier does not come twice.
-/// Its mildest run must be within a quarter of the shift.
+/// Whether the newest commit was rerun and the shift recurred, which rules out an outlier. The run
+/// with the smallest shift must differ from the commit's value by under a quarter of the shift.
 bool every_run_agrees(const SeriesTest& test) {
   const std::vector<SeriesPoint>& points = test.series->points;
   const SeriesPoint& newest = points.back();
-  const double shift = test.miss.shift.value;
-  const double mildest = shift > 0 ? newest.lowest_run : newest.highest_run;
+  const double shift = test.error.shift.value;
+  const double least_shifted = shift > 0 ? newest.lowest_run : newest.highest_run;
   return newest.runs > points[points.size() - 2].runs &&
-         std::abs(test.scale.to(mildest) - test.scale.to(newest.value)) < std::abs(shift) / 4;
+         std::abs(test.scale.to(least_shifted) - test.scale.to(newest.value)) < std::abs(shift) / 4;
 }
 
-/// The interquartile range of the last few points.
+/// The interquartile range of a commit's own runs, pooled over the last five commits.
 double spread_of_runs(const MetricSeries& series, const LogScale& scale) {
   constexpr std::size_t last_few = 5;
   std::vector<double> ranges;
@@ -92,29 +94,30 @@ double spread_of_runs(const MetricSeries& series, const LogScale& scale) {
   return series.subject.unit == unit::bytes ? std::ranges::max(ranges) : stats::median(ranges);
 }
 
-/// The last `earlier` points before the newest are as far from the level as it is. This is how much
-/// of that the newest is not to blame for: what a pull request's base has already, or was accepted.
+/// The part of the shift that the newest commit did not cause, because a pull request's base has it
+/// already or the user accepted it. The `earlier` points before the newest are similarly shifted.
 double inherited_shift(const MachineHistory& machine, const SeriesTest& test, std::size_t earlier,
                        const CheckContext& context) {
-  const std::vector<double>& unsettled = test.miss.from.unsettled;
+  const std::vector<double>& recent_offsets = test.error.model.recent_offsets;
   const std::vector<SeriesPoint>& points = test.series->points;
   const std::optional<std::size_t> accepted = accepted_state_of(machine, context);
   for (std::size_t back = 1; back <= earlier; ++back) {
     if (!context.is_on_base_branch || accepted >= points[points.size() - 1 - back].state)
-      return unsettled[unsettled.size() - back];
+      return recent_offsets[recent_offsets.size() - back];
   }
   return 0;
 }
 
-/// One low point is not the level yet, but a size that the base has just lowered is no accident,
-/// and a pull request must not undo that.
-double fresh_gain_of_base(const SeriesTest& test, stats::Interval interval,
-                          const CheckContext& context) {
-  const std::vector<double>& unsettled = test.miss.from.unsettled;
-  if (context.is_on_base_branch || unsettled.empty() || test.series->subject.unit != unit::bytes)
+/// The (negative) offset of a size that a pull request's base has just lowered, or 0. One low point
+/// is not yet a new level, but a drop in a size is real, and the pull request must not undo it.
+double recent_base_improvement(const SeriesTest& test, stats::Interval interval,
+                               const CheckContext& context) {
+  const std::vector<double>& recent_offsets = test.error.model.recent_offsets;
+  if (context.is_on_base_branch || recent_offsets.empty() ||
+      test.series->subject.unit != unit::bytes)
     return 0;
-  return -unsettled.back() > std::max(std::log(1.1), interval.high - interval.low)
-             ? unsettled.back()
+  return -recent_offsets.back() > std::max(std::log(1.1), interval.high - interval.low)
+             ? recent_offsets.back()
              : 0;
 }
 
@@ -137,23 +140,26 @@ MachineTests tests_on(const MachineHistory& machine, double threshold) {
   std::vector<SeriesTest> tests;
   std::vector<Change> changes;
   for (const Suite& suite : suites_of(machine, threshold)) {
-    const bool as_a_whole = moved_as_a_whole(suite, threshold);
-    const bool restless = is_restless(suite, threshold);
+    const bool is_suite_wide = whole_suite_moved(suite, threshold);
+    const bool is_runner_variable = runner_speed_varies(suite, threshold);
     for (const SuiteMember& member : suite.members) {
-      const auto plain = prediction_error_of(member.measured, traits_of(member, threshold));
-      // Others' noise would only be added to a quiet series.
-      const bool stands_alone = as_a_whole || (!restless && plain && plain->from.spike_allowance);
-      const auto calmed = stands_alone ? std::nullopt : error_against_neighbours(member, threshold);
-      const auto& own = calmed ? calmed : plain;
-      if (!own) continue;
-      const auto other =
-          calmed ? prediction_error_of(member.against_suite, traits_of(member, threshold)) : own;
-      tests.push_back({member.series, member.scale, *own, (other ? other : own)->shift.value,
-                       as_a_whole, (plain ? plain : own)->shift.value});
+      const auto raw = prediction_error_of(member.measured, traits_of(member, threshold));
+      // Subtracting other series from a quiet series would only add their noise to it.
+      const bool uses_raw =
+          is_suite_wide || (!is_runner_variable && raw && raw->model.spike_allowance);
+      const auto adjusted = uses_raw ? std::nullopt : error_against_neighbours(member, threshold);
+      const auto& chosen = adjusted ? adjusted : raw;
+      if (!chosen) continue;
+      const auto by_median =
+          adjusted ? prediction_error_of(member.against_suite, traits_of(member, threshold))
+                   : chosen;
+      tests.push_back({member.series, member.scale, *chosen,
+                       (by_median ? by_median : chosen)->shift.value, is_suite_wide,
+                       (raw ? raw : chosen)->shift.value});
       add_changes(changes, machine, suite, member, threshold);
     }
-    // The runner's own speed is no regression.
-    if (restless)
+    // Suite-wide steps that follow the runner's speed are not regressions.
+    if (is_runner_variable)
       std::erase_if(changes, [&](const Change& change) {
         return change.suite_wide && !change.is_drift &&
                change.series->subject.metric == suite.members.front().series->subject.metric;
@@ -165,28 +171,30 @@ MachineTests tests_on(const MachineHistory& machine, double threshold) {
 Verdict verdict_on(const MachineHistory& machine, const SeriesTest& test, double alpha,
                    double critical_value, const CheckContext& context,
                    std::vector<Verdict>& worse_in_base) {
-  const PredictionError& miss = test.miss;
-  const auto& unsettled = miss.from.unsettled;
-  const auto as_far = [&](double point) { return point / miss.shift.value > 0.5; };
+  const PredictionError& error = test.error;
+  const auto& recent_offsets = error.model.recent_offsets;
+  const auto is_similarly_shifted = [&](double point) { return point / error.shift.value > 0.5; };
   const auto earlier =
-      std::find_if_not(unsettled.rbegin(), unsettled.rend(), as_far) - unsettled.rbegin();
-  // Spikes that come twice in a row are rarer, so those to allow for are smaller.
-  const double for_spikes = every_run_agrees(test) ? 0 : critical_value / (earlier > 0 ? 2 : 1);
-  stats::Interval interval = miss.interval(alpha, for_spikes);
-  const bool may_be_an_outlier =
-      !excludes_no_change(interval) && excludes_no_change(miss.interval(alpha, 0));
-  // Neighbours that changed together would make one that did not look changed, so the interval
+      std::find_if_not(recent_offsets.rbegin(), recent_offsets.rend(), is_similarly_shifted) -
+      recent_offsets.rbegin();
+  // Two spikes in a row are rarer than one, so a second shifted commit halves the margin.
+  const double spike_threshold =
+      every_run_agrees(test) ? 0 : critical_value / (earlier > 0 ? 2 : 1);
+  stats::Interval interval = error.interval(alpha, spike_threshold);
+  const bool may_be_outlier =
+      !excludes_no_change(interval) && excludes_no_change(error.interval(alpha, 0));
+  // If the neighbours changed together, an unchanged series would seem to change. So the interval
   // also covers two standard errors about the shift against the suite's median.
-  const double margin = miss.shift.standard_error * 2;
-  interval = {std::min(interval.low, test.shift_by_the_median - margin),
-              std::max(interval.high, test.shift_by_the_median + margin)};
-  // A figure that varies among a commit's own runs has not moved by less than that.
+  const double margin = error.shift.standard_error * 2;
+  interval = {std::min(interval.low, test.shift_against_suite - margin),
+              std::max(interval.high, test.shift_against_suite + margin)};
+  // A shift must also exceed the spread among a commit's own runs.
   const double spread = spread_of_runs(*test.series, test.scale);
-  interval = {std::min(interval.low, miss.shift.value - spread),
-              std::max(interval.high, miss.shift.value + spread)};
+  interval = {std::min(interval.low, error.shift.value - spread),
+              std::max(interval.high, error.shift.value + spread)};
   const std::string remedy =
-      may_be_an_outlier ? "the history has spikes as large; save another run of this commit"
-      : miss.shift.degrees_of_freedom < ample_degrees_of_freedom
+      may_be_outlier ? "the history has spikes as large; save another run of this commit"
+      : error.shift.degrees_of_freedom < enough_degrees_of_freedom
           ? "the history is short; more commits will narrow it"
           : "it is within the noise between runs; `hiwater versus` can tell smaller changes";
   const Subject& subject = test.series->subject;
@@ -194,13 +202,13 @@ Verdict verdict_on(const MachineHistory& machine, const SeriesTest& test, double
     return decide(
         subject,
         {test.scale, base_points_of(*test.series).back().bounds, test.series->points.back().bounds,
-         test.scale.from(miss.from.level.value + inherited), miss.shift.value - inherited,
+         test.scale.from(error.model.level.value + inherited), error.shift.value - inherited,
          stats::Interval{interval.low - inherited, interval.high - inherited}, remedy},
         context.threshold, subject.traits().least_change);
   };
   Verdict verdict = verdict_beyond(0);
   const double inherited = verdict.gate() == Gate::passed
-                               ? fresh_gain_of_base(test, interval, context)
+                               ? recent_base_improvement(test, interval, context)
                                : inherited_shift(machine, test, earlier, context);
   if (inherited != 0) {
     if (verdict.outcome == Outcome::worse && !context.is_on_base_branch)
@@ -210,17 +218,18 @@ Verdict verdict_on(const MachineHistory& machine, const SeriesTest& test, double
   if (const double allowance = context.allowance_for_load(subject);
       allowance > 0 && verdict.gate() != Gate::passed) {
     const double value = test.series->points.back().value;
-    const double by_load =
+    const double load_shift =
         test.scale.to(value) - test.scale.to(std::max(value - allowance, value / 100));
-    const Verdict rest = verdict_beyond(inherited + by_load);
-    if (rest.outcome != Outcome::worse &&
+    const Verdict without_load = verdict_beyond(inherited + load_shift);
+    if (without_load.outcome != Outcome::worse &&
         allowance > (verdict.value - verdict.base.value_or(0)) / 2) {
       attribute_to_load(verdict);
-      verdict.may_be_worse = rest.may_be_worse && rest.harm() >= least_harm_of_a_near_miss;
+      verdict.may_be_worse =
+          without_load.may_be_worse && without_load.worsening() >= min_near_miss_worsening;
     }
   }
-  // One run a commit strays too often for a near miss to count, unless it is large.
-  if (verdict.low && verdict.harm() < least_harm_of_a_near_miss) verdict.may_be_worse = false;
+  // With one run per commit, near misses are too common to block a pass unless they are large.
+  if (verdict.low && verdict.worsening() < min_near_miss_worsening) verdict.may_be_worse = false;
 
   if (verdict.outcome == Outcome::worse)
     verdict.commits_worse = inherited == 0 ? static_cast<int>(earlier) + 1 : 1;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The verdict on the newest point of each series, against what the series' past predicts.
+// Tests the newest point of each series against its prediction interval. See check.hpp.
 
 #include <vector>
 
@@ -13,10 +13,10 @@ namespace hiwater {
 struct SeriesTest {
   const MetricSeries* series;
   LogScale scale;
-  PredictionError miss;
-  double shift_by_the_median;  ///< Of the suite, in place of the neighbours'.
+  PredictionError error;  ///< After subtracting the neighbours' common factor, where that applies.
+  double shift_against_suite;  ///< The shift if the suite's median is subtracted instead.
   bool suite_wide;
-  double measured_shift;  ///< Before the suite's own was taken out.
+  double measured_shift;  ///< The shift with no common factor subtracted.
 };
 
 struct MachineTests {
@@ -24,13 +24,14 @@ struct MachineTests {
   std::vector<Change> changes;
 };
 
-/// Of the series that have enough history.
+/// The tests and the past changes of those series that have enough history.
 MachineTests tests_on(const MachineHistory& machine, double threshold);
 
 /// The points before the newest that can be a base, oldest first.
 std::vector<SeriesPoint> base_points_of(const MetricSeries& series);
 
-/// If it is worse only because the base of a pull request is, that goes to `worse_in_base`.
+/// `critical_value` is from `outlier_threshold`. A regression that a pull request inherits from its
+/// base is appended to `worse_in_base`, and the returned verdict is on the remainder.
 Verdict verdict_on(const MachineHistory& machine, const SeriesTest& test, double alpha,
                    double critical_value, const CheckContext& context,
                    std::vector<Verdict>& worse_in_base);

@@ -33,7 +33,7 @@ std::vector<std::size_t> states_in(const Row& row) {
   return states;
 }
 
-void take_out_step(Row& row, std::size_t state, double size) {
+void subtract_step(Row& row, std::size_t state, double size) {
   for (std::size_t at = state; at < row.size(); ++at) row[at] -= size;
 }
 
@@ -42,19 +42,20 @@ bool most_moved(const std::vector<Row>& rows, const Segment& before, const Segme
   std::size_t present = 0;
   double moved = 0;
   for (const Row& row : rows) {
-    const std::vector<double> was = points_within(row, before.begin, before.end);
-    const std::vector<double> is = points_within(row, after.begin, after.end);
-    if (was.empty() || is.empty()) continue;
+    const std::vector<double> points_before = points_within(row, before.begin, before.end);
+    const std::vector<double> points_after = points_within(row, after.begin, after.end);
+    if (points_before.empty() || points_after.empty()) continue;
     ++present;
-    const double step = stats::median(is) - stats::median(was);
+    const double step = stats::median(points_after) - stats::median(points_before);
     const double common = after.value - before.value;
-    // A quarter of the common step is enough, since series differ in how they feel the machine.
+    // A quarter of the common step is enough, since series differ in sensitivity to the machine.
     if (step / common > 0.25 && std::abs(step) > std::log1p(threshold) / 2) ++moved;
   }
-  return present >= least_suite && moved >= most_of_a_suite * static_cast<double>(present);
+  return present >= min_suite_size && moved >= suite_wide_fraction * static_cast<double>(present);
 }
 
-/// A step of only some members can drag the median along. It is theirs, and so no noise to remove.
+/// Sets `suite.steps`. A step in only some members can drag the median along. Such a step is
+/// removed from the common factor, or it would be subtracted from those members as noise.
 void find_common_steps(Suite& suite, const std::vector<Row>& rows, double threshold) {
   const std::vector<Segment> segments = segments_of(suite.common_factor, threshold).segments;
   suite.steps.clear();
@@ -62,13 +63,13 @@ void find_common_steps(Suite& suite, const std::vector<Row>& rows, double thresh
     if (most_moved(rows, segments[i - 1], segments[i], threshold)) {
       suite.steps.push_back(segments[i].begin);
     } else {
-      take_out_step(suite.common_factor, segments[i].begin,
+      subtract_step(suite.common_factor, segments[i].begin,
                     segments[i].value - segments[i - 1].value);
     }
   }
 }
 
-/// Of one member, apart from the suite's.
+/// A step in one member that is not suite-wide.
 struct MemberStep {
   std::size_t member;
   std::size_t state;
@@ -78,9 +79,9 @@ struct MemberStep {
   bool operator==(const MemberStep&) const = default;
 };
 
-/// Takes what the members share out of their rows. A member's own steps must stay out of that, or
-/// it would hand them on to the others, upside down; and each is found best once the other is
-/// known.
+/// Subtracts the common factor from the members' rows. A member's own steps must stay out of the
+/// factor, or they would appear inverted in the other members. Steps and factor are each best
+/// estimated once the other is known, so the two estimates alternate.
 class CommonFactorRemoval {
  public:
   CommonFactorRemoval(Suite& suite, double threshold) : suite_(suite), threshold_(threshold) {
@@ -91,35 +92,36 @@ class CommonFactorRemoval {
     }
   }
 
-  void take_out() {
-    if (members_.size() < least_suite) return;
-    // Own steps pull at the median by up to 1.6 sigmas. So the plainest go first, and the rest
-    // are then found against a truer one.
+  void run() {
+    if (members_.size() < min_suite_size) return;
+    // Members' steps bias the median by up to 1.6 sigmas. So the clearest steps are removed first,
+    // and the rest are then found against a less biased median.
     std::vector<MemberStep> steps;
     std::vector<MemberStep> found;
-    std::optional<std::vector<MemberStep>> left_out;
-    for (const double least_z : {2.5, 1.5, 0.8}) {
-      if (left_out != steps) {
-        if (!judge_against_median(measured_without(steps))) return;
+    std::optional<std::vector<MemberStep>> excluded;
+    for (const double min_z : {2.5, 1.5, 0.8}) {
+      if (excluded != steps) {
+        if (!regress_on_median(measured_without(steps))) return;
         found = own_steps(&SuiteMember::against_suite);
-        left_out = steps;
+        excluded = steps;
       }
       steps = found;
-      std::erase_if(steps, [&](const MemberStep& step) { return step.z_score <= least_z; });
+      std::erase_if(steps, [&](const MemberStep& step) { return step.z_score <= min_z; });
     }
-    for (int round = 1; judge_against_neighbours(measured_without(steps)) && round < most_rounds;
-         ++round) {
+    for (int iteration = 1;
+         regress_on_neighbours(measured_without(steps)) && iteration < max_iterations;
+         ++iteration) {
       steps = own_steps(&SuiteMember::against_neighbours);
       if (!drop_induced_steps(steps)) return;
     }
   }
 
  private:
-  static constexpr int most_rounds = 4;
+  static constexpr int max_iterations = 4;
 
   std::vector<Row> measured_without(const std::vector<MemberStep>& steps) const {
     std::vector<Row> rows = measured_;
-    for (const MemberStep& step : steps) take_out_step(rows[step.member], step.state, step.size);
+    for (const MemberStep& step : steps) subtract_step(rows[step.member], step.state, step.size);
     return rows;
   }
 
@@ -136,29 +138,30 @@ class CommonFactorRemoval {
     return steps;
   }
 
-  /// Where three or more step within a few states, the small steps may have been induced by the
-  /// large. Those under 60% of the large ones' size go. False if no three do. The figures are
-  /// tuned: tests/judge/test_changes.py holds what they give.
+  /// Where three or more members step within a few states, the small steps may be artefacts of the
+  /// large. Drops those under 60% of the large steps' size. False if there is no such cluster. The
+  /// constants are tuned: tests/judge/test_changes.py checks what they give.
   static bool drop_induced_steps(std::vector<MemberStep>& steps) {
-    constexpr std::size_t near = 5;
+    constexpr std::size_t window_states = 5;
     std::sort(steps.begin(), steps.end(), [](auto& a, auto& b) { return a.state < b.state; });
     std::vector<MemberStep> kept;
-    bool any_together = false;
+    bool has_cluster = false;
     auto first = steps.begin();
     for (const MemberStep& step : steps) {
-      while (first->state + near < step.state) ++first;
+      while (first->state + window_states < step.state) ++first;
       std::vector<double> sizes;
-      for (auto other = first; other != steps.end() && other->state <= step.state + near; ++other)
+      for (auto other = first; other != steps.end() && other->state <= step.state + window_states;
+           ++other)
         sizes.push_back(std::abs(other->size));
-      any_together = any_together || sizes.size() >= 3;
+      has_cluster = has_cluster || sizes.size() >= 3;
       if (std::abs(step.size) >= 0.6 * stats::quantile(sizes, 0.8)) kept.push_back(step);
     }
     steps = std::move(kept);
-    return any_together;
+    return has_cluster;
   }
 
   /// False if the members have too few states in common.
-  bool judge_against_median(const std::vector<Row>& rows) {
+  bool regress_on_median(const std::vector<Row>& rows) {
     Row common_factor = stats::common_factor(rows);
     if (stats::present_in(common_factor).empty()) return false;
     suite_.common_factor = std::move(common_factor);
@@ -168,8 +171,8 @@ class CommonFactorRemoval {
     return true;
   }
 
-  /// False if no member has any.
-  bool judge_against_neighbours(const std::vector<Row>& rows) {
+  /// False if no member has neighbours that correlate with it.
+  bool regress_on_neighbours(const std::vector<Row>& rows) {
     const std::vector<Row> predictions = stats::predictions_by_neighbours(rows);
     for (std::size_t i = 0; i < members_.size(); ++i) {
       SuiteMember& member = *members_[i];
@@ -213,7 +216,7 @@ std::vector<Suite> suites_of(const MachineHistory& machine, double threshold) {
     const bool is_large = suite.members.size() * machine.states.size() >= points_worth_a_thread;
     work.push_back(
         std::async(is_large ? std::launch::async | std::launch::deferred : std::launch::deferred,
-                   [&suite, threshold] { CommonFactorRemoval(suite, threshold).take_out(); }));
+                   [&suite, threshold] { CommonFactorRemoval(suite, threshold).run(); }));
   }
   for (std::future<void>& part : work) part.get();
   return suites;
@@ -233,10 +236,10 @@ stats::Segmentation segments_of(const Row& row, double threshold,
 }
 
 std::vector<stats::Drift> drifts_of(const Row& row, double threshold) {
-  // Less is within what a machine's seasons and updates do.
-  constexpr double least_drift = 0.05;
+  // A smaller drift can come from seasonal changes in the machine, or from system updates.
+  constexpr double min_drift = 0.05;
   auto drifts =
-      stats::find_drifts(stats::present_in(row), std::log1p(std::max(threshold, least_drift)));
+      stats::find_drifts(stats::present_in(row), std::log1p(std::max(threshold, min_drift)));
   const std::vector<std::size_t> states =
       drifts.empty() ? std::vector<std::size_t>() : states_in(row);
   for (stats::Drift& drift : drifts) {

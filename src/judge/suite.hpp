@@ -1,6 +1,7 @@
 #pragma once
 
-// The series of one metric on one machine, judged together. docs/method.md explains the method.
+// A *suite* is all the series of one metric on one machine. On a shared runner they slow down
+// together, so this estimates their common factor and subtracts it. See docs/method.md.
 
 #include <vector>
 
@@ -11,33 +12,32 @@
 
 namespace hiwater {
 
-/// So many of a suite's series must move for the whole suite to have moved.
-constexpr double most_of_a_suite = 2.0 / 3;
-/// The fewest series in which one's own step does not pass for everyone's.
-constexpr std::size_t least_suite = 5;
+/// The fraction of a suite's series that must move for a change to be suite-wide.
+constexpr double suite_wide_fraction = 2.0 / 3;
+/// With fewer series, one series' step could be mistaken for a suite-wide step.
+constexpr std::size_t min_suite_size = 5;
 
-/// Rows have a place for each state of the machine, and are on their series' scale.
+/// Each row has an entry for every state of the machine, on `scale`, or a gap if not measured.
 struct SuiteMember {
   const MetricSeries* series;
   LogScale scale;
   stats::Row measured;
-  stats::Row against_suite;       ///< Less what the suite's median did.
-  stats::Row against_neighbours;  ///< Less what the series most like it did.
+  stats::Row against_suite;       ///< With the suite's median regressed out.
+  stats::Row against_neighbours;  ///< With the best-correlated series regressed out.
 };
 
 struct Suite {
   std::vector<SuiteMember> members;
-  stats::Row common_factor;        ///< What the members have in common. Empty if they are too few.
-  std::vector<std::size_t> steps;  ///< The states at which most of them moved for good.
+  stats::Row common_factor;        ///< The members' median. Empty if they are too few.
+  std::vector<std::size_t> steps;  ///< The states at which most members had a lasting step.
 
   bool step_between(const stats::Segment& before, const stats::Segment& after) const;
 };
 
-/// They point into `machine`.
+/// The suites point into `machine`, which must outlive them.
 std::vector<Suite> suites_of(const MachineHistory& machine, double threshold);
 
-/// `find_segments` for a row with gaps, which must have a point. A segment begins and ends with
-/// one.
+/// `find_segments` for a row with gaps and at least one point. No segment begins or ends in a gap.
 stats::Segmentation segments_of(const stats::Row& row, double threshold,
                                 const std::vector<std::size_t>& given_breakpoints = {});
 

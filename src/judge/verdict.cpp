@@ -10,19 +10,19 @@ namespace hiwater {
 
 namespace {
 
-/// An estimate that is this share of the way to being significant is too likely a regression to
+/// An estimate beyond this fraction of the interval's half width is too likely a regression to
 /// pass.
 constexpr double nearly_significant = 0.75;
 
-/// Null if the verdict holds whatever the truth behind the marks.
+/// Null if the verdict holds for any true values that the figures' bounds allow.
 const char* why_bounds_cannot_tell(const Evidence& evidence, const Verdict& verdict) {
-  const bool proves_a_rise = verdict.outcome == Outcome::worse && evidence.shift > 0;
+  const bool proves_rise = verdict.outcome == Outcome::worse && evidence.shift > 0;
   if (evidence.base_bounds.is_lower) return "the base is only a lower bound";
-  if (evidence.new_bounds.is_lower && !proves_a_rise) return "the new figure is only a lower bound";
-  if (evidence.base_bounds.is_upper && !evidence.new_bounds.is_upper && !proves_a_rise)
+  if (evidence.new_bounds.is_lower && !proves_rise) return "the new figure is only a lower bound";
+  if (evidence.base_bounds.is_upper && !evidence.new_bounds.is_upper && !proves_rise)
     return "the base is only an upper bound";
   if (evidence.new_bounds.is_upper && !evidence.base_bounds.is_upper &&
-      (proves_a_rise || verdict.subject.higher_is_better()))
+      (proves_rise || verdict.subject.higher_is_better()))
     return "the new figure is only an upper bound";
   return nullptr;
 }
@@ -32,16 +32,16 @@ const char* why_bounds_cannot_tell(const Evidence& evidence, const Verdict& verd
 LogScale::LogScale(const std::vector<double>& values) {
   if (std::all_of(values.begin(), values.end(), [](double value) { return value > 0; })) return;
   // Linear within 1% of the largest value, and like the logarithm beyond.
-  for (const double value : values) bend_ = std::max(bend_, std::abs(value) / 100);
-  if (bend_ == 0) bend_ = 1;
+  for (const double value : values) linear_range_ = std::max(linear_range_, std::abs(value) / 100);
+  if (linear_range_ == 0) linear_range_ = 1;
 }
 
 double LogScale::to(double value) const {
-  return bend_ > 0 ? std::asinh(value / bend_) : std::log(value);
+  return linear_range_ > 0 ? std::asinh(value / linear_range_) : std::log(value);
 }
 
 double LogScale::from(double scaled) const {
-  return bend_ > 0 ? bend_ * std::sinh(scaled) : std::exp(scaled);
+  return linear_range_ > 0 ? linear_range_ * std::sinh(scaled) : std::exp(scaled);
 }
 
 double LogScale::shifted(double value, double shift) const {
@@ -62,12 +62,12 @@ Outcome outcome_named(std::string_view name) {
 
 Outcome outcome_of_difference(const Subject& subject, bool has_risen) {
   const Preference& preference = subject.preference;
-  const bool is_a_gain = has_risen == subject.higher_is_better();
-  if (preference.is_unknown || (is_a_gain && preference.is_guessed)) return Outcome::changed;
-  return is_a_gain ? Outcome::better : Outcome::worse;
+  const bool is_improvement = has_risen == subject.higher_is_better();
+  if (preference.is_unknown || (is_improvement && preference.is_guessed)) return Outcome::changed;
+  return is_improvement ? Outcome::better : Outcome::worse;
 }
 
-double Verdict::harm() const {
+double Verdict::worsening() const {
   if (!base || (!ratio && value == *base)) return 0;
   const double rise = ratio ? *ratio - 1 : (value - *base) / std::abs(*base);
   if (subject.preference.is_unknown) return std::abs(rise);
@@ -77,7 +77,7 @@ double Verdict::harm() const {
 bool Verdict::is_far_worse(double threshold) const {
   constexpr double sigmas = 4;
   const MetricTraits traits = subject.traits();
-  return harm() > std::max(threshold, sigmas * std::sqrt(2) * traits.noise) &&
+  return worsening() > std::max(threshold, sigmas * std::sqrt(2) * traits.noise) &&
          std::abs(value - base.value_or(0)) > std::max(traits.least_change, sigmas * traits.jitter);
 }
 
@@ -93,7 +93,7 @@ Verdict decide(const Subject& subject, const Evidence& evidence, double threshol
                   .base = base,
                   .value = evidence.scale.shifted(base, evidence.shift),
                   .reason = evidence.remedy};
-  // The estimate of a fall to nothing can overshoot.
+  // The estimate of a fall to 0 can overshoot slightly.
   if (verdict.value < 0 && verdict.value > -base / 100) verdict.value = 0;
   if (base > 0 || verdict.value == base) verdict.ratio = base > 0 ? verdict.value / base : 1;
   if (!evidence.interval) {
@@ -121,17 +121,17 @@ Verdict decide(const Subject& subject, const Evidence& evidence, double threshol
     verdict.reason = fmt::format(
         "any difference is under {}, which is too little to tell; a larger input would settle it",
         format_quantity(least_change, subject.unit));
-  } else if (is_large && verdict.harm() > 0) {
+  } else if (is_large && verdict.worsening() > 0) {
     const double near_end = evidence.shift > 0 ? evidence.interval->low : evidence.interval->high;
     verdict.may_be_worse =
         std::abs(evidence.shift) > nearly_significant * std::abs(evidence.shift - near_end);
   }
   if (verdict.outcome != Outcome::unsure) verdict.reason.clear();
   if (const char* why = why_bounds_cannot_tell(evidence, verdict)) {
-    // A fall to a lower bound may only mean that the work has moved out of sight.
-    const bool has_lost_sight = evidence.new_bounds.is_lower && !evidence.base_bounds.is_lower &&
-                                verdict.outcome == Outcome::better;
-    verdict.may_be_worse = verdict.gate() != Gate::passed || has_lost_sight;
+    // A fall to a lower bound may only mean that part of the work is no longer measured.
+    const bool may_be_unmeasured = evidence.new_bounds.is_lower && !evidence.base_bounds.is_lower &&
+                                   verdict.outcome == Outcome::better;
+    verdict.may_be_worse = verdict.gate() != Gate::passed || may_be_unmeasured;
     verdict.outcome = Outcome::unsure;
     verdict.reason = fmt::format("{}; its record says why", why);
     verdict.low = verdict.high = std::nullopt;
@@ -142,14 +142,15 @@ Verdict decide(const Subject& subject, const Evidence& evidence, double threshol
 
 std::string change_in(const Conditions& before, const Conditions& after) {
   std::vector<std::string> changes;
-  const auto note = [&](const char* what, const std::string& was, const std::string& is) {
-    if (!was.empty() && !is.empty() && was != is)
-      changes.push_back(fmt::format("the {} changed from {} to {}", what, was, is));
+  const auto note = [&](const char* what, const std::string& old_text,
+                        const std::string& new_text) {
+    if (!old_text.empty() && !new_text.empty() && old_text != new_text)
+      changes.push_back(fmt::format("the {} changed from {} to {}", what, old_text, new_text));
   };
   note("CPU", before.cpu, after.cpu);
   note("GPU", before.gpus, after.gpus);
   note("GPU driver", before.gpu_driver, after.gpu_driver);
-  // Boost moves the rate by a step or two all the time.
+  // GPU boost moves the clock rate by a step or two all the time, so 2% is tolerated.
   if (before.gpu_hertz > 0 && after.gpu_hertz > 0 &&
       std::abs(after.gpu_hertz / before.gpu_hertz - 1) > 0.02) {
     note("GPU clock rate", format_quantity(before.gpu_hertz, unit::hertz),

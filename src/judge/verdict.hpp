@@ -1,6 +1,6 @@
 #pragma once
 
-// What `versus`, `compare` and `check` have in common: an interval becomes a verdict in one place.
+// Turns a confidence interval into a verdict. `versus`, `compare` and `check` all decide here.
 
 #include <memory>
 #include <optional>
@@ -16,8 +16,8 @@ namespace hiwater {
 
 constexpr double default_threshold = 0.02;
 
-/// The family-wise error rate of one answer, which a Bonferroni correction shares among its
-/// intervals. Half of it is a false `worse`.
+/// The family-wise error rate of one comparison, split among its intervals (Bonferroni). The
+/// intervals are two-sided, so a false `worse` has half of this probability.
 constexpr double family_alpha = 0.02;
 
 /// Turns ratios into differences. It is the logarithm, or asinh if a value is 0 or less.
@@ -32,64 +32,64 @@ class LogScale {
   double shifted(double value, double shift) const;
 
  private:
-  double bend_ = 0;
+  double linear_range_ = 0;  // The scale of asinh, or 0 for the logarithm.
 };
 
 /// `changed` is a difference that is not known to be for the better or for the worse.
 enum class Outcome { worse, changed, better, unsure, same };
 const char* name_of(Outcome outcome);
-/// `unsure` for a name that it does not know.
+/// `unsure` for an unknown name.
 Outcome outcome_named(std::string_view name);
 
-/// What a sure difference is called. A mere guess at the direction can fail a change, but never
-/// call it better.
+/// The outcome for a significant difference. If the better direction was only guessed from the
+/// metric's name, the outcome can be `worse` but never `better`.
 Outcome outcome_of_difference(const Subject& subject, bool has_risen);
 
 struct Verdict {
   Subject subject;
-  std::string place;  ///< The machine and its environment, where an answer has several.
+  std::string place;  ///< The machine and environment, where a comparison has several.
   Outcome outcome = Outcome::unsure;
   std::optional<double> base;
   double value = 0;
   std::optional<double> ratio;
-  std::optional<double> low;
+  std::optional<double> low;  ///< `low` and `high` are the interval of `ratio`.
   std::optional<double> high;
   std::string reason;  ///< For `unsure`: why, and what would decide it.
   bool suite_wide = false;
-  int commits_worse = 0;  ///< For `check`: how many in a row have been, the newest too.
-  bool is_final = false;  ///< It is `unsure`, and no number of runs would help.
-  /// It is `unsure`, but a pass would be wrong: the estimate is past the threshold and nearly
-  /// significant, or there was no way to check it.
+  int commits_worse = 0;  ///< For `check`: consecutive worse commits, including the newest.
+  bool is_final = false;  ///< For `unsure`: more runs would not help.
+  /// For `unsure`: the verdict must not pass, because the estimate is past the threshold and nearly
+  /// significant, or could not be tested.
   bool may_be_worse = false;
-  std::vector<std::pair<double, double>> pairs;    ///< Base and new, where it is of rounds.
-  std::shared_ptr<const Explanation> explanation;  ///< Of `worse`, where there were profiles.
+  std::vector<std::pair<double, double>> pairs;    ///< Base and new value of each paired round.
+  std::shared_ptr<const Explanation> explanation;  ///< For `worse`, if there were profiles.
 
-  /// By what share of the base the estimate is worse. It is negative for a gain, and 0 with no
-  /// base.
-  double harm() const;
-  /// Whether the estimate is worse than noise could explain, for where nothing measures the noise.
+  /// How much worse the estimate is, as a fraction of the base. Negative if better; 0 with no base.
+  double worsening() const;
+  /// For when the noise was not measured: whether the estimate is worse by four assumed sigmas.
   bool is_far_worse(double threshold) const;
   Gate gate() const;
 };
 
-/// What is known of a difference.
+/// An estimated difference between the base and the new side: the input of `decide`.
 struct Evidence {
   LogScale scale;
   Bounds base_bounds;
   Bounds new_bounds;
   double base = 0;
-  double shift = 0;                         ///< On the scale.
-  std::optional<stats::Interval> interval;  ///< Of the shift.
-  std::string remedy;                       ///< What would narrow it.
+  double shift = 0;                         ///< New less base, on `scale`.
+  std::optional<stats::Interval> interval;  ///< Of `shift`.
+  std::string remedy;                       ///< Tells the user how to narrow the interval.
 };
 
-/// A lower bound can prove `worse` and nothing else, and is never a base. An upper bound can prove
-/// anything but `worse`. Two upper bounds are compared as they are, as a job's are, whose excess is
-/// alike from run to run.
+/// A difference counts if the interval excludes 0, and the estimate exceeds both the relative
+/// `threshold` and the absolute minimum change. A lower bound can prove only `worse`, and is never
+/// a base. An upper bound can prove anything but `worse`. Two upper bounds, such as a job's peaks,
+/// are compared as if exact, since they overstate alike from run to run.
 Verdict decide(const Subject& subject, const Evidence& evidence, double threshold,
                double least_change);
 
-/// What a figure depends on, beside the code. Empty text and a rate of 0 are unknown.
+/// The hardware that a figure depends on. Empty text and a rate of 0 mean unknown.
 struct Conditions {
   std::string cpu;
   std::string gpus;
@@ -100,7 +100,7 @@ struct Conditions {
 /// "the GPU driver changed from 550 to 560", or nothing.
 std::string change_in(const Conditions& before, const Conditions& after);
 
-/// A difference that the conditions may explain is no verdict on the code.
+/// If the conditions differ, the code may not be the cause, so a difference becomes `unsure`.
 void mark_confounded(Verdict& verdict, const Conditions& before, const Conditions& after);
 
 }  // namespace hiwater

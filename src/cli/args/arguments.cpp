@@ -33,7 +33,7 @@ struct GetoptTables {
                         : known.value_name       ? required_argument
                                                  : no_argument;
       names.push_back({known.name, value, nullptr, code});
-      if (known.released_name) names.push_back({known.released_name, value, nullptr, code});
+      if (known.alias) names.push_back({known.alias, value, nullptr, code});
       if (known.letter != 0)
         letters += fmt::format("{}{}", known.letter, known.value_name ? ":" : "");
     }
@@ -41,13 +41,14 @@ struct GetoptTables {
   }
 };
 
-/// getopt takes abbreviations, but we cannot: a later release's new option would break them.
+/// getopt accepts abbreviated long options. We reject them, as a new option could make one
+/// ambiguous.
 const Option* option_for(int code, std::string_view typed, const std::vector<Option>& options) {
   for (const Option& known : options) {
     const auto is_typed = [&](const char* name) {
       return name && typed.substr(0, typed.find('=')) == fmt::format("--{}", name);
     };
-    const bool spelled_out = is_typed(known.name) || is_typed(known.released_name);
+    const bool spelled_out = is_typed(known.name) || is_typed(known.alias);
     if (code >= first_option_code ? spelled_out : code == known.letter) return &known;
   }
   return nullptr;
@@ -63,7 +64,7 @@ Arguments::Arguments(std::string_view command, const std::vector<Option>& option
   std::vector<std::string> line = words;
   line.emplace(line.begin(), command);
   std::vector<char*> argv = exec_array(line);
-  ::optind = 0;  // Starts afresh.
+  ::optind = 0;  // Makes glibc's getopt reinitialise itself.
   for (std::size_t at = 1;; at = ::optind) {
     const int code = ::getopt_long(static_cast<int>(line.size()), argv.data(),
                                    tables.letters.c_str(), tables.names.data(), nullptr);
@@ -104,11 +105,11 @@ std::optional<std::string> Arguments::last(const Option& option) const {
 std::optional<int> Arguments::get(const CountOption& option) const {
   const auto typed = last(option);
   if (!typed) return std::nullopt;
-  constexpr int most = 1'000'000'000;
+  constexpr int max_count = 1'000'000'000;
   const auto number = to_number<int>(trim(*typed));
-  if (number && *number >= option.least && *number <= most) return number;
+  if (number && *number >= option.min_value && *number <= max_count) return number;
   throw Error(fmt::format("--{}: cannot use '{}'", option.name, *typed),
-              fmt::format("give a whole number from {} to {}", option.least, most));
+              fmt::format("give a whole number from {} to {}", option.min_value, max_count));
 }
 
 std::optional<double> Arguments::get(const QuantityOption& option) const {

@@ -9,7 +9,7 @@ constexpr int fine = 0;
 constexpr int gate_failed = 1;
 constexpr int bad_input = 2;
 constexpr int could_not_tell = 3;
-constexpr int own_failure = 125;  ///< Of hiwater itself.
+constexpr int own_failure = 125;  ///< hiwater failed, not the measured command.
 }  // namespace exit_status
 
 inline int exit_status_of(Gate gate) {

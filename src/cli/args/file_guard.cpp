@@ -14,7 +14,7 @@
 namespace hiwater {
 namespace {
 
-/// A page that lies beside its results is none of them.
+/// Whether `output` is `input`, or lies in that folder. HTML and Markdown there are never read.
 bool would_be_read(const std::string& output, const std::string& input) {
   if (!path_exists(output) || !path_exists(input)) return false;
   if (is_same_file(output, input)) return true;
@@ -22,7 +22,7 @@ bool would_be_read(const std::string& output, const std::string& input) {
          !output.ends_with(".html") && !output.ends_with(".md");
 }
 
-/// A program's name is a file in this folder only if it has a slash.
+/// The operands, and the words within them. A program's name without a slash is found in PATH.
 std::vector<std::string> words_that_may_be_files(std::vector<std::string> typed, Operands kind) {
   if (kind == Operands::command && !typed.empty() && typed.front().find('/') == std::string::npos)
     typed.erase(typed.begin());
@@ -64,7 +64,7 @@ void refuse_to_overwrite(const Arguments& arguments, const std::vector<Option>& 
       if (would_be_read(path, input))
         throw refusal("that file holds the results, or another input");
     }
-    const auto is_it = [&, &path = path](const std::string& word) {
+    const auto names_this_output = [&, &path = path](const std::string& word) {
       return path_exists(word) && is_same_file(word, path);
     };
     for (auto other = outputs.begin(); other != output; ++other) {
@@ -72,8 +72,8 @@ void refuse_to_overwrite(const Arguments& arguments, const std::vector<Option>& 
         throw refusal(fmt::format("--{} would write to the same place", other->first->name));
     }
     if (option->file.replaces) require_replaceable(path, *option->file.replaces);
-    // It may be of the right kind, and an input all the same.
-    if (std::ranges::any_of(named, is_it))
+    // A file of a replaceable kind may still be an input of the measured command.
+    if (std::ranges::any_of(named, names_this_output))
       throw refusal("that file is another input: the command names it");
   }
 }

@@ -6,8 +6,8 @@
 
 namespace hiwater {
 
-/// Before any work. Throws if an output breaks the rule of ops/output_file.hpp, or if it is an
-/// input, a history or another output, by whatever name.
+/// Call before any work. Throws if an output would replace a file of another kind (see
+/// ops/output_file.hpp), or is the same file as an input, a history or another output.
 void refuse_to_overwrite(const Arguments& arguments, const std::vector<Option>& options,
                          Operands operands);
 

@@ -10,7 +10,7 @@ namespace hiwater {
 struct FileUse {
   bool is_read = false;
   bool is_written = false;
-  std::optional<OutputKind> replaces;  ///< Nothing for a file that is only added to.
+  std::optional<OutputKind> replaces;  ///< Nothing for a file that is only appended to.
 };
 
 constexpr FileUse input_file{.is_read = true};
@@ -19,23 +19,23 @@ constexpr FileUse output_file(OutputKind kind) { return {.is_written = true, .re
 
 struct Option {
   const char* name;
-  const char* value_name;  ///< Null for a switch. "[FILE]" may be left out, and is then "-".
+  const char* value_name;  ///< Null for a switch. "[FILE]" is optional, and defaults to "-".
   const char* help;
   char letter = 0;
   FileUse file;
-  const char* released_name = nullptr;  ///< An earlier spelling, which must go on working.
+  const char* alias = nullptr;  ///< A second long name, kept for compatibility.
 };
 
 // An option's type says how `Arguments` reads its value.
 
 struct Switch : Option {};
 struct TextOption : Option {};
-struct ListOption : Option {};      ///< It may be repeated.
-struct DurationOption : Option {};  ///< More than 0.
-struct ShareOption : Option {};     ///< 0.05 for 5% and for 5.
+struct ListOption : Option {};      ///< May be repeated.
+struct DurationOption : Option {};  ///< In seconds; must be positive.
+struct ShareOption : Option {};     ///< Both "5%" and "5" are read as 0.05.
 
 struct CountOption : Option {
-  int least;
+  int min_value;
 };
 
 struct QuantityOption : Option {

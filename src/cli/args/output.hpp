@@ -9,20 +9,20 @@
 
 namespace hiwater {
 
-/// Standard output. Throws if it cannot be written.
+/// Writes to standard output, and throws if that fails.
 void print(std::string_view text);
 
-/// Standard error.
-void tell(std::string_view text);
-void tell(const Error& error);
+/// These write to standard error, and ignore failures.
+void print_stderr(std::string_view text);
+void print_stderr(const Error& error);
 void warn(std::string_view warning);
 
-/// Prints the summary, unless `--json` takes standard output, and writes the JSON if it is wanted.
-void answer(const Arguments& arguments, std::string_view summary, std::string_view json,
-            OutputKind kind = OutputKind::answer);
+/// Prints the summary, unless `--json -` takes standard output, and writes the JSON if asked for.
+void write_answer(const Arguments& arguments, std::string_view summary, std::string_view json,
+                  OutputKind kind = OutputKind::answer);
 
-/// Warnings and progress go to standard error.
 enum class Bar { shown, hidden };
+/// Sends warnings and progress to standard error.
 Feedback terminal_feedback(Bar shows = Bar::shown);
 
 }  // namespace hiwater

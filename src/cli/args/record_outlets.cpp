@@ -20,7 +20,7 @@ bool RecordOutlets::send(const Record& record) const {
       step();
       return true;
     } catch (const Error& error) {
-      tell(error);
+      print_stderr(error);
       return false;
     }
   };
@@ -29,7 +29,7 @@ bool RecordOutlets::send(const Record& record) const {
   });
   const bool saved = !saves_ || attempt([&] { save_record(record, database_); });
   if (!written || !saved)
-    tell("Here is the record, which `hiwater import` reads:\n" + to_json(record));
+    print_stderr("Here is the record, which `hiwater import` reads:\n" + to_json(record));
   return written && saved;
 }
 

@@ -8,16 +8,16 @@
 
 namespace hiwater {
 
-/// Where `--json` and `--save` send a record. Making one finds what is wrong with either, before
-/// the work is done.
+/// Sends a record where `--json` and `--save` say. The constructor checks the history, so that a
+/// problem shows before the measurement.
 class RecordOutlets {
  public:
   explicit RecordOutlets(const Arguments& arguments);
 
   bool any() const { return json_path_ || saves_; }
 
-  /// If one fails, the record goes to standard error so that it is not lost, and the answer is
-  /// false.
+  /// If either output fails, prints the record to standard error so that it is not lost, and
+  /// returns false.
   bool send(const Record& record) const;
 
  private:

@@ -4,6 +4,7 @@
 
 namespace hiwater {
 
+/// How error messages from the core name each setting when they are shown on the command line.
 inline constexpr Vocabulary command_line_vocabulary{
     .accept = "`hiwater check --accept`",
     .axis = "--axis",

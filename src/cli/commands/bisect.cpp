@@ -32,9 +32,9 @@ int execute(const Arguments& arguments) {
 
   const auto [found, interruption] = bisect_history(options, terminal_feedback());
   output.send(summarize(found), to_json(found));
-  if (interruption) tell("Interrupted. The same command resumes the search.\n");
-  return status_unless(interruption,
-                       found.is_pinned() ? exit_status::fine : exit_status::could_not_tell);
+  if (interruption) print_stderr("Interrupted. The same command resumes the search.\n");
+  return status_or_signal(interruption,
+                          found.is_pinned() ? exit_status::fine : exit_status::could_not_tell);
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ std::string command_to_bisect(const RangeLead& lead) {
                                  lead.subject.metric};
   if (lead.command.empty()) words.insert(words.end(), {"--case", lead.subject.title()});
   words.emplace_back("--");
-  // One word is taken as a shell would take it.
+  // `bisect` treats a single word as a shell command line, so that word is quoted twice.
   if (lead.command.size() == 1)
     return shell_quoted(words) + " " + shell_quoted({shell_quoted(lead.command)});
   return shell_quoted(words) + " " +
@@ -28,7 +28,7 @@ int execute(const Arguments& arguments) {
   const ChangesOptions options{
       .pattern = pattern_in(arguments),
       .branch = arguments.get(branch_option),
-      .threshold = arguments.get(step_option).value_or(default_change_threshold),
+      .threshold = arguments.get(change_threshold_option).value_or(default_change_threshold),
       .database = arguments.get(db_option),
       .better = arguments.get(better_option)};
   const VerdictOutput output(arguments);
@@ -49,7 +49,8 @@ Command command() {
           "[OPTION]… [PATTERN]",
           "list every lasting step and drift in the history, the worst first",
           Operands::words,
-          {branch_option, step_option, markdown_option, json_option, better_option, db_option},
+          {branch_option, change_threshold_option, markdown_option, json_option, better_option,
+           db_option},
           execute};
 }
 

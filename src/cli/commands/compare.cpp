@@ -26,7 +26,7 @@ int execute(const Arguments& arguments) {
       .baseline = baseline};
   const VerdictOutput output(arguments, arguments.get(page_option));
   return output.send(compare_results(options, terminal_feedback()),
-                     baseline ? nullptr : from_history_to_lines);
+                     baseline ? nullptr : versus_revisions_hint);
 }
 
 }  // namespace

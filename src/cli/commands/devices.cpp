@@ -20,11 +20,11 @@ int execute(const Arguments& arguments) {
   const Terminal terminal = Terminal::of(STDOUT_FILENO);
   if (arguments.has(verify_option)) {
     const Verification verification = verify_devices();
-    answer(arguments, summary_of(verification, terminal), to_json(verification));
+    write_answer(arguments, summary_of(verification, terminal), to_json(verification));
     return exit_status_of(gate_of(verification));
   }
   const Inventory inventory = list_devices();
-  answer(arguments, summary_of(inventory, terminal), to_json(inventory));
+  write_answer(arguments, summary_of(inventory, terminal), to_json(inventory));
   return exit_status::fine;
 }
 

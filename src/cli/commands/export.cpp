@@ -24,7 +24,7 @@ int execute(const Arguments& arguments) {
     throw Error("nothing to write", "give --asv DIR, --json FILE or --csv FILE");
   const ExportAnswer done = export_history(options, terminal_feedback());
   if (const auto& asv = done.asv) {
-    tell(fmt::format("Wrote {}.\n", counted(asv->files, "ASV result file")));
+    print_stderr(fmt::format("Wrote {}.\n", counted(asv->files, "ASV result file")));
     if (asv->without_commit > 0)
       warn(fmt::format("left out {} with no commit; import with --commit",
                        counted(asv->without_commit, "record")));

@@ -12,7 +12,7 @@ namespace {
 
 constexpr ListOption range_option{
     {"scan", "NAME=VALUES", "the values to search, as in n=1..4096; {n} marks their place"}};
-constexpr ListOption most_option{
+constexpr ListOption trial_limit_option{
     {"limit", "METRIC=VALUE", "what a trial may take; may be repeated"}};
 constexpr ShareOption within_option{
     {"within", "PERCENT", "stop this close to the largest value; 1% by default"}};
@@ -31,8 +31,9 @@ int execute(const Arguments& arguments) {
   options.within = arguments.get(within_option).value_or(options.within);
 
   const auto [found, interruption] = find_largest_fit(options, terminal_feedback());
-  answer(arguments, summary_of(summarize(found), Terminal::of(STDOUT_FILENO)), to_json(found));
-  return status_unless(interruption, exit_status_of(found.gate()));
+  write_answer(arguments, summary_of(summarize(found), Terminal::of(STDOUT_FILENO)),
+               to_json(found));
+  return status_or_signal(interruption, exit_status_of(found.gate()));
 }
 
 }  // namespace
@@ -42,7 +43,8 @@ Command command() {
           "--scan NAME=VALUES [OPTION]… [--] PROGRAM [ARGUMENT]…",
           "find the largest value, such as a batch size, that keeps within limits",
           Operands::command,
-          {range_option, most_option, within_option, trial_timeout_option, gpu_option, json_option},
+          {range_option, trial_limit_option, within_option, trial_timeout_option, gpu_option,
+           json_option},
           execute};
 }
 

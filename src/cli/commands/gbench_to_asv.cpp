@@ -1,4 +1,4 @@
-// In place of RAPIDS's GBenchToASV.py, with its flags.
+// A replacement for RAPIDS's GBenchToASV.py, with the same flags.
 
 #include <fmt/format.h>
 
@@ -37,7 +37,8 @@ int execute(const Arguments& arguments) {
     options.requirements[package] = version.label();
 
   const auto [results, files] = gbench_to_asv(options);
-  tell(fmt::format("Added {} from {}.\n", counted(results, "result"), counted(files, "file")));
+  print_stderr(
+      fmt::format("Added {} from {}.\n", counted(results, "result"), counted(files, "file")));
   return exit_status::fine;
 }
 

@@ -23,11 +23,11 @@ int execute(const Arguments& arguments) {
     throw Error("--since and --until are for series", "leave out --runs");
   if (arguments.has(runs_option)) {
     const std::vector<RunListing> runs = stored_runs(query);
-    answer(arguments, table_of(runs, terminal), to_json(runs));
+    write_answer(arguments, table_of(runs, terminal), to_json(runs));
   } else {
     const History history = stored_series(query, terminal_feedback());
-    answer(arguments, history.empty() ? "No series matches.\n" : table_of(history, terminal),
-           arguments.has(json_option) ? to_json(history) : "");
+    write_answer(arguments, history.empty() ? "No series matches.\n" : table_of(history, terminal),
+                 arguments.has(json_option) ? to_json(history) : "");
   }
   return exit_status::fine;
 }

@@ -24,7 +24,8 @@ int execute(const Arguments& arguments) {
       "Imported {} from {} into {}{}.", counted(done.added, "record"),
       counted(done.read.files, "file"), done.history_name,
       done.already_stored > 0 ? fmt::format("; {} already there", done.already_stored) : "");
-  answer(arguments, Terminal{}.paint(summary) + "\n" + passed_over_in(done.read), out.line());
+  write_answer(arguments, Terminal{}.paint(summary) + "\n" + skipped_files_message(done.read),
+               out.line());
   return exit_status::fine;
 }
 

@@ -31,9 +31,9 @@ int execute(const Arguments& arguments) {
                                               .state_path = arguments.get(state_option),
                                               .describes_setup = arguments.has(json_option)});
 
-  tell(summary_of(found.verdict, Terminal::of(STDERR_FILENO)));
+  print_stderr(summary_of(found.verdict, Terminal::of(STDERR_FILENO)));
   if (found.verdict.gate() == Gate::failed)
-    tell("`hiwater leaks -- COMMAND` names the lines that leak.\n");
+    print_stderr("`hiwater leaks -- COMMAND` names the lines that leak.\n");
   if (const auto file = arguments.get(report_option))
     append_to_file(*file,
                    tracker_lines(name, found.report, judging.tolerance_bytes, unix_seconds()));

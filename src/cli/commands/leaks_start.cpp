@@ -9,7 +9,8 @@ int execute(const Arguments& arguments) {
   const auto why_none = start_leak_check(
       {.gpus = arguments.get(gpu_option).value_or(""), .state_path = arguments.get(state_option)});
   if (!why_none) return exit_status::fine;
-  tell(Error("could not tell: " + why_none->detail, "`hiwater devices` says what was looked for"));
+  print_stderr(
+      Error("could not tell: " + why_none->detail, "`hiwater devices` says what was looked for"));
   return exit_status::could_not_tell;
 }
 

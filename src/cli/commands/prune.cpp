@@ -22,10 +22,10 @@ int execute(const Arguments& arguments) {
     out.field("pruned", done.runs);
     out.field("bytes", done.bytes);
   });
-  answer(arguments,
-         fmt::format("Pruned {} of details from {}.\n", format_bytes(done.bytes),
-                     counted(done.runs, "run")),
-         out.line());
+  write_answer(arguments,
+               fmt::format("Pruned {} of details from {}.\n", format_bytes(done.bytes),
+                           counted(done.runs, "run")),
+               out.line());
   return exit_status::fine;
 }
 

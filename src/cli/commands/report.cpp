@@ -12,14 +12,15 @@ constexpr TextOption output_option{
 
 int execute(const Arguments& arguments) {
   const std::string path = arguments.get(output_option).value_or("hiwater-report.html");
-  write_report({.result_paths = arguments.operands(),
-                .branch = arguments.get(branch_option),
-                .threshold = arguments.get(step_option).value_or(default_change_threshold),
-                .output_path = path,
-                .database = arguments.get(db_option),
-                .better = arguments.get(better_option)},
-               terminal_feedback());
-  if (path != "-") tell(Terminal{}.paint(fmt::format("Wrote {}.", path)) + "\n");
+  write_report(
+      {.result_paths = arguments.operands(),
+       .branch = arguments.get(branch_option),
+       .threshold = arguments.get(change_threshold_option).value_or(default_change_threshold),
+       .output_path = path,
+       .database = arguments.get(db_option),
+       .better = arguments.get(better_option)},
+      terminal_feedback());
+  if (path != "-") print_stderr(Terminal{}.paint(fmt::format("Wrote {}.", path)) + "\n");
   return exit_status::fine;
 }
 
@@ -30,7 +31,7 @@ Command command() {
           "[OPTION]… [PATH]…",
           "write the history, or files of results, as one HTML page",
           Operands::words,
-          {output_option, branch_option, step_option, better_option, db_option},
+          {output_option, branch_option, change_threshold_option, better_option, db_option},
           execute};
 }
 

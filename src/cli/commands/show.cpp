@@ -19,8 +19,8 @@ int execute(const Arguments& arguments) {
     if (json_path) json += to_json(record);
   };
   const FilesRead read = load_each(load_options_in(arguments), take, terminal_feedback());
-  answer(arguments, join(summaries, "\n"), json, OutputKind::records);
-  tell(passed_over_in(read));
+  write_answer(arguments, join(summaries, "\n"), json, OutputKind::records);
+  print_stderr(skipped_files_message(read));
   return exit_status::fine;
 }
 

@@ -58,7 +58,7 @@ int execute(const Arguments& arguments) {
   const auto [comparison, interruption] = compare_live(options, terminal_feedback());
   const bool has_profiled = options.explains || options.revisions;
   const char* next_step = has_profiled ? nullptr : "Add --why for the lines that grew.";
-  return status_unless(interruption, output.send(comparison, next_step));
+  return status_or_signal(interruption, output.send(comparison, next_step));
 }
 
 }  // namespace

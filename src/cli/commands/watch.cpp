@@ -48,20 +48,21 @@ WatchOptions watch_options_in(const Arguments& arguments) {
   return options;
 }
 
-Descriptor take_over_signals() {
+/// Blocks the signals that `watch` handles, and returns a signalfd for them.
+Descriptor open_signalfd() {
   sigset_t wanted;
   ::sigemptyset(&wanted);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH, SIGTSTP, SIGPIPE}) {
     struct sigaction action {};
     ::sigaction(signal, nullptr, &action);
-    // nohup's choice stands.
+    // Under nohup, SIGHUP stays ignored.
     if (signal != SIGHUP || action.sa_handler != SIG_IGN) ::sigaddset(&wanted, signal);
   }
   ::pthread_sigmask(SIG_BLOCK, &wanted, nullptr);
   return Descriptor(::signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK));
 }
 
-/// Returns whether to go on.
+/// Returns false if the signal ends the watch.
 bool handle_signal(const Descriptor& signals, WatchOutputs& outputs) {
   signalfd_siginfo info{};
   if (::read(signals.number(), &info, sizeof info) != sizeof info) return true;
@@ -78,8 +79,9 @@ bool asked_to_quit(int keyboard) {
 int execute(const Arguments& arguments) {
   Watch watch(watch_options_in(arguments));
   if (watch.why_idle()) {
-    tell(Error("nothing to watch: " + watch.why_idle()->detail,
-               "`hiwater devices` says what was looked for, and --pid watches host memory"));
+    print_stderr(
+        Error("nothing to watch: " + watch.why_idle()->detail,
+              "`hiwater devices` says what was looked for, and --pid watches host memory"));
     return exit_status::could_not_tell;
   }
   WatchOutputs outputs({.json_path = arguments.get(json_lines_option),
@@ -87,18 +89,18 @@ int execute(const Arguments& arguments) {
                         .prometheus_path = arguments.get(prometheus_option),
                         .peak_window_seconds = arguments.get(window_option),
                         .only_peaks = arguments.has(peaks_option)});
-  const Descriptor signals = take_over_signals();
+  const Descriptor signals = open_signalfd();
 
   watch.start();
-  for (bool going = true; going; going = going && !watch.is_over()) {
+  for (bool running = true; running; running = running && !watch.is_over()) {
     std::array<pollfd, 3> sources{{{watch.descriptor(), POLLIN, 0},
                                    {signals.number(), POLLIN, 0},
                                    {outputs.keyboard(), POLLIN, 0}}};
-    const timespec patience = to_timespec(watch.seconds_left());
-    ::ppoll(sources.data(), sources.size(), &patience, nullptr);
-    for (WatchFrame& frame : watch.take()) going = going && outputs.show(std::move(frame));
-    if (sources[1].revents != 0 && !handle_signal(signals, outputs)) going = false;
-    if (sources[2].revents != 0 && asked_to_quit(sources[2].fd)) going = false;
+    const timespec timeout = to_timespec(watch.seconds_left());
+    ::ppoll(sources.data(), sources.size(), &timeout, nullptr);
+    for (WatchFrame& frame : watch.take()) running = running && outputs.show(std::move(frame));
+    if (sources[1].revents != 0 && !handle_signal(signals, outputs)) running = false;
+    if (sources[2].revents != 0 && asked_to_quit(sources[2].fd)) running = false;
   }
   return outputs.close(watch.seconds()) ? exit_status::fine : exit_status::could_not_tell;
 }

@@ -10,7 +10,7 @@
 namespace hiwater {
 namespace {
 
-/// Each line that names a row, under its function and text.
+/// The frame to which each row is attributed, keyed by its function and source text.
 std::multimap<std::string, StackFrame> sites_by_text(const Profile& profile) {
   std::multimap<std::string, StackFrame> sites;
   for (const Profile::Row& row : profile.rows()) {
@@ -35,33 +35,34 @@ Alignment::Alignment(const CodeChange& change, const Profile& base, const Profil
 }
 
 void Alignment::match_by_text(const Profile& base, const Profile& candidate) {
-  const auto now = sites_by_text(candidate);
+  const auto new_sites = sites_by_text(candidate);
   for (const auto& entry : sites_by_text(base)) {
-    const StackFrame& was = entry.second;
-    const auto [first, last] = now.equal_range(entry.first);
+    const StackFrame& base_frame = entry.second;
+    const auto [first, last] = new_sites.equal_range(entry.first);
     const auto distance = [&](const auto& other) {
-      return std::pair(file_name(other.second.file) != file_name(was.file),
-                       std::abs(other.second.line - was.line));
+      return std::pair(file_name(other.second.file) != file_name(base_frame.file),
+                       std::abs(other.second.line - base_frame.line));
     };
     const auto nearest =
         std::min_element(first, last, [&](auto& a, auto& b) { return distance(a) < distance(b); });
-    if (nearest != last) known_[0][{was.file, was.line}] = look_up(1, nearest->second);
+    if (nearest != last)
+      cache_[0][{base_frame.file, base_frame.line}] = look_up(1, nearest->second);
   }
 }
 
-const Alignment::Known& Alignment::look_up(std::size_t side, const StackFrame& frame) {
-  const auto [entry, is_new] = known_[side].try_emplace({frame.file, frame.line});
-  Known& known = entry->second;
-  if (!is_new) return known;
+const Alignment::AlignedPlace& Alignment::look_up(std::size_t side, const StackFrame& frame) {
+  const auto [entry, is_new] = cache_[side].try_emplace({frame.file, frame.line});
+  AlignedPlace& mapped = entry->second;
+  if (!is_new) return mapped;
   const SourceTree& tree = change_.trees[side];
   const auto file = tree.file_at(frame.file);
-  known = {{file.value_or(tree.shortened(frame.file)), frame.line}, file && frame.line > 0};
-  if (side == 0 && known.is_in_tree && change_.diff) {
-    const auto carried = change_.diff->carried(known.place);
-    known.is_removed = !carried;
-    known.place = carried.value_or(known.place);
+  mapped = {{file.value_or(tree.shortened(frame.file)), frame.line}, file && frame.line > 0};
+  if (side == 0 && mapped.is_in_tree && change_.diff) {
+    const auto carried = change_.diff->carried(mapped.place);
+    mapped.is_removed = !carried;
+    mapped.place = carried.value_or(mapped.place);
   }
-  return known;
+  return mapped;
 }
 
 AlignedRow Alignment::of(std::size_t side, const Profile& profile, const Profile::Row& row) {
@@ -70,11 +71,11 @@ AlignedRow Alignment::of(std::size_t side, const Profile& profile, const Profile
   aligned.site = std::min(aligned.site, aligned.stack.size() - 1);
   for (std::size_t at = 0; at < aligned.stack.size(); ++at) {
     StackFrame& frame = aligned.stack[at];
-    const Known& known = look_up(side, frame);
+    const AlignedPlace& mapped = look_up(side, frame);
     // Addresses differ from build to build.
-    frame = {frame.function + std::string(known.is_removed ? removed_mark : ""), known.place.file,
-             known.place.line, change_.trees[side].shortened(frame.module)};
-    if (!known.is_in_tree || aligned.is_in_tree) continue;
+    frame = {frame.function + std::string(mapped.is_removed ? removed_mark : ""), mapped.place.file,
+             mapped.place.line, change_.trees[side].shortened(frame.module)};
+    if (!mapped.is_in_tree || aligned.is_in_tree) continue;
     aligned.site = at;
     aligned.is_in_tree = true;
   }

@@ -12,10 +12,10 @@
 namespace hiwater {
 namespace {
 
-// For all lines together. It is small, since the profiles are looked at several times as they come.
+// The error rate for all lines together. It is small because profiles are retested as runs arrive.
 constexpr double cause_alpha = 0.005;
-constexpr double least_share_of_the_rise = 0.05;
-constexpr std::size_t most_lines_listed = 10;
+constexpr double min_fraction_of_rise = 0.05;
+constexpr std::size_t max_lines_listed = 10;
 
 struct ChangedLine {
   LineChange change;
@@ -47,7 +47,7 @@ std::string function_key(const StackFrame& frame) {
   return fmt::format("{} {}", frame.file, function);
 }
 
-/// How much all that each function does and calls has risen.
+/// Each function's inclusive rise: its own and that of everything it calls.
 std::map<std::string, double> rises_by_function(const std::vector<StackChange>& stacks) {
   std::map<std::string, double> rises;
   for (const StackChange& change : stacks) {
@@ -58,7 +58,8 @@ std::map<std::string, double> rises_by_function(const std::vector<StackChange>& 
   return rises;
 }
 
-/// Either one line lost what this one gained, or one of its callers has not grown as a whole.
+/// Whether the cost only moved: another line lost as much, or a caller's inclusive cost did not
+/// grow.
 bool has_only_moved(const ChangedLine& line, std::vector<ChangedLine>& all,
                     const std::map<std::string, double>& rises, double whole_rise) {
   const double rise = line.change.rise();
@@ -75,7 +76,7 @@ bool has_only_moved(const ChangedLine& line, std::vector<ChangedLine>& all,
   });
 }
 
-void mark_what_was_touched(LineChange& line, const Diff& diff) {
+void mark_touched(LineChange& line, const Diff& diff) {
   for (std::size_t at = 0; at < line.stack.size(); ++at) {
     const StackFrame& frame = line.stack[at];
     const bool is_touched =
@@ -86,29 +87,29 @@ void mark_what_was_touched(LineChange& line, const Diff& diff) {
   }
 }
 
-/// Those whose change is neither small nor chance, the largest first.
+/// The lines whose change is both large and significant, the largest first.
 std::vector<ChangedLine> changed_lines(const LineTallies& lines, const Rise& rise,
                                        const CodeChange& code) {
-  const double least = least_share_of_the_rise * std::abs(rise.value - rise.base);
+  const double min_change = min_fraction_of_rise * std::abs(rise.value - rise.base);
   const auto tested = std::ranges::count_if(lines, [&](const auto& entry) {
-    return stats::mean(entry.second.by_run[0]) + stats::mean(entry.second.by_run[1]) >= least;
+    return stats::mean(entry.second.by_run[0]) + stats::mean(entry.second.by_run[1]) >= min_change;
   });
   std::vector<ChangedLine> changed;
   for (const auto& entry : lines) {
     const stats::Estimate estimate = estimate_rise(entry.second, rise);
-    if (std::abs(estimate.value) < least) continue;
+    if (std::abs(estimate.value) < min_change) continue;
     const stats::Interval interval = estimate.interval(cause_alpha / double(tested));
     if (interval.low <= 0 && interval.high >= 0) continue;
     changed.push_back({entry.second.change(), estimate.standard_error});
-    if (code.diff) mark_what_was_touched(changed.back().change, *code.diff);
+    if (code.diff) mark_touched(changed.back().change, *code.diff);
   }
   std::ranges::stable_sort(changed, std::greater(),
                            [](const ChangedLine& line) { return std::abs(line.change.rise()); });
   return changed;
 }
 
-/// Whether a line of Python that the change left alone has grown beside another.
-bool may_be_mixed_up(const std::vector<LineChange>& causes) {
+/// Whether an untouched Python line is among several causes. pymalloc's arenas may misattribute it.
+bool may_be_misattributed(const std::vector<LineChange>& causes) {
   return causes.size() > 1 && std::ranges::any_of(causes, [](const LineChange& line) {
            return line.is_touched == false && !line.touched_caller &&
                   line.stack.front().file.ends_with(".py");
@@ -118,36 +119,37 @@ bool may_be_mixed_up(const std::vector<LineChange>& causes) {
 bool mostly_waits(const std::vector<Result>& runs) {
   return 2 * std::ranges::count_if(runs,
                                    [](const Result& run) {
-                                     const Figure& busy = run.figure(metric::cpu_time);
+                                     const Figure& cpu = run.figure(metric::cpu_time);
                                      const Figure& time = run.figure(metric::time);
-                                     return busy.is_known() && time.is_known() &&
-                                            busy.face_value() < 0.6 * time.face_value();
+                                     return cpu.is_known() && time.is_known() &&
+                                            cpu.face_value() < 0.6 * time.face_value();
                                    }) >
          std::ssize(runs);
 }
 
-/// Says so in the note. It returns true if the base's lines are still those of another stage.
-bool allow_for_a_moved_peak(const Rise& rise, const ProfiledRuns& runs, Alignment& alignment,
-                            LineTallies& lines, std::string& note) {
+/// If the peak has moved to another stage of the program, sets `note` and compares with the base's
+/// memory in that stage. Returns true if the peak is a GPU's, whose base cannot be corrected.
+bool adjust_for_moved_peak(const Rise& rise, const ProfiledRuns& runs, Alignment& alignment,
+                           LineTallies& lines, std::string& note) {
   const Result& base = runs.sides[0].back();
   const Result& candidate = runs.sides[1].back();
   const bool is_on_gpu = std::string_view(rise.profile) == profile::gpu;
-  const std::string phases = phases_of_a_moved_peak(base, candidate, is_on_gpu);
-  const auto held =
-      is_on_gpu ? std::nullopt : base_at_the_new_peak(base.why, candidate.why, alignment);
-  if (!held && phases.empty()) return false;
+  const std::string phases = describe_peak_move(base, candidate, is_on_gpu);
+  const auto base_usage =
+      is_on_gpu ? std::nullopt : base_usage_at_new_peak(base.why, candidate.why, alignment);
+  if (!base_usage && phases.empty()) return false;
   note = "the peak has moved " + (phases.empty() ? "to another stage of the work" : phases);
-  if (!held) return is_on_gpu;
+  if (!base_usage) return is_on_gpu;
   note += ", so lines are held against what the base had there";
-  for (const auto& [line, bytes] : *held) {
+  for (const auto& [line, bytes] : *base_usage) {
     if (lines.contains(line)) lines.at(line).replace_base(bytes);
   }
   return false;
 }
 
-std::optional<Rise> rise_behind(const Verdict& verdict, const Comparison& comparison) {
+std::optional<Rise> rise_to_explain(const Verdict& verdict, const Comparison& comparison) {
   const std::string& name = verdict.subject.metric;
-  // A profile is of a whole run, and not of one phase.
+  // A profile covers a whole run, so it cannot explain the figure of one phase.
   if (verdict.subject.higher_is_better() ||
       verdict.subject.name.find(phase_separator) != std::string::npos)
     return std::nullopt;
@@ -158,12 +160,13 @@ std::optional<Rise> rise_behind(const Verdict& verdict, const Comparison& compar
   if ((name != metric::time && name != metric::cpu_time) || !(verdict.base > 0.0))
     return std::nullopt;
   Rise rise = rise_of(profile::cpu, verdict);
-  const Verdict* busy = cpu_verdict_beside(verdict, comparison);
-  rise.may_be_waiting = !busy;
-  if (!busy) return rise;
-  const Rise of_cpu = rise_of(profile::cpu, *busy);
-  const bool is_the_cpus = (of_cpu.value - of_cpu.base) / (rise.value - rise.base) > 1.0 / 3;
-  return is_the_cpus && of_cpu.base > 0 ? std::optional(of_cpu) : std::nullopt;
+  const Verdict* cpu_verdict = cpu_verdict_beside(verdict, comparison);
+  rise.may_be_waiting = !cpu_verdict;
+  if (!cpu_verdict) return rise;
+  const Rise cpu_rise = rise_of(profile::cpu, *cpu_verdict);
+  const bool cpu_explains_it =
+      (cpu_rise.value - cpu_rise.base) / (rise.value - rise.base) > 1.0 / 3;
+  return cpu_explains_it && cpu_rise.base > 0 ? std::optional(cpu_rise) : std::nullopt;
 }
 
 }  // namespace
@@ -175,7 +178,7 @@ void explain_verdicts(
   for (std::vector<Verdict>* list : {&comparison.verdicts, &comparison.asides}) {
     for (Verdict& verdict : *list) {
       const auto rise =
-          verdict.outcome == outcome ? rise_behind(verdict, comparison) : std::nullopt;
+          verdict.outcome == outcome ? rise_to_explain(verdict, comparison) : std::nullopt;
       if (!rise) continue;
       const auto [entry, is_new] = known.try_emplace(fmt::format(
           "{} {} {} {}", verdict.place, verdict.subject.case_key(), rise->profile, rise->value));
@@ -191,17 +194,17 @@ std::optional<Explanation> explain_rise(const Rise& rise, const ProfiledRuns& ru
   SideProfiles profiles;
   for (const std::size_t side : {0, 1}) {
     for (const Result& run : runs.sides[side]) {
-      if (const Profile* own = run.why.find(rise.profile)) profiles[side].push_back(own);
+      if (const Profile* found = run.why.find(rise.profile)) profiles[side].push_back(found);
     }
     if (profiles[side].empty()) return std::nullopt;
   }
-  const bool is_of_time = profiles[0][0]->quantity() == unit::seconds;
+  const bool is_time = profiles[0][0]->quantity() == unit::seconds;
   if (rise.may_be_waiting && mostly_waits(runs.sides[1])) return std::nullopt;
-  Explanation explanation{is_of_time ? unit::seconds : unit::bytes};
+  Explanation explanation{is_time ? unit::seconds : unit::bytes};
   Alignment alignment(change, *profiles[0].back(), *profiles[1].back());
   LineTallies lines = tally_lines(profiles, rise, runs.sample_seconds, alignment);
-  const bool is_of_two_stages =
-      !is_of_time && allow_for_a_moved_peak(rise, runs, alignment, lines, explanation.note);
+  const bool stages_differ =
+      !is_time && adjust_for_moved_peak(rise, runs, alignment, lines, explanation.note);
   for (const auto& line : lines) {
     for (const auto& path : line.second.paths) explanation.stacks.push_back(path.second.change);
   }
@@ -210,19 +213,19 @@ std::optional<Explanation> explain_rise(const Rise& rise, const ProfiledRuns& ru
   const double whole_rise = rise.value - rise.base;
   std::vector<ChangedLine> changed = changed_lines(lines, rise, change);
   for (const ChangedLine& line : changed) {
-    const LineChange& own = line.change;
-    const bool is_on_one_side = own.base == 0 || own.value == 0;
-    if (is_of_two_stages && is_on_one_side && own.is_touched != true && !own.touched_caller)
+    const LineChange& delta = line.change;
+    const bool is_on_one_side = delta.base == 0 || delta.value == 0;
+    if (stages_differ && is_on_one_side && delta.is_touched != true && !delta.touched_caller)
       continue;
-    std::vector<LineChange>& list = own.rise() < 0 ? explanation.shrunk
+    std::vector<LineChange>& list = delta.rise() < 0 ? explanation.shrunk
                                     : has_only_moved(line, changed, rises, std::abs(whole_rise))
                                         ? explanation.moved
                                         : explanation.causes;
-    if (list.size() < most_lines_listed) list.push_back(own);
+    if (list.size() < max_lines_listed) list.push_back(delta);
   }
   for (const LineChange& line : whole_rise > 0 ? explanation.causes : explanation.shrunk)
     explanation.share += line.rise() / whole_rise;
-  if (!is_of_time && explanation.note.empty() && may_be_mixed_up(explanation.causes))
+  if (!is_time && explanation.note.empty() && may_be_misattributed(explanation.causes))
     explanation.note =
         "Python's small objects count for the line that opened their arena; PYTHONMALLOC=malloc "
         "tells such lines apart";

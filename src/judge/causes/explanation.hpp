@@ -8,11 +8,11 @@
 
 namespace hiwater {
 
-/// Ends the function's name in a frame whose line only the base has.
+/// A suffix for the function name of a frame whose line exists only in the base.
 constexpr std::string_view removed_mark = " (removed)";
 
-/// What one stack took on each side. Its lines are the new side's, and the repository's files are
-/// named from its root.
+/// One call stack's cost on each side. Line numbers are the new side's, and the paths of the
+/// repository's files are relative to its root.
 struct StackChange {
   std::string kind;
   Stack stack;
@@ -22,25 +22,25 @@ struct StackChange {
   double rise() const { return value - base; }
 };
 
-/// The figures are of all calls of a line. The stack starts at it, and is the one that changed
-/// most.
+/// One source line's cost, summed over its stacks. `stack` starts at the line, and follows the
+/// callers through which the cost changed most.
 struct LineChange : StackChange {
   std::string source;
   bool is_in_tree = false;
-  std::optional<bool> is_touched;             ///< By the change, if that is known.
-  std::optional<std::size_t> touched_caller;  ///< In the stack.
+  std::optional<bool> is_touched;             ///< Whether the diff wrote this line, if known.
+  std::optional<std::size_t> touched_caller;  ///< The nearest touched caller, in `stack`.
 };
 
-/// Where a rise comes from. Each list has the largest change first.
+/// The lines behind a rise. Each list has the largest change first.
 struct Explanation {
   const char* unit = "";
   std::vector<LineChange> causes;
-  std::vector<LineChange> moved;  ///< They grew by what others lost.
+  std::vector<LineChange> moved;  ///< Lines that only grew by what other lines lost.
   std::vector<LineChange> shrunk;
   std::vector<StackChange> stacks;
-  double share = 0;  ///< Of the whole change, that the lines which go its way add up to.
+  double share = 0;  ///< The fraction of the change that `causes` (for a fall, `shrunk`) explain.
   std::string note;
-  std::string file_page;  ///< What comes before a file in the address of its web page, if known.
+  std::string file_page;  ///< Followed by a file's path, gives its web page. May be empty.
 };
 
 }  // namespace hiwater

@@ -7,33 +7,38 @@
 namespace hiwater {
 namespace {
 
-struct Layers {
+/// Memory over time, by line and in total. `peak` is the index of the peak's sample.
+struct UsageByLine {
   std::map<std::string, std::vector<double>> by_line;
   std::vector<double> totals;
   std::size_t peak = 0;
 };
 
-Layers layers_of(const StackedTimeline& timeline, std::size_t side, Alignment& alignment) {
+UsageByLine usage_by_line(const StackedTimeline& timeline, std::size_t side, Alignment& alignment) {
   const std::vector<double>& seconds = timeline.seconds;
-  Layers layers{{},
-                std::vector<double>(seconds.size()),
-                std::size_t(std::ranges::find(seconds, timeline.peak_seconds) - seconds.begin())};
+  UsageByLine usage{
+      {},
+      std::vector<double>(seconds.size()),
+      std::size_t(std::ranges::find(seconds, timeline.peak_seconds) - seconds.begin())};
   for (const Profile::Row& row : timeline.rows.rows()) {
     if (row.series.size() != seconds.size()) continue;
     const AlignedRow aligned = alignment.of(side, timeline.rows, row);
-    std::vector<double> unowned;
-    std::vector<double>& series = aligned.stack.empty() ? unowned : layers.by_line[aligned.line];
+    std::vector<double> unattributed;
+    std::vector<double>& series =
+        aligned.stack.empty() ? unattributed : usage.by_line[aligned.line];
     series.resize(seconds.size());
     for (std::size_t at = 0; at < seconds.size(); ++at) {
       series[at] += row.series[at];
-      layers.totals[at] += row.series[at];
+      usage.totals[at] += row.series[at];
     }
   }
-  return layers;
+  return usage;
 }
 
-/// A stage is known by the last line to fill up before the peak, of those that the base has too.
-const std::vector<double>* base_series_of_the_stage(const Layers& base, const Layers& candidate) {
+/// Identifies the new peak's stage by a marker line: the last line to grow before the peak, among
+/// those with 5% of the peak that the base has too. Returns the base's series for that line.
+const std::vector<double>* stage_marker_in_base(const UsageByLine& base,
+                                                const UsageByLine& candidate) {
   const std::vector<double>* latest = nullptr;
   std::pair<std::size_t, double> latest_rank;
   for (const auto& [line, series] : candidate.by_line) {
@@ -50,21 +55,21 @@ const std::vector<double>* base_series_of_the_stage(const Layers& base, const La
 
 }  // namespace
 
-std::optional<std::map<std::string, double>> base_at_the_new_peak(const Why& base,
-                                                                  const Why& candidate,
-                                                                  Alignment& alignment) {
+std::optional<std::map<std::string, double>> base_usage_at_new_peak(const Why& base,
+                                                                    const Why& candidate,
+                                                                    Alignment& alignment) {
   if (!base.timeline || !candidate.timeline) return std::nullopt;
-  const Layers before = layers_of(*base.timeline, 0, alignment);
-  const Layers after = layers_of(*candidate.timeline, 1, alignment);
+  const UsageByLine before = usage_by_line(*base.timeline, 0, alignment);
+  const UsageByLine after = usage_by_line(*candidate.timeline, 1, alignment);
   if (before.peak >= before.totals.size() || after.peak >= after.totals.size()) return std::nullopt;
-  const std::vector<double>* stage = base_series_of_the_stage(before, after);
-  if (!stage) return std::nullopt;
-  const double half = *std::ranges::max_element(*stage) / 2;
-  if ((*stage)[before.peak] >= half) return std::nullopt;
+  const std::vector<double>* marker = stage_marker_in_base(before, after);
+  if (!marker) return std::nullopt;
+  const double half = *std::ranges::max_element(*marker) / 2;
+  if ((*marker)[before.peak] >= half) return std::nullopt;
 
   std::optional<std::size_t> fullest;
-  for (std::size_t at = 0; at < stage->size(); ++at) {
-    if ((*stage)[at] >= half && (!fullest || before.totals[at] > before.totals[*fullest]))
+  for (std::size_t at = 0; at < marker->size(); ++at) {
+    if ((*marker)[at] >= half && (!fullest || before.totals[at] > before.totals[*fullest]))
       fullest = at;
   }
   std::map<std::string, double> held;
@@ -72,16 +77,16 @@ std::optional<std::map<std::string, double>> base_at_the_new_peak(const Why& bas
   return held;
 }
 
-std::string phases_of_a_moved_peak(const Result& base, const Result& candidate, bool is_on_gpu) {
+std::string describe_peak_move(const Result& base, const Result& candidate, bool is_on_gpu) {
   if (!base.phase_timeline || !candidate.phase_timeline) return {};
   const auto where = is_on_gpu ? &PhaseTimeline::gpu_peak : &PhaseTimeline::host_peak;
-  const std::string& was = (*base.phase_timeline).*where;
-  const std::string& is = (*candidate.phase_timeline).*where;
-  if (was == is || was.empty() || is.empty()) return {};
-  std::string text = fmt::format("from {} to {}", was, is);
+  const std::string& old_phase = (*base.phase_timeline).*where;
+  const std::string& new_phase = (*candidate.phase_timeline).*where;
+  if (old_phase == new_phase || old_phase.empty() || new_phase.empty()) return {};
+  std::string text = fmt::format("from {} to {}", old_phase, new_phase);
   for (const Result& phase : cases_of_phases(base)) {
     const Figure& peak = phase.figure(is_on_gpu ? metric::gpu_peak : metric::host_peak);
-    if (phase.name == base.name + phase_separator + is && peak.is_known())
+    if (phase.name == base.name + phase_separator + new_phase && peak.is_known())
       text += ", whose own peak was " + format_quantity(peak.face_value(), unit::bytes);
   }
   return text;

@@ -26,18 +26,18 @@ std::string SourceTree::shortened(const std::string& path) const {
 std::optional<std::string> SourceTree::file_at(const std::string& path) const {
   const auto [first, last] = by_name_.equal_range(file_name(path));
   if (first == last) return std::nullopt;
-  const std::string own = normal_path(shortened(path));
-  const bool is_elsewhere = !root_.empty() && own.starts_with('/');
-  const std::size_t packages = own.rfind("-packages/");
-  const bool is_the_systems = starts_with_any(own, {"/usr/include/", "/usr/lib"}) ||
-                              own.find("lib/python3") != std::string::npos;
+  const std::string relative = normal_path(shortened(path));
+  const bool is_outside_root = !root_.empty() && relative.starts_with('/');
+  const std::size_t packages = relative.rfind("-packages/");
+  const bool is_system_file = starts_with_any(relative, {"/usr/include/", "/usr/lib"}) ||
+                              relative.find("lib/python3") != std::string::npos;
   std::optional<std::string> best;
-  for (auto entry = first; entry != last && !is_elsewhere; ++entry) {
+  for (auto entry = first; entry != last && !is_outside_root; ++entry) {
     const std::string& file = entry->second;
     if (packages != std::string::npos) {
-      const bool is_it = ends_with_path(file, own.substr(own.find('/', packages) + 1));
-      if (is_it && (!best || file.size() < best->size())) best = file;
-    } else if (!is_the_systems && ends_with_path(own, file)) {
+      const bool matches = ends_with_path(file, relative.substr(relative.find('/', packages) + 1));
+      if (matches && (!best || file.size() < best->size())) best = file;
+    } else if (!is_system_file && ends_with_path(relative, file)) {
       if (!best || file.size() > best->size()) best = file;
     }
   }

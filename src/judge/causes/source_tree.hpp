@@ -7,18 +7,18 @@
 
 namespace hiwater {
 
-/// The files of a revision, to know them again in a profile.
+/// The files of a revision, for recognising the repository's own paths in a profile.
 class SourceTree {
  public:
   SourceTree() = default;
 
-  /// `root` is where it lay when it was built and run. Without that, paths are known by their ends.
+  /// `root` is the checkout's directory when it ran. Without a root, paths match by suffix.
   explicit SourceTree(const std::vector<std::string>& files, std::string root = {});
 
-  /// The file that a path is, or is an installed copy of.
+  /// The repository's file that `path` names, directly or as a copy installed in site-packages.
   std::optional<std::string> file_at(const std::string& path) const;
 
-  /// Any path, without the root.
+  /// `path` relative to the root if it lies below the root, and otherwise unchanged.
   std::string shortened(const std::string& path) const;
 
  private:

@@ -10,12 +10,12 @@ namespace {
 
 // How much a shared machine's speed moves between the parts of one run. Chosen, not fitted.
 constexpr double speed_noise = 0.1;
-// From here on, their own spread says more than a model does.
-constexpr std::size_t runs_for_a_variance = 8;
+// With this many runs, their sample variance is more reliable than the modelled one.
+constexpr std::size_t min_runs_for_variance = 8;
 
-bool is_of_cpu_time(const Rise& rise) { return std::string_view(rise.profile) == profile::cpu; }
+bool is_cpu_profile(const Rise& rise) { return std::string_view(rise.profile) == profile::cpu; }
 
-double total_without_ours(const Profile& profile) {
+double total_without_profiler(const Profile& profile) {
   double total = 0;
   for (const Profile::Row& row : profile.rows())
     total += is_of(row.kind, RowKind::profiler) ? 0 : row.value;
@@ -27,7 +27,7 @@ bool can_be_a_cause(const Profile::Row& row) {
          !is_of(row.kind, RowKind::unseen) && !is_of(row.kind, RowKind::not_sampled);
 }
 
-/// What counts as freed is what the lines leave over, so it has the error of them all.
+/// The "freed" row is the remainder after all other rows, so it has the sum of their variances.
 double sampling_variance_of(const Profile::Row& row, const Profile& profile) {
   if (!is_of(row.kind, RowKind::freed)) return std::pow(row.standard_error, 2);
   double variance = 0;
@@ -51,7 +51,7 @@ void tally_run(LineTallies& lines, const SideProfiles& profiles, std::size_t sid
     std::string key;
     for (const StackFrame& frame : aligned.stack) key += line_key(frame) + "\n";
     LineTally::Path& path = line.paths[key];
-    // The new side comes last, so its names stay.
+    // The new side is tallied last, so its function names are kept.
     path = {{row.kind, std::move(aligned.stack), path.change.base, path.change.value},
             aligned.site};
     (side == 0 ? path.change.base : path.change.value) += scale * row.value / runs;
@@ -65,7 +65,7 @@ LineChange LineTally::change() const {
       {paths.begin()->second.change.kind, {}, stats::mean(by_run[0]), stats::mean(by_run[1])},
       source,
       is_in_tree};
-  // Paths that differ only below the line are one here.
+  // Merge the stacks that differ only in what the line calls.
   std::map<std::string, std::pair<double, Stack>> by_callers;
   for (const auto& entry : paths) {
     const Path& path = entry.second;
@@ -83,10 +83,10 @@ LineChange LineTally::change() const {
 }
 
 void LineTally::replace_base(double bytes) {
-  const double now = stats::mean(by_run[1]);
+  const double new_mean = stats::mean(by_run[1]);
   for (auto& entry : paths) {
     StackChange& change = entry.second.change;
-    change.base = bytes * (now > 0 ? change.value / now : 1 / double(paths.size()));
+    change.base = bytes * (new_mean > 0 ? change.value / new_mean : 1 / double(paths.size()));
   }
   std::ranges::fill(by_run[0], bytes);
   sampling_variance[0] = sampling_variance[1];
@@ -96,12 +96,12 @@ LineTallies tally_lines(const SideProfiles& profiles, const Rise& rise, double s
                         Alignment& alignment) {
   const std::array levels{rise.base, rise.value};
   LineTallies lines;
-  std::array<double, 2> samples{};  // In a run.
+  std::array<double, 2> samples{};  // Mean number of CPU samples per run.
   for (const std::size_t side : {0, 1}) {
     for (std::size_t run = 0; run < profiles[side].size(); ++run) {
-      const double total = total_without_ours(*profiles[side][run]);
+      const double total = total_without_profiler(*profiles[side][run]);
       samples[side] += total / sample_seconds / double(profiles[side].size());
-      tally_run(lines, profiles, side, run, is_of_cpu_time(rise) ? levels[side] / total : 1,
+      tally_run(lines, profiles, side, run, is_cpu_profile(rise) ? levels[side] / total : 1,
                 alignment);
     }
   }
@@ -112,7 +112,7 @@ LineTallies tally_lines(const SideProfiles& profiles, const Rise& rise, double s
     const double binomial = share * std::max(1 - share, 0.0);
     for (const std::size_t side : {0, 1}) {
       line.sampling_variance[side] +=
-          is_of_cpu_time(rise) ? std::pow(levels[side], 2) * (binomial / samples[side] +
+          is_cpu_profile(rise) ? std::pow(levels[side], 2) * (binomial / samples[side] +
                                                               std::pow(speed_noise * binomial, 2))
                                : std::pow(resident_jitter_bytes / 2, 2);
     }
@@ -124,16 +124,16 @@ stats::Estimate estimate_rise(const LineTally& line, const Rise& rise) {
   const auto level_of = [&](std::size_t side) {
     const std::vector<double>& runs = line.by_run[side];
     const auto count = static_cast<double>(runs.size());
-    const double seen = runs.size() > 1 ? stats::variance(runs) : 0;
+    const double observed = runs.size() > 1 ? stats::variance(runs) : 0;
     const double modelled = line.sampling_variance[side];
-    // Even samples share out long stretches of work far better than random ones would.
-    if (is_of_cpu_time(rise) && runs.size() >= runs_for_a_variance)
-      return stats::Estimate{stats::mean(runs), std::sqrt(std::max(seen, modelled / 10) / count),
-                             count - 1};
-    return stats::Estimate{stats::mean(runs), std::sqrt(std::max(seen, modelled) / count)};
+    // Periodic sampling has far less variance than the random sampling of the binomial model.
+    if (is_cpu_profile(rise) && runs.size() >= min_runs_for_variance)
+      return stats::Estimate{stats::mean(runs),
+                             std::sqrt(std::max(observed, modelled / 10) / count), count - 1};
+    return stats::Estimate{stats::mean(runs), std::sqrt(std::max(observed, modelled) / count)};
   };
   const stats::Estimate base = level_of(0);
-  const stats::Estimate scaling{0, is_of_cpu_time(rise) ? rise.relative_error * base.value : 0};
+  const stats::Estimate scaling{0, is_cpu_profile(rise) ? rise.relative_error * base.value : 0};
   return level_of(1) - base + scaling;
 }
 
