@@ -7,8 +7,8 @@
 
 namespace hiwater::python {
 
-/// Its "json", "text" and "markdown". A comparison has a "gate" too, and any may have "warnings",
-/// one a line.
+/// An operation's result as a dict with the keys "json", "text" and "markdown". A comparison also
+/// has "gate". Any answer may have "warnings", one per line.
 using Answer = Dict<std::string>;
 
 Answer answer_of(const Comparison& comparison);

@@ -4,6 +4,7 @@
 
 namespace hiwater::python {
 
+// Each adds one group of functions and classes to the extension module hiwater._core.
 void bind_measuring(PyObject* module);
 void bind_timing(PyObject* module);
 void bind_verdicts(PyObject* module);

@@ -1,3 +1,5 @@
+// Bindings for the before-and-after leak check.
+
 #include "report/text/leaks.hpp"
 
 #include "base/if_known.hpp"
@@ -30,15 +32,15 @@ std::string tracker_lines_of(const LeakReport& report, const std::string& name) 
   return tracker_lines(name, report, 0, unix_seconds());
 }
 
-std::unique_ptr<BeforeAfterCheck> open_bracket(Bytes tolerance, double settle,
-                                               std::optional<std::function<Bytes()>> live_bytes) {
+std::unique_ptr<BeforeAfterCheck> new_leak_check(Bytes tolerance, double settle,
+                                                 std::optional<std::function<Bytes()>> live_bytes) {
   return std::make_unique<BeforeAfterCheck>(
       find_and_choose_gpus("").chosen,
       LeakOptions{tolerance, settle, std::move(live_bytes).value_or(nullptr)});
 }
 
-std::optional<LeakReport> host_report_of(const BeforeAfterCheck& bracket) {
-  return bracket.host_report();
+std::optional<LeakReport> host_report_of(const BeforeAfterCheck& leak_check) {
+  return leak_check.host_report();
 }
 
 }  // namespace
@@ -52,7 +54,7 @@ void bind_leaks(PyObject* module) {
       .property<lacks_gpus>("lacks_gpus")
       .method<tracker_lines_of>("tracker_lines", {"name"});
 
-  Class<BeforeAfterCheck>::made_by<open_bracket, Gil::released>(
+  Class<BeforeAfterCheck>::with_constructor<new_leak_check, Gil::released>(
       module, "LeakCheck", {"tolerance", "settle", "live_bytes"})
       .method<&BeforeAfterCheck::include_host, Gil::released>("include_host")
       .property<host_report_of>("host_report")

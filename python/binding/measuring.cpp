@@ -1,3 +1,5 @@
+// Bindings for measuring from inside Python: scopes, GPU memory counters and the list of devices.
+
 #include <mutex>
 
 #include "base/system/freed_memory.hpp"
@@ -12,10 +14,10 @@
 namespace hiwater::python {
 namespace {
 
-/// Each figure, or the text of why there is none.
+/// By metric name: the value, or the reason why it is unknown.
 using Figures = Dict<std::variant<Bytes, double, std::string>>;
 
-/// One that is dropped unstopped still ends.
+/// A measured block of Python code. The destructor ends the scope if `stop` was never called.
 class PythonScope {
  public:
   explicit PythonScope(double gpu_interval) : open_(std::make_unique<OpenScope>(gpu_interval)) {}
@@ -32,19 +34,19 @@ class PythonScope {
     Figures figures;
     const std::lock_guard lock(mutex_);
     for (const Metric& metric : open_ ? open_->so_far() : result_.metrics) {
-      const Reading<double> most = metric.figure.at_most();
-      if (!most) {
-        figures.emplace_back(metric.name, most.why().detail);
+      const Reading<double> upper_bound = metric.figure.at_most();
+      if (!upper_bound) {
+        figures.emplace_back(metric.name, upper_bound.why().detail);
       } else if (metric.unit == unit::bytes) {
-        figures.emplace_back(metric.name, static_cast<Bytes>(most.value()));
+        figures.emplace_back(metric.name, static_cast<Bytes>(upper_bound.value()));
       } else {
-        figures.emplace_back(metric.name, most.value());
+        figures.emplace_back(metric.name, upper_bound.value());
       }
     }
     return figures;
   }
 
-  /// Once it has stopped: for each figure that is only an upper bound, why.
+  /// Call after `stop`. For each figure that is only an upper bound, gives the reason.
   Dict<std::string> upper_bounds() {
     Dict<std::string> reasons;
     const std::lock_guard lock(mutex_);
@@ -55,7 +57,7 @@ class PythonScope {
     return reasons;
   }
 
-  /// Once it has stopped: [seconds, bytes] for each kind of memory.
+  /// Call after `stop`. Gives the [seconds, bytes] points of each kind of memory.
   Dict<std::vector<std::vector<double>>> timelines() {
     Dict<std::vector<std::vector<double>>> all;
     const std::lock_guard lock(mutex_);
@@ -73,7 +75,7 @@ class PythonScope {
     if (open_) result_ = OpenScope::close(std::move(open_));
   }
 
-  std::mutex mutex_;  // One thread may ask while another stops it.
+  std::mutex mutex_;  // One thread may read the figures while another stops the scope.
   std::unique_ptr<OpenScope> open_;
   Result result_;
 };
@@ -94,9 +96,9 @@ void follow_buffer(OpenClCounter& counter, std::intptr_t buffer, Bytes bytes) {
   counter.follow(reinterpret_cast<cl_mem>(buffer), bytes);
 }
 
-/// A type with a shortcut for its calls, `tp_vectorcall`, never looks at a replaced `__init__`.
-/// Without one it behaves the same, a little more slowly. The stable ABI has no way to clear it, so
-/// it is found from `tp_dict`, whose place Python tells. False if the slots between have moved.
+/// Clears a type's `tp_vectorcall`, which would bypass a patched `__init__`. The type then behaves
+/// the same, a little more slowly. The stable ABI cannot set that slot, so it is located relative
+/// to `tp_dict`, whose offset Python exposes. Returns false if the slot layout is not as expected.
 bool call_through_init(const Object& type) {
   constexpr int to_tp_new = 6;
   constexpr int to_tp_bases = 9;
@@ -119,15 +121,15 @@ std::string devices_json() { return to_json(devices()); }
 }  // namespace
 
 void bind_measuring(PyObject* module) {
-  Class<PythonScope>::made_by<open_scope, Gil::released>(module, "Scope", {"gpu_interval"})
+  Class<PythonScope>::with_constructor<open_scope, Gil::released>(module, "Scope", {"gpu_interval"})
       .method<&PythonScope::stop, Gil::released>("stop")
       .method<&PythonScope::so_far, Gil::released>("so_far")
       .method<&PythonScope::upper_bounds, Gil::released>("upper_bounds")
       .method<&PythonScope::timelines, Gil::released>("timelines");
-  Class<UsedMemoryPeak>::made_by<follow_used_memory, Gil::released>(module, "UsedMemoryPeak",
-                                                                    {"count"})
+  Class<UsedMemoryPeak>::with_constructor<follow_used_memory, Gil::released>(
+      module, "UsedMemoryPeak", {"count"})
       .method<&UsedMemoryPeak::stop, Gil::released>("stop");
-  Class<OpenClCounter>::made_by<new_counter>(module, "OpenClCounter")
+  Class<OpenClCounter>::with_constructor<new_counter>(module, "OpenClCounter")
       .method<follow_buffer>("follow", {"buffer", "size"})
       .method<&OpenClCounter::live>("live")
       .method<&OpenClCounter::peak>("peak");

@@ -1,4 +1,5 @@
-// hiwater._core. Records cross into Python as their JSON, so that there is one definition of them.
+// The extension module hiwater._core. Records are passed to and from Python as JSON, so that their
+// structure is defined only in C++.
 
 #include "base/text/units.hpp"
 #include "base/text/vocabulary.hpp"
@@ -7,6 +8,7 @@
 namespace hiwater::python {
 namespace {
 
+/// How error messages spell each setting for a Python user.
 constexpr Vocabulary keywords{.accept = "check(accept=True)",
                               .base = "base=",
                               .baseline = "baseline=",
@@ -32,10 +34,12 @@ std::string quantity_text(double value, const std::string& unit) {
 
 std::string printable_text(const std::string& text) { return printable(text); }
 
-/// A portable build has its own copy of the unwinder, which sets itself up as it first throws.
-/// Until then it aborts when the system's copy ends a thread through our frames, as Python has it
-/// do at exit.
-void start_unwinder() try { throw Raised(); } catch (const Raised&) {  // Throwing was all it took.
+/// A portable build has its own copy of the unwinder, which initialises itself on the first throw.
+/// Until then, that copy aborts if the system's unwinder ends a thread through this module's
+/// frames, as happens to daemon threads when Python exits.
+void start_unwinder() try {
+  throw ErrorAlreadySet();
+} catch (const ErrorAlreadySet&) {  // The throw is all that is needed.
 }
 
 Object make_module() {
@@ -64,4 +68,6 @@ Object make_module() {
 }  // namespace hiwater::python
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
-PyMODINIT_FUNC PyInit__core() { return hiwater::python::guarded(hiwater::python::make_module); }
+PyMODINIT_FUNC PyInit__core() {
+  return hiwater::python::translate_exceptions(hiwater::python::make_module);
+}

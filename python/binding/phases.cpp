@@ -1,3 +1,5 @@
+// Bindings for marking the phases of a Python program that runs under hiwater.
+
 #include "phases/phases.hpp"
 
 #include "binding.hpp"

@@ -1,3 +1,5 @@
+// Bindings for reading, storing, exporting and printing records. A `line` is one record as JSON.
+
 #include <algorithm>
 
 #include "base/files/write_file.hpp"
@@ -40,7 +42,7 @@ int save(const Texts& lines, const HistoryLocation& database) {
   return save_records(std::move(records), database);
 }
 
-std::string record_of_now(bool with_gpus, bool with_commit) {
+std::string new_record_json(bool with_gpus, bool with_commit) {
   const Gpus gpus =
       with_gpus ? if_known(ScopeMonitor::of_this_process().gpus()).value_or(Gpus()) : Gpus();
   return to_json(with_commit ? new_record(gpus) : Record{.machine = describe_machine(gpus)});
@@ -55,12 +57,12 @@ Dict<std::string> metric_units() {
   return units;
 }
 
-Texts metrics_that_tests_limit() { return limitable_metrics(Limits::in_tests); }
+Texts metrics_limitable_in_tests() { return limitable_metrics(Limits::in_tests); }
 
-/// Why the record's one result has not kept the limit, if it has not.
+/// Why the record's only result does not pass the limit. Returns nothing if it passes.
 std::optional<std::string> breach_of_limit(const std::string& line, const std::string& metric,
-                                           double most) {
-  const LimitVerdict verdict = judge_limit({metric, most}, parsed(line).results.at(0));
+                                           double max_value) {
+  const LimitVerdict verdict = judge_limit({metric, max_value}, parsed(line).results.at(0));
   return verdict.gate() == Gate::passed ? std::nullopt : std::optional(verdict.explanation);
 }
 
@@ -87,7 +89,7 @@ void export_line_to_asv(const std::string& line, const std::string& folder,
              params_at(json::Document(context, "metadata").root(), "stated"));
 }
 
-void write_whole(const std::string& path, const std::string& text, const std::string& drafts) {
+void write_atomically(const std::string& path, const std::string& text, const std::string& drafts) {
   write_file(path, text, drafts);
 }
 
@@ -104,9 +106,9 @@ Object with_asv_lock(const std::string& folder, const std::function<Object()>& w
 
 void bind_records(PyObject* module) {
   add_function<metric_units>(module, "metric_units");
-  add_function<metrics_that_tests_limit>(module, "limitable_metrics");
+  add_function<metrics_limitable_in_tests>(module, "limitable_metrics");
   add_function<breach_of_limit>(module, "breach_of_limit", {"line", "metric", "most"});
-  add_function<record_of_now>(module, "new_record", {"with_gpus", "with_commit"});
+  add_function<new_record_json>(module, "new_record", {"with_gpus", "with_commit"});
   add_function<read_paths, Gil::released>(module, "read_paths", {"paths", "columns"});
   add_function<save, Gil::released>(module, "save", {"lines", "database"});
   add_function<stored_lines, Gil::released>(module, "history", {"database"});
@@ -117,7 +119,7 @@ void bind_records(PyObject* module) {
   add_function<export_line_to_asv, Gil::released>(
       module, "export_to_asv", {"line", "folder", "project", "repository", "branch", "context"});
   add_function<public_url>(module, "without_credentials", {"url"});
-  add_function<write_whole>(module, "write_file", {"path", "text", "drafts"});
+  add_function<write_atomically>(module, "write_file", {"path", "text", "drafts"});
   add_function<write_page>(module, "write_page", {"path", "html"});
   add_function<with_asv_lock, Gil::released>(module, "with_asv_lock", {"folder", "work"});
 }

@@ -1,3 +1,5 @@
+// Bindings for benchmarking Python functions, alone or against each other.
+
 #include "answer.hpp"
 #include "bench/benchmark_body.hpp"
 #include "binding.hpp"
@@ -7,11 +9,12 @@
 namespace hiwater::python {
 namespace {
 
-/// `repeat(n)` is a loop in Python, where a call costs less than one from here would.
+/// `repeat(n)` calls the function n times. The loop is in Python, where a call costs less than from
+/// C++.
 Body body_of(const Object& repeat, bool cold) {
   const detail::Loop loop{[](void* callable, std::uint64_t times) {
                             const Object count = to_python(times);
-                            owned(sleeping_at_exit([&] {
+                            owned(hang_at_shutdown([&] {
                               return PyObject_CallFunctionObjArgs(static_cast<PyObject*>(callable),
                                                                   count.get(), nullptr);
                             }));
@@ -40,18 +43,18 @@ std::string benchmark(const Object& repeat, const std::string& api, std::intptr_
                                   each_call_alone ? MemoryPass::skipped : MemoryPass::wanted)}});
 }
 
-/// Each of `weighings` is a record, with a result for each function.
+/// Each of `memory_rounds` is a record as JSON, with one memory measurement per function.
 Answer versus(const std::vector<std::string>& names, const std::vector<Object>& repeats,
               const std::string& api, std::intptr_t handle, double time_limit,
               std::optional<double> threshold, bool cold,
-              const std::vector<std::string>& weighings) {
+              const std::vector<std::string>& memory_rounds) {
   BodiesOptions options{.names = names,
                         .stream = stream_of(api, handle),
                         .time_limit_seconds = time_limit,
                         .threshold = threshold.value_or(default_turns_threshold)};
   for (const Object& repeat : repeats) options.bodies.push_back(body_of(repeat, cold));
-  for (const std::string& line : weighings)
-    options.weighings.push_back(read_record(json::Document(line, "record").root()).results);
+  for (const std::string& line : memory_rounds)
+    options.memory_rounds.push_back(read_record(json::Document(line, "record").root()).results);
   return answer_of(compare_bodies(options));
 }
 

@@ -1,3 +1,5 @@
+// Bindings for `compare`, `check`, `changes` and `report`.
+
 #include "report/data/verdicts.hpp"
 #include "answer.hpp"
 #include "binding.hpp"
@@ -13,10 +15,10 @@
 namespace hiwater::python {
 namespace {
 
-using Words = std::vector<std::string>;
-using MaybeWord = std::optional<std::string>;
+using Strings = std::vector<std::string>;
+using OptionalString = std::optional<std::string>;
 
-Answer briefed(const VerdictSummary& summary, const std::string& json) {
+Answer answer_from(const VerdictSummary& summary, const std::string& json) {
   return {{"json", json}, {"text", summary_of(summary, {})}, {"markdown", as_markdown(summary)}};
 }
 
@@ -29,10 +31,10 @@ Answer with_warnings(Operation operation) {
   return answer;
 }
 
-/// The labels stand for the two sides, which may be temporary files.
-Answer compare(const Words& sides, const Words& labels, const MaybeWord& baseline,
+/// `labels` are the display names of the two `sides`, which may be temporary files.
+Answer compare(const Strings& sides, const Strings& labels, const OptionalString& baseline,
                std::optional<double> threshold, const HistoryLocation& database,
-               const Words& better) {
+               const Strings& better) {
   return with_warnings([&](const Feedback& feedback) {
     Comparison comparison =
         compare_results({sides.at(0), sides.back(), threshold.value_or(default_threshold), database,
@@ -44,9 +46,9 @@ Answer compare(const Words& sides, const Words& labels, const MaybeWord& baselin
   });
 }
 
-Answer check(const Words& paths, const MaybeWord& commit, const MaybeWord& base,
-             std::optional<double> threshold, const HistoryLocation& database, const Words& better,
-             bool accept) {
+Answer check(const Strings& paths, const OptionalString& commit, const OptionalString& base,
+             std::optional<double> threshold, const HistoryLocation& database,
+             const Strings& better, bool accept) {
   return with_warnings([&](const Feedback& feedback) {
     return answer_of(check_against_history(
         {paths, commit, base, threshold.value_or(default_threshold), database, better, accept},
@@ -54,23 +56,25 @@ Answer check(const Words& paths, const MaybeWord& commit, const MaybeWord& base,
   });
 }
 
-Answer changes(const std::string& pattern, const MaybeWord& branch, std::optional<double> threshold,
-               const HistoryLocation& database, const Words& better) {
+Answer changes(const std::string& pattern, const OptionalString& branch,
+               std::optional<double> threshold, const HistoryLocation& database,
+               const Strings& better) {
   return with_warnings([&](const Feedback& feedback) {
-    const double least = threshold.value_or(default_change_threshold);
-    const ChangesAnswer found = list_changes({pattern, branch, least, database, better}, feedback);
-    return briefed(summarize(found.changes, *found.history, found.subjects, least),
-                   to_json(found.changes));
+    const double min_change = threshold.value_or(default_change_threshold);
+    const ChangesAnswer found =
+        list_changes({pattern, branch, min_change, database, better}, feedback);
+    return answer_from(summarize(found.changes, *found.history, found.subjects, min_change),
+                       to_json(found.changes));
   });
 }
 
-Answer report(const Words& paths, const MaybeWord& branch, std::optional<double> threshold,
-              const HistoryLocation& database, const Words& better) {
+Answer report(const Strings& paths, const OptionalString& branch, std::optional<double> threshold,
+              const HistoryLocation& database, const Strings& better) {
   return with_warnings([&](const Feedback& feedback) {
     const ReportPage page = report_page(
         {paths, branch, threshold.value_or(default_change_threshold), "", database, better},
         feedback);
-    Answer answer = briefed(
+    Answer answer = answer_from(
         summarize(page.changes, *page.history, {}, threshold.value_or(default_change_threshold)),
         to_json(page.changes));
     answer.emplace_back("html", page.html);
@@ -81,7 +85,7 @@ Answer report(const Words& paths, const MaybeWord& branch, std::optional<double>
 }  // namespace
 
 Answer answer_of(const Comparison& comparison) {
-  Answer answer = briefed(summarize(comparison), to_json(comparison));
+  Answer answer = answer_from(summarize(comparison), to_json(comparison));
   const Gate gate = comparison.gate(false);
   answer.emplace_back("gate", gate == Gate::passed   ? "passed"
                               : gate == Gate::failed ? "failed"

@@ -1,3 +1,5 @@
+// Bindings for profiling the Python process itself. A `line` is one record as JSON.
+
 #include "ops/run/why.hpp"
 
 #include "binding.hpp"
@@ -49,7 +51,7 @@ std::string lines_json(const std::string& line, const std::string& name) {
 }  // namespace
 
 void bind_why(PyObject* module) {
-  Class<OwnProfile>::made_by<start_profile, Gil::released>(module, "OwnProfile")
+  Class<OwnProfile>::with_constructor<start_profile, Gil::released>(module, "OwnProfile")
       .method<&OwnProfile::stop, Gil::released>("stop")
       .method<explained, Gil::released>("explain", {"line"});
   add_function<explanation_text>(module, "explanation", {"line"});

@@ -11,11 +11,11 @@ struct Progress {
   std::string label;
 };
 
-/// What an operation has to say while it works. It prints nothing itself.
+/// Callbacks through which an operation reports while it works. Operations never print.
 struct Feedback {
   std::function<void(const Progress&)> progress = [](const Progress&) {};
   std::function<void(const std::string&)> warn = [](const std::string&) {};
-  /// A step of a long search, as a line.
+  /// Receives a one-line status message for each step of a long search.
   std::function<void(const std::string&)> tell = [](const std::string&) {};
 };
 

@@ -6,10 +6,9 @@
 
 namespace hiwater {
 
-/// A record with no results yet: now, on this machine, at the commit that is checked out here.
+/// A record with no results yet, stamped with the time, this machine and the checked-out commit.
 Record new_record(const Gpus& gpus, const Feedback& feedback = {});
 
-/// This machine, with those GPUs.
 Machine describe_machine(const Gpus& gpus);
 
 }  // namespace hiwater

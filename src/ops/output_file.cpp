@@ -22,32 +22,34 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t bytes_to_look_at = 64 * kib;
+constexpr std::size_t sniffed_bytes = 64 * kib;
 
 bool has_text(std::string_view start, std::string_view part) {
   return start.find(part) != start.npos;
 }
 
 bool is_an_answer(std::string_view start) {
-  // How each begins, and something further that another program's file is unlikely to have too.
-  using Marks = std::pair<std::string_view, std::string_view>;
-  constexpr std::array<Marks, 10> marks{{{R"({"base":)", R"("verdicts":[)"},
-                                         {R"({"commit":)", R"("candidates":[)"},
-                                         {R"({"changes":[)", R"("suite_wide":)"},
-                                         {R"({"name":)", R"("smallest_too_large":)"},
-                                         {R"({"series":[)", R"("setup":)"},
-                                         {R"({"runs":[)", R"(,"machine":")"},
-                                         {R"({"pruned":)", R"("bytes":)"},
-                                         {R"({"imported":)", R"("already_stored":)"},
-                                         {R"({"devices":[)", R"("unavailable":{)"},
-                                         {R"({"verified":[)", R"("runtime":)"}}};
-  return std::ranges::any_of(marks, [&](const Marks& own) {
-    return start.starts_with(own.first) &&
-           (has_text(start, own.second) || start.substr(own.first.size()).starts_with(']'));
+  // For each JSON answer: its prefix, and a later key that another program's file is unlikely to
+  // have as well.
+  using JsonSignature = std::pair<std::string_view, std::string_view>;
+  constexpr std::array<JsonSignature, 10> signatures{{{R"({"base":)", R"("verdicts":[)"},
+                                                      {R"({"commit":)", R"("candidates":[)"},
+                                                      {R"({"changes":[)", R"("suite_wide":)"},
+                                                      {R"({"name":)", R"("smallest_too_large":)"},
+                                                      {R"({"series":[)", R"("setup":)"},
+                                                      {R"({"runs":[)", R"(,"machine":")"},
+                                                      {R"({"pruned":)", R"("bytes":)"},
+                                                      {R"({"imported":)", R"("already_stored":)"},
+                                                      {R"({"devices":[)", R"("unavailable":{)"},
+                                                      {R"({"verified":[)", R"("runtime":)"}}};
+  return std::ranges::any_of(signatures, [&](const JsonSignature& signature) {
+    return start.starts_with(signature.first) &&
+           (has_text(start, signature.second) ||
+            start.substr(signature.first.size()).starts_with(']'));
   });
 }
 
-/// Each line ends in a number. Unlike other tables of that shape, it has rows of our own kinds.
+/// Folded stacks end each line with a number. hiwater's also name a row kind, in brackets.
 bool is_folded(std::string_view start) {
   const std::string_view line = start.substr(0, start.find('\n'));
   const bool ends_in_a_number = to_number<double>(line.substr(line.rfind(' ') + 1)).has_value();
@@ -97,7 +99,7 @@ void require_replaceable(const std::string& path, OutputKind kind) {
   require_writable(path);
   if (is_stream(path) || !path_exists(path) || is_step_summary(path, kind)) return;
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string start(bytes_to_look_at, '\0');
+  std::string start(sniffed_bytes, '\0');
   const ssize_t size = ::read(file.number(), start.data(), start.size());
   start.resize(std::max<ssize_t>(size, 0));
   if (size >= 0 && (trim(start).empty() || is_of_kind(start, kind))) return;
@@ -110,7 +112,7 @@ void require_replaceable(const std::string& path, OutputKind kind) {
 
 void write_output(const std::string& path, OutputKind kind, std::string_view text) {
   if (is_step_summary(path, kind)) return append_to_file(path, text);
-  require_replaceable(path, kind);  // The measured command may have made it since.
+  require_replaceable(path, kind);  // The measured command may have created the file.
   write_file(path, text);
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// The one rule for files that the user names as outputs: an output replaces only a file that is
-// empty, or that is of the kind which it writes. So a forgotten name before `*.csv` cannot
-// destroy the first CSV. The kind is told by the file's first bytes, never by its name.
+// Guards the files that the user names as outputs. An output may replace only an empty file or an
+// earlier output of the same kind, so `--csv *.csv` with the output's name forgotten cannot destroy
+// the first CSV. The kind is detected from the file's first bytes, never its name.
 
 #include <string>
 #include <string_view>
@@ -25,11 +25,11 @@ enum class OutputKind {
   leak_state,
 };
 
-/// Throws what `write_output` would, so that it comes before an hour's work and not after.
+/// Throws the error that `write_output` would, so that a bad path fails before a long measurement.
 void require_replaceable(const std::string& path, OutputKind kind);
 
-/// "-" is standard output. GitHub's summary of a step is added to, since the step's other commands
-/// write to it as well.
+/// "-" is standard output. A GitHub Actions step summary is appended to, because the step's other
+/// commands write to the same file.
 void write_output(const std::string& path, OutputKind kind, std::string_view text);
 
 }  // namespace hiwater

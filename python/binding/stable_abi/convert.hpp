@@ -1,6 +1,7 @@
 #pragma once
 
-// Values between C++ and Python. Each `Convert<T>` also gives the type's annotation, for the stub.
+// Converts values between C++ and Python. `Convert<T>` has `from` (Python to C++), `to` (C++ to
+// Python), and `name`, the type annotation for the .pyi stub.
 
 #include <concepts>
 #include <functional>
@@ -45,7 +46,7 @@ struct Convert<bool> {
   static std::string name() { return "bool"; }
   static bool from(PyObject* object) {
     const int truth = PyObject_IsTrue(object);
-    require(truth);
+    check_status(truth);
     return truth == 1;
   }
   static Object to(bool value) { return owned(PyBool_FromLong(value)); }
@@ -56,10 +57,10 @@ struct Convert<T> {
   static std::string name() { return "int"; }
   static T from(PyObject* object) {
     const long long value = PyLong_AsLongLong(object);
-    if (value == -1 && PyErr_Occurred()) throw Raised();
+    if (value == -1 && PyErr_Occurred()) throw ErrorAlreadySet();
     if (std::in_range<T>(value)) return static_cast<T>(value);
     PyErr_Format(PyExc_OverflowError, "%lld is out of range", value);
-    throw Raised();
+    throw ErrorAlreadySet();
   }
   static Object to(T value) {
     if constexpr (std::is_signed_v<T>) return owned(PyLong_FromLongLong(value));
@@ -72,20 +73,20 @@ struct Convert<double> {
   static std::string name() { return "float"; }
   static double from(PyObject* object) {
     const double value = PyFloat_AsDouble(object);
-    if (value == -1 && PyErr_Occurred()) throw Raised();
+    if (value == -1 && PyErr_Occurred()) throw ErrorAlreadySet();
     return value;
   }
   static Object to(double value) { return owned(PyFloat_FromDouble(value)); }
 };
 
-/// Bytes that are not UTF-8 cross as they do in Python's own file names.
+/// Invalid UTF-8 round-trips through "surrogateescape", as in Python's own file names.
 template <>
 struct Convert<std::string> {
   static std::string name() { return "str"; }
   static std::string from(PyObject* object) {
     if (!PyUnicode_Check(object)) {
       PyErr_Format(PyExc_TypeError, "expected a str, and got %R", object);
-      throw Raised();
+      throw ErrorAlreadySet();
     }
     const Object bytes = owned(PyUnicode_AsEncodedString(object, "utf-8", "surrogateescape"));
     return {PyBytes_AsString(bytes.get()), static_cast<std::size_t>(PyBytes_Size(bytes.get()))};
@@ -128,7 +129,7 @@ struct Convert<std::vector<T>> {
   }
   static Object to(const std::vector<T>& items) {
     Object list = owned(PyList_New(0));
-    for (const T& item : items) require(PyList_Append(list.get(), to_python(item).get()));
+    for (const T& item : items) check_status(PyList_Append(list.get(), to_python(item).get()));
     return list;
   }
 };
@@ -143,13 +144,13 @@ struct Convert<Dict<T>> {
   static Object to(const Dict<T>& items) {
     Object dict = owned(PyDict_New());
     for (const auto& [key, value] : items)
-      require(PyDict_SetItem(dict.get(), to_python(key).get(), to_python(value).get()));
+      check_status(PyDict_SetItem(dict.get(), to_python(key).get(), to_python(value).get()));
     return dict;
   }
 };
 
-/// It may be called, copied and dropped without the GIL, but only on the thread that was given it:
-/// an exception stays in that thread's indicator.
+/// The function may be called, copied and destroyed without the GIL, but only on the thread that
+/// received it, because a Python exception is stored in the calling thread's error indicator.
 template <class Returned>
 struct Convert<std::function<Returned()>> {
   static std::string name() { return "Callable[[], " + annotation<Returned>() + "]"; }
@@ -161,13 +162,13 @@ struct Convert<std::function<Returned()>> {
     return [callable] {
       const GilHeld held;
       const Object answer =
-          owned(sleeping_at_exit([&] { return PyObject_CallNoArgs(callable.get()); }));
+          owned(hang_at_shutdown([&] { return PyObject_CallNoArgs(callable.get()); }));
       if constexpr (!std::is_void_v<Returned>) return Convert<Returned>::from(answer.get());
     };
   }
 };
 
-/// The Python object of a C++ class, whose type `Class<T>` makes.
+/// The layout of a Python object that owns a `T`. `Class<T>` creates its Python type.
 template <class T>
 struct Instance {
   PyObject head;

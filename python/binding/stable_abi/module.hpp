@@ -1,6 +1,6 @@
 #pragma once
 
-// C++ functions and classes as those of a Python module. Arguments are positional, and each
+// Exposes C++ functions and classes in a Python module. Arguments are positional only. Each
 // function's docstring is its signature, from which scripts/write_stub.py writes the stub.
 
 #include <array>
@@ -19,12 +19,12 @@ enum class Gil { held, released };
 /// `hiwater.Error`.
 inline PyObject* error_type = nullptr;
 
-/// Runs `work` for Python, to which a failure is null and an exception in the indicator.
+/// Runs `work`. On a C++ exception, sets Python's error indicator and returns null.
 template <class Work>
-PyObject* guarded(Work work) {
+PyObject* translate_exceptions(Work work) {
   try {
     return work().release();
-  } catch (const Raised&) {
+  } catch (const ErrorAlreadySet&) {
     return nullptr;
   } catch (const Error& error) {
     const std::string remedy = error.remedy().empty() ? "" : "; " + error.remedy();
@@ -49,12 +49,12 @@ struct Signature {
     return text + (names.empty() ? "" : "/") + ") -> " + annotation<Returned>();
   }
 
-  /// `self` is a method's object, and nothing for a function.
+  /// `self` is the C++ object for a method, and an empty pack for a free function.
   template <auto function, Gil gil>
   static Object call(std::span<PyObject* const> arguments, auto&... self) {
     if (arguments.size() != sizeof...(Parameters)) {
       PyErr_Format(PyExc_TypeError, "expected %zu arguments", sizeof...(Parameters));
-      throw Raised();
+      throw ErrorAlreadySet();
     }
     [[maybe_unused]] auto next = arguments.begin();
     std::tuple<std::remove_cvref_t<Parameters>...> values{
@@ -72,7 +72,7 @@ struct Signature {
   }
 };
 
-// Never called: they are for deduction.
+// Declared only, to deduce a `Signature` with decltype.
 template <class Returned, class... Parameters>
 Signature<Returned, Parameters...> as_function(Returned (*)(Parameters...));
 template <class Returned, class Self, class... Parameters>
@@ -87,9 +87,9 @@ using FunctionSignature = decltype(as_function(function));
 template <auto function>
 using MethodSignature = decltype(as_method(function));
 
-/// Python points to definitions and their texts for as long as the process lives.
+/// Gives `value` a permanent address. Python keeps pointers to definitions and their strings.
 template <class T>
-T& kept(T value) {
+T& keep_forever(T value) {
   static auto* const all = new std::deque<T>();
   return all->emplace_back(std::move(value));
 }
@@ -97,42 +97,43 @@ T& kept(T value) {
 inline PyMethodDef* definition(const char* name, std::string signature,
                                PyObject* (*entry)(PyObject*, PyObject* const*, Py_ssize_t)) {
   const auto untyped = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(entry));
-  return &kept(PyMethodDef{name, untyped, METH_FASTCALL, kept(std::move(signature)).c_str()});
+  return &keep_forever(
+      PyMethodDef{name, untyped, METH_FASTCALL, keep_forever(std::move(signature)).c_str()});
 }
 
 inline void set_attribute(PyObject* owner, const char* name, const Object& value) {
-  require(PyObject_SetAttrString(owner, name, value.get()));
+  check_status(PyObject_SetAttrString(owner, name, value.get()));
 }
 
 template <auto function, Gil gil = Gil::held>
 void add_function(PyObject* module, const char* name,
                   const typename FunctionSignature<function>::Names& names = {}) {
-  using Own = FunctionSignature<function>;
+  using BoundSignature = FunctionSignature<function>;
   const auto entry = [](PyObject*, PyObject* const* arguments, Py_ssize_t count) {
-    return guarded([=] {
-      return Own::template call<function, gil>({arguments, arguments + count});
+    return translate_exceptions([=] {
+      return BoundSignature::template call<function, gil>({arguments, arguments + count});
     });
   };
-  set_attribute(
-      module, name,
-      owned(PyCFunction_NewEx(definition(name, Own::text(names), entry), module, nullptr)));
+  set_attribute(module, name,
+                owned(PyCFunction_NewEx(definition(name, BoundSignature::text(names), entry),
+                                        module, nullptr)));
 }
 
 template <class T>
 class Class {
  public:
-  /// One that only C++ makes.
+  /// A class that only C++ can instantiate.
   Class(PyObject* module, const char* name) {
     Instance<T>::type_name = name;
     make_type(module, Py_TPFLAGS_DISALLOW_INSTANTIATION, {});
   }
 
-  /// One that Python makes by calling `make`, which returns a `std::unique_ptr<T>`.
+  /// A class that Python instantiates by calling `make`, which returns a `std::unique_ptr<T>`.
   template <auto make, Gil gil = Gil::held>
-  static Class made_by(PyObject* module, const char* name,
-                       const typename FunctionSignature<make>::Names& names = {}) {
+  static Class with_constructor(PyObject* module, const char* name,
+                                const typename FunctionSignature<make>::Names& names = {}) {
     const newfunc entry = [](PyTypeObject*, PyObject* tuple, PyObject*) {
-      return guarded([tuple] {
+      return translate_exceptions([tuple] {
         std::vector<PyObject*> arguments(PyTuple_Size(tuple));
         for (Py_ssize_t i = 0; PyObject * &argument : arguments)
           argument = PyTuple_GetItem(tuple, i++);
@@ -148,23 +149,26 @@ class Class {
 
   template <auto function, Gil gil = Gil::held>
   Class& method(const char* name, const typename MethodSignature<function>::Names& names = {}) {
-    using Own = MethodSignature<function>;
+    using BoundSignature = MethodSignature<function>;
     const auto entry = [](PyObject* self, PyObject* const* arguments, Py_ssize_t count) {
-      return guarded([=] {
-        return Own::template call<function, gil>({arguments, arguments + count}, *value_of(self));
+      return translate_exceptions([=] {
+        return BoundSignature::template call<function, gil>({arguments, arguments + count},
+                                                            *value_of(self));
       });
     };
-    return add(name,
-               PyDescr_NewMethod(Instance<T>::type, definition(name, Own::text(names), entry)));
+    return add(name, PyDescr_NewMethod(Instance<T>::type,
+                                       definition(name, BoundSignature::text(names), entry)));
   }
 
   template <auto function>
   Class& property(const char* name) {
-    using Own = MethodSignature<function>;
+    using BoundSignature = MethodSignature<function>;
     const getter entry = [](PyObject* self, void*) {
-      return guarded([=] { return Own::template call<function, Gil::held>({}, *value_of(self)); });
+      return translate_exceptions(
+          [=] { return BoundSignature::template call<function, Gil::held>({}, *value_of(self)); });
     };
-    PyGetSetDef& access = kept(PyGetSetDef{name, entry, nullptr, kept(Own::text({})).c_str()});
+    PyGetSetDef& access = keep_forever(
+        PyGetSetDef{name, entry, nullptr, keep_forever(BoundSignature::text({})).c_str()});
     return add(name, PyDescr_NewGetSet(Instance<T>::type, &access));
   }
 
@@ -182,7 +186,7 @@ class Class {
   static void make_type(PyObject* module, unsigned flags, std::vector<PyType_Slot> slots) {
     slots.insert(slots.end(), {{Py_tp_dealloc, reinterpret_cast<void*>(&destroy)}, {}});
     const char* name = Instance<T>::type_name;
-    PyType_Spec spec{kept(PyModule_GetName(module) + ("." + std::string(name))).c_str(),
+    PyType_Spec spec{keep_forever(PyModule_GetName(module) + ("." + std::string(name))).c_str(),
                      sizeof(Instance<T>), 0, flags, slots.data()};
     Object type = owned(PyType_FromSpec(&spec));
     set_attribute(module, name, type);

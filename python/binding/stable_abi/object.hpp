@@ -1,7 +1,7 @@
 #pragma once
 
-// What the binding needs of Python's objects and its lock. This folder keeps to the stable ABI of
-// 3.10, so that one module serves every later Python.
+// RAII wrappers for Python references and the GIL. This folder uses only the stable ABI of Python
+// 3.10, so that one module serves every later version.
 
 #include <Python.h>
 #include <unistd.h>
@@ -10,8 +10,8 @@
 
 namespace hiwater::python {
 
-/// Python's error indicator is set. It is no std::exception, so nothing on the way catches it.
-struct Raised {};
+/// Thrown when Python's error indicator is set. Not a std::exception, so core code cannot catch it.
+struct ErrorAlreadySet {};
 
 struct DropReference {
   void operator()(PyObject* object) const { Py_DecRef(object); }
@@ -19,9 +19,9 @@ struct DropReference {
 
 using Object = std::unique_ptr<PyObject, DropReference>;
 
-/// Takes the new reference that a call of the C API returned.
+/// Takes ownership of the new reference that a C API call returned. Throws if the call failed.
 inline Object owned(PyObject* object) {
-  if (!object) throw Raised();
+  if (!object) throw ErrorAlreadySet();
   return Object(object);
 }
 
@@ -31,14 +31,14 @@ inline Object borrowed(PyObject* object) {
 }
 
 /// For a call of the C API that returns -1 when it fails.
-inline void require(int status) {
-  if (status < 0) throw Raised();
+inline void check_status(int status) {
+  if (status < 0) throw ErrorAlreadySet();
 }
 
-/// Before 3.14, Python unwinds a daemon thread that asks for the GIL during exit, which in a
-/// destructor aborts the process. Like later versions, this lets the thread sleep instead.
+/// Before 3.14, Python ends a daemon thread that requests the GIL during shutdown by unwinding its
+/// stack, which aborts the process inside a destructor. Like 3.14, this hangs the thread instead.
 template <class Work>
-auto sleeping_at_exit(Work may_take_the_gil) noexcept {
+auto hang_at_shutdown(Work may_take_the_gil) noexcept {
   try {
     return may_take_the_gil();
   } catch (...) {
@@ -52,7 +52,7 @@ class GilReleased {
   GilReleased(const GilReleased&) = delete;
   GilReleased& operator=(const GilReleased&) = delete;
   ~GilReleased() {
-    sleeping_at_exit([this] { PyEval_RestoreThread(thread_); });
+    hang_at_shutdown([this] { PyEval_RestoreThread(thread_); });
   }
 
  private:
@@ -67,7 +67,7 @@ class GilHeld {
   ~GilHeld() { PyGILState_Release(before_); }
 
  private:
-  PyGILState_STATE before_ = sleeping_at_exit(PyGILState_Ensure);
+  PyGILState_STATE before_ = hang_at_shutdown(PyGILState_Ensure);
 };
 
 }  // namespace hiwater::python

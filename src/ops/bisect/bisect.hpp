@@ -8,8 +8,8 @@ namespace hiwater {
 struct BisectOptions {
   std::string good;
   std::string bad;
-  /// With one command. The time limit is that of each comparison, and of each commit. With no
-  /// timeout, the ends set one.
+  /// Has exactly one command. The time limit applies to each comparison and to each commit. Without
+  /// a timeout, one is derived from the run times of `good` and `bad`.
   VersusOptions runs;
 };
 
@@ -18,8 +18,8 @@ struct BisectAnswer {
   std::optional<Interruption> interruption;
 };
 
-/// Finds the commits between two revisions at which a figure changed. It makes a `Launcher`, so it
-/// belongs in a small process with no threads.
+/// Finds the commits between two revisions at which a figure changed. Creates a `Launcher`, so call
+/// it from a small, single-threaded process.
 BisectAnswer bisect_history(const BisectOptions& options, const Feedback& feedback);
 
 }  // namespace hiwater

@@ -19,7 +19,7 @@
 namespace hiwater {
 namespace {
 
-constexpr std::string_view notes_prefix = "bisect-";
+constexpr std::string_view checkpoint_prefix = "bisect-";
 
 std::string cache_folder() {
   std::string cache = environment_variable("XDG_CACHE_HOME").value_or("");
@@ -30,20 +30,20 @@ std::string cache_folder() {
 
 }  // namespace
 
-SearchNotes::SearchNotes(const std::string& identity)
+SearchCheckpoint::SearchCheckpoint(const std::string& identity)
     : folder_(cache_folder()),
-      path_(fmt::format("{}/{}{}", folder_, notes_prefix, digest_of(identity))) {
-  constexpr double week = 7 * 24 * 3600;
+      path_(fmt::format("{}/{}{}", folder_, checkpoint_prefix, digest_of(identity))) {
+  constexpr double week_seconds = 7 * 24 * 3600;
   for (const std::string& name : list_folder(folder_)) {
     const std::string path = fmt::format("{}/{}", folder_, name);
-    if (struct stat status{}; name.starts_with(notes_prefix) &&
+    if (struct stat status{}; name.starts_with(checkpoint_prefix) &&
                               ::stat(path.c_str(), &status) == 0 &&
-                              double(status.st_mtime) < unix_seconds() - week)
+                              double(status.st_mtime) < unix_seconds() - week_seconds)
       ::unlink(path.c_str());
   }
 }
 
-std::vector<SearchNotes::Entry> SearchNotes::entries() const {
+std::vector<SearchCheckpoint::Entry> SearchCheckpoint::entries() const {
   const std::string text = if_known(read_file(path_)).value_or("");
   std::vector<Entry> all;
   for (const std::string_view line : split(text, '\n')) {
@@ -57,7 +57,7 @@ std::vector<SearchNotes::Entry> SearchNotes::entries() const {
   return all;
 }
 
-void SearchNotes::add(const Entry& entry) const {
+void SearchCheckpoint::add(const Entry& entry) const {
   try {
     make_folder(folder_);
     append_to_file(path_,
@@ -68,7 +68,7 @@ void SearchNotes::add(const Entry& entry) const {
   }
 }
 
-void SearchNotes::discard() const {
+void SearchCheckpoint::discard() const {
   ::unlink(path_.c_str());
   ::rmdir(folder_.c_str());
 }

@@ -6,21 +6,21 @@
 
 namespace hiwater {
 
-/// What a search has learnt, in the user's cache, so that it can go on after an interruption. It
-/// does without a cache that cannot be written.
-class SearchNotes {
+/// A bisection's measurements, kept in the user's cache folder so that an interrupted search can
+/// resume. If the cache cannot be written, the search runs without it.
+class SearchCheckpoint {
  public:
   struct Entry {
-    enum class Kind : char { shift = 's', dead = 'd', broken = 'b' };
+    enum class Kind : char { shift = 's', resource_limit = 'd', broken = 'b' };
 
     std::string commit;
     Kind kind = Kind::shift;
-    double shift = 0;
+    double shift = 0;  ///< The log ratio to the first commit. Only for `Kind::shift`.
     std::string failure;
   };
 
-  /// `identity` is all that the entries depend on. Notes that are a week old are thrown away.
-  explicit SearchNotes(const std::string& identity);
+  /// `identity` must cover everything that the entries depend on. Deletes week-old checkpoints.
+  explicit SearchCheckpoint(const std::string& identity);
 
   std::vector<Entry> entries() const;
   void add(const Entry& entry) const;

@@ -19,10 +19,10 @@ LogScale scale_for(const std::optional<Verdict>& ends) {
   return LogScale(values);
 }
 
-/// Positive in the way that the ends went.
+/// The log ratio of `value` to `base`, signed so that the change between the ends is positive.
 double shift_between(double base, double value, const LogScale& scale, const Verdict& ends) {
   const bool has_risen = ends.ratio ? *ends.ratio > 1 : ends.value > ends.base;
-  // A figure may fall to 0 between ends that are above it.
+  // A figure can be 0 at one commit though it is positive at both ends. Avoid an infinite log.
   const auto scaled = [&](double figure) {
     return std::isfinite(scale.to(figure)) ? scale.to(figure) : -100;
   };
@@ -37,9 +37,9 @@ std::vector<double> shifts_of_the_ends(const std::optional<Verdict>& ends, const
   return shifts;
 }
 
-std::string identity_of(const Repository::Hashes& line, const std::optional<Verdict>& ends,
+std::string identity_of(const Repository::Hashes& chain, const std::optional<Verdict>& ends,
                         const VersusOptions& options) {
-  return join({absolute_path("."), line.front(), line.back(), ends ? ends->subject.key() : "",
+  return join({absolute_path("."), chain.front(), chain.back(), ends ? ends->subject.key() : "",
                options.commands.at(0), options.build.value_or(""), options.prepare.value_or(""),
                options.pairing == Pairing::together ? "together" : ""},
               "\n");
@@ -47,37 +47,37 @@ std::string identity_of(const Repository::Hashes& line, const std::optional<Verd
 
 }  // namespace
 
-CommitSearch::CommitSearch(BuildCache& build_cache, Repository::Hashes line,
+CommitSearch::CommitSearch(BuildCache& build_cache, Repository::Hashes chain,
                            std::optional<Verdict> ends, const VersusOptions& options,
                            const Feedback& feedback)
     : build_cache_(build_cache),
-      line_(std::move(line)),
+      chain_(std::move(chain)),
       ends_(std::move(ends)),
       options_(options),
       feedback_(feedback),
       scale_(scale_for(ends_)),
-      bisection_(line_.size() - 1, shifts_of_the_ends(ends_, scale_)),
-      notes_(identity_of(line_, ends_, options)) {}
+      bisection_(chain_.size() - 1, shifts_of_the_ends(ends_, scale_)),
+      checkpoint_(identity_of(chain_, ends_, options)) {}
 
 void CommitSearch::run() {
-  const std::vector<Entry> earlier = notes_.entries();
+  const std::vector<Entry> earlier = checkpoint_.entries();
   has_resumed_ = !earlier.empty();
   if (has_resumed_)
     feedback_.tell(fmt::format("resuming, with {}", counted(earlier.size(), "measurement")));
-  for (const Entry& entry : earlier) learn(entry);
+  for (const Entry& entry : earlier) apply_entry(entry);
 
   std::map<std::size_t, std::pair<std::size_t, double>> spent;  // Runs and seconds, by commit.
   while (const auto commit = bisection_.next()) {
     show_progress();
-    build_cache_.build_of(line_[*commit]);
+    build_cache_.build_of(chain_[*commit]);
     const Stopwatch clock;
-    const auto entry = measure(line_[*commit]);
+    const auto entry = measure(chain_[*commit]);
     if (!entry) return;
-    notes_.add(*entry);
-    learn(*entry);
+    checkpoint_.add(*entry);
+    apply_entry(*entry);
     auto& [runs, seconds] = spent[*commit];
     seconds += clock.seconds();
-    if (++runs >= options_.least_rounds && seconds >= options_.time_limit_seconds)
+    if (++runs >= options_.min_rounds && seconds >= options_.time_limit_seconds)
       bisection_.retire(*commit);
   }
 }
@@ -86,17 +86,19 @@ std::optional<CommitSearch::Entry> CommitSearch::measure(const std::string& comm
   PairedRunner& runner = build_cache_.runner();
   ComparedWork& work = build_cache_.work();
   const Build& build = build_cache_.build_of(commit);
-  if (runner.stop()) return std::nullopt;
+  if (runner.interruption()) return std::nullopt;
   if (!build.failure.empty())
-    return Entry{commit, build.is_dead ? Entry::Kind::dead : Entry::Kind::broken, 0, build.failure};
+    return Entry{commit,
+                 build.hit_resource_limit ? Entry::Kind::resource_limit : Entry::Kind::broken, 0,
+                 build.failure};
   if (!ends_) return Entry{commit};
 
-  const std::string match = work.match_of(ends_->subject.case_key());
-  std::vector variants{work.variant(build_cache_.build_of(line_.front()).side, 0, match),
-                       work.variant(build.side, 1, match)};
+  const std::string workload = work.workload_of(ends_->subject.case_key());
+  std::vector variants{work.variant(build_cache_.build_of(chain_.front()).side, 0, workload),
+                       work.variant(build.side, 1, workload)};
   variants[1].may_fail = true;
-  runner.enter(std::move(variants));
-  const std::vector<PairedRunner::Round> rounds = runner.play();
+  runner.set_variants(std::move(variants));
+  const std::vector<PairedRunner::Round> rounds = runner.next_rounds();
   return rounds.empty() ? std::nullopt : std::optional(entry_from(commit, rounds.front()));
 }
 
@@ -115,7 +117,7 @@ CommitSearch::Entry CommitSearch::entry_from(const std::string& commit,
   const Figure base = figure_of(0);
   const Figure value = figure_of(1);
   if (!base.is_known())
-    throw Error(fmt::format("{} no longer gives a figure", name_of_revision(line_.front())),
+    throw Error(fmt::format("{} no longer gives a figure", name_of_revision(chain_.front())),
                 "its runs must not depend on each other; run the same command again to resume");
   if (value.is_known()) {
     return {commit, Entry::Kind::shift,
@@ -123,18 +125,19 @@ CommitSearch::Entry CommitSearch::entry_from(const std::string& commit,
   }
   const Result& run = round[1];
   if (run.status == Status::ok) return {commit, Entry::Kind::broken, 0, "it has no such figure"};
-  const bool is_dead = run.command->runs.timed_out > 0 || ran_out_of_memory(run, {});
-  return {commit, is_dead ? Entry::Kind::dead : Entry::Kind::broken, 0,
+  const bool hit_resource_limit = run.command->runs.timed_out > 0 || ran_out_of_memory(run, {});
+  return {commit, hit_resource_limit ? Entry::Kind::resource_limit : Entry::Kind::broken, 0,
           "its run failed: " + run.message};
 }
 
-void CommitSearch::learn(const Entry& entry) {
-  const auto commit = std::size_t(std::ranges::find(line_, entry.commit) - line_.begin());
-  if (commit == 0 || commit == line_.size()) return;
+void CommitSearch::apply_entry(const Entry& entry) {
+  const auto commit = std::size_t(std::ranges::find(chain_, entry.commit) - chain_.begin());
+  if (commit == 0 || commit == chain_.size()) return;
   if (entry.kind == Entry::Kind::shift) return bisection_.add(commit, entry.shift);
-  // A death does not say on which side of a gain it lies.
+  // Running out of time or memory counts as bad, unless the search is for a change that is not a
+  // regression: the failure then does not show which side of the step the commit is on.
   const bool is_bad =
-      entry.kind == Entry::Kind::dead && (!ends_ || ends_->outcome == Outcome::worse);
+      entry.kind == Entry::Kind::resource_limit && (!ends_ || ends_->outcome == Outcome::worse);
   feedback_.tell(fmt::format("{} {}, as {}", name_of_revision(entry.commit),
                              is_bad ? "is bad" : "is skipped", entry.failure));
   if (is_bad) return bisection_.mark_dead(commit);
@@ -147,18 +150,19 @@ void CommitSearch::show_progress() const {
       std::ranges::max(bisection_.gaps(), {}, &Bisection::Gap::probability);
   const std::size_t left = likeliest.first_after - likeliest.last_before;
   const auto halvings = [](std::size_t commits) { return int(std::ceil(std::log2(commits))); };
-  const int all = halvings(line_.size() - 1) + 1;
+  const int all = halvings(chain_.size() - 1) + 1;
   feedback_.progress(
       {all - 1 - halvings(left), all,
        fmt::format("{}, {:.0f}%", counted(left, "commit"), 100 * likeliest.probability)});
 }
 
 std::vector<Suspect> CommitSearch::suspects_for(const Bisection::Gap& step) const {
-  constexpr std::size_t most_suspects = 100;
+  constexpr std::size_t max_suspects = 100;
   std::vector<Bisection::Gap> others = bisection_.gaps();
   for (const Bisection::Gap& taken : bisection_.steps())
     std::erase_if(others, [&](auto& gap) { return gap.first_after == taken.first_after; });
-  // Some of their probability is that of a second step.
+  // Rescale the other gaps to share what `step` leaves, since part of their probability stands for
+  // a second step.
   double total = 0;
   for (const Bisection::Gap& gap : others) total += gap.probability;
   for (Bisection::Gap& gap : others)
@@ -167,13 +171,14 @@ std::vector<Suspect> CommitSearch::suspects_for(const Bisection::Gap& step) cons
 
   std::vector<Suspect> suspects;
   for (const auto& [before, after, probability] : others) {
-    const double each = std::min(probability, 1.0) / double(after - before);
-    const bool is_own = after == step.first_after;
-    for (std::size_t at = before + 1; at <= after && (is_own || each >= 0.001); ++at)
-      suspects.push_back({line_[at], {}, each});
+    const double probability_each = std::min(probability, 1.0) / double(after - before);
+    const bool is_this_step = after == step.first_after;
+    for (std::size_t at = before + 1; at <= after && (is_this_step || probability_each >= 0.001);
+         ++at)
+      suspects.push_back({chain_[at], {}, probability_each});
   }
   std::ranges::stable_sort(suspects, std::greater(), &Suspect::probability);
-  suspects.resize(std::min(suspects.size(), most_suspects));
+  suspects.resize(std::min(suspects.size(), max_suspects));
   for (Suspect& suspect : suspects)
     suspect.subject = subject_of_commit(build_cache_.repository(), suspect.commit);
   return suspects;

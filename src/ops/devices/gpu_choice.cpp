@@ -16,7 +16,7 @@ GpuChoice find_and_choose_gpus(const std::string& wanted) {
              seen->memory_id() == gpu->memory_id();
     });
   });
-  // The warnings are about what a program sees by default.
+  // The survey's warnings concern the default selection, so an explicit choice drops them.
   return {survey.all, choose_gpus(survey, wanted),
           wanted.empty() ? survey.warnings : std::vector<std::string>(), hidden};
 }

@@ -8,14 +8,15 @@
 namespace hiwater {
 
 struct GpuChoice {
-  Gpus all;  ///< The machine's, chosen or not.
+  Gpus all;  ///< Every GPU of the machine, chosen or not.
   Reading<Gpus> chosen = Unavailable{};
   std::vector<std::string> warnings;
-  /// With no choice made, those that the environment hides. The command may pick one all the same.
+  /// GPUs hidden by CUDA_VISIBLE_DEVICES or a similar variable, which the command may still use.
+  /// Empty if the user chose the GPUs.
   Gpus hidden;
 };
 
-/// `wanted` is as `choose_gpus` takes it. For "none", no driver is woken.
+/// `wanted` is in the syntax of `choose_gpus`. For "none", no driver is loaded.
 GpuChoice find_and_choose_gpus(const std::string& wanted);
 
 }  // namespace hiwater

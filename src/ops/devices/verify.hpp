@@ -5,11 +5,11 @@
 
 namespace hiwater {
 
-/// Allocates known amounts on each device, and holds every source of readings against them.
+/// Allocates known amounts on each device, and checks that every source of readings reports them.
 Verification verify_devices();
 
-/// Verifying starts a second copy of this program, with the word "devices". If this process is
-/// that copy, this does its part and returns true.
+/// `verify_devices` starts a traced copy of this program, as `hiwater devices`. If this process is
+/// that copy, makes the known allocations and returns true.
 bool serve_tracer_check();
 
 Gate gate_of(const Verification& verification);

@@ -16,14 +16,15 @@
 namespace hiwater {
 namespace {
 
-constexpr Bytes allowed_error = known_amount / 50 + 4 * mib;
-constexpr double settling_seconds = 1;
+constexpr Bytes allowed_error_bytes = known_allocation_bytes / 50 + 4 * mib;
+constexpr double reading_timeout_seconds = 1;
 
 struct MemorySource {
   const char* name;
   std::function<Reading<Bytes>()> read;
 };
 
+/// Matches a runtime's device to a driver's GPU by UUID, PCI address or vendor. Null if ambiguous.
 std::shared_ptr<Gpu> gpu_behind(const DeviceIdentity& device, const Gpus& gpus) {
   Gpus of_vendor;
   Gpus at_address;
@@ -66,11 +67,12 @@ std::vector<MemorySource> sources_for(const RuntimeDevice& device, RuntimeSessio
   return sources;
 }
 
-/// The change since `before`, once it is near `expected`, or has had its time to get there.
+/// Polls until the change since `before` is close to `expected` or time is up. Returns the change.
 Reading<double> settled_change(const MemorySource& source, Bytes before, Bytes expected) {
-  for (const double deadline = monotonic_seconds() + settling_seconds;; sleep_seconds(0.02)) {
+  for (const double deadline = monotonic_seconds() + reading_timeout_seconds;;
+       sleep_seconds(0.02)) {
     const Reading<Bytes> now = source.read();
-    if (!now || std::abs(now.value() - before - expected) <= allowed_error ||
+    if (!now || std::abs(now.value() - before - expected) <= allowed_error_bytes ||
         monotonic_seconds() > deadline) {
       return now.map([&](Bytes level) { return static_cast<double>(level - before); });
     }
@@ -87,22 +89,23 @@ std::vector<SourceCheck> check_sources(RuntimeSession& session,
   std::vector<Reading<Bytes>> before;
   before.reserve(sources.size());
   for (const MemorySource& source : sources) before.push_back(source.read());
-  session.allocate(known_amount);
+  session.allocate(known_allocation_bytes);
   for (std::size_t i = 0; i < sources.size(); ++i) {
-    // A process that holds nothing may not be listed at all.
+    // The driver may not list a process until it has allocated memory.
     if (!before[i] && sources[i].read()) before[i] = 0;
-    checks.push_back({sources[i].name, unit::bytes, known_amount,
-                      before[i] ? settled_change(sources[i], before[i].value(), known_amount)
-                                : before[i].why()});
+    checks.push_back({sources[i].name, unit::bytes, known_allocation_bytes,
+                      before[i]
+                          ? settled_change(sources[i], before[i].value(), known_allocation_bytes)
+                          : before[i].why()});
   }
   session.release();
   for (std::size_t i = 0; i < sources.size(); ++i) {
     SourceCheck& check = checks[i];
     if (!check.seen) continue;
     check.left_after_release = settled_change(sources[i], before[i].value(), 0);
-    check.agrees =
-        std::abs(check.seen.value() - check.truth) <= allowed_error &&
-        (!check.left_after_release || std::abs(check.left_after_release.value()) <= allowed_error);
+    check.agrees = std::abs(check.seen.value() - check.truth) <= allowed_error_bytes &&
+                   (!check.left_after_release ||
+                    std::abs(check.left_after_release.value()) <= allowed_error_bytes);
   }
   return checks;
 }

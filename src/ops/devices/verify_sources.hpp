@@ -6,12 +6,13 @@
 
 namespace hiwater {
 
-constexpr Bytes known_amount = 256 * mib;
+constexpr Bytes known_allocation_bytes = 256 * mib;
 
-/// On each device of each runtime, takes and frees a known amount, and watches every source.
+/// On each device of each runtime, allocates and frees `known_allocation_bytes`, and checks that
+/// every source of memory readings shows the rise and the fall.
 Verification verify_sources(const GpuSurvey& survey);
 
-/// The device that has this place in a `Verification`.
+/// Opens the device whose index in `Verification::devices` is `number`.
 std::unique_ptr<RuntimeSession> open_runtime_device(std::size_t number);
 
 }  // namespace hiwater

@@ -17,10 +17,10 @@
 namespace hiwater {
 namespace {
 
-constexpr Bytes known_leak = 3 * mib;
-constexpr const char* leak_request = "HIWATER_INTERNAL_LEAK_ON_DEVICE";
+constexpr Bytes known_leak_bytes = 3 * mib;
+constexpr const char* child_device_variable = "HIWATER_INTERNAL_LEAK_ON_DEVICE";
 
-/// Tracers attach only as a program starts, so a second copy of this one does the allocating.
+/// Tracers attach only at program start, so a second copy of this program makes the allocations.
 void check_tracer(DeviceVerification& device, std::size_t number) {
   const std::string self = absolute_path("/proc/self/exe");
   const TraceFolder folder;
@@ -28,7 +28,8 @@ void check_tracer(DeviceVerification& device, std::size_t number) {
   tracer.start_trace();
   std::vector<std::string> command = tracer.environment();
   command.insert(command.begin(), "env");
-  command.insert(command.end(), {fmt::format("{}={}", leak_request, number), self, "devices"});
+  command.insert(command.end(),
+                 {fmt::format("{}={}", child_device_variable, number), self, "devices"});
   Result result;
   if (output_of(command).exit_status == 0) tracer.read_into(result);
 
@@ -39,24 +40,25 @@ void check_tracer(DeviceVerification& device, std::size_t number) {
     if (!metric) {
       added.seen = Unavailable{.detail = "the traced copy of hiwater failed"};
     } else {
-      // A lower bound of 0 says nothing.
-      const Reading<double> least = metric->figure.at_least();
-      added.seen = least && least.value() > 0 ? least : metric->figure.exact();
+      // A lower bound of 0 is no reading.
+      const Reading<double> lower_bound = metric->figure.at_least();
+      added.seen = lower_bound && lower_bound.value() > 0 ? lower_bound : metric->figure.exact();
     }
-    // A driver may free the first block a moment after it has handed out the second.
+    // A driver may free the first block only after it has allocated the second.
     added.agrees =
         added.seen && (added.seen.value() == added.truth ||
-                       (truth == known_amount && added.seen.value() == known_amount + known_leak));
+                       (truth == known_allocation_bytes &&
+                        added.seen.value() == known_allocation_bytes + known_leak_bytes));
   };
-  check("tracing: the peak", metric::gpu_allocated, known_amount);
-  check("tracing: a leak", metric::gpu_leaked, known_leak);
+  check("tracing: the peak", metric::gpu_allocated, known_allocation_bytes);
+  check("tracing: a leak", metric::gpu_leaked, known_leak_bytes);
 }
 
-/// The truth is the host's clock, around enough work to dwarf the wait. A busy machine can stretch
-/// it, so there are several tries.
+/// Compares the device timer with the host's clock, over enough work to dwarf the latency of
+/// synchronising. A busy machine can inflate the host's figure, so there are several attempts.
 void check_timer(DeviceVerification& device, std::size_t number) try {
   const auto session = open_runtime_device(number);
-  session->allocate(known_amount);
+  session->allocate(known_allocation_bytes);
   const auto timer = make_device_timer(session->stream());
   SourceCheck& check = device.checks.emplace_back(SourceCheck{"the device timer", unit::seconds});
   for (int attempt = 0, fills = 1; attempt < 12 && !check.agrees; ++attempt) {
@@ -87,12 +89,13 @@ void check_tracers_and_timers(Verification& verification) {
 }
 
 bool serve_tracer_check() {
-  const auto number = to_number<std::size_t>(environment_variable(leak_request).value_or(""));
+  const auto number =
+      to_number<std::size_t>(environment_variable(child_device_variable).value_or(""));
   if (!number) return false;
   static RuntimeSession* const never_closed = open_runtime_device(*number).release();
-  never_closed->allocate(known_amount);
+  never_closed->allocate(known_allocation_bytes);
   never_closed->release();
-  never_closed->allocate(known_leak);
+  never_closed->allocate(known_leak_bytes);
   return true;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The parts of verifying that check the tracers and the device timers.
+// The part of `verify_devices` that checks each device's allocation tracer and event timer.
 
 #include "record/devices/verification.hpp"
 

@@ -23,7 +23,7 @@ std::vector<Watcher::Numbered> numbered(const Gpus& chosen, const GpuSurvey& sur
 Watch::Watch(WatchOptions options) : options_(std::move(options)) {
   const GpuSurvey survey = survey_gpus_patiently();
   const Reading<Gpus> gpus = choose_gpus(survey, options_.gpus);
-  if (!gpus && options_.pids.empty()) why_idle_ = gpus.why();
+  if (!gpus && options_.pids.empty()) why_nothing_to_watch_ = gpus.why();
   watcher_.emplace(numbered(gpus ? gpus.value() : Gpus(), survey));
   for (const pid_t pid : options_.pids)
     watcher_->add_tree(pid, gpus ? choose_gpus(survey_gpus_patiently(), options_.gpus) : gpus);

@@ -11,26 +11,26 @@
 namespace hiwater {
 
 struct WatchOptions {
-  std::string gpus = "all";  ///< As `choose_gpus` takes it.
-  std::vector<pid_t> pids;   ///< Each is followed with its descendants.
+  std::string gpus = "all";  ///< In the syntax of `choose_gpus`.
+  std::vector<pid_t> pids;   ///< Each process is watched with its descendants.
   double interval_seconds = 1;
-  std::optional<int> intervals;
+  std::optional<int> intervals;  ///< Stop after this many intervals.
   double duration_seconds = 1e9;
 };
 
-/// Follows devices and running processes. Its caller waits on `descriptor`, beside whatever else.
+/// `hiwater watch`: samples GPUs and running processes. The caller polls `descriptor` for frames.
 class Watch {
  public:
   explicit Watch(WatchOptions options);
 
-  /// Why there is nothing to watch, if there is not.
-  const std::optional<Unavailable>& why_idle() const { return why_idle_; }
+  /// Set if there is neither a GPU nor a process to watch.
+  const std::optional<Unavailable>& why_idle() const { return why_nothing_to_watch_; }
 
   void start();
 
   /// Readable when there are frames to take.
   int descriptor() const { return stream_->descriptor(); }
-  /// None comes after the one that ends the watch.
+  /// Returns the pending frames. Frames after the one that ends the watch are dropped.
   std::vector<WatchFrame> take();
 
   double seconds() const;
@@ -39,7 +39,7 @@ class Watch {
 
  private:
   WatchOptions options_;
-  std::optional<Unavailable> why_idle_;
+  std::optional<Unavailable> why_nothing_to_watch_;
   std::optional<Watcher> watcher_;
   std::optional<FrameStream> stream_;
   double start_seconds_ = 0;

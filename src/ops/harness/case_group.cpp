@@ -8,7 +8,7 @@
 namespace hiwater {
 namespace {
 
-/// Their numbers serve as names, since two may have one title.
+/// Cases are named by index, because two cases may have the same title.
 std::vector<Contrast> contrasts_among(std::size_t cases) {
   std::vector<std::string> numbers(cases);
   for (std::size_t index = 0; index < cases; ++index) numbers[index] = std::to_string(index);
@@ -21,9 +21,9 @@ CaseGroup::CaseGroup(std::vector<PlannedCase> cases, double threshold, std::size
     : cases_(std::move(cases)),
       pairs_(contrasts_among(cases_.size()), threshold, siblings),
       rounds_(cases_.size()),
-      is_entangled_(cases_.size()) {}
+      has_interference_(cases_.size()) {}
 
-/// Where both have a device time, that alone is judged.
+/// If a case and its baseline both have a GPU time, their wall time is not judged.
 void CaseGroup::add_pairs(std::vector<Result> round) {
   for (std::size_t index = 1; index < round.size(); ++index) {
     if (round.front().figure(metric::gpu_time).is_known() &&
@@ -33,24 +33,25 @@ void CaseGroup::add_pairs(std::vector<Result> round) {
   pairs_.add(round);
 }
 
-/// A jump in the machine's speed between two warm-ups looks the same, but not three times running.
-void CaseGroup::note_entanglement(std::vector<bool> suspects, const CaseSettings& settings) {
-  const StoppingRule indifferent{[](const std::vector<Result>&) {}, [] { return true; }};
-  for (int again = 0; again < 2 && std::count(suspects.begin(), suspects.end(), true) > 0;
-       ++again) {
-    const GroupRun run = run_group(cases_, settings, indifferent);
+/// A suspect differs from the baseline during warm-up, but not once both are set up. A jump in the
+/// machine's speed looks the same, so only a case that does this three times in a row is flagged.
+void CaseGroup::confirm_interference(std::vector<bool> suspects, const CaseSettings& settings) {
+  const StoppingRule stop_at_once{[](const std::vector<Result>&) {}, [] { return true; }};
+  for (int attempt = 0; attempt < 2 && std::count(suspects.begin(), suspects.end(), true) > 0;
+       ++attempt) {
+    const GroupRun run = run_group(cases_, settings, stop_at_once);
     for (std::size_t index = 0; index < cases_.size(); ++index)
       suspects[index] = suspects[index] && run.seems_entangled[index];
   }
   for (std::size_t index = 0; index < cases_.size(); ++index)
-    is_entangled_[index] = is_entangled_[index] || suspects[index];
+    has_interference_[index] = has_interference_[index] || suspects[index];
 }
 
 void CaseGroup::run_round(const CaseSettings& settings) {
-  const auto is_out = [](const std::vector<Result>& own) {
-    return !own.empty() && own.back().status != Status::ok;
+  const auto has_failed = [](const std::vector<Result>& results) {
+    return !results.empty() && results.back().status != Status::ok;
   };
-  if (std::all_of(rounds_.begin(), rounds_.end(), is_out)) return;
+  if (std::all_of(rounds_.begin(), rounds_.end(), has_failed)) return;
   if (rounds_.front().empty()) start_seconds_ = monotonic_seconds();
   GroupRun run = run_group(cases_, settings,
                            {[&](const std::vector<Result>& round) { add_pairs(round); },
@@ -58,44 +59,44 @@ void CaseGroup::run_round(const CaseSettings& settings) {
   end_seconds_ = monotonic_seconds();
   for (std::size_t index = 0; index < cases_.size(); ++index)
     rounds_[index].push_back(std::move(run.results[index]));
-  note_entanglement(std::move(run.seems_entangled), settings);
+  confirm_interference(std::move(run.seems_entangled), settings);
 }
 
 BaselineVerdict CaseGroup::verdict_on(std::size_t index, const std::vector<Result>& results) const {
   const detail::CaseSpec& spec = *cases_.front().spec;
-  BaselineVerdict own{.axis = spec.baseline.value().first,
-                      .value = spec.baseline.value().second,
-                      .metric = metric::time,
-                      .outcome = name_of(Outcome::unsure),
-                      .reason = "its baseline has no figure"};
-  if (results.front().status != Status::ok) return own;
-  if (is_entangled_[index]) {
-    own.reason =
+  BaselineVerdict judgement{.axis = spec.baseline.value().first,
+                            .value = spec.baseline.value().second,
+                            .metric = metric::time,
+                            .outcome = name_of(Outcome::unsure),
+                            .reason = "its baseline has no figure"};
+  if (results.front().status != Status::ok) return judgement;
+  if (has_interference_[index]) {
+    judgement.reason =
         "it differs from its baseline only until both are set up, so a set-up seems to change what "
         "the other runs; move that into the prepare of run_each";
-    return own;
+    return judgement;
   }
   for (const Verdict& verdict : pairs_.comparison().verdicts) {
     if (verdict.subject.name != std::to_string(index)) continue;
-    own = {own.axis,    own.value,    verdict.subject.metric,  verdict.ratio,
-           verdict.low, verdict.high, name_of(verdict.outcome)};
-    own.reason = verdict.reason;
-    own.may_be_worse = verdict.may_be_worse;
+    judgement = {judgement.axis, judgement.value, verdict.subject.metric,  verdict.ratio,
+                 verdict.low,    verdict.high,    name_of(verdict.outcome)};
+    judgement.reason = verdict.reason;
+    judgement.may_be_worse = verdict.may_be_worse;
     if (verdict.outcome == Outcome::unsure && spec.plan.iterations && !verdict.is_final)
-      own.reason = "give it more iterations";
+      judgement.reason = "give it more iterations";
     break;
   }
-  return own;
+  return judgement;
 }
 
 std::vector<Result> CaseGroup::results() const {
   std::vector<Result> results;
   results.reserve(rounds_.size());
-  for (const std::vector<Result>& own : rounds_)
-    results.push_back(pooled_rounds(own, end_seconds_ - start_seconds_));
+  for (const std::vector<Result>& case_rounds : rounds_)
+    results.push_back(pooled_rounds(case_rounds, end_seconds_ - start_seconds_));
   for (std::size_t index = 1; index < results.size(); ++index) {
     if (results[index].status == Status::ok) results[index].baseline = verdict_on(index, results);
-    if (is_entangled_[index])
+    if (has_interference_[index])
       results.front().warnings.emplace_back(
           "its figure may be that of a case which was set up later");
   }

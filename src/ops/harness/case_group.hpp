@@ -8,28 +8,30 @@
 
 namespace hiwater {
 
-/// A case of the harness, and any that are judged against it, through all their rounds.
+/// One harness case and any cases that have it as their baseline. Collects their results over all
+/// rounds.
 class CaseGroup {
  public:
-  /// `siblings` is how many groups of the run have verdicts.
+  /// The first case is the baseline. `siblings` is the number of groups in the run that have
+  /// verdicts, and so share one error rate (Bonferroni).
   CaseGroup(std::vector<PlannedCase> cases, double threshold, std::size_t siblings);
 
   std::string title() const { return cases_.front().title(); }
 
   void run_round(const CaseSettings& settings);
 
-  /// In the order of the cases.
+  /// One result per case, pooled over the rounds, in the order of the cases.
   std::vector<Result> results() const;
 
  private:
   void add_pairs(std::vector<Result> round);
-  void note_entanglement(std::vector<bool> suspects, const CaseSettings& settings);
+  void confirm_interference(std::vector<bool> suspects, const CaseSettings& settings);
   BaselineVerdict verdict_on(std::size_t index, const std::vector<Result>& results) const;
 
   std::vector<PlannedCase> cases_;
   PairedRounds pairs_;
   std::vector<std::vector<Result>> rounds_;  // By case.
-  std::vector<bool> is_entangled_;
+  std::vector<bool> has_interference_;       ///< By case: its set-up seems to affect the baseline.
   double start_seconds_ = 0;
   double end_seconds_ = 0;
 };

@@ -50,11 +50,11 @@ Record run_cases(const std::vector<PlannedCase>& cases, const CaseRunOptions& op
   const Reading<Gpus>& gpus = ScopeMonitor::of_this_process().gpus();
   Record record =
       options.describes_setup ? new_record(gpus ? gpus.value() : Gpus(), feedback) : Record{};
-  const std::vector<std::vector<std::size_t>> places = groups_among(cases);
-  const auto judged = std::count_if(places.begin(), places.end(),
+  const std::vector<std::vector<std::size_t>> group_indices = groups_among(cases);
+  const auto judged = std::count_if(group_indices.begin(), group_indices.end(),
                                     [](const auto& group) { return group.size() > 1; });
   std::vector<CaseGroup> groups;
-  for (const std::vector<std::size_t>& group : places) {
+  for (const std::vector<std::size_t>& group : group_indices) {
     std::vector<PlannedCase> members;
     members.reserve(group.size());
     for (const std::size_t index : group) members.push_back(cases[index]);
@@ -73,7 +73,7 @@ Record run_cases(const std::vector<PlannedCase>& cases, const CaseRunOptions& op
   for (std::size_t group = 0; group < groups.size(); ++group) {
     std::vector<Result> results = groups[group].results();
     for (std::size_t member = 0; member < results.size(); ++member)
-      record.results[places[group][member]] = std::move(results[member]);
+      record.results[group_indices[group][member]] = std::move(results[member]);
   }
   for (std::size_t index = 0; index < cases.size(); ++index) {
     if (cases[index].spec->only)
@@ -86,10 +86,10 @@ Gate gate_of_baselines(const Record& record) {
   std::vector<Gate> parts;
   for (const Result& result : record.results) {
     if (!result.baseline) continue;
-    const BaselineVerdict& own = *result.baseline;
-    parts.push_back(own.outcome == name_of(Outcome::worse) ? Gate::failed
-                    : !own.low || own.may_be_worse         ? Gate::unknown
-                                                           : Gate::passed);
+    const BaselineVerdict& judgement = *result.baseline;
+    parts.push_back(judgement.outcome == name_of(Outcome::worse) ? Gate::failed
+                    : !judgement.low || judgement.may_be_worse   ? Gate::unknown
+                                                                 : Gate::passed);
   }
   return gate_of_all(parts);
 }

@@ -14,11 +14,12 @@
 namespace hiwater {
 namespace {
 
-/// asv reads the order of commits from a repository. The one at hand needs no network or password.
+/// asv reads the order of commits from a repository. The local checkout is preferred to the remote,
+/// because cloning it needs no network or password.
 AsvProject project_of(const std::vector<StoredRun>& runs, const Repository& repository) {
-  const std::optional<Commit> here = if_known(repository.checked_out());
+  const std::optional<Commit> head = if_known(repository.checked_out());
   AsvProject project{.repository = repository.root().value_or(""),
-                     .remote = here ? here->remote : ""};
+                     .remote = head ? head->remote : ""};
   std::vector<std::string> branches;
   for (const StoredRun& run : runs) {
     const Record& record = run.heading;
@@ -30,10 +31,10 @@ AsvProject project_of(const std::vector<StoredRun>& runs, const Repository& repo
   // A branch that is gone would make `asv publish` fail.
   std::copy_if(branches.begin(), branches.end(), std::back_inserter(project.branches),
                [&](const std::string& branch) {
-                 return !branch.empty() && (!here || repository.look_up(branch));
+                 return !branch.empty() && (!head || repository.look_up(branch));
                });
   if (project.branches.empty())
-    project.branches = {here && !here->branch.empty() ? here->branch : "HEAD"};
+    project.branches = {head && !head->branch.empty() ? head->branch : "HEAD"};
   if (project.repository.empty())
     project.repository = project.remote.empty() ? "." : project.remote;
   project.name = file_name(project.repository == "." ? absolute_path(".") : project.repository);
@@ -53,24 +54,25 @@ void write_each(Index& index, const std::vector<StoredRun>& runs, const std::str
   file.finish();
 }
 
-/// A few commits at a time. ASV's own records go first and newest first, as they do within a part.
-std::vector<std::vector<StoredRun>> parts_for_asv(const std::vector<StoredRun>& runs) {
-  constexpr std::size_t commits_a_part = 10;
-  std::vector<std::vector<StoredRun>> parts;
-  for (const bool of_asv : {true, false}) {
+/// Splits the runs into batches of a few commits. Records that already have ASV names come first,
+/// newest first, which is the order that `export_to_asv` uses within a batch.
+std::vector<std::vector<StoredRun>> batches_for_asv(const std::vector<StoredRun>& runs) {
+  constexpr std::size_t commits_per_batch = 10;
+  std::vector<std::vector<StoredRun>> batches;
+  for (const bool with_asv_names : {true, false}) {
     std::size_t commits = 0;
     std::optional<std::string> last_hash;
     for (const StoredRun& run : runs) {
-      if (run.heading.source.has_asv_names() != of_asv) continue;
+      if (run.heading.source.has_asv_names() != with_asv_names) continue;
       const std::string hash = run.heading.commit ? run.heading.commit->hash : run.id;
-      if (std::exchange(last_hash, hash) != hash && commits++ % commits_a_part == 0)
-        parts.emplace_back();
-      parts.back().push_back(run);
+      if (std::exchange(last_hash, hash) != hash && commits++ % commits_per_batch == 0)
+        batches.emplace_back();
+      batches.back().push_back(run);
     }
-    if (of_asv) std::ranges::reverse(parts);
+    if (with_asv_names) std::ranges::reverse(batches);
   }
-  if (parts.empty()) parts.emplace_back();
-  return parts;
+  if (batches.empty()) batches.emplace_back();
+  return batches;
 }
 
 }  // namespace
@@ -102,8 +104,8 @@ ExportAnswer export_history(const ExportOptions& options, const Feedback& feedba
   take_accepted_commits(runs);
   const AsvProject project = project_of(runs, repository);
   AsvExport total;
-  for (const std::vector<StoredRun>& part : parts_for_asv(runs)) {
-    const AsvExport done = export_to_asv(index.records(part), *options.asv_folder, project);
+  for (const std::vector<StoredRun>& batch : batches_for_asv(runs)) {
+    const AsvExport done = export_to_asv(index.records(batch), *options.asv_folder, project);
     total = {total.files + done.files, total.without_commit + done.without_commit};
   }
   return {is_whole, total};
@@ -111,11 +113,11 @@ ExportAnswer export_history(const ExportOptions& options, const Feedback& feedba
 
 void add_to_asv(const Record& record, const std::string& folder, const std::string& project,
                 const std::string& remote, const std::string& branch, const Params& stated) {
-  const std::string plain = without_credentials(remote);
+  const std::string public_remote = without_credentials(remote);
   export_to_asv({record}, folder,
                 {project,
-                 plain.empty() ? Repository().root().value_or(".") : plain,
-                 plain,
+                 public_remote.empty() ? Repository().root().value_or(".") : public_remote,
+                 public_remote,
                  {branch.empty() ? "HEAD" : branch},
                  stated},
                 AsvNames::as_given);

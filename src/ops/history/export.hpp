@@ -23,8 +23,8 @@ struct ExportAnswer {
 
 ExportAnswer export_history(const ExportOptions& options, const Feedback& feedback);
 
-/// Adds a record whose results are named as ASV's benchmarks already. asv will clone `remote`, or
-/// if that is empty the repository here. `stated` is as in `AsvProject`.
+/// Adds a record whose results already have ASV benchmark names. asv will clone `remote`, or the
+/// local repository if `remote` is empty. For `stated`, see `AsvProject`.
 void add_to_asv(const Record& record, const std::string& folder, const std::string& project,
                 const std::string& remote, const std::string& branch, const Params& stated);
 

@@ -8,12 +8,12 @@
 namespace hiwater {
 
 struct ForgetOptions {
-  std::vector<std::string> ids;  ///< Or their beginnings.
+  std::vector<std::string> ids;  ///< Whole ids, or unique prefixes.
   std::vector<std::string> commits;
   HistoryLocation database;
 };
 
-/// Deletes all of those runs or none, and returns how many.
+/// Deletes the selected runs from the history, all or none. Returns how many were deleted.
 std::size_t forget_runs(const ForgetOptions& options);
 
 }  // namespace hiwater

@@ -30,7 +30,7 @@ std::string benchmark_name(const std::string& project, std::string_view function
   return name;
 }
 
-/// From "Cuda compilation tools, release 12.4, V12.4.131".
+/// Parses "12.4" out of "Cuda compilation tools, release 12.4, V12.4.131".
 std::optional<std::string> version_of_nvcc() {
   const std::string text = output_of({"nvcc", "--version"}).out;
   const auto all = words(text);
@@ -39,17 +39,18 @@ std::optional<std::string> version_of_nvcc() {
   return std::string(mark[1].substr(0, mark[1].find(',')));
 }
 
-/// One result for each ASV benchmark, with the pieces of the name as its parameters.
+/// One result per ASV benchmark. The parts of a name after each "/" become its parameters.
 std::vector<Result> as_asv_results(const std::vector<Record>& files, const std::string& project) {
   std::vector<Result> results;
-  std::map<std::string, std::size_t> most_params;
+  std::map<std::string, std::size_t> max_params;
   for (const Record& file : files) {
     for (const Result& row : file.results) {
       const auto pieces = split(row.name, '/');
       Result result{benchmark_name(project, pieces.front()), {}, row.status};
       for (std::size_t i = 1; i < pieces.size(); ++i)
         result.params[fmt::format("param{}", i - 1)] = pieces[i];
-      if (const std::string* twin = row.params.find("occurrence")) result.name += "_" + *twin;
+      if (const std::string* occurrence = row.params.find("occurrence"))
+        result.name += "_" + *occurrence;
       const Metric* time = find_metric(row.metrics, metric::time);
       if (time) result.metrics = {*time};
       results.push_back(result);
@@ -59,9 +60,9 @@ std::vector<Result> as_asv_results(const std::vector<Record>& files, const std::
     }
   }
   for (const Result& result : results)
-    most_params[result.name] = std::max(most_params[result.name], result.params.size());
+    max_params[result.name] = std::max(max_params[result.name], result.params.size());
   for (Result& result : results) {
-    for (std::size_t i = result.params.size(); i < most_params[result.name]; ++i)
+    for (std::size_t i = result.params.size(); i < max_params[result.name]; ++i)
       result.params[fmt::format("param{}", i)] = "None";
   }
   return results;

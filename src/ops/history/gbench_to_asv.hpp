@@ -9,7 +9,7 @@ namespace hiwater {
 
 struct GbenchToAsvOptions {
   std::string input_folder;
-  std::string project;  ///< It starts each benchmark's name.
+  std::string project;  ///< The prefix of each benchmark's name.
   std::string asv_folder;
   std::optional<std::string> branch;
   std::optional<std::string> commit;

@@ -22,7 +22,7 @@ std::vector<StoredRun> runs_in_range(Index& index, const HistoryQuery& query,
   return runs;
 }
 
-bool is_named(const std::string& name, const std::string& wanted) {
+bool matches_filter(const std::string& name, const std::string& wanted) {
   return wanted.empty() || matches_pattern(name, wanted);
 }
 
@@ -69,8 +69,9 @@ void read_stored_figures(const HistoryQuery& query, const std::string& name,
   Store store = Store::open(query.database, Store::IfAbsent::refuse);
   Index index(store);
   index.read_figures(runs_in_range(index, query, Repository()), take,
-                     [&](const Result& result, const Metric& own) {
-                       return is_named(result.name, name) && is_named(own.name, metric);
+                     [&](const Result& result, const Metric& stored) {
+                       return matches_filter(result.name, name) &&
+                              matches_filter(stored.name, metric);
                      });
 }
 

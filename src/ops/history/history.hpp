@@ -1,5 +1,7 @@
 #pragma once
 
+// Read-only queries of the history database.
+
 #include <functional>
 #include <string>
 #include <vector>
@@ -14,20 +16,21 @@ namespace hiwater {
 struct HistoryQuery {
   std::string pattern;  ///< Empty for everything.
   HistoryLocation database;
-  // These are for series and figures. The last two are each a date or a commit.
+  // Only `stored_series` uses `branch`, and only `stored_series` and `read_stored_figures` use the
+  // range. `since` and `until` are each a date or a commit.
   std::optional<std::string> branch;
   std::optional<std::string> since;
   std::optional<std::string> until;
 };
 
-/// The series whose case and metric hold the pattern.
+/// The series whose case or metric name contains the pattern.
 History stored_series(const HistoryQuery& query, const Feedback& feedback);
 
-/// The runs with a case that holds the pattern, in the order in which they were added.
+/// The runs with a case that contains the pattern, in insertion order.
 std::vector<RunListing> stored_runs(const HistoryQuery& query);
 
-/// Records with nothing but the figures of that name and metric, of every branch and oldest first.
-/// An empty one stands for any, and so does a `*` within one.
+/// Calls `take` with the records of every branch, oldest first, reduced to the figures that match
+/// `name` and `metric`. An empty filter matches everything, and `*` is a wildcard.
 void read_stored_figures(const HistoryQuery& query, const std::string& name,
                          const std::string& metric, const std::function<void(const Record&)>& take);
 

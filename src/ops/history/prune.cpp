@@ -22,7 +22,8 @@ RecordText pruned(const RecordText& stored, const std::string& place) {
   for (Result& result : record.results) drop_details(result);
   RecordText text = text_of(record);
   add_unknown_fields(text, record);
-  // The id goes on standing for the whole record, and the origin for what an export now gives.
+  // The id stays that of the unpruned record. An origin that equals the id is recomputed, so that
+  // it matches what an export of the pruned record contains.
   if (stored.origin != stored.id) text.origin = stored.origin;
   text.id = stored.id;
   text.position = stored.position;

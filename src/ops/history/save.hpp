@@ -7,13 +7,13 @@
 
 namespace hiwater {
 
-/// Makes the history if need be, so that what is wrong with it comes out before an hour's work.
+/// Creates the history if needed and checks that it is writable, to fail before a long measurement.
 void prepare_history(const HistoryLocation& database);
 
-/// Stores a record that was made here, as it is.
+/// Stores, unchanged, a record that this process measured.
 void save_record(const Record& record, const HistoryLocation& database);
 
-/// Stores records from anywhere, after filling in what they lack. Returns how many were new.
+/// Stores records of any origin, filling in a missing commit or machine. Returns how many were new.
 int save_records(std::vector<Record> records, const HistoryLocation& database);
 
 }  // namespace hiwater

@@ -11,7 +11,8 @@
 namespace hiwater {
 namespace {
 
-/// `held` is all that has stayed, of which each of `calls` has added its part of `later_growth`.
+/// `later_growth` is the growth over the last `calls` calls, or over the whole check if `calls` is
+/// unset. `held` is the growth since the start.
 LeakReport host_leak_report(const Reading<Bytes>& later_growth, const Reading<Bytes>& held,
                             std::optional<int> calls, Bytes tolerance) {
   if (!later_growth)
@@ -50,35 +51,35 @@ bool lacks_gpus(const LeakReport& report) {
   return !report.leaked_bytes && report.leaked_bytes.why().cause == Unavailable::Cause::no_driver;
 }
 
-LeakReport with_host(const LeakReport& of_gpus, const std::optional<LeakReport>& of_host) {
-  if (!of_host || of_gpus.verdict == LeakReport::Verdict::leak) return of_gpus;
-  if (lacks_gpus(of_gpus)) return *of_host;
+LeakReport with_host(const LeakReport& gpu_report, const std::optional<LeakReport>& host) {
+  if (!host || gpu_report.verdict == LeakReport::Verdict::leak) return gpu_report;
+  if (lacks_gpus(gpu_report)) return *host;
   LeakReport worse =
-      of_host->verdict == LeakReport::Verdict::leak || of_host->verdict > of_gpus.verdict ? *of_host
-                                                                                          : of_gpus;
-  worse.devices = of_gpus.devices;
-  if (worse.passed()) worse.explanation = of_gpus.explanation + "; " + of_host->explanation;
+      host->verdict == LeakReport::Verdict::leak || host->verdict > gpu_report.verdict ? *host
+                                                                                       : gpu_report;
+  worse.devices = gpu_report.devices;
+  if (worse.passed()) worse.explanation = gpu_report.explanation + "; " + host->explanation;
   return worse;
 }
 
 LeakReport leak_report(std::vector<DeviceGrowth> devices, Bytes leaked, Bytes tolerance,
                        const std::optional<Unavailable>& why_no_devices) {
-  std::optional<Unavailable> gap = devices.empty() ? why_no_devices : std::nullopt;
+  std::optional<Unavailable> missing_reading = devices.empty() ? why_no_devices : std::nullopt;
   for (const DeviceGrowth& device : devices) {
     if (device.bytes) continue;
-    gap = {device.bytes.why().cause,
-           identity_of(device).label() + ": " + device.bytes.why().detail};
+    missing_reading = {device.bytes.why().cause,
+                       identity_of(device).label() + ": " + device.bytes.why().detail};
   }
   Figure figure = static_cast<double>(leaked);
-  if (gap) figure.mark_lower_bound(gap->detail);
+  if (missing_reading) figure.mark_lower_bound(missing_reading->detail);
   const LimitVerdict verdict = judge_leak(figure, static_cast<double>(tolerance));
 
   LeakReport report{LeakReport::Verdict::clean, leaked, 0, std::move(devices), verdict.explanation};
   if (verdict.gate() == Gate::failed) {
     report.verdict = LeakReport::Verdict::leak;
-  } else if (gap) {
+  } else if (missing_reading) {
     report.verdict = LeakReport::Verdict::unknown;
-    report.leaked_bytes = *gap;
+    report.leaked_bytes = *missing_reading;
   }
   return report;
 }
@@ -94,35 +95,37 @@ Levels BeforeAfterCheck::read() const {
   return read_levels(gpus_.value(), by_kinship);
 }
 
-BeforeAfterCheck::Mark BeforeAfterCheck::mark_with(Levels levels) const {
+BeforeAfterCheck::UsageSnapshot BeforeAfterCheck::snapshot_with(Levels levels) const {
   return {std::move(levels), options_.live_bytes ? options_.live_bytes() : 0,
           includes_host_ ? HostLevel::now() : HostLevel{}};
 }
 
-void BeforeAfterCheck::start() { start_ = mark_with(read()); }
+void BeforeAfterCheck::start() { start_ = snapshot_with(read()); }
 
 void BeforeAfterCheck::include_host() {
   includes_host_ = true;
   start();
 }
 
-BeforeAfterCheck::Mark BeforeAfterCheck::mark_after(const Mark& before) const {
-  return mark_with(settled_levels(
+BeforeAfterCheck::UsageSnapshot BeforeAfterCheck::snapshot_after(
+    const UsageSnapshot& before) const {
+  return snapshot_with(settled_levels(
       before.levels, [this] { return read(); }, options_));
 }
 
 LeakReport BeforeAfterCheck::check() {
-  const Mark end = mark_after(start_);
+  const UsageSnapshot end = snapshot_after(start_);
   if (includes_host_) {
     const Reading<Bytes> growth = end.host.growth_since(start_.host);
     host_report_ = host_leak_report(growth, growth, std::nullopt, options_.tolerance_bytes);
   }
   auto devices = growth_between(start_.levels, end.levels);
-  const Bytes leaked = std::max(total_growth(devices), end.live - start_.live);
+  const Bytes leaked =
+      std::max(total_growth(devices), end.allocator_bytes - start_.allocator_bytes);
   return verdict(std::move(devices), leaked);
 }
 
-/// A device that no driver reports on, as with OpenCL on a CPU, can still be judged by its counter.
+/// Without a GPU driver, as with OpenCL on a CPU, the allocator's counter alone gives the verdict.
 LeakReport BeforeAfterCheck::verdict(std::vector<DeviceGrowth> devices, Bytes leaked) const {
   const bool by_counter =
       !gpus_ && options_.live_bytes && gpus_.why().cause == Unavailable::Cause::no_driver;
@@ -135,22 +138,25 @@ LeakReport BeforeAfterCheck::repeat(const std::function<void()>& function, int c
   start();
   const int later_calls = calls / 2;
   for (int call = later_calls; call < calls; ++call) function();
-  const Mark middle = mark_after(start_);
+  const UsageSnapshot middle = snapshot_after(start_);
   for (int call = 0; call < later_calls; ++call) function();
-  const Mark end = mark_after(middle);
+  const UsageSnapshot end = snapshot_after(middle);
   if (includes_host_) {
     host_report_ =
         host_leak_report(end.host.growth_since(middle.host), end.host.growth_since(start_.host),
                          later_calls, options_.tolerance_bytes);
   }
 
-  // The margin is for the whole, or a steady leak would look like one step.
+  // The noise margin for memory that no process accounts for applies to the growth over all calls.
+  // Applied to the second half alone, it could make a steady leak look like retained memory.
   const Bytes margin = has_unlisted_rise(start_.levels, end.levels) ? 0 : unlisted_margin;
-  const Bytes later_growth = std::max(
-      total_growth(growth_between(middle.levels, end.levels, margin)), end.live - middle.live);
+  const Bytes later_growth =
+      std::max(total_growth(growth_between(middle.levels, end.levels, margin)),
+               end.allocator_bytes - middle.allocator_bytes);
   const Bytes each_call = (later_growth + later_calls - 1) / later_calls;
   LeakReport report = verdict(growth_between(start_.levels, end.levels), each_call);
-  const Bytes held = std::max(total_growth(report.devices), end.live - start_.live);
+  const Bytes held =
+      std::max(total_growth(report.devices), end.allocator_bytes - start_.allocator_bytes);
   if (report.verdict == LeakReport::Verdict::leak) {
     report.explanation += " by each call";
   } else if (report.verdict == LeakReport::Verdict::clean && held > options_.tolerance_bytes) {

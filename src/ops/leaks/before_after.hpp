@@ -1,5 +1,8 @@
 #pragma once
 
+// The before-and-after leak check within one process: memory in use is read before and after some
+// code runs, and growth beyond a tolerance is a leak.
+
 #include <functional>
 #include <optional>
 #include <vector>
@@ -9,45 +12,47 @@
 
 namespace hiwater {
 
-/// `leaked` includes what `devices` show. `why_no_devices` is for when there are none, and needed.
+/// `leaked` includes the growth of `devices`. If `devices` is empty, `why_no_devices` makes the
+/// verdict unknown. Pass no reason if the check is valid without devices.
 LeakReport leak_report(std::vector<DeviceGrowth> devices, Bytes leaked, Bytes tolerance,
                        const std::optional<Unavailable>& why_no_devices);
 
-/// Whether it found no driver, and had no allocator's count in its place.
+/// Whether the check found no GPU driver, and had no allocator's counter to use instead.
 bool lacks_gpus(const LeakReport& report);
 
-/// The worse of the two. Where there is no GPU to check, the host's alone.
-LeakReport with_host(const LeakReport& of_gpus, const std::optional<LeakReport>& of_host);
+/// The worse of the GPU and host reports. Without a GPU to check, the host report alone.
+LeakReport with_host(const LeakReport& gpu_report, const std::optional<LeakReport>& host);
 
-/// What `LeakCheck` does, on any devices.
+/// The implementation of the public `LeakCheck`, with the devices as a parameter.
 class BeforeAfterCheck {
  public:
   BeforeAfterCheck(Reading<Gpus> gpus, LeakOptions options);
 
   void start();
   LeakReport check();
+  /// Only growth during the second half of the calls is a leak. Earlier growth is "retained".
   LeakReport repeat(const std::function<void()>& function, int calls);
 
-  /// Starts afresh. From then on each check has a `host_report` too.
+  /// Restarts the check. Each later check also produces a `host_report`.
   void include_host();
   const std::optional<LeakReport>& host_report() const { return host_report_; }
 
  private:
-  struct Mark {
+  struct UsageSnapshot {
     Levels levels;
-    Bytes live = 0;
+    Bytes allocator_bytes = 0;  ///< From the user's allocator counter, `LeakOptions::live_bytes`.
     HostLevel host;
   };
 
-  Mark mark_with(Levels levels) const;
-  Mark mark_after(const Mark& before) const;
+  UsageSnapshot snapshot_with(Levels levels) const;
+  UsageSnapshot snapshot_after(const UsageSnapshot& before) const;
   Levels read() const;
   LeakReport verdict(std::vector<DeviceGrowth> devices, Bytes leaked) const;
 
   Reading<Gpus> gpus_;
   LeakOptions options_;
   bool includes_host_ = false;
-  Mark start_;
+  UsageSnapshot start_;
   std::optional<LeakReport> host_report_;
 };
 

@@ -20,7 +20,7 @@ std::string path_of_state(const std::optional<std::string>& given) {
   return given.value_or(project_folder() + "/leaks-start.json");
 }
 
-/// Levels mean nothing on another machine, or after a restart.
+/// Saved memory levels are meaningless on another machine, or after a reboot.
 std::string this_boot() {
   const auto id = read_file("/proc/sys/kernel/random/boot_id");
   return id ? id.value() : "";

@@ -1,6 +1,7 @@
 #pragma once
 
-// A leak check whose two ends are commands of their own, and pass the levels through a file.
+// `hiwater leaks start` and `hiwater leaks check`: a before-and-after check of GPU memory in two
+// separate commands. The first saves each device's used memory in a state file for the second.
 
 #include <optional>
 #include <string>
@@ -12,11 +13,11 @@
 namespace hiwater {
 
 struct LeakStartOptions {
-  std::string gpus;                       ///< As `choose_gpus` takes it.
+  std::string gpus;                       ///< In the syntax of `choose_gpus`.
   std::optional<std::string> state_path;  ///< In the project's folder by default.
 };
 
-/// Notes the devices' levels. Returns why there are none, if there are not.
+/// Saves each device's used memory. If no GPU is available, returns the reason.
 std::optional<Unavailable> start_leak_check(const LeakStartOptions& options);
 
 struct LeakEndOptions {

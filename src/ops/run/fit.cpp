@@ -16,20 +16,20 @@ namespace {
 constexpr double share_of_available_memory = 0.9;
 
 FitTrial trial_of(FitSearch::Value value, Result result, const std::vector<Limit>& limits,
-                  double most_bytes, const std::string& output) {
+                  double max_bytes, const std::string& output) {
   const CommandDetails details = result.command.value();
-  std::optional<std::string> doubt;
+  std::optional<std::string> inconclusive_reason;
   for (const Limit& limit : limits) {
     const LimitVerdict verdict = judge_limit(limit, result);
-    if (verdict.gate() == Gate::unknown) doubt = verdict.explanation;
-    // A value that may not fit is safer left out.
+    if (verdict.gate() == Gate::unknown) inconclusive_reason = verdict.explanation;
+    // An upper bound above the limit counts as too large, to be safe.
     const Figure& figure = result.figure(limit.metric);
     if (verdict.gate() == Gate::failed ||
         (figure.bounds().is_upper && figure.face_value() > limit.most))
       return {value, false, limit.metric + " is over its limit", std::move(result)};
   }
   FitTrial trial{value, true};
-  if (judge_limit({metric::host_peak, most_bytes}, result).gate() == Gate::failed) {
+  if (judge_limit({metric::host_peak, max_bytes}, result).gate() == Gate::failed) {
     trial = {value, false, "it would use up the available memory"};
   } else if (details.was_stopped || details.runs.timed_out > 0) {
     trial = {value, false, result.message};
@@ -37,8 +37,8 @@ FitTrial trial_of(FitSearch::Value value, Result result, const std::vector<Limit
     trial = {value, false, "out of memory, with " + failure_in_words(result, output)};
   } else if (result.status != Status::ok) {
     trial = {value, std::nullopt, failure_in_words(result, output)};
-  } else if (doubt) {
-    trial = {value, std::nullopt, *doubt};
+  } else if (inconclusive_reason) {
+    trial = {value, std::nullopt, *inconclusive_reason};
   }
   trial.result = std::move(result);
   return trial;
@@ -61,8 +61,8 @@ FitOutcome find_largest_fit(const FitOptions& options, const Feedback& feedback)
   run.stops_at_limit = true;
   // Whatever the limits are, no trial may use up the machine's memory.
   const std::optional<Bytes> available = available_memory();
-  const double most_bytes = available ? share_of_available_memory * double(*available) : INFINITY;
-  run.limits.push_back({metric::host_peak, most_bytes});
+  const double max_bytes = available ? share_of_available_memory * double(*available) : INFINITY;
+  run.limits.push_back({metric::host_peak, max_bytes});
   const TemporaryFolder folder;
   run.output_path = folder.path_of("output");
   Runner runner(run, feedback);
@@ -76,7 +76,7 @@ FitOutcome find_largest_fit(const FitOptions& options, const Feedback& feedback)
     const bool has_failed = result->status != Status::ok;
     const FitTrial& trial =
         answer.trials.emplace_back(trial_of(*value, std::move(*result), options.run.limits,
-                                            most_bytes, last_output_in(*run.output_path)));
+                                            max_bytes, last_output_in(*run.output_path)));
     if (!trial.fits && has_failed && answer.trials.size() == 1) {
       throw Error(fmt::format("with {}={} the command failed: {}", scan.name(), text, trial.reason),
                   "mend it, or start the range at a value that it takes");

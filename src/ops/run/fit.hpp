@@ -6,9 +6,9 @@
 namespace hiwater {
 
 struct FitOptions {
-  RunOptions run;    ///< Its command, limits, time-out and GPUs.
-  std::string scan;  ///< As `Scan` takes it.
-  double within = 0.01;
+  RunOptions run;        ///< Supplies the command, limits, timeout and GPUs.
+  std::string scan;      ///< The parameter to search, in the syntax of `Scan`.
+  double within = 0.01;  ///< The search's precision, as a fraction of the answer.
 };
 
 struct FitOutcome {
@@ -16,8 +16,8 @@ struct FitOutcome {
   std::optional<Interruption> interruption;
 };
 
-/// Finds the largest value with which a command keeps its limits. It makes a `Launcher`, so it
-/// belongs in a small process with no threads.
+/// Finds the largest parameter value at which a command stays within its limits. Creates a
+/// `Launcher`, so call it from a small, single-threaded process.
 FitOutcome find_largest_fit(const FitOptions& options, const Feedback& feedback);
 
 }  // namespace hiwater

@@ -23,7 +23,7 @@ bool asks_for_traced_figures(const RunOptions& options) {
 }  // namespace
 
 std::shared_ptr<Injection> Injection::for_run(const RunOptions& options) {
-  // Polls of the driver miss a brief spike, which a limit must not.
+  // A limit on the GPU peak needs tracing, because polling the driver misses short spikes.
   const bool is_needed = options.explains || asks_for_traced_figures(options) ||
                          has_limit_on(options, metric::gpu_peak);
   return is_needed ? std::make_shared<Injection>(options) : nullptr;

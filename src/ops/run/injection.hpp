@@ -12,17 +12,18 @@
 
 namespace hiwater {
 
-/// The libraries that are injected into a command, and what they find.
+/// Injects the GPU tracer and the host profiler into a command, and adds their findings to a
+/// result.
 class Injection final : public Collector {
  public:
-  /// Null if the options need none.
+  /// Null if the options need neither tracing nor profiling.
   static std::shared_ptr<Injection> for_run(const RunOptions& options);
 
   explicit Injection(const RunOptions& options);
 
   std::vector<std::string> environment() const;
 
-  /// Null unless the host's memory is explained.
+  /// The host profiler. Null unless `RunOptions::explains` is set.
   std::shared_ptr<HostListener> listener() const { return profiler_; }
 
   void prepare(pid_t keeper) override;

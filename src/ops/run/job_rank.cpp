@@ -34,9 +34,10 @@ JobRank::JobRank(std::string folder, const Gpus& gpus, std::shared_ptr<SampleSin
         vocabulary().job));
     record_.rank = {.job = "alone", .node = node_name()};
   }
-  // Thousands of ranks must not all walk one checkout on a shared file system.
+  // Only rank 0 runs git, so that thousands of ranks do not scan a checkout on a shared file
+  // system.
   if (record_.rank->number == 0) record_.commit = if_known(Repository().checked_out());
-  // A job gets other nodes each time, but should go on in one history.
+  // Name the machine after the cluster, so that jobs on different nodes share one history.
   if (const auto cluster = environment_variable("SLURM_CLUSTER_NAME");
       cluster && !environment_variable("HIWATER_MACHINE"))
     record_.machine.name = *cluster;
@@ -51,33 +52,34 @@ JobRank::JobRank(std::string folder, const Gpus& gpus, std::shared_ptr<SampleSin
 
 void JobRank::host(double seconds, Bytes bytes) {
   if (log_) log_->host(seconds, bytes);
-  keep(seconds, host_, bytes);
+  update_peak(seconds, host_, bytes);
 }
 
 void JobRank::gpu(double seconds, std::optional<Bytes> bytes) {
   if (log_) log_->gpu(seconds, bytes);
-  keep(seconds, gpu_, bytes);
+  update_peak(seconds, gpu_, bytes);
 }
 
-/// An abort kills every rank outright, and us with it. Thousands share a file system, so a rank
-/// writes only when a peak has risen by a twentieth, and ever more seldom.
-void JobRank::keep(double seconds, Peak& peak, std::optional<Bytes> bytes) {
+/// Saves the peaks so far, because a job abort kills hiwater along with the rank. Thousands of
+/// ranks share a file system, so a rank writes only when a peak has risen by 5%, and at growing
+/// intervals.
+void JobRank::update_peak(double seconds, Peak& peak, std::optional<Bytes> bytes) {
   const std::lock_guard lock(mutex_);
   peak.seen = std::max(peak.seen, bytes);
   if (seconds < next_write_seconds_ || peak.seen <= peak.written + peak.written / 20) return;
   next_write_seconds_ = seconds + std::clamp(seconds / 4, 0.25, 10.0);
   Result so_far{.name = "rank", .status = Status::failed};
-  for (const auto& [name, own] :
+  for (const auto& [name, metric_peak] :
        {std::pair{metric::host_peak, &host_}, std::pair{metric::gpu_peak, &gpu_}}) {
-    if (!own->seen) continue;
-    own->written = *own->seen;
-    so_far.metrics.push_back(
-        new_metric(name, Figure(double(own->written)).mark_lower_bound("the rank had not ended")));
+    if (!metric_peak->seen) continue;
+    metric_peak->written = *metric_peak->seen;
+    so_far.metrics.push_back(new_metric(
+        name, Figure(double(metric_peak->written)).mark_lower_bound("the rank had not ended")));
   }
   record_.results = {so_far};
   try {
     write_rank_file(folder_, record_);
-  } catch (const Error&) {  // The last write will say so.
+  } catch (const Error&) {  // `finish` will report a lasting error.
   }
 }
 

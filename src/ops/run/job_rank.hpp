@@ -11,7 +11,8 @@
 
 namespace hiwater {
 
-/// This process as one rank of a job. Making one leaves word that it has started.
+/// Reports this process's measurements as one rank of an MPI, Slurm or torchrun job, through a file
+/// in the job's folder. The constructor announces that the rank has started.
 class JobRank final : public SampleSink {
  public:
   /// Samples are passed on to `log`, which may be null.
@@ -28,11 +29,11 @@ class JobRank final : public SampleSink {
     Bytes written = 0;
   };
 
-  void keep(double seconds, Peak& peak, std::optional<Bytes> bytes);
+  void update_peak(double seconds, Peak& peak, std::optional<Bytes> bytes);
 
   std::string folder_;
   std::shared_ptr<SampleSink> log_;
-  std::mutex mutex_;  // Guards what follows.
+  std::mutex mutex_;  // Guards the members below.
   Record record_;
   Peak host_;
   Peak gpu_;

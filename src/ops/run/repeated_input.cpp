@@ -30,13 +30,14 @@ void RepeatedInput::watch(int descriptor) {
   if (::fstat(descriptor, &input) != 0 || !(S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode)) ||
       (::fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_WRONLY)
     return;
-  // A writer that has nothing to say gets a moment to close its end.
+  // Give a writer with no data 50 ms to close its end.
   pollfd ready{descriptor, POLLIN, 0};
   ::poll(&ready, 1, 50);
-  pipes_[descriptor] = look_into(descriptor);
+  pipes_[descriptor] = peek(descriptor);
 }
 
-RepeatedInput::PipeContents RepeatedInput::look_into(int pipe) {
+/// Consumes nothing: a socket is read with MSG_PEEK, and a pipe is copied with tee(2).
+RepeatedInput::PipeContents RepeatedInput::peek(int pipe) {
   PipeContents contents{.start = std::string(4096, '\0')};
   pollfd ready{pipe, POLLRDHUP, 0};
   contents.has_ended = ::poll(&ready, 1, 0) > 0;
@@ -56,11 +57,11 @@ RepeatedInput::PipeContents RepeatedInput::look_into(int pipe) {
 void RepeatedInput::restore() {
   if (file_offset_ >= 0) ::lseek(STDIN_FILENO, file_offset_, SEEK_SET);
   for (const auto& [pipe, before] : pipes_) {
-    const PipeContents now = look_into(pipe);
+    const PipeContents now = peek(pipe);
     const bool may_be_drained = now.has_ended && !before.has_ended && now.bytes == 0;
     if (!may_be_drained && now.bytes >= before.bytes && now.start.starts_with(before.start))
       continue;
-    throw InputWasUsedUp(
+    throw InputConsumed(
         "one run read what was piped in, so the others would measure no work",
         "put the input in a file, which < rewinds for each run, or the pipe in the command, as in "
         "sh -c 'producer | command'; if it needs no input, add </dev/null");

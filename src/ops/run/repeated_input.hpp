@@ -10,20 +10,20 @@
 
 namespace hiwater {
 
-struct InputWasUsedUp : Error {
+struct InputConsumed : Error {
   using Error::Error;
 };
 
-/// Gives every run of a command the same input, or refuses to go on. A file is rewound.
-/// A pipe cannot be, and is not read ahead either, since it may belong to a loop in the caller's
-/// shell. So a pipe is fine for as long as no run takes anything from it.
+/// Ensures that every run of a command gets the same input. A file is rewound. A pipe cannot be
+/// rewound, and is not buffered either, because its data may be meant for a loop in the caller's
+/// shell. So a pipe is allowed only as long as no run reads from it.
 class RepeatedInput {
  public:
-  /// Before the first run. Beside standard input, it watches the pipes that a shell's `<(…)` has
-  /// put among the arguments.
+  /// Construct before the first run. Watches standard input, and the pipes that process
+  /// substitution, `<(…)`, has put among the arguments.
   explicit RepeatedInput(const std::vector<std::string>& arguments);
 
-  /// Before each further run. Throws if an earlier one has read from a pipe.
+  /// Call before each later run. Rewinds a file, and throws if an earlier run read from a pipe.
   void restore();
 
  private:
@@ -33,16 +33,15 @@ class RepeatedInput {
     bool has_ended = false;
   };
 
-  static PipeContents look_into(int pipe);
+  static PipeContents peek(int pipe);
   void watch(int descriptor);
 
   off_t file_offset_;
   std::map<int, PipeContents> pipes_;
 };
 
-/// Whether standard input is a file or a pipe with something in it. A command whose output is not
-/// shown gets only such input: it would wait for ever on a terminal, or on the idle pipe of a CI
-/// job.
+/// Whether standard input is a file or pipe with data ready. A command whose output is hidden gets
+/// standard input only then: it would block for ever on a terminal, or on a CI job's idle pipe.
 bool has_input_waiting();
 
 }  // namespace hiwater

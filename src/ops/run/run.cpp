@@ -19,7 +19,7 @@ struct ScanPoint {
   Params params;
 };
 
-/// The last scan varies fastest.
+/// The Cartesian product of the scans' values. The last scan varies fastest.
 std::vector<ScanPoint> scan_points_of(const RunOptions& options) {
   std::vector<ScanPoint> points{{options.command, options.params}};
   for (const std::string& typed : options.scans) {
@@ -44,7 +44,7 @@ std::vector<LimitVerdict> verdicts_on(const Result& result, const RunOptions& op
   verdicts.reserve(options.limits.size());
   for (const Limit& limit : options.limits) verdicts.push_back(judge_limit(limit, result));
   if (const auto tolerance = options.leak_tolerance_bytes) {
-    // A tracer that failed is no sign that the command uses no GPU.
+    // A failed tracer does not prove that the command uses no GPU.
     const Figure& leaked = result.figure(metric::gpu_leaked);
     const bool uses_a_gpu =
         leaked.is_known() ||
@@ -59,7 +59,7 @@ std::vector<LimitVerdict> verdicts_on(const Result& result, const RunOptions& op
   return verdicts;
 }
 
-/// The results of a scan share one name, with its marks left in.
+/// All results of a scan share one name, which keeps the "{n}" placeholders.
 std::string name_for(const RunOptions& options) {
   return options.name.value_or(shell_quoted(redacted_arguments(options.command)));
 }
@@ -67,7 +67,7 @@ std::string name_for(const RunOptions& options) {
 }  // namespace
 
 Gate RunAnswer::gate() const {
-  std::vector<Gate> parts{Gate::passed};  // To measure is all that a run without limits asks for.
+  std::vector<Gate> parts{Gate::passed};  // A run without limits passes.
   for (const LimitVerdict& verdict : verdicts) parts.push_back(verdict.gate());
   return gate_of_all(parts);
 }
@@ -80,7 +80,7 @@ RunAnswer run_and_measure(const RunOptions& options, const Feedback& feedback) {
   const std::vector<ScanPoint> points = scan_points_of(options);
   Runner runner(options, feedback);
   RunAnswer answer;
-  // Before the command, which may well change the checkout.
+  // Read the commit before running the command, which may change the checkout.
   if (options.describes_setup) answer.record = new_record(runner.gpus().all, feedback);
   std::vector<Result>& results = answer.record.results;
   try {
@@ -95,8 +95,8 @@ RunAnswer run_and_measure(const RunOptions& options, const Feedback& feedback) {
       std::ranges::move(verdicts_on(*result, options), std::back_inserter(answer.verdicts));
       results.push_back(std::move(*result));
     }
-    if (!results.empty()) runner.leave_in_job(results.back());
-  } catch (const InputWasUsedUp&) {
+    if (!results.empty()) runner.write_rank_result(results.back());
+  } catch (const InputConsumed&) {
     throw;
   } catch (const Error& error) {
     answer.failure = error;

@@ -15,43 +15,46 @@ struct RunOptions {
   std::vector<std::string> command;
   std::optional<std::string> name;  ///< The command line by default.
   Params params;
-  std::vector<std::string> scans;  ///< As `Scan` takes them. Each combination is a result.
+  /// Parameter scans, in the syntax of `Scan`. Each combination of values gives one result.
+  std::vector<std::string> scans;
   int runs = 1;
   int warmups = 0;
   std::optional<double> timeout_seconds;
   std::optional<double> interval_seconds;
-  std::string gpus;  ///< As `choose_gpus` takes it.
+  std::string gpus;  ///< In the syntax of `choose_gpus`.
 
-  bool traces = false;
+  bool traces = false;  ///< Trace GPU allocations.
   std::vector<std::string> suppression_files;
-  bool explains = false;  ///< The peaks and the CPU time are put down to lines.
-  bool samples_every_tick = false;
+  bool explains = false;  ///< Profile: attribute the peaks and the CPU time to source lines.
+  bool samples_every_tick = false;  ///< Sample CPU stacks at every kernel tick.
 
   std::vector<Limit> limits;
-  bool stops_at_limit = false;                 ///< Of the time, the host peak or the GPU peak.
-  std::optional<double> leak_tolerance_bytes;  ///< If given, leaks are judged too: the host's as
-                                               ///< well, if it explains.
+  bool stops_at_limit = false;  ///< Kill a run that exceeds a time, host peak or GPU peak limit.
+  /// If set, GPU leaks are judged too. With `explains`, so are host leaks.
+  std::optional<double> leak_tolerance_bytes;
 
-  bool fails_on_growth = false;  ///< GPU memory that piles up is judged as a leak is.
+  bool fails_on_growth = false;  ///< Also fail if GPU memory keeps growing until exit.
 
   std::optional<std::string> sample_log_path;
-  std::optional<std::string> output_path;  ///< For both streams. It then has no input.
+  /// Receives stdout and stderr. The command then gets standard input only if data is waiting
+  /// there.
+  std::optional<std::string> output_path;
   std::optional<std::string> job_folder;
   bool describes_setup = true;  ///< Whether the record names its machine and commit.
 };
 
 struct RunAnswer {
-  Record record;  ///< With one result, or those of a scan. None if no run came to an end.
+  Record record;  ///< One result, or one per scan point. Empty if no run ended.
   std::vector<LimitVerdict> verdicts;
   std::optional<Interruption> interruption;
-  bool was_cut_short = false;    ///< It has fewer runs than were asked for.
-  std::optional<Error> failure;  ///< Of hiwater itself, once the command had been set going.
+  bool was_cut_short = false;    ///< Fewer runs were made than were asked for.
+  std::optional<Error> failure;  ///< hiwater's own failure, after the command had started.
 
   Gate gate() const;
 };
 
-/// Runs a command, measures it and judges its limits. It throws only for a mistake in the request.
-/// It makes a `Launcher`, so it belongs in a small process with no threads.
+/// Runs a command, measures it and judges its limits. Throws only for a mistake in the request.
+/// Creates a `Launcher`, so call it from a small, single-threaded process.
 RunAnswer run_and_measure(const RunOptions& options, const Feedback& feedback);
 
 }  // namespace hiwater

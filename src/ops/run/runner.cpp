@@ -9,15 +9,18 @@
 namespace hiwater {
 namespace {
 
-std::optional<double> where_to_stop(const RunOptions& options, std::string_view name) {
-  std::optional<double> least;
+/// The value of the metric `name` at which a run is killed: its tightest limit, if runs stop there.
+std::optional<double> kill_threshold(const RunOptions& options, std::string_view name) {
+  std::optional<double> tightest;
   for (const Limit& limit : options.limits) {
     if (options.stops_at_limit && limit.metric == name)
-      least = std::min(limit.most, least.value_or(limit.most));
+      tightest = std::min(limit.most, tightest.value_or(limit.most));
   }
-  constexpr double for_the_profiler = 16 * mib;  // The verdict leaves its memory out.
-  if (least && options.explains && name == metric::host_peak) *least += for_the_profiler;
-  return least;
+  // The verdict excludes the profiler's memory.
+  constexpr double profiler_overhead_bytes = 16 * mib;
+  if (tightest && options.explains && name == metric::host_peak)
+    *tightest += profiler_overhead_bytes;
+  return tightest;
 }
 
 }  // namespace
@@ -36,8 +39,8 @@ Runner::Runner(const RunOptions& options, const Feedback& feedback)
   std::shared_ptr<SampleSink> sink = rank_ ? std::shared_ptr<SampleSink>(rank_) : log_;
   if (options.stops_at_limit) {
     sink = watch_ = std::make_shared<LimitWatch>(
-        LimitWatch::Most{where_to_stop(options, metric::host_peak),
-                         where_to_stop(options, metric::gpu_peak)},
+        LimitWatch::Most{kill_threshold(options, metric::host_peak),
+                         kill_threshold(options, metric::gpu_peak)},
         [this] { launcher_.kill(0); }, sink);
   }
   const auto collectors_for = [&](Observation observation) {
@@ -45,18 +48,18 @@ Runner::Runner(const RunOptions& options, const Feedback& feedback)
     observation.listener = injection_->listener();
     return standard_collectors(observation, {injection_});
   };
-  for_measuring_ = collectors_for({.gpus = gpus_.chosen,
-                                   .interval_seconds = options.interval_seconds,
-                                   .log = sink,
-                                   .hidden_gpus = gpus_.hidden});
-  // A first run may be the one that runs out of memory.
-  for_warming_ = watch_ ? for_measuring_ : collectors_for({});
+  run_collectors_ = collectors_for({.gpus = gpus_.chosen,
+                                    .interval_seconds = options.interval_seconds,
+                                    .log = sink,
+                                    .hidden_gpus = gpus_.hidden});
+  // Limits are enforced during warm-up too, since a warm-up run can run out of memory.
+  warmup_collectors_ = watch_ ? run_collectors_ : collectors_for({});
 }
 
-Result Runner::run_once(const CommandLine& command, bool is_warming) {
+Result Runner::run_once(const CommandLine& command, bool is_warmup) {
   if (std::exchange(has_run_, true) && input_) input_->restore();
   if (watch_) watch_->rearm();
-  Result run = measure_run(launcher_, command, is_warming ? for_warming_ : for_measuring_);
+  Result run = measure_run(launcher_, command, is_warmup ? warmup_collectors_ : run_collectors_);
   CommandDetails& details = run.command.value();
   if (details.runs.timed_out > 0 && command.timeout_seconds != options_.timeout_seconds) {
     details.was_stopped = true;
@@ -75,23 +78,23 @@ std::optional<Result> Runner::measure(const std::vector<std::string>& command) {
                    output};
   line.ends_with_us = line.is_silent;
   line.keeps_input = has_input_waiting();
-  if (const auto most = where_to_stop(options_, metric::time))
-    line.timeout_seconds = std::min(*most, line.timeout_seconds.value_or(*most));
+  if (const auto time_limit = kill_threshold(options_, metric::time))
+    line.timeout_seconds = std::min(*time_limit, line.timeout_seconds.value_or(*time_limit));
 
   const int warmups = options_.warmups;
   const int steps = warmups + options_.runs;
   RunSeries series;
   int counted_runs = 0;
   for (int step = 0; step < steps && !interruption(); ++step) {
-    const bool is_warming = step < warmups;
+    const bool is_warmup = step < warmups;
     feedback_.progress({step, steps,
-                        is_warming ? fmt::format("warm-up {}/{}", step + 1, warmups)
-                                   : fmt::format("run {}/{}", counted_runs + 1, options_.runs)});
-    if (log_ && !is_warming) log_->start_run(counted_runs + 1);
-    Result run = run_once(line, is_warming);
+                        is_warmup ? fmt::format("warm-up {}/{}", step + 1, warmups)
+                                  : fmt::format("run {}/{}", counted_runs + 1, options_.runs)});
+    if (log_ && !is_warmup) log_->start_run(counted_runs + 1);
+    Result run = run_once(line, is_warmup);
     const bool is_last = !run.command->has_started || run.command->was_stopped;
-    if (is_warming && !is_last) continue;
-    // Runs that kept the limit must not speak for one that did not.
+    if (is_warmup && !is_last) continue;
+    // Drop the earlier runs, so that they do not mask the run that exceeded the limit.
     if (run.command->was_stopped) series = {};
     series.add(std::move(run));
     ++counted_runs;
@@ -104,7 +107,7 @@ std::optional<Result> Runner::measure(const std::vector<std::string>& command) {
   return result;
 }
 
-void Runner::leave_in_job(Result& result) {
+void Runner::write_rank_result(Result& result) {
   if (rank_) rank_->finish(result);
 }
 

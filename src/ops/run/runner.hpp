@@ -12,36 +12,37 @@
 
 namespace hiwater {
 
-/// Measures one command after another. Everything that can be wrong with the options is found in
-/// making one.
+/// Runs and measures commands, one after another, for `run` and `fit`. The constructor throws for
+/// any problem with the options, so that no command starts in vain.
 class Runner {
  public:
   Runner(const RunOptions& options, const Feedback& feedback);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
 
-  /// All the runs of one command. It has no name yet. Nothing if a signal came before the first.
+  /// Pools all runs of one command into an unnamed result. Returns nothing if a signal arrived
+  /// before the first measured run.
   std::optional<Result> measure(const std::vector<std::string>& command);
 
   const GpuChoice& gpus() const { return gpus_; }
   std::optional<Interruption> interruption() { return launcher_.interruption(); }
 
-  /// If this is a rank of one.
-  void leave_in_job(Result& result);
+  /// Writes the result to the job's folder, if this process is a rank of a job.
+  void write_rank_result(Result& result);
 
  private:
-  Result run_once(const CommandLine& command, bool is_warming);
+  Result run_once(const CommandLine& command, bool is_warmup);
 
   const RunOptions& options_;
   const Feedback& feedback_;
   std::shared_ptr<Injection> injection_;
-  Launcher launcher_;  // Before any driver is loaded.
+  Launcher launcher_;  // Must be constructed before `gpus_` loads any driver.
   GpuChoice gpus_;
   std::shared_ptr<SampleLog> log_;
   std::shared_ptr<JobRank> rank_;
   std::shared_ptr<LimitWatch> watch_;
-  Collectors for_warming_;
-  Collectors for_measuring_;
+  Collectors warmup_collectors_;
+  Collectors run_collectors_;
   std::optional<RepeatedInput> input_;
   bool has_run_ = false;
 };

@@ -16,13 +16,13 @@ Error bad_scan(const std::string& what, const std::string& remedy) {
   return Error(fmt::format("{}: {}", vocabulary().scan, what), remedy);
 }
 
-/// No larger than a double holds exactly.
+/// A whole number from 0 to 10^15, which a double represents exactly.
 std::optional<FitSearch::Value> scan_number_in(std::string_view text) {
   const auto number = to_number<FitSearch::Value>(text);
   return number && *number >= 0 && *number <= 1'000'000'000'000'000 ? number : std::nullopt;
 }
 
-/// Nothing for a text that is not meant as one, such as a path.
+/// Returns nothing if `text` is not meant as a range, such as the path "../a". Throws if malformed.
 std::optional<FitSearch::Choices> range_in(std::string_view text) {
   const std::size_t dots = text.find("..");
   if (dots == std::string_view::npos || !to_number<double>(text.substr(0, dots)))
@@ -61,10 +61,10 @@ Scan::Scan(const std::string& typed, const std::vector<std::string>& command)
 }
 
 std::vector<std::string> Scan::values() const {
-  constexpr FitSearch::Value most_values = 1000;
+  constexpr FitSearch::Value max_values = 1000;
   if (!range_) return listed_;
-  if ((range_->last - range_->first) / range_->step >= most_values) {
-    throw bad_scan(fmt::format("{} has more than {} values", name_, most_values),
+  if ((range_->last - range_->first) / range_->step >= max_values) {
+    throw bad_scan(fmt::format("{} has more than {} values", name_, max_values),
                    "give a step, as in 0..4096:256, or have `hiwater fit` search it");
   }
   std::vector<std::string> all;
@@ -87,10 +87,11 @@ FitSearch::Choices Scan::choices() const {
 
 std::vector<std::string> Scan::filled_in(std::vector<std::string> command,
                                          const std::string& value) const {
-  const std::string mark = "{" + name_ + "}";
+  const std::string placeholder = "{" + name_ + "}";
   for (std::string& word : command) {
-    for (std::size_t at = 0; (at = word.find(mark, at)) != std::string::npos; at += value.size())
-      word.replace(at, mark.size(), value);
+    for (std::size_t at = 0; (at = word.find(placeholder, at)) != std::string::npos;
+         at += value.size())
+      word.replace(at, placeholder.size(), value);
   }
   return command;
 }

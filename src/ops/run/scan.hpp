@@ -11,15 +11,15 @@ namespace hiwater {
 /// A parameter to vary: "n=8,16,32", "n=1..64", or with a step, "n=8..64:8".
 class Scan {
  public:
-  /// It throws unless the command has "{n}" somewhere.
+  /// Throws unless `command` contains the parameter's placeholder, such as "{n}".
   Scan(const std::string& typed, const std::vector<std::string>& command);
 
   const std::string& name() const { return name_; }
 
-  /// It throws for a range that is too long to go through.
+  /// Throws if a range has too many values to run them all.
   std::vector<std::string> values() const;
 
-  /// It throws unless they are whole numbers.
+  /// The values for `fit` to search. Throws unless they are whole numbers.
   FitSearch::Choices choices() const;
 
   std::vector<std::string> filled_in(std::vector<std::string> command,

@@ -32,44 +32,47 @@ void ProfileOutlets::send(const Record& record) const {
   if (pprof) write_output(*pprof, OutputKind::pprof, pprof_of(record.results.at(0).why));
 }
 
-/// The library stays loaded, and writes into its folder, so one of each serves a process for life.
-struct OwnProfile::Tools {
+/// Per-process state. The injected library is never unloaded and keeps writing to its trace folder,
+/// so every profile of a process reuses the same library and folder.
+struct OwnProfile::SharedState {
   pid_t pid = ::getpid();
   TraceFolder folder;
   HostProfiler profiler{folder};
   Attachment attachment{folder};
   std::atomic<bool> is_in_use = false;
 
-  static Tools& take() {
-    struct Keeper {
-      Tools* tools = nullptr;
-      // Threads may still be using the rest. A fork leaves its parent's alone.
-      ~Keeper() {
-        if (tools && tools->pid == ::getpid()) tools->folder.remove();
+  static SharedState& acquire() {
+    struct ExitCleanup {
+      SharedState* state = nullptr;
+      // At exit, remove only the folder: other threads may still use the remaining state. A forked
+      // child must not remove its parent's folder.
+      ~ExitCleanup() {
+        if (state && state->pid == ::getpid()) state->folder.remove();
       }
     };
-    static Keeper kept;
+    static ExitCleanup cleanup;
     static std::mutex mutex;
     const std::lock_guard lock(mutex);
-    if (!kept.tools || kept.tools->pid != ::getpid()) kept.tools = new Tools;
-    if (kept.tools->is_in_use.exchange(true))
+    if (!cleanup.state || cleanup.state->pid != ::getpid()) cleanup.state = new SharedState;
+    if (cleanup.state->is_in_use.exchange(true))
       throw Error("this process is being profiled already", "end the other profile first");
-    return *kept.tools;
+    return *cleanup.state;
   }
 };
 
 struct OwnProfile::Session {
-  Tools& tools = Tools::take();
+  SharedState& state = SharedState::acquire();
   std::optional<HostObserver> observer;
-  std::optional<Ticker>
-      patcher;  // Apart, since it waits for the loader, which may wait for a look.
+  // Hooks newly loaded modules. It needs its own thread, because it waits for the dynamic loader's
+  // lock, whose holder may be waiting for the observer to take a snapshot.
+  std::optional<Ticker> patcher;
 
-  bool is_inherited() const { return tools.pid != ::getpid(); }
+  bool is_inherited() const { return state.pid != ::getpid(); }
 };
 
 OwnProfile::OwnProfile() : session_(new Session) {
-  Attachment& attachment = session_->tools.attachment;
-  HostProfiler& profiler = session_->tools.profiler;
+  Attachment& attachment = session_->state.attachment;
+  HostProfiler& profiler = session_->state.profiler;
   profiler.prepare();
   attachment.open();
   HostSampler sampler(own_pid_in_proc(), HostSampler::Root::counted);
@@ -90,24 +93,24 @@ void OwnProfile::stop() {
   if (session_->is_inherited() || !session_->patcher) return;
   session_->observer.reset();
   session_->patcher.reset();
-  session_->tools.attachment.stop();
+  session_->state.attachment.stop();
 }
 
 void OwnProfile::explain(Result& result) {
   stop();
   if (session_->is_inherited()) return;
   mark_as_profiled(result);
-  StackReader stacks(session_->tools.folder.path());
-  session_->tools.profiler.explain(result, stacks);
+  StackReader stacks(session_->state.folder.path());
+  session_->state.profiler.explain(result, stacks);
 }
 
 OwnProfile::~OwnProfile() {
   stop();
   if (!session_->is_inherited()) {
-    session_->tools.is_in_use = false;
+    session_->state.is_in_use = false;
     return;
   }
-  // Its threads stayed with the parent, so it cannot be destroyed.
+  // A forked child lacks the session's threads, so the session is leaked instead of destroyed.
   [[maybe_unused]] static const Session* volatile abandoned = nullptr;
   abandoned = session_.release();
 }

@@ -8,19 +8,19 @@
 
 namespace hiwater {
 
-/// Where a profiled run goes, beside its record. "-" is standard output.
+/// The files that a profile is exported to, besides the record. "-" is standard output.
 struct ProfileOutlets {
   std::optional<std::string> page;
   std::optional<std::string> folded;
   std::optional<std::string> pprof;
   std::optional<std::string> perfetto;
 
-  /// Throws what `send` would, before the work is done.
+  /// Throws the error that `send` would, so that a bad path fails before the run.
   void require_writable() const;
   void send(const Record& record) const;
 };
 
-/// Profiles this very process and its forks, from construction until `stop`. There can be only one
+/// Profiles the calling process and its forks, from construction until `stop`. Only one can exist
 /// at a time.
 class OwnProfile {
  public:
@@ -31,11 +31,12 @@ class OwnProfile {
 
   void stop();
 
-  /// For the result of a scope that lay within its time. In a fork it adds nothing.
+  /// Stops, and adds the profiles to the result of a scope that ran while profiling was on. In a
+  /// forked child it adds nothing.
   void explain(Result& result);
 
  private:
-  struct Tools;
+  struct SharedState;
   struct Session;
   std::unique_ptr<Session> session_;
 };

@@ -9,20 +9,21 @@
 namespace hiwater {
 namespace {
 
-RangeLead lead_for(const Change& change, const std::vector<StoredRun>& runs, Index& index) {
-  RangeLead lead{range_of(change), change.series->subject};
+RangeLead suggestion_for(const Change& change, const std::vector<StoredRun>& runs, Index& index) {
+  RangeLead suggestion{range_of(change), change.series->subject};
   // A phase has no command of its own.
-  lead.subject.name = lead.subject.name.substr(0, lead.subject.name.find(phase_separator));
+  suggestion.subject.name =
+      suggestion.subject.name.substr(0, suggestion.subject.name.find(phase_separator));
   for (const StoredRun& run : runs) {
-    if (!run.heading.commit || run.heading.commit->hash != lead.range.second) continue;
+    if (!run.heading.commit || run.heading.commit->hash != suggestion.range.second) continue;
     for (const Record& record : index.records({run})) {
       for (const Result& result : record.results) {
-        if (result.command && case_key(result) == lead.subject.case_key())
-          lead.command = result.command->arguments;
+        if (result.command && case_key(result) == suggestion.subject.case_key())
+          suggestion.command = result.command->arguments;
       }
     }
   }
-  return lead;
+  return suggestion;
 }
 
 }  // namespace
@@ -37,7 +38,7 @@ ChangesAnswer list_changes(const ChangesOptions& options, const Feedback& feedba
   const auto history = std::make_shared<History>(history_of(index, runs));
   chosen.apply_to(*history);
   std::ranges::for_each(warnings_about(chosen), feedback.warn);
-  // All are judged, since the rest of the suite tells what the machine did.
+  // Analyse every series before filtering: the rest of the suite reveals the machine's own changes.
   std::vector<Change> changes = find_changes(*history, options.threshold);
   std::erase_if(changes, [&](const Change& change) {
     return !change.series->subject.matches(options.pattern);
@@ -49,19 +50,20 @@ ChangesAnswer list_changes(const ChangesOptions& options, const Feedback& feedba
   };
   if (!options.pattern.empty() && std::ranges::none_of(*history, has_a_match))
     feedback.warn("no series matches '" + options.pattern + "'");
-  constexpr std::size_t most_ranges = 30;  // Each is a call of git.
+  constexpr std::size_t max_ranges = 30;  // Each range costs a call to git.
   CommitSubjects subjects;
-  std::vector<RangeLead> leads;
+  std::vector<RangeLead> suggestions;
   for (const Change& change : changes) {
     const auto [after, last] = range_of(change);
-    if (subjects.size() == most_ranges || after.empty() || last.empty() ||
+    if (subjects.size() == max_ranges || after.empty() || last.empty() ||
         subjects.contains({after, last}))
       continue;
     subjects[{after, last}] =
         if_known(repository.subjects(after, last)).value_or(std::vector<std::string>());
-    if (!subjects[{after, last}].empty()) leads.push_back(lead_for(change, runs, index));
+    if (!subjects[{after, last}].empty())
+      suggestions.push_back(suggestion_for(change, runs, index));
   }
-  return {history, std::move(changes), std::move(subjects), std::move(leads)};
+  return {history, std::move(changes), std::move(subjects), std::move(suggestions)};
 }
 
 }  // namespace hiwater

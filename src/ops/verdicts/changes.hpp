@@ -12,27 +12,28 @@
 namespace hiwater {
 
 struct ChangesOptions {
-  std::string pattern;  ///< Of the cases and metrics to list.
+  std::string pattern;  ///< Selects the cases and metrics to list.
   std::optional<std::string> branch;
   double threshold = default_change_threshold;
   HistoryLocation database;
   std::vector<std::string> better;  ///< See `chosen_directions`.
 };
 
-/// What a bisection of a range would follow.
+/// The arguments for a `hiwater bisect` that would find the commit behind a change.
 struct RangeLead {
   CommitRange range;
   Subject subject;
-  std::vector<std::string> command;  ///< Empty unless the results are a command's.
+  std::vector<std::string> command;  ///< Empty unless the results came from running a command.
 };
 
 struct ChangesAnswer {
-  std::shared_ptr<const History> history;  ///< What the changes point into.
+  std::shared_ptr<const History> history;  ///< Owns the series that `changes` point into.
   std::vector<Change> changes;
-  CommitSubjects subjects;       ///< Of the first ranges, as far as git knows them.
-  std::vector<RangeLead> leads;  ///< Of the same ranges.
+  CommitSubjects subjects;             ///< Commit subjects of the first ranges, where git has them.
+  std::vector<RangeLead> suggestions;  ///< For the same ranges.
 };
 
+/// `hiwater changes`: finds the lasting steps and drifts in the history.
 ChangesAnswer list_changes(const ChangesOptions& options, const Feedback& feedback);
 
 }  // namespace hiwater

@@ -28,8 +28,8 @@ std::vector<Record> unstored_records(const std::vector<std::string>& paths,
   return records;
 }
 
-/// Of runs that no commit pins down, the newest go back to where a case repeats. `runs` keeps
-/// those.
+/// For runs with no clean commit to group them by: takes records from the newest backwards until a
+/// case repeats. `runs` is reduced to the runs that were taken.
 std::vector<Record> last_round_of(Index& index, std::vector<StoredRun>& runs) {
   std::vector<Record> round;
   std::set<std::string> seen;
@@ -48,7 +48,8 @@ std::vector<Record> last_round_of(Index& index, std::vector<StoredRun>& runs) {
   return round;
 }
 
-/// The records to check. Those that no commit sets apart from the history leave `runs`.
+/// Returns the records to check. Records with no clean commit are also removed from `runs`, so that
+/// they do not become their own base.
 std::vector<Record> take_newest(const Store& store, Index& index, std::vector<StoredRun>& runs,
                                 std::vector<StoredRun> newest) {
   if (newest.empty())
@@ -72,21 +73,21 @@ std::string name_of_code(const std::optional<Commit>& commit) {
 std::string why_no_history(const Store& store, const std::vector<StoredRun>& runs,
                            const Record& newest, const Comparison& comparison) {
   if (comparison.verdicts.empty() && !comparison.failed.empty()) return "every case failed";
-  std::set<std::string> others;
-  bool has_own = false;
+  std::set<std::string> machines;
+  bool has_this_machine = false;
   for (const StoredRun& run : runs) {
     const Record& stored = run.heading;
     if (newest.commit && is_same_code(stored.commit, newest.commit)) continue;
-    has_own = has_own || stored.machine.name == newest.machine.name;
-    others.insert(stored.machine.name);
+    has_this_machine = has_this_machine || stored.machine.name == newest.machine.name;
+    machines.insert(stored.machine.name);
   }
-  if (has_own && !comparison.verdicts.empty()) return comparison.verdicts.front().reason;
-  if (has_own) return "the results have no figures, or none of a case that the base has";
-  if (!others.empty())
+  if (has_this_machine && !comparison.verdicts.empty()) return comparison.verdicts.front().reason;
+  if (has_this_machine) return "the results have no figures, or none of a case that the base has";
+  if (!machines.empty())
     return fmt::format(
         "the history has no earlier run on '{}', but has on '{}'; where runners' names vary, set "
         "HIWATER_MACHINE",
-        newest.machine.name, *others.begin());
+        newest.machine.name, *machines.begin());
   return fmt::format(
       "{} has no earlier run; in CI, a cache may have expired, or this job may not be given "
       "HIWATER_DB",
@@ -162,7 +163,7 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
   if (!base.has_the_commit && !comparison.failed.empty() && !recent.empty())
     comparison.find_broken_cases(index.records(newest_runs(recent, std::nullopt)));
   const EarlierRecords earlier = [&](const Verdict& verdict, std::size_t back) {
-    // Past the commits that are as bad as the newest.
+    // Skip the commits that already have the regression.
     back += std::max(verdict.commits_worse, 1);
     return back > recent.size() ? std::vector<Record>()
                                 : index.records({recent[recent.size() - back]});

@@ -18,14 +18,14 @@
 namespace hiwater {
 namespace {
 
-/// Opens the history only if a name is no file.
+/// Loads the records of a path or a commit. Opens the history only if a name is not a path.
 class FilesOrCommits {
  public:
   FilesOrCommits(HistoryLocation database, const Feedback& feedback)
       : database_(std::move(database)), feedback_(feedback) {}
 
   std::vector<Record> records_of(const std::string& name) {
-    // A folder may well share its name with a branch, and is then meant only if it is written so.
+    // If a folder and a branch have the same name, the branch wins. "./name" selects the folder.
     const bool is_path = name == "-" || (path_exists(name) &&
                                          (list_folder(name).empty() || !repository_.look_up(name)));
     if (is_path) return load_records({name}, feedback_);
@@ -34,21 +34,21 @@ class FilesOrCommits {
         runs_ = runs_in_order(
             index_.emplace(store_.emplace(Store::open(database_, Store::IfAbsent::refuse))),
             repository_);
-      std::vector<StoredRun> own = runs_of_commit(runs_, name, repository_);
+      std::vector<StoredRun> commit_runs = runs_of_commit(runs_, name, repository_);
       const auto last = std::find_if(runs_.begin(), runs_.end(),
-                                     [&](auto& run) { return run.id == own.back().id; });
+                                     [&](auto& run) { return run.id == commit_runs.back().id; });
       known_runs_ = std::max(known_runs_, last - runs_.begin() + 1);
-      // Runs of a changed checkout come last, and are not the commit's unless it has no others.
-      const bool has_clean = !own.front().heading.commit->dirty;
-      std::erase_if(own,
+      // Runs of a dirty checkout sort last, and are used only if the commit has no clean runs.
+      const bool has_clean = !commit_runs.front().heading.commit->dirty;
+      std::erase_if(commit_runs,
                     [&](const StoredRun& run) { return has_clean && run.heading.commit->dirty; });
-      return index_->records(own);
+      return index_->records(commit_runs);
     } catch (const Error& error) {
       throw Error(fmt::format("'{}' is no file, and {}", name, error.what()), error.remedy());
     }
   }
 
-  /// What led up to the commits that were asked for.
+  /// The recent history up to the newest commit that was loaded. Empty if only files were loaded.
   History history_behind(const std::vector<Record>& records) {
     if (!index_) return {};
     return history_of(*index_, recent_runs({runs_.begin(), runs_.begin() + known_runs_}, records));

@@ -11,16 +11,18 @@
 namespace hiwater {
 
 struct CompareOptions {
-  /// Each is a file, a folder, or a commit that the history has.
+  /// `base` and `candidate` are each a file, a folder, or a commit with stored results.
   std::string base;
   std::string candidate;
   double threshold = default_threshold;
   HistoryLocation database;
   std::vector<std::string> better;  ///< See `chosen_directions`.
-  /// NAME=VALUE. Then `base` is not used, and the results with that value are the base of the rest.
+  /// NAME=VALUE. If set, `base` is unused: the candidate's results with that parameter value are
+  /// the base for its other results.
   std::optional<std::string> baseline;
 };
 
+/// `hiwater compare`: compares two sets of existing results.
 Comparison compare_results(const CompareOptions& options, const Feedback& feedback);
 
 }  // namespace hiwater

@@ -19,21 +19,23 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t most_detailed_runs = 40;
+constexpr std::size_t max_detailed_runs = 40;
 
-/// Keeps the last run of each case that has a timeline or a trace.
+/// Keeps the latest result of each case that has a timeline, an allocation trace or a profile. A
+/// result with a trace is replaced only by another with a trace.
 void keep_details(std::deque<Record>& kept, Record record) {
   for (Result& result : std::exchange(record.results, {})) {
     if (!result.allocations && result.why.profiles.empty() &&
         result.timeline(timeline::host).points.empty())
       continue;
     std::erase_if(kept, [&](const Record& older) {
-      const Result& its = older.results.front();
-      return older.machine.name == record.machine.name && case_key(its) == case_key(result) &&
-             (result.allocations || !its.allocations);
+      const Result& older_result = older.results.front();
+      return older.machine.name == record.machine.name &&
+             case_key(older_result) == case_key(result) &&
+             (result.allocations || !older_result.allocations);
     });
     kept.emplace_back(record).results.push_back(std::move(result));
-    if (kept.size() > most_detailed_runs) kept.pop_front();
+    if (kept.size() > max_detailed_runs) kept.pop_front();
   }
 }
 
@@ -41,14 +43,14 @@ void keep_details(std::deque<Record>& kept, Record record) {
 std::set<std::string> read_store(const ReportOptions& options, const Repository& repository,
                                  HistoryBuilder& builder, std::deque<Record>& details,
                                  const Feedback& feedback) {
-  constexpr std::size_t most_records_searched = 1000;
+  constexpr std::size_t max_records_searched = 1000;
   Store store = Store::open(options.database, Store::IfAbsent::refuse);
   Index index(store);
   std::vector<StoredRun> runs = runs_in_order(index, repository);
   std::set<std::string> accepted = take_accepted_commits(runs);
   runs = runs_of_branch(runs, options.branch, repository, feedback.warn);
   index.read_figures(runs, [&](const Record& record) { builder.add(record); });
-  index.read_detailed_texts(runs, most_records_searched, [&](const std::vector<RecordText>& texts) {
+  index.read_detailed_texts(runs, max_records_searched, [&](const std::vector<RecordText>& texts) {
     for (const RecordText& text : texts)
       keep_details(details, store.record_in(text).value_or(Record()));
   });

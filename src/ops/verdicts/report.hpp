@@ -1,5 +1,7 @@
 #pragma once
 
+// `hiwater report`: builds the HTML report from the history or from result files.
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,7 +14,7 @@
 namespace hiwater {
 
 struct ReportOptions {
-  std::vector<std::string> result_paths;  ///< Without any, the history is reported.
+  std::vector<std::string> result_paths;  ///< If empty, the history is reported.
   std::optional<std::string> branch;
   double threshold = default_change_threshold;
   std::string output_path;  ///< "-" is standard output.
@@ -22,11 +24,11 @@ struct ReportOptions {
 
 struct ReportPage {
   std::string html;
-  std::shared_ptr<const History> history;  ///< What the changes point into.
+  std::shared_ptr<const History> history;  ///< Owns the series that `changes` point into.
   std::vector<Change> changes;
 };
 
-/// It takes no notice of `output_path`.
+/// Builds the page in memory, and ignores `output_path`.
 ReportPage report_page(const ReportOptions& options, const Feedback& feedback);
 
 void write_report(const ReportOptions& options, const Feedback& feedback);

@@ -9,7 +9,7 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t most_commits_back = 10;
+constexpr std::size_t max_commits_back = 10;
 
 struct StoredProfiles {
   std::vector<Result> runs;
@@ -37,7 +37,7 @@ StoredProfiles profiles_for(const Verdict& verdict, const std::vector<Record>& r
   return found;
 }
 
-/// As far as git has the two commits. Changes that were not committed are in no diff.
+/// Empty unless git has both commits. If either checkout was dirty, the diff is left out.
 CodeChange change_between(const std::optional<Commit>& base, const std::optional<Commit>& candidate,
                           const Repository& repository) {
   CodeChange change;
@@ -62,7 +62,7 @@ void add_stored_causes(Comparison& comparison, const EarlierRecords& base,
     StoredProfiles after = profiles_for(verdict, candidate);
     StoredProfiles before;
     for (std::size_t back = 0;
-         !after.runs.empty() && before.runs.empty() && back < most_commits_back; ++back)
+         !after.runs.empty() && before.runs.empty() && back < max_commits_back; ++back)
       before = profiles_for(verdict, base(verdict, back));
     if (before.runs.empty()) return std::optional<Explanation>();
     // `why` samples every 10 ms at first, and every 40 ms in a long run.

@@ -8,11 +8,12 @@
 
 namespace hiwater {
 
-/// Gives a verdict's base records one commit at a time, the newest first, and then none.
+/// Returns a verdict's base records from `back` commits before the newest base, or none if there
+/// are no more.
 using EarlierRecords = std::function<std::vector<Record>(const Verdict&, std::size_t back)>;
 
-/// Explains what is worse by the profiles that the records have: a result's own, or that of the
-/// same case under `why`.
+/// Adds causes to the `worse` verdicts from stored profiles: either a result's own profiles, or
+/// those of a `hiwater why` run of the same case.
 void add_stored_causes(Comparison& comparison, const EarlierRecords& base,
                        const std::vector<Record>& candidate, const Repository& repository);
 

@@ -7,23 +7,25 @@
 
 namespace hiwater {
 
-/// A program of our harness or of Google Benchmark, as a shell would take it.
+/// A shell command that runs a benchmark program built with hiwater's harness or Google Benchmark.
 class BenchmarkProgram {
  public:
-  /// It runs the program to list its cases, and throws if it is of neither kind. `folder` is where,
-  /// if not here.
-  BenchmarkProgram(std::string_view typed, std::string folder);
+  /// Runs the program to list its cases, and throws if it is of neither kind. `folder` is the
+  /// working folder, or empty for the current one.
+  BenchmarkProgram(std::string_view command_text, std::string folder);
 
-  /// By what its file holds, since no other program may be run with flags that it was not given.
-  static bool seems_to_be(const std::string& typed, const std::string& folder);
+  /// Searches the executable for either library's strings. Running it with `--help` is not an
+  /// option: an unrelated program must not be run with flags that the user did not give.
+  static bool is_benchmark_executable(const std::string& command_text, const std::string& folder);
 
-  /// Whether the heading of our harness's table is in it. Google Benchmark's is read as results.
-  static bool has_printed(std::string_view output);
+  /// Whether `output` has the heading of the table that hiwater's harness prints. Google
+  /// Benchmark's table needs no such test, because it is parsed as results.
+  static bool has_harness_table(std::string_view output);
 
   const std::vector<std::string>& cases() const { return cases_; }
 
-  /// A command that runs one of them, and writes its results to a file. It is asked to take about
-  /// `seconds`, unless the user has chosen a length.
+  /// A command that runs the case `title` and writes its results to `file`. The case is asked to
+  /// take about `seconds`, unless the user's command sets a duration.
   std::string command_for(const std::string& title, const std::string& file,
                           std::optional<double> seconds, bool with_cpu_time) const;
 
@@ -34,14 +36,14 @@ class BenchmarkProgram {
 
   std::string output_of_command(const std::string& command) const;
 
-  std::string typed_;
+  std::string command_text_;
   std::string folder_;
   Kind kind_ = Kind::hiwater;
   std::vector<std::string> cases_;
 };
 
-/// For an environment. It has pytest-benchmark write its results there, unless the command names
-/// another file. With `with_cpu_time`, its `time` is of the CPU.
+/// An environment entry that makes pytest-benchmark write its results to `file`, unless the command
+/// names another file. With `with_cpu_time`, the reported `time` is CPU time.
 std::string pytest_benchmark_setting(const std::string& file, bool with_cpu_time);
 
 }  // namespace hiwater

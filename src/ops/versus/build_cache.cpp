@@ -20,13 +20,14 @@
 namespace hiwater {
 namespace {
 
-/// Paths of one length, as the size of the environment moves the stack, and with it the times.
-std::string folder_name_of(const std::string& revision, bool is_twin) {
+/// All names have the same length. Paths end up in the environment, whose size shifts the stack's
+/// alignment and so affects timings.
+std::string folder_name_of(const std::string& revision, bool is_duplicate) {
   constexpr std::size_t length = std::string_view(working_tree).size();
-  return is_twin ? revision.substr(0, length - 1) + "_" : revision.substr(0, length);
+  return is_duplicate ? revision.substr(0, length - 1) + "_" : revision.substr(0, length);
 }
 
-/// Absolute ones, whether they are words or the values of flags.
+/// The absolute paths in a command: whole words, values of flags, and targets of redirections.
 std::vector<std::string> paths_named_in(const std::string& command) {
   std::vector<std::string> paths;
   for (const std::string_view word : words(command)) {
@@ -36,8 +37,8 @@ std::vector<std::string> paths_named_in(const std::string& command) {
   return paths;
 }
 
-/// A build may well succeed without a submodule, and then be of other code.
-void doubt_missing_submodules(Comparison& comparison, const Build& build, const Build& other) {
+/// A build can succeed without a submodule, and then measure different code than the other side.
+void flag_missing_submodules(Comparison& comparison, const Build& build, const Build& other) {
   for (const std::string& path : build.missing_submodules) {
     if (std::ranges::any_of(other.files,
                             [&](const std::string& file) { return file.starts_with(path + "/"); }))
@@ -62,7 +63,7 @@ BuildCache::BuildCache(const VersusOptions& options, const Feedback& feedback)
 std::string BuildCache::folder_of_builds() {
   if (!options_.keep_folder) return runner_.scratch().path();
   if (options_.keep_folder->empty()) throw Error("the folder for the builds has no name");
-  // In a folder of ours, which git ignores, so that the working tree's copy has no builds in it.
+  // Use a subfolder that git ignores, so that a copy of the working tree contains no builds.
   const std::string folder = *options_.keep_folder + "/hiwater-builds";
   make_folder(folder);
   write_file(folder + "/.gitignore", "*\n");
@@ -70,34 +71,39 @@ std::string BuildCache::folder_of_builds() {
   return absolute_path(folder);
 }
 
-/// Another hiwater would rebuild the working tree's copy while this one measures it.
+/// Without the lock, another hiwater could rebuild the working tree's copy while it is measured.
 void BuildCache::lock_builds_in(const std::string& folder) {
   const int file =
       lock_.emplace(::open((folder + "/.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666))
           .number();
-  for (bool has_told = false; ::flock(file, LOCK_EX | LOCK_NB) != 0; sleep_seconds(0.05)) {
+  for (bool has_announced = false; ::flock(file, LOCK_EX | LOCK_NB) != 0; sleep_seconds(0.05)) {
     if (errno != EWOULDBLOCK)
       throw Error(fmt::format("cannot lock {}: {}", folder, system_message()),
                   "keep the builds on a file system that has locks");
-    if (runner_.stop())
+    if (runner_.interruption())
       throw Error(fmt::format("stopped while another hiwater was using {}", folder));
-    if (!std::exchange(has_told, true))
+    if (!std::exchange(has_announced, true))
       feedback_.tell(fmt::format("waiting for another hiwater that uses {}", folder));
   }
 }
 
-Build BuildCache::make(const std::string& revision, const std::string& name) {
+Build BuildCache::create_build(const std::string& revision, const std::string& name) {
   const std::string root = folder_of_builds() + "/" + name;
-  const std::string below = absolute_path(".").substr(repository_.root()->size());
+  const std::string subfolder = absolute_path(".").substr(repository_.root()->size());
   const std::string& command = options_.commands.at(0);
-  Build build{
-      revision, root, {}, {command, redacted(command), root + below, name_of_revision(revision)}};
-  // It marks the folder as ours. Once the build is done it has the recipe, and then the files.
+  Build build{revision,
+              root,
+              {},
+              {command, redacted(command), root + subfolder, name_of_revision(revision)}};
+  // The stamp file marks the folder as hiwater's. After a successful build it holds the cache key
+  // and the checkout's file names, separated by NULs.
   const std::string stamp = root + ".hiwater";
-  const std::string recipe = digest_of(revision + below + options_.build.value_or("")) + '\0';
-  const std::string stamped = if_known(read_file(stamp)).value_or("");
-  if (revision != working_tree && stamped.starts_with(recipe) && path_exists(root)) {
-    for (const std::string_view file : split(std::string_view(stamped).substr(recipe.size()), '\0'))
+  const std::string cache_key =
+      digest_of(revision + subfolder + options_.build.value_or("")) + '\0';
+  const std::string stamp_text = if_known(read_file(stamp)).value_or("");
+  if (revision != working_tree && stamp_text.starts_with(cache_key) && path_exists(root)) {
+    for (const std::string_view file :
+         split(std::string_view(stamp_text).substr(cache_key.size()), '\0'))
       build.files.emplace_back(file);
     return build;
   }
@@ -118,16 +124,16 @@ Build BuildCache::make(const std::string& revision, const std::string& name) {
         path, name_of_revision(revision)));
   }
   if (!path_exists(build.side.folder)) {
-    build.failure = fmt::format("it has no folder {}", below.substr(1));
-  } else if (options_.build && !runner_.stop()) {
+    build.failure = fmt::format("it has no folder {}", subfolder.substr(1));
+  } else if (options_.build && !runner_.interruption()) {
     CommandLine line = command_line_of(*options_.build, build.side.folder);
     line.out_path = line.err_path = runner_.scratch().path_of("build.log");
-    if (const Result result = runner_.run_aside(line); result.status != Status::ok)
+    if (const Result result = runner_.run_auxiliary(line); result.status != Status::ok)
       build.failure =
           "its build failed with " + failure_in_words(result, last_output_in(line.out_path));
   }
-  if (build.failure.empty() && build.missing_submodules.empty() && !runner_.stop())
-    write_file(stamp, recipe + join(build.files, {"\0", 1}));
+  if (build.failure.empty() && build.missing_submodules.empty() && !runner_.interruption())
+    write_file(stamp, cache_key + join(build.files, {"\0", 1}));
   return build;
 }
 
@@ -136,23 +142,24 @@ void BuildCache::run_once(Build& build, CommandLine command) {
   command.err_path = runner_.scratch().path_of("first.err");
   command.keeps_input = true;
   runner_.prepare_in(build.side.folder);
-  if (runner_.stop()) return;
-  const Result result = runner_.run_aside(command);
+  if (runner_.interruption()) return;
+  const Result result = runner_.run_auxiliary(command);
   if (const Figure& time = result.figure(metric::time); time.is_known())
-    build.seconds = time.face_value();
+    build.first_run_seconds = time.face_value();
   if (result.status == Status::ok) return;
   std::string output = last_output_in(command.err_path);
   if (trim(output).empty()) output = last_output_in(command.out_path);
   build.failure = "its run failed: " + failure_in_words(result, output);
-  build.is_dead = result.command->runs.timed_out > 0 || ran_out_of_memory(result, output);
+  build.hit_resource_limit =
+      result.command->runs.timed_out > 0 || ran_out_of_memory(result, output);
 }
 
-const Build& BuildCache::build_of(const std::string& revision, bool is_twin) {
-  const std::string name = folder_name_of(revision, is_twin);
+const Build& BuildCache::build_of(const std::string& revision, bool is_duplicate) {
+  const std::string name = folder_name_of(revision, is_duplicate);
   if (builds_.contains(name)) return builds_.at(name);
-  Build& build = builds_.emplace(name, make(revision, name)).first->second;
-  if (!build.failure.empty() || runner_.stop()) return build;
-  if (work_.kind() != ComparedWork::Kind::program) {
+  Build& build = builds_.emplace(name, create_build(revision, name)).first->second;
+  if (!build.failure.empty() || runner_.interruption()) return build;
+  if (work_.kind() != ComparedWork::Kind::benchmark_program) {
     run_once(build, work_.variant(build.side, 0).command);
     return build;
   }
@@ -164,16 +171,16 @@ const Build& BuildCache::build_of(const std::string& revision, bool is_twin) {
   return build;
 }
 
-const Build& BuildCache::scout(const std::string& revision, const std::string& other) {
+const Build& BuildCache::build_and_verify(const std::string& revision, const std::string& other) {
   const std::string name = folder_name_of(revision, false);
-  Build& build = builds_.emplace(name, make(revision, name)).first->second;
-  if (!build.failure.empty() || runner_.stop()) return build;
-  work_.look_for_a_program(build.side);
-  const bool is_a_program = work_.kind() == ComparedWork::Kind::program;
+  Build& build = builds_.emplace(name, create_build(revision, name)).first->second;
+  if (!build.failure.empty() || runner_.interruption()) return build;
+  work_.detect_benchmark_program(build.side);
+  const bool is_benchmark_program = work_.kind() == ComparedWork::Kind::benchmark_program;
   CommandLine command = command_line_of(
-      is_a_program ? work_.program_of(build.side).command_to_list() : build.side.command,
+      is_benchmark_program ? work_.program_of(build.side).command_to_list() : build.side.command,
       build.side.folder);
-  // It has Python compile every module anew.
+  // The verifier makes Python recompile every module, so this run needs a longer timeout.
   if (work_.timeout_seconds) command.timeout_seconds = 2 * *work_.timeout_seconds + 60;
   const std::set<std::string> changed =
       diff_between(Repository(build.root), other, std::nullopt).changed_files();
@@ -183,24 +190,24 @@ const Build& BuildCache::scout(const std::string& revision, const std::string& o
     return !changed.contains(file) || !path_exists(build.root + "/" + file);
   });
 
-  CheckoutVerifier scout(build.root, runner_.scratch().path_of("scout"),
-                         paths_named_in(build.side.command));
-  scout.watch_originals(repository_.root().value(), on_both_sides);
-  std::ranges::move(scout.environment(), std::back_inserter(command.environment));
+  CheckoutVerifier verifier(build.root, runner_.scratch().path_of("scout"),
+                            paths_named_in(build.side.command));
+  verifier.watch_originals(repository_.root().value(), on_both_sides);
+  std::ranges::move(verifier.environment(), std::back_inserter(command.environment));
   run_once(build, command);
-  if (!build.failure.empty() || runner_.stop()) return build;
+  if (!build.failure.empty() || runner_.interruption()) return build;
   const std::string output = runner_.scratch().path_of("first.out");
-  if (const auto reason = scout.why_not_its_code(build.files, changed)) {
-    doubt_ = fmt::format(
+  if (const auto reason = verifier.why_other_code_ran(build.files, changed)) {
+    inconclusive_reason_ = fmt::format(
         "Both sides run the same code: {}. Give relative paths, and have the build install into "
         "the checkout, or put that on the search path.",
         *reason);
   }
-  if (!is_a_program) work_.look_for_results(build.side, output, scout.files_written());
-  if (work_.kind() == ComparedWork::Kind::command && !doubt_) {
-    doubt_ = why_its_time_says_nothing(if_known(read_file(output, mib)).value_or("") +
-                                       last_output_in(output) +
-                                       last_output_in(runner_.scratch().path_of("first.err")));
+  if (!is_benchmark_program) work_.detect_results(build.side, output, verifier.files_written());
+  if (work_.kind() == ComparedWork::Kind::command && !inconclusive_reason_) {
+    inconclusive_reason_ = why_time_is_meaningless(
+        if_known(read_file(output, mib)).value_or("") + last_output_in(output) +
+        last_output_in(runner_.scratch().path_of("first.err")));
   }
   return build;
 }
@@ -210,10 +217,10 @@ Comparison BuildCache::compare(const Build& base, const Build& candidate,
   Comparison comparison = compare_sides(work_, {base.side, candidate.side}, options, feedback_);
   comparison.base = base.side.revision;
   comparison.candidate = candidate.side.revision;
-  if (doubt_) comparison.add_doubt(*doubt_);
-  doubt_missing_submodules(comparison, base, candidate);
-  doubt_missing_submodules(comparison, candidate, base);
-  if (work_.kind() == ComparedWork::Kind::writer)
+  if (inconclusive_reason_) comparison.add_doubt(*inconclusive_reason_);
+  flag_missing_submodules(comparison, base, candidate);
+  flag_missing_submodules(comparison, candidate, base);
+  if (work_.kind() == ComparedWork::Kind::results_writer)
     comparison.notes.emplace_back(
         "the command's results were judged, and not its own time or memory");
   return comparison;
@@ -221,11 +228,11 @@ Comparison BuildCache::compare(const Build& base, const Build& candidate,
 
 void BuildCache::explain(Comparison& comparison, const Build& base, const Build& candidate,
                          Outcome outcome) {
-  if (comparison.count(outcome) == 0 || runner_.stop()) return;
+  if (comparison.count(outcome) == 0 || runner_.interruption()) return;
   const std::string remote =
       if_known(repository_.ask({"config", "--get", "remote.origin.url"})).value_or("");
   SourceLines sources;
-  const auto finish = [&](Explanation& explanation) {
+  const auto annotate = [&](Explanation& explanation) {
     if (candidate.revision != working_tree)
       explanation.file_page = file_page_prefix(remote, candidate.revision);
     for (auto* lines : {&explanation.causes, &explanation.moved, &explanation.shrunk}) {
@@ -241,7 +248,7 @@ void BuildCache::explain(Comparison& comparison, const Build& base, const Build&
   const CodeChange change{
       {SourceTree(base.files, base.root), SourceTree(candidate.files, candidate.root)},
       diff_between(Repository(candidate.root), base.revision, std::nullopt)};
-  add_causes(comparison, {work_, {base.side, candidate.side}, change, outcome, finish}, options_,
+  add_causes(comparison, {work_, {base.side, candidate.side}, change, outcome, annotate}, options_,
              feedback_);
 }
 

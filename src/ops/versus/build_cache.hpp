@@ -1,5 +1,18 @@
 #pragma once
 
+// Checks out and builds git revisions for `versus --revisions` and `bisect`, and compares the
+// options' one command between two builds. Each revision gets its own folder, and is built at most
+// once per process. The user's own checkout is only read. A failure to build or run is not thrown,
+// but stored in the `Build`, so that a bisection can skip the commit.
+//
+// The folders are temporary unless `keep_folder` is set. A kept build is reused if the stamp file
+// beside it has the same cache key: a digest of the revision, the current subfolder and the build
+// command. The key is written only after a complete, successful build. The working tree is always
+// rebuilt. A lock keeps two hiwater processes from using the same kept folder at once.
+//
+// For example, a bisection of 16 commits may run 60 rounds on 6 of them. That makes 6 builds. With
+// `keep_folder`, a second search that visits the same commits makes none.
+
 #include <map>
 
 #include "base/files/descriptor.hpp"
@@ -15,15 +28,14 @@ struct Build {
   Side side;
   std::vector<std::string> missing_submodules;
 
-  std::string failure;   ///< Why it does not build or run.
-  bool is_dead = false;  ///< That is for lack of time or memory.
-  double seconds = 0;    ///< Of its first run.
+  std::string failure;              ///< Why the revision fails to build or run, or empty.
+  bool hit_resource_limit = false;  ///< The failure was a timeout or a lack of memory.
+  double first_run_seconds = 0;
 };
 
 /// "1a2b3c4d", or "the working tree".
 std::string name_of_revision(const std::string& revision);
 
-/// Checks revisions out, builds them, and runs the options' one command in them.
 class BuildCache {
  public:
   BuildCache(const VersusOptions& options, const Feedback& feedback);
@@ -33,24 +45,25 @@ class BuildCache {
   ComparedWork& work() { return work_; }
   std::size_t builds() const { return builds_.size(); }
 
-  /// It is built once, and run once to see that it can be. A `twin` is another build of a revision
-  /// that is to run against itself.
-  const Build& build_of(const std::string& revision, bool is_twin = false);
+  /// Builds the revision on first use, and runs it once to check that it works. `is_duplicate` asks
+  /// for a second, separate build, for a revision that is compared with itself.
+  const Build& build_of(const std::string& revision, bool is_duplicate = false);
 
-  /// For the first build. Its run shows what the workload is, and whether the checkout's code is
-  /// what runs. `other` is what it will be compared with.
-  const Build& scout(const std::string& revision, const std::string& other);
+  /// Use instead of `build_of` for the first revision. The trial run detects the kind of command,
+  /// and checks that the checkout's own code is what runs. `other` is the opposite revision.
+  const Build& build_and_verify(const std::string& revision, const std::string& other);
 
-  /// With the scout's doubt, if it has one.
+  /// The result is marked inconclusive if `build_and_verify` found a problem.
   Comparison compare(const Build& base, const Build& candidate, const VersusOptions& options);
 
+  /// Profiles both builds, and adds the responsible lines to each verdict that has `outcome`.
   void explain(Comparison& comparison, const Build& base, const Build& candidate,
                Outcome outcome = Outcome::worse);
 
  private:
   std::string folder_of_builds();
   void lock_builds_in(const std::string& folder);
-  Build make(const std::string& revision, const std::string& name);
+  Build create_build(const std::string& revision, const std::string& name);
   void run_once(Build& build, CommandLine command);
 
   const VersusOptions& options_;
@@ -60,7 +73,7 @@ class BuildCache {
   ComparedWork work_;
   std::optional<Descriptor> lock_;
   std::map<std::string, Build> builds_;
-  std::optional<std::string> doubt_;
+  std::optional<std::string> inconclusive_reason_;
 };
 
 }  // namespace hiwater

@@ -1,3 +1,6 @@
+// `compare_cases`: paired rounds in which the results that two benchmark programs write are
+// compared case by case. Every round starts a new process for each side.
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,12 +15,12 @@
 namespace hiwater {
 namespace {
 
-// A process's layout in memory moves its figure too, so a verdict rests on several.
-constexpr std::size_t least_processes = 10;
+// Memory layout differs between processes and affects timings, so a verdict needs several.
+constexpr std::size_t min_processes = 10;
 
 using CasesByKey = std::map<std::string, const Result*>;
 
-/// A case that comes again has a number in its key.
+/// Each key ends in an occurrence number, to tell apart cases with the same name and parameters.
 CasesByKey cases_in_focus(const WrittenCases& written, const Focus& focus) {
   CasesByKey cases;
   std::map<std::string, int> seen;
@@ -30,22 +33,22 @@ CasesByKey cases_in_focus(const WrittenCases& written, const Focus& focus) {
   return cases;
 }
 
-/// On a shared core the clock says nothing, and the CPU time of these is not their work.
-bool needs_the_clock(const Result& result) {
+/// Whether CPU time cannot stand in for the case's wall time, which a shared core makes
+/// meaningless.
+bool needs_wall_time(const Result& result) {
   return !result.figure(metric::cpu_time).is_known() ||
          result.figure(metric::gpu_time).is_known() ||
          result.name.find("/manual_time") != std::string::npos;
 }
 
-/// Its time and memory, or if it has neither, all that can be judged.
+/// The metrics to compare: `wanted` if given, else time and memory, else every metric that can be
+/// judged. `time_metric` is wall time or CPU time, or empty to compare no time.
 std::vector<Contrast> contrasts_of_case(const Result& result, const Source& source,
-                                        const std::string& wanted, std::string_view clock) {
-  const std::set<std::string_view> usual{clock,
-                                         clock.empty() ? "" : metric::gpu_time,
-                                         metric::host_peak,
-                                         metric::host_growth,
-                                         metric::gpu_peak,
-                                         metric::gpu_growth};
+                                        const std::string& wanted, std::string_view time_metric) {
+  const std::set<std::string_view> usual{
+      time_metric,       time_metric.empty() ? "" : metric::gpu_time,
+      metric::host_peak, metric::host_growth,
+      metric::gpu_peak,  metric::gpu_growth};
   const bool is_usual = std::ranges::any_of(result.metrics, [&](const Metric& one) {
     return usual.contains(one.name) || one.name == metric::time;
   });
@@ -59,22 +62,27 @@ std::vector<Contrast> contrasts_of_case(const Result& result, const Source& sour
   return contrasts;
 }
 
-class CaseByCase {
+class CaseComparer {
  public:
-  CaseByCase(ComparedWork& work, const std::vector<Side>& sides, const VersusOptions& options,
-             std::size_t matches, Comparison& comparison)
-      : work_(work), sides_(sides), options_(options), matches_(matches), comparison_(comparison) {}
+  CaseComparer(ComparedWork& work, const std::vector<Side>& sides, const VersusOptions& options,
+               std::size_t workload_count, Comparison& comparison)
+      : work_(work),
+        sides_(sides),
+        options_(options),
+        workload_count_(workload_count),
+        comparison_(comparison) {}
 
-  /// Its run may bring other cases along, such as a baseline.
-  void judge(const std::string& match) {
+  /// Runs rounds until the workload's verdicts are decided or time is up. One run may report
+  /// further cases, such as a baseline, which are judged too.
+  void judge(const std::string& workload) {
     pairs_.clear();
     const Stopwatch clock;
-    for (std::size_t round = 1; take_round(match); ++round) {
+    for (std::size_t round = 1; run_round(workload); ++round) {
       const auto is_settled = [](auto& entry) { return entry.second.is_settled(); };
-      const bool are_settled = round >= least_processes &&
-                               std::ranges::count_if(pairs_, is_settled) == std::ssize(pairs_);
+      const bool are_settled =
+          round >= min_processes && std::ranges::count_if(pairs_, is_settled) == std::ssize(pairs_);
       if (are_settled ||
-          (clock.seconds() >= options_.time_limit_seconds && round >= options_.least_rounds))
+          (clock.seconds() >= options_.time_limit_seconds && round >= options_.min_rounds))
         break;
     }
     for (const auto& [key, rounds] : pairs_) {
@@ -86,40 +94,42 @@ class CaseByCase {
   }
 
  private:
-  /// False if there is no going on.
-  bool take_round(const std::string& match) {
+  /// Returns false after a signal or a failure, or if no case is left to compare.
+  bool run_round(const std::string& workload) {
     PairedRunner& runner = work_.runner();
-    runner.enter({work_.variant(sides_[0], 0, match), work_.variant(sides_[1], 1, match)});
-    const std::vector<PairedRunner::Round> rounds = runner.play();
+    runner.set_variants(
+        {work_.variant(sides_[0], 0, workload), work_.variant(sides_[1], 1, workload)});
+    const std::vector<PairedRunner::Round> rounds = runner.next_rounds();
     if (rounds.empty()) return false;
-    bool is_as_wanted = true;
+    bool is_round_usable = true;
     for (const std::size_t side : {0, 1}) {
-      if (const std::string trouble = trouble_of(rounds[0][side], runner.written(side));
-          !trouble.empty()) {
+      if (const std::string failure = failure_of(rounds[0][side], runner.written(side));
+          !failure.empty()) {
         comparison_.failed.push_back(
-            {match.empty() ? sides_[side].name : match,
+            {workload.empty() ? sides_[side].name : workload,
              {},
-             fmt::format("{} in the {} build", trouble, name_of_side(side))});
+             fmt::format("{} in the {} build", failure, name_of_side(side))});
         comparison_.has_broken_a_case |= side == 1;
         pairs_.clear();
         return false;
       }
       for (const Result& result : runner.written(side).cases)
-        is_as_wanted = work_.note_case(result, match) && is_as_wanted;
+        is_round_usable = work_.record_case(result, workload) && is_round_usable;
     }
-    if (!is_as_wanted) return true;
+    if (!is_round_usable) return true;
     add_pairs({cases_in_focus(runner.written(0), options_.focus),
                cases_in_focus(runner.written(1), options_.focus)},
               runner.written(1).source);
     return !pairs_.empty();
   }
 
-  /// A failure that one of its cases owns up to is that case's alone.
-  static std::string trouble_of(const Result& run, const WrittenCases& written) {
+  /// Why the run as a whole failed, or empty. If a case reports a failure, a bad exit status is
+  /// attributed to that case alone.
+  static std::string failure_of(const Result& run, const WrittenCases& written) {
     const bool has_failed_case =
         std::ranges::count(written.cases, Status::failed, &Result::status) > 0;
     if (run.status != Status::ok && !has_failed_case) return run.message;
-    return written.cases.empty() && written.trouble.empty() ? "no result" : written.trouble;
+    return written.cases.empty() && written.read_error.empty() ? "no result" : written.read_error;
   }
 
   void add_pairs(const std::array<CasesByKey, 2>& cases, const Source& source) {
@@ -142,7 +152,8 @@ class CaseByCase {
         comparison_.vanished.push_back(
             {result->name, result->params, "it did not run", cases[1].contains(key)});
     }
-    const std::size_t siblings = std::max(matches_, cases[1].size());
+    // The cases share one error rate (Bonferroni).
+    const std::size_t siblings = std::max(workload_count_, cases[1].size());
     for (const auto& [key, result] : cases[1]) {
       if (done_.contains(key) || !has_run(1, key)) continue;
       if (!has_run(0, key)) {
@@ -158,9 +169,9 @@ class CaseByCase {
 
   std::vector<Contrast> contrasts_for(const Result& result, const Source& source) {
     const std::string& wanted = options_.focus.metric;
-    if (options_.pairing == Pairing::in_turns || work_.times_by_cpu())
+    if (options_.pairing == Pairing::in_turns || work_.reports_cpu_time_as_time())
       return contrasts_of_case(result, source, wanted, metric::time);
-    if (!needs_the_clock(result))
+    if (!needs_wall_time(result))
       return contrasts_of_case(result, source, wanted, metric::cpu_time);
     if (const Figure& time = result.figure(metric::time); time.is_known()) {
       comparison_.verdicts.push_back(
@@ -178,19 +189,19 @@ class CaseByCase {
   ComparedWork& work_;
   const std::vector<Side>& sides_;
   const VersusOptions& options_;
-  std::size_t matches_;
+  std::size_t workload_count_;
   Comparison& comparison_;
   std::map<std::string, PairedRounds> pairs_;
   std::set<std::string> done_;
 };
 
-/// Lists the others in the comparison.
-std::vector<std::string> matches_of_both(ComparedWork& work, const std::vector<Side>& sides,
-                                         const Focus& focus, Comparison& comparison) {
+/// The workloads that both sides have. The rest are listed in `comparison` as appeared or vanished.
+std::vector<std::string> workloads_of_both(ComparedWork& work, const std::vector<Side>& sides,
+                                           const Focus& focus, Comparison& comparison) {
   const auto in_focus = [&](const Side& side) {
-    std::vector<std::string> titles = work.matches_of(side);
+    std::vector<std::string> titles = work.workloads_of(side);
     std::erase_if(titles, [&](const std::string& title) {
-      if (!focus.case_key.empty()) return title != work.match_of(focus.case_key);
+      if (!focus.case_key.empty()) return title != work.workload_of(focus.case_key);
       return !title.empty() && !contains_pattern(title, focus.case_pattern);
     });
     return titles;
@@ -216,13 +227,13 @@ std::vector<std::string> matches_of_both(ComparedWork& work, const std::vector<S
 Comparison compare_cases(ComparedWork& work, const std::vector<Side>& sides,
                          const VersusOptions& options, const Feedback& feedback) {
   Comparison comparison{sides[0].name, sides[1].name, options.threshold};
-  const auto matches = matches_of_both(work, sides, options.focus, comparison);
-  CaseByCase judge(work, sides, options, matches.size(), comparison);
-  for (std::size_t at = 0; at < matches.size() && !work.runner().stop(); ++at) {
-    feedback.progress({static_cast<int>(at), static_cast<int>(matches.size()), matches[at]});
-    judge.judge(matches[at]);
+  const auto workloads = workloads_of_both(work, sides, options.focus, comparison);
+  CaseComparer comparer(work, sides, options, workloads.size(), comparison);
+  for (std::size_t at = 0; at < workloads.size() && !work.runner().interruption(); ++at) {
+    feedback.progress({static_cast<int>(at), static_cast<int>(workloads.size()), workloads[at]});
+    comparer.judge(workloads[at]);
   }
-  if (options.pairing == Pairing::together) comparison.notes.emplace_back(what_one_core_hides);
+  if (options.pairing == Pairing::together) comparison.notes.emplace_back(shared_core_caveat);
   return comparison;
 }
 

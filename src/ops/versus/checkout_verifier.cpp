@@ -17,8 +17,8 @@
 namespace hiwater {
 namespace {
 
-/// The kernel then notes the next reading, though the folder be mounted with relatime.
-void forget_access(const std::string& path) {
+/// Sets the atime to 0. The kernel then records the next read, even on a relatime mount.
+void reset_access_time(const std::string& path) {
   const std::array<timespec, 2> times{{{0, 0}, {0, UTIME_OMIT}}};
   ::utimensat(AT_FDCWD, path.c_str(), times.data(), 0);
 }
@@ -35,41 +35,41 @@ std::string first_bytes_of(const std::string& path) {
   return bytes;
 }
 
-std::int64_t time_written(const struct stat& status) {
+std::int64_t mtime_nanoseconds(const struct stat& status) {
   return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
 }
 
 std::string folder_above(const std::string& path) { return path.substr(0, path.rfind('/')); }
 
-/// "pkg/module.py": from the folder above its outermost package.
+/// The path from the folder above the file's outermost package, such as "pkg/module.py".
 std::string import_path_of(const std::string& file) {
   std::string folder = folder_above(file);
   while (!folder.empty() && path_exists(folder + "/__init__.py")) folder = folder_above(folder);
   return file.substr(folder.size() + 1);
 }
 
-bool is_in_packages(const std::string& path) {
+bool is_in_site_packages(const std::string& path) {
   return path.find("-packages/") != std::string::npos;
 }
 
 }  // namespace
 
-CheckoutVerifier::CheckoutVerifier(std::string root, std::string notes,
-                                   const std::vector<std::string>& named)
-    : root_(std::move(root)), notes_(std::move(notes)), named_(named) {
-  make_folder(notes_ + "/loader");
-  bool is_tried = false;
+CheckoutVerifier::CheckoutVerifier(std::string root, std::string log_folder,
+                                   const std::vector<std::string>& extra_paths)
+    : root_(std::move(root)), log_folder_(std::move(log_folder)), extra_paths_(extra_paths) {
+  make_folder(log_folder_ + "/loader");
+  bool has_probed_atime = false;
   walk_tree(root_, [&](const std::string& path, const struct stat& status) {
-    written_at_[path] = time_written(status);
-    forget_access(path);
-    if (is_tried || first_bytes_of(path).empty()) return;
-    is_tried = true;
+    mtimes_[path] = mtime_nanoseconds(status);
+    reset_access_time(path);
+    if (has_probed_atime || first_bytes_of(path).empty()) return;
+    has_probed_atime = true;
     keeps_access_times_ = has_access_time(path);
-    forget_access(path);
+    reset_access_time(path);
   });
-  for (const std::string& path : named) {
+  for (const std::string& path : extra_paths) {
     if (struct stat status{}; ::stat(path.c_str(), &status) == 0)
-      written_at_[path] = time_written(status);
+      mtimes_[path] = mtime_nanoseconds(status);
   }
 }
 
@@ -85,20 +85,20 @@ void CheckoutVerifier::watch_originals(const std::string& users_root,
 }
 
 std::vector<std::string> CheckoutVerifier::environment() const {
-  return {"LD_DEBUG=libs", "LD_DEBUG_OUTPUT=" + notes_ + "/loader/process",
-          "PYTHONPYCACHEPREFIX=" + notes_ + "/python", "PYTHONDONTWRITEBYTECODE"};
+  return {"LD_DEBUG=libs", "LD_DEBUG_OUTPUT=" + log_folder_ + "/loader/process",
+          "PYTHONPYCACHEPREFIX=" + log_folder_ + "/python", "PYTHONDONTWRITEBYTECODE"};
 }
 
 std::vector<std::string> CheckoutVerifier::files_written() const {
-  constexpr std::size_t most_files = 50;
+  constexpr std::size_t max_files = 50;
   std::vector<std::string> files;
   const auto consider = [&](const std::string& path, const struct stat& status) {
-    const auto before = written_at_.find(path);
-    if ((before == written_at_.end() || before->second != time_written(status)) &&
-        S_ISREG(status.st_mode) && status.st_size < 64 * mib && files.size() < most_files)
+    const auto before = mtimes_.find(path);
+    if ((before == mtimes_.end() || before->second != mtime_nanoseconds(status)) &&
+        S_ISREG(status.st_mode) && status.st_size < 64 * mib && files.size() < max_files)
       files.push_back(path);
   };
-  for (const std::string& path : named_) {
+  for (const std::string& path : extra_paths_) {
     if (struct stat status{}; ::stat(path.c_str(), &status) == 0) consider(path, status);
   }
   walk_tree(root_, consider);
@@ -109,17 +109,20 @@ bool CheckoutVerifier::was_read(const std::string& path) const {
   return keeps_access_times_ && has_access_time(path);
 }
 
-/// A module that was imported from outside, though the checkout has it. A package that lies deep
-/// counts only if it was changed, since it may be a stray copy of a library.
+/// A module that Python imported from outside, although the checkout has the same module. Unless
+/// its package is at most one folder below the root, the module counts only if the revisions differ
+/// in it, because it may be a vendored copy of a library.
 std::optional<std::string> CheckoutVerifier::module_from_elsewhere(
     const std::vector<std::string>& tracked, const std::set<std::string>& changed) const {
-  const std::string mirror = notes_ + "/python";
+  const std::string pycache = log_folder_ + "/python";
   std::map<std::string, std::string> outside;
-  walk_tree(mirror, [&](const std::string& compiled, const struct stat&) {
+  walk_tree(pycache, [&](const std::string& compiled, const struct stat&) {
     const std::string file =
-        compiled.substr(0, compiled.find('.', compiled.rfind('/'))).substr(mirror.size()) + ".py";
-    const bool is_pythons = file.find("/lib/python3") != std::string::npos && !is_in_packages(file);
-    if (!is_pythons && !file.starts_with(root_ + "/")) outside[import_path_of(file)] = file;
+        compiled.substr(0, compiled.find('.', compiled.rfind('/'))).substr(pycache.size()) + ".py";
+    const bool is_standard_library =
+        file.find("/lib/python3") != std::string::npos && !is_in_site_packages(file);
+    if (!is_standard_library && !file.starts_with(root_ + "/"))
+      outside[import_path_of(file)] = file;
   });
   for (const std::string& file : tracked) {
     if (outside.empty() || !file.ends_with(".py")) continue;
@@ -135,11 +138,11 @@ std::optional<std::string> CheckoutVerifier::module_from_elsewhere(
   return std::nullopt;
 }
 
-/// A program or a library that came from outside, though the checkout has one of that name.
+/// An executable or library that was loaded from outside, although the checkout has one so named.
 std::optional<std::string> CheckoutVerifier::binary_from_elsewhere() const {
   std::map<std::string, std::string> outside;
   std::set<std::string> inside;
-  walk_tree(notes_ + "/loader", [&](const std::string& log, const struct stat&) {
+  walk_tree(log_folder_ + "/loader", [&](const std::string& log, const struct stat&) {
     const std::string text = if_known(read_file(log)).value_or("");
     for (const std::string_view line : split(text, '\n')) {
       for (const std::string_view start : {"calling init: ", "initialize program: "}) {
@@ -152,24 +155,25 @@ std::optional<std::string> CheckoutVerifier::binary_from_elsewhere() const {
       }
     }
   });
-  for (const auto& entry : written_at_) {
+  for (const auto& entry : mtimes_) {
     const std::string& path = entry.first;
     const std::string name = file_name(path);
     if (outside.contains(name) && !inside.contains(name) && path.starts_with(root_ + "/") &&
-        !is_in_packages(path) && !was_read(path) && first_bytes_of(path) == "\177ELF")
+        !is_in_site_packages(path) && !was_read(path) && first_bytes_of(path) == "\177ELF")
       return outside.at(name);
   }
   return std::nullopt;
 }
 
-/// It may be meant, to hold a benchmark fixed. Then the run reads other files that changed, or what
-/// was built from them.
+/// A changed script that the run opened in the user's working tree. That can be deliberate, to keep
+/// a benchmark fixed, so it is accepted if the run also read a changed file of the checkout, or a
+/// build product of one.
 std::optional<std::string> CheckoutVerifier::script_from_users_tree(
     const std::vector<std::string>& tracked, const std::set<std::string>& changed) const {
   const auto opened = originals_ ? originals_->take_opened() : std::vector<std::string>();
   if (opened.empty() || !keeps_access_times_) return std::nullopt;
   const std::set<std::string> sources(tracked.begin(), tracked.end());
-  for (const auto& entry : written_at_) {
+  for (const auto& entry : mtimes_) {
     if (!entry.first.starts_with(root_ + "/") || !was_read(entry.first)) continue;
     const std::string file = entry.first.substr(root_.size() + 1);
     if (changed.contains(file) || (!sources.contains(file) && changed.size() > opened.size()))
@@ -178,9 +182,9 @@ std::optional<std::string> CheckoutVerifier::script_from_users_tree(
   return opened.front();
 }
 
-std::optional<std::string> CheckoutVerifier::why_not_its_code(
+std::optional<std::string> CheckoutVerifier::why_other_code_ran(
     const std::vector<std::string>& tracked, const std::set<std::string>& changed) const {
-  const bool read_any = std::ranges::any_of(written_at_, [&](const auto& entry) {
+  const bool read_any = std::ranges::any_of(mtimes_, [&](const auto& entry) {
     return entry.first.starts_with(root_ + "/") && was_read(entry.first);
   });
   if (const auto module = module_from_elsewhere(tracked, changed))

@@ -10,24 +10,29 @@
 
 namespace hiwater {
 
-/// Sees which files one run in a checkout uses: by their times, by the modules that Python
-/// compiles, and by what the loader says. Make it just before that run.
+/// Checks that a run uses the checkout's own code, and not an installed copy. The evidence is the
+/// files' access times, the modules that Python compiles, and the dynamic loader's LD_DEBUG log.
+/// Construct the verifier just before the run.
 class CheckoutVerifier {
  public:
-  /// `notes` is a folder for it to make. `named` are other paths that the run may write.
-  CheckoutVerifier(std::string root, std::string notes, const std::vector<std::string>& named);
+  /// `log_folder` will be created. `extra_paths` are other paths that the run may write.
+  CheckoutVerifier(std::string root, std::string log_folder,
+                   const std::vector<std::string>& extra_paths);
 
-  /// Before the run too. `files` are those that both sides have, and that differ.
+  /// Call before the run. Watches whether the run opens a script in the user's own working tree.
+  /// `files` are the files that both revisions have, and that differ between them.
   void watch_originals(const std::string& users_root, const std::vector<std::string>& files);
 
+  /// The variables that the run needs, to produce the logs.
   std::vector<std::string> environment() const;
 
-  /// Those that may hold results.
+  /// Files that the run created or modified, and that are small enough to be results.
   std::vector<std::string> files_written() const;
 
-  /// Why the run was not of the checkout's code, if it was not. The files are from its root.
-  std::optional<std::string> why_not_its_code(const std::vector<std::string>& tracked,
-                                              const std::set<std::string>& changed) const;
+  /// Why the run did not use the checkout's code, if it did not. Paths are relative to the
+  /// checkout.
+  std::optional<std::string> why_other_code_ran(const std::vector<std::string>& tracked,
+                                                const std::set<std::string>& changed) const;
 
  private:
   bool was_read(const std::string& path) const;
@@ -38,9 +43,9 @@ class CheckoutVerifier {
                                                     const std::set<std::string>& changed) const;
 
   std::string root_;
-  std::string notes_;
-  std::vector<std::string> named_;
-  std::map<std::string, std::int64_t> written_at_;
+  std::string log_folder_;
+  std::vector<std::string> extra_paths_;
+  std::map<std::string, std::int64_t> mtimes_;
   std::optional<OpenWatch> originals_;
   bool keeps_access_times_ = false;
 };

@@ -1,3 +1,5 @@
+// `compare_commands`: paired rounds in which each whole command is timed and its memory measured.
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,59 +13,62 @@ namespace hiwater {
 namespace {
 
 constexpr int progress_steps = 1000;
-// A verdict can come well before a useful ratio does, so quick commands get a few more rounds.
-constexpr std::size_t ample_rounds = 20;
-constexpr double ample_seconds = 2;
+// A verdict can come well before the ratio is precise, so stopping early needs this many rounds or
+// this much time.
+constexpr std::size_t early_stop_rounds = 20;
+constexpr double early_stop_seconds = 2;
 
 bool is_bound_by_one_core(const PairedRunner::Round& round) {
   return std::none_of(round.begin(), round.end(),
                       [](const Result& run) { return beyond_one_core(run).has_value(); });
 }
 
-/// Returns the last round. Commands that will run together get one in any case, which shows whether
-/// that suits them, and a second if the first may only have found a cold cache.
+/// Runs the warm-up rounds in turns, and returns the last. Commands that will run together always
+/// get one round, to show whether they are bound by one core. If they are not, they get a second,
+/// because the first may only have met a cold cache.
 PairedRunner::Round warm_up(PairedRunner& runner, const VersusOptions& options,
                             const Feedback& feedback) {
   PairedRunner::Round last;
   const auto wants_another = [&](int done) {
-    const bool is_in_doubt = done == 0 || (done == 1 && !is_bound_by_one_core(last));
-    return done < options.warmups || (options.pairing == Pairing::together && is_in_doubt);
+    const bool needs_solo_round = done == 0 || (done == 1 && !is_bound_by_one_core(last));
+    return done < options.warmups || (options.pairing == Pairing::together && needs_solo_round);
   };
-  for (int done = 0; wants_another(done) && !runner.stop(); ++done) {
+  for (int done = 0; wants_another(done) && !runner.interruption(); ++done) {
     feedback.progress({0, progress_steps, "warm-up"});
-    for (PairedRunner::Round& round : runner.in_turns()) last = std::move(round);
+    for (PairedRunner::Round& round : runner.round_in_turns()) last = std::move(round);
   }
   return last;
 }
 
-struct PlayedRounds {
+struct RoundsSummary {
   std::size_t bound_by_one_core = 0;
   PairedRunner::Round last;
 };
 
-PlayedRounds play(PairedRunner& runner, PairedRounds& rounds, const VersusOptions& options,
-                  const Feedback& feedback) {
-  PlayedRounds played;
+RoundsSummary run_until_decided(PairedRunner& runner, PairedRounds& rounds,
+                                const VersusOptions& options, const Feedback& feedback) {
+  RoundsSummary summary;
   const Stopwatch clock;
-  while (!runner.stop()) {
-    for (PairedRunner::Round& round : runner.play(runner.most_cores())) {
+  while (!runner.interruption()) {
+    for (PairedRunner::Round& round : runner.next_rounds(runner.max_cores())) {
       rounds.add(round);
-      played.bound_by_one_core += is_bound_by_one_core(round) ? 1 : 0;
-      played.last = std::move(round);
+      summary.bound_by_one_core += is_bound_by_one_core(round) ? 1 : 0;
+      summary.last = std::move(round);
     }
     const double seconds = clock.seconds();
     const double done = std::min(seconds / options.time_limit_seconds,
-                                 double(rounds.rounds()) / double(options.least_rounds));
+                                 double(rounds.rounds()) / double(options.min_rounds));
     if (done >= 1) break;
     feedback.progress({static_cast<int>(progress_steps * done), progress_steps,
                        counted(rounds.rounds(), "round")});
-    const bool is_early = rounds.rounds() < ample_rounds && seconds < ample_seconds;
+    const bool is_early = rounds.rounds() < early_stop_rounds && seconds < early_stop_seconds;
     if (!is_early && rounds.is_settled(options.focus.stops_at_worse)) break;
   }
-  return played;
+  return summary;
 }
 
-/// From one run of each, so only a difference that no busy machine would make counts.
+/// Whether `run` spent far longer off the CPU than `base` took. This rests on one run of each, so
+/// the margins are wider than a busy machine could explain.
 bool waits_far_longer(const Result& run, const Result& base) {
   const auto seconds = [](const Result& result, const char* name) {
     return result.figure(name).face_value();
@@ -73,15 +78,15 @@ bool waits_far_longer(const Result& run, const Result& base) {
          waited > 4 * seconds(run, metric::cpu_time);
 }
 
-void say_what_is_not_seen(Comparison& comparison, const std::vector<std::string>& names,
-                          const PairedRunner::Round& alone) {
-  comparison.notes.emplace_back(what_one_core_hides);
-  for (std::size_t command = 0; command < alone.size(); ++command) {
-    if (const auto unseen = beyond_one_core(alone[command])) {
+void add_shared_core_caveats(Comparison& comparison, const std::vector<std::string>& names,
+                             const PairedRunner::Round& solo_round) {
+  comparison.notes.emplace_back(shared_core_caveat);
+  for (std::size_t command = 0; command < solo_round.size(); ++command) {
+    if (const auto unseen = beyond_one_core(solo_round[command])) {
       comparison.alerts.push_back(fmt::format(
           "By itself, '{}' {}, which its CPU time does not show.", names[command], *unseen));
     }
-    if (command > 0 && waits_far_longer(alone[command], alone.front())) {
+    if (command > 0 && waits_far_longer(solo_round[command], solo_round.front())) {
       comparison.add_doubt(
           fmt::format("By itself, '{}' waited far longer than the base; leave out {}.",
                       names[command], vocabulary().together));
@@ -99,7 +104,7 @@ std::vector<Contrast> contrasts_in_focus(const std::vector<std::string>& names,
   if (wanted.empty()) return contrasts_of_commands(names, options.pairing);
   if (!find_traits(wanted)) return {};
   std::vector<Contrast> contrasts = contrasts_of(names, {wanted});
-  // It tells whether a profile can explain the time.
+  // CPU time is compared too, as it shows whether a CPU profile can explain a change in wall time.
   for (Contrast& contrast : contrasts_of(names, {metric::cpu_time})) {
     contrast.is_aside = true;
     if (wanted == metric::time) contrasts.push_back(contrast);
@@ -118,10 +123,10 @@ Comparison compare_commands(ComparedWork& work, const std::vector<Side>& sides,
     names.push_back(side.name);
   }
   PairedRunner& runner = work.runner();
-  runner.enter(std::move(variants));
-  const PairedRunner::Round alone = warm_up(runner, options, feedback);
+  runner.set_variants(std::move(variants));
+  const PairedRunner::Round solo_round = warm_up(runner, options, feedback);
   PairedRounds rounds(contrasts_in_focus(names, options), options.threshold);
-  auto [bound_by_one_core, last] = play(runner, rounds, options, feedback);
+  auto [bound_by_one_core, last] = run_until_decided(runner, rounds, options, feedback);
 
   Comparison comparison = rounds.comparison();
   for (std::size_t at = 0; at < last.size(); ++at) last[at].name = names[at];
@@ -129,11 +134,11 @@ Comparison compare_commands(ComparedWork& work, const std::vector<Side>& sides,
   comparison.base = names.front();
   comparison.candidate = fmt::format("{} of {}", counted(rounds.rounds(), "round"),
                                      join({names.begin() + 1, names.end()}, ", "));
-  if (runner.only_some_need_a_shell())
+  if (runner.only_some_use_a_shell())
     comparison.notes.emplace_back(
         "only some of the commands need a shell, whose start is part of their figures");
   if (options.pairing == Pairing::together) {
-    say_what_is_not_seen(comparison, names, alone);
+    add_shared_core_caveats(comparison, names, solo_round);
   } else if (2 * bound_by_one_core > rounds.rounds() &&
              std::any_of(comparison.verdicts.begin(), comparison.verdicts.end(),
                          is_unsure_of_time)) {

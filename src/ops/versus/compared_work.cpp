@@ -10,7 +10,7 @@
 namespace hiwater {
 namespace {
 
-// Many short runs pair better than a few long ones, but a profile needs more than a start.
+// Many short runs pair better than a few long ones, but a profile must cover more than start-up.
 constexpr double seconds_for_timing = 0.02;
 constexpr double seconds_for_profiling = 0.5;
 
@@ -24,37 +24,37 @@ bool has_a_figure(const Result& result) {
 ComparedWork::ComparedWork(PairedRunner& runner, const VersusOptions& options)
     : timeout_seconds(options.timeout_seconds),
       runner_(runner),
-      kind_(options.by_cases ? Kind::program : Kind::command),
+      kind_(options.by_cases ? Kind::benchmark_program : Kind::command),
       is_together_(options.pairing == Pairing::together) {}
 
-void ComparedWork::look_for_a_program(const Side& side) {
-  if (!BenchmarkProgram::seems_to_be(side.command, side.folder)) return;
+void ComparedWork::detect_benchmark_program(const Side& side) {
+  if (!BenchmarkProgram::is_benchmark_executable(side.command, side.folder)) return;
   try {
     program_of(side);
-    kind_ = Kind::program;
+    kind_ = Kind::benchmark_program;
   } catch (const Error&) {
-    return;  // It only links to the library.
+    return;  // It links to a benchmark library, but does not take that library's flags.
   }
 }
 
-void ComparedWork::look_for_results(const Side& side, const std::string& output,
-                                    const std::vector<std::string>& files_written) {
+void ComparedWork::detect_results(const Side& side, const std::string& output,
+                                  const std::vector<std::string>& files_written) {
   std::vector<std::string> files = files_written;
   files.push_back(output);
   for (const std::string& file : files) {
     const WrittenCases written = cases_written_to(file);
     if (std::ranges::none_of(written.cases, has_a_figure)) continue;
-    kind_ = Kind::writer;
+    kind_ = Kind::results_writer;
     uses_pytest_ = written.source.name == "pytest-benchmark";
     if (file == output) return;
     const bool is_inside = file.starts_with(side.folder + "/");
-    results_ = is_inside ? file.substr(side.folder.size() + 1) : file;
+    results_path_ = is_inside ? file.substr(side.folder.size() + 1) : file;
     if (is_inside || !is_together_) return;
     throw Error(fmt::format("both sides would write {} at once", file), "give it a relative path");
   }
-  // From the legend of its table.
+  // This text is in the legend of pytest-benchmark's table.
   uses_pytest_ = last_output_in(output).find("OPS: Operations Per Second") != std::string::npos;
-  if (uses_pytest_) kind_ = Kind::writer;
+  if (uses_pytest_) kind_ = Kind::results_writer;
 }
 
 const BenchmarkProgram& ComparedWork::program_of(const Side& side) {
@@ -62,47 +62,50 @@ const BenchmarkProgram& ComparedWork::program_of(const Side& side) {
       .first->second;
 }
 
-std::vector<std::string> ComparedWork::matches_of(const Side& side) {
-  return kind_ == Kind::program ? program_of(side).cases() : std::vector<std::string>{""};
+std::vector<std::string> ComparedWork::workloads_of(const Side& side) {
+  return kind_ == Kind::benchmark_program ? program_of(side).cases() : std::vector<std::string>{""};
 }
 
-Variant ComparedWork::variant(const Side& side, std::size_t place, const std::string& match,
+Variant ComparedWork::variant(const Side& side, std::size_t position, const std::string& workload,
                               Purpose purpose) {
-  Variant own{
+  Variant planned{
       fmt::format("'{}'{}{}", side.command, side.revision.empty() ? "" : " at ", side.revision)};
-  if (kind_ != Kind::command) own.results = runner_.scratch().path_of(fmt::format("{}.out", place));
+  if (kind_ != Kind::command)
+    planned.results_path = runner_.scratch().path_of(fmt::format("{}.out", position));
   std::string typed = side.command;
-  if (kind_ == Kind::program) {
+  if (kind_ == Kind::benchmark_program) {
     std::optional<double> seconds =
         purpose == Purpose::timing ? seconds_for_timing : seconds_for_profiling;
-    if (on_a_device_.contains(match)) seconds.reset();
-    typed = program_of(side).command_for(match, own.results, seconds, is_together_);
+    if (gpu_workloads_.contains(workload)) seconds.reset();
+    typed = program_of(side).command_for(workload, planned.results_path, seconds, is_together_);
   }
-  own.command = command_line_of(typed, side.folder);
-  own.command.timeout_seconds = timeout_seconds;
-  own.command.keeps_input = true;
-  own.may_fail = kind_ != Kind::command;
-  if (kind_ != Kind::writer) return own;
-  if (!results_.empty())
-    own.results = results_.starts_with('/') ? results_ : side.folder + "/" + results_;
+  planned.command = command_line_of(typed, side.folder);
+  planned.command.timeout_seconds = timeout_seconds;
+  planned.command.keeps_input = true;
+  planned.may_fail = kind_ != Kind::command;
+  if (kind_ != Kind::results_writer) return planned;
+  if (!results_path_.empty())
+    planned.results_path =
+        results_path_.starts_with('/') ? results_path_ : side.folder + "/" + results_path_;
   if (uses_pytest_) {
-    own.command.environment.push_back(pytest_benchmark_setting(own.results, is_together_));
-  } else if (results_.empty()) {
-    own.command.out_path = own.results;
+    planned.command.environment.push_back(
+        pytest_benchmark_setting(planned.results_path, is_together_));
+  } else if (results_path_.empty()) {
+    planned.command.out_path = planned.results_path;
   }
-  return own;
+  return planned;
 }
 
-bool ComparedWork::note_case(const Result& result, const std::string& match) {
-  match_by_case_.try_emplace(case_key(result), match);
-  // A device's clock and caches take longer to settle than a brief run lasts.
-  return kind_ != Kind::program || !result.figure(metric::gpu_time).is_known() ||
-         !on_a_device_.insert(match).second;
+bool ComparedWork::record_case(const Result& result, const std::string& workload) {
+  workload_by_case_.try_emplace(case_key(result), workload);
+  // A GPU's clock rate and caches take longer to stabilise than a short run lasts.
+  return kind_ != Kind::benchmark_program || !result.figure(metric::gpu_time).is_known() ||
+         !gpu_workloads_.insert(workload).second;
 }
 
-std::string ComparedWork::match_of(const std::string& case_key) const {
-  const auto found = match_by_case_.find(case_key);
-  return found == match_by_case_.end() ? "" : found->second;
+std::string ComparedWork::workload_of(const std::string& case_key) const {
+  const auto found = workload_by_case_.find(case_key);
+  return found == workload_by_case_.end() ? "" : found->second;
 }
 
 }  // namespace hiwater

@@ -14,7 +14,7 @@ Comparison compare_bodies(const BodiesOptions& options) {
   PairedRounds pairs(contrasts_of(names, {metric::time, metric::gpu_time, metric::host_growth,
                                           metric::gpu_growth, metric::allocator_peak}),
                      options.threshold);
-  for (std::vector<Result> round : options.weighings) {
+  for (std::vector<Result> round : options.memory_rounds) {
     for (Result& result : round)
       std::erase_if(result.metrics, [](const Metric& one) { return one.unit != unit::bytes; });
     pairs.add(round);
@@ -35,13 +35,13 @@ Comparison compare_bodies(const BodiesOptions& options) {
   std::erase_if(comparison.verdicts, is_of_no_memory);
   comparison.base = names.front();
   comparison.candidate =
-      fmt::format("{} of {}", counted(pairs.rounds() - options.weighings.size(), "round"),
+      fmt::format("{} of {}", counted(pairs.rounds() - options.memory_rounds.size(), "round"),
                   join({names.begin() + 1, names.end()}, ", "));
   for (Verdict& verdict : comparison.verdicts) {
     if (verdict.subject.unit == unit::bytes && verdict.outcome == Outcome::unsure &&
         !verdict.is_final)
       verdict.reason = fmt::format("memory did not settle in {} of each",
-                                   counted(options.weighings.size(), "call"));
+                                   counted(options.memory_rounds.size(), "call"));
   }
   for (std::size_t index = 0; index < names.size(); ++index) {
     for (const Warning& warning : timed[index].result(MemoryPass::skipped).warnings)

@@ -13,13 +13,13 @@ struct BodiesOptions {
   std::vector<std::string> names;  ///< The first is the base.
   std::vector<Body> bodies;
   std::optional<Stream> stream;
-  double time_limit_seconds = 0;  ///< For all of them.
+  double time_limit_seconds = 0;  ///< For all the functions together.
   double threshold = default_turns_threshold;
-  /// Rounds of one call each, which were measured for their memory alone.
-  std::vector<std::vector<Result>> weighings;
+  /// Rounds of one call per function, in which the caller measured memory only.
+  std::vector<std::vector<Result>> memory_rounds;
 };
 
-/// Times functions of this process in turns, until it is sure or out of time.
+/// Times functions of this process in turns, until the verdicts are decided or time is up.
 Comparison compare_bodies(const BodiesOptions& options);
 
 }  // namespace hiwater

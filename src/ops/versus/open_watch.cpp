@@ -12,7 +12,7 @@ OpenWatch::OpenWatch(const std::vector<std::string>& paths)
 
 std::vector<std::string> OpenWatch::take_opened() const {
   std::vector<std::string> opened;
-  // An event on a file has no name after it.
+  // An event on a watched file carries no name, so every event has the same size.
   for (inotify_event event{}; ::read(events_.number(), &event, sizeof event) > 0;) {
     if ((event.mask & IN_OPEN) != 0) opened.push_back(paths_.at(event.wd));
   }

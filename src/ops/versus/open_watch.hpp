@@ -8,12 +8,12 @@
 
 namespace hiwater {
 
-/// Sees whether any process opens these files, without touching them.
+/// Detects, with inotify, whether any process opens the given files. The files are not modified.
 class OpenWatch {
  public:
   explicit OpenWatch(const std::vector<std::string>& paths);
 
-  /// Since the last call. None if the kernel would not watch.
+  /// The files opened since the last call. Empty if the kernel refused the watches.
   std::vector<std::string> take_opened() const;
 
  private:

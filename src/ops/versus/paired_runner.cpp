@@ -22,11 +22,11 @@
 namespace hiwater {
 namespace {
 
-constexpr const char* remedy_for_a_failure =
+constexpr const char* failed_run_remedy =
     "run it by itself to see its output; if that status is normal, add `|| true`";
 
-/// If not, it may be one of the shell's own, such as `cd`.
-bool is_a_program(const std::string& name) {
+/// Whether `name` is a path or is found on PATH. Otherwise it may be a shell builtin, such as `cd`.
+bool is_executable(const std::string& name) {
   if (name.find('/') != std::string::npos) return true;
   const std::string path = environment_variable("PATH").value_or("/usr/bin:/bin");
   const auto folders = split(path, ':');
@@ -46,7 +46,7 @@ std::vector<int> allowed_cores() {
 }
 
 /// One by default, since copies of a command that run at once may write the same file.
-std::size_t most_cores_for(const VersusOptions& options, std::size_t allowed) {
+std::size_t max_cores_for(const VersusOptions& options, std::size_t allowed) {
   if (!options.cores) return 1;
   if (std::size_t(*options.cores) > allowed) {
     throw Error(
@@ -56,7 +56,7 @@ std::size_t most_cores_for(const VersusOptions& options, std::size_t allowed) {
   return *options.cores;
 }
 
-/// So that what a run has not written is not taken for its results.
+/// Sets the file's mtime to 0, so that an old file is not mistaken for the next run's results.
 void mark_as_stale(const std::string& file) {
   const std::array<timespec, 2> epoch{};
   if (!file.empty()) ::utimensat(AT_FDCWD, file.c_str(), epoch.data(), 0);
@@ -68,10 +68,10 @@ CommandLine command_line_of(const std::string& typed, const std::string& folder)
   if (trim(typed).empty())
     throw Error("a command is empty", "give each as one text, such as 'gzip -k f'");
   const auto plain = plain_words_of(typed);
-  // As in a step of a CI job, where such scripts come from.
+  // In a checkout, a multi-line script stops at its first failure (`sh -e`), as a CI step does.
   const bool stops_at_failure = !folder.empty() && trim(typed).find('\n') != std::string_view::npos;
   return {.arguments =
-              plain && is_a_program(plain->front())
+              plain && is_executable(plain->front())
                   ? *plain
                   : std::vector<std::string>{"/bin/sh", stops_at_failure ? "-ec" : "-c", typed},
           .environment = folder.empty() ? std::vector<std::string>() : variables_that_locate_git(),
@@ -82,7 +82,7 @@ CommandLine command_line_of(const std::string& typed, const std::string& folder)
 
 WrittenCases cases_written_to(const std::string& file) {
   WrittenCases written;
-  // Google Benchmark leaves it empty if nothing matches.
+  // Google Benchmark leaves the file empty if no case matches. An mtime of 0 marks a stale file.
   if (struct stat status{};
       ::stat(file.c_str(), &status) != 0 || status.st_size == 0 || status.st_mtime == 0)
     return written;
@@ -92,20 +92,20 @@ WrittenCases cases_written_to(const std::string& file) {
       std::ranges::move(record.results, std::back_inserter(written.cases));
     }
   } catch (const Error& error) {
-    written.trouble = error.what();
+    written.read_error = error.what();
   }
   return written;
 }
 
 PairedRunner::PairedRunner(const VersusOptions& options, const Feedback& feedback,
-                           std::size_t most_variants)
+                           std::size_t max_variants)
     : feedback_(feedback),
       prepare_(options.prepare),
       pairing_(options.pairing),
-      samples_output_(!options.revisions && !options.by_cases),
+      captures_output_(!options.revisions && !options.by_cases),
       cores_(allowed_cores()),
-      most_cores_(most_cores_for(options, cores_.size())),
-      launcher_(pairing_ == Pairing::together ? most_cores_ * most_variants : 1) {
+      max_cores_(max_cores_for(options, cores_.size())),
+      launcher_(pairing_ == Pairing::together ? max_cores_ * max_variants : 1) {
   // A benchmark program measures its own use of the GPUs.
   const GpuChoice gpus = find_and_choose_gpus(options.by_cases ? "none" : options.gpus);
   for (const std::string& warning : gpus.warnings) feedback.warn(warning);
@@ -115,43 +115,43 @@ PairedRunner::PairedRunner(const VersusOptions& options, const Feedback& feedbac
 
 const TemporaryFolder& PairedRunner::scratch() { return scratch_ ? *scratch_ : scratch_.emplace(); }
 
-void PairedRunner::enter(std::vector<Variant> variants) {
+void PairedRunner::set_variants(std::vector<Variant> variants) {
   variants_ = std::move(variants);
   written_.assign(variants_.size(), {});
-  have_met_ = false;
+  ran_together_ = false;
 }
 
-/// On a shared core no GPU is watched, since one's memory could not be told from the other's.
+/// GPUs are not sampled when variants run together: their GPU memory could not be told apart.
 PlannedRun PairedRunner::plain_run(const Variant& variant, bool is_alone) const {
   return {variant.command,
-          is_alone && variant.results.empty() ? collectors_ : standard_collectors({})};
+          is_alone && variant.results_path.empty() ? collectors_ : standard_collectors({})};
 }
 
-std::vector<PairedRunner::Round> PairedRunner::in_turns() {
-  if (!std::exchange(samples_output_, false))
+std::vector<PairedRunner::Round> PairedRunner::round_in_turns() {
+  if (!std::exchange(captures_output_, false))
     return run_in_turns([&](const Variant& variant) { return plain_run(variant, true); });
   const std::string path = scratch().path_of("output");
-  OutputSample sample(path);
+  OutputCapture capture(path);
   std::vector<Round> rounds = run_in_turns([&](const Variant& variant) {
     PlannedRun run = plain_run(variant, true);
     run.command.out_path = run.command.err_path = path;
     return run;
   });
-  first_output_ = sample.finish();
+  first_output_ = capture.finish();
   return rounds;
 }
 
-std::vector<PairedRunner::Round> PairedRunner::play(std::size_t cores) {
-  if (pairing_ == Pairing::in_turns) return in_turns();
+std::vector<PairedRunner::Round> PairedRunner::next_rounds(std::size_t cores) {
+  if (pairing_ == Pairing::in_turns) return round_in_turns();
   return run_together([&](const Variant& variant) { return plain_run(variant, false); }, cores);
 }
 
-std::vector<PairedRunner::Round> PairedRunner::profiled() {
+std::vector<PairedRunner::Round> PairedRunner::profiled_round() {
   const bool is_alone = pairing_ == Pairing::in_turns;
-  std::list<RunOptions> wishes;  // Each injection refers to its own.
-  const Plan plan = [&](const Variant& variant) {
+  std::list<RunOptions> run_options;  // A list, as each `Injection` keeps a reference.
+  const RunPlanner plan = [&](const Variant& variant) {
     CommandLine command = variant.command;
-    const auto injection = std::make_shared<Injection>(wishes.emplace_back(
+    const auto injection = std::make_shared<Injection>(run_options.emplace_back(
         RunOptions{.command = command.arguments, .explains = true, .samples_every_tick = true}));
     std::ranges::move(injection->environment(), std::back_inserter(command.environment));
     const Observation observation{.gpus = is_alone ? gpus_ : Reading<Gpus>(Unavailable{}),
@@ -161,50 +161,52 @@ std::vector<PairedRunner::Round> PairedRunner::profiled() {
   return is_alone ? run_in_turns(plan) : run_together(plan, 1);
 }
 
-std::vector<PairedRunner::Round> PairedRunner::run_in_turns(const Plan& plan) {
+std::vector<PairedRunner::Round> PairedRunner::run_in_turns(const RunPlanner& plan) {
   std::vector<std::size_t> order(variants_.size());
   std::iota(order.begin(), order.end(), 0);
   std::shuffle(order.begin(), order.end(), random_);
   std::vector<Round> rounds(1, Round(order.size()));
   for (const std::size_t at : order) {
     prepare_in(variants_[at].command.folder);
-    mark_as_stale(variants_[at].results);
-    if (stop()) return {};
-    rounds[0][at] = checked(at, std::move(measure({plan(variants_[at])})[0]));
+    mark_as_stale(variants_[at].results_path);
+    if (interruption()) return {};
+    rounds[0][at] = check_run(at, std::move(measure({plan(variants_[at])})[0]));
   }
-  if (stop()) rounds.clear();
+  if (interruption()) rounds.clear();
   return rounds;
 }
 
-std::vector<PairedRunner::Round> PairedRunner::run_together(const Plan& plan, std::size_t cores) {
+std::vector<PairedRunner::Round> PairedRunner::run_together(const RunPlanner& plan,
+                                                            std::size_t cores) {
   std::set<std::string> folders;
   for (const Variant& variant : variants_) {
     if (folders.insert(variant.command.folder).second) prepare_in(variant.command.folder);
-    mark_as_stale(variant.results);
+    mark_as_stale(variant.results_path);
   }
-  if (stop()) return {};
+  if (interruption()) return {};
   const std::size_t count = variants_.size();
   std::shuffle(cores_.begin(), cores_.end(), random_);
-  std::vector<std::size_t> by_lane;
+  std::vector<std::size_t> variant_by_lane;
   std::vector<PlannedRun> runs;
   for (std::size_t round = 0; round < cores; ++round) {
-    for (std::size_t at = 0; at < count; ++at) by_lane.push_back(at);
-    std::shuffle(by_lane.end() - std::ptrdiff_t(count), by_lane.end(), random_);
-    while (runs.size() < by_lane.size()) {
-      runs.push_back(plan(variants_[by_lane[runs.size()]]));
+    for (std::size_t at = 0; at < count; ++at) variant_by_lane.push_back(at);
+    std::shuffle(variant_by_lane.end() - std::ptrdiff_t(count), variant_by_lane.end(), random_);
+    while (runs.size() < variant_by_lane.size()) {
+      runs.push_back(plan(variants_[variant_by_lane[runs.size()]]));
       runs.back().core = cores_[round];
     }
   }
-  have_met_ = true;
+  ran_together_ = true;
   std::vector<Result> results = measure(std::move(runs));
   std::vector<Round> rounds(cores, Round(count));
   for (std::size_t lane = 0; lane < results.size(); ++lane)
-    rounds[lane / count][by_lane[lane]] = checked(by_lane[lane], std::move(results[lane]));
-  if (stop()) rounds.clear();
+    rounds[lane / count][variant_by_lane[lane]] =
+        check_run(variant_by_lane[lane], std::move(results[lane]));
+  if (interruption()) rounds.clear();
   return rounds;
 }
 
-bool PairedRunner::only_some_need_a_shell() const {
+bool PairedRunner::only_some_use_a_shell() const {
   const auto count = std::ranges::count_if(variants_, [](const Variant& variant) {
     const std::vector<std::string>& words = variant.command.arguments;
     return words.size() == 3 && words[0] == "/bin/sh" && words[1] == "-c";
@@ -218,34 +220,36 @@ std::vector<Result> PairedRunner::measure(std::vector<PlannedRun> runs) {
     input.emplace(std::vector<std::string>());
   for (PlannedRun& run : runs) run.command.keeps_input = input.has_value();
   std::vector<Result> results = measure_runs(launcher_, runs);
-  if (input && !stop()) input->restore();
+  if (input && !interruption()) input->restore();
   return results;
 }
 
-Result PairedRunner::run_aside(const CommandLine& command) {
+Result PairedRunner::run_auxiliary(const CommandLine& command) {
   return std::move(measure({{command, {}}}).front());
 }
 
 void PairedRunner::prepare_in(const std::string& folder) {
-  if (!prepare_ || stop()) return;
-  const Result result = run_aside(command_line_of(*prepare_, folder));
-  if (result.status != Status::ok && !stop())
-    throw Error(fmt::format("'{}' failed: {}", *prepare_, result.message), remedy_for_a_failure);
+  if (!prepare_ || interruption()) return;
+  const Result result = run_auxiliary(command_line_of(*prepare_, folder));
+  if (result.status != Status::ok && !interruption())
+    throw Error(fmt::format("'{}' failed: {}", *prepare_, result.message), failed_run_remedy);
 }
 
-Result PairedRunner::checked(std::size_t variant, Result result) {
-  const Variant& own = variants_[variant];
-  if (!own.results.empty()) written_[variant] = cases_written_to(own.results);
-  // Warnings are of the whole process's figures, which these others do not use.
+Result PairedRunner::check_run(std::size_t position, Result result) {
+  const Variant& variant = variants_[position];
+  if (!variant.results_path.empty()) written_[position] = cases_written_to(variant.results_path);
+  // Warnings concern the whole process's figures, which are not used for a variant that writes
+  // results or may fail.
   for (const Warning& warning : result.warnings) {
-    if (own.results.empty() && !own.may_fail && warned_.emplace(own.title, warning.kind).second)
-      feedback_.warn(fmt::format("{}: {}", own.title, warning.text));
+    if (variant.results_path.empty() && !variant.may_fail &&
+        warned_.emplace(variant.title, warning.kind).second)
+      feedback_.warn(fmt::format("{}: {}", variant.title, warning.text));
   }
-  if (result.status == Status::ok || own.may_fail || stop()) return result;
-  throw Error(fmt::format("{} failed: {}", own.title, result.message),
-              have_met_
+  if (result.status == Status::ok || variant.may_fail || interruption()) return result;
+  throw Error(fmt::format("{} failed: {}", variant.title, result.message),
+              ran_together_
                   ? "it ran by itself; commands that run at once need files and ports of their own"
-                  : remedy_for_a_failure);
+                  : failed_run_remedy);
 }
 
 }  // namespace hiwater

@@ -1,5 +1,19 @@
 #pragma once
 
+// Runs commands in paired rounds. A *variant* is one of the commands being compared, and a *round*
+// runs every variant once. A machine's speed wanders, but little within a round, so the ratio
+// within each round is far steadier than the times. If A and B take 100 and 110 ms in one round,
+// and 120 and 132 ms in a slower one, both rounds give the ratio 1.10.
+//
+// There are two ways to pair. *In turns*, the variants run one after another, in a new random order
+// each round. *Together*, they start at once, pinned to one core, so that they meet the same CPU
+// speed; only CPU time and host memory are then meaningful. Two variants together on 3 cores are 6
+// processes at once, and give 3 rounds.
+//
+// A round is complete or discarded, and lists its results in the variants' order, whatever order
+// they ran in. The statistics are left to `PairedRounds`. A process can have only one runner, as it
+// owns the `Launcher`; `set_variants` reuses the runner for any number of comparisons.
+
 #include <random>
 #include <set>
 
@@ -9,82 +23,80 @@
 
 namespace hiwater {
 
-constexpr const char* what_one_core_hides =
+constexpr const char* shared_core_caveat =
     "they shared one core, so waiting, parallel speed-up and GPU work are not seen";
 
-/// It is silent, and has a shell only if it needs one. `folder` is a checkout's, or nothing.
+/// A command with its output discarded, run through a shell only if it needs one. `folder` is the
+/// checkout to run in, or empty for the current folder.
 CommandLine command_line_of(const std::string& typed, const std::string& folder = {});
 
 struct Variant {
   std::string title;  ///< For messages.
   CommandLine command;
-  std::string results;    ///< The file in which it leaves cases of its own, if it does.
-  bool may_fail = false;  ///< If not, that throws.
+  std::string results_path;  ///< Where the command writes benchmark results, or empty.
+  bool may_fail = false;     ///< If false, a failed run throws.
 };
 
 struct WrittenCases {
   std::vector<Result> cases;
   Source source;
-  std::string trouble;  ///< Why its file could not be read.
+  std::string read_error;  ///< Why the results file could not be parsed.
 };
 
-/// None if the file is missing or empty.
+/// Reads a results file. Returns no cases if the file is missing, empty or marked as stale.
 WrittenCases cases_written_to(const std::string& file);
 
-/// Runs commands against each other. A process can have only one, which serves any number of
-/// matches.
 class PairedRunner {
  public:
-  using Round = std::vector<Result>;  ///< A result for each variant, in their order.
+  using Round = std::vector<Result>;  ///< One result per variant, in the variants' order.
 
-  PairedRunner(const VersusOptions& options, const Feedback& feedback, std::size_t most_variants);
+  PairedRunner(const VersusOptions& options, const Feedback& feedback, std::size_t max_variants);
 
-  /// Whom the rounds from now on are of.
-  void enter(std::vector<Variant> variants);
+  void set_variants(std::vector<Variant> variants);
 
-  // These give no round if a signal came.
+  // The next three functions return no rounds if a signal interrupted them.
 
-  /// Each by itself, in random order.
-  std::vector<Round> in_turns();
-  /// In the options' way. Together, that is a round on each of so many cores.
-  std::vector<Round> play(std::size_t cores = 1);
-  /// The same under the profiler.
-  std::vector<Round> profiled();
+  /// One round in turns, whatever the options' pairing.
+  std::vector<Round> round_in_turns();
+  /// Uses the options' pairing: one round in turns, or one round together on each of `cores` cores.
+  std::vector<Round> next_rounds(std::size_t cores = 1);
+  /// One round with the options' pairing, under the profiler.
+  std::vector<Round> profiled_round();
 
-  /// The start and the end of what plain commands printed in their first round in turns.
+  /// The start and end of the first round's output. Captured only for plain commands run in turns.
   const std::string& first_output() const { return first_output_; }
 
-  /// What that variant left in its last run.
+  /// The benchmark cases that the variant wrote in its last run.
   const WrittenCases& written(std::size_t variant) const { return written_.at(variant); }
 
-  /// For a build, say. Nothing is sampled.
-  Result run_aside(const CommandLine& command);
+  /// Runs a command outside the rounds, such as a build, without sampling its memory.
+  Result run_auxiliary(const CommandLine& command);
   void prepare_in(const std::string& folder);
 
-  std::size_t most_cores() const { return most_cores_; }
-  bool only_some_need_a_shell() const;
-  std::optional<Interruption> stop() { return launcher_.interruption(); }
+  std::size_t max_cores() const { return max_cores_; }
+  bool only_some_use_a_shell() const;
+  std::optional<Interruption> interruption() { return launcher_.interruption(); }
 
-  /// It goes when the commands have, even after a signal.
+  /// A temporary folder that is removed after the commands have ended, even on a signal.
   const TemporaryFolder& scratch();
 
  private:
-  using Plan = std::function<PlannedRun(const Variant&)>;
+  using RunPlanner = std::function<PlannedRun(const Variant&)>;
 
-  /// Runs them at the same time. Throws if they use up input that later runs would need.
+  /// Starts all `runs` at once. Throws if they consume piped input that later runs would need.
   std::vector<Result> measure(std::vector<PlannedRun> runs);
   PlannedRun plain_run(const Variant& variant, bool is_alone) const;
-  std::vector<Round> run_in_turns(const Plan& plan);
-  std::vector<Round> run_together(const Plan& plan, std::size_t cores);
-  Result checked(std::size_t variant, Result result);
+  std::vector<Round> run_in_turns(const RunPlanner& plan);
+  std::vector<Round> run_together(const RunPlanner& plan, std::size_t cores);
+  Result check_run(std::size_t position, Result result);
 
   const Feedback& feedback_;
   std::optional<std::string> prepare_;
   Pairing pairing_;
-  bool samples_output_;
+  bool captures_output_;
   std::string first_output_;
   std::vector<int> cores_;
-  std::size_t most_cores_;
+  std::size_t max_cores_;
   std::optional<TemporaryFolder> scratch_;
   Launcher launcher_;
   Reading<Gpus> gpus_ = Unavailable{};
@@ -92,7 +104,7 @@ class PairedRunner {
 
   std::vector<Variant> variants_;
   std::vector<WrittenCases> written_;
-  bool have_met_ = false;
+  bool ran_together_ = false;
   std::set<std::pair<std::string, std::string>> warned_;
   std::mt19937 random_{std::random_device()()};
 };

@@ -11,27 +11,27 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t most_matches_profiled = 8;
-constexpr double ample_share = 0.7;
-/// Profiles may take so many times the time limit, as a line needs more samples than a total.
-constexpr double profiling_allowance = 3;
+constexpr std::size_t max_workloads_profiled = 8;
+constexpr double target_explained_share = 0.7;
+/// Profiling may take this multiple of the time limit: a line needs more samples than a total does.
+constexpr double profiling_time_factor = 3;
 
-/// The kernel looks at timers of CPU time once a tick.
+/// The kernel checks CPU-time timers once per tick, so a tick is the shortest sampling interval.
 double seconds_of_a_tick() {
   timespec tick{};
   ::clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
   return std::max(1e-9 * static_cast<double>(tick.tv_nsec), 0.001);
 }
 
-/// The profiles of one match, which its metrics share.
-class MatchProfiles {
+/// The profiled runs of one workload, shared by all of its metrics.
+class WorkloadProfiles {
  public:
-  MatchProfiles(const Inquiry& inquiry, std::size_t side, const std::string& match,
-                double most_seconds)
-      : inquiry_(inquiry), most_seconds_(most_seconds) {
+  WorkloadProfiles(const ProfilingRequest& request, std::size_t side, const std::string& workload,
+                   double max_seconds)
+      : request_(request), max_seconds_(max_seconds) {
     for (const std::size_t at : {std::size_t{0}, side}) {
       variants_.push_back(
-          inquiry.work.variant(inquiry.sides[at], at, match, ComparedWork::Purpose::profiling));
+          request.work.variant(request.sides[at], at, workload, ComparedWork::Purpose::profiling));
       variants_.back().may_fail = true;
       variants_.back().command.timeout_seconds.reset();
     }
@@ -40,12 +40,13 @@ class MatchProfiles {
   std::optional<Explanation> explain(const Rise& rise, const Feedback& feedback) {
     const bool is_of_time = std::string_view(rise.profile) == profile::cpu;
     for (std::size_t wanted = 2;; wanted += wanted / 2) {
-      while (rounds() < wanted && take_round(feedback)) continue;
-      std::optional<Explanation> explanation = explain_rise(rise, runs_, inquiry_.change);
+      while (rounds() < wanted && run_round(feedback)) continue;
+      std::optional<Explanation> explanation = explain_rise(rise, runs_, request_.change);
       if (!explanation || rounds() < wanted) return explanation;
-      // The first samples that prove a line guilty overstate its part.
+      // Stopping as soon as a line is significant would overstate its share (winner's curse).
       const bool is_early = is_of_time && seconds_ < 4 && rounds() < 20;
-      if ((explanation->share >= ample_share && !is_early) || (!is_of_time && wanted >= 13))
+      if ((explanation->share >= target_explained_share && !is_early) ||
+          (!is_of_time && wanted >= 13))
         return explanation;
     }
   }
@@ -55,25 +56,26 @@ class MatchProfiles {
  private:
   std::size_t rounds() const { return runs_.sides[0].size(); }
 
-  bool take_round(const Feedback& feedback) {
-    if (seconds_ >= most_seconds_ || !failure_.empty()) return false;
-    feedback.progress({static_cast<int>(100 * seconds_ / most_seconds_), 100, "profiling"});
+  bool run_round(const Feedback& feedback) {
+    if (seconds_ >= max_seconds_ || !failure_.empty()) return false;
+    feedback.progress({static_cast<int>(100 * seconds_ / max_seconds_), 100, "profiling"});
     const Stopwatch clock;
-    PairedRunner& runner = inquiry_.work.runner();
-    runner.enter(variants_);
-    std::vector<PairedRunner::Round> played = runner.profiled();
+    PairedRunner& runner = request_.work.runner();
+    runner.set_variants(variants_);
+    std::vector<PairedRunner::Round> new_rounds = runner.profiled_round();
     seconds_ += clock.seconds();
-    if (played.empty()) return false;
-    for (const Result& run : played[0]) {
+    if (new_rounds.empty()) return false;
+    for (const Result& run : new_rounds[0]) {
       if (run.status != Status::ok) failure_ = run.message;
     }
     if (!failure_.empty()) return false;
-    for (const std::size_t side : {0, 1}) runs_.sides[side].push_back(std::move(played[0][side]));
+    for (const std::size_t side : {0, 1})
+      runs_.sides[side].push_back(std::move(new_rounds[0][side]));
     return true;
   }
 
-  const Inquiry& inquiry_;
-  double most_seconds_;
+  const ProfilingRequest& request_;
+  double max_seconds_;
   double seconds_ = 0;
   std::vector<Variant> variants_;
   ProfiledRuns runs_{.sample_seconds = seconds_of_a_tick()};
@@ -82,36 +84,37 @@ class MatchProfiles {
 
 }  // namespace
 
-void add_causes(Comparison& comparison, const Inquiry& inquiry, const VersusOptions& options,
-                const Feedback& feedback) {
-  std::map<std::pair<std::size_t, std::string>, MatchProfiles> profiles;
+void add_causes(Comparison& comparison, const ProfilingRequest& request,
+                const VersusOptions& options, const Feedback& feedback) {
+  std::map<std::pair<std::size_t, std::string>, WorkloadProfiles> profiles;
   std::set<std::string> notes;
-  explain_verdicts(comparison, inquiry.outcome, [&](const Verdict& verdict, const Rise& rise) {
+  explain_verdicts(comparison, request.outcome, [&](const Verdict& verdict, const Rise& rise) {
     std::optional<Explanation> explanation;
     const auto named =
-        std::find_if(inquiry.sides.begin() + 1, inquiry.sides.end() - 1,
+        std::find_if(request.sides.begin() + 1, request.sides.end() - 1,
                      [&](const Side& side) { return side.name == verdict.subject.name; });
-    const std::pair key{std::size_t(named - inquiry.sides.begin()),
-                        inquiry.work.match_of(verdict.subject.case_key())};
-    if (inquiry.work.kind() == ComparedWork::Kind::writer) {
+    const std::pair key{std::size_t(named - request.sides.begin()),
+                        request.work.workload_of(verdict.subject.case_key())};
+    if (request.work.kind() == ComparedWork::Kind::results_writer) {
       notes.emplace("its cases share one process, so no lines are named");
-    } else if (profiles.size() == most_matches_profiled && !profiles.contains(key)) {
-      notes.insert(fmt::format("only the first {} were profiled", most_matches_profiled));
+    } else if (profiles.size() == max_workloads_profiled && !profiles.contains(key)) {
+      notes.insert(fmt::format("only the first {} were profiled", max_workloads_profiled));
     } else {
-      const double seconds = profiling_allowance * options.time_limit_seconds;
-      MatchProfiles& own =
-          profiles.try_emplace(key, inquiry, key.first, key.second, seconds).first->second;
-      explanation = own.explain(rise, feedback);
-      if (!own.failure().empty()) notes.insert("a run under the profiler failed: " + own.failure());
+      const double seconds = profiling_time_factor * options.time_limit_seconds;
+      WorkloadProfiles& workload_profiles =
+          profiles.try_emplace(key, request, key.first, key.second, seconds).first->second;
+      explanation = workload_profiles.explain(rise, feedback);
+      if (!workload_profiles.failure().empty())
+        notes.insert("a run under the profiler failed: " + workload_profiles.failure());
     }
-    if (explanation) inquiry.finish(*explanation);
+    if (explanation) request.annotate(*explanation);
     return explanation;
   });
   const auto is_unexplained_time = [&](const Verdict& verdict) {
-    return verdict.outcome == inquiry.outcome && verdict.subject.metric == metric::time &&
+    return verdict.outcome == request.outcome && verdict.subject.metric == metric::time &&
            !verdict.explanation;
   };
-  if (notes.empty() && !inquiry.work.runner().stop() &&
+  if (notes.empty() && !request.work.runner().interruption() &&
       std::ranges::any_of(comparison.verdicts, is_unexplained_time))
     notes.emplace(
         fmt::format("the time has no lines, as when it grew by waiting or runs are brief; on a "

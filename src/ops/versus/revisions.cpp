@@ -36,24 +36,26 @@ std::string stem_of(const std::string& path) {
   return name.substr(0, name.find('.', 1));
 }
 
-/// `path` is from the root, and exists in the candidate. It is added if git has it only there, or
-/// if it is built from a file or folder of its name that git has only there.
+/// Whether the candidate adds `path`: git tracks the path only in the candidate, or the path is
+/// built from a file or folder of the same stem that only the candidate has. `path` is relative to
+/// the root, and exists in the candidate's checkout.
 bool is_added(const std::string& path, const Build& base, const Build& candidate) {
   if (path_exists(base.root + "/" + path)) return false;
-  const auto is_it = [&](const std::string& file) { return (file + "/").starts_with(path + "/"); };
+  const auto is_within_path = [&](const std::string& file) {
+    return (file + "/").starts_with(path + "/");
+  };
   const std::string stem = stem_of(path);
-  const auto is_its_source = [&](const std::string& file) {
+  const auto is_source_of_path = [&](const std::string& file) {
     return stem_of(file) == stem || ("/" + file).find("/" + stem + "/") != std::string::npos;
   };
-  // With sources of that name in the base, it is the base's build that went wrong.
-  return std::ranges::any_of(candidate.files, is_it) ||
-         (std::ranges::any_of(candidate.files, is_its_source) &&
-          std::ranges::none_of(base.files, is_its_source));
+  // If the base has sources of that name too, the path is missing because the base's build failed.
+  return std::ranges::any_of(candidate.files, is_within_path) ||
+         (std::ranges::any_of(candidate.files, is_source_of_path) &&
+          std::ranges::none_of(base.files, is_source_of_path));
 }
 
-/// The benchmark is the first thing of the checkout that the command names: a program, a script, a
-/// folder of tests or a Python module. What comes later, such as a configuration, is only its
-/// argument.
+/// The benchmark is the first path in the checkout that the command names: a program, a script, a
+/// folder of tests or a Python module. Later paths, such as a configuration, are only arguments.
 bool adds_the_benchmark(const Build& base, const Build& candidate) {
   if (!base.missing_submodules.empty()) return false;
   if (!path_exists(base.side.folder)) return true;
@@ -63,14 +65,14 @@ bool adds_the_benchmark(const Build& base, const Build& candidate) {
     std::string word(typed);
     std::erase_if(word, [](char c) { return c == '\'' || c == '"' || c == ';'; });
     const bool is_a_module = previous == "-m";
-    const bool is_entered = std::exchange(previous, word) == "cd";
+    const bool follows_cd = std::exchange(previous, word) == "cd";
     if (is_a_module) std::ranges::replace(word, '.', '/');
     std::string path = normal_path(fmt::format("{}/{}", folder, word));
     if (is_a_module && !path_exists(path)) path += ".py";
     if (word.starts_with('/') || !path.starts_with(candidate.root + "/") || !path_exists(path))
       continue;
     if (is_added(path.substr(candidate.root.size() + 1), base, candidate)) return true;
-    if (!is_entered) return false;
+    if (!follows_cd) return false;
     folder = path;
   }
   return false;
@@ -80,8 +82,8 @@ Comparison compare_in(BuildCache& build_cache, const VersusOptions& options) {
   const RevisionPair pair = revisions_in(options.revisions.value(), build_cache.repository());
   Comparison unjudged{name_of_revision(pair.base), name_of_revision(pair.candidate),
                       options.threshold};
-  const Build& candidate = build_cache.scout(pair.candidate, pair.base);
-  if (build_cache.runner().stop()) return unjudged;
+  const Build& candidate = build_cache.build_and_verify(pair.candidate, pair.base);
+  if (build_cache.runner().interruption()) return unjudged;
   if (!candidate.failure.empty()) {
     throw Error(fmt::format("{}: {}", unjudged.candidate, candidate.failure),
                 options.build ? "see that it builds and runs in a fresh clone"
@@ -90,7 +92,7 @@ Comparison compare_in(BuildCache& build_cache, const VersusOptions& options) {
                                             vocabulary().build));
   }
   const Build& base = build_cache.build_of(pair.base, pair.base == pair.candidate);
-  if (build_cache.runner().stop()) return unjudged;
+  if (build_cache.runner().interruption()) return unjudged;
   if (!base.failure.empty()) {
     unjudged.alerts.push_back(
         fmt::format("Nothing was compared. At the base, {}, {}", unjudged.base, base.failure));
@@ -114,9 +116,9 @@ VersusAnswer compare_revisions(const VersusOptions& options, const Feedback& fee
   try {
     answer.comparison = compare_in(build_cache, options);
   } catch (const Error&) {
-    if (!build_cache.runner().stop()) throw;  // Ctrl-C ends git too.
+    if (!build_cache.runner().interruption()) throw;  // Ctrl-C ends git too.
   }
-  answer.interruption = build_cache.runner().stop();
+  answer.interruption = build_cache.runner().interruption();
   return answer;
 }
 

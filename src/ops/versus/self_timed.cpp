@@ -17,8 +17,8 @@
 namespace hiwater {
 namespace {
 
-/// Parts of the reports of harnesses.
-constexpr std::array<std::string_view, 16> marks_of_harnesses{
+/// Strings that identify the output of well-known benchmark harnesses.
+constexpr std::array<std::string_view, 16> harness_signatures{
     " ns/op",                      // go test, JMH and nanobench
     " us/op",                      // JMH
     " ms/op",                      // JMH
@@ -38,18 +38,18 @@ constexpr std::array<std::string_view, 16> marks_of_harnesses{
 
 }  // namespace
 
-std::optional<std::string> why_its_time_says_nothing(std::string_view output) {
+std::optional<std::string> why_time_is_meaningless(std::string_view output) {
   const auto is_printed = [&](std::string_view mark) { return output.find(mark) != output.npos; };
-  if (!BenchmarkProgram::has_printed(output) &&
-      std::ranges::none_of(marks_of_harnesses, is_printed))
+  if (!BenchmarkProgram::has_harness_table(output) &&
+      std::ranges::none_of(harness_signatures, is_printed))
     return std::nullopt;
   return "The command runs a benchmark program, whose cases run for a set time however fast they "
          "are, so its own time cannot pass. Compare the results that it writes as JSON, or give a "
          "hiwater or Google Benchmark program by itself, by a relative path.";
 }
 
-OutputSample::OutputSample(const std::string& path)
-    // Open for writing too, so that it does not end when one command closes it.
+OutputCapture::OutputCapture(const std::string& path)
+    // Open for writing too, so that the reader sees no end of file between commands.
     : pipe_(::mkfifo(path.c_str(), 0600) == 0
                 ? ::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC)
                 : -1),
@@ -60,20 +60,20 @@ OutputSample::OutputSample(const std::string& path)
   reader_ = std::thread([this] { read_until_finished(); });
 }
 
-void OutputSample::read_until_finished() {
-  constexpr std::size_t kept_of_each_end = 64 * kib;
-  std::string part(kept_of_each_end, '\0');
+void OutputCapture::read_until_finished() {
+  constexpr std::size_t bytes_kept_per_end = 64 * kib;
+  std::string part(bytes_kept_per_end, '\0');
   std::array<pollfd, 2> events{{{pipe_.number(), POLLIN, 0}, {finished_.number(), POLLIN, 0}}};
   while (events[1].revents == 0) {
     ::poll(events.data(), events.size(), -1);
     const ssize_t size = ::read(pipe_.number(), part.data(), part.size());
     text_.append(part, 0, std::max<ssize_t>(size, 0));
-    if (text_.size() > 4 * kept_of_each_end)
-      text_.erase(kept_of_each_end, text_.size() - 2 * kept_of_each_end);
+    if (text_.size() > 4 * bytes_kept_per_end)
+      text_.erase(bytes_kept_per_end, text_.size() - 2 * bytes_kept_per_end);
   }
 }
 
-const std::string& OutputSample::finish() {
+const std::string& OutputCapture::finish() {
   if (reader_.joinable()) {
     ::eventfd_write(finished_.number(), 1);
     reader_.join();

@@ -12,19 +12,20 @@
 
 namespace hiwater {
 
-/// Why the time of a command that printed this says nothing, and what to do. Nothing if it does.
-std::optional<std::string> why_its_time_says_nothing(std::string_view output);
+/// If `output` comes from a benchmark harness: why the process's time is meaningless, with a
+/// remedy.
+std::optional<std::string> why_time_is_meaningless(std::string_view output);
 
-/// A named pipe for commands to print into. It keeps only the start and the end of what comes,
-/// since a command may print gigabytes.
-class OutputSample {
+/// A named pipe that captures commands' output. It keeps only the start and the end, because a
+/// command may print gigabytes.
+class OutputCapture {
  public:
-  explicit OutputSample(const std::string& path);
-  OutputSample(const OutputSample&) = delete;
-  OutputSample& operator=(const OutputSample&) = delete;
-  ~OutputSample() { finish(); }
+  explicit OutputCapture(const std::string& path);
+  OutputCapture(const OutputCapture&) = delete;
+  OutputCapture& operator=(const OutputCapture&) = delete;
+  ~OutputCapture() { finish(); }
 
-  /// Once the commands have ended.
+  /// Stops reading and returns the captured text. Call after the commands have ended.
   const std::string& finish();
 
  private:

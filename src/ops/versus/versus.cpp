@@ -19,10 +19,10 @@ VersusAnswer compare_live(const VersusOptions& options, const Feedback& feedback
   PairedRunner runner(options, feedback, sides.size());
   ComparedWork work(runner, options);
   Comparison comparison = compare_sides(work, sides, options, feedback);
-  if (auto doubt = why_its_time_says_nothing(runner.first_output())) comparison.add_doubt(*doubt);
+  if (auto reason = why_time_is_meaningless(runner.first_output())) comparison.add_doubt(*reason);
   let_cpu_time_decide(comparison);
   if (options.explains) add_causes(comparison, {work, sides, {}}, options, feedback);
-  return {std::move(comparison), runner.stop()};
+  return {std::move(comparison), runner.interruption()};
 }
 
 }  // namespace hiwater

@@ -10,45 +10,46 @@
 
 namespace hiwater {
 
-/// What part of an answer is wanted. Empty texts narrow nothing.
+/// Restricts a comparison to some metrics and cases. An empty string restricts nothing.
 struct Focus {
   std::string metric;
   std::string case_pattern;
   std::string case_key;
-  bool stops_at_worse = false;  ///< One such verdict is enough.
+  bool stops_at_worse = false;  ///< Stop as soon as one verdict is `worse`.
 };
 
 struct VersusOptions {
-  std::vector<std::string> commands;   ///< As a shell would take them. The first is the base.
+  std::vector<std::string> commands;   ///< Shell command lines. The first is the base.
   std::optional<std::string> prepare;  ///< Runs before every run, unmeasured.
   int warmups = 1;
   double time_limit_seconds = 10;
-  std::size_t least_rounds = 8;  ///< The time limit waits for these. Fewer give no verdict on time.
-  std::optional<double> timeout_seconds;  ///< Of one run.
+  /// Rounds that run even past the time limit. Fewer rounds give no verdict on time.
+  std::size_t min_rounds = 8;
+  std::optional<double> timeout_seconds;  ///< For each run.
   double threshold = default_threshold;
-  std::string gpus;  ///< As `choose_gpus` takes it.
+  std::string gpus;  ///< In the syntax of `choose_gpus`.
   Pairing pairing = Pairing::in_turns;
-  std::optional<int> cores;  ///< How many rounds run at once, if the commands run together.
+  std::optional<int> cores;  ///< How many rounds run at once, with `Pairing::together`.
 
-  /// They are two builds of one benchmark program, and take turns at each case. The time limit is
-  /// then each case's.
+  /// The commands are two builds of one benchmark program, to be compared case by case. The time
+  /// limit then applies to each case.
   bool by_cases = false;
-  bool explains = false;  ///< What is worse is profiled, for its causes.
+  bool explains = false;  ///< Profile each regression, to find the lines that caused it.
   Focus focus;
 
   /// BASE, BASE..NEW or BASE...NEW. There is then one command, which runs in a checkout of each.
   std::optional<std::string> revisions;
   std::optional<std::string> build;
-  std::optional<std::string> keep_folder;  ///< For the checkouts, which are then used again.
+  std::optional<std::string> keep_folder;  ///< Where to keep the checkouts for reuse.
 };
 
 struct VersusAnswer {
-  Comparison comparison;  ///< Of the rounds that were whole.
+  Comparison comparison;  ///< Based on complete rounds only.
   std::optional<Interruption> interruption;
 };
 
-/// Runs commands in rounds until it is sure, or out of time. It throws if one of them fails.
-/// It makes a `Launcher`, so it belongs in a small process with no threads.
+/// Runs the commands in paired rounds until the verdicts are decided or time is up. Throws if a
+/// command fails. Creates a `Launcher`, so call it from a small, single-threaded process.
 VersusAnswer compare_live(const VersusOptions& options, const Feedback& feedback);
 
 }  // namespace hiwater
