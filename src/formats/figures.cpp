@@ -36,21 +36,23 @@ std::vector<double> all_seconds_in(const json::Node& list) {
   return all;
 }
 
-void take_statistics(Metric& metric, const json::Node& from,
+void copy_statistics(Metric& metric, const json::Node& from,
                      std::initializer_list<const char*> names) {
   for (const char* name : names) {
     if (const auto value = from.number_at(name)) metric.statistics[name] = *value;
   }
 }
 
-void take_date(Record& record, const std::string& date) {
+void set_start_date(Record& record, const std::string& date) {
   record.started_unix_time = parse_date(date);
   if (record.started_unix_time || date.empty() || record.results.empty()) return;
-  // The sentence is stored, and so part of how a second import is known. No door may change it.
+  // This text is hashed to detect repeated imports, so it must not vary by release or interface.
   record.results.front().warnings.emplace_back(
       "the file's date is in a form that could be misread; give --date");
 }
 
-Metric mean_metric(double mean) { return new_metric(metric::time, mean, "", "the mean"); }
+Metric mean_metric(double mean_seconds) {
+  return new_metric(metric::time, mean_seconds, "", "the mean");
+}
 
 }  // namespace hiwater

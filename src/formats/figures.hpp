@@ -1,6 +1,6 @@
 #pragma once
 
-// Making metrics from what foreign files hold.
+// Helpers that the readers share, to build metrics from other tools' numbers.
 
 #include <string>
 #include <vector>
@@ -10,24 +10,24 @@
 
 namespace hiwater {
 
-/// With the median as its value. No samples give no value.
+/// A metric whose value is the median of `samples`, or unknown if there are none.
 Metric sampled_metric(std::string name, std::string unit, std::vector<double> samples);
 
-/// A user's counter, whose unit and direction can only be told from its name.
+/// A user-defined counter. Its unit and direction are inferred from its name.
 Metric counter_metric(std::string name);
 
-/// Rejects what cannot be a time.
+/// Throws, with the JSON path, unless the node is a number of 0 or more.
 double seconds_in(const json::Node& number);
 std::vector<double> all_seconds_in(const json::Node& list);
 
-/// Copies those of the members that are numbers into the metric's statistics.
-void take_statistics(Metric& metric, const json::Node& from,
+/// Copies the named members of `from` into the metric's statistics, if they are numbers.
+void copy_statistics(Metric& metric, const json::Node& from,
                      std::initializer_list<const char*> names);
 
-/// Sets when the record began. A date that cannot be read is left out, with a warning.
-void take_date(Record& record, const std::string& date);
+/// Sets the record's start time. An unparsable date is dropped, with a warning on the first result.
+void set_start_date(Record& record, const std::string& date);
 
-/// The time of a tool that gives no samples.
-Metric mean_metric(double mean);
+/// The `time` metric for a tool that reports a mean and no samples.
+Metric mean_metric(double mean_seconds);
 
 }  // namespace hiwater

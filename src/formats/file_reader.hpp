@@ -7,48 +7,49 @@
 
 namespace hiwater {
 
-/// For what has to be read whole. Logs, and files of many JSON objects, may have any length.
-constexpr Bytes largest_input = 2 * gib;
+/// Limit on a file that must be read into memory. Logs and JSON streams may have any size.
+constexpr Bytes max_input_bytes = 2 * gib;
 
-/// Reads one file of any known format, which is told from its content.
+/// Detects the format of one file from its content, and passes its records to `on_record`.
 class FileReader {
  public:
-  FileReader(std::string source, ReadHints hints, std::function<void(Record)> take)
-      : source_(std::move(source)), hints_(std::move(hints)), take_(std::move(take)) {}
+  FileReader(std::string source, ReadHints hints, std::function<void(Record)> on_record)
+      : source_(std::move(source)), hints_(std::move(hints)), on_record_(std::move(on_record)) {}
 
-  /// Returns whether there was a record. `expected_size` may be 0.
+  /// Returns whether any record was found. `expected_size` is a hint in bytes, or 0 if unknown.
   bool read(const json::AppendBlock& append_block, std::size_t expected_size = 0);
 
-  /// The same, if its format can be read a part at a time. `open` starts the file afresh.
+  /// Like `read`, but tries only each format's `read_in_slices`. `open` reopens the file.
   bool read_in_slices(const std::function<json::AppendBlock()>& open);
 
-  /// Whether any has been handed on.
+  /// Whether any record has been passed to `on_record`.
   bool has_records() const { return has_records_; }
 
-  /// How the file begins.
+  /// The first 64 KiB of the file, once `read` has been called.
   const std::string& head() const { return head_; }
 
  private:
+  /// How to read a large file: all in memory, as a stream of JSON objects, or as a stream of lines.
   enum class Layout { unknown, whole, documents, log };
 
-  Layout layout_of(std::string_view start);
+  Layout detect_layout(std::string_view start);
   void read_whole(std::string_view text);
   void read_many_documents(std::string& text, const json::AppendBlock& append_block);
   std::size_t read_documents(std::string_view text, bool is_last);
   bool read_document(const json::Node& root);
   void finish_documents();
-  bool keep(const Format& format, MaybeRecord record, const std::string& place);
+  bool emit(const Format& format, MaybeRecord record, const std::string& location);
 
   std::string source_;
   ReadHints hints_;
-  std::function<void(Record)> take_;
+  std::function<void(Record)> on_record_;
   std::string head_;
   bool is_recognised_ = false;
   bool has_records_ = false;
   int line_ = 1;
   const Format* log_format_ = nullptr;
-  std::unique_ptr<RoundReader> rounds_;
-  std::exception_ptr stranger_;
+  std::unique_ptr<JsonLogReader> log_reader_;
+  std::exception_ptr unknown_object_error_;
 };
 
 }  // namespace hiwater

@@ -27,9 +27,9 @@ std::string titles_of_formats() {
   return fmt::format("{} and {}", join({titles.begin(), titles.end() - 1}, ", "), titles.back());
 }
 
-bool has_telltale_key(std::string_view text) {
+bool has_signature_key(std::string_view text) {
   for (const Format& format : all_formats()) {
-    for (const std::string_view key : words(format.telltale_keys)) {
+    for (const std::string_view key : words(format.signature_keys)) {
       if (text.find(fmt::format("\"{}\"", key)) != std::string_view::npos) return true;
     }
   }

@@ -6,13 +6,13 @@
 
 namespace hiwater {
 
-/// Those of formats.def.
+/// The formats of formats.def, in detection order.
 std::span<const Format> all_formats();
 
-/// "its own records, ASV, … and nvidia-smi"
+/// For messages: "its own records, ASV, … and nvidia-smi".
 std::string titles_of_formats();
 
-/// Whether the text has a JSON member that marks some format's files.
-bool has_telltale_key(std::string_view text);
+/// Whether `text` contains one of any format's `signature_keys`, in quotes.
+bool has_signature_key(std::string_view text);
 
 }  // namespace hiwater

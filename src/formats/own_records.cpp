@@ -1,3 +1,5 @@
+// Reads hiwater's own JSON records: {"hiwater": 1, "results": [{"name": "sort", "metrics": …}]}.
+
 #include <algorithm>
 
 #include "formats/format.hpp"
@@ -6,10 +8,11 @@
 namespace hiwater {
 namespace {
 
-MaybeRecord read_own(const json::Node& root, const ReadHints& /*hints*/) {
+MaybeRecord read_own_record(const json::Node& root, const ReadHints& /*hints*/) {
   if (!root.find("hiwater") || root.at("hiwater").kind() != json::Node::Kind::number)
     return std::nullopt;
   Record record = read_whole_record(root);
+  // An explicit "commit": null means that there was no commit, so none may be filled in later.
   const auto members = root.members();
   record.says_no_commit =
       !record.commit &&
@@ -22,8 +25,8 @@ MaybeRecord read_own(const json::Node& root, const ReadHints& /*hints*/) {
 Format hiwater_format() {
   return {.title = "its own records",
           .source = nullptr,
-          .read_document = read_own,
-          .telltale_keys = "hiwater",
+          .read_document = read_own_record,
+          .signature_keys = "hiwater",
           .may_be_empty = true};
 }
 

@@ -17,12 +17,12 @@
 namespace hiwater {
 namespace {
 
-constexpr int deepest_folder = 64;
+constexpr int max_folder_depth = 64;
 
 bool read_file_with(FileReader& reader, const std::string& path) {
   struct stat status {};
   const bool is_large = path != "-" && ::stat(path.c_str(), &status) == 0 &&
-                        status.st_size >= 128 * kib && status.st_size <= largest_input;
+                        status.st_size >= 128 * kib && status.st_size <= max_input_bytes;
   const auto open = [&]() -> json::AppendBlock {
     return [stream = std::make_shared<TextStream>(path)](std::string& text) {
       return stream->append_to(text);
@@ -40,16 +40,16 @@ bool is_binary(std::string_view head) {
 
 bool seems_to_hold_results(std::string_view head) {
   if (is_binary(head)) return false;
-  if (has_telltale_key(head)) return true;
-  return head.find('{') == std::string_view::npos;  // Then it was a table's reader that threw.
+  if (has_signature_key(head)) return true;
+  return head.find('{') == std::string_view::npos;  // Not JSON, so a text parser recognised it.
 }
 
 class PathReader {
  public:
-  PathReader(std::string columns, std::function<void(Record)> take)
-      : columns_(std::move(columns)), take_(std::move(take)) {}
+  PathReader(std::string columns, std::function<void(Record)> on_record)
+      : columns_(std::move(columns)), on_record_(std::move(on_record)) {}
 
-  void read_named(const std::string& path) {
+  void read_named_path(const std::string& path) {
     if (struct stat status{}; ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
       const int before = found_.files;
       search(path.ends_with('/') ? path : path + "/", 0);
@@ -58,42 +58,43 @@ class PathReader {
                               found_.warnings.empty() ? "" : "; " + found_.warnings.back()),
                   known_formats());
     }
-    const auto asv = asv_around(path.substr(0, path.rfind('/') + 1));
+    const auto asv = read_asv_folder(path.substr(0, path.rfind('/') + 1));
     const std::string source = path == "-" ? "standard input" : path;
-    FileReader reader(source, {columns_, asv ? &*asv : nullptr}, keeper());
-    std::optional<Error> doubt;
+    FileReader reader(source, {columns_, asv ? &*asv : nullptr}, record_sink());
+    std::optional<Error> diagnosis;
     try {
-      if (count(read_file_with(reader, path))) return;
+      if (count_file(read_file_with(reader, path))) return;
     } catch (const AmbiguousTable& error) {
-      doubt = error;
+      diagnosis = error;
     }
-    if (auto form = name_unread_form(source, reader.head())) doubt = std::move(form);
-    if (doubt) throw Error(*doubt);
+    if (auto unsupported = diagnose_unsupported_format(source, reader.head()))
+      diagnosis = std::move(unsupported);
+    if (diagnosis) throw Error(*diagnosis);
     throw Error(fmt::format("{}: {}", path,
                             reader.head().empty() ? "the file is empty"
                                                   : "it holds no results in a known format"),
                 known_formats());
   }
 
-  FoundRecords take() { return std::move(found_); }
+  FoundRecords finish() { return std::move(found_); }
 
  private:
   static std::string known_formats() { return "hiwater reads " + titles_of_formats(); }
 
-  std::function<void(Record)> keeper() {
+  std::function<void(Record)> record_sink() {
     return [this](Record record) {
       for (Result& result : record.results) redact_identity(result);
-      take_ ? take_(std::move(record)) : found_.records.push_back(std::move(record));
+      on_record_ ? on_record_(std::move(record)) : found_.records.push_back(std::move(record));
     };
   }
 
-  bool count(bool had_records) {
+  bool count_file(bool had_records) {
     found_.files += had_records ? 1 : 0;
     return had_records;
   }
 
-  /// `folder` is empty, or ends in a slash.
-  static std::optional<AsvFolder> asv_around(const std::string& folder) {
+  /// Loads the metadata of an ASV machine folder, if `folder` (empty, or ending in "/") is one.
+  static std::optional<AsvFolder> read_asv_folder(const std::string& folder) {
     if (!path_exists(folder + "machine.json")) return std::nullopt;
     AsvFolder asv;
     const json::Document machine(read_text_file(folder + "machine.json", mib),
@@ -101,22 +102,22 @@ class PathReader {
     for (const auto& [key, value] : machine.root().members())
       asv.machine[std::string(key)] = value.label();
     if (const std::string path = folder + "../benchmarks.json"; path_exists(path)) {
-      const json::Document listed(read_text_file(path, largest_input), path);
+      const json::Document listed(read_text_file(path, max_input_bytes), path);
       asv.benchmarks = std::make_shared<AsvBenchmarks>(read_asv_benchmarks(listed.root()));
     }
     return asv;
   }
 
-  void read_found(const std::string& path, const AsvFolder* asv) {
-    FileReader reader(path, {columns_, asv}, keeper());
+  void read_found_file(const std::string& path, const AsvFolder* asv) {
+    FileReader reader(path, {columns_, asv}, record_sink());
     try {
-      if (count(read_file_with(reader, path))) return;
+      if (count_file(read_file_with(reader, path))) return;
     } catch (const AmbiguousTable& error) {
       if (path.ends_with(".csv"))
         found_.warnings.push_back(fmt::format("passed over {}. {}", error.what(), error.remedy()));
     } catch (const Error& error) {
-      // asv itself passes over what it cannot read, so its folders gather such files.
-      // A job that is killed leaves its compressed log cut off.
+      // asv skips files that it cannot read, so they accumulate in its folders. A killed job leaves
+      // a truncated .gz log. Both get a warning, not an error.
       const bool may_be_broken = asv || path.ends_with(".gz");
       if (reader.has_records() || (!may_be_broken && seems_to_hold_results(reader.head()))) throw;
       if (may_be_broken) found_.warnings.push_back(fmt::format("passed over {}", error.what()));
@@ -125,11 +126,12 @@ class PathReader {
   }
 
   void search(const std::string& folder, int depth) {
-    if (depth > deepest_folder)
-      throw Error(fmt::format("{}: folders are nested more than {} deep", folder, deepest_folder));
+    if (depth > max_folder_depth)
+      throw Error(
+          fmt::format("{}: folders are nested more than {} deep", folder, max_folder_depth));
     if (::access(folder.c_str(), R_OK | X_OK) != 0)
       throw Error(fmt::format("cannot read {}: {}", folder, system_message()));
-    const auto asv = asv_around(folder);
+    const auto asv = read_asv_folder(folder);
     const bool is_asv_project =
         path_exists(folder + "asv.conf.json") || file_name(absolute_path(folder)) == ".asv";
     std::vector<std::string> rank_files;
@@ -147,7 +149,7 @@ class PathReader {
                                       (is_asv_project && (name == "env" || name == "html"));
         if (!holds_no_results && read_link(path).empty()) search(path + "/", depth + 1);
       } else if (!(asv && name == "machine.json") && name != "asv.conf.json") {
-        read_found(path, asv ? &*asv : nullptr);
+        read_found_file(path, asv ? &*asv : nullptr);
       }
     }
     if (!rank_files.empty()) read_job(folder, rank_files);
@@ -158,22 +160,22 @@ class PathReader {
     if (job.earlier_files > 0)
       found_.warnings.push_back(fmt::format("{}: passed over {} of an earlier job", folder,
                                             counted(job.earlier_files, "file")));
-    keeper()(merge_ranks(job));
+    record_sink()(merge_ranks(job));
     found_.files += static_cast<int>(job.files.size());
   }
 
   std::string columns_;
-  std::function<void(Record)> take_;
+  std::function<void(Record)> on_record_;
   FoundRecords found_;
 };
 
 }  // namespace
 
 FoundRecords read_paths(const std::vector<std::string>& paths, const std::string& columns,
-                        const std::function<void(Record)>& take) {
-  PathReader reader(columns, take);
-  for (const std::string& path : paths) reader.read_named(path);
-  return reader.take();
+                        const std::function<void(Record)>& on_record) {
+  PathReader reader(columns, on_record);
+  for (const std::string& path : paths) reader.read_named_path(path);
+  return reader.finish();
 }
 
 }  // namespace hiwater

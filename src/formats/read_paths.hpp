@@ -11,14 +11,14 @@ namespace hiwater {
 struct FoundRecords {
   std::vector<Record> records;
   int files = 0;
-  int passed_over = 0;                ///< Files in folders that hold no results.
-  std::vector<std::string> warnings;  ///< Of those, the ones that the user may have meant.
+  int passed_over = 0;                ///< Files skipped in a folder search: they hold no results.
+  std::vector<std::string> warnings;  ///< About skipped files that the user may have meant to read.
 };
 
-/// Reads files, searches folders, and takes "-" as standard input. A named file that holds no
-/// results throws, and so does any broken file that seems to.
-/// Records go to `take` as they are read, if there is one, and are then not kept.
+/// Reads files and searches folders; "-" is standard input. Throws if a named file holds no
+/// results, or if a malformed file in a folder looks like a results file. If `on_record` is given,
+/// records are streamed to it and `FoundRecords::records` stays empty.
 FoundRecords read_paths(const std::vector<std::string>& paths, const std::string& columns = {},
-                        const std::function<void(Record)>& take = {});
+                        const std::function<void(Record)>& on_record = {});
 
 }  // namespace hiwater

@@ -11,13 +11,13 @@
 namespace hiwater {
 
 std::size_t Lines::end_of_line() {
-  constexpr std::size_t longest_line = 16 * mib;
+  constexpr std::size_t max_line_bytes = 16 * mib;
   std::size_t end = rest_.find('\n');
   if (end != std::string_view::npos || !more_) return end;
   block_ = std::string(rest_);
   for (std::size_t seen = block_.size(); end == std::string_view::npos && more_(block_);
        seen = block_.size()) {
-    if (seen > longest_line) reject({.number = number_ + 1}, "the line does not end");
+    if (seen > max_line_bytes) reject({.number = number_ + 1}, "the line does not end");
     end = block_.find('\n', seen);
   }
   rest_ = block_;
@@ -98,21 +98,22 @@ std::vector<std::string_view>& CellSplitter::split(std::string_view line, char s
   return cells_;
 }
 
-std::optional<std::size_t> column_among(const std::vector<std::string>& heading,
-                                        std::initializer_list<std::string_view> names) {
+std::optional<std::size_t> find_column(const std::vector<std::string>& header,
+                                       std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
-    const auto at = std::find(heading.begin(), heading.end(), name);
-    if (at != heading.end()) return at - heading.begin();
+    const auto at = std::find(header.begin(), header.end(), name);
+    if (at != header.end()) return at - header.begin();
   }
   return std::nullopt;
 }
 
-std::optional<double> number_in(std::string_view cell, char separator) {
+std::optional<double> parse_cell_number(std::string_view cell, char separator) {
   if (const auto whole = to_number<std::uint32_t>(cell)) return *whole;
   if (const auto number = to_number<double>(cell))
     return std::isfinite(*number) ? number : std::nullopt;
   std::string plain(cell);
-  // "1,234" could be either, so it is neither, unless semicolons show a decimal comma's country.
+  // In "1,234" the comma may group thousands or be a decimal comma, so the cell is rejected, unless
+  // semicolon separators show that the locale uses decimal commas.
   const std::size_t comma = plain.find(',');
   if (comma != std::string::npos && separator != ',' &&
       (separator == ';' || plain.size() - comma != 4))
@@ -121,11 +122,12 @@ std::optional<double> number_in(std::string_view cell, char separator) {
   return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
-std::optional<double> amount_in_cell(std::string_view cell, char separator) {
+std::optional<double> parse_whole_amount(std::string_view cell, char separator) {
   if (const auto whole = to_number<std::uint64_t>(cell)) return static_cast<double>(*whole);
-  const std::size_t mark = cell.find_first_of(".,");
-  return mark != std::string_view::npos && cell.size() - mark == 4 ? std::nullopt
-                                                                   : number_in(cell, separator);
+  const std::size_t punctuation = cell.find_first_of(".,");
+  return punctuation != std::string_view::npos && cell.size() - punctuation == 4
+             ? std::nullopt
+             : parse_cell_number(cell, separator);
 }
 
 std::string without_colours(std::string_view line) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Lines and cells, as programs print them and spreadsheets save them.
+// Splits text into lines and CSV cells, tolerating the changes that a spreadsheet makes on saving.
 
 #include <optional>
 #include <string>
@@ -14,18 +14,20 @@ namespace hiwater {
 struct Line {
   std::string_view text;  ///< Trimmed of spaces, and never blank.
   int number = 0;
-  bool is_cut_off = false;  ///< It is the last, and has no line end.
+  bool is_unterminated = false;  ///< The last line, with no newline, so possibly truncated.
 };
 
+/// Iterates over the non-blank lines of an input, reading more blocks as needed.
 class Lines {
  public:
   explicit Lines(const TextInput& input)
       : source_(input.source), rest_(input.text), more_(input.more) {}
 
-  /// In a log that is read in blocks, it is valid until the next call.
+  /// If the input is streamed in blocks, the line's text is valid only until the next call.
   std::optional<Line> next();
 
   const std::string& source() const { return source_; }
+  /// Throws an `Error` of the form "source:line: why".
   [[noreturn]] void reject(const Line& line, std::string_view why, std::string remedy = {}) const;
 
  private:
@@ -41,13 +43,13 @@ class Lines {
 /// Whichever of comma, semicolon and tab the line has most of, outside quotes.
 char separator_of(std::string_view line);
 
-/// Unquoted and trimmed.
+/// Splits a CSV line into unquoted, trimmed cells.
 std::vector<std::string> cells_of(std::string_view line, char separator);
 
-/// The same without a copy of each cell, for logs of millions of rows.
+/// `cells_of` without a copy of each cell, for logs of millions of rows.
 class CellSplitter {
  public:
-  /// Valid until the next call, and for as long as the line is.
+  /// The cells are valid until the next call, and only while `line` is alive.
   std::vector<std::string_view>& split(std::string_view line, char separator);
 
  private:
@@ -55,18 +57,18 @@ class CellSplitter {
   std::vector<std::string_view> cells_;
 };
 
-/// The place of the first of the names that a heading has.
-std::optional<std::size_t> column_among(const std::vector<std::string>& heading,
-                                        std::initializer_list<std::string_view> names);
+/// The column index of the first of `names` that `header` contains.
+std::optional<std::size_t> find_column(const std::vector<std::string>& header,
+                                       std::initializer_list<std::string_view> names);
 
-/// Where the separator is no comma, a comma is a decimal point.
-std::optional<double> number_in(std::string_view cell, char separator = ',');
+/// Parses a finite number. Accepts a decimal comma unless `separator` is a comma.
+std::optional<double> parse_cell_number(std::string_view cell, char separator = ',');
 
-/// For amounts that tools print whole: "1.000" and "1,000" may be a thousand or one, so they are
-/// neither.
-std::optional<double> amount_in_cell(std::string_view cell, char separator = ',');
+/// For quantities that tools print as integers. Rejects "1.000" and "1,000", which a spreadsheet
+/// may have written for either one thousand or one.
+std::optional<double> parse_whole_amount(std::string_view cell, char separator = ',');
 
-/// Without the escapes that colour a terminal's text.
+/// Strips ANSI colour escape sequences.
 std::string without_colours(std::string_view line);
 
 bool contains_any_case(std::string_view text, std::string_view lower_case_part);

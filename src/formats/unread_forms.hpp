@@ -8,8 +8,7 @@
 
 namespace hiwater {
 
-/// If a file that begins so is a known tool's form that we do not read: which, and how to get one
-/// that we do.
-std::optional<Error> name_unread_form(const std::string& path, std::string_view head);
+/// If `head` starts a file of a known but unsupported format: an error that names it, and a remedy.
+std::optional<Error> diagnose_unsupported_format(const std::string& path, std::string_view head);
 
 }  // namespace hiwater

@@ -1,7 +1,7 @@
 #pragma once
 
-// That a commit's figures are intended is stored as a record with no results. So it is kept,
-// copied, exported and forgotten like any other, in either kind of history.
+// An acceptance marks a commit's performance change as intended. It is stored as a record with no
+// results, so it is copied, exported and deleted like any other record, in SQLite and PostgreSQL.
 
 #include <set>
 #include <string>
@@ -11,7 +11,7 @@
 
 namespace hiwater {
 
-/// For the commit of `measured`.
+/// An acceptance of the commit at which `measured` was recorded.
 Record acceptance_of(const Record& measured);
 
 /// Removes the acceptances from `runs`, and returns the hashes of their commits.

@@ -9,47 +9,48 @@
 namespace hiwater {
 namespace {
 
-enum class Part { whole, without_memory, memory };
+enum class MetricSubset { all, without_memory, memory };
 
-void keep_part(Result& result, Part part) {
+void keep_subset(Result& result, MetricSubset subset) {
   std::erase_if(result.metrics, [&](const Metric& metric) {
-    return (metric.unit == unit::bytes) != (part == Part::memory);
+    return (metric.unit == unit::bytes) != (subset == MetricSubset::memory);
   });
-  for (Result& phase : result.phases) keep_part(phase, part);
+  for (Result& phase : result.phases) keep_subset(phase, subset);
 }
 
-Record part_of(Record record, Part part) {
-  if (part == Part::whole) return record;
-  for (Result& result : record.results) keep_part(result, part);
-  if (part == Part::without_memory) return record;
+/// For the memory subset, the CPU model is cleared so that all models share one set-up key.
+Record subset_of(Record record, MetricSubset subset) {
+  if (subset == MetricSubset::all) return record;
+  for (Result& result : record.results) keep_subset(result, subset);
+  if (subset == MetricSubset::without_memory) return record;
   record.machine.cpu.clear();
   std::erase_if(record.results, [](const Result& result) { return result.status != Status::ok; });
   return record;
 }
 
-std::string key_on_any_cpu(const Record& record) {
-  return setup_key(
-      part_of({.machine = record.machine, .environment = record.environment}, Part::memory));
+std::string setup_key_ignoring_cpu(const Record& record) {
+  return setup_key(subset_of({.machine = record.machine, .environment = record.environment},
+                             MetricSubset::memory));
 }
 
 bool has_had_other_cpus(const std::vector<StoredRun>& runs, const std::vector<Record>& newest) {
   std::map<std::string, std::string> cpus;
-  for (const Record& record : newest) cpus[key_on_any_cpu(record)] = record.machine.cpu;
+  for (const Record& record : newest) cpus[setup_key_ignoring_cpu(record)] = record.machine.cpu;
   return std::ranges::any_of(runs, [&](const StoredRun& run) {
-    const auto own = cpus.find(key_on_any_cpu(run.heading));
-    return own != cpus.end() && own->second != run.heading.machine.cpu;
+    const auto newest_cpu = cpus.find(setup_key_ignoring_cpu(run.heading));
+    return newest_cpu != cpus.end() && newest_cpu->second != run.heading.machine.cpu;
   });
 }
 
-void add_part(RecentHistory& recent, Index& index, std::vector<StoredRun> runs,
-              std::vector<Record> newest, Part part) {
-  for (Record& record : newest) record = part_of(std::move(record), part);
-  if (part == Part::memory) {
+void add_subset(RecentHistory& recent, Index& index, std::vector<StoredRun> runs,
+                std::vector<Record> newest, MetricSubset subset) {
+  for (Record& record : newest) record = subset_of(std::move(record), subset);
+  if (subset == MetricSubset::memory) {
     for (StoredRun& run : runs) run.heading.machine.cpu.clear();
   }
   HistoryBuilder builder;
   index.read_figures(recent_runs(runs, newest), [&](const Record& record) {
-    part == Part::whole ? builder.add(record) : builder.add(part_of(record, part));
+    subset == MetricSubset::all ? builder.add(record) : builder.add(subset_of(record, subset));
   });
   builder.add_as_one_state(newest);
   std::ranges::move(std::move(builder).finish(), std::back_inserter(recent.history));
@@ -62,10 +63,10 @@ RecentHistory recent_history(Index& index, const std::vector<StoredRun>& runs,
                              const std::vector<Record>& newest) {
   RecentHistory recent;
   if (has_had_other_cpus(runs, newest)) {
-    add_part(recent, index, runs, newest, Part::without_memory);
-    add_part(recent, index, runs, newest, Part::memory);
+    add_subset(recent, index, runs, newest, MetricSubset::without_memory);
+    add_subset(recent, index, runs, newest, MetricSubset::memory);
   } else {
-    add_part(recent, index, runs, newest, Part::whole);
+    add_subset(recent, index, runs, newest, MetricSubset::all);
   }
   return recent;
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-// A hosted runner has now one model of CPU and now another. Each model has a history of times of
-// its own, but the memory that code needs is the same on all, so that is one history.
+// Builds the recent history that `check` compares new results with. A hosted CI runner's CPU model
+// varies from job to job. Times are comparable only within one model, but memory use does not
+// depend on the CPU, so the memory metrics of all models are pooled into one history.
 
 #include <vector>
 
@@ -11,11 +12,13 @@
 namespace hiwater {
 
 struct RecentHistory {
-  History history;             ///< It ends with the newest results, as one state of each machine.
-  std::vector<Record> newest;  ///< As the history has them: with their memory apart, if it is.
+  /// Ends with the newest results, which form one `CodeState` of each machine.
+  History history;
+  /// The newest records. If memory is pooled, each is split into a non-memory and a memory record.
+  std::vector<Record> newest;
 };
 
-/// `runs` are those of the base before `newest`, in order.
+/// `runs` are the base branch's runs that precede `newest`, oldest first.
 RecentHistory recent_history(Index& index, const std::vector<StoredRun>& runs,
                              const std::vector<Record>& newest);
 

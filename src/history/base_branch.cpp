@@ -18,23 +18,23 @@ namespace {
 
 using Hashes = std::unordered_set<std::string>;
 
-constexpr std::size_t most_recent_commits = 50;
-constexpr std::size_t most_results_without_commits = 50'000;
+constexpr std::size_t max_recent_commits = 50;
+constexpr std::size_t max_results_without_commits = 50'000;
 
-/// Empty where git cannot say. The records' own word is then all that there is.
-Hashes set_of(const Reading<Repository::Hashes>& hashes) {
+/// Empty if git failed. Callers then rely on the branch names stored in the records.
+Hashes hash_set_of(const Reading<Repository::Hashes>& hashes) {
   return hashes ? Hashes(hashes->begin(), hashes->end()) : Hashes();
 }
 
 template <class Wanted>
-std::vector<StoredRun> those_of(const std::vector<StoredRun>& runs, Wanted is_wanted) {
+std::vector<StoredRun> filter_by_commit(const std::vector<StoredRun>& runs, Wanted is_wanted) {
   std::vector<StoredRun> kept;
   std::copy_if(runs.begin(), runs.end(), std::back_inserter(kept),
                [&](const StoredRun& run) { return is_wanted(run.heading.commit); });
   return kept;
 }
 
-std::vector<std::string> likely_bases(const Repository& repository) {
+std::vector<std::string> candidate_base_branches(const Repository& repository) {
   std::vector<std::string> names{
       environment_variable("GITHUB_BASE_REF").value_or(""),
       environment_variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME").value_or(""),
@@ -46,53 +46,60 @@ std::vector<std::string> likely_bases(const Repository& repository) {
   return names;
 }
 
-/// Shallow clones know few commits, so a record's own word for its branch counts too.
-/// Nothing if no run is known to be of the branch.
+/// The runs on `branch`, plus the runs that cannot be assigned to any branch. A shallow clone knows
+/// few commits, so the branch name stored in a record counts as well as git's ancestry. Returns
+/// nullopt if no run is known to be on `branch`.
 std::optional<std::vector<StoredRun>> runs_on(const std::string& branch,
                                               const std::vector<StoredRun>& runs,
-                                              const Hashes& in_git, const Repository& repository) {
+                                              const Hashes& known_to_git,
+                                              const Repository& repository) {
   Hashes on_branch;
   Hashes merged;
   for (const std::string& name : {branch, "origin/" + branch}) {
     const auto ancestors = repository.ancestry_of(name);
-    if (ancestors) on_branch.merge(set_of(repository.first_parents_of(name)));
-    merged.merge(set_of(ancestors));
+    if (ancestors) on_branch.merge(hash_set_of(repository.first_parents_of(name)));
+    merged.merge(hash_set_of(ancestors));
   }
-  bool is_known = false;
-  std::vector<StoredRun> on_it = those_of(runs, [&](const std::optional<Commit>& commit) {
-    // A merge is not held against the runs of the very branch that it brings in.
-    const bool is_on = commit && (on_branch.contains(commit->hash) || commit->branch == branch ||
-                                  (commit->branch.empty() && merged.contains(commit->hash)));
-    is_known = is_known || is_on;
-    return is_on || !commit || (commit->branch.empty() && !in_git.contains(commit->hash));
-  });
-  return is_known ? std::optional(std::move(on_it)) : std::nullopt;
+  bool has_branch_run = false;
+  std::vector<StoredRun> branch_runs =
+      filter_by_commit(runs, [&](const std::optional<Commit>& commit) {
+        // First parents only, so that a merge is not compared with the branch that it merges.
+        const bool is_on_branch =
+            commit && (on_branch.contains(commit->hash) || commit->branch == branch ||
+                       (commit->branch.empty() && merged.contains(commit->hash)));
+        has_branch_run = has_branch_run || is_on_branch;
+        return is_on_branch || !commit ||
+               (commit->branch.empty() && !known_to_git.contains(commit->hash));
+      });
+  return has_branch_run ? std::optional(std::move(branch_runs)) : std::nullopt;
 }
 
-/// The branch with the most commits in the history, or nothing if none is named.
+/// The branch with the most commits in the history. Empty if no run names a branch.
 std::string busiest_branch(const std::vector<StoredRun>& runs) {
   std::map<std::string, Hashes> commits;
   for (const StoredRun& run : runs) {
     const auto& commit = run.heading.commit;
     if (commit && !commit->branch.empty()) commits[commit->branch].insert(commit->hash);
   }
-  const auto most =
+  const auto busiest =
       std::ranges::max_element(commits, {}, [](auto& branch) { return branch.second.size(); });
-  return most == commits.end() ? "" : most->first;
+  return busiest == commits.end() ? "" : busiest->first;
 }
 
-BaseRuns runs_of_first(const std::vector<std::string>& names, const std::vector<StoredRun>& runs,
-                       const Repository& repository) {
-  const Hashes in_git = set_of(repository.all_commits());
+BaseRuns runs_of_first_known_branch(const std::vector<std::string>& names,
+                                    const std::vector<StoredRun>& runs,
+                                    const Repository& repository) {
+  const Hashes known_to_git = hash_set_of(repository.all_commits());
   for (const std::string& name : names) {
-    if (auto on_it = runs_on(name, runs, in_git, repository)) return {name, std::move(*on_it)};
+    if (auto branch_runs = runs_on(name, runs, known_to_git, repository))
+      return {name, std::move(*branch_runs)};
   }
   return {"", runs};
 }
 
-BaseRuns runs_of_named(const std::string& branch, const char* setting,
-                       const std::vector<StoredRun>& runs, const Repository& repository) {
-  BaseRuns named = runs_of_first({branch}, runs, repository);
+BaseRuns runs_of_required_branch(const std::string& branch, const char* setting,
+                                 const std::vector<StoredRun>& runs, const Repository& repository) {
+  BaseRuns named = runs_of_first_known_branch({branch}, runs, repository);
   if (!named.branch.empty()) return named;
   throw Error(fmt::format("{}: the history has no runs of '{}'", setting, branch),
               fmt::format("{} lists what it has", vocabulary().list_runs));
@@ -102,44 +109,46 @@ BaseRuns runs_of_named(const std::string& branch, const char* setting,
 
 std::vector<StoredRun> newest_runs(const std::vector<StoredRun>& runs,
                                    const std::optional<Commit>& head) {
-  std::vector<StoredRun> newest =
-      those_of(runs, [&](auto& commit) { return head && commit && commit->hash == head->hash; });
+  std::vector<StoredRun> newest = filter_by_commit(
+      runs, [&](auto& commit) { return head && commit && commit->hash == head->hash; });
   if (newest.empty()) newest = runs;
   if (newest.empty()) return newest;
   const auto last = newest.back().heading.commit;
-  return those_of(newest, [&](auto& commit) { return is_same_code(commit, last); });
+  return filter_by_commit(newest, [&](auto& commit) { return is_same_code(commit, last); });
 }
 
 BaseRuns base_runs(const std::vector<StoredRun>& runs, const std::optional<Commit>& commit,
                    const std::optional<std::string>& branch, const Repository& repository) {
-  const Hashes in_git = set_of(repository.all_commits());
-  BaseRuns base = branch ? runs_of_named(*branch, vocabulary().base, runs, repository)
-                         : runs_of_first(likely_bases(repository), runs, repository);
+  const Hashes known_to_git = hash_set_of(repository.all_commits());
+  BaseRuns base =
+      branch ? runs_of_required_branch(*branch, vocabulary().base, runs, repository)
+             : runs_of_first_known_branch(candidate_base_branches(repository), runs, repository);
   if (const std::string busiest = base.branch.empty() ? busiest_branch(runs) : "";
       !busiest.empty()) {
-    base = runs_of_first({busiest}, runs, repository);
+    base = runs_of_first_known_branch({busiest}, runs, repository);
     base.is_guessed = true;
   }
   if (!commit) return base;
-  const auto is_of_it = [&](const StoredRun& run) {
+  const auto is_run_of_commit = [&](const StoredRun& run) {
     return is_same_code(run.heading.commit, commit);
   };
   base.has_the_commit =
-      !commit->dirty && (base.branch.empty() || commit->branch == base.branch ||
-                         (commit->branch.empty() && std::ranges::any_of(base.runs, is_of_it)));
+      !commit->dirty &&
+      (base.branch.empty() || commit->branch == base.branch ||
+       (commit->branch.empty() && std::ranges::any_of(base.runs, is_run_of_commit)));
 
-  // What the base gained after the branch left it is not the branch's doing.
-  const Hashes ancestors = set_of(repository.ancestry_of(commit->hash));
-  bool is_past_it = false;
-  base.runs = those_of(base.runs, [&](const std::optional<Commit>& other) {
-    const bool is_it = other && other->hash == commit->hash;
-    is_past_it = is_past_it || is_it;
-    if (is_it) return commit->dirty && !other->dirty;
-    const bool git_knows = other && !ancestors.empty() && in_git.contains(other->hash);
-    return !is_past_it && (!git_knows || ancestors.contains(other->hash));
+  // Drop the commits added to the base after the branch point: their changes are not the branch's.
+  const Hashes ancestors = hash_set_of(repository.ancestry_of(commit->hash));
+  bool reached_commit = false;
+  base.runs = filter_by_commit(base.runs, [&](const std::optional<Commit>& other) {
+    const bool is_same_commit = other && other->hash == commit->hash;
+    reached_commit = reached_commit || is_same_commit;
+    if (is_same_commit) return commit->dirty && !other->dirty;
+    const bool git_knows = other && !ancestors.empty() && known_to_git.contains(other->hash);
+    return !reached_commit && (!git_knows || ancestors.contains(other->hash));
   });
   if (base.runs.empty() && commit->dirty)
-    base.runs = those_of(runs, [&](auto& other) { return is_same_code(other, commit); });
+    base.runs = filter_by_commit(runs, [&](auto& other) { return is_same_code(other, commit); });
   return base;
 }
 
@@ -147,13 +156,14 @@ std::vector<StoredRun> runs_of_branch(const std::vector<StoredRun>& runs,
                                       const std::optional<std::string>& branch,
                                       const Repository& repository,
                                       const std::function<void(const std::string&)>& warn) {
-  if (branch) return runs_of_named(*branch, vocabulary().branch, runs, repository).runs;
-  const std::string base = runs_of_first(likely_bases(repository), runs, repository).branch;
+  if (branch) return runs_of_required_branch(*branch, vocabulary().branch, runs, repository).runs;
+  const std::string base =
+      runs_of_first_known_branch(candidate_base_branches(repository), runs, repository).branch;
   if (base.empty()) return runs;
-  Hashes merged = set_of(repository.ancestry_of("HEAD"));
+  Hashes merged = hash_set_of(repository.ancestry_of("HEAD"));
   for (const std::string& name : {base, "origin/" + base})
-    merged.merge(set_of(repository.ancestry_of(name)));
-  std::vector<StoredRun> kept = those_of(runs, [&](const std::optional<Commit>& commit) {
+    merged.merge(hash_set_of(repository.ancestry_of(name)));
+  std::vector<StoredRun> kept = filter_by_commit(runs, [&](const std::optional<Commit>& commit) {
     return !commit || commit->branch.empty() || commit->branch == base ||
            merged.contains(commit->hash);
   });
@@ -183,13 +193,13 @@ std::vector<StoredRun> recent_runs(const std::vector<StoredRun>& runs,
     if (!machines.contains(heading.machine.name)) continue;
     const auto taken = by_setup.find(setup_key(heading));
     if (taken == by_setup.end()) {
-      // One run is enough to tell that the machine had other hardware.
+      // One run is enough to show that the machine has had another set-up.
       if (other_setups.insert(setup_key(heading)).second) recent.push_back(run);
       continue;
     }
     auto& [commits, results] = taken->second;
     const bool is_full =
-        commits.size() >= most_recent_commits || results >= most_results_without_commits;
+        commits.size() >= max_recent_commits || results >= max_results_without_commits;
     if (is_full && !(heading.commit && commits.contains(heading.commit->hash))) continue;
     if (heading.commit) {
       commits.insert(heading.commit->hash);

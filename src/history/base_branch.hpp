@@ -1,6 +1,7 @@
 #pragma once
 
-// Which stored runs are the newest, and which are the history that they are held against.
+// Selects stored runs by git branch: the newest runs, and the base runs to compare them with. Every
+// list of runs here is ordered oldest first.
 
 #include <optional>
 #include <string>
@@ -11,30 +12,33 @@
 
 namespace hiwater {
 
-/// Those of `head`, if it has any, or else of the last. `runs` are in
-/// order.
+/// The runs of commit `head`, or of the last run's commit if `head` has none. Where that commit has
+/// both clean and dirty runs, only the kind that comes last is returned.
 std::vector<StoredRun> newest_runs(const std::vector<StoredRun>& runs,
                                    const std::optional<Commit>& head);
 
 struct BaseRuns {
-  std::string branch;  ///< Empty if there is none to tell the runs by.
+  std::string branch;  ///< Empty if no branch could be identified.
   std::vector<StoredRun> runs;
-  bool is_guessed = false;     ///< No usual base has runs, so it is the branch with the most.
-  bool has_the_commit = true;  ///< False for a pull request, and for a checkout with changes.
+  /// No usual base branch has runs, so the branch with the most commits was chosen.
+  bool is_guessed = false;
+  /// Whether the commit being checked is on this branch. False for a pull request or a dirty tree.
+  bool has_the_commit = true;
 };
 
-/// The runs of the base branch that come before `commit`, in order. With no branch given it is the
-/// target of a merge request, the project's default, main or master: the first that has runs.
+/// The base branch's runs that precede `commit`. If `branch` is not given, the base is the first of
+/// these that has runs: the pull request's target, the default branch, main, master.
 BaseRuns base_runs(const std::vector<StoredRun>& runs, const std::optional<Commit>& commit,
                    const std::optional<std::string>& branch, const Repository& repository);
 
-/// With no branch given, all but those of branches that are neither merged nor checked out.
+/// The runs of `branch`. The default omits only branches that are unmerged and not checked out.
 std::vector<StoredRun> runs_of_branch(const std::vector<StoredRun>& runs,
                                       const std::optional<std::string>& branch,
                                       const Repository& repository,
                                       const std::function<void(const std::string&)>& warn);
 
-/// For each machine that one of `records` is from, enough of its last runs to know its noise.
+/// For each set-up among `records`, its latest runs: enough to estimate the noise. Also one run of
+/// each other set-up that the same machines have had.
 std::vector<StoredRun> recent_runs(const std::vector<StoredRun>& runs,
                                    const std::vector<Record>& records);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The few calls of libpq that we make. It pulls in twenty libraries, so it is loaded on demand.
+// The libpq functions that hiwater calls. libpq pulls in twenty libraries, so it loads on demand.
 
 #include "base/system/shared_library.hpp"
 
@@ -8,8 +8,8 @@ namespace hiwater {
 
 struct Libpq {
   struct Connection;
-  struct Answer;
-  struct Setting {
+  struct QueryResult;
+  struct ConninfoOption {
     char* keyword;
     char* variable;
     char* compiled;
@@ -24,12 +24,12 @@ struct Libpq {
   static constexpr int tuples_ok = 2;
   static constexpr int ping_ok = 0;
   static constexpr int ping_rejected = 1;
-  static constexpr unsigned text_type = 25;
+  static constexpr unsigned text_type_oid = 25;
 
   SharedLibrary library;
 
-  LibraryFunction<Setting*(const char*, char**)> parse{library, {"PQconninfoParse"}};
-  LibraryFunction<void(Setting*)> free_settings{library, {"PQconninfoFree"}};
+  LibraryFunction<ConninfoOption*(const char*, char**)> parse{library, {"PQconninfoParse"}};
+  LibraryFunction<void(ConninfoOption*)> free_settings{library, {"PQconninfoFree"}};
   LibraryFunction<Connection*(const char* const*, const char* const*, int)> connect{
       library, {"PQconnectdbParams"}};
   LibraryFunction<int(const char* const*, const char* const*, int)> ping{library, {"PQpingParams"}};
@@ -38,15 +38,15 @@ struct Libpq {
   LibraryFunction<char*(const Connection*)> message{library, {"PQerrorMessage"}};
   LibraryFunction<void*(Connection*, void (*)(void*, const char*), void*)> on_notice{
       library, {"PQsetNoticeProcessor"}};
-  LibraryFunction<Answer*(Connection*, const char*, int, const unsigned*, const char* const*,
-                          const int*, const int*, int)>
+  LibraryFunction<QueryResult*(Connection*, const char*, int, const unsigned*, const char* const*,
+                               const int*, const int*, int)>
       execute{library, {"PQexecParams"}};
-  LibraryFunction<int(const Answer*)> answer_status{library, {"PQresultStatus"}};
-  LibraryFunction<int(const Answer*)> rows{library, {"PQntuples"}};
-  LibraryFunction<int(const Answer*)> columns{library, {"PQnfields"}};
-  LibraryFunction<char*(const Answer*, int, int)> value{library, {"PQgetvalue"}};
+  LibraryFunction<int(const QueryResult*)> result_status{library, {"PQresultStatus"}};
+  LibraryFunction<int(const QueryResult*)> rows{library, {"PQntuples"}};
+  LibraryFunction<int(const QueryResult*)> columns{library, {"PQnfields"}};
+  LibraryFunction<char*(const QueryResult*, int, int)> value{library, {"PQgetvalue"}};
 
-  LibraryFunction<void(Answer*)> clear{library, {"PQclear"}};
+  LibraryFunction<void(QueryResult*)> clear{library, {"PQclear"}};
 };
 
 }  // namespace hiwater

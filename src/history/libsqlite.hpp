@@ -1,6 +1,6 @@
 #pragma once
 
-// The few calls of SQLite that we make. With these, a build needs the library and not its header.
+// Declarations of the SQLite functions that hiwater calls, so that a build needs no sqlite3.h.
 
 #include "base/system/shared_library.hpp"
 
@@ -37,7 +37,8 @@ const char* sqlite3_errmsg(sqlite3*);
 namespace hiwater {
 
 class Libsqlite {
-  /// The system's copy is loaded on demand, as most runs keep no history.
+  /// The system's SQLite is loaded on demand, since most runs use no history. A build that links
+  /// SQLite statically still prefers a shared copy that the process has already loaded.
   static SharedLibrary load() {
 #ifdef HIWATER_LINKS_SQLITE
     return SharedLibrary::if_loaded("libsqlite3.so.0");

@@ -1,5 +1,7 @@
 #pragma once
 
+// Sorts stored runs into history order, and finds runs by id, commit or date.
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,27 +11,26 @@
 
 namespace hiwater {
 
-/// The commit's time, or else the run's.
+/// The commit's Unix time if known, or else the run's start time.
 std::optional<double> time_of(const Record& record);
 
-/// Oldest first: in git's order for the commits that the repository has, and else by time.
-/// A commit's runs stay together, with those of a changed checkout last.
+/// Sorts oldest first: in git's order for commits that the repository has, and otherwise by time. A
+/// commit's runs stay together, with those of a dirty working tree last.
 void put_in_order(std::vector<StoredRun>& runs, const Repository& repository);
 
-/// Every group of an index, in order.
+/// All groups of the index, oldest first.
 std::vector<StoredRun> runs_in_order(Index& index, const Repository& repository);
 
-/// A moment is a date or a commit. Of runs that are in order: how many come before it, and how many
-/// up to its end.
-std::size_t count_before(const std::vector<StoredRun>& runs, const std::string& moment,
+/// How many of the sorted `runs` precede a date or commit. `count_until` is inclusive.
+std::size_t count_before(const std::vector<StoredRun>& runs, const std::string& date_or_commit,
                          const Repository& repository);
-std::size_t count_until(const std::vector<StoredRun>& runs, const std::string& moment,
+std::size_t count_until(const std::vector<StoredRun>& runs, const std::string& date_or_commit,
                         const Repository& repository);
 
-/// Throws unless `prefix` is the start of one id.
+/// The runs whose id starts with `prefix`. Throws unless exactly one id matches.
 std::vector<StoredRun> runs_with_id(const std::vector<StoredRun>& runs, const std::string& prefix);
 
-/// `revision` is what git takes, or the start of a stored hash. Throws if there are none.
+/// `revision` is any git revision, or a prefix of a stored hash. Throws if no run matches.
 std::vector<StoredRun> runs_of_commit(const std::vector<StoredRun>& runs,
                                       const std::string& revision, const Repository& repository);
 

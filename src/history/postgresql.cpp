@@ -1,3 +1,5 @@
+// `Database` on a PostgreSQL server, through libpq. Reconnects after a dropped connection.
+
 #include <fmt/format.h>
 
 #include <array>
@@ -13,22 +15,24 @@
 namespace hiwater {
 namespace {
 
-// A server that has never answered may be restarting, but is more likely a wrong address.
-constexpr double first_patience_seconds = 5;
-constexpr double later_patience_seconds = 30;
+// A server that has never answered may be restarting, but a wrong address is more likely.
+constexpr double first_connect_timeout_seconds = 5;
+constexpr double reconnect_timeout_seconds = 30;
 
-/// Made of what libpq finds in the address, and never of the address itself.
+/// Rebuilt from the parsed host, port and database, so that no password can be copied from `url`.
 std::string address_without_secrets(const Libpq& libpq, const std::string& url) {
-  const std::unique_ptr<Libpq::Setting, decltype(libpq.free_settings)> parsed(
+  const std::unique_ptr<Libpq::ConninfoOption, decltype(libpq.free_settings)> parsed(
       libpq.parse(url.c_str(), nullptr), libpq.free_settings);
   std::map<std::string, std::string> settings;
-  for (const Libpq::Setting* setting = parsed.get(); setting && setting->keyword; ++setting) {
+  for (const Libpq::ConninfoOption* setting = parsed.get(); setting && setting->keyword;
+       ++setting) {
     if (setting->value) settings[setting->keyword] = setting->value;
   }
   const std::string& port = settings["port"];
   std::string name = fmt::format("postgresql://{}{}{}/{}", settings["host"],
                                  port.empty() ? "" : ":", port, settings["dbname"]);
-  // Such a name would be part of a password, which libpq's own messages would then repeat.
+  // An '@' or a non-numeric port means that part of a password was parsed as another field. Stop
+  // here, because libpq's own error messages would print that field.
   if (!parsed || name.find('@') != std::string::npos ||
       port.find_first_not_of("0123456789,") != std::string::npos) {
     throw Error("the history's PostgreSQL address cannot be read",
@@ -42,31 +46,31 @@ class Postgresql final : public Database {
  public:
   Postgresql(SharedLibrary library, std::string url)
       : libpq_{library}, url_(std::move(url)), name_(address_without_secrets(libpq_, url_)) {
-    connect(first_patience_seconds);
+    connect(first_connect_timeout_seconds);
   }
 
   const std::string& name() const override { return name_; }
 
   void execute(const std::string& sql, const std::vector<std::string_view>& values,
                const std::function<void(const Row&)>& each_row) override {
-    if (!connection_) connect(later_patience_seconds);
-    const Answer answer = send(sql, values, Values::text);
-    for (int index = 0; each_row && index < libpq_.rows(answer.get()); ++index) {
+    if (!connection_) connect(reconnect_timeout_seconds);
+    const QueryResult result = send(sql, values, Binding::text);
+    for (int index = 0; each_row && index < libpq_.rows(result.get()); ++index) {
       Row row;
-      for (int column = 0; column < libpq_.columns(answer.get()); ++column)
-        row.emplace_back(libpq_.value(answer.get(), index, column));
+      for (int column = 0; column < libpq_.columns(result.get()); ++column)
+        row.emplace_back(libpq_.value(result.get(), index, column));
       each_row(row);
     }
   }
 
   void insert(std::string_view table, std::size_t columns,
               const std::vector<std::string>& cells) override {
-    constexpr std::size_t most_rows = 4000;  // A statement may have 65,535 values.
-    if (!connection_) connect(later_patience_seconds);
-    for (std::size_t first = 0; first < cells.size(); first += most_rows * columns) {
+    constexpr std::size_t max_rows = 4000;  // A statement has at most 65,535 parameters.
+    if (!connection_) connect(reconnect_timeout_seconds);
+    for (std::size_t first = 0; first < cells.size(); first += max_rows * columns) {
       std::vector<std::string_view> values;
       std::string rows;
-      for (std::size_t at = first; at < std::min(first + most_rows * columns, cells.size()); ++at) {
+      for (std::size_t at = first; at < std::min(first + max_rows * columns, cells.size()); ++at) {
         values.emplace_back(cells[at]);
         rows += fmt::format("{}${}",
                             at == first         ? ""
@@ -75,7 +79,7 @@ class Postgresql final : public Database {
                             values.size());
       }
       send(fmt::format("INSERT INTO {} VALUES ({}) ON CONFLICT DO NOTHING", table, rows), values,
-           Values::of_their_columns);
+           Binding::inferred_type);
     }
   }
 
@@ -86,8 +90,8 @@ class Postgresql final : public Database {
     return found;
   }
 
-  void begin_writing() override {
-    // A writer that waited for the lock must see what the one before it stored.
+  void begin_write_transaction() override {
+    // READ COMMITTED lets a writer that waited for the lock see the previous writer's rows.
     execute("BEGIN ISOLATION LEVEL READ COMMITTED", {}, {});
     execute("SELECT pg_advisory_xact_lock(1751742322)", {}, {});  // "hiwr"
   }
@@ -112,15 +116,15 @@ class Postgresql final : public Database {
   }
 
  private:
-  using Answer = std::unique_ptr<Libpq::Answer, decltype(Libpq::clear)>;
+  using QueryResult = std::unique_ptr<Libpq::QueryResult, decltype(Libpq::clear)>;
 
-  std::string trouble() const {
+  std::string last_error() const {
     const std::string_view message = libpq_.message(connection_.get());
     return fmt::format("{}: {}", name_, trim(message.substr(0, message.find('\n'))));
   }
 
-  void connect(double patience_seconds) {
-    // What the address says goes over what comes before it here.
+  void connect(double timeout_seconds) {
+    // Settings in the address ("dbname") override the defaults listed before it.
     const std::array<const char*, 6> keys{"connect_timeout",           "keepalives_idle",
                                           "fallback_application_name", "dbname",
                                           "client_encoding",           nullptr};
@@ -129,50 +133,55 @@ class Postgresql final : public Database {
     for (bool was_up = false;; sleep_seconds(0.1)) {
       connection_.reset(libpq_.connect(keys.data(), values.data(), 1));
       if (libpq_.status(connection_.get()) == Libpq::connection_ok) break;
-      const std::string why = trouble();
+      const std::string message = last_error();
       connection_.reset();
-      if (why.find("certificate") != std::string::npos ||
-          why.find("support SSL") != std::string::npos)
-        throw Error(why,
+      if (message.find("certificate") != std::string::npos ||
+          message.find("support SSL") != std::string::npos)
+        throw Error(message,
                     "check sslmode, and give the server's root certificate as sslrootcert or "
                     "PGSSLROOTCERT");
       const int state = libpq_.ping(keys.data(), values.data(), 1);
-      if (state == Libpq::ping_rejected) patience_seconds = later_patience_seconds;
-      // A server that is up twice running has refused us, and has not just come back.
-      const bool refuses = std::exchange(was_up, state == Libpq::ping_ok) && was_up;
-      if (refuses) throw Error(why, "check the user, the password and the database's name");
-      if (waited.seconds() > patience_seconds)
-        throw Error(why, "nothing is half stored; when the server is back, repeat the command");
+      if (state == Libpq::ping_rejected) timeout_seconds = reconnect_timeout_seconds;
+      // One good ping may mean that the server has just come back. Two in a row, with both
+      // connections failing, mean that it refuses this client.
+      const bool is_refused = std::exchange(was_up, state == Libpq::ping_ok) && was_up;
+      if (is_refused) throw Error(message, "check the user, the password and the database's name");
+      if (waited.seconds() > timeout_seconds)
+        throw Error(message, "nothing is half stored; when the server is back, repeat the command");
     }
     libpq_.on_notice(
         connection_.get(), [](void*, const char*) {}, nullptr);
   }
 
-  /// The server reads values as the types of their columns only if they end in a null character.
-  enum class Values { text, of_their_columns };
+  /// `text` binds values as TEXT, with explicit lengths. `inferred_type` lets the server convert
+  /// each value to its column's type, and needs null-terminated values.
+  enum class Binding { text, inferred_type };
 
-  Answer send(const std::string& sql, const std::vector<std::string_view>& values, Values kind) {
-    std::vector<const char*> starts;
+  QueryResult send(const std::string& sql, const std::vector<std::string_view>& values,
+                   Binding kind) {
+    std::vector<const char*> pointers;
     std::vector<int> lengths;
     for (const std::string_view value : values) {
       if (value.size() > 1000 * mib)
         throw Error(fmt::format("{}: a record is over 1 GB", name_), "import it in parts");
-      starts.push_back(value.empty() ? "" : value.data());
+      pointers.push_back(value.empty() ? "" : value.data());
       lengths.push_back(static_cast<int>(value.size()));
     }
-    const std::vector<unsigned> types(values.size(), kind == Values::text ? Libpq::text_type : 0);
-    const std::vector<int> by_length(values.size(), kind == Values::text ? 1 : 0);
-    Answer answer(libpq_.execute(connection_.get(), sql.c_str(), static_cast<int>(values.size()),
-                                 types.data(), starts.data(), lengths.data(), by_length.data(), 0),
-                  libpq_.clear);
-    const int status = libpq_.answer_status(answer.get());
-    if (status == Libpq::command_ok || status == Libpq::tuples_ok) return answer;
-    const std::string why = trouble();
+    const std::vector<unsigned> types(values.size(),
+                                      kind == Binding::text ? Libpq::text_type_oid : 0);
+    const std::vector<int> formats(values.size(), kind == Binding::text ? 1 : 0);
+    QueryResult result(
+        libpq_.execute(connection_.get(), sql.c_str(), static_cast<int>(values.size()),
+                       types.data(), pointers.data(), lengths.data(), formats.data(), 0),
+        libpq_.clear);
+    const int status = libpq_.result_status(result.get());
+    if (status == Libpq::command_ok || status == Libpq::tuples_ok) return result;
+    const std::string message = last_error();
     if (libpq_.status(connection_.get()) == Libpq::connection_ok)
-      throw Error(why, "nothing was changed");
+      throw Error(message, "nothing was changed");
     connection_.reset();
     throw ConnectionLost(
-        why, "nothing is half stored; repeat the command, which skips what is there already");
+        message, "nothing is half stored; repeat the command, which skips what is there already");
   }
 
   Libpq libpq_;

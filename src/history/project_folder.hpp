@@ -4,10 +4,10 @@
 
 namespace hiwater {
 
-/// Where hiwater keeps its files: .hiwater at the root of the git repository, or else here.
+/// .hiwater at the root of the git repository, or in the working directory outside a repository.
 std::string project_folder();
 
-/// Makes that folder, and has git ignore it.
+/// Creates the project folder if it is missing, with a .gitignore that ignores all its contents.
 void make_project_folder();
 
 }  // namespace hiwater

@@ -19,7 +19,7 @@ Provenance::Provenance(Overrides overrides) : overrides_(std::move(overrides)) {
   if (revision->empty() || revision->starts_with('-'))
     throw Error(fmt::format("{}: '{}' is no commit", vocabulary().commit, *revision),
                 "give a hash, a tag or a branch");
-  chosen_ = if_known(repository_.look_up(*revision)).value_or(Commit{*revision});
+  override_commit_ = if_known(repository_.look_up(*revision)).value_or(Commit{*revision});
 }
 
 const std::optional<Commit>& Provenance::checked_out() {
@@ -28,16 +28,16 @@ const std::optional<Commit>& Provenance::checked_out() {
 }
 
 void Provenance::correct(Record& record) {
-  if (chosen_ && (!record.commit || record.commit->hash != chosen_->hash)) {
+  if (override_commit_ && (!record.commit || record.commit->hash != override_commit_->hash)) {
     const std::string branch = record.commit ? record.commit->branch : "";
-    record.commit = chosen_;
+    record.commit = override_commit_;
     record.commit->branch = branch;
   }
   if (overrides_.branch && !record.commit) record.commit = checked_out();
   if (overrides_.branch && record.commit) record.commit->branch = *overrides_.branch;
   if (overrides_.machine) record.machine.name = *overrides_.machine;
   if (overrides_.unix_time) record.started_unix_time = overrides_.unix_time;
-  if (overrides_.unix_time && record.commit && !(chosen_ && chosen_->unix_time))
+  if (overrides_.unix_time && record.commit && !(override_commit_ && override_commit_->unix_time))
     record.commit->unix_time = overrides_.unix_time;
   if (overrides_.name && record.results.size() != 1) {
     throw Error(fmt::format("{}: a file has {} results", vocabulary().name, record.results.size()),
@@ -49,7 +49,7 @@ void Provenance::correct(Record& record) {
 
 void Provenance::fill_in(Record& record) {
   if (!record.commit && !record.says_no_commit) record.commit = checked_out();
-  // Other tools name the runner's host, which is what the variable is there to replace.
+  // Other tools record the CI runner's host name, which HIWATER_MACHINE is meant to replace.
   const bool is_renamed = !overrides_.machine && record.source.is_dated_by_commit() &&
                           environment_variable("HIWATER_MACHINE") > "";
   if (record.machine.name.empty() || is_renamed) {
@@ -65,15 +65,15 @@ RecordText Provenance::complete(Record record) {
   const std::string heading_as_given = heading_json(record);
   const bool was_dated = record.started_unix_time.has_value();
   fill_in(record);
-  RecordText ready = text_of(record);
+  RecordText text = text_of(record);
 
-  // Only a date shows that a file is the same run. Without one, equal figures at another commit
-  // are news.
+  // Only a date proves that a file is the same run as before. For an undated file the commit joins
+  // the digest, so identical figures at another commit count as a new run.
   const std::string commit = was_dated || !record.commit ? "" : record.commit->hash;
-  if (ready.heading != heading_as_given)
-    ready.origin = digest_of(heading_as_given + digest_of(ready.results) + commit);
-  add_unknown_fields(ready, record);
-  return ready;
+  if (text.heading != heading_as_given)
+    text.origin = digest_of(heading_as_given + digest_of(text.results) + commit);
+  add_unknown_fields(text, record);
+  return text;
 }
 
 }  // namespace hiwater

@@ -9,7 +9,7 @@
 
 namespace hiwater {
 
-/// What the user says of imported records, over what their files say.
+/// Values given by the user, which replace those in the imported files.
 struct Overrides {
   std::optional<std::string> commit;
   std::optional<std::string> branch;
@@ -18,21 +18,21 @@ struct Overrides {
   std::optional<std::string> name;
 };
 
-/// Settles where records are from, one at a time, asking git no more than once.
+/// Resolves the commit, branch, machine and date of records. Answers from git are cached.
 class Provenance {
  public:
   explicit Provenance(Overrides overrides = {});
 
-  /// Applies the overrides, and drops credentials.
+  /// Applies the overrides, and strips credentials from the remote's URL.
   void correct(Record& record);
 
-  /// Fills in what is still unknown from git and this machine.
+  /// Fills in a missing commit, machine name or date, from git and this machine.
   void fill_in(Record& record);
 
-  /// Fills it in, and readies it for a store.
+  /// Calls `fill_in`, then serialises the record. The origin digest excludes what was filled in.
   RecordText complete(Record record);
 
-  /// What went wrong with git, if it was asked.
+  /// The error message of a failed git call, if there was one.
   std::optional<std::string> complaint() const { return repository_.complaint(); }
 
  private:
@@ -40,7 +40,7 @@ class Provenance {
 
   Repository repository_;
   Overrides overrides_;
-  std::optional<Commit> chosen_;
+  std::optional<Commit> override_commit_;
   std::optional<Commit> checked_out_;
   bool asked_git_ = false;
   std::string machine_name_;

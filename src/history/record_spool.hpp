@@ -8,22 +8,22 @@
 
 namespace hiwater {
 
-/// Records on their way into a history. They wait here until the last has been read, so that an
-/// import is all or nothing and holds no lock while it reads. Most of a long one waits in a file.
+/// Buffers the records of an import until all input has been read, so that the import is atomic and
+/// holds no database lock while parsing. Beyond 2 MiB, records spill to a temporary file.
 class RecordSpool {
  public:
   void add(RecordText record);
   int size() const { return size_; }
 
-  /// It may be called again.
-  void read_batches(std::size_t most_records, std::size_t most_bytes,
-                    const std::function<void(std::vector<RecordText>)>& take) const;
+  /// Delivers the records in order. Does not consume them, so a transaction can be retried.
+  void read_batches(std::size_t max_records, std::size_t max_bytes,
+                    const std::function<void(std::vector<RecordText>)>& on_batch) const;
 
  private:
-  void move_to_file();
+  void spill_to_file();
 
-  std::vector<RecordText> latest_;
-  std::size_t latest_bytes_ = 0;
+  std::vector<RecordText> buffered_;
+  std::size_t buffered_bytes_ = 0;
   int size_ = 0;
   Descriptor file_;
 };

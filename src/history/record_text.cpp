@@ -21,7 +21,7 @@ bool has_a_secret_parameter(const json::Node& results) {
   });
 }
 
-/// Members that this release does not know are kept.
+/// Masks secrets in names, parameters and commands. Other members are copied, known or not.
 void write_results_without_secrets(json::Writer& out, const json::Node& results) {
   out.objects(results.items(), [&](const json::Node& result) {
     for (const auto& [name, value] : result.members()) {
@@ -46,7 +46,8 @@ RecordText text_of(const Record& record) {
   RecordText text{.heading = heading_json(record),
                   .results = results_json(record),
                   .result_count = record.results.size()};
-  if (text.results.size() < mib) text.results.shrink_to_fit();  // Small ones come in thousands.
+  // An import may hold thousands of small records, so their spare capacity adds up.
+  if (text.results.size() < mib) text.results.shrink_to_fit();
   text.origin = text.id = digest_of(text.heading + digest_of(text.results));
   return text;
 }
@@ -55,18 +56,18 @@ void add_unknown_fields(RecordText& text, const Record& record) {
   if (record.unknown_fields.empty()) return;
   const json::Document unknown(record.unknown_fields, "record");
   text.heading = with_unknown_fields(text.heading, unknown.root()) + '\n';
-  if (const auto of_results = unknown_fields_within(unknown.root(), "results"))
-    text.results = with_unknown_fields(text.results, *of_results);
-  const std::string more = digest_of(record.unknown_fields);
-  text.plain_id = std::exchange(text.id, digest_of(text.id + more));
-  text.plain_origin = std::exchange(text.origin, digest_of(text.origin + more));
+  if (const auto unknown_in_results = unknown_fields_within(unknown.root(), "results"))
+    text.results = with_unknown_fields(text.results, *unknown_in_results);
+  const std::string unknown_digest = digest_of(record.unknown_fields);
+  text.legacy_id = std::exchange(text.id, digest_of(text.id + unknown_digest));
+  text.legacy_origin = std::exchange(text.origin, digest_of(text.origin + unknown_digest));
 }
 
-std::string line_of(const RecordText& text, const std::string& place) {
-  const json::Document heading(text.heading, place);
-  const json::Document results(text.results, place);
+std::string line_of(const RecordText& text, const std::string& location) {
+  const json::Document heading(text.heading, location);
+  const json::Document results(text.results, location);
   if (results.root().kind() != json::Node::Kind::array) results.root().reject("expected a list");
-  // Earlier releases stored secrets.
+  // Records from earlier releases may contain unmasked secrets.
   const bool may_hold_secrets =
       needs_redaction(text.results) || has_a_secret_parameter(results.root());
   json::Writer out;

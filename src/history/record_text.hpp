@@ -7,27 +7,28 @@
 
 namespace hiwater {
 
-/// A record as the history keeps it.
+/// A serialised record: one row of the history. store.hpp explains id, origin and position.
 struct RecordText {
-  /// A digest of it.
-  std::string id;
-  /// A digest of what the record's file said, before anything was filled in from this machine or
-  /// from git. It is how a second import is known, on whatever commit it happens.
+  std::string id;  ///< Digest of the heading and the results.
+  /// Digest before any field was filled in from git or this machine. Detects a repeated import.
   std::string origin;
-  std::string heading;
-  std::string results;
+  std::string heading;  ///< JSON of the record without its results.
+  std::string results;  ///< JSON array of the results.
   std::size_t result_count = 0;
-  std::int64_t position = 0;  ///< In the order in which records were added.
-  /// Those two without its unknown fields, if it has any, as 1.0 would have stored it.
-  std::string plain_id;
-  std::string plain_origin;
+  std::int64_t position = 0;  ///< Sequence number, in insertion order.
+  /// Set only for a record with unknown fields: the id and origin computed without those fields, as
+  /// release 1.0 would have stored them. Used to detect duplicates of such rows.
+  std::string legacy_id;
+  std::string legacy_origin;
 };
 
-/// With nothing filled in, and without its unknown fields.
+/// Serialises the record as it is, without its unknown fields. The origin equals the id.
 RecordText text_of(const Record& record);
+/// Merges the JSON fields that this release does not know into `text`, and updates the digests.
 void add_unknown_fields(RecordText& text, const Record& record);
 
-/// The record's line of JSON, with all that is stored. Throws if that is no JSON.
-std::string line_of(const RecordText& text, const std::string& place);
+/// Joins heading and results into one line of JSON, with unknown fields kept and secrets masked.
+/// Throws an error that names `location` if the stored text is not valid JSON.
+std::string line_of(const RecordText& text, const std::string& location);
 
 }  // namespace hiwater

@@ -10,23 +10,27 @@
 
 namespace hiwater {
 
-/// Turns records, oldest first, into series. Failed and skipped results are left out, and the
-/// records of one commit merge.
+/// Turns records, oldest first, into one series per set-up, case and metric. Records of one commit
+/// merge into one point (one `CodeState`). Failed and skipped results are left out.
 class HistoryBuilder {
  public:
   void add(const Record& record);
 
-  /// Gives each of their machines one new state, whatever their commits. It comes last.
+  /// Adds `records` as one new state per machine, whatever their commits. Call it after `add`.
   void add_as_one_state(const std::vector<Record>& records);
 
   History finish() &&;
 
  private:
-  struct Growing {
+  struct MachineBuilder {
     MachineHistory history;
     std::unordered_map<std::string, std::size_t> series_by_key;
-    std::vector<Repeats> last_runs;  // Of each series' last point.
-    enum class Next { decides, starts_a_state, joins } next_record = Next::starts_a_state;
+    std::vector<Repeats> last_point_runs;  // By series: the runs pooled in its last point.
+    enum class NextRecord {
+      depends_on_commit,
+      starts_state,
+      joins_state
+    } next_record = NextRecord::starts_state;
   };
   struct NewFigure {
     std::size_t series;
@@ -34,17 +38,18 @@ class HistoryBuilder {
     double gpu_hertz;
   };
 
-  static std::vector<NewFigure> figures_of(Growing& machine, const Record& record,
+  /// Matches each known metric of `cases` to its series, creating the series if it is new.
+  static std::vector<NewFigure> figures_of(MachineBuilder& machine, const Record& record,
                                            const std::vector<const Result*>& cases);
-  static bool joins_last_state(const Growing& machine, const Record& record,
+  static bool joins_last_state(const MachineBuilder& machine, const Record& record,
                                const std::vector<NewFigure>& figures);
 
-  bool makes_one_state_ = false;
-  std::vector<Growing> machines_;
+  bool forces_one_state_ = false;
+  std::vector<MachineBuilder> machines_;
   std::unordered_map<std::string, std::size_t> machine_by_key_;
 };
 
-/// `runs` are in order.
+/// `runs` must be sorted oldest first.
 History history_of(Index& index, const std::vector<StoredRun>& runs,
                    const Index::Wanted& wanted = {});
 

@@ -1,3 +1,5 @@
+// `Database` on a SQLite file.
+
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
@@ -16,21 +18,20 @@ namespace hiwater {
 namespace {
 
 constexpr int hiwater_application_id = 0x68697772;  // "hiwr"
-constexpr double pause_seconds = 0.01;
-constexpr int most_pauses = 12'000;
+constexpr double busy_sleep_seconds = 0.01;
+constexpr int max_busy_retries = 12'000;  // Two minutes in all.
 
 class Sqlite final : public Database {
  public:
-  /// With no path, it is temporary.
+  /// An empty `path` opens a temporary database.
   explicit Sqlite(const std::string& path) : path_(path.empty() ? "a temporary index" : path) {
     // The "./" keeps a name such as ":memory:" or "file:x" a plain path.
     const std::string file = path.empty() || path.starts_with('/') ? path : "./" + path;
-    // SQLite would make it closed to the group, whatever the umask.
+    // Create the file here: SQLite's mode, 0644, denies group write access under any umask.
     if (!file.empty() && !path_exists(file))
       Descriptor(::open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    const int status =
-        sqlite_.open(file.c_str(), &handle_, Libsqlite::open_to_write_or_create,
-                     file.empty() ? nullptr : vfs_with_open_file_locks(sqlite_, file));
+    const int status = sqlite_.open(file.c_str(), &handle_, Libsqlite::open_to_write_or_create,
+                                    file.empty() ? nullptr : vfs_with_ofd_locks(sqlite_, file));
     if (status != Libsqlite::ok) {
       sqlite_.close(handle_);
       throw Error(fmt::format("{}: cannot open the history", path_),
@@ -38,7 +39,10 @@ class Sqlite final : public Database {
     }
     sqlite_.busy_handler(
         handle_,
-        [](void* self, int tries) { return int{static_cast<Sqlite*>(self)->waits(tries)}; }, this);
+        [](void* self, int tries) {
+          return int{static_cast<Sqlite*>(self)->wait_while_busy(tries)};
+        },
+        this);
   }
   Sqlite(const Sqlite&) = delete;
   Sqlite& operator=(const Sqlite&) = delete;
@@ -51,9 +55,9 @@ class Sqlite final : public Database {
     const Statement statement = prepare(sql);
     sqlite3_stmt* prepared = statement.get();
     for (std::size_t i = 0; i < values.size(); ++i) {
-      const int place = sqlite_.parameter_index(prepared, fmt::format("${}", i + 1).c_str());
-      require(sqlite_.bind(prepared, place, values[i].empty() ? "" : values[i].data(),
-                           values[i].size(), nullptr, Libsqlite::utf8));
+      const int parameter = sqlite_.parameter_index(prepared, fmt::format("${}", i + 1).c_str());
+      check_status(sqlite_.bind(prepared, parameter, values[i].empty() ? "" : values[i].data(),
+                                values[i].size(), nullptr, Libsqlite::utf8));
     }
     int status = 0;
     Row row;
@@ -65,7 +69,7 @@ class Sqlite final : public Database {
       }
       if (each_row) each_row(row);
     }
-    require(status == Libsqlite::done ? Libsqlite::ok : status);
+    check_status(status == Libsqlite::done ? Libsqlite::ok : status);
   }
 
   void insert(std::string_view table, std::size_t columns,
@@ -75,11 +79,11 @@ class Sqlite final : public Database {
                             join(std::vector<std::string>(columns, "?"), ",")));
     for (std::size_t at = 0; at < cells.size(); ++at) {
       const std::size_t column = at % columns + 1;
-      require(sqlite_.bind(statement.get(), static_cast<int>(column), cells[at].data(),
-                           cells[at].size(), nullptr, Libsqlite::utf8));
+      check_status(sqlite_.bind(statement.get(), static_cast<int>(column), cells[at].data(),
+                                cells[at].size(), nullptr, Libsqlite::utf8));
       if (column < columns) continue;
       const int status = sqlite_.step(statement.get());
-      require(status == Libsqlite::done ? sqlite_.reset(statement.get()) : status);
+      check_status(status == Libsqlite::done ? sqlite_.reset(statement.get()) : status);
     }
   }
 
@@ -92,11 +96,11 @@ class Sqlite final : public Database {
 
   void reclaim_space() override { execute("VACUUM", {}, {}); }
 
-  void begin_writing() override { execute("BEGIN IMMEDIATE", {}, {}); }
+  void begin_write_transaction() override { execute("BEGIN IMMEDIATE", {}, {}); }
 
   void require_writable() override {
     const std::string file = absolute_path(path_);
-    // Its journal is written beside it.
+    // The folder must be writable too, because SQLite creates its journal there.
     if (::access(file.c_str(), W_OK) != 0 ||
         ::access(file.substr(0, file.rfind('/') + 1).c_str(), W_OK) != 0)
       throw Error(fmt::format("{}: cannot write the history: {}", path_, system_message()),
@@ -105,7 +109,7 @@ class Sqlite final : public Database {
 
   int schema_version() override {
     int version = 0;
-    // One statement, so that another writer cannot set things up between our looks.
+    // One statement, so that another writer cannot create the schema between the three reads.
     execute(
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
         "FROM pragma_application_id, pragma_user_version",
@@ -127,21 +131,21 @@ class Sqlite final : public Database {
 
   Statement prepare(const std::string& sql) {
     sqlite3_stmt* prepared = nullptr;
-    require(sqlite_.prepare(handle_, sql.c_str(), -1, &prepared, nullptr));
+    check_status(sqlite_.prepare(handle_, sql.c_str(), -1, &prepared, nullptr));
     return {prepared, sqlite_.finalize};
   }
 
-  /// SQLite takes a file system that refuses all locks for a busy one, or a full one.
-  bool lacks_locks() const {
-    // Never closed, as that would drop the locks of this process.
-    if (probe_ < 0) probe_ = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+  /// SQLite reports a file system without lock support as SQLITE_BUSY or SQLITE_IOERR.
+  bool file_system_lacks_locks() const {
+    // Never closed: closing any descriptor drops all of this process's POSIX locks on the file.
+    if (lock_probe_fd_ < 0) lock_probe_fd_ = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
     struct flock lock {};
-    return probe_ >= 0 && ::fcntl(probe_, F_GETLK, &lock) != 0;
+    return lock_probe_fd_ >= 0 && ::fcntl(lock_probe_fd_, F_GETLK, &lock) != 0;
   }
 
-  bool waits(int tries) const {
-    if (tries >= most_pauses || (tries == 100 && lacks_locks())) return false;
-    sleep_seconds(pause_seconds);
+  bool wait_while_busy(int tries) const {
+    if (tries >= max_busy_retries || (tries == 100 && file_system_lacks_locks())) return false;
+    sleep_seconds(busy_sleep_seconds);
     return true;
   }
 
@@ -150,10 +154,10 @@ class Sqlite final : public Database {
                  fmt::format("choose another with {}", vocabulary().database));
   }
 
-  void require(int status) const {
+  void check_status(int status) const {
     if (status == Libsqlite::ok) return;
     if (status == Libsqlite::not_a_database) throw not_a_history();
-    if ((status == Libsqlite::busy || status == Libsqlite::io_error) && lacks_locks())
+    if ((status == Libsqlite::busy || status == Libsqlite::io_error) && file_system_lacks_locks())
       throw Error(fmt::format("{}: its file system has no file locks", path_),
                   "keep the history on a local disk, or in PostgreSQL");
     throw Error(fmt::format("{}: {}", path_, sqlite_.message(handle_)),
@@ -166,14 +170,14 @@ class Sqlite final : public Database {
   Libsqlite sqlite_;
   std::string path_;
   sqlite3* handle_ = nullptr;
-  mutable int probe_ = -1;
+  mutable int lock_probe_fd_ = -1;
 };
 
 }  // namespace
 
 bool is_sqlite_history(const std::string& path) {
   std::array<char, 72> header{};
-  if (!read_header_keeping_locks(path, header)) return false;
+  if (!read_file_header_keeping_locks(path, header)) return false;
   const std::string_view text(header.data(), header.size());
   return text.starts_with("SQLite format 3") && text.ends_with("hiwr");
 }

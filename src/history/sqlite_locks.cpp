@@ -17,37 +17,38 @@ namespace {
 
 using sqlite_abi::Lock;
 
-/// The descriptors that no connection is using. It has no lock, since any thread may fork.
+/// A pool of the descriptors that no connection is using. Lock-free, since a fork in another thread
+/// could leave a mutex locked in the child.
 class IdleDescriptors {
  public:
-  /// Read-only if need be.
+  /// Reuses a pooled descriptor of `path`, or opens the file: read-write, or else read-only.
   int take_or_open(const char* path) {
     struct stat wanted {};
     const bool exists = ::stat(path, &wanted) == 0;
     for (std::atomic<std::int64_t>& slot : slots_) {
       const std::int64_t entry = slot.exchange(0);
       const int file = static_cast<int>(entry);
-      struct stat own {};
-      // A fork must not share its parent's open file, and so its locks.
-      if (entry >> 32U != ::getpid() || ::fstat(file, &own) != 0) continue;
-      if (exists && own.st_dev == wanted.st_dev && own.st_ino == wanted.st_ino) return file;
-      if (own.st_nlink == 0) {
+      struct stat status {};
+      // Skip descriptors inherited through fork: they share the parent's OFD locks.
+      if (entry >> 32U != ::getpid() || ::fstat(file, &status) != 0) continue;
+      if (exists && status.st_dev == wanted.st_dev && status.st_ino == wanted.st_ino) return file;
+      if (status.st_nlink == 0) {
         ::close(file);
       } else {
-        keep(file);
+        put_back(file);
       }
     }
     const int file = ::open(path, O_RDWR | O_CLOEXEC);
     return file >= 0 ? file : ::open(path, O_RDONLY | O_CLOEXEC);
   }
 
-  void keep(int file) {
+  void put_back(int file) {
     for (std::atomic<std::int64_t>& slot : slots_) {
       if (std::int64_t none = 0;
           slot.compare_exchange_strong(none, std::int64_t{::getpid()} << 32U | file))
         return;
     }
-    // With that many histories open, one that nobody has locked is closed after all.
+    // The pool is full. Close the descriptor if nobody holds a lock on the file, or else leak it.
     struct flock whole {
       .l_type = F_WRLCK
     };
@@ -55,7 +56,7 @@ class IdleDescriptors {
   }
 
  private:
-  std::array<std::atomic<std::int64_t>, 64> slots_{};  // A pid, and below it a descriptor.
+  std::array<std::atomic<std::int64_t>, 64> slots_{};  // pid << 32 | descriptor, or 0 if free.
 };
 
 constinit IdleDescriptors idle_descriptors;
@@ -68,7 +69,7 @@ struct DatabaseFile {
 
 DatabaseFile& file_at(void* file) { return *static_cast<DatabaseFile*>(file); }
 
-// SQLite's file format fixes these.
+// The lock bytes, as defined by SQLite's file format.
 constexpr off_t pending_byte = 0x40000000;
 constexpr off_t reserved_byte = pending_byte + 1;
 constexpr off_t shared_bytes = pending_byte + 2;
@@ -82,10 +83,10 @@ int set_lock(const DatabaseFile& file, short type, off_t start, off_t size = 1) 
   return errno == EAGAIN || errno == EACCES ? Libsqlite::busy : Libsqlite::io_error;
 }
 
-/// A writer holds the pending byte while it waits for the readers to leave, so that no new one
-/// comes.
-int raise_lock(void* own, Lock wanted) {
-  DatabaseFile& file = file_at(own);
+/// SQLite's locking protocol. A writer holds the pending byte while it waits for the readers to
+/// finish, which keeps new readers out.
+int raise_lock(void* handle, Lock wanted) {
+  DatabaseFile& file = file_at(handle);
   if (file.lock >= wanted) return Libsqlite::ok;
   int status = Libsqlite::ok;
   if (wanted == Lock::shared) {
@@ -104,8 +105,8 @@ int raise_lock(void* own, Lock wanted) {
   return status;
 }
 
-int lower_lock(void* own, Lock wanted) {
-  DatabaseFile& file = file_at(own);
+int lower_lock(void* handle, Lock wanted) {
+  DatabaseFile& file = file_at(handle);
   if (file.lock <= wanted) return Libsqlite::ok;
   file.lock = wanted;
   const int status =
@@ -113,24 +114,24 @@ int lower_lock(void* own, Lock wanted) {
   return status != Libsqlite::ok ? status : set_lock(file, F_UNLCK, pending_byte, 2);
 }
 
-int check_reserved_lock(void* own, int* is_reserved) {
+int check_reserved_lock(void* handle, int* is_reserved) {
   struct flock range {
     .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = reserved_byte, .l_len = 1
   };
-  if (::fcntl(file_at(own).descriptor, F_OFD_GETLK, &range) != 0) return Libsqlite::io_error;
-  *is_reserved = file_at(own).lock >= Lock::reserved || range.l_type != F_UNLCK ? 1 : 0;
+  if (::fcntl(file_at(handle).descriptor, F_OFD_GETLK, &range) != 0) return Libsqlite::io_error;
+  *is_reserved = file_at(handle).lock >= Lock::reserved || range.l_type != F_UNLCK ? 1 : 0;
   return Libsqlite::ok;
 }
 
-int read_part(void* own, void* into, int size, long long offset) {
-  const ssize_t count = ::pread(file_at(own).descriptor, into, size, offset);
+int vfs_read(void* handle, void* into, int size, long long offset) {
+  const ssize_t count = ::pread(file_at(handle).descriptor, into, size, offset);
   if (count < 0) return Libsqlite::io_error;
   std::memset(static_cast<char*>(into) + count, 0, size - count);
   return count == size ? Libsqlite::ok : sqlite_abi::short_read;
 }
 
-int write_part(void* own, const void* from, int size, long long offset) {
-  const ssize_t count = ::pwrite(file_at(own).descriptor, from, size, offset);
+int vfs_write(void* handle, const void* from, int size, long long offset) {
+  const ssize_t count = ::pwrite(file_at(handle).descriptor, from, size, offset);
   if (count == size) return Libsqlite::ok;
   return count >= 0 || errno == ENOSPC ? Libsqlite::full : Libsqlite::io_error;
 }
@@ -140,21 +141,22 @@ int status_of_call(int returned) { return returned == 0 ? Libsqlite::ok : Libsql
 constexpr sqlite_abi::FileMethods file_methods{
     .version = 1,
     .close =
-        [](void* own) {
-          const int status = lower_lock(own, Lock::none);
-          idle_descriptors.keep(file_at(own).descriptor);
+        [](void* handle) {
+          const int status = lower_lock(handle, Lock::none);
+          idle_descriptors.put_back(file_at(handle).descriptor);
           return status;
         },
-    .read = read_part,
-    .write = write_part,
+    .read = vfs_read,
+    .write = vfs_write,
     .truncate =
-        [](void* own, long long size) {
-          return status_of_call(::ftruncate(file_at(own).descriptor, size));
+        [](void* handle, long long size) {
+          return status_of_call(::ftruncate(file_at(handle).descriptor, size));
         },
-    .sync = [](void* own, int) { return status_of_call(::fdatasync(file_at(own).descriptor)); },
+    .sync = [](void* handle,
+               int) { return status_of_call(::fdatasync(file_at(handle).descriptor)); },
     .size =
-        [](void* own, long long* size) {
-          *size = ::lseek(file_at(own).descriptor, 0, SEEK_END);
+        [](void* handle, long long* size) {
+          *size = ::lseek(file_at(handle).descriptor, 0, SEEK_END);
           return status_of_call(*size < 0 ? -1 : 0);
         },
     .lock = raise_lock,
@@ -166,7 +168,7 @@ constexpr sqlite_abi::FileMethods file_methods{
 
 sqlite_abi::Vfs* default_vfs = nullptr;
 
-/// Journals and temporary files have no locks, and are left to the default.
+/// Journals and temporary files are never locked, so the default VFS handles them.
 int open_file(sqlite_abi::Vfs* /*ours*/, const char* path, void* file, int flags, int* granted) {
   if ((flags & sqlite_abi::main_database) == 0 || !path)
     return default_vfs->open(default_vfs, path, file, flags, granted);
@@ -180,25 +182,25 @@ int open_file(sqlite_abi::Vfs* /*ours*/, const char* path, void* file, int flags
   return Libsqlite::ok;
 }
 
-/// Somebody may have switched it to a write-ahead log, which needs shared memory. And older gVisor
-/// has no such locks.
-bool can_serve(const std::string& path) {
+/// False for a database in WAL mode (write version 2), which needs shared-memory methods that this
+/// VFS lacks, and on systems without OFD locks, such as older gVisor.
+bool supports_ofd_vfs(const std::string& path) {
   const int file = idle_descriptors.take_or_open(path.c_str());
   if (file < 0) return false;
-  constexpr off_t place_of_write_version = 18;
+  constexpr off_t write_version_offset = 18;
   char write_version = 0;
   struct flock whole {
     .l_type = F_RDLCK
   };
-  const bool suits = ::pread(file, &write_version, 1, place_of_write_version) >= 0 &&
-                     write_version != 2 && ::fcntl(file, F_OFD_GETLK, &whole) == 0;
-  idle_descriptors.keep(file);
-  return suits;
+  const bool is_supported = ::pread(file, &write_version, 1, write_version_offset) >= 0 &&
+                            write_version != 2 && ::fcntl(file, F_OFD_GETLK, &whole) == 0;
+  idle_descriptors.put_back(file);
+  return is_supported;
 }
 
 }  // namespace
 
-const char* vfs_with_open_file_locks(const Libsqlite& sqlite, const std::string& path) {
+const char* vfs_with_ofd_locks(const Libsqlite& sqlite, const std::string& path) {
   static sqlite_abi::Vfs vfs;
   static const bool is_registered = [&] {
     default_vfs = reinterpret_cast<sqlite_abi::Vfs*>(sqlite.find_vfs(nullptr));
@@ -209,18 +211,19 @@ const char* vfs_with_open_file_locks(const Libsqlite& sqlite, const std::string&
     vfs.open = open_file;
     return sqlite.register_vfs(reinterpret_cast<sqlite3_vfs*>(&vfs), 0) == Libsqlite::ok;
   }();
-  // A wheel changes to the process's own copy of SQLite once that is loaded, whose default is safe.
-  return is_registered && sqlite.find_vfs(vfs.name) && can_serve(path) ? vfs.name : nullptr;
+  // The Python wheel switches from its static SQLite to the process's shared copy once that is
+  // loaded. This VFS is not registered there, but with a single copy the default VFS is safe.
+  return is_registered && sqlite.find_vfs(vfs.name) && supports_ofd_vfs(path) ? vfs.name : nullptr;
 }
 
-bool read_header_keeping_locks(const std::string& path, std::span<char> header) {
+bool read_file_header_keeping_locks(const std::string& path, std::span<char> header) {
   if (struct stat status{}; ::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
     return false;
   const int file = idle_descriptors.take_or_open(path.c_str());
   if (file < 0) return false;
   const ssize_t size = ::pread(file, header.data(), header.size(), 0);
   if (std::string_view(header.data(), std::max<ssize_t>(size, 0)).starts_with("SQLite format 3")) {
-    idle_descriptors.keep(file);
+    idle_descriptors.put_back(file);
   } else {
     ::close(file);
   }

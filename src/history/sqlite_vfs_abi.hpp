@@ -1,6 +1,6 @@
 #pragma once
 
-// Our own declarations of SQLite's layer for files. A test checks them against its header.
+// hiwater's own declarations of SQLite's VFS interface. A test checks them against sqlite3.h.
 
 #include <array>
 

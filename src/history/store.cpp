@@ -28,12 +28,12 @@ const std::vector<Migration>& schema_migrations() {
 
 namespace {
 
-// What is sent to a database, or asked of it, at once.
+// Limits on one batch of records written to, or read from, the database.
 constexpr std::size_t batch_records = 500;
 constexpr std::size_t batch_bytes = 2 * mib;
 
-/// A URL, or its other form, "host=db dbname=perf". A file that has such a name stays a file.
-bool is_for_libpq(const std::string& address) {
+/// Accepts a URL, or libpq's keyword form, "host=db dbname=perf", unless a file has that name.
+bool is_postgresql_address(const std::string& address) {
   if (address.starts_with("postgresql://") || address.starts_with("postgres://")) return true;
   const std::string_view key = trim(std::string_view(address).substr(0, address.find('=')));
   const std::array keys{"host", "hostaddr", "port",    "dbname",
@@ -56,14 +56,14 @@ std::string Store::address_of(const std::optional<std::string>& location) {
 
 Store Store::open(const std::optional<std::string>& location, IfAbsent if_absent) {
   const std::string path = address_of(location);
-  if (is_for_libpq(path)) {
+  if (is_postgresql_address(path)) {
     std::unique_ptr<Database> server = open_postgresql(path);
     if (if_absent == IfAbsent::refuse &&
         persistently([&] { return server->schema_version(); }) == 0)
       throw no_history_at(server->name());
     return Store(std::move(server));
   }
-  // The message leaves it out, as it may hold a password.
+  // The message omits the address, which may contain a password.
   if (path.find("://") != std::string::npos || path.find("password=") != std::string::npos)
     throw Error("the history's address is of an unknown kind",
                 "give the path of a file, or postgresql://USER@HOST/DATABASE");
@@ -79,27 +79,27 @@ Store Store::open(const std::optional<std::string>& location, IfAbsent if_absent
 
 Store::Store(std::unique_ptr<Database> database, const std::vector<Migration>& migrations)
     : database_(std::move(database)) {
-  const int newest = static_cast<int>(migrations.size());
+  const int latest_version = static_cast<int>(migrations.size());
   const auto version = [&] {
     const int found = database_->schema_version();
-    if (found >= 0 && found <= newest) return found;
+    if (found >= 0 && found <= latest_version) return found;
     throw Error(
         fmt::format("{}: the history uses schema {}, but this hiwater reads up to {}", name(),
-                    found, newest),
+                    found, latest_version),
         fmt::format("upgrade hiwater, or choose another history with {}", vocabulary().database));
   };
-  if (persistently(version) == newest) return;
+  if (persistently(version) == latest_version) return;
   in_transaction(*database_, [&] {
-    // Asked again, since another process may have migrated while we waited.
-    for (int step = version(); step < newest; ++step) {
+    // Read the version again: another process may have migrated while we waited for the lock.
+    for (int step = version(); step < latest_version; ++step) {
       for (const char* statement : migrations[step]) database_->execute(statement);
     }
-    database_->set_schema_version(newest);
+    database_->set_schema_version(latest_version);
   });
 }
 
-void Store::pass_over_damage(std::function<void(const Error&)> tell) {
-  on_damage_ = std::move(tell);
+void Store::pass_over_damage(std::function<void(const Error&)> on_error) {
+  on_damage_ = std::move(on_error);
 }
 
 bool Store::unless_damaged(std::string_view id,
@@ -114,12 +114,12 @@ bool Store::unless_damaged(std::string_view id,
   return false;
 }
 
-std::set<std::string> Store::known_among(const std::vector<RecordText>& records) {
+std::set<std::string> Store::stored_digests_among(const std::vector<RecordText>& records) {
   std::string digests;
   for (const RecordText& record : records) {
     digests += fmt::format("{}'{}','{}'", digests.empty() ? "" : ",", record.id, record.origin);
-    if (!record.plain_id.empty())
-      digests += fmt::format(",'{}','{}'", record.plain_id, record.plain_origin);
+    if (!record.legacy_id.empty())
+      digests += fmt::format(",'{}','{}'", record.legacy_id, record.legacy_origin);
   }
   std::set<std::string> known;
   database_->execute(
@@ -145,21 +145,21 @@ int Store::add(RecordSpool& records) {
   int added = 0;
   in_transaction(*database_, [&] {
     added = 0;
-    std::int64_t last = 0;
+    std::int64_t last_position = 0;
     database_->execute("SELECT max(position) FROM hiwater_records", {},
-                       [&](const Database::Row& row) { last = whole_number_in(row[0]); });
+                       [&](const Database::Row& row) { last_position = integer_cell(row[0]); });
     records.read_batches(batch_records, batch_bytes, [&](std::vector<RecordText> batch) {
-      std::set<std::string> known = known_among(batch);
-      std::vector<RecordText> fresh;
+      std::set<std::string> known = stored_digests_among(batch);
+      std::vector<RecordText> new_records;
       for (RecordText& record : batch) {
         if (known.contains(record.id) || known.contains(record.origin) ||
-            known.contains(record.plain_id) || known.contains(record.plain_origin))
+            known.contains(record.legacy_id) || known.contains(record.legacy_origin))
           continue;
         known.insert({record.id, record.origin});
-        record.position = last + ++added;
-        fresh.push_back(std::move(record));
+        record.position = last_position + ++added;
+        new_records.push_back(std::move(record));
       }
-      insert(std::move(fresh));
+      insert(std::move(new_records));
     });
   });
   return added;
@@ -181,7 +181,7 @@ void Store::replace(const std::vector<RecordText>& records) {
       positions.push_back(record.position);
       digests.push_back({.id = record.origin, .origin = record.origin});
     }
-    std::set<std::string> known = known_among(digests);
+    std::set<std::string> known = stored_digests_among(digests);
     std::map<std::string, std::string> origins;
     database_->execute(fmt::format("SELECT id, origin FROM hiwater_records WHERE position IN ({})",
                                    sql_list(positions)),
@@ -202,16 +202,16 @@ void Store::replace(const std::vector<RecordText>& records) {
   });
 }
 
-std::vector<RecordText> Store::texts_where(const std::string& condition, std::size_t most) {
+std::vector<RecordText> Store::texts_where(const std::string& condition, std::size_t limit) {
   std::vector<RecordText> texts;
   database_->execute(
       fmt::format("SELECT id, origin, heading, results, result_count, position FROM "
                   "hiwater_records WHERE {} ORDER BY position LIMIT {}",
-                  condition, most),
+                  condition, limit),
       {}, [&](const Database::Row& row) {
         texts.push_back({std::string(row[0]), std::string(row[1]), std::string(row[2]),
-                         std::string(row[3]), static_cast<std::size_t>(whole_number_in(row[4])),
-                         whole_number_in(row[5])});
+                         std::string(row[3]), static_cast<std::size_t>(integer_cell(row[4])),
+                         integer_cell(row[5])});
       });
   return texts;
 }
@@ -222,8 +222,8 @@ std::vector<RecordText> Store::texts_at(const std::vector<std::int64_t>& positio
 }
 
 std::vector<RecordText> Store::texts_after(std::int64_t position) {
-  // A record's size is not known before it is read, but its count of results is a fair guide.
-  constexpr std::int64_t most_results = 2000;
+  // Limit the batch by result count, a proxy for size that is known without reading the records.
+  constexpr std::int64_t max_results = 2000;
   std::size_t count = 0;
   std::int64_t results = 0;
   const std::string condition = fmt::format("position > {}", position);
@@ -231,17 +231,17 @@ std::vector<RecordText> Store::texts_after(std::int64_t position) {
       fmt::format("SELECT result_count FROM hiwater_records WHERE {} ORDER BY position LIMIT {}",
                   condition, batch_records),
       {}, [&](const Database::Row& row) {
-        count += results < most_results ? 1 : 0;
-        results += whole_number_in(row[0]);
+        count += results < max_results ? 1 : 0;
+        results += integer_cell(row[0]);
       });
   return texts_where(condition, count);
 }
 
 std::optional<Record> Store::record_in(const RecordText& text) const {
   std::optional<Record> record;
-  unless_damaged(text.id, [&](const std::string& place) {
-    Record heading = read_record(json::Document(text.heading, place).root());
-    heading.results = read_results(json::Document(text.results, place).root());
+  unless_damaged(text.id, [&](const std::string& location) {
+    Record heading = read_record(json::Document(text.heading, location).root());
+    heading.results = read_results(json::Document(text.results, location).root());
     record = std::move(heading);
   });
   return record;
@@ -251,10 +251,10 @@ std::vector<StoredRun> Store::runs() {
   std::vector<StoredRun> all;
   query(*database_, "SELECT id, heading, result_count FROM hiwater_records ORDER BY position",
         [&](const Database::Row& row) {
-          StoredRun& run = all.emplace_back(StoredRun{
-              std::string(row[0]), {}, static_cast<std::size_t>(whole_number_in(row[2]))});
-          unless_damaged(run.id, [&](const std::string& place) {
-            run.heading = read_record(json::Document(row[1], place).root());
+          StoredRun& run = all.emplace_back(
+              StoredRun{std::string(row[0]), {}, static_cast<std::size_t>(integer_cell(row[2]))});
+          unless_damaged(run.id, [&](const std::string& location) {
+            run.heading = read_record(json::Document(row[1], location).root());
           });
         });
   return all;
@@ -264,13 +264,14 @@ void Store::remove(const std::vector<std::string>& ids) {
   in_transaction(*database_, [&] {
     for (std::size_t first = 0; first < ids.size(); first += batch_records) {
       std::vector<std::string_view> values;
-      std::vector<std::string> places;
+      std::vector<std::string> placeholders;
       for (std::size_t at = first; at < std::min(first + batch_records, ids.size()); ++at) {
         values.emplace_back(ids[at]);
-        places.push_back(fmt::format("${}", values.size()));
+        placeholders.push_back(fmt::format("${}", values.size()));
       }
       database_->execute(
-          fmt::format("DELETE FROM hiwater_records WHERE id IN ({})", join(places, ",")), values);
+          fmt::format("DELETE FROM hiwater_records WHERE id IN ({})", join(placeholders, ",")),
+          values);
     }
   });
 }

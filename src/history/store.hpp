@@ -1,5 +1,20 @@
 #pragma once
 
+// The history: a database of records, in SQLite or PostgreSQL. The table hiwater_records has one
+// row per record, which holds the record's JSON in two parts: the *heading* (everything but the
+// results: date, machine, commit, environment) and the list of results. Storing JSON loses nothing
+// on import or export. Queries by commit or series use `Index`, which is derived from this table.
+//
+// Each row has three unique keys:
+//   id        A digest of the record as first stored. Users name a run by a prefix of its id.
+//   origin    A digest of the record before its commit, machine and date were filled in.
+//   position  A sequence number: one more than the highest in the table.
+// A record whose id or origin is already stored is skipped, so `add` is idempotent and is safe to
+// retry after a lost connection. Each write is one transaction, and writers are serialised.
+//
+// Example: a dated file that names no commit is imported at commit A, and gets position 7. Imported
+// again at commit B, it has another id but the same origin, so nothing is added.
+
 #include <memory>
 #include <optional>
 #include <set>
@@ -12,67 +27,70 @@
 
 namespace hiwater {
 
-/// What can be known of a record, or of a group of them, without reading the results.
+/// Summary of a stored record, or of a group of records in the `Index`, without the results.
 struct StoredRun {
   std::string id;
   Record heading;
   std::size_t result_count = 0;
 };
 
-/// The statements that lead to each version of the schema. Released ones are never edited.
+/// Migration N is the SQL that takes the schema from version N to N + 1. Never edit a released one.
 using Migration = std::vector<const char*>;
 const std::vector<Migration>& schema_migrations();
 
-/// The history. A record is stored as its JSON, so nothing is lost on the way in or out. Questions
-/// go to its `Index`.
 class Store {
  public:
   enum class IfAbsent { create, refuse };
 
-  /// `location` is a path or an address. Without it: HIWATER_DB, or else the project's own.
+  /// `location` is a SQLite path or a PostgreSQL address. The default is $HIWATER_DB, or else
+  /// history.db in `project_folder()`.
   static Store open(const std::optional<std::string>& location, IfAbsent if_absent);
 
   static std::string address_of(const std::optional<std::string>& location);
 
+  /// Applies any pending migrations. Throws if the schema is newer than this release knows.
   explicit Store(std::unique_ptr<Database> database,
                  const std::vector<Migration>& migrations = schema_migrations());
 
   const std::string& name() const { return database_->name(); }
 
-  /// Throws what `add` would, for a history that can only be read.
+  /// Throws if the history is read-only, so that a caller can fail before doing slow work.
   void require_writable() { database_->require_writable(); }
 
-  /// From now on a damaged record is told of and left out, where it would have been thrown.
-  void pass_over_damage(std::function<void(const Error&)> tell);
+  /// After this call, a damaged record is reported to `on_error` and skipped. By default it throws.
+  void pass_over_damage(std::function<void(const Error&)> on_error);
 
-  /// All of them or none. Returns how many were new.
+  /// Adds all the records in one transaction, skipping duplicates. Returns how many were new.
   int add(RecordSpool& records);
   void add(const Record& record);
 
-  /// In the order in which they were added.
+  /// One entry per record, in insertion order.
   std::vector<StoredRun> runs();
 
-  /// Both in the order of their positions, and without those that have been deleted.
+  /// The records at `positions`, in position order. Deleted records are omitted.
   std::vector<RecordText> texts_at(const std::vector<std::int64_t>& positions);
-  /// Only the next few.
+  /// The next batch of records after `position`, in position order. Empty at the end.
   std::vector<RecordText> texts_after(std::int64_t position);
 
-  /// Nothing if it is damaged, and that is passed over.
+  /// Parses a stored record. Returns nullopt if the record is damaged and is being skipped.
   std::optional<Record> record_in(const RecordText& text) const;
 
-  /// Whether `read` got through. It is given the record's place, for messages.
+  /// Calls `read` with the location of record `id`, for use in error messages. If `read` throws,
+  /// the record counts as damaged: see `skip_damaged_records`. Returns whether `read` succeeded.
   bool unless_damaged(std::string_view id,
                       const std::function<void(const std::string&)>& read) const;
 
-  /// Each keeps its id and its position. It keeps its old origin too, if the new one is taken.
+  /// Overwrites the stored records that have the same id and position. A record keeps its old
+  /// origin if its new origin is already in the table.
   void replace(const std::vector<RecordText>& records);
   void remove(const std::vector<std::string>& ids);
 
   Database& database() { return *database_; }
 
  private:
-  std::set<std::string> known_among(const std::vector<RecordText>& records);
-  std::vector<RecordText> texts_where(const std::string& condition, std::size_t most);
+  /// The ids and origins of the stored rows that match any digest of `records`.
+  std::set<std::string> stored_digests_among(const std::vector<RecordText>& records);
+  std::vector<RecordText> texts_where(const std::string& condition, std::size_t limit);
   void insert(std::vector<RecordText> records);
 
   std::unique_ptr<Database> database_;

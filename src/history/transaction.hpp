@@ -1,5 +1,7 @@
 #pragma once
 
+// Retries, transactions and small SQL helpers on top of `Database`.
+
 #include <cstdint>
 
 #include "base/text/text.hpp"
@@ -7,25 +9,24 @@
 
 namespace hiwater {
 
-/// Every request may be made twice to no other effect, so one that a lost connection left in doubt
-/// is simply made again.
+/// Retries after a lost connection. `request` must be idempotent, as it may have taken effect.
 template <class Request>
 auto persistently(Request request) {
-  constexpr int most_attempts = 5;
+  constexpr int max_attempts = 5;
   for (int attempt = 1;; ++attempt) {
     try {
       return request();
     } catch (const ConnectionLost&) {
-      if (attempt == most_attempts) throw;
+      if (attempt == max_attempts) throw;
     }
   }
 }
 
-/// All of the work or none. It may be started again.
+/// Runs `work` in a write transaction. `work` runs again from the start if the connection drops.
 template <class Work>
 void in_transaction(Database& database, Work work) {
   persistently([&] {
-    database.begin_writing();
+    database.begin_write_transaction();
     try {
       work();
       database.execute("COMMIT");
@@ -41,17 +42,17 @@ void in_transaction(Database& database, Work work) {
   });
 }
 
-/// Outside a transaction.
+/// Runs a read-only query, with retries. Not for use inside a transaction.
 inline void query(Database& database, const std::string& sql,
                   const std::function<void(const Database::Row&)>& each_row) {
   persistently([&] { database.execute(sql, {}, each_row); });
 }
 
-inline std::int64_t whole_number_in(std::string_view cell) {
+inline std::int64_t integer_cell(std::string_view cell) {
   return to_number<std::int64_t>(cell).value_or(0);
 }
 
-/// "1,2,3", for IN (…). Only numbers and digests are ever written into a statement.
+/// Formats "1,2,3" for an IN (…) clause. Only numbers and digests are ever spliced into SQL text.
 template <class Numbers>
 std::string sql_list(const Numbers& numbers) {
   std::string list;

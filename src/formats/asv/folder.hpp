@@ -1,5 +1,8 @@
 #pragma once
 
+// An airspeed velocity (ASV) results folder has benchmarks.json, which lists the benchmarks, and a
+// subfolder per machine, with machine.json and one result file per commit and environment.
+
 #include <map>
 #include <memory>
 #include <optional>
@@ -17,7 +20,7 @@ struct AsvBenchmark {
   std::string type;
   std::string version;  ///< As JSON, since asvdb's is a number. Empty if there is none.
   std::vector<std::string> param_names;
-  std::vector<std::vector<std::string>> params;
+  std::vector<std::vector<std::string>> params;  ///< For each parameter, its values.
   std::vector<std::pair<std::string, std::string>> other_members;  ///< As JSON, to be written back.
 };
 
@@ -26,13 +29,13 @@ using AsvBenchmarks = std::map<std::string, AsvBenchmark, std::less<>>;
 AsvBenchmarks read_asv_benchmarks(const json::Node& root);
 std::vector<std::vector<std::string>> read_asv_params(const json::Node& lists);
 
-/// What a result file does not say of itself.
+/// The metadata that a result file needs from its folder.
 struct AsvFolder {
   std::shared_ptr<const AsvBenchmarks> benchmarks;
   std::map<std::string, std::string, std::less<>> machine;  ///< From machine.json.
 };
 
-/// One result file.
+/// Parses one result file. Returns nullopt if `root` is not one.
 MaybeRecord read_asv(const json::Node& root, const ReadHints& hints);
 
 }  // namespace hiwater

@@ -17,10 +17,10 @@ namespace {
 constexpr std::string_view marker_prefix = ".asvdbLOCK";
 constexpr double abandoned_after_seconds = 5;
 
-std::vector<std::string> markers_in(const std::string& folder, const std::string& but) {
+std::vector<std::string> markers_in(const std::string& folder, const std::string& excluded) {
   std::vector<std::string> names = list_folder(folder);
   std::erase_if(names, [&](const std::string& name) {
-    return !name.starts_with(marker_prefix) || name == but;
+    return !name.starts_with(marker_prefix) || name == excluded;
   });
   return names;
 }
@@ -48,7 +48,7 @@ AsvLock::AsvLock(std::string folder) : folder_(std::move(folder)) {
     if (!others.empty()) continue;
     place_marker();
     if (markers_in(folder_, marker_).empty()) return;
-    remove_marker(folder_, marker_);  // Another came at the same moment, and both withdraw.
+    remove_marker(folder_, marker_);  // Another process raced us. Back off and retry.
   }
 }
 
@@ -57,11 +57,11 @@ AsvLock::~AsvLock() { remove_marker(folder_, marker_); }
 void AsvLock::place_marker() {
   marker_ = fmt::format("{}-{}-{:.6f}", marker_prefix, thread_id(), unix_seconds());
   ::fchmod(open_for_appending(folder_ + "/" + marker_, Existing::keep).number(), 0666);
-  placed_at_ = monotonic_seconds();
+  placed_at_seconds_ = monotonic_seconds();
 }
 
 void AsvLock::renew() {
-  if (monotonic_seconds() - placed_at_ < 1) return;
+  if (monotonic_seconds() - placed_at_seconds_ < 1) return;
   const std::string old = marker_;
   place_marker();
   remove_marker(folder_, old);

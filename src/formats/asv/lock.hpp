@@ -4,8 +4,9 @@
 
 namespace hiwater {
 
-/// asvdb's lock on a folder: a marker file, which works on network file systems. Others remove a
-/// marker that they have watched for five seconds, so a holder must `renew` more often than that.
+/// asvdb's locking protocol for a folder: a marker file, which works on network file systems. A
+/// waiter deletes a marker that it has seen for five seconds, so the holder must call `renew` more
+/// often than that. The constructor blocks until it has the lock.
 class AsvLock {
  public:
   explicit AsvLock(std::string folder);
@@ -20,7 +21,7 @@ class AsvLock {
 
   std::string folder_;
   std::string marker_;
-  double placed_at_ = 0;
+  double placed_at_seconds_ = 0;
 };
 
 }  // namespace hiwater

@@ -12,12 +12,12 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t longest_name = 160;  // asv makes file names of them.
+constexpr std::size_t max_name_bytes = 160;  // asv uses benchmark names as file names.
 
-std::string short_enough(const std::string& name) {
+std::string valid_benchmark_name(const std::string& name) {
   if (name == "version") return "version_";  // benchmarks.json has a member of that name.
-  if (name.size() <= longest_name) return name;
-  std::size_t end = longest_name - 9;
+  if (name.size() <= max_name_bytes) return name;
+  std::size_t end = max_name_bytes - 9;
   while (end > 0 && (static_cast<unsigned char>(name[end]) & 0xc0U) == 0x80) --end;
   return name.substr(0, end) + "-" + digest_of(name).substr(0, 8);
 }
@@ -31,7 +31,7 @@ void transform_figures(Metric& metric, double (*function)(double, double), doubl
   }
 }
 
-/// To asv, up is always worse.
+/// asv treats every increase as a regression, so higher-is-better metrics are exported as 1/x.
 Metric inverted(Metric metric) {
   metric.statistics.clear();
   transform_figures(
@@ -45,9 +45,9 @@ Metric inverted(Metric metric) {
   return metric;
 }
 
-/// The name that the folder's older writers gave this metric, if they had one for it.
-std::optional<std::string> name_in_folder(const Result& result, const Metric& metric,
-                                          const AsvBenchmarks& listed) {
+/// The name that RAPIDS's tools give this metric, such as "x_gpumem", if the folder lists it.
+std::optional<std::string> existing_rapids_name(const Result& result, const Metric& metric,
+                                                const AsvBenchmarks& listed) {
   const char* suffix = metric.name == metric::time               ? "_time"
                        : metric.name == metric::bytes_per_second ? "_throughput"
                        : metric.name == metric::gpu_allocated || metric.name == metric::gpu_growth
@@ -57,12 +57,12 @@ std::optional<std::string> name_in_folder(const Result& result, const Metric& me
                                                            : nullptr;
   if (!suffix) return std::nullopt;
   const std::string name = result.name + suffix;
-  // Those writers never list the bare name beside "_time"; if it is there, the two are unrelated.
+  // Those tools never list both "x" and "x_time". If both exist, they are unrelated benchmarks.
   if (metric.name == metric::time && listed.contains(result.name)) return std::nullopt;
   return listed.contains(name) ? std::optional(name) : std::nullopt;
 }
 
-bool takes_by_position(const AsvBenchmark& benchmark, const Params& params) {
+bool matches_params_by_position(const AsvBenchmark& benchmark, const Params& params) {
   return params.size() == benchmark.param_names.size() &&
          std::none_of(params.begin(), params.end(), [&](auto& param) {
            return std::find(benchmark.param_names.begin(), benchmark.param_names.end(),
@@ -70,7 +70,7 @@ bool takes_by_position(const AsvBenchmark& benchmark, const Params& params) {
          });
 }
 
-bool has_room_for(const AsvBenchmark& benchmark, const AsvCell& cell) {
+bool is_compatible(const AsvBenchmark& benchmark, const AsvCell& cell) {
   const auto is_listed = [&](auto& param) {
     return std::find(benchmark.param_names.begin(), benchmark.param_names.end(), param.first) !=
            benchmark.param_names.end();
@@ -79,7 +79,7 @@ bool has_room_for(const AsvBenchmark& benchmark, const AsvCell& cell) {
                          to_base_unit(benchmark.unit).name == cell.metric.unit ||
                          (cell.metric.unit.empty() && benchmark.unit == "unit");
   return same_kind && (std::all_of(cell.params.begin(), cell.params.end(), is_listed) ||
-                       takes_by_position(benchmark, cell.params));
+                       matches_params_by_position(benchmark, cell.params));
 }
 
 AsvBenchmark new_listing(const AsvCell& cell) {
@@ -98,16 +98,18 @@ AsvBenchmark new_listing(const AsvCell& cell) {
   return benchmark;
 }
 
-void place(AsvCell& cell, AsvBenchmarks& listed) {
-  cell.benchmark = short_enough(cell.benchmark);
+/// Finds or adds the cell's benchmark in `listed`, and converts the cell to that benchmark's unit.
+void register_cell(AsvCell& cell, AsvBenchmarks& listed) {
+  cell.benchmark = valid_benchmark_name(cell.benchmark);
   auto entry = listed.find(cell.benchmark);
-  cell.fits_listing = entry == listed.end() || cell.version.empty() ||
-                      entry->second.version.empty() || cell.version == entry->second.version;
-  // asv cannot hold other parameters, or another kind of unit, under one name.
-  if (cell.fits_listing && entry != listed.end() && !has_room_for(entry->second, cell)) {
-    std::vector<std::string> marks{cell.metric.unit};
-    for (const auto& [name, value] : cell.params) marks.push_back(name);
-    cell.benchmark = short_enough(fmt::format("{}[{}]", cell.benchmark, join(marks, ",")));
+  cell.has_listed_version = entry == listed.end() || cell.version.empty() ||
+                            entry->second.version.empty() || cell.version == entry->second.version;
+  // One benchmark cannot have two sets of parameters or two kinds of unit, so derive a new name.
+  if (cell.has_listed_version && entry != listed.end() && !is_compatible(entry->second, cell)) {
+    std::vector<std::string> qualifiers{cell.metric.unit};
+    for (const auto& [name, value] : cell.params) qualifiers.push_back(name);
+    cell.benchmark =
+        valid_benchmark_name(fmt::format("{}[{}]", cell.benchmark, join(qualifiers, ",")));
     entry = listed.find(cell.benchmark);
   }
   if (entry == listed.end()) entry = listed.emplace(cell.benchmark, new_listing(cell)).first;
@@ -115,7 +117,7 @@ void place(AsvCell& cell, AsvBenchmarks& listed) {
   transform_figures(
       cell.metric, [](double value, double factor) { return value / factor; },
       to_base_unit(benchmark.unit).factor);
-  if (!cell.fits_listing) return;
+  if (!cell.has_listed_version) return;
   const std::vector<std::string> values = asv_values_of(cell, benchmark);
   benchmark.params.resize(values.size());
   for (std::size_t axis = 0; axis < values.size(); ++axis) {
@@ -129,7 +131,7 @@ void place(AsvCell& cell, AsvBenchmarks& listed) {
 
 std::vector<std::string> asv_values_of(const AsvCell& cell, const AsvBenchmark& benchmark) {
   std::vector<std::string> values;
-  if (!cell.fits_listing || takes_by_position(benchmark, cell.params)) {
+  if (!cell.has_listed_version || matches_params_by_position(benchmark, cell.params)) {
     for (const auto& [name, value] : cell.params) values.push_back(value);
     return values;
   }
@@ -147,18 +149,18 @@ std::vector<AsvCell> asv_cells_of(const Record& record, AsvNames names, AsvBench
     if (!result.version.empty()) append_json_string(blank.version, result.version);
     if (result.status != Status::ok) {
       if (!keeps_names)
-        blank.benchmark = name_in_folder(result, blank.metric, listed).value_or(result.name);
+        blank.benchmark = existing_rapids_name(result, blank.metric, listed).value_or(result.name);
       cells.push_back(blank);
       continue;
     }
     for (const Metric& metric : result.metrics) {
-      // ASV has no mark for a lower bound, and would draw it as a gain.
+      // ASV cannot mark a lower bound, and would draw it as an improvement.
       if (!metric.figure.is_known() || metric.figure.bounds().is_lower) continue;
       AsvCell& cell = cells.emplace_back(blank);
       cell.metric = metric;
       if (keeps_names) continue;
-      if (const auto older = name_in_folder(result, metric, listed)) {
-        cell.benchmark = *older;
+      if (const auto rapids_name = existing_rapids_name(result, metric, listed)) {
+        cell.benchmark = *rapids_name;
         continue;
       }
       if (preference_of(record.source, result, metric).better == Direction::higher)
@@ -166,10 +168,10 @@ std::vector<AsvCell> asv_cells_of(const Record& record, AsvNames names, AsvBench
       if (metric.name != metric::time) cell.benchmark += "." + cell.metric.name;
     }
   }
-  // Those with figures first, since only they know the unit of a new benchmark.
+  // Successful cells go first, since only they know the unit of a new benchmark.
   for (const bool with_figure : {true, false}) {
     for (AsvCell& cell : cells) {
-      if ((cell.status == Status::ok) == with_figure) place(cell, listed);
+      if ((cell.status == Status::ok) == with_figure) register_cell(cell, listed);
     }
   }
   return cells;

@@ -1,4 +1,6 @@
-// airspeed velocity's result files, of formats 1 and 2, and asvdb's.
+// Reads result files of airspeed velocity (ASV), and of RAPIDS's asvdb, which writes format 1:
+//   format 1: {"commit_hash": …, "results": {"time_sort": {"params": [["1", "2"]], "result": …}}}
+//   format 2: {"commit_hash": …, "result_columns": ["result", …], "results": {"time_sort": […]}}
 
 #include <fmt/format.h>
 
@@ -18,16 +20,17 @@ namespace {
 
 using json::Node;
 
-constexpr std::size_t most_combinations = 1'000'000;
+constexpr std::size_t max_combinations = 1'000'000;
 
-/// One benchmark's row, in either format. Each list has one item a combination of parameters.
+/// One benchmark's row, in either format. Each list of values has one item per combination of
+/// parameters, with the last parameter varying fastest.
 struct AsvRow {
   std::optional<Node> result;
   std::vector<std::vector<std::string>> params;
   std::string version;
   std::vector<Node> samples;
   std::vector<std::pair<const char*, std::vector<Node>>> statistics;
-  std::vector<Node> older_statistics;
+  std::vector<Node> format_1_statistics;
 };
 
 std::vector<Node> as_list(const std::optional<Node>& node) {
@@ -35,7 +38,7 @@ std::vector<Node> as_list(const std::optional<Node>& node) {
   return node->kind() == Node::Kind::array ? node->items() : std::vector{*node};
 }
 
-AsvRow second_format_row(const Node& node, const std::vector<Node>& columns) {
+AsvRow format_2_row(const Node& node, const std::vector<Node>& columns) {
   constexpr std::array<std::pair<std::string_view, const char*>, 5> statistics{
       {{"stats_ci_99_a", "ci_99_low"},
        {"stats_ci_99_b", "ci_99_high"},
@@ -51,27 +54,28 @@ AsvRow second_format_row(const Node& node, const std::vector<Node>& columns) {
     if (column == "params") row.params = read_asv_params(cells[i]);
     if (column == "version") row.version = cells[i].label();
     if (column == "samples") row.samples = cells[i].items();
-    for (const auto& [theirs, ours] : statistics) {
-      if (column == theirs) row.statistics.emplace_back(ours, as_list(cells[i]));
+    for (const auto& [asv_name, our_name] : statistics) {
+      if (column == asv_name) row.statistics.emplace_back(our_name, as_list(cells[i]));
     }
   }
   return row;
 }
 
-AsvRow first_format_row(const Node& node) {
+AsvRow format_1_row(const Node& node) {
   if (node.kind() != Node::Kind::object) return {node};
   AsvRow row{node.find("result")};
   if (const auto params = node.find("params")) row.params = read_asv_params(*params);
   row.samples = as_list(node.find("samples"));
-  row.older_statistics = as_list(node.find("stats"));
+  row.format_1_statistics = as_list(node.find("stats"));
   return row;
 }
 
-/// A benchmark that benchmarks.json has forgotten still shows its kind in its name.
-Metric metric_of(std::string_view name, const AsvBenchmark* known, double& factor) {
+/// An empty metric for the benchmark; `factor` receives the multiplier to base units. If the
+/// benchmark is not in benchmarks.json, its kind is inferred from its name (time…, mem_, peakmem_).
+Metric metric_of(std::string_view name, const AsvBenchmark* listing, double& factor) {
   const std::string_view method = name.substr(name.rfind('.') + 1);
-  const bool is_peak = known ? known->type == "peakmemory" : method.starts_with("peakmem_");
-  const BaseUnit base = to_base_unit(known                                   ? known->unit
+  const bool is_peak = listing ? listing->type == "peakmemory" : method.starts_with("peakmem_");
+  const BaseUnit base = to_base_unit(listing                                 ? listing->unit
                                      : method.starts_with("time")            ? unit::seconds
                                      : is_peak || method.starts_with("mem_") ? unit::bytes
                                                                              : "");
@@ -107,35 +111,35 @@ void fill_metric(Metric& metric, const AsvRow& row, std::size_t index, const Nod
   for (const auto& [name, list] : row.statistics) {
     if (index < list.size()) keep(name, list[index]);
   }
-  if (index >= row.older_statistics.size()) return;
-  const Node& older = row.older_statistics[index];
-  for (const auto& [theirs, ours] :
+  if (index >= row.format_1_statistics.size()) return;
+  const Node& statistics = row.format_1_statistics[index];
+  for (const auto& [asv_name, our_name] :
        {std::pair("q_25", "q1"), {"q_75", "q3"}, {"repeat", "count"}}) {
-    if (const auto number = older.find(theirs)) keep(ours, *number);
+    if (const auto number = statistics.find(asv_name)) keep(our_name, *number);
   }
-  if (const auto interval = as_list(older.find("ci_99")); interval.size() == 2) {
+  if (const auto interval = as_list(statistics.find("ci_99")); interval.size() == 2) {
     keep("ci_99_low", interval[0]);
     keep("ci_99_high", interval[1]);
   }
 }
 
 void add_results(Record& record, std::string_view name, const Node& node, const AsvRow& row,
-                 const AsvBenchmark* known, bool from_asvdb) {
+                 const AsvBenchmark* listing, bool from_asvdb) {
   std::size_t combinations = 1;
   for (const auto& values : row.params)
-    combinations = std::min(combinations * values.size(), most_combinations + 1);
-  const bool whole_row_is_one = !row.result || row.result->is_null();
+    combinations = std::min(combinations * values.size(), max_combinations + 1);
+  const bool row_has_no_values = !row.result || row.result->is_null();
   const std::vector<Node> values = as_list(row.result);
-  if (combinations > most_combinations || (!whole_row_is_one && values.size() != combinations)) {
+  if (combinations > max_combinations || (!row_has_no_values && values.size() != combinations)) {
     node.reject(fmt::format("it has {} for {}", counted(values.size(), "value"),
                             counted(combinations, "combination")));
   }
   double factor = 1;
-  const Metric blank = metric_of(name, known, factor);
-  const bool names_fit = known && known->param_names.size() == row.params.size();
-  for (std::size_t index = 0; index < (whole_row_is_one && combinations > 1000 ? 1 : combinations);
+  const Metric blank = metric_of(name, listing, factor);
+  const bool names_fit = listing && listing->param_names.size() == row.params.size();
+  for (std::size_t index = 0; index < (row_has_no_values && combinations > 1000 ? 1 : combinations);
        ++index) {
-    const std::optional<Node> value = whole_row_is_one ? row.result : values[index];
+    const std::optional<Node> value = row_has_no_values ? row.result : values[index];
     const bool has_value = value && !value->is_null();
     // asvdb fills the combinations that nobody ran with null, and an unknown utilisation with -1.
     if (from_asvdb && (!has_value || (blank.unit == unit::percent && value->number() == -1)))
@@ -145,8 +149,8 @@ void add_results(Record& record, std::string_view name, const Node& node, const 
     std::size_t stride = combinations;
     for (std::size_t axis = 0; axis < row.params.size(); ++axis) {
       stride /= row.params[axis].size();
-      const std::string axis_name = names_fit && !result.params.find(known->param_names[axis])
-                                        ? known->param_names[axis]
+      const std::string axis_name = names_fit && !result.params.find(listing->param_names[axis])
+                                        ? listing->param_names[axis]
                                         : fmt::format("param{}", axis + 1);
       result.params[axis_name] = row.params[axis][index / stride % row.params[axis].size()];
     }
@@ -158,15 +162,15 @@ void add_results(Record& record, std::string_view name, const Node& node, const 
   }
 }
 
-void read_surroundings(Record& record, const Node& root, const AsvFolder* folder) {
+void read_machine_and_environment(Record& record, const Node& root, const AsvFolder* folder) {
   auto facts = folder ? folder->machine : decltype(folder->machine)();
   facts.erase("version");
-  const std::string folders_machine = facts.contains("machine") ? facts["machine"] : "";
+  const std::string machine_of_folder = facts.contains("machine") ? facts["machine"] : "";
   for (const auto& [key, value] : root.at("params").members())
     facts[std::string(key)] = value.is_null() ? "" : value.label();
-  if (!folders_machine.empty() && facts["machine"] != folders_machine) {
+  if (!machine_of_folder.empty() && facts["machine"] != machine_of_folder) {
     root.at("params").reject(fmt::format("it is of the machine '{}', in the folder of '{}'",
-                                         facts["machine"], folders_machine));
+                                         facts["machine"], machine_of_folder));
   }
   const auto take = [&](const char* key) {
     const auto entry = facts.extract(key);
@@ -175,7 +179,7 @@ void read_surroundings(Record& record, const Node& root, const AsvFolder* folder
   record.machine = {take("machine"), take("os"),  "",
                     take("arch"),    take("cpu"), to_number<int>(take("num_cpu"))};
   if (const std::string gpu = take("gpu"); !gpu.empty()) record.machine.gpus = {gpu};
-  take("ram");  // In whatever unit its owner typed.
+  take("ram");  // Discarded: it is free text, in any unit.
   take("gpuRam");
 
   if (root.find("env_name")) record.environment["name"] = root.label_at("env_name");
@@ -228,9 +232,9 @@ MaybeRecord read_asv(const Node& root, const ReadHints& hints) {
   if (root.number_at("version") > 2.0)
     root.at("version").reject("this hiwater reads ASV's formats up to 2", "upgrade hiwater");
   Record record;
-  read_surroundings(record, root, hints.asv);
+  read_machine_and_environment(record, root, hints.asv);
   double date = to_number<double>(root.label_at("date")).value_or(-1);
-  // It should be in milliseconds, but other writers have put seconds, which would be in 1970.
+  // ASV writes milliseconds, but some tools write seconds. The magnitude tells them apart.
   if (date < 1e8 || date > 1e10) date /= 1000;
   record.commit = {root.label_at("commit_hash"),
                    is_possible_date(date) ? std::optional(date) : std::nullopt,
@@ -243,11 +247,11 @@ MaybeRecord read_asv(const Node& root, const ReadHints& hints) {
   const AsvBenchmarks none;
   const AsvBenchmarks& listed = hints.asv && hints.asv->benchmarks ? *hints.asv->benchmarks : none;
   for (const auto& [name, node] : root.at("results").members()) {
-    AsvRow row = columns.empty() || node.is_null() ? first_format_row(node)
-                                                   : second_format_row(node, columns);
+    AsvRow row =
+        columns.empty() || node.is_null() ? format_1_row(node) : format_2_row(node, columns);
     if (versions) row.version = versions->label_at(name);
-    const auto known = listed.find(name);
-    add_results(record, name, node, row, known == listed.end() ? nullptr : &known->second,
+    const auto listing = listed.find(name);
+    add_results(record, name, node, row, listing == listed.end() ? nullptr : &listing->second,
                 from_asvdb);
   }
   return record;
@@ -257,7 +261,7 @@ Format asv_format() {
   return {.title = "ASV",
           .source = "asv",
           .read_document = read_asv,
-          .telltale_keys = "commit_hash results",
+          .signature_keys = "commit_hash results",
           .may_be_empty = true};
 }
 

@@ -22,7 +22,7 @@ constexpr std::array asv_columns{"result",     "params",        "version",      
                                  "duration",   "stats_ci_99_a", "stats_ci_99_b", "stats_q_25",
                                  "stats_q_75", "stats_number",  "stats_repeat",  "samples",
                                  "profile"};
-constexpr std::size_t most_cells = 1'000'000;
+constexpr std::size_t max_combinations_per_row = 1'000'000;
 
 std::int64_t milliseconds_of(const Record& context) {
   return std::llround(1000 *
@@ -33,7 +33,7 @@ std::string asv_number(std::optional<double> number) {
   return number && std::isfinite(*number) ? fmt::format("{}", *number) : "null";
 }
 
-/// From "stats_ci_99_a" to "samples". Without these asv cannot test a difference.
+/// The columns "stats_ci_99_a" to "samples", as JSON. asv needs them for its significance test.
 std::array<std::string, 7> spread_columns(const Metric& metric) {
   std::map<std::string, double> known = metric.statistics;
   const std::vector<double>& samples = metric.samples;
@@ -48,10 +48,10 @@ std::array<std::string, 7> spread_columns(const Metric& metric) {
              {"count", static_cast<double>(samples.size())}};
   } else if (!known.contains("ci_99_low") && known.contains("q1") && known.contains("q3") &&
              known["count"] > 1) {
-    // The usual notch of a box plot, widened to 99%.
-    const double half = 2.39 * (known["q3"] - known["q1"]) / std::sqrt(known["count"]);
-    known["ci_99_low"] = metric.figure.face_value() - half;
-    known["ci_99_high"] = metric.figure.face_value() + half;
+    // A box plot's notch (a confidence interval for the median, from the IQR), widened to 99%.
+    const double half_width = 2.39 * (known["q3"] - known["q1"]) / std::sqrt(known["count"]);
+    known["ci_99_low"] = metric.figure.face_value() - half_width;
+    known["ci_99_high"] = metric.figure.face_value() + half_width;
   }
   const bool has_interval = known.contains("ci_99_low");
   const auto column = [&](const char* name) {
@@ -71,31 +71,31 @@ std::array<std::string, 7> spread_columns(const Metric& metric) {
 
 }  // namespace
 
-void AsvResultFile::Row::put(const std::vector<std::string>& values, Entry figure) {
-  if (params.size() != values.size()) figures.clear();
+void AsvResultFile::Row::put(const std::vector<std::string>& values, Entry incoming) {
+  if (params.size() != values.size()) entries.clear();
   params.resize(values.size());
   for (std::size_t axis = 0; axis < values.size(); ++axis) {
     if (std::find(params[axis].begin(), params[axis].end(), values[axis]) == params[axis].end())
       params[axis].push_back(values[axis]);
   }
-  const auto [entry, is_first] = figures.try_emplace(values, figure);
+  const auto [entry, is_first] = entries.try_emplace(values, incoming);
   Entry& old = entry->second;
-  if (is_first || (old.is_new && figure.status != Status::ok)) return;
+  if (is_first || (old.is_new && incoming.status != Status::ok)) return;
   if (old.is_new && old.status == Status::ok) {
     Repeats both;
-    both.add(figure.metric);
+    both.add(incoming.metric);
     both.add(old.metric);
-    figure.metric = both.applied_to(figure.metric);
+    incoming.metric = both.applied_to(incoming.metric);
   }
-  old = std::move(figure);
+  old = std::move(incoming);
 }
 
 std::vector<std::string> AsvResultFile::Row::columns() const {
-  if (!untouched.empty()) return untouched;
+  if (!original_columns.empty()) return original_columns;
   std::size_t combinations = 1;
   for (const auto& values : params)
-    combinations = std::min(combinations * values.size(), most_cells + 1);
-  if (combinations > most_cells)
+    combinations = std::min(combinations * values.size(), max_combinations_per_row + 1);
+  if (combinations > max_combinations_per_row)
     throw Error(
         "a benchmark has over a million combinations of parameters, and ASV stores every one");
 
@@ -106,9 +106,9 @@ std::vector<std::string> AsvResultFile::Row::columns() const {
     std::size_t stride = combinations;
     for (const auto& axis : params)
       values.push_back(axis[index / (stride /= axis.size()) % axis.size()]);
-    const auto found = figures.find(values);
-    const Status status = found == figures.end() ? Status::skipped : found->second.status;
-    // Here NaN is right: it is asv's word for "skipped", as null is for "failed".
+    const auto found = entries.find(values);
+    const Status status = found == entries.end() ? Status::skipped : found->second.status;
+    // The bare NaN is deliberate: in ASV, NaN means "skipped" and null means "failed".
     lists[0].push_back(status == Status::ok ? asv_number(found->second.metric.figure.face_value())
                        : status == Status::skipped ? "NaN"
                                                    : "null");
@@ -128,7 +128,7 @@ std::vector<std::string> AsvResultFile::Row::columns() const {
 }
 
 void AsvResultFile::load(const json::Node& root, const AsvBenchmarks& listed) {
-  // Read as plain numbers, so that they stay in the folder's own units.
+  // Clear the units so that `read_asv` does not rescale the values from the folder's units.
   AsvBenchmarks unitless = listed;
   for (auto& [name, benchmark] : unitless) benchmark.unit.clear();
   const AsvFolder folder{std::make_shared<AsvBenchmarks>(std::move(unitless))};
@@ -147,15 +147,15 @@ void AsvResultFile::load(const json::Node& root, const AsvBenchmarks& listed) {
   for (const auto& [name, node] : root.at("results").members()) {
     if (!columns || node.is_null()) continue;
     Row& row = rows_[std::string(name)];
-    row.untouched.assign(asv_columns.size(), "null");
+    row.original_columns.assign(asv_columns.size(), "null");
     const std::vector<json::Node> names = columns->items();
     const std::vector<json::Node> cells = node.items();
     for (std::size_t i = 0; i < std::min(names.size(), cells.size()); ++i) {
-      const auto* place = std::find(asv_columns.begin(), asv_columns.end(), names[i].text());
-      if (place != asv_columns.end())
-        row.untouched[place - asv_columns.begin()] = cells[i].as_json();
+      const auto* column_name = std::find(asv_columns.begin(), asv_columns.end(), names[i].text());
+      if (column_name != asv_columns.end())
+        row.original_columns[column_name - asv_columns.begin()] = cells[i].as_json();
     }
-    if (row.untouched[2] != "null") row.version = row.untouched[2];
+    if (row.original_columns[2] != "null") row.version = row.original_columns[2];
   }
 }
 
@@ -164,7 +164,7 @@ void AsvResultFile::add(const AsvCell& cell, const AsvBenchmark& benchmark) {
   const std::string& version = cell.version.empty() ? benchmark.version : cell.version;
   if (!row.version.empty() && row.version != version) row = {};
   row.version = version;
-  row.untouched.clear();
+  row.original_columns.clear();
   row.put(asv_values_of(cell, benchmark), {cell.status, cell.metric, true});
 }
 
@@ -181,16 +181,16 @@ Params asv_machine_facts(const Machine& machine, const std::string& name) {
   return facts;
 }
 
-std::string AsvResultFile::in_first_format(const Record& context, const AsvLineage& lineage,
-                                           const Params& requirements) const {
+std::string AsvResultFile::to_format_1_json(const Record& context, const AsvdbSeries& series,
+                                            const Params& requirements) const {
   json::Writer out;
   out.object([&] {
-    write_params(out.key("params"), lineage.params);
+    write_params(out.key("params"), series.params);
     write_params(out.key("requirements"), requirements);
     out.key("results").object([&] {
       for (const auto& [name, row] : rows_) {
         std::vector<std::string> cells = row.columns();
-        // To asvdb, null is what nobody ran.
+        // asvdb uses null for a combination that was not run.
         for (std::size_t at = 0; (at = cells[0].find("NaN", at)) != std::string::npos;)
           cells[0].replace(at, 3, "null");
         out.key(name).object([&] {
@@ -202,7 +202,7 @@ std::string AsvResultFile::in_first_format(const Record& context, const AsvLinea
     out.field("commit_hash", context.commit->hash);
     out.field("branch", context.commit->branch);
     out.field("date", milliseconds_of(context));
-    out.field("python", *lineage.params.find("python"));
+    out.field("python", *series.params.find("python"));
     out.field("version", 1);
   });
   return out.line();
@@ -210,7 +210,7 @@ std::string AsvResultFile::in_first_format(const Record& context, const AsvLinea
 
 std::string AsvResultFile::to_json(const Record& context, const std::string& machine,
                                    const std::string& environment,
-                                   const AsvLineage* lineage) const {
+                                   const AsvdbSeries* series) const {
   Params facts = asv_machine_facts(context.machine, machine);
   Params requirements;
   Params variables;
@@ -222,8 +222,8 @@ std::string AsvResultFile::to_json(const Record& context, const std::string& mac
       if (key != "python" && key != "cuda") requirements[key] = value;
     }
   }
-  if (lineage && lineage->has_first_format) return in_first_format(context, *lineage, requirements);
-  if (lineage) facts = lineage->params;
+  if (series && series->uses_format_1) return to_format_1_json(context, *series, requirements);
+  if (series) facts = series->params;
   json::Writer out;
   const auto texts = [&](const char* name, const Params& all) { write_params(out.key(name), all); };
   out.object([&] {

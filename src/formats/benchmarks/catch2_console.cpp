@@ -1,4 +1,8 @@
-// Catch2's console reporter, of versions 2 and 3.
+// Reads the console reporter of Catch2 2 and 3. Under a header, each benchmark has three lines:
+//   sort    100       8         2 ms      (name, samples, iterations, estimated run time)
+//           2.5 us    2.4 us    2.6 us    (mean, low mean, high mean)
+//           100 ns    90 ns     110 ns    (standard deviation, low, high)
+// With analysis turned off there is only the first line, which then ends in the mean.
 
 #include <utility>
 
@@ -9,53 +13,53 @@
 namespace hiwater {
 namespace {
 
-/// Takes a time off the end of a line's words.
-std::optional<double> take_last_time(std::vector<std::string_view>& all) {
-  if (all.size() < 2) return std::nullopt;
-  const std::string unit = lower_case(all.back());
+/// Removes a trailing time such as "2.5 us" from `tokens`, and returns it in seconds.
+std::optional<double> take_last_time(std::vector<std::string_view>& tokens) {
+  if (tokens.size() < 2) return std::nullopt;
+  const std::string unit = lower_case(tokens.back());
   const BaseUnit base = to_base_unit(unit == "m" ? "min" : unit);
-  const auto number = number_in(all[all.size() - 2]);
+  const auto number = parse_cell_number(tokens[tokens.size() - 2]);
   if (base.name != unit::seconds || !(number >= 0.0)) return std::nullopt;
-  all.resize(all.size() - 2);
+  tokens.resize(tokens.size() - 2);
   return *number * base.factor;
 }
 
-/// A benchmark has a line with its name, counts and estimated time, one of means and one of
-/// deviations. Without analysis the first is all, and ends in the mean.
+/// A state machine that is fed one line at a time.
 class Catch2Console {
  public:
   void read(const std::string& line) {
-    const std::vector<std::string_view> all = words(line);
-    if (all.empty()) return;
+    const std::vector<std::string_view> tokens = words(line);
+    if (tokens.empty()) return;
     if (line.starts_with("-----") || line.starts_with("=====")) {
-      pass_rule();
+      on_horizontal_rule();
     } else if (line.starts_with(".....")) {
-      title_ = block_before_;  // The title and its place in the source each follow a rule.
+      // The dots end a test's banner: a rule, the title, another rule and the source location.
+      title_ = previous_block_;
     } else if (lower_case(line).starts_with("benchmark name") &&
                contains_any_case(line, "samples")) {
-      place_ = Place::heading;
-      has_analysis_ = lower_case(all.back()) != "mean";
-    } else if (place_ == Place::outside) {
+      section_ = Section::header;
+      has_analysis_ = lower_case(tokens.back()) != "mean";
+    } else if (section_ == Section::outside) {
       block_.emplace_back(trim(line));
-    } else if (place_ == Place::table) {
-      read_in_table(line, all);
+    } else if (section_ == Section::table) {
+      read_in_table(line, tokens);
     }
   }
 
   std::vector<Result> results;
 
  private:
-  enum class Place { outside, heading, table };
-  enum class Next { name, means, deviations };
+  enum class Section { outside, header, table };
+  enum class ExpectedLine { name, means, deviations };
 
-  void pass_rule() {
+  void on_horizontal_rule() {
     name_.clear();
-    next_ = Next::name;
-    place_ = place_ == Place::heading ? Place::table : Place::outside;
-    block_before_ = std::exchange(block_, {});
+    expected_ = ExpectedLine::name;
+    section_ = section_ == Section::header ? Section::table : Section::outside;
+    previous_block_ = std::exchange(block_, {});
   }
 
-  Result& start(const std::string& last_part) {
+  Result& start_result(const std::string& last_part) {
     if (!last_part.empty()) name_.push_back(last_part);
     return results.emplace_back(Result{join(std::exchange(name_, {}), " "),
                                        {{"test", join(title_, " / ")}},
@@ -69,41 +73,42 @@ class Catch2Console {
                       .metrics = {mean_metric(seconds)}};
   }
 
-  void read_in_table(const std::string& line, std::vector<std::string_view> all) {
+  void read_in_table(const std::string& line, std::vector<std::string_view> tokens) {
     constexpr std::string_view failure = "Benchmark failed (";
     std::vector<double> times;
-    while (const auto time = times.size() < 3 ? take_last_time(all) : std::nullopt)
+    while (const auto time = times.size() < 3 ? take_last_time(tokens) : std::nullopt)
       times.push_back(*time);
-    const Next now = std::exchange(next_, Next::name);
-    if (times.size() == 3 && now == Next::means) {
+    const ExpectedLine expected = std::exchange(expected_, ExpectedLine::name);
+    if (times.size() == 3 && expected == ExpectedLine::means) {
       set_mean(times.back());
-      next_ = Next::deviations;
-    } else if (times.size() == 3 && now == Next::deviations) {
+      expected_ = ExpectedLine::deviations;
+    } else if (times.size() == 3 && expected == ExpectedLine::deviations) {
       results.back().metrics.front().statistics["stddev"] = times.back();
     } else if (const std::size_t at = line.find(failure); at != std::string::npos) {
       const std::string_view message = trim(std::string_view(line).substr(at + failure.size()));
-      (now == Next::means ? results.back() : start(std::string(trim(line.substr(0, at))))).message =
-          message.substr(0, message.rfind(')'));
-    } else if (times.size() == 1 && all.size() >= 2 && to_number<unsigned>(all.back()) &&
-               to_number<unsigned>(all[all.size() - 2])) {
-      start(join({all.begin(), all.end() - 2}, " "));
+      (expected == ExpectedLine::means ? results.back()
+                                       : start_result(std::string(trim(line.substr(0, at)))))
+          .message = message.substr(0, message.rfind(')'));
+    } else if (times.size() == 1 && tokens.size() >= 2 && to_number<unsigned>(tokens.back()) &&
+               to_number<unsigned>(tokens[tokens.size() - 2])) {
+      start_result(join({tokens.begin(), tokens.end() - 2}, " "));
       if (has_analysis_) {
-        next_ = Next::means;
+        expected_ = ExpectedLine::means;
       } else {
         set_mean(times.front());
       }
-    } else if (now == Next::means) {
-      next_ = now;  // The benchmark itself has printed something.
+    } else if (expected == ExpectedLine::means) {
+      expected_ = expected;  // Skip output that the benchmark itself printed.
     } else {
       name_.emplace_back(trim(line));  // A long name is wrapped.
     }
   }
 
-  Place place_ = Place::outside;
-  Next next_ = Next::name;
+  Section section_ = Section::outside;
+  ExpectedLine expected_ = ExpectedLine::name;
   bool has_analysis_ = true;
   std::vector<std::string> block_;  // The lines since the last rule.
-  std::vector<std::string> block_before_;
+  std::vector<std::string> previous_block_;
   std::vector<std::string> title_;
   std::vector<std::string> name_;
 };

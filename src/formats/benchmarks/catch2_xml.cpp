@@ -1,4 +1,5 @@
-// Catch2's --reporter xml.
+// Reads the output of Catch2's --reporter xml. Times are in nanoseconds:
+//   <TestCase name="sorts"><BenchmarkResults name="quick"><mean value="2500"/>…
 
 #include <fmt/format.h>
 
@@ -12,8 +13,8 @@
 namespace hiwater {
 namespace {
 
-double nanoseconds_in(const XmlElement& element, const std::string& source) {
-  const auto value = number_in(element.attribute("value"));
+double seconds_from_nanoseconds(const XmlElement& element, const std::string& source) {
+  const auto value = parse_cell_number(element.attribute("value"));
   if (!(value >= 0.0))
     throw Error(fmt::format("{}:{}: {}: expected a time of 0 or more, found '{}'", source,
                             element.line, element.name, element.attribute("value")));
@@ -22,7 +23,7 @@ double nanoseconds_in(const XmlElement& element, const std::string& source) {
 
 MaybeRecord read_catch2_xml(const TextInput& input) {
   std::string_view text = input.text;
-  // Catch2 3 renamed the root.
+  // The root element is Catch2TestRun in version 3, and Catch in version 2.
   const std::size_t begin = std::min(text.find("<Catch2TestRun"), text.find("<Catch name="));
   if (begin == std::string_view::npos) return std::nullopt;
   const auto first_line =
@@ -32,30 +33,31 @@ MaybeRecord read_catch2_xml(const TextInput& input) {
     text = text.substr(0, text.find('\n', end));
 
   Record record;
-  std::vector<const XmlElement*> above;
+  std::vector<const XmlElement*> ancestors;
   const std::vector<XmlElement> elements = xml_elements(text, input.source, first_line);
   for (const XmlElement& element : elements) {
-    above.resize(element.depth);
+    ancestors.resize(element.depth);
     if (element.name == "BenchmarkResults") {
       std::vector<std::string> tests;
-      for (const XmlElement* outer : above) {
+      for (const XmlElement* outer : ancestors) {
         if (outer->name == "TestCase" || outer->name == "Section")
           tests.push_back(outer->attribute("name"));
       }
       record.results.push_back(
           {element.attribute("name"), {{"test", join(tests, " / ")}}, Status::failed});
-    } else if (!above.empty() && above.back()->name == "BenchmarkResults") {
+    } else if (!ancestors.empty() && ancestors.back()->name == "BenchmarkResults") {
       Result& result = record.results.back();
       if (element.name == "failed") result.message = element.attribute("message");
       if (element.name == "mean") {
         result.status = Status::ok;
-        result.metrics = {mean_metric(nanoseconds_in(element, input.source))};
+        result.metrics = {mean_metric(seconds_from_nanoseconds(element, input.source))};
       }
       if (element.name == "standardDeviation" && !result.metrics.empty() &&
-          number_in(element.attribute("value")) > 0.0)
-        result.metrics.front().statistics["stddev"] = nanoseconds_in(element, input.source);
+          parse_cell_number(element.attribute("value")) > 0.0)
+        result.metrics.front().statistics["stddev"] =
+            seconds_from_nanoseconds(element, input.source);
     }
-    above.push_back(&element);
+    ancestors.push_back(&element);
   }
   return record;
 }

@@ -1,3 +1,7 @@
+// Reads Google Benchmark's CSV, which may follow a preamble that holds the date:
+//   name,iterations,real_time,cpu_time,time_unit,bytes_per_second,…
+//   "BM_sort/8",1000,2.5,2.25,ms,,…
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,7 +17,7 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-struct GbenchHeading {
+struct GbenchHeader {
   char separator;
   Cells columns;
 
@@ -24,56 +28,56 @@ struct GbenchHeading {
   }
 };
 
-std::optional<GbenchHeading> gbench_heading(std::string_view line) {
+std::optional<GbenchHeader> parse_gbench_header(std::string_view line) {
   if (!contains_any_case(line, "real_time") || !contains_any_case(line, "cpu_time"))
     return std::nullopt;
-  GbenchHeading heading{separator_of(line), cells_of(line, separator_of(line))};
-  for (std::string& column : heading.columns) {
-    for (const char* own :
+  GbenchHeader header{separator_of(line), cells_of(line, separator_of(line))};
+  for (std::string& column : header.columns) {
+    for (const char* standard_name :
          {"name", "iterations", "real_time", "cpu_time", "time_unit", "bytes_per_second",
           "items_per_second", "label", "error_occurred", "error_message"}) {
-      if (lower_case(column) == own) column = own;
+      if (lower_case(column) == standard_name) column = standard_name;
     }
   }
-  return heading.cell(heading.columns, "name").empty() ||
-                 heading.cell(heading.columns, "real_time").empty()
+  return header.cell(header.columns, "name").empty() ||
+                 header.cell(header.columns, "real_time").empty()
              ? std::nullopt
-             : std::optional(heading);
+             : std::optional(header);
 }
 
-void read_figures(const Lines& lines, const Line& line, const GbenchHeading& heading,
+void read_figures(const Lines& lines, const Line& line, const GbenchHeader& header,
                   const Cells& cells, GbenchRow& row) {
-  const BaseUnit base = to_base_unit(lower_case(heading.cell(cells, "time_unit")));
+  const BaseUnit base = to_base_unit(lower_case(header.cell(cells, "time_unit")));
   if (base.name != unit::seconds) lines.reject(line, "time_unit: expected ns, us, ms or s");
-  for (std::size_t i = 0; i < std::min(cells.size(), heading.columns.size()); ++i) {
-    const std::string& column = heading.columns[i];
+  for (std::size_t i = 0; i < std::min(cells.size(), header.columns.size()); ++i) {
+    const std::string& column = header.columns[i];
     const bool is_time = column == "real_time" || column == "cpu_time";
     const bool is_text = column == "name" || column == "time_unit" || column == "label" ||
                          column.starts_with("error_");
     if (is_text || column.empty() || column == "iterations" ||
         (cells[i].empty() && column != "real_time"))
       continue;
-    const auto number = number_in(cells[i], heading.separator);
+    const auto number = parse_cell_number(cells[i], header.separator);
     if (is_time && !(number >= 0.0))
       lines.reject(line,
                    fmt::format("{}: expected a time of 0 or more, found '{}'", column, cells[i]));
-    // A column of words is someone's remarks, and no counter.
+    // A non-numeric cell is a remark that someone added, not a counter.
     if (number || to_number<double>(cells[i]))
       row.figures.emplace_back(column, is_time ? *number * base.factor : number);
   }
 }
 
-/// What a `GbenchRow` points into.
+/// Owns the text that a `GbenchRow`'s string views point into.
 struct CsvRow {
   Line line;
-  const GbenchHeading* heading;
+  const GbenchHeader* header;
   Cells cells;
 };
 
 GbenchRow row_without_figures(const CsvRow& text) {
-  const auto cell = [&](std::string_view column) { return text.heading->cell(text.cells, column); };
+  const auto cell = [&](std::string_view column) { return text.header->cell(text.cells, column); };
   GbenchRow row{.name = cell("name"),
-                .iterations = number_in(cell("iterations"), text.heading->separator),
+                .iterations = parse_cell_number(cell("iterations"), text.header->separator),
                 .message = cell("error_message")};
   const std::string errored = lower_case(cell("error_occurred"));
   if (errored == "true" || (errored == "false" && !row.message.empty()))
@@ -83,40 +87,40 @@ GbenchRow row_without_figures(const CsvRow& text) {
 
 MaybeRecord read_gbench_csv(const TextInput& input) {
   Record record;
-  std::deque<GbenchHeading> headings;
+  std::deque<GbenchHeader> headers;
   std::deque<CsvRow> texts;
   std::vector<GbenchRow> rows;
   Lines lines(input);
   while (const auto line = lines.next()) {
-    if (auto found = gbench_heading(line->text)) {
-      headings.push_back(std::move(*found));
+    if (auto found = parse_gbench_header(line->text)) {
+      headers.push_back(std::move(*found));
       continue;
     }
-    if (headings.empty()) {
+    if (headers.empty()) {
       if (!record.started_unix_time)
         record.started_unix_time =
             parse_date(cells_of(line->text, separator_of(line->text)).front());
       continue;
     }
-    const GbenchHeading* heading = &headings.back();
-    Cells cells = cells_of(line->text, heading->separator);
+    const GbenchHeader* header = &headers.back();
+    Cells cells = cells_of(line->text, header->separator);
     const bool is_noise =
         std::count_if(cells.begin(), cells.end(), [](auto& cell) { return !cell.empty(); }) < 2 ||
         (cells.size() < 5 && !line->text.starts_with('"'));
-    if (is_noise || (line->is_cut_off && cells.size() < heading->columns.size())) continue;
+    if (is_noise || (line->is_unterminated && cells.size() < header->columns.size())) continue;
 
     rows.push_back(
-        row_without_figures(texts.emplace_back(CsvRow{*line, heading, std::move(cells)})));
+        row_without_figures(texts.emplace_back(CsvRow{*line, header, std::move(cells)})));
     if (rows.back().name.empty()) lines.reject(*line, "the row has no name");
   }
-  if (headings.empty()) return std::nullopt;
+  if (headers.empty()) return std::nullopt;
   GbenchCases cases;
   for (std::size_t at = 0; at < rows.size(); ++at) {
     GbenchRow& row = rows[at];
     cases.find_aggregate_by_suffix(row, std::span(rows).subspan(at + 1));
     if (row.status == Status::ok && row.aggregate != "BigO" && row.aggregate != "RMS" &&
         row.aggregate != "cv")
-      read_figures(lines, texts[at].line, *texts[at].heading, texts[at].cells, row);
+      read_figures(lines, texts[at].line, *texts[at].header, texts[at].cells, row);
     cases.add(row);
   }
   record.results = std::move(cases).finish();

@@ -1,3 +1,6 @@
+// Reads Google Benchmark's JSON:
+//   {"context": {…}, "benchmarks": [{"name": "BM_sort/8", "real_time": 3, "time_unit": "us", …}]}
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -17,20 +20,20 @@ bool is_bookkeeping(std::string_view key) {
   return std::find(keys.begin(), keys.end(), key) != keys.end();
 }
 
-/// One pass over the members, as there may be 100,000 rows. Returns whether the row says its kind.
-/// A large unit makes the compiler give up inlining the comparisons, which costs a tenth of an
-/// import.
+/// Visits the members once, as there may be 100,000 rows. Returns whether the row has "run_type"
+/// and "run_name", which older versions lack. Flattened because in a large translation unit the
+/// compiler stops inlining the key comparisons, which slows an import by a tenth.
 [[gnu::flatten]] bool read_row(const Node& node, GbenchRow& row) {
   std::string_view run_name;
-  double seconds_a_unit = 1e-9;
-  bool says_its_kind = false;
+  double seconds_per_unit = 1e-9;
+  bool has_run_type = false;
   for (const auto& [key, value] : node.members()) {
     if (key == "name") {
       row.name = value.text();
     } else if (key == "run_name") {
       run_name = value.text();
     } else if (key == "run_type") {
-      says_its_kind = true;
+      has_run_type = true;
     } else if (key == "aggregate_name") {
       row.aggregate = value.text();
     } else if (key == "family_index" || key == "per_family_instance_index") {
@@ -39,7 +42,7 @@ bool is_bookkeeping(std::string_view key) {
     } else if (key == "time_unit") {
       const BaseUnit base = to_base_unit(value.text());
       if (base.name != unit::seconds) value.reject("expected ns, us, ms or s");
-      seconds_a_unit = base.factor;
+      seconds_per_unit = base.factor;
     } else if (key == "error_occurred" || key == "skipped") {
       if (value.boolean()) row.status = key == "skipped" ? Status::skipped : Status::failed;
     } else if (key == "error_message" || key == "skip_message") {
@@ -55,20 +58,20 @@ bool is_bookkeeping(std::string_view key) {
   if (row.name.empty()) node.reject("\"name\" is missing");
   if (!run_name.empty()) row.name = run_name;
   for (auto& [key, value] : row.figures) {
-    if (value && (key == "real_time" || key == "cpu_time")) *value *= seconds_a_unit;
+    if (value && (key == "real_time" || key == "cpu_time")) *value *= seconds_per_unit;
   }
-  return says_its_kind && !run_name.empty();
+  return has_run_type && !run_name.empty();
 }
 
-/// Returns whether every row says its kind, and so stands by itself.
+/// Returns whether every row has a run type, so that none depends on its neighbours to be parsed.
 bool add_rows(GbenchCases& cases, const std::vector<Node>& rows) {
-  bool all_say_their_kind = true;
+  bool all_have_run_type = true;
   GbenchRow row;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     row.figures.clear();
     row = {.figures = std::move(row.figures)};
     if (!read_row(rows[i], row)) {
-      all_say_their_kind = false;
+      all_have_run_type = false;
       row.iterations = rows[i].number_at("iterations");
       std::vector<GbenchRow> following;
       for (std::size_t next = i + 1; next < std::min(i + 3, rows.size()); ++next)
@@ -83,13 +86,13 @@ bool add_rows(GbenchCases& cases, const std::vector<Node>& rows) {
     }
     cases.add(row);
   }
-  return all_say_their_kind;
+  return all_have_run_type;
 }
 
 Record record_of(GbenchCases cases, const std::optional<Node>& context) {
   Record record{.results = std::move(cases).finish()};
   if (!context) return record;
-  take_date(record, context->label_at("date"));
+  set_start_date(record, context->label_at("date"));
   record.machine.name = context->label_at("host_name");
   if (const auto count = context->number_at("num_cpus"); count > 0.0 && count < 1e6)
     record.machine.cpu_count = static_cast<int>(*count);
@@ -126,7 +129,7 @@ Format gbench_json_format() {
           .source = "gbench",
           .read_document = read_gbench_json,
           .read_in_slices = read_gbench_json_in_slices,
-          .telltale_keys = "benchmarks context"};
+          .signature_keys = "benchmarks context"};
 }
 
 }  // namespace hiwater

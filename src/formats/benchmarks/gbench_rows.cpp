@@ -8,71 +8,75 @@
 namespace hiwater {
 namespace {
 
-void settle(Metric& metric) {
+/// Sets the value to the median of the repetitions, or else the reported median, or else the mean.
+void resolve_figure(Metric& metric) {
   if (!metric.samples.empty()) {
     metric.figure = stats::median(metric.samples);
     metric.statistics.clear();
     return;
   }
   metric.figure = Unavailable{.detail = "it is not a finite number"};
-  for (const char* stand_in : {"mean", "median"}) {
-    if (metric.statistics.contains(stand_in)) metric.figure = metric.statistics.at(stand_in);
+  for (const char* fallback : {"mean", "median"}) {
+    if (metric.statistics.contains(fallback)) metric.figure = metric.statistics.at(fallback);
   }
 }
 
 }  // namespace
 
 Metric& GbenchCases::metric_for(Result& result, std::string_view column) {
-  constexpr std::size_t most_searched = 32;
+  constexpr std::size_t max_linear_search = 32;
   const std::string_view name = column == "real_time"        ? metric::time
                                 : column == "time"           ? "time_counter"
                                 : column == "max_bytes_used" ? metric::host_growth
                                                              : column;
   std::vector<Metric>& metrics = result.metrics;
-  for (std::size_t at = 0; at < std::min(metrics.size(), most_searched); ++at) {
+  for (std::size_t at = 0; at < std::min(metrics.size(), max_linear_search); ++at) {
     if (metrics[at].name == name) return metrics[at];
   }
-  if (metrics.size() >= most_searched) {
+  if (metrics.size() >= max_linear_search) {
     const std::size_t at =
         later_metrics_.try_emplace({last_, std::string(name)}, metrics.size()).first->second;
     if (at < metrics.size()) return metrics[at];
   }
-  const bool is_ours =
+  const bool is_in_catalogue =
       name == metric::time || name == metric::cpu_time || name == metric::host_growth;
-  return metrics.emplace_back(is_ours ? new_metric(name, {}) : counter_metric(std::string(name)));
+  return metrics.emplace_back(is_in_catalogue ? new_metric(name, {})
+                                              : counter_metric(std::string(name)));
 }
 
 void GbenchCases::find_aggregate_by_suffix(GbenchRow& row,
                                            std::span<const GbenchRow> following) const {
-  const std::size_t mark = row.name.rfind('_');
-  if (mark == std::string_view::npos) return;
-  const std::string_view base = row.name.substr(0, mark);
-  const std::string_view suffix = row.name.substr(mark + 1);
-  // A benchmark may well be named "filter_mean", so the rows around it must agree. The aggregates
-  // of one case have the same count of iterations.
-  const auto comes = [&](std::size_t later, std::string_view its_suffix) {
-    return later < following.size() && following[later].name.starts_with(base) &&
-           following[later].name.substr(mark) == its_suffix &&
-           following[later].iterations == row.iterations;
+  const std::size_t underscore = row.name.rfind('_');
+  if (underscore == std::string_view::npos) return;
+  const std::string_view base = row.name.substr(0, underscore);
+  const std::string_view suffix = row.name.substr(underscore + 1);
+  // A real benchmark may be named "filter_mean", so the neighbouring rows must confirm an
+  // aggregate. All aggregates of one case have the same iteration count.
+  const auto is_followed_by = [&](std::size_t offset, std::string_view expected_suffix) {
+    return offset < following.size() && following[offset].name.starts_with(base) &&
+           following[offset].name.substr(underscore) == expected_suffix &&
+           following[offset].iterations == row.iterations;
   };
-  const bool is_after_it = !results_.empty() && base == last_name();
-  const bool was_repeated = is_after_it && !results_[last_].metrics.empty() &&
+  const bool continues_last_case = !results_.empty() && base == last_name();
+  const bool was_repeated = continues_last_case && !results_[last_].metrics.empty() &&
                             results_[last_].metrics.front().samples.size() > 1;
-  const bool leads = suffix == "mean" && (was_repeated || comes(0, "_stddev") ||
-                                          (comes(0, "_median") && comes(1, "_stddev")));
-  const bool follows = is_after_it && last_was_aggregate_ && row.iterations == last_iterations_;
-  const bool is_a_fit = (suffix == "BigO" || suffix == "RMS") && !(row.iterations > 0.0);
-  if (!leads && !follows && !is_a_fit) return;
+  const bool is_first_aggregate =
+      suffix == "mean" && (was_repeated || is_followed_by(0, "_stddev") ||
+                           (is_followed_by(0, "_median") && is_followed_by(1, "_stddev")));
+  const bool is_later_aggregate =
+      continues_last_case && last_was_aggregate_ && row.iterations == last_iterations_;
+  const bool is_complexity_fit = (suffix == "BigO" || suffix == "RMS") && !(row.iterations > 0.0);
+  if (!is_first_aggregate && !is_later_aggregate && !is_complexity_fit) return;
   row.name = base;
   row.aggregate = suffix;
 }
 
 Result& GbenchCases::case_of(const GbenchRow& row) {
-  const bool starts_again = !row.instance && last_was_aggregate_ && row.aggregate.empty();
+  const bool starts_new_case = !row.instance && last_was_aggregate_ && row.aggregate.empty();
   last_was_aggregate_ = !row.aggregate.empty();
   last_iterations_ = row.iterations;
   if (!results_.empty() && row.name == last_name() && row.instance == last_instance_ &&
-      !starts_again)
+      !starts_new_case)
     return results_[last_];
   last_ = results_.size();
   last_instance_ = row.instance;
@@ -89,7 +93,8 @@ Result& GbenchCases::case_of(const GbenchRow& row) {
 }
 
 void GbenchCases::add(const GbenchRow& row) {
-  if (row.aggregate == "BigO" || row.aggregate == "RMS") return;  // A fit over a family is no case.
+  // A complexity fit describes a whole family of cases, so it is not a result.
+  if (row.aggregate == "BigO" || row.aggregate == "RMS") return;
   Result& result = case_of(row);
   if (row.status != Status::ok) {
     result.message = row.message;
@@ -106,7 +111,7 @@ void GbenchCases::add(const GbenchRow& row) {
 
 std::vector<Result> GbenchCases::finish() && {
   for (Result& result : results_)
-    std::for_each(result.metrics.begin(), result.metrics.end(), settle);
+    std::for_each(result.metrics.begin(), result.metrics.end(), resolve_figure);
   return std::move(results_);
 }
 

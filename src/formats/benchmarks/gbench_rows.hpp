@@ -1,6 +1,7 @@
 #pragma once
 
-// What Google Benchmark's JSON and CSV have in common: rows, which have to be gathered into cases.
+// Shared by Google Benchmark's three readers. Its output has one row per repetition or aggregate
+// (mean, median, stddev, …), and `GbenchCases` gathers those rows into one result per case.
 
 #include <map>
 #include <optional>
@@ -16,7 +17,8 @@ namespace hiwater {
 struct GbenchRow {
   std::string_view name;
   std::string_view aggregate;  ///< "mean" and the like, or empty for a repetition.
-  /// What tells cases of one name apart. Without it, only rows that follow each other are one case.
+  /// (family_index, per_family_instance_index), which distinguishes cases with the same name.
+  /// Without it, only consecutive rows can belong to one case.
   std::optional<std::pair<double, double>> instance;
   std::optional<double> iterations;
   Status status = Status::ok;
@@ -29,8 +31,8 @@ class GbenchCases {
  public:
   void add(const GbenchRow& row);
 
-  /// For the layouts in which only a suffix marks an aggregate. Takes it off the name. `following`
-  /// is the rows after it, of which the names and iterations of two are enough.
+  /// For formats that mark an aggregate only by a name suffix, as in "BM_x_mean": moves the suffix
+  /// to `row.aggregate`. Only the names and iterations of the first two `following` rows are used.
   void find_aggregate_by_suffix(GbenchRow& row, std::span<const GbenchRow> following) const;
 
   std::vector<Result> finish() &&;
@@ -44,11 +46,11 @@ class GbenchCases {
 
   std::vector<Result> results_;
   std::map<std::tuple<double, double, std::string>, std::size_t> by_instance_;
-  std::size_t last_ = 0;
+  std::size_t last_ = 0;  // Index in `results_` of the previous row's case.
   std::optional<std::pair<double, double>> last_instance_;
   bool last_was_aggregate_ = false;
   std::optional<double> last_iterations_;
-  /// By case and name, for a case with too many metrics to search.
+  /// Metric index by (case, name), for the metrics beyond those that are searched linearly.
   std::map<std::pair<std::size_t, std::string>, std::size_t> later_metrics_;
 };
 

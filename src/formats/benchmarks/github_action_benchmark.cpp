@@ -1,4 +1,5 @@
-// github-action-benchmark's data.js: a project's whole history, with an entry for each run.
+// Reads github-action-benchmark's data.js, a project's whole history. Each entry becomes a record:
+//   window.BENCHMARK_DATA = {"lastUpdate": …, "entries": {"suite": [{"commit": …, "benches": …}]}}
 
 #include <cmath>
 
@@ -11,23 +12,23 @@
 namespace hiwater {
 namespace {
 
-/// Its units are whatever each tool printed, such as "ns/iter", "B/op" and "iter/sec".
+/// The unit is whatever the benchmark tool printed, such as "ns/iter", "B/op" or "iter/sec".
 Metric metric_of_bench(const json::Node& bench, const std::string& tool) {
-  // For Go, the rest of the line follows after a tab.
-  const std::string typed(trim(bench.label_at("unit")));
-  const std::string given(trim(typed.substr(0, typed.find('\t'))));
-  const std::size_t slash = given.find('/');
-  const std::string below = slash == std::string::npos ? "op" : given.substr(slash + 1);
-  const BaseUnit base = to_base_unit(given.substr(0, slash));
+  // For Go benchmarks, "unit" continues after a tab with the rest of the output line.
+  const std::string raw_unit(trim(bench.label_at("unit")));
+  const std::string unit_text(trim(raw_unit.substr(0, raw_unit.find('\t'))));
+  const std::size_t slash = unit_text.find('/');
+  const std::string denominator = slash == std::string::npos ? "op" : unit_text.substr(slash + 1);
+  const BaseUnit base = to_base_unit(unit_text.substr(0, slash));
   const auto value = to_number<double>(bench.at("value").label());
-  Metric metric{"value", given, Unavailable{.detail = "the file has no figure"}};
+  Metric metric{"value", unit_text, Unavailable{.detail = "the file has no figure"}};
   double factor = 1;
-  if ((below == "op" || below == "iter") &&
+  if ((denominator == "op" || denominator == "iter") &&
       (base.name == unit::seconds || base.name == unit::bytes)) {
     metric.name = base.name == unit::seconds ? metric::time : "memory";
     metric.unit = base.name;
     factor = base.factor;
-  } else if (given == "iter/sec" || given == "ops/sec") {
+  } else if (unit_text == "iter/sec" || unit_text == "ops/sec") {
     metric = new_metric(metric::items_per_second, metric.figure);
   }
   if (value && std::isfinite(*value)) metric.figure = *value * factor;
@@ -37,13 +38,13 @@ Metric metric_of_bench(const json::Node& bench, const std::string& tool) {
   return metric;
 }
 
-class ActionEntries final : public RoundReader {
+class ActionEntries final : public JsonLogReader {
  public:
   bool add(const json::Node& root) override {
     if (!root.find("entries") || !root.find("lastUpdate")) return false;
     for (const auto& [suite, entries] : root.at("entries").members()) {
       for (const json::Node& entry : entries.items()) {
-        // Each suite is a job of its own, often on another system.
+        // Each suite is a separate CI job, often on another system, so it is a separate set-up.
         Record record{.environment = {{"suite", std::string(suite)}}};
         const json::Node commit = entry.at("commit");
         record.commit = {commit.at("id").label(), parse_date(commit.label_at("timestamp")), "",
@@ -70,8 +71,8 @@ class ActionEntries final : public RoundReader {
 Format github_action_benchmark_format() {
   return {.title = "github-action-benchmark",
           .source = "github-action-benchmark",
-          .read_rounds = new_round_reader<ActionEntries>,
-          .telltale_keys = "benches"};
+          .make_log_reader = make_json_log_reader<ActionEntries>,
+          .signature_keys = "benches"};
 }
 
 }  // namespace hiwater

@@ -1,3 +1,7 @@
+// Reads hyperfine's JSON export:
+//   schema 1: {"results": [{"command": "ls", "times": [0.25, …], "exit_codes": [0, …], …}]}
+//   schema 2: {"results": [{"command": "ls", "measurements": [{"time_wall_clock": …}, …]}]}
+
 #include <fmt/format.h>
 
 #include "base/text/dates.hpp"
@@ -12,42 +16,43 @@ using json::Node;
 
 constexpr const char* memory_method = "hyperfine's: the largest single process";
 
-/// Failed runs stay out of the figures, unless there are no others.
-std::vector<bool> runs_that_count(Result& result, const std::vector<std::string>& exit_codes) {
-  std::vector<bool> counts;
+/// Which runs to keep as samples. If all failed, marks `result` as failed and returns an empty
+/// mask, which keeps every run.
+std::vector<bool> successful_run_mask(Result& result, const std::vector<std::string>& exit_codes) {
+  std::vector<bool> mask;
   for (const std::string& code : exit_codes) {
-    counts.push_back(code == "0");
+    mask.push_back(code == "0");
     if (code != "0")
       result.message =
           code == "null" || code.empty() ? "killed by a signal" : "exit status " + code;
   }
-  if (counts.empty() || std::find(counts.begin(), counts.end(), true) != counts.end())
-    return counts;
+  if (mask.empty() || std::find(mask.begin(), mask.end(), true) != mask.end()) return mask;
   result.status = Status::failed;
   return {};
 }
 
-std::vector<double> only(const std::vector<bool>& counts, const std::vector<double>& samples) {
+std::vector<double> apply_run_mask(const std::vector<bool>& mask,
+                                   const std::vector<double>& samples) {
   std::vector<double> kept;
   for (std::size_t run = 0; run < samples.size(); ++run) {
-    if (run >= counts.size() || counts[run]) kept.push_back(samples[run]);
+    if (run >= mask.size() || mask[run]) kept.push_back(samples[run]);
   }
   return kept;
 }
 
-void read_first_layout(const Node& node, Result& result) {
+void read_hyperfine_schema_1(const Node& node, Result& result) {
   std::vector<std::string> codes;
   if (const auto list = node.find("exit_codes")) {
     for (const Node& code : list->items()) codes.push_back(code.label());
   }
-  const std::vector<bool> counts = runs_that_count(result, codes);
+  const std::vector<bool> mask = successful_run_mask(result, codes);
   const auto times = node.find("times");
   Metric time =
       sampled_metric(metric::time, unit::seconds,
-                     times ? only(counts, all_seconds_in(*times)) : std::vector<double>());
+                     times ? apply_run_mask(mask, all_seconds_in(*times)) : std::vector<double>());
   if (time.samples.empty()) {
     time.figure = seconds_in(node.find("median").value_or(node.at("mean")));
-    take_statistics(time, node, {"mean", "stddev", "min", "max"});
+    copy_statistics(time, node, {"mean", "stddev", "min", "max"});
   }
   result.metrics.push_back(std::move(time));
   if (node.find("user") && node.find("system")) {
@@ -58,18 +63,19 @@ void read_first_layout(const Node& node, Result& result) {
   if (const auto sizes = node.find("memory_usage_byte")) {
     std::vector<double> bytes;
     for (const Node& size : sizes->items()) bytes.push_back(size.number());
-    result.metrics.emplace_back(sampled_metric(metric::host_peak, unit::bytes, only(counts, bytes)))
+    result.metrics
+        .emplace_back(sampled_metric(metric::host_peak, unit::bytes, apply_run_mask(mask, bytes)))
         .method = memory_method;
   }
 }
 
-void read_second_layout(const Node& node, Result& result) {
+void read_hyperfine_schema_2(const Node& node, Result& result) {
   const std::vector<Node> runs = node.at("measurements").items();
   if (runs.empty()) node.at("measurements").reject("expected at least one run");
   std::vector<std::string> codes;
   codes.reserve(runs.size());
   for (const Node& run : runs) codes.push_back(run.label_at("exit_code"));
-  const std::vector<bool> counts = runs_that_count(result, codes);
+  const std::vector<bool> mask = successful_run_mask(result, codes);
   for (const auto& [key, first] : runs.front().members()) {
     if (!first.find("value")) continue;
     const BaseUnit base = to_base_unit(first.label_at("unit"));
@@ -83,7 +89,8 @@ void read_second_layout(const Node& node, Result& result) {
                                   : key == "time_cpu"             ? metric::cpu_time
                                   : key == "memory_peak_resident" ? metric::host_peak
                                                                   : key;
-    result.metrics.push_back(sampled_metric(std::string(name), base.name, only(counts, samples)));
+    result.metrics.push_back(
+        sampled_metric(std::string(name), base.name, apply_run_mask(mask, samples)));
     if (name == metric::host_peak) result.metrics.back().method = memory_method;
   }
 }
@@ -108,7 +115,8 @@ MaybeRecord read_hyperfine(const Node& root, const ReadHints& /*hints*/) {
         if (value.find("value")) result.params[name] = value.label_at("value");
       }
     }
-    node.find("measurements") ? read_second_layout(node, result) : read_first_layout(node, result);
+    node.find("measurements") ? read_hyperfine_schema_2(node, result)
+                              : read_hyperfine_schema_1(node, result);
   }
   return record;
 }
@@ -119,7 +127,7 @@ Format hyperfine_format() {
   return {.title = "hyperfine",
           .source = "hyperfine",
           .read_document = read_hyperfine,
-          .telltale_keys = "results"};
+          .signature_keys = "results"};
 }
 
 }  // namespace hiwater

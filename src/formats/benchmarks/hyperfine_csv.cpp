@@ -1,3 +1,6 @@
+// Reads hyperfine's CSV export, which has statistics in seconds and no samples:
+//   command,mean,stddev,median,user,system,min,max,parameter_n
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,24 +12,23 @@ namespace hiwater {
 namespace {
 
 Result read_hyperfine_row(const Lines& lines, const Line& line,
-                          const std::vector<std::string>& heading,
+                          const std::vector<std::string>& header,
                           const std::vector<std::string>& cells, char separator) {
   const auto seconds = [&](std::string_view name) {
-    const std::string& cell = cells[*column_among(heading, {name})];
-    const auto number = number_in(cell, separator);
+    const std::string& cell = cells[*find_column(header, {name})];
+    const auto number = parse_cell_number(cell, separator);
     if (!(number >= 0.0))
       lines.reject(line, fmt::format("{}: expected a time of 0 s or more, found '{}'", name, cell));
     return *number;
   };
-  Result result{cells[*column_among(heading, {"command"})]};
+  Result result{cells[*find_column(header, {"command"})]};
   constexpr std::string_view prefix = "parameter_";
-  for (std::size_t at = 0; at < heading.size(); ++at) {
-    if (heading[at].starts_with(prefix))
-      result.params[heading[at].substr(prefix.size())] = cells[at];
+  for (std::size_t at = 0; at < header.size(); ++at) {
+    if (header[at].starts_with(prefix)) result.params[header[at].substr(prefix.size())] = cells[at];
   }
   Metric time = new_metric(metric::time, seconds("median"));
   for (const char* name : {"mean", "stddev", "min", "max"}) {
-    const auto column = column_among(heading, {name});
+    const auto column = find_column(header, {name});
     if (column && !cells[*column].empty()) time.statistics[name] = seconds(name);
   }
   result.metrics = {
@@ -36,7 +38,7 @@ Result read_hyperfine_row(const Lines& lines, const Line& line,
 
 MaybeRecord read_hyperfine_csv(const TextInput& input) {
   Record record;
-  std::vector<std::string> heading;
+  std::vector<std::string> header;
   char separator = ',';
   Lines lines(input);
   while (const auto line = lines.next()) {
@@ -45,26 +47,26 @@ MaybeRecord read_hyperfine_csv(const TextInput& input) {
       for (std::string& name : names)
         name = name.starts_with("parameter_") ? name : lower_case(name);
       const auto has = [&](std::string_view name) {
-        return column_among(names, {name}).has_value();
+        return find_column(names, {name}).has_value();
       };
       if (has("command") && has("median") && has("user") && has("system")) {
         while (names.back().empty()) names.pop_back();
-        heading = std::move(names);
+        header = std::move(names);
         separator = separator_of(line->text);
         continue;
       }
     }
-    if (heading.empty()) continue;
+    if (header.empty()) continue;
     const std::vector<std::string> cells = cells_of(line->text, separator);
     const auto filled =
         std::ranges::count_if(cells, [](const std::string& cell) { return !cell.empty(); });
-    if (filled < 3 && !line->is_cut_off) continue;  // Someone's remark.
-    if (cells.size() < heading.size())
-      lines.reject(*line, fmt::format("expected {}, found {}", counted(heading.size(), "field"),
+    if (filled < 3 && !line->is_unterminated) continue;  // A remark that someone added, not a row.
+    if (cells.size() < header.size())
+      lines.reject(*line, fmt::format("expected {}, found {}", counted(header.size(), "field"),
                                       cells.size()));
-    record.results.push_back(read_hyperfine_row(lines, *line, heading, cells, separator));
+    record.results.push_back(read_hyperfine_row(lines, *line, header, cells, separator));
   }
-  return heading.empty() ? std::nullopt : MaybeRecord(record);
+  return header.empty() ? std::nullopt : MaybeRecord(record);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// What nanobench's templates::json() writes.
+// Reads the output of nanobench's templates::json():
+//   {"results": [{"name": "sort", "batch": 100, "median(elapsed)": 2e-06, "measurements": […]}]}
 
 #include <algorithm>
 
@@ -13,7 +14,7 @@ Result read_nanobench_result(const json::Node& node) {
   if (const std::string title = node.label_at("title"); !title.empty() && title != "benchmark")
     result.params["title"] = title;
   if (node.number_at("complexityN") >= 0.0) result.params["n"] = node.label_at("complexityN");
-  // The file has figures for an iteration, and nanobench's own table for each unit of its batch.
+  // The file's values are per iteration. Divide by the batch size to match nanobench's own table.
   const double batch = node.number_at("batch").value_or(1);
   if (batch <= 0) node.at("batch").reject("expected more than 0");
   for (const std::string name : {"elapsed", "instructions", "cpucycles"}) {
@@ -23,7 +24,7 @@ Result read_nanobench_result(const json::Node& node) {
       if (is_time || epoch.number_at(name))
         samples.push_back((is_time ? seconds_in(epoch.at(name)) : epoch.at(name).number()) / batch);
     }
-    // Where the processor's counters are closed, they read 0.
+    // Hardware performance counters read 0 when they are unavailable.
     if (!is_time && std::ranges::none_of(samples, [](double count) { return count > 0; })) continue;
     result.metrics.push_back(
         sampled_metric(is_time ? metric::time : name, is_time ? unit::seconds : "", samples));
@@ -49,7 +50,7 @@ Format nanobench_format() {
   return {.title = "nanobench",
           .source = "nanobench",
           .read_document = read_nanobench,
-          .telltale_keys = "median(elapsed)"};
+          .signature_keys = "median(elapsed)"};
 }
 
 }  // namespace hiwater

@@ -1,5 +1,8 @@
+// Reads nvbench's JSON. Each state (one device and one combination of axis values) becomes a
+// result:
+//   {"devices": […], "benchmarks": [{"name": "copy", "states": [{"summaries": […], …}]}]}
 // nvbench has had three layouts. They differ mainly in whether a collection is a list of named
-// objects or an object keyed by name, and in whether numbers are text.
+// objects or an object keyed by name, and in whether numbers are strings.
 
 #include <array>
 #include <cmath>
@@ -12,10 +15,11 @@ namespace hiwater {
 namespace {
 
 using json::Node;
-using Named = std::vector<std::pair<std::string, Node>>;
+using NamedEntries = std::vector<std::pair<std::string, Node>>;
 
-Named entries_at(const Node& owner, std::string_view key) {
-  Named entries;
+/// The collection `owner[key]` in any layout. An empty key means `owner` itself.
+NamedEntries entries_at(const Node& owner, std::string_view key) {
+  NamedEntries entries;
   const auto collection = key.empty() ? owner : owner.find(key);
   if (!collection) return entries;
   if (collection->kind() == Node::Kind::object) {
@@ -78,15 +82,15 @@ void add_summary(Result& result, const std::string& name, const Node& node,
   });
   const bool is_known = known != known_summaries.end();
   if (is_known && known->statistic) {
-    // The earliest layout has percents where the others have shares.
+    // The earliest layout has percentages where the others have fractions.
     gpu_statistics[known->statistic] =
         *summary.value / (summary.hint == "percentage" && node.find("values") ? 100 : 1);
     return;
   }
-  const bool describes_the_run = summary.hint == "sample_size" || summary.hint == "percentage" ||
-                                 name.starts_with("nv/cold/") || name.starts_with("nv/batch/") ||
-                                 name.starts_with("nv/cpu_only/");
-  if (!is_known && describes_the_run) return;
+  const bool is_run_metadata = summary.hint == "sample_size" || summary.hint == "percentage" ||
+                               name.starts_with("nv/cold/") || name.starts_with("nv/batch/") ||
+                               name.starts_with("nv/cpu_only/");
+  if (!is_known && is_run_metadata) return;
   Metric metric{is_known ? known->metric : name,
                 summary.hint == "duration"    ? unit::seconds
                 : summary.hint == "bytes"     ? unit::bytes
@@ -152,7 +156,7 @@ Format nvbench_format() {
   return {.title = "nvbench",
           .source = "nvbench",
           .read_document = read_nvbench,
-          .telltale_keys = "benchmarks sm_version"};
+          .signature_keys = "benchmarks sm_version"};
 }
 
 }  // namespace hiwater

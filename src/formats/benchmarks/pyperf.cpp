@@ -1,3 +1,6 @@
+// Reads pyperf's JSON. Each run is a worker process, and every value of every run is a sample:
+//   {"version": "1.0", "benchmarks": [{"metadata": {"name": "load"}, "runs": [{"values": […]}]}]}
+
 #include "base/text/text.hpp"
 #include "formats/figures.hpp"
 #include "formats/format.hpp"
@@ -5,7 +8,8 @@
 namespace hiwater {
 namespace {
 
-/// What all runs have in common is moved up to the benchmark, and from there to the file.
+/// Looks `key` up in each owner in turn. pyperf hoists metadata that all runs share to the
+/// benchmark, and from there to the file.
 std::optional<json::Node> metadata_in(std::initializer_list<json::Node> owners,
                                       std::string_view key) {
   for (const json::Node& owner : owners) {
@@ -16,7 +20,7 @@ std::optional<json::Node> metadata_in(std::initializer_list<json::Node> owners,
   return std::nullopt;
 }
 
-std::string text_in(std::initializer_list<json::Node> owners, std::string_view key) {
+std::string metadata_text_in(std::initializer_list<json::Node> owners, std::string_view key) {
   const auto found = metadata_in(owners, key);
   return found ? found->label() : "";
 }
@@ -24,26 +28,27 @@ std::string text_in(std::initializer_list<json::Node> owners, std::string_view k
 Result read_pyperf_benchmark(const json::Node& benchmark, const json::Node& root) {
   const std::vector<json::Node> runs = benchmark.at("runs").items();
   if (runs.empty()) benchmark.at("runs").reject("expected at least one run");
-  Result result{text_in({runs.front(), benchmark, root}, "name")};
+  Result result{metadata_text_in({runs.front(), benchmark, root}, "name")};
   if (result.name.empty()) benchmark.reject("its metadata has no name");
-  const std::string kind = text_in({runs.front(), benchmark, root}, "unit");
+  const std::string kind = metadata_text_in({runs.front(), benchmark, root}, "unit");
   const bool is_time = kind.empty() || kind == "second";
   std::vector<double> values;
-  std::vector<double> sizes;
+  std::vector<double> max_rss_bytes;
   for (const json::Node& run : runs) {
-    // A run that only calibrates has none. Before pyperf 1.0 they were "samples".
-    const std::vector<json::Node> own = run.items_at(run.find("samples") ? "samples" : "values");
-    for (const json::Node& value : own)
+    // A calibration run has no values. Before pyperf 1.0 the key was "samples".
+    const std::vector<json::Node> run_values =
+        run.items_at(run.find("samples") ? "samples" : "values");
+    for (const json::Node& value : run_values)
       values.push_back(is_time ? seconds_in(value) : value.number());
-    const auto size = metadata_in({run, benchmark, root}, "mem_max_rss");
-    if (size && !own.empty()) sizes.push_back(size->number());
+    const auto max_rss = metadata_in({run, benchmark, root}, "mem_max_rss");
+    if (max_rss && !run_values.empty()) max_rss_bytes.push_back(max_rss->number());
   }
   result.metrics.push_back(is_time          ? sampled_metric(metric::time, unit::seconds, values)
                            : kind == "byte" ? sampled_metric(metric::host_peak, unit::bytes, values)
                                             : sampled_metric("value", "", values));
-  if (is_time && !sizes.empty())
-    result.metrics.emplace_back(sampled_metric(metric::host_peak, unit::bytes, sizes)).method =
-        "pyperf's: the worker's ru_maxrss";
+  if (is_time && !max_rss_bytes.empty())
+    result.metrics.emplace_back(sampled_metric(metric::host_peak, unit::bytes, max_rss_bytes))
+        .method = "pyperf's: the worker's ru_maxrss";
   return result;
 }
 
@@ -58,7 +63,7 @@ MaybeRecord read_pyperf(const json::Node& root, const ReadHints& /*hints*/) {
     record.results.push_back(read_pyperf_benchmark(benchmark, root));
   const json::Node first_run = benchmarks.front().at("runs").items().front();
   const auto fact = [&](std::string_view key) {
-    return text_in({first_run, benchmarks.front(), root}, key);
+    return metadata_text_in({first_run, benchmarks.front(), root}, key);
   };
   record.machine = {.name = fact("hostname"),
                     .cpu = fact("cpu_model_name"),
@@ -67,7 +72,7 @@ MaybeRecord read_pyperf(const json::Node& root, const ReadHints& /*hints*/) {
     record.environment["python"] = python.substr(0, python.find('.', python.find('.') + 1));
   if (const std::string kind = fact("python_implementation"); !kind.empty() && kind != "cpython")
     record.environment["implementation"] = kind;
-  take_date(record, fact("date"));
+  set_start_date(record, fact("date"));
   return record;
 }
 
@@ -77,7 +82,7 @@ Format pyperf_format() {
   return {.title = "pyperf",
           .source = "pyperf",
           .read_document = read_pyperf,
-          .telltale_keys = "perf_version warmups"};
+          .signature_keys = "perf_version warmups"};
 }
 
 }  // namespace hiwater

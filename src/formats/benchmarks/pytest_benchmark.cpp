@@ -1,3 +1,6 @@
+// Reads pytest-benchmark's JSON, including the GPU fields of rapids-pytest-benchmark:
+//   {"machine_info": {…}, "benchmarks": [{"fullname": "t.py::test_a", "stats": {"median": …}}]}
+
 #include "base/text/dates.hpp"
 #include "base/text/text.hpp"
 #include "formats/figures.hpp"
@@ -12,7 +15,7 @@ using json::Node;
 Result read_test(const Node& node) {
   Result result{node.find("fullname").value_or(node.at("name")).label()};
   for (const auto& [name, value] : params_at(node, "params")) {
-    // Such a value holds an address, which would make every run a series of its own.
+    // An unserializable value contains a memory address, which would give each run its own series.
     if (value.find("UNSERIALIZABLE[") == std::string::npos) result.params[name] = value;
   }
   const Node stats = node.at("stats");
@@ -21,11 +24,11 @@ Result read_test(const Node& node) {
                                data ? all_seconds_in(*data) : std::vector<double>());
   if (time.samples.empty()) {
     time.figure = seconds_in(stats.at("median"));
-    take_statistics(time, stats, {"mean", "stddev", "min", "max", "q1", "q3"});
+    copy_statistics(time, stats, {"mean", "stddev", "min", "max", "q1", "q3"});
     if (const auto rounds = stats.number_at("rounds")) time.statistics["count"] = *rounds;
   }
   result.metrics.push_back(std::move(time));
-  // What rapids-pytest-benchmark adds. Its -1 is "not measured".
+  // Fields added by rapids-pytest-benchmark, in which -1 means "not measured".
   if (const auto bytes = stats.number_at("gpu_mem"); bytes >= 0.0)
     result.metrics.push_back(new_metric(metric::gpu_allocated, *bytes));
   if (const auto bytes = stats.number_at("gpu_leaked_mem"); bytes && bytes != -1.0)
@@ -67,7 +70,7 @@ MaybeRecord read_pytest_benchmark(const Node& root, const ReadHints& /*hints*/) 
                      commit->label_at("dirty") == "true"};
   }
   for (const Node& test : root.at("benchmarks").items()) record.results.push_back(read_test(test));
-  take_date(record, root.label_at("datetime"));
+  set_start_date(record, root.label_at("datetime"));
   return record;
 }
 
@@ -77,7 +80,7 @@ Format pytest_benchmark_format() {
   return {.title = "pytest-benchmark",
           .source = "pytest-benchmark",
           .read_document = read_pytest_benchmark,
-          .telltale_keys = "benchmarks machine_info"};
+          .signature_keys = "benchmarks machine_info"};
 }
 
 }  // namespace hiwater

@@ -67,15 +67,15 @@ void add_branches(const std::string& path, const json::Document& document,
   }
 }
 
-/// Adds our branches to the configuration, and returns the folder that it keeps results in.
-std::string configure(const std::string& folder, const AsvProject& project) {
+/// Creates asv.conf.json or adds the project's branches to it. Returns the results folder.
+std::string update_configuration(const std::string& folder, const AsvProject& project) {
   const std::string path = folder + "/asv.conf.json";
   if (!path_exists(path) && path_exists(folder + "/benchmarks.json")) return folder;
   if (!path_exists(path)) write_file(path, new_configuration(project));
 
   const std::string text = read_text_file(path, mib);
   const json::Document document(json::without_comments(text, path), path);
-  // A file with comments is the user's own, and is only read.
+  // A file with comments is hand-written. Rewriting would lose them, so it is only read.
   if (is_plain_json(text)) add_branches(path, document, project);
   const auto given = document.root().find("results_dir");
   const std::string named = given ? given->label() : "results";
@@ -117,36 +117,37 @@ struct PlannedFile {
   std::vector<AsvCell> cells;
 };
 
-/// A benchmark is listed as its first record has it. Of ASV's own that must be the newest, since
-/// asv ignores every version but the listed one.
+/// The first record to mention a benchmark defines its entry in benchmarks.json. Records imported
+/// from ASV therefore go first, newest first, since asv ignores every version but the listed one.
 std::vector<const Record*> in_listing_order(const std::vector<Record>& records) {
   std::vector<const Record*> order;
   for (const Record& record : records) {
     if (record.commit) order.push_back(&record);
   }
-  const auto is_asvs = [](const Record* record) { return record->source.has_asv_names(); };
-  std::reverse(order.begin(), std::stable_partition(order.begin(), order.end(), is_asvs));
+  const auto is_from_asv = [](const Record* record) { return record->source.has_asv_names(); };
+  std::reverse(order.begin(), std::stable_partition(order.begin(), order.end(), is_from_asv));
   return order;
 }
 
-/// By path.
+/// Assigns records to result files, keyed by relative path. If different set-ups or commits would
+/// share a path, the later environment names get a suffix: -2, -3, ….
 std::map<std::string, PlannedFile> plan_files(const std::vector<Record>& records, AsvNames names,
                                               AsvBenchmarks& listed, AsvLock& lock) {
   std::map<std::string, PlannedFile> files;
   for (const Record* record : in_listing_order(records)) {
     const std::string machine = safe_file_name(record->machine.name);
-    const auto is_ours = [&](const PlannedFile& file) {
+    const auto is_same_commit_and_setup = [&](const PlannedFile& file) {
       return file.context->commit->hash == record->commit->hash &&
              setup_key(*file.context) == setup_key(*record);
     };
-    for (int twin = 1;; ++twin) {
+    for (int suffix = 1;; ++suffix) {
       const std::string environment =
-          environment_name(*record) + (twin > 1 ? fmt::format("-{}", twin) : "");
+          environment_name(*record) + (suffix > 1 ? fmt::format("-{}", suffix) : "");
       const std::string path = fmt::format(
           "{}/{}-{}.json", machine, safe_file_name(record->commit->hash.substr(0, 8)), environment);
       PlannedFile& file =
           files.try_emplace(path, PlannedFile{record, machine, environment}).first->second;
-      if (!is_ours(file)) continue;
+      if (!is_same_commit_and_setup(file)) continue;
       for (AsvCell& cell : asv_cells_of(*record, names, listed))
         file.cells.push_back(std::move(cell));
       break;
@@ -156,20 +157,20 @@ std::map<std::string, PlannedFile> plan_files(const std::vector<Record>& records
   return files;
 }
 
-void describe_machine(const std::string& folder, Params facts, const Params& stated,
-                      const std::string& drafts) {
+void update_machine_json(const std::string& folder, Params facts, const Params& stated,
+                         const std::string& temporary_folder) {
   const std::string path = folder + "/machine.json";
-  bool has_news = !path_exists(path);
-  if (!has_news) {
+  bool needs_writing = !path_exists(path);
+  if (!needs_writing) {
     facts = {};
     const json::Document known(read_text_file(path, mib), path);
     for (const auto& [key, value] : known.root().members()) facts[key] = value.label();
   }
   for (const char* key : {"ram", "gpuRam"}) {
     const std::string* size = stated.find(key);
-    if (size && std::exchange(facts[key], *size) != *size) has_news = true;
+    if (size && std::exchange(facts[key], *size) != *size) needs_writing = true;
   }
-  if (!has_news) return;
+  if (!needs_writing) return;
   make_folder(folder);
   json::Writer out;
   out.object([&] {
@@ -178,15 +179,15 @@ void describe_machine(const std::string& folder, Params facts, const Params& sta
     }
     out.field("version", 1);
   });
-  write_file(path, out.line(), drafts);
+  write_file(path, out.line(), temporary_folder);
 }
 
-/// asvdb expects each of these, and no os.
-Params asvdb_machine_facts(const Machine& machine, const AsvLineage& lineage) {
+/// The fields of machine.json for asvdb, which requires each of these and has no "os".
+Params asvdb_machine_facts(const Machine& machine, const AsvdbSeries& series) {
   return {{"arch", machine.arch},
           {"cpu", machine.cpu},
-          {"gpu", *lineage.params.find("gpu")},
-          {"machine", *lineage.params.find("machine")},
+          {"gpu", *series.params.find("gpu")},
+          {"machine", *series.params.find("machine")},
           {"ram", machine.memory ? std::to_string(*machine.memory) : ""},
           {"gpuRam", ""}};
 }
@@ -197,35 +198,36 @@ AsvExport export_to_asv(const std::vector<Record>& records, const std::string& f
                         const AsvProject& project, AsvNames names) {
   make_folder(folder);
   AsvLock lock(folder);
-  const std::string results = configure(folder, project);
+  const std::string results = update_configuration(folder, project);
   make_folder(results);
   const std::string listing = results + "/benchmarks.json";
   AsvBenchmarks listed;
   if (path_exists(listing))
-    listed =
-        read_asv_benchmarks(json::Document(read_text_file(listing, largest_input), listing).root());
+    listed = read_asv_benchmarks(
+        json::Document(read_text_file(listing, max_input_bytes), listing).root());
 
   const std::map<std::string, PlannedFile> files = plan_files(records, names, listed, lock);
-  write_file(listing,
-             benchmarks_json(listed));  // First, since asv ignores a result that is not listed.
+  // Write benchmarks.json first, since asv ignores a result that is not listed there.
+  write_file(listing, benchmarks_json(listed));
   for (const auto& [name, planned] : files) {
     const Machine& machine = planned.context->machine;
-    const auto lineage =
-        names == AsvNames::as_given ? lineage_in(results, machine, project.stated) : std::nullopt;
+    const auto series = names == AsvNames::as_given
+                            ? find_asvdb_series(results, machine, project.stated)
+                            : std::nullopt;
     const std::string path =
-        join({results, lineage ? lineage->file_name(planned.context->commit->hash) : name}, "/");
+        join({results, series ? series->file_name(planned.context->commit->hash) : name}, "/");
     AsvResultFile file;
     if (path_exists(path))
-      file.load(json::Document(read_text_file(path, largest_input), path).root(), listed);
+      file.load(json::Document(read_text_file(path, max_input_bytes), path).root(), listed);
     for (const AsvCell& cell : planned.cells) file.add(cell, listed.at(cell.benchmark));
-    // Drafts stay out of a machine's folder, where asvdb takes every file for a result.
-    describe_machine(path.substr(0, path.rfind('/')),
-                     lineage ? asvdb_machine_facts(machine, *lineage)
-                             : asv_machine_facts(machine, planned.machine),
-                     project.stated, results);
+    // Temporary files stay out of the machine's folder, where asvdb reads every file as a result.
+    update_machine_json(path.substr(0, path.rfind('/')),
+                        series ? asvdb_machine_facts(machine, *series)
+                               : asv_machine_facts(machine, planned.machine),
+                        project.stated, results);
     write_file(path,
                file.to_json(*planned.context, planned.machine, planned.environment,
-                            lineage ? &*lineage : nullptr),
+                            series ? &*series : nullptr),
                results);
     lock.renew();
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Exports records to a results folder of airspeed velocity (ASV), or of RAPIDS's asvdb library.
+
 #include <string>
 #include <vector>
 
@@ -8,13 +10,14 @@
 
 namespace hiwater {
 
-/// What an ASV folder says beside its results.
+/// Project settings, mostly for asv.conf.json.
 struct AsvProject {
   std::string name;
   std::string repository;  ///< What asv clones: a path or a URL.
   std::string remote;
   std::vector<std::string> branches;
-  /// What a drop-in knows, under asvdb's names: machine, os, cuda, python, gpu, ram and gpuRam.
+  /// Machine facts given explicitly by a caller that replaces an asvdb-based tool. The keys are
+  /// asvdb's: machine, os, cuda, python, gpu, ram and gpuRam.
   Params stated;
 };
 

@@ -6,7 +6,7 @@
 
 namespace hiwater {
 
-/// One row a metric, and one for a result that has none.
+/// The record's CSV rows: one per metric, and one for each result that has no metrics.
 std::string csv_rows_of(const Record& record);
 
 constexpr const char* csv_heading =

@@ -7,15 +7,16 @@
 
 namespace hiwater {
 
-/// What AMD's monitors say of one device's memory, in bytes.
+/// One device's memory as rocm-smi or amd-smi reports it, in bytes.
 struct AmdMemory {
   std::optional<double> vram_used;
   std::optional<double> vram_total;
   std::optional<double> gtt_used;
 
-  /// An APU works in GTT, the host's memory, so a live run counts that too. A log does not say
-  /// which a device is, but only an APU has so little VRAM, or more in GTT than would fit there.
-  void put_in(DeviceRow& row, DeviceLog& log) const {
+  /// Sets `row.used_bytes`. An APU allocates in GTT (host memory mapped for the GPU), which a live
+  /// measurement counts too. A log does not say whether a device is an APU, so it is assumed to be
+  /// one if it has at most 2 GiB of VRAM, or uses more GTT than its total VRAM.
+  void set_used_bytes(DeviceRow& row, DeviceLog& log) const {
     row.used_bytes = vram_used;
     if (!vram_used || !gtt_used) return;
     if (vram_total && (*vram_total <= 2.0 * gib || *gtt_used > *vram_total)) {

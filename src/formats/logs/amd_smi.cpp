@@ -1,4 +1,6 @@
-// `amd-smi metric` and `amd-smi monitor`, as JSON or CSV.
+// Reads `amd-smi metric` and `amd-smi monitor`, as JSON or CSV:
+//   [{"gpu": 0, "usage": {"gfx_activity": …}, "mem_usage": {"used_vram": {"value": 800, …}}}]
+//   timestamp,gpu,xcp,power_usage,gfx,vram_used,vram_total
 
 #include <fmt/format.h>
 
@@ -15,39 +17,39 @@ namespace {
 
 using Names = std::initializer_list<std::string_view>;
 
-/// A field's text, if the row has it under one of those names.
-using FieldOf = std::function<std::optional<std::string>(Names)>;
+/// Returns a row's field, looked up under any of several alternative names.
+using FieldLookup = std::function<std::optional<std::string>(Names)>;
 
-/// "283", "283 MB" or "0.3 GB". amd-smi's MB are MiB.
-std::optional<double> amd_figure(const std::string& text, bool is_size, char separator,
-                                 const char* usual_unit) {
+/// Parses "283", "283 MB" or "0.3 GB". Sizes are returned in bytes; amd-smi's MB are MiB.
+std::optional<double> parse_amd_number(const std::string& text, bool is_size, char separator,
+                                       const char* default_unit) {
   const std::size_t end = std::min(text.find_first_not_of("0123456789.,e+-"), text.size());
-  const std::string unit = end < text.size() ? lower_case(trim(text.substr(end))) : usual_unit;
-  const auto number = is_size && unit != "gb" ? amount_in_cell(text.substr(0, end), separator)
-                                              : number_in(text.substr(0, end), separator);
+  const std::string unit = end < text.size() ? lower_case(trim(text.substr(end))) : default_unit;
+  const auto number = is_size && unit != "gb" ? parse_whole_amount(text.substr(0, end), separator)
+                                              : parse_cell_number(text.substr(0, end), separator);
   if (!(number >= 0.0 && number < 1e12)) return std::nullopt;
   if (!is_size) return number;
   if (!unit.empty() && unit != "mb" && unit != "gb") return std::nullopt;
   return std::round(*number * double(unit == "gb" ? gib : mib));
 }
 
-/// The first name of each is that of `metric`, and the others are those of `monitor`.
-bool has_amd_figures(const FieldOf& field) {
+/// In each list of names, the first is from `amd-smi metric` and the rest from `amd-smi monitor`.
+bool has_amd_figures(const FieldLookup& field) {
   return field({"gpu"}) && field({"used_vram", "vram_used", "gfx_activity", "gfx", "gfx_util"});
 }
 
-/// Returns what is wrong with the row, if anything is.
-std::string add_amd_row(DeviceLog& log, const FieldOf& field, char separator = ',') {
-  // With no options, `monitor` gives GB, and its CSV has no units. No GPU has so few MB.
-  constexpr double most_gigabytes = 500;
-  const auto total = number_in(field({"vram_total"}).value_or(""), separator);
-  const char* usual_unit = total && *total < most_gigabytes ? "gb" : "mb";
-  std::string fault;
+/// Returns an error message, or an empty string if the row was added.
+std::string add_amd_row(DeviceLog& log, const FieldLookup& field, char separator = ',') {
+  // With no options `monitor` reports GB, and its CSV has no units. No GPU has under 500 MB.
+  constexpr double max_plausible_gigabytes = 500;
+  const auto total = parse_cell_number(field({"vram_total"}).value_or(""), separator);
+  const char* default_unit = total && *total < max_plausible_gigabytes ? "gb" : "mb";
+  std::string error;
   const auto figure = [&](Names names, bool is_size) -> std::optional<double> {
     const std::string text = field(names).value_or("");
     if (text.empty() || lower_case(text).starts_with("n/a")) return std::nullopt;
-    const auto number = amd_figure(text, is_size, separator, usual_unit);
-    if (!number) fault = fmt::format("{}: cannot read '{}'", *names.begin(), text);
+    const auto number = parse_amd_number(text, is_size, separator, default_unit);
+    if (!number) error = fmt::format("{}: cannot read '{}'", *names.begin(), text);
     return number;
   };
   DeviceRow row{*field({"gpu"})};
@@ -55,17 +57,17 @@ std::string add_amd_row(DeviceLog& log, const FieldOf& field, char separator = '
     row.device += fmt::format(".{}", *partition);
   const AmdMemory memory{figure({"used_vram", "vram_used"}, true),
                          figure({"total_vram", "vram_total"}, true), figure({"used_gtt"}, true)};
-  memory.put_in(row, log);
-  row.lacks_memory = !row.used_bytes && field({"used_vram", "vram_used", "mem_usage"});
+  memory.set_used_bytes(row, log);
+  row.is_memory_missing = !row.used_bytes && field({"used_vram", "vram_used", "mem_usage"});
   row.busy_percent = figure({"gfx_activity", "gfx", "gfx_util"}, false);
   row.watts = figure({"socket_power", "power_usage"}, false);
   if (const auto time = figure({"timestamp"}, false); time && is_possible_date(*time))
     row.unix_time = time;
-  if (fault.empty()) log.add(row);
-  return fault;
+  if (error.empty()) log.add(row);
+  return error;
 }
 
-class AmdSmiRounds final : public RoundReader {
+class AmdSmiRounds final : public JsonLogReader {
  public:
   bool add(const json::Node& round) override {
     const auto list = round.find("gpu_data");
@@ -79,7 +81,7 @@ class AmdSmiRounds final : public RoundReader {
 
  private:
   bool add_device(const json::Node& device) {
-    const FieldOf field = [&](Names names) -> std::optional<std::string> {
+    const FieldLookup field = [&](Names names) -> std::optional<std::string> {
       for (const std::string_view name : names) {
         for (const auto& group : {std::optional(device), device.find("usage"),
                                   device.find("mem_usage"), device.find("power")}) {
@@ -95,7 +97,7 @@ class AmdSmiRounds final : public RoundReader {
     // A device that cannot be read has "N/A" in place of whole groups.
     if (!has_amd_figures(field) && !(field({"gpu"}) && field({"mem_usage", "usage"}) == "N/A"))
       return false;
-    if (const std::string fault = add_amd_row(log_, field); !fault.empty()) device.reject(fault);
+    if (const std::string error = add_amd_row(log_, field); !error.empty()) device.reject(error);
     return true;
   }
 
@@ -104,38 +106,38 @@ class AmdSmiRounds final : public RoundReader {
 
 MaybeRecord read_amd_smi_csv(const TextInput& input) {
   DeviceLog log("amd");
-  std::vector<std::string> heading;
+  std::vector<std::string> header;
   char separator = ',';
   CellSplitter splitter;
   Lines lines(input);
   while (const auto line = lines.next()) {
     if (contains_any_case(line->text, "gpu")) {
-      const char own_separator = separator_of(line->text);
-      const auto names = cells_of(lower_case(line->text), own_separator);
+      const char line_separator = separator_of(line->text);
+      const auto names = cells_of(lower_case(line->text), line_separator);
       if (has_amd_figures([&](Names wanted) {
-            return column_among(names, wanted) ? std::optional<std::string>("") : std::nullopt;
+            return find_column(names, wanted) ? std::optional<std::string>("") : std::nullopt;
           })) {
-        heading = names;
-        separator = own_separator;
+        header = names;
+        separator = line_separator;
         continue;
       }
     }
-    if (heading.empty()) continue;
+    if (header.empty()) continue;
     const auto& cells = splitter.split(line->text, separator);
-    const FieldOf field = [&](Names names) -> std::optional<std::string> {
-      const auto column = column_among(heading, names);
+    const FieldLookup field = [&](Names names) -> std::optional<std::string> {
+      const auto column = find_column(header, names);
       if (!column) return std::nullopt;
       return std::string(*column < cells.size() ? cells[*column] : "");
     };
     if (!to_number<unsigned>(*field({"gpu"})) ||
-        (line->is_cut_off && cells.size() < heading.size()))
+        (line->is_unterminated && cells.size() < header.size()))
       continue;
-    if (cells.size() < heading.size() ||
-        (cells.size() > heading.size() && !cells[heading.size()].empty()))
-      lines.reject(*line, fmt::format("expected {}, found {}", counted(heading.size(), "field"),
+    if (cells.size() < header.size() ||
+        (cells.size() > header.size() && !cells[header.size()].empty()))
+      lines.reject(*line, fmt::format("expected {}, found {}", counted(header.size(), "field"),
                                       cells.size()));
-    if (const std::string fault = add_amd_row(log, field, separator); !fault.empty())
-      lines.reject(*line, fault);
+    if (const std::string error = add_amd_row(log, field, separator); !error.empty())
+      lines.reject(*line, error);
   }
   if (log.empty()) return std::nullopt;
   return std::move(log).finish("amd-smi");
@@ -146,8 +148,8 @@ MaybeRecord read_amd_smi_csv(const TextInput& input) {
 Format amd_smi_json_format() {
   return {.title = "amd-smi",
           .source = "amd-smi",
-          .read_rounds = new_round_reader<AmdSmiRounds>,
-          .telltale_keys = "gfx_activity used_vram"};
+          .make_log_reader = make_json_log_reader<AmdSmiRounds>,
+          .signature_keys = "gfx_activity used_vram"};
 }
 
 Format amd_smi_csv_format() {

@@ -9,8 +9,9 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t most_devices = 1024;
-constexpr double longest_gap_seconds = 3600;  // Beyond it, the log was stopped and started again.
+constexpr std::size_t max_log_devices = 1024;
+// A longer gap means that logging was stopped and restarted, so no energy is counted for it.
+constexpr double max_sample_gap_seconds = 3600;
 
 Reading<double> figure_of_log(std::optional<double> figure, const char* what) {
   if (figure) return *figure;
@@ -19,25 +20,26 @@ Reading<double> figure_of_log(std::optional<double> figure, const char* what) {
 
 }  // namespace
 
-void DeviceLog::Tally::add_utilization(std::optional<double> percent) {
+void DeviceLog::Totals::add_utilization(std::optional<double> percent) {
   if (!percent) return;
   peak_percent = std::max(peak_percent, percent);
   percent_sum += *percent;
   ++percent_count;
 }
 
-void DeviceLog::Tally::add(const DeviceRow& row) {
+void DeviceLog::Totals::add(const DeviceRow& row) {
   ++rows;
-  has_gap = has_gap || row.lacks_memory;
+  has_missing_memory = has_missing_memory || row.is_memory_missing;
   peak_bytes = std::max(peak_bytes, row.used_bytes);
   add_utilization(row.busy_percent);
-  const double step = row.unix_time && last_time ? *row.unix_time - *last_time : -1;
-  if (row.watts && step >= 0 && step < longest_gap_seconds)
-    joules = joules.value_or(0) + *row.watts * step;
-  last_time = row.unix_time;
+  const double step_seconds =
+      row.unix_time && last_unix_time ? *row.unix_time - *last_unix_time : -1;
+  if (row.watts && step_seconds >= 0 && step_seconds < max_sample_gap_seconds)
+    joules = joules.value_or(0) + *row.watts * step_seconds;
+  last_unix_time = row.unix_time;
 }
 
-std::vector<Metric> DeviceLog::Tally::metrics() const {
+std::vector<Metric> DeviceLog::Totals::metrics() const {
   std::optional<double> mean = peak_percent;
   if (mean) *mean = percent_sum / percent_count;
   std::vector<Metric> all{
@@ -45,34 +47,34 @@ std::vector<Metric> DeviceLog::Tally::metrics() const {
       new_metric(metric::gpu_util, figure_of_log(mean, "utilisation")),
       new_metric(metric::gpu_util_peak, figure_of_log(peak_percent, "utilisation"))};
   if (joules) all.push_back(new_metric(metric::gpu_energy, *joules));
-  if (has_gap && peak_bytes)
+  if (has_missing_memory && peak_bytes)
     all.front().figure.mark_lower_bound("a device's used memory is missing from part of the log");
   for (Metric& metric : all) metric.scope = metric.figure.is_known() ? scope::device : "";
   return all;
 }
 
-std::size_t DeviceLog::place_of(const DeviceRow& row) {
-  // They nearly always come in turn.
+std::size_t DeviceLog::device_index_of(const DeviceRow& row) {
+  // Devices nearly always appear in the same order, so start the search after the previous one.
   const std::size_t next = round_.empty() ? 0 : round_.back() + 1;
   for (std::size_t step = 0; step < devices_.size(); ++step) {
-    const std::size_t place = next + step - (next + step < devices_.size() ? 0 : devices_.size());
-    if (devices_[place].device == row.device) return place;
+    const std::size_t slot = next + step - (next + step < devices_.size() ? 0 : devices_.size());
+    if (devices_[slot].device == row.device) return slot;
   }
-  if (devices_.size() == most_devices) throw Error("the log has more than 1024 devices");
+  if (devices_.size() == max_log_devices) throw Error("the log has more than 1024 devices");
   devices_.push_back({row.device, row.name});
   return devices_.size() - 1;
 }
 
 void DeviceLog::add(const DeviceRow& row) {
-  const std::size_t place = place_of(row);
-  Tally& device = devices_[place];
+  const std::size_t slot = device_index_of(row);
+  Totals& device = devices_[slot];
   if (device.is_in_round) end_round();
-  if (!started_) started_ = row.unix_time;
-  DeviceRow& kept = device.in_round;
-  std::tie(kept.used_bytes, kept.busy_percent, kept.watts, kept.unix_time, kept.lacks_memory) =
-      std::tie(row.used_bytes, row.busy_percent, row.watts, row.unix_time, row.lacks_memory);
+  if (!started_unix_time_) started_unix_time_ = row.unix_time;
+  DeviceRow& kept = device.pending_row;
+  std::tie(kept.used_bytes, kept.busy_percent, kept.watts, kept.unix_time, kept.is_memory_missing) =
+      std::tie(row.used_bytes, row.busy_percent, row.watts, row.unix_time, row.is_memory_missing);
   device.is_in_round = true;
-  round_.push_back(place);
+  round_.push_back(slot);
 }
 
 void DeviceLog::warn(const std::string& warning) {
@@ -80,29 +82,29 @@ void DeviceLog::warn(const std::string& warning) {
 }
 
 void DeviceLog::end_round() {
-  for (Tally& device : devices_) {
-    const bool was_there = std::exchange(device.is_in_round, false);
-    device.has_gap = device.has_gap || (!was_there && device.peak_bytes);
+  for (Totals& device : devices_) {
+    const bool was_in_round = std::exchange(device.is_in_round, false);
+    device.has_missing_memory = device.has_missing_memory || (!was_in_round && device.peak_bytes);
   }
   std::optional<double> used;
-  for (const std::size_t place : round_) {
-    const DeviceRow& row = devices_[place].in_round;
-    devices_[place].add(row);
+  for (const std::size_t slot : round_) {
+    const DeviceRow& row = devices_[slot].pending_row;
+    devices_[slot].add(row);
     total_.add_utilization(row.busy_percent);
     if (row.used_bytes) used = used.value_or(0) + *row.used_bytes;
   }
   total_.peak_bytes = std::max(total_.peak_bytes, used);
   previous_round_size_ = round_.size();
-  ++rounds_;
+  ++round_count_;
   round_.clear();
 }
 
 Record DeviceLog::finish(const std::string& name) && {
   if (round_.size() >= previous_round_size_) end_round();
-  Record record{.started_unix_time = started_};
+  Record record{.started_unix_time = started_unix_time_};
   Result& result = record.results.emplace_back(Result{name});
-  bool any_never_told = false;
-  for (const Tally& device : devices_) {
+  bool has_device_without_memory = false;
+  for (const Totals& device : devices_) {
     if (device.rows == 0) continue;
     const int index =
         to_number<int>(device.device).value_or(static_cast<int>(result.devices.size()));
@@ -110,14 +112,15 @@ Record DeviceLog::finish(const std::string& name) && {
         {{vendor_, index, device.device.starts_with("GPU-") ? device.device : "", device.name},
          device.metrics()});
     if (device.joules) total_.joules = total_.joules.value_or(0) + *device.joules;
-    any_never_told = any_never_told || !device.peak_bytes;
-    total_.has_gap = total_.has_gap || (device.has_gap && device.peak_bytes);
+    has_device_without_memory = has_device_without_memory || !device.peak_bytes;
+    total_.has_missing_memory =
+        total_.has_missing_memory || (device.has_missing_memory && device.peak_bytes);
   }
   result.metrics = total_.metrics();
   Metric& peak = result.metrics.front();
-  peak.statistics["count"] = rounds_;
+  peak.statistics["count"] = round_count_;
   if (peak.figure.is_known()) peak.method = "the highest sum of used memory over the devices";
-  if (peak.figure.is_known() && any_never_told)
+  if (peak.figure.is_known() && has_device_without_memory)
     peak.figure.mark_lower_bound("a device has no used memory in the log");
   if (!warning_.empty()) result.warnings.emplace_back(warning_);
   return record;

@@ -1,4 +1,6 @@
-// nvidia-smi dmon. Its "mem" is a utilisation; the amount is "fb", whose MB are MiB.
+// Reads `nvidia-smi dmon`. Its "mem" column is a utilisation; used memory is "fb", in MiB:
+//   # gpu   sm  mem    fb
+//       0   80   99   700
 
 #include <fmt/format.h>
 
@@ -12,18 +14,19 @@
 namespace hiwater {
 namespace {
 
-/// Columns are parted by spaces, or by commas with --format csv.
+/// Columns are separated by spaces, or by commas with --format csv.
 std::vector<std::string> dmon_fields(std::string_view line) {
   std::string spaced = lower_case(line);
   std::replace_if(
       spaced.begin(), spaced.end(), [](char c) { return c == '#' || c == ',' || c == ';'; }, ' ');
-  // A terminal echoes the key that ends the loop, in the middle of a row.
-  if (const std::size_t key = spaced.find("^c"); key != std::string::npos) spaced.erase(key, 2);
+  // The terminal echoes "^C", possibly in mid-row, when the user stops the monitor.
+  if (const std::size_t ctrl_c = spaced.find("^c"); ctrl_c != std::string::npos)
+    spaced.erase(ctrl_c, 2);
   const auto found = words(spaced);
   return {found.begin(), found.end()};
 }
 
-bool is_dmon_heading(const std::vector<std::string>& fields) {
+bool is_dmon_header(const std::vector<std::string>& fields) {
   const auto has = [&](std::string_view name) {
     return std::find(fields.begin(), fields.end(), name) != fields.end();
   };
@@ -38,11 +41,11 @@ MaybeRecord read_dmon(const TextInput& input) {
   while (const auto line = lines.next()) {
     if (columns.empty() && !contains_any_case(line->text, "gpu")) continue;
     const std::vector<std::string> fields = dmon_fields(line->text);
-    if (is_dmon_heading(fields)) columns = fields;
+    if (is_dmon_header(fields)) columns = fields;
     const bool is_row =
         !columns.empty() && !fields.empty() && fields[0][0] >= '0' && fields[0][0] <= '9';
     if (!is_row ||
-        ((line->is_cut_off || line->text.ends_with("^C")) && fields.size() < columns.size()))
+        ((line->is_unterminated || line->text.ends_with("^C")) && fields.size() < columns.size()))
       continue;
     if (fields.size() != columns.size()) {
       lines.reject(*line, fmt::format("expected {}, found {}", counted(columns.size(), "field"),
@@ -54,14 +57,14 @@ MaybeRecord read_dmon(const TextInput& input) {
     };
     const auto figure = [&](std::string_view name, double factor) -> std::optional<double> {
       if (text(name) == "-" || text(name) == "n/a") return std::nullopt;
-      const auto number = amount_in_cell(text(name));
+      const auto number = parse_whole_amount(text(name));
       if (!(number >= 0.0 && number < 1e12))
         lines.reject(*line, fmt::format("{}: cannot read '{}'", name, text(name)));
       return *number * factor;
     };
     log.add({text("gpu"), "", figure("fb", mib), figure("sm", 1), figure("pwr", 1),
              parse_date(text("date") + " " + text("time")),
-             column_among(columns, {"fb"}) && !figure("fb", 1)});
+             find_column(columns, {"fb"}) && !figure("fb", 1)});
   }
   if (log.empty()) return std::nullopt;
   return std::move(log).finish("nvidia-smi dmon");

@@ -1,4 +1,6 @@
-// nvidia-smi --query-gpu=… --format=csv[,noheader][,nounits]
+// Reads the output of nvidia-smi --query-gpu=… --format=csv[,noheader][,nounits]:
+//   timestamp, index, utilization.gpu [%], memory.used [MiB]
+//   2026/01/31 14:05:09.000, 0, 90 %, 800 MiB
 
 #include <fmt/format.h>
 
@@ -37,22 +39,23 @@ QueryColumns columns_in(std::string_view line) {
         bracket < cell.size() ? cell.substr(bracket + 1, cell.find(']') - bracket - 1) : "");
   }
   while (!names.empty() && names.back().empty()) names.pop_back();
-  // nvidia-smi's own, and then those that scripts put in a header of their making.
+  // nvidia-smi's own field names, then names that scripts use in custom headers.
   columns.device =
-      column_among(names, {"index", "uuid", "gpu_uuid", "pci.bus_id", "gpu_bus_id", "serial",
-                           "gpu_serial", "pci.bus", "gpu_id", "gpu_index", "gpu_idx", "gpu id",
-                           "gpu index", "device_id", "device_index", "gpu", "device"});
-  columns.name = column_among(names, {"name", "gpu_name"});
-  columns.memory = column_among(names, {"memory.used"});
-  columns.busy = column_among(names, {"utilization.gpu"});
-  columns.power = column_among(names, {"power.draw"});
-  columns.time = column_among(names, {"timestamp"});
-  columns.count = column_among(names, {"count"});
+      find_column(names, {"index", "uuid", "gpu_uuid", "pci.bus_id", "gpu_bus_id", "serial",
+                          "gpu_serial", "pci.bus", "gpu_id", "gpu_index", "gpu_idx", "gpu id",
+                          "gpu index", "device_id", "device_index", "gpu", "device"});
+  columns.name = find_column(names, {"name", "gpu_name"});
+  columns.memory = find_column(names, {"memory.used"});
+  columns.busy = find_column(names, {"utilization.gpu"});
+  columns.power = find_column(names, {"power.draw"});
+  columns.time = find_column(names, {"timestamp"});
+  columns.count = find_column(names, {"count"});
   return columns;
 }
 
-/// Its fields have a letter after a dot, which a row seldom has.
-std::optional<QueryColumns> heading_in(std::string_view line) {
+/// Returns nullopt unless `line` is a header. Most rows are rejected cheaply: field names such as
+/// "memory.used" have a letter after a dot, which data rows seldom have.
+std::optional<QueryColumns> parse_query_header(std::string_view line) {
   const char last = line.back();
   if (is_digit(line.front()) && (is_digit(last) || last == 'B' || last == 'W' || last == '%'))
     return std::nullopt;
@@ -76,7 +79,7 @@ std::pair<std::string_view, std::string_view> number_and_unit(std::string_view c
   return {cell.substr(0, end), cell.substr(unit)};
 }
 
-bool says_unknown(std::string_view cell) {
+bool is_unknown_value(std::string_view cell) {
   if (cell.empty() || cell.starts_with('[')) return true;
   return !is_digit(cell[0]) && (lower_case(cell) == "n/a" || cell == "ERR!");
 }
@@ -89,20 +92,24 @@ bool looks_like_a_row(std::string_view line) {
   return 2 * std::count_if(cells.begin(), cells.end(), is_figure) >= std::ssize(cells);
 }
 
-/// 0 for a unit that is not the column's.
-double factor_of(std::string_view unit, std::string_view plain_unit) {
-  const double plain = plain_unit == "MiB" ? 0x1p20 : 1;
-  if (unit.empty() || unit == plain_unit) return plain;
-  const std::string typed = lower_case(unit);
-  if (typed == lower_case(plain_unit)) return plain;
+/// The multiplier from `unit` to the base unit, or 0 if `unit` is not valid for the column.
+double unit_factor(std::string_view unit, std::string_view standard_unit) {
+  const double standard_factor = standard_unit == "MiB" ? 0x1p20 : 1;
+  if (unit.empty() || unit == standard_unit) return standard_factor;
+  const std::string lower_unit = lower_case(unit);
+  if (lower_unit == lower_case(standard_unit)) return standard_factor;
   // Old drivers wrote MB for MiB.
-  return plain_unit != "MiB" ? 0 : typed == "mb" ? 0x1p20 : typed == "gib" ? 0x1p30 : 0;
+  return standard_unit != "MiB" ? 0
+         : lower_unit == "mb"   ? 0x1p20
+         : lower_unit == "gib"  ? 0x1p30
+                                : 0;
 }
 
 class QueryLog {
  public:
-  explicit QueryLog(const TextInput& input) : lines_(input), given_(!input.hints.columns.empty()) {
-    if (!given_) return;
+  explicit QueryLog(const TextInput& input)
+      : lines_(input), uses_given_columns_(!input.hints.columns.empty()) {
+    if (!uses_given_columns_) return;
     columns_ = columns_in(input.hints.columns);
     if (!columns_.has_figures()) {
       throw Error(fmt::format("{}: it names none of memory.used, utilization.gpu and power.draw",
@@ -113,15 +120,15 @@ class QueryLog {
 
   MaybeRecord read() {
     while (const auto line = lines_.next()) {
-      if (auto heading = heading_in(line->text)) {
-        unnamed_.note_heading();
-        // A list of another length cannot have been meant for this log.
-        given_ = given_ && heading->names.size() == columns_.names.size();
-        if (!given_) columns_ = std::move(*heading);
+      if (auto header = parse_query_header(line->text)) {
+        unnamed_.note_header();
+        // If the header has another width, the given columns were not meant for this log.
+        uses_given_columns_ = uses_given_columns_ && header->names.size() == columns_.names.size();
+        if (!uses_given_columns_) columns_ = std::move(*header);
       } else if (!columns_.names.empty()) {
         read_row(*line);
-      } else if (!headless_line_ && !has_other_heading_) {
-        note_headless(*line);
+      } else if (!headerless_line_ && !has_custom_header_) {
+        note_headerless_line(*line);
       }
     }
     unnamed_.flush();
@@ -129,85 +136,87 @@ class QueryLog {
     if (!columns_.names.empty()) {
       throw AmbiguousTable(
           lines_.source() +
-          (given_ ? fmt::format(": no row has the fields that {} names", vocabulary().columns)
-                  : ": the log has a header and no rows"));
+          (uses_given_columns_
+               ? fmt::format(": no row has the fields that {} names", vocabulary().columns)
+               : ": the log has a header and no rows"));
     }
-    if (!headless_line_) return std::nullopt;
+    if (!headerless_line_) return std::nullopt;
     throw AmbiguousTable(
         fmt::format("{}:{}: this may be an nvidia-smi log with {}", lines_.source(),
-                    *headless_line_, has_other_heading_ ? "a header of its own" : "no header"),
+                    *headerless_line_, has_custom_header_ ? "a header of its own" : "no header"),
         fmt::format("pass the list that --query-gpu was given, as in {}",
                     vocabulary().columns_example));
   }
 
  private:
-  /// Rows under a heading of their own width are some other table, unless it speaks of GPUs.
-  void note_headless(const Line& line) {
+  /// Remembers a line that looks like a data row, although no known header has been seen. A row
+  /// under a line of the same width belongs to an unrelated table, unless that line mentions GPUs.
+  void note_headerless_line(const Line& line) {
     const std::size_t width = splitter_.split(line.text, separator_of(line.text)).size();
     const std::size_t width_above = std::exchange(width_of_last_line_, width);
     const std::string above = std::exchange(last_line_, line.text.substr(0, kib));
     if (!looks_like_a_row(line.text)) return;
-    has_other_heading_ = width > 1 && width == width_above;
-    if (!has_other_heading_ || contains_any_case(above, "gpu") ||
+    has_custom_header_ = width > 1 && width == width_above;
+    if (!has_custom_header_ || contains_any_case(above, "gpu") ||
         (contains_any_case(above, "mem") && contains_any_case(above, "util")))
-      headless_line_ = line.number;
+      headerless_line_ = line.number;
   }
 
-  bool lacks_a_unit(const Row& cells) const {
+  bool is_last_unit_truncated(const Row& cells) const {
     const std::string_view last = cells[columns_.names.size() - 1];
-    if (says_unknown(last)) return last.empty();
+    if (is_unknown_value(last)) return last.empty();
     return usual_last_unit_.size() <= 3 && !usual_last_unit_.empty() &&
            number_and_unit(last).second != usual_last_unit_;
   }
 
   std::optional<double> figure(const Line& line, const Row& cells, Column column,
-                               std::string_view plain_unit) const {
+                               std::string_view standard_unit) const {
     if (!column) return std::nullopt;
-    // As nvidia-smi writes it. A size with a point may be a spreadsheet's thousands.
+    // Fast path for nvidia-smi's own notation. A size with a dot takes the slow path, since the dot
+    // may be a spreadsheet's thousands separator.
     std::string_view rest = cells[*column];
-    const double plain = take_decimal(rest);
+    const double value = take_decimal(rest);
     const bool is_size = column == columns_.memory;
-    const bool has_its_unit = rest.empty() ? columns_.units[*column] == plain_unit
-                                           : rest[0] == ' ' && rest.substr(1) == plain_unit;
-    if (plain >= 0 && plain < 1e12 && has_its_unit &&
+    const bool has_standard_unit = rest.empty() ? columns_.units[*column] == standard_unit
+                                                : rest[0] == ' ' && rest.substr(1) == standard_unit;
+    if (value >= 0 && value < 1e12 && has_standard_unit &&
         !(is_size && cells[*column].find('.') != std::string_view::npos))
-      return is_size ? plain * mib : plain;
+      return is_size ? value * mib : value;
 
-    if (says_unknown(cells[*column])) return std::nullopt;
+    if (is_unknown_value(cells[*column])) return std::nullopt;
     const auto [digits, unit] = number_and_unit(cells[*column]);
-    const auto number = is_size ? amount_in_cell(digits, columns_.separator)
-                                : number_in(digits, columns_.separator);
-    const double factor = factor_of(unit.empty() ? columns_.units[*column] : unit, plain_unit);
+    const auto number = is_size ? parse_whole_amount(digits, columns_.separator)
+                                : parse_cell_number(digits, columns_.separator);
+    const double factor = unit_factor(unit.empty() ? columns_.units[*column] : unit, standard_unit);
     if (!(number >= 0.0 && number < 1e12) || factor == 0)
       lines_.reject(line,
                     fmt::format("{}: cannot read '{}'", columns_.names[*column], cells[*column]));
     return *number * factor;
   }
 
-  /// Xid and ECC messages, titles and shell prompts come between rows, and so may a script's
-  /// header.
+  /// Detects Xid and ECC messages, titles, shell prompts and a script's custom header.
   bool is_noise(const Line& line, const Row& cells) {
     const auto filled =
         std::ranges::count_if(cells, [](std::string_view cell) { return !cell.empty(); });
     if (cells.size() != columns_.names.size() || filled == 1)
-      return !looks_like_a_row(line.text) && !says_unknown(cells.front());
+      return !looks_like_a_row(line.text) && !is_unknown_value(cells.front());
     const auto is_figure = [](std::string_view cell) {
-      return says_unknown(cell) || is_digit(cell[0]);
+      return is_unknown_value(cell) || is_digit(cell[0]);
     };
-    if (!given_ || std::ranges::any_of(cells, is_figure)) return false;
-    unnamed_.note_heading();
+    if (!uses_given_columns_ || std::ranges::any_of(cells, is_figure)) return false;
+    unnamed_.note_header();
     return true;
   }
 
   void read_row(Line line) {
-    // A terminal echoes the key that ends the loop.
+    // The terminal echoes "^C" when the user stops the monitor.
     if (line.text.starts_with("^C")) line.text.remove_prefix(2);
     if (line.text.ends_with("^C"))
       line = {line.text.substr(0, line.text.size() - 2), line.number, true};
-    if (given_ && !has_rows_) columns_.separator = separator_of(line.text);
+    if (uses_given_columns_ && !has_rows_) columns_.separator = separator_of(line.text);
     Row& cells = splitter_.split(line.text, columns_.separator);
     const std::size_t wanted = columns_.names.size();
-    if (line.is_cut_off && (cells.size() < wanted || lacks_a_unit(cells))) return;
+    if (line.is_unterminated && (cells.size() < wanted || is_last_unit_truncated(cells))) return;
     while (cells.size() > wanted && cells.back().empty()) cells.pop_back();
     if (is_noise(line, cells)) return;
     if (cells.size() != wanted)
@@ -218,7 +227,7 @@ class QueryLog {
     row_.device = text(columns_.device);
     if (row_.name != text(columns_.name)) row_.name = text(columns_.name);
     row_.used_bytes = figure(line, cells, columns_.memory, "MiB");
-    row_.lacks_memory = columns_.memory && !row_.used_bytes;
+    row_.is_memory_missing = columns_.memory && !row_.used_bytes;
     row_.busy_percent = figure(line, cells, columns_.busy, "%");
     row_.watts = figure(line, cells, columns_.power, "W");
     row_.unix_time = columns_.time ? parse_date(text(columns_.time)) : std::nullopt;
@@ -235,16 +244,16 @@ class QueryLog {
   }
 
   Lines lines_;
-  bool given_;
+  bool uses_given_columns_;
   QueryColumns columns_;
   CellSplitter splitter_;
-  DeviceRow row_;  // Reused, so that its texts keep their room.
+  DeviceRow row_;  // Reused, so that its strings keep their capacity.
   bool has_rows_ = false;
   std::string usual_last_unit_;
-  std::optional<int> headless_line_;
+  std::optional<int> headerless_line_;
   std::string last_line_;
   std::size_t width_of_last_line_ = 0;
-  bool has_other_heading_ = false;
+  bool has_custom_header_ = false;
   DeviceLog log_{"nvidia"};
   UnnamedDevices unnamed_{log_};
 };

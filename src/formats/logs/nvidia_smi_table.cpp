@@ -1,4 +1,6 @@
-// What nvidia-smi prints with no options. Each GPU has a line that names it, and one of figures.
+// Reads the table that nvidia-smi prints with no options. Each GPU has two lines:
+//   |   0  NVIDIA L4           On  |   00000000:01:00.0 Off |                0 |
+//   | N/A   50C   P0    60W / 72W  |    9000MiB /  23034MiB |   88%    Default |
 
 #include <fmt/format.h>
 
@@ -12,7 +14,7 @@
 namespace hiwater {
 namespace {
 
-/// "Mon Mar  2 10:00:00 2026"
+/// Parses a date such as "Mon Mar  2 10:00:00 2026".
 std::optional<double> date_above_table(std::string_view line) {
   const auto parts = words(line);
   if (parts.size() != 5 || parts[1].size() != 3) return std::nullopt;
@@ -22,15 +24,15 @@ std::optional<double> date_above_table(std::string_view line) {
   return parse_date(fmt::format("{}-{:02}-{:0>2} {}", parts[4], month / 3 + 1, parts[2], parts[3]));
 }
 
-/// The number of the word that ends in `unit` and comes last before any slash.
+/// The number in the last word before the slash, if any: 60 for "P0 60W / 72W" and the unit "w".
 std::optional<double> amount_before_slash(std::string_view cell, std::string_view unit) {
   const auto parts = words(cell.substr(0, cell.rfind('/')));
   if (parts.empty() || !lower_case(parts.back()).ends_with(unit)) return std::nullopt;
-  const auto number = number_in(parts.back().substr(0, parts.back().size() - unit.size()));
+  const auto number = parse_cell_number(parts.back().substr(0, parts.back().size() - unit.size()));
   return number >= 0.0 && number < 1e12 ? number : std::nullopt;
 }
 
-/// "|   0  NVIDIA L4    On  |   00000000:01:00.0 Off |    0 |"
+/// Parses the first of a GPU's two lines.
 std::optional<DeviceRow> device_in(const std::vector<std::string_view>& cells) {
   const auto left = words(cells[1]);
   const auto bus = words(cells[2]);
@@ -51,16 +53,16 @@ MaybeRecord read_nvidia_smi_table(const TextInput& input) {
         time = date;
       continue;
     }
-    // A launcher or a CI service may have put something before each line.
+    // cells[0] is ignored, since a launcher or a CI service may have prefixed each line.
     const auto cells = split(line->text, '|');
     if (cells.size() != 5) continue;
     if (auto next = device_in(cells)) {
       row = std::move(next);
     } else if (row) {
-      // "| N/A   50C    P0    60W /   72W |    9000MiB /  23034MiB |     88%      Default |"
+      // The second of the GPU's two lines.
       const auto mebibytes = amount_before_slash(cells[2], "mib");
       row->used_bytes = mebibytes ? std::optional(*mebibytes * mib) : std::nullopt;
-      row->lacks_memory = !mebibytes;
+      row->is_memory_missing = !mebibytes;
       row->watts = amount_before_slash(cells[1].substr(0, cells[1].rfind(" /")), "w");
       const auto right = words(cells[3]);
       row->busy_percent = right.empty() ? std::nullopt : amount_before_slash(right[0], "%");

@@ -1,4 +1,7 @@
-// rocm-smi's text, CSV and JSON all come down to "device, key, value".
+// Reads rocm-smi's text, CSV and JSON, which all reduce to (device, key, value) triples:
+//   text: GPU[0] : VRAM Total Used Memory (B): 1000
+//   CSV:  device,GPU use (%),VRAM Total Used Memory (B)
+//   JSON: {"card0": {"GPU use (%)": "30", "VRAM Total Used Memory (B)": "1200"}}
 
 #include <fmt/format.h>
 
@@ -9,7 +12,7 @@
 namespace hiwater {
 namespace {
 
-// In full, since the keys of VIS_VRAM and GTT end in the same words.
+// Matched in full, since the keys for VIS_VRAM and GTT end in the same words.
 constexpr std::string_view used_key = "vram total used memory (b)";
 constexpr std::string_view busy_key = "gpu use (%)";
 
@@ -17,7 +20,7 @@ struct Card {
   DeviceRow row;
   AmdMemory memory;
 
-  /// `key` is in lower case. Null for one that is no figure.
+  /// The field that stores the lower-case `key`, or null if the key is not a number that is kept.
   std::optional<double>* figure_named(std::string_view key) {
     return key == used_key                      ? &memory.vram_used
            : key == busy_key                    ? &row.busy_percent
@@ -26,25 +29,25 @@ struct Card {
                                                 : nullptr;
   }
 
-  /// False if the value should be a figure, and is not.
+  /// Returns false if the key needs a number and `value` is not a valid one.
   bool set(std::string_view key, std::string_view value, char separator = ',') {
     if (key == "card series") row.name = value;
     std::optional<double>* figure = figure_named(key);
     if (!figure) return true;
     if (value.empty() || lower_case(value) == "n/a") {
-      row.lacks_memory = row.lacks_memory || key == used_key;
+      row.is_memory_missing = row.is_memory_missing || key == used_key;
       return true;
     }
-    *figure = amount_in_cell(value, separator);
+    *figure = parse_whole_amount(value, separator);
     return *figure >= 0.0 && *figure < 1e18;
   }
 
   bool has(std::string_view key) {
-    return (key == used_key && row.lacks_memory) || (figure_named(key) && *figure_named(key));
+    return (key == used_key && row.is_memory_missing) || (figure_named(key) && *figure_named(key));
   }
 
   void add_to(DeviceLog& log) {
-    memory.put_in(row, log);
+    memory.set_used_bytes(row, log);
     log.add(row);
   }
 };
@@ -55,7 +58,7 @@ std::optional<std::string> card_number(std::string_view name) {
   return std::string(name.substr(4));
 }
 
-/// The text lists every device under each heading in turn, so a round ends when a field recurs.
+/// The text output is ordered by field, not by device. A round ends when a device repeats a field.
 class TextRounds {
  public:
   explicit TextRounds(DeviceLog& log) : log_(log) {}
@@ -82,7 +85,7 @@ class TextRounds {
   std::vector<Card> cards_;
 };
 
-class RocmSmiRounds final : public RoundReader {
+class RocmSmiRounds final : public JsonLogReader {
  public:
   bool add(const json::Node& round) override {
     bool has_cards = false;
@@ -135,7 +138,7 @@ MaybeRecord read_rocm_smi_text(const TextInput& input) {
           lower_case(cells.front()) != "system") {
         lines.reject(*line, "expected a device such as card0");
       }
-      if (!number || (line->is_cut_off && cells.size() < columns.size())) continue;
+      if (!number || (line->is_unterminated && cells.size() < columns.size())) continue;
       Card card{{*number}};
       for (std::size_t i = 0; i < columns.size(); ++i)
         set(card, columns[i], i < cells.size() ? cells[i] : "");
@@ -152,8 +155,8 @@ MaybeRecord read_rocm_smi_text(const TextInput& input) {
 Format rocm_smi_json_format() {
   return {.title = "rocm-smi",
           .source = "rocm-smi",
-          .read_rounds = new_round_reader<RocmSmiRounds>,
-          .telltale_keys = "card0"};
+          .make_log_reader = make_json_log_reader<RocmSmiRounds>,
+          .signature_keys = "card0"};
 }
 
 Format rocm_smi_text_format() {

@@ -1,4 +1,6 @@
-// What rocm-smi prints with no options: its "Concise Info".
+// Reads the "Concise Info" table that rocm-smi prints with no options. Only GPU% is used:
+//   GPU  Temp   AvgPwr  SCLK     MCLK     Fan  Perf  PwrCap  VRAM%  GPU%
+//   0    55.0c  200.0W  1700Mhz  1600Mhz  0%   auto  300.0W   62%   97%
 
 #include <algorithm>
 
@@ -11,7 +13,7 @@ namespace {
 
 std::optional<double> number_ending_in(std::string_view word, char unit) {
   const auto number =
-      word.ends_with(unit) ? number_in(word.substr(0, word.size() - 1)) : std::nullopt;
+      word.ends_with(unit) ? parse_cell_number(word.substr(0, word.size() - 1)) : std::nullopt;
   return number >= 0.0 && number < 1e12 ? number : std::nullopt;
 }
 
@@ -29,8 +31,8 @@ MaybeRecord read_rocm_smi_table(const TextInput& input) {
       is_in_table = true;
       has_rows = false;
     } else if (is_in_table && cells.size() >= 8 && to_number<unsigned>(cells[0])) {
-      if (line->is_cut_off) continue;
-      // The columns differ by version and some hold spaces, but this one is always the last.
+      if (line->is_unterminated) continue;
+      // The columns vary by version and some contain spaces, but GPU% is always the last.
       log.add(
           {.device = std::string(cells[0]), .busy_percent = number_ending_in(cells.back(), '%')});
       has_rows = true;

@@ -1,4 +1,5 @@
-// The JSON of `hiwater watch`: a result for the devices, and one for each process tree.
+// Reads the JSON lines of `hiwater watch`, into one result for the GPUs and one per process tree:
+//   {"time": "…", "seconds": 1, "devices": [{"memory_used": 1200, …}], "trees": [{"pid": 7, …}]}
 
 #include <map>
 
@@ -10,7 +11,7 @@
 namespace hiwater {
 namespace {
 
-class WatchRounds final : public RoundReader {
+class WatchRounds final : public JsonLogReader {
  public:
   bool add(const json::Node& frame) override {
     if (!frame.find("seconds") || !frame.find("devices") || !frame.find("trees")) return false;
@@ -51,8 +52,8 @@ class WatchRounds final : public RoundReader {
 
  private:
   std::optional<DeviceLog> log_;
-  std::map<std::string, std::pair<std::size_t, DeviceIdentity>>
-      identities_;  // With each one's place.
+  // By device key: the order in which the device first appeared, and its identity.
+  std::map<std::string, std::pair<std::size_t, DeviceIdentity>> identities_;
   std::map<int, Result> trees_;
   std::optional<double> started_;
 };
@@ -62,7 +63,7 @@ class WatchRounds final : public RoundReader {
 Format watch_format() {
   return {.title = "its own records",
           .source = "hiwater watch",
-          .read_rounds = new_round_reader<WatchRounds>};
+          .make_log_reader = make_json_log_reader<WatchRounds>};
 }
 
 }  // namespace hiwater

@@ -10,7 +10,7 @@
 namespace hiwater {
 namespace {
 
-constexpr const char* reason_in_the_record = "the stored record says why";
+constexpr const char* placeholder_bound_reason = "the stored record says why";
 
 void append_number(std::string& text, double number) {
   std::array<char, 32> digits{};
@@ -25,12 +25,12 @@ std::string_view take_until(std::string_view& text, char end) {
 
 }  // namespace
 
-std::int64_t key_for(std::string_view identity) {
+std::int64_t hash_key(std::string_view identity) {
   return static_cast<std::int64_t>(
       to_number<std::uint64_t>(digest_of(identity).substr(0, 16), 16).value_or(0) >> 1U);
 }
 
-std::string case_text_of(const Result& result) {
+std::string encode_case(const Result& result) {
   json::Writer out;
   out.object([&] {
     out.field("name", result.name);
@@ -55,11 +55,11 @@ std::string case_text_of(const Result& result) {
   return out.take();
 }
 
-Result case_in(std::string_view text, const std::string& place) {
-  return read_bare_result(json::Document(text, place).root());
+Result decode_case(std::string_view text, const std::string& location) {
+  return read_bare_result(json::Document(text, location).root());
 }
 
-std::string numbers_of(const Result& result) {
+std::string encode_numbers(const Result& result) {
   std::string text;
   for (const Metric& metric : result.metrics) {
     if (!metric.figure.is_known()) continue;
@@ -76,22 +76,24 @@ std::string numbers_of(const Result& result) {
   return text;
 }
 
-Result with_numbers(Result its_case, std::string_view numbers) {
-  for (Metric& metric : its_case.metrics) {
-    std::string_view own = take_until(numbers, ';');
-    const auto value = to_number<double>(take_until(own, ','));
+Result decode_result(Result definition, std::string_view numbers) {
+  for (Metric& metric : definition.metrics) {
+    std::string_view fields = take_until(numbers, ';');
+    const auto value = to_number<double>(take_until(fields, ','));
     metric.figure = value ? Figure(*value) : Figure(Unavailable{.detail = "the index is damaged"});
-    const std::string_view bounds = take_until(own, ',');
-    if (bounds == "lower" || bounds == "both") metric.figure.mark_lower_bound(reason_in_the_record);
-    if (bounds == "upper" || bounds == "both") metric.figure.mark_upper_bound(reason_in_the_record);
+    const std::string_view bounds = take_until(fields, ',');
+    if (bounds == "lower" || bounds == "both")
+      metric.figure.mark_lower_bound(placeholder_bound_reason);
+    if (bounds == "upper" || bounds == "both")
+      metric.figure.mark_upper_bound(placeholder_bound_reason);
     for (const char* name : {"q1", "q3"}) {
-      if (const auto quartile = to_number<double>(take_until(own, ',')))
+      if (const auto quartile = to_number<double>(take_until(fields, ',')))
         metric.statistics[name] = *quartile;
     }
-    while (const auto sample = to_number<double>(take_until(own, ',')))
+    while (const auto sample = to_number<double>(take_until(fields, ',')))
       metric.samples.push_back(*sample);
   }
-  return its_case;
+  return definition;
 }
 
 }  // namespace hiwater

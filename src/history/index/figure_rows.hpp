@@ -1,6 +1,7 @@
 #pragma once
 
-// How the index keeps a result: what is the same in every run stands once, as its case.
+// How the index encodes a result. The part that is the same in every run (the case) is stored once,
+// and each run stores only its numbers.
 
 #include <cstdint>
 #include <string>
@@ -10,16 +11,17 @@
 
 namespace hiwater {
 
-/// 63 bits of a digest. As keys they need no looking up, and two of a million meet once in 10^7.
-std::int64_t key_for(std::string_view identity);
+/// A 63-bit digest, used as a primary key so that inserting needs no id look-up. Among a million
+/// keys, the chance of any collision is about 1 in 10^7.
+std::int64_t hash_key(std::string_view identity);
 
-/// All of a result that tells its series apart, and none of its numbers.
-std::string case_text_of(const Result& result);
-Result case_in(std::string_view text, const std::string& place);
+/// JSON of the fields that identify the result's series, with 0 in place of each value.
+std::string encode_case(const Result& result);
+Result decode_case(std::string_view text, const std::string& location);
 
-/// For each known metric of the result: "value,bounds,q1,q3,sample,…;". Empty if it has none.
-std::string numbers_of(const Result& result);
-/// The result that those two came from, as far as they tell.
-Result with_numbers(Result its_case, std::string_view numbers);
+/// Encodes each known metric as "value,bounds,q1,q3,sample,…;". Empty if no metric is known.
+std::string encode_numbers(const Result& result);
+/// Rebuilds a result from its decoded case and its numbers. Fields in neither are lost.
+Result decode_result(Result definition, std::string_view numbers);
 
 }  // namespace hiwater

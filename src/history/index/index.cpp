@@ -16,77 +16,79 @@ namespace {
 
 using GroupSpan = std::span<const StoredRun>;
 
-bool follows_on(GroupSpan groups, std::size_t at) {
-  const auto state = [&](std::size_t own) {
-    const auto& commit = groups[own].heading.commit;
+/// Whether group `at` has the same clean commit as the group before it.
+bool continues_commit(GroupSpan groups, std::size_t at) {
+  const auto clean_hash = [&](std::size_t index) {
+    const auto& commit = groups[index].heading.commit;
     return commit && !commit->dirty ? std::string_view(commit->hash) : "";
   };
-  return at > 0 && !state(at).empty() && state(at) == state(at - 1);
+  return at > 0 && !clean_hash(at).empty() && clean_hash(at) == clean_hash(at - 1);
 }
 
-/// Cuts groups, between commits, into runs of about as many results as are worth a query.
-std::vector<GroupSpan> in_parts(GroupSpan groups) {
-  constexpr std::size_t results_a_part = 10'000;
-  std::vector<GroupSpan> parts;
+/// Splits groups into batches of about 10,000 results, one query each. Never splits a commit.
+std::vector<GroupSpan> split_into_batches(GroupSpan groups) {
+  constexpr std::size_t results_per_batch = 10'000;
+  std::vector<GroupSpan> batches;
   while (!groups.empty()) {
     std::size_t count = 0;
     for (std::size_t results = 0;
-         count < groups.size() && (results < results_a_part || follows_on(groups, count));
+         count < groups.size() && (results < results_per_batch || continues_commit(groups, count));
          ++count) {
-      // A commit may have hundreds of records beside the first.
+      // `result_count` covers only the group's first record, and a commit may have hundreds more.
       const auto& commit = groups[count].heading.commit;
       results +=
           std::max<std::size_t>(groups[count].result_count, commit && !commit->dirty ? 200 : 10);
     }
-    parts.push_back(groups.first(count));
+    batches.push_back(groups.first(count));
     groups = groups.subspan(count);
   }
-  return parts;
+  return batches;
 }
 
-/// The place of each among the groups, by its id.
-struct GroupPlaces {
-  explicit GroupPlaces(GroupSpan groups) {
+/// The groups' numeric ids, and a map from each id to the group's index in the span.
+struct GroupLookup {
+  explicit GroupLookup(GroupSpan groups) {
     for (const StoredRun& group : groups) {
-      places.emplace(group.id, ids.size());
-      ids.push_back(whole_number_in(group.id));
+      index_by_id.emplace(group.id, ids.size());
+      ids.push_back(integer_cell(group.id));
     }
   }
 
-  std::unordered_map<std::string_view, std::size_t> places;
+  std::unordered_map<std::string_view, std::size_t> index_by_id;
   std::vector<std::int64_t> ids;
 };
 
-/// The index's cases, each parsed when it is first needed.
-class Cases {
+/// The wanted rows of hiwater_cases, each parsed on first use.
+class CaseCache {
  public:
-  Cases(Database& tables, const Index::Wanted& wanted) : name_(tables.name()) {
+  CaseCache(Database& tables, const Index::Wanted& wanted) : name_(tables.name()) {
     query(tables, "SELECT id, definition FROM hiwater_cases", [&](const Database::Row& row) {
       if (wanted) {
-        const Result result = case_in(row[1], name_);
+        const Result result = decode_case(row[1], name_);
         if (std::ranges::none_of(result.metrics,
                                  [&](const Metric& metric) { return wanted(result, metric); }))
           return;
       }
-      by_id_[whole_number_in(row[0])].definition = row[1];
+      by_id_[integer_cell(row[0])].definition = row[1];
     });
-    constexpr std::size_t most_listed = 100;
-    if (!wanted || by_id_.size() > most_listed) return;
+    constexpr std::size_t max_ids_in_query = 100;
+    if (!wanted || by_id_.size() > max_ids_in_query) return;
     std::vector<std::int64_t> ids{-1};
     for (const auto& entry : by_id_) ids.push_back(entry.first);
     condition = fmt::format(" AND case_id IN ({})", sql_list(ids));
   }
 
-  /// Null for one that is not wanted, or has been added meanwhile.
+  /// Null if the case is not wanted, or was added after this cache was loaded.
   const Result* find(std::int64_t id) {
     const auto entry = by_id_.find(id);
     if (entry == by_id_.end()) return nullptr;
     Entry& known = entry->second;
-    if (!known.parsed) known.parsed = std::make_unique<Result>(case_in(known.definition, name_));
+    if (!known.parsed)
+      known.parsed = std::make_unique<Result>(decode_case(known.definition, name_));
     return known.parsed.get();
   }
 
-  std::string condition;  ///< For a query of figures.
+  std::string condition;  ///< SQL that limits a query of hiwater_figures to these cases, or "".
 
  private:
   struct Entry {
@@ -102,26 +104,26 @@ struct FigureRow {
   std::size_t group;
   std::int64_t started;
   std::int64_t position;
-  std::int64_t place;
-  const Result* its_case;
+  std::int64_t result_index;
+  const Result* definition;
   std::string numbers;
 };
 
-std::vector<FigureRow> figure_rows_of(Database& tables, GroupSpan groups, Cases& cases) {
-  const GroupPlaces found(groups);
+std::vector<FigureRow> figure_rows_of(Database& tables, GroupSpan groups, CaseCache& cases) {
+  const GroupLookup lookup(groups);
   std::vector<FigureRow> rows;
   query(
       tables,
       fmt::format("SELECT group_id, started, position, place, case_id, numbers FROM "
                   "hiwater_figures WHERE group_id IN ({}){}",
-                  sql_list(found.ids), cases.condition),
+                  sql_list(lookup.ids), cases.condition),
       [&](const Database::Row& row) {
-        if (const Result* its_case = cases.find(whole_number_in(row[4])))
-          rows.push_back({found.places.at(row[0]), whole_number_in(row[1]), whole_number_in(row[2]),
-                          whole_number_in(row[3]), its_case, std::string(row[5])});
+        if (const Result* definition = cases.find(integer_cell(row[4])))
+          rows.push_back({lookup.index_by_id.at(row[0]), integer_cell(row[1]), integer_cell(row[2]),
+                          integer_cell(row[3]), definition, std::string(row[5])});
       });
   std::ranges::sort(rows, {}, [](const FigureRow& row) {
-    return std::tuple(row.group, row.started, row.position, row.place);
+    return std::tuple(row.group, row.started, row.position, row.result_index);
   });
   return rows;
 }
@@ -143,41 +145,42 @@ Index::Index(Store& store) : store_(store), tables_(&store.database()) {
 
 Index::Groups Index::groups() {
   Groups all;
-  query(*tables_,
-        "SELECT id, record_id, has_figures, result_count, heading FROM hiwater_groups ORDER BY "
-        "position",
-        [&](const Database::Row& row) {
-          store_.unless_damaged(row[1], [&](const std::string& place) {
-            all.push_back({std::string(row[0]), read_record(json::Document(row[4], place).root()),
-                           static_cast<std::size_t>(whole_number_in(row[3]))});
-            if (row[2] == "0") without_figures_.emplace(row[0]);
-          });
+  query(
+      *tables_,
+      "SELECT id, record_id, has_figures, result_count, heading FROM hiwater_groups ORDER BY "
+      "position",
+      [&](const Database::Row& row) {
+        store_.unless_damaged(row[1], [&](const std::string& location) {
+          all.push_back({std::string(row[0]), read_record(json::Document(row[4], location).root()),
+                         static_cast<std::size_t>(integer_cell(row[3]))});
+          if (row[2] == "0") without_figures_.emplace(row[0]);
         });
+      });
   return all;
 }
 
 void Index::read_figures(const Groups& groups, const TakeRecord& take, const Wanted& wanted) {
-  Cases cases(*tables_, wanted);
-  const auto hand_on = [&](Record& record) {
+  CaseCache cases(*tables_, wanted);
+  const auto deliver = [&](Record& record) {
     keep_wanted(record, wanted);
     take(record);
   };
-  for (const auto part : in_parts(groups)) {
-    const std::vector<FigureRow> rows = figure_rows_of(*tables_, part, cases);
+  for (const auto batch : split_into_batches(groups)) {
+    const std::vector<FigureRow> rows = figure_rows_of(*tables_, batch, cases);
     auto row = rows.begin();
-    for (std::size_t at = 0; at < part.size(); ++at) {
-      if (without_figures_.contains(part[at].id)) {
-        for (Record& whole : records({part[at]})) hand_on(whole);
+    for (std::size_t at = 0; at < batch.size(); ++at) {
+      if (without_figures_.contains(batch[at].id)) {
+        for (Record& whole : records({batch[at]})) deliver(whole);
       }
-      Record record = part[at].heading;
+      Record record = batch[at].heading;
       while (row != rows.end() && row->group == at) {
         record.started_unix_time =
             row->started < 0 ? std::nullopt : std::optional(static_cast<double>(row->started));
         record.results.clear();
         for (const std::int64_t position = row->position;
              row != rows.end() && row->position == position; ++row)
-          record.results.push_back(with_numbers(*row->its_case, row->numbers));
-        hand_on(record);
+          record.results.push_back(decode_result(*row->definition, row->numbers));
+        deliver(record);
       }
     }
   }
@@ -185,20 +188,20 @@ void Index::read_figures(const Groups& groups, const TakeRecord& take, const Wan
 
 std::vector<Index::Member> Index::members_of(std::span<const StoredRun> groups,
                                              const char* condition) {
-  const GroupPlaces found(groups);
-  // One commit's records come in the order of their time, whichever group each is in.
-  std::vector<std::size_t> states(groups.size());
+  const GroupLookup lookup(groups);
+  // The records of one commit are sorted by start time, even across groups.
+  std::vector<std::size_t> first_group_of_commit(groups.size());
   for (std::size_t at = 0; at < groups.size(); ++at)
-    states[at] = follows_on(groups, at) ? states[at - 1] : at;
+    first_group_of_commit[at] = continues_commit(groups, at) ? first_group_of_commit[at - 1] : at;
   std::vector<std::tuple<std::size_t, std::int64_t, std::int64_t, std::size_t>> rows;
   query(
       *tables_,
       fmt::format(
           "SELECT group_id, started, position, size FROM hiwater_members WHERE group_id IN ({}){}",
-          sql_list(found.ids), condition),
+          sql_list(lookup.ids), condition),
       [&](const Database::Row& row) {
-        rows.emplace_back(states[found.places.at(row[0])], whole_number_in(row[1]),
-                          whole_number_in(row[2]), whole_number_in(row[3]));
+        rows.emplace_back(first_group_of_commit[lookup.index_by_id.at(row[0])],
+                          integer_cell(row[1]), integer_cell(row[2]), integer_cell(row[3]));
       });
   std::ranges::sort(rows);
   std::vector<Member> members;
@@ -209,37 +212,39 @@ std::vector<Index::Member> Index::members_of(std::span<const StoredRun> groups,
 
 void Index::read_members(const std::vector<Member>& members,
                          const std::function<void(std::vector<RecordText>)>& take) {
-  constexpr std::size_t most_records = 500;
-  constexpr std::size_t most_bytes = 2 * mib;
+  constexpr std::size_t max_records = 500;
+  constexpr std::size_t max_bytes = 2 * mib;
   for (auto member = members.begin(); member != members.end();) {
     std::vector<std::int64_t> positions;
-    std::unordered_map<std::int64_t, std::size_t> places;
+    std::unordered_map<std::int64_t, std::size_t> order_by_position;
     for (std::size_t bytes = 0;
-         member != members.end() && positions.size() < most_records && bytes < most_bytes;
-         ++member) {
-      places[member->position] = positions.size();
+         member != members.end() && positions.size() < max_records && bytes < max_bytes; ++member) {
+      order_by_position[member->position] = positions.size();
       positions.push_back(member->position);
       bytes += member->size;
     }
     std::vector<RecordText> texts = persistently([&] { return store_.texts_at(positions); });
-    std::ranges::sort(texts, {}, [&](const RecordText& text) { return places[text.position]; });
+    std::ranges::sort(texts, {},
+                      [&](const RecordText& text) { return order_by_position[text.position]; });
     take(std::move(texts));
   }
 }
 
 void Index::read_texts(const Groups& groups,
                        const std::function<void(std::vector<RecordText>)>& take) {
-  for (const auto part : in_parts(groups)) read_members(members_of(part, ""), take);
+  for (const auto batch : split_into_batches(groups)) read_members(members_of(batch, ""), take);
 }
 
-void Index::read_detailed_texts(const Groups& groups, std::size_t most,
+void Index::read_detailed_texts(const Groups& groups, std::size_t limit,
                                 const std::function<void(std::vector<RecordText>)>& take) {
   std::vector<Member> last;
-  for (auto parts = in_parts(groups); !parts.empty() && last.size() < most; parts.pop_back()) {
-    const std::vector<Member> own = members_of(parts.back(), " AND has_details = 1");
-    last.insert(last.begin(),
-                own.end() - static_cast<std::ptrdiff_t>(std::min(own.size(), most - last.size())),
-                own.end());
+  for (auto batches = split_into_batches(groups); !batches.empty() && last.size() < limit;
+       batches.pop_back()) {
+    const std::vector<Member> members = members_of(batches.back(), " AND has_details = 1");
+    last.insert(
+        last.begin(),
+        members.end() - static_cast<std::ptrdiff_t>(std::min(members.size(), limit - last.size())),
+        members.end());
   }
   read_members(last, take);
 }

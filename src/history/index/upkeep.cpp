@@ -14,7 +14,7 @@
 namespace hiwater {
 namespace {
 
-// Other releases share these tables. To change one, give them all new names.
+// index.hpp describes these tables. Other releases share them, so to change one, rename them all.
 constexpr std::array index_schema{
     "CREATE TABLE hiwater_groups (id BIGINT PRIMARY KEY, position BIGINT NOT NULL, "
     "record_id TEXT NOT NULL, has_figures INTEGER NOT NULL, result_count BIGINT NOT NULL, "
@@ -29,30 +29,31 @@ constexpr std::array index_schema{
     "has_details INTEGER NOT NULL)",
     "CREATE INDEX hiwater_members_by_group ON hiwater_members (group_id)"};
 
-/// Positions only grow, but for the last ones, which are used again once they have been deleted. So
-/// two lists of records with the same count and the same last ones are taken to be the same.
-struct Extent {
+/// A cheap test of whether two tables list the same records. Positions only grow, except that the
+/// highest are reused after a deletion, so equal counts and equal last ids are taken as a match.
+struct TableFingerprint {
   std::int64_t count = 0;
-  std::int64_t last = 0;
+  std::int64_t last_position = 0;
   std::string last_ids;
 
-  bool operator==(const Extent&) const = default;
+  bool operator==(const TableFingerprint&) const = default;
 };
 
-Extent extent_of(Database& database, std::string_view table, std::string_view id,
-                 const std::string& condition = "") {
-  constexpr int last_ones = 2000;  // More than one commit has, if it is forgotten and run again.
-  Extent extent;
+TableFingerprint fingerprint_of(Database& database, std::string_view table, std::string_view id,
+                                const std::string& condition = "") {
+  // More than one commit's records, so that deleting and rerunning the last commit is noticed.
+  constexpr int ids_to_compare = 2000;
+  TableFingerprint fingerprint;
   database.execute(
       fmt::format("SELECT (SELECT count(*) FROM {0} {2}), position, {1} FROM {0} {2} ORDER BY "
                   "position DESC LIMIT {3}",
-                  table, id, condition, last_ones),
+                  table, id, condition, ids_to_compare),
       {}, [&](const Database::Row& row) {
-        extent.count = whole_number_in(row[0]);
-        extent.last = std::max(extent.last, whole_number_in(row[1]));
-        extent.last_ids += row[2];
+        fingerprint.count = integer_cell(row[0]);
+        fingerprint.last_position = std::max(fingerprint.last_position, integer_cell(row[1]));
+        fingerprint.last_ids += row[2];
       });
-  return extent;
+  return fingerprint;
 }
 
 class Indexer {
@@ -61,44 +62,48 @@ class Indexer {
 
   bool is_up_to_date() {
     return tables_.has_table("hiwater_members") &&
-           indexed() == extent_of(store_.database(), "hiwater_records", "id");
+           index_fingerprint() == fingerprint_of(store_.database(), "hiwater_records", "id");
   }
 
-  /// Within a transaction. Returns whether there is more to do.
-  bool do_some() {
-    constexpr int batches_a_transaction = 20;
+  /// Must be called inside a transaction. Returns whether more records may remain.
+  bool index_next_batches() {
+    constexpr int batches_per_transaction = 20;
     if (!tables_.has_table("hiwater_members")) {
       for (const char* statement : index_schema) tables_.execute(statement);
     }
-    const Extent extent = indexed();
-    if (extent != extent_of(store_.database(), "hiwater_records", "id",
-                            fmt::format("WHERE position <= {}", extent.last)))
-      make_up_for_deletions(extent.last);
-    std::int64_t last = extent.last;
-    for (int batch = 0; batch < batches_a_transaction; ++batch) {
-      const std::vector<RecordText> texts = store_.texts_after(last);
+    const TableFingerprint fingerprint = index_fingerprint();
+    if (fingerprint !=
+        fingerprint_of(store_.database(), "hiwater_records", "id",
+                       fmt::format("WHERE position <= {}", fingerprint.last_position)))
+      repair_after_deletions(fingerprint.last_position);
+    std::int64_t last_position = fingerprint.last_position;
+    for (int batch = 0; batch < batches_per_transaction; ++batch) {
+      const std::vector<RecordText> texts = store_.texts_after(last_position);
       if (texts.empty()) return false;
       add(texts);
-      last = texts.back().position;
+      last_position = texts.back().position;
     }
     return true;
   }
 
  private:
-  Extent indexed() { return extent_of(tables_, "hiwater_members", "record_id"); }
+  TableFingerprint index_fingerprint() {
+    return fingerprint_of(tables_, "hiwater_members", "record_id");
+  }
 
-  /// A group that has lost a record is made anew.
-  void make_up_for_deletions(std::int64_t last) {
+  /// Drops each group that has lost a record, then indexes the records missing up to
+  /// `last_position`.
+  void repair_after_deletions(std::int64_t last_position) {
     std::map<std::int64_t, std::string> ids;
     store_.database().execute(
-        fmt::format("SELECT position, id FROM hiwater_records WHERE position <= {}", last), {},
-        [&](const Database::Row& row) { ids.emplace(whole_number_in(row[0]), row[1]); });
+        fmt::format("SELECT position, id FROM hiwater_records WHERE position <= {}", last_position),
+        {}, [&](const Database::Row& row) { ids.emplace(integer_cell(row[0]), row[1]); });
     std::set<std::int64_t> stale_groups;
     tables_.execute("SELECT position, record_id, group_id FROM hiwater_members", {},
                     [&](const Database::Row& row) {
-                      const auto record = ids.find(whole_number_in(row[0]));
+                      const auto record = ids.find(integer_cell(row[0]));
                       if (record == ids.end() || record->second != row[1])
-                        stale_groups.insert(whole_number_in(row[2]));
+                        stale_groups.insert(integer_cell(row[2]));
                     });
     if (!stale_groups.empty()) {
       for (const char* rows : {"hiwater_figures WHERE group_id", "hiwater_members WHERE group_id",
@@ -106,11 +111,11 @@ class Indexer {
         tables_.execute(fmt::format("DELETE FROM {} IN ({})", rows, sql_list(stale_groups)));
     }
     tables_.execute("SELECT position FROM hiwater_members", {},
-                    [&](const Database::Row& row) { ids.erase(whole_number_in(row[0])); });
-    constexpr std::size_t records_a_batch = 100;
+                    [&](const Database::Row& row) { ids.erase(integer_cell(row[0])); });
+    constexpr std::size_t records_per_batch = 100;
     while (!ids.empty()) {
       std::vector<std::int64_t> positions;
-      while (!ids.empty() && positions.size() < records_a_batch)
+      while (!ids.empty() && positions.size() < records_per_batch)
         positions.push_back(ids.extract(ids.begin()).key());
       add(store_.texts_at(positions));
     }
@@ -126,13 +131,14 @@ class Indexer {
   }
 
   void add(const RecordText& text) {
-    Member member{key_for(text.id)};
+    Member member{hash_key(text.id)};
     const std::size_t figures_before = figures_.size();
     bool has_figures = true;
     try {
       member = add_figures(text);
     } catch (const Error&) {
-      // Whoever asks for it is told of the damage. A later release may even be able to read it.
+      // Index the record without figures. A query that reaches it parses the record and reports the
+      // damage; a later release may even be able to read it.
       figures_.resize(figures_before);
       has_figures = false;
     }
@@ -157,21 +163,21 @@ class Indexer {
     Record heading = read_record(json::Document(text.heading, "").root());
     Member member{.started = static_cast<std::int64_t>(
                       std::exchange(heading.started_unix_time, {}).value_or(-1))};
-    // Only a clean commit's records merge whatever their order.
+    // Only a clean commit's records can be grouped: they merge into one point in any order.
     member.group =
-        key_for(heading.commit && !heading.commit->dirty ? heading_json(heading) : text.id);
+        hash_key(heading.commit && !heading.commit->dirty ? heading_json(heading) : text.id);
     const json::Document results(text.results, "");
-    std::size_t place = 0;
+    std::size_t result_index = 0;
     const auto add_case = [&](const Result& result) {
-      std::string numbers = numbers_of(result);
+      std::string numbers = encode_numbers(result);
       if (numbers.empty()) return;
-      const std::string definition = case_text_of(result);
-      const std::int64_t key = key_for(definition);
+      const std::string definition = encode_case(result);
+      const std::int64_t key = hash_key(definition);
       if (keys_in_batch_.insert(key).second)
         cases_.insert(cases_.end(), {std::to_string(key), definition});
       for (const std::int64_t number : {member.group, key, text.position, member.started})
         figures_.push_back(std::to_string(number));
-      figures_.push_back(std::to_string(place++));
+      figures_.push_back(std::to_string(result_index++));
       figures_.push_back(std::move(numbers));
     };
     for (const json::Node& node : results.root().items()) {
@@ -187,7 +193,7 @@ class Indexer {
 
   Store& store_;
   Database& tables_;
-  // The cells of a batch's rows.
+  // The current batch's pending rows for each table, as row-major cells.
   std::vector<std::string> groups_;
   std::vector<std::string> cases_;
   std::vector<std::string> figures_;
@@ -200,7 +206,7 @@ class Indexer {
 void update_index(Store& store, Database& tables) {
   if (persistently([&] { return Indexer(store, tables).is_up_to_date(); })) return;
   for (bool has_more = true; has_more;)
-    in_transaction(tables, [&] { has_more = Indexer(store, tables).do_some(); });
+    in_transaction(tables, [&] { has_more = Indexer(store, tables).index_next_batches(); });
 }
 
 bool try_to_update_index(Store& store) try {
