@@ -17,18 +17,20 @@ namespace hiwater {
 namespace {
 
 bool can_hold_libraries(const std::string& parent) {
-  constexpr std::size_t longest_path = 880;  // The injected libraries keep it on the stack.
+  constexpr std::size_t max_path_length = 880;  // The injected code keeps the path on the stack.
   struct statvfs mount {};
-  const bool runs_code = ::statvfs(parent.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) == 0;
+  const bool allows_exec =
+      ::statvfs(parent.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) == 0;
   // LD_PRELOAD has no way to quote its separators.
-  return runs_code && parent.find_first_of(": $") == std::string::npos &&
-         parent.size() < longest_path;
+  return allows_exec && parent.find_first_of(": $") == std::string::npos &&
+         parent.size() < max_path_length;
 }
 
-std::string list_in(const char* variable, std::vector<std::string> before,
-                    const std::vector<std::string>& after) {
-  if (const std::string own = environment_variable(variable).value_or(""); !own.empty())
-    before.push_back(own);
+std::string extend_list_variable(const char* variable, std::vector<std::string> before,
+                                 const std::vector<std::string>& after) {
+  if (const std::string users_value = environment_variable(variable).value_or("");
+      !users_value.empty())
+    before.push_back(users_value);
   before.insert(before.end(), after.begin(), after.end());
   return fmt::format("{}={}", variable, join(before, ":"));
 }
@@ -40,7 +42,7 @@ TraceFolder::TraceFolder()
               "tracing loads a library from there; set TMPDIR to a writable folder that is not "
               "mounted noexec") {
   add_private_file(trace::stacks_file, empty_frame_tree());
-  if (const auto name = file_for_harmless_filters()) add_library(*name, "");
+  if (const auto name = seccomp_marker_file()) add_library(*name, "");
 }
 
 void TraceFolder::add_private_file(std::string_view name, std::string_view bytes) const {
@@ -60,12 +62,12 @@ std::string TraceFolder::add_library(std::string_view name, std::string_view byt
 
 std::vector<std::string> TraceFolder::environment_for(const std::vector<std::string>& before,
                                                       const std::vector<std::string>& after) {
-  return {list_in("LD_PRELOAD", before, after),
-          // AddressSanitizer refuses to start behind a preload, though ours is no threat to it.
-          list_in("ASAN_OPTIONS", {"verify_asan_link_order=0"}, {})};
+  return {extend_list_variable("LD_PRELOAD", before, after),
+          // AddressSanitizer refuses to start after another preload, though ours is compatible.
+          extend_list_variable("ASAN_OPTIONS", {"verify_asan_link_order=0"}, {})};
 }
 
-std::string why_files_were_out_of_reach(int error) {
+std::string describe_trace_file_error(int error) {
   switch (error) {
     case EACCES:
     case EPERM:

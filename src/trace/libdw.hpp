@@ -13,6 +13,8 @@
 
 namespace hiwater {
 
+/// The functions of elfutils' libdw that the symbolizer calls, either linked in or loaded at run
+/// time.
 class Libdw {
   SharedLibrary library_;
 

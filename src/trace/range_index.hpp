@@ -6,7 +6,8 @@
 
 namespace hiwater {
 
-/// Finds what has a code address. libdw's own ways go through a whole module or unit each time.
+/// Maps code addresses to items by binary search. libdw's own look-ups scan a whole module or
+/// compilation unit each time.
 template <class Item>
 class RangeIndex {
  public:
@@ -14,7 +15,7 @@ class RangeIndex {
     ranges_.push_back({start, end, item});
   }
 
-  /// Of ranges with one start, the last that was added is found.
+  /// Call before `find`. Among ranges with the same start, `find` returns the last one added.
   void finish() {
     std::stable_sort(ranges_.begin(), ranges_.end(),
                      [](auto& a, auto& b) { return a.start < b.start; });

@@ -11,10 +11,9 @@
 namespace hiwater {
 namespace {
 
-/// The kernel refuses each for its arguments, which are all -1. The libraries cope with a call that
-/// fails, so only a filter that kills matters. Calls that hiwater itself has made by now are left
-/// out.
-[[noreturn]] void try_the_calls() {
+/// Each call gets -1 for all arguments, so it has no effect. The libraries cope with a call that
+/// fails, so only a filter that kills matters. Calls that hiwater has already made are left out.
+[[noreturn]] void try_system_calls() {
   const rlimit no_core_dump{};
   ::setrlimit(RLIMIT_CORE, &no_core_dump);
   std::signal(SIGSYS, SIG_DFL);
@@ -29,12 +28,12 @@ namespace {
 
 }  // namespace
 
-std::optional<std::string> file_for_harmless_filters() {
+std::optional<std::string> seccomp_marker_file() {
   const std::int64_t filters = trace::seccomp_filters_in(phases::ProcText("/proc/self/status"));
   if (filters == 0) return std::nullopt;
-  // It sends no SIGCHLD and runs no fork handlers, since this may be the user's process.
+  // A raw clone sends no SIGCHLD and runs no fork handlers, since this may be the user's process.
   const auto child = static_cast<pid_t>(::syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L));
-  if (child == 0) try_the_calls();
+  if (child == 0) try_system_calls();
   int status = -1;
   while (child > 0 && ::waitpid(child, &status, __WALL) < 0 && errno == EINTR) continue;
   if (status != 0) return std::nullopt;

@@ -5,9 +5,9 @@
 
 namespace hiwater {
 
-/// If this process runs under seccomp filters, and a child survives the less common system calls
-/// that the injected libraries make: the name of the file that tells them so. See
-/// seccomp_filters.hpp.
-std::optional<std::string> file_for_harmless_filters();
+/// Under seccomp filters, tries the injected libraries' less common system calls in a child
+/// process. If the child survives, returns the name of the marker file that tells the libraries
+/// that the filters are safe. See protocol/seccomp_filters.hpp.
+std::optional<std::string> seccomp_marker_file();
 
 }  // namespace hiwater

@@ -10,7 +10,7 @@ namespace hiwater {
 namespace {
 
 template <class Content>
-std::optional<Content> as(std::string_view bytes) {
+std::optional<Content> from_bytes(std::string_view bytes) {
   Content content;
   if (bytes.size() != sizeof content) return std::nullopt;
   std::memcpy(&content, bytes.data(), sizeof content);
@@ -36,13 +36,13 @@ std::string_view StackReader::content_at(trace::Offset entry) const {
   if (entry == 0 || entry + sizeof(trace::Entry) > bytes_.size()) return {};
   const std::string_view rest = std::string_view(bytes_).substr(entry);
   return rest.substr(sizeof(trace::Entry),
-                     as<trace::Entry>(rest.substr(0, sizeof(trace::Entry))).value().size);
+                     from_bytes<trace::Entry>(rest.substr(0, sizeof(trace::Entry))).value().size);
 }
 
 const Stack& StackReader::frames_at(trace::Offset entry) {
   Stack& frames = frames_[entry];
   if (!frames.empty()) return frames;
-  const auto frame = as<trace::Frame>(content_at(entry));
+  const auto frame = from_bytes<trace::Frame>(content_at(entry));
   if (!frame) return frames = {{cut_frame}};
   const std::string path(content_at(frame->path));
   if (frame->python_function != 0)
@@ -52,21 +52,21 @@ const Stack& StackReader::frames_at(trace::Offset entry) {
   return frames = symbolizer_.name({.module = module, .address = frame->address});
 }
 
-std::vector<trace::Offset> StackReader::entries_of(trace::Offset innermost_call) const {
+std::vector<trace::Offset> StackReader::frame_offsets_of(trace::Offset innermost_call) const {
   std::vector<trace::Offset> frames;
   for (trace::Offset entry = innermost_call;;) {
-    const auto call = as<trace::Call>(content_at(entry));
-    // A caller is always written before those that it calls.
-    const bool is_sound = call && call->caller < entry;
-    frames.push_back(is_sound ? call->frame : 0);
-    if (!is_sound || call->caller == 0) return frames;
+    const auto call = from_bytes<trace::Call>(content_at(entry));
+    // A caller is always written before its callees.
+    const bool is_valid = call && call->caller < entry;
+    frames.push_back(is_valid ? call->frame : 0);
+    if (!is_valid || call->caller == 0) return frames;
     entry = call->caller;
   }
 }
 
 Stack StackReader::stack_at(trace::Offset innermost_call) {
   Stack stack;
-  for (const trace::Offset entry : entries_of(innermost_call)) {
+  for (const trace::Offset entry : frame_offsets_of(innermost_call)) {
     const Stack& frames = frames_at(entry);
     stack.insert(stack.end(), frames.begin(), frames.end());
   }
@@ -74,13 +74,13 @@ Stack StackReader::stack_at(trace::Offset innermost_call) {
 }
 
 bool StackReader::is_python_at(trace::Offset entry) const {
-  const auto frame = as<trace::Frame>(content_at(entry));
+  const auto frame = from_bytes<trace::Frame>(content_at(entry));
   return frame && frame->python_function != 0;
 }
 
 Stack StackReader::python_stack_at(trace::Offset innermost_call) {
   Stack stack;
-  for (const trace::Offset entry : entries_of(innermost_call)) {
+  for (const trace::Offset entry : frame_offsets_of(innermost_call)) {
     if (is_python_at(entry)) stack.push_back(frames_at(entry).front());
   }
   return stack;
@@ -90,12 +90,14 @@ std::map<trace::Offset, std::int64_t> StackReader::cpu_times() const {
   std::map<trace::Offset, std::int64_t> times;
   if (bytes_.size() < sizeof(trace::StacksHeader)) return times;
   const std::string_view bytes = bytes_;
-  std::size_t room = bytes.size() / sizeof(trace::Entry);  // A damaged chain may be a circle.
+  std::size_t entries_left =
+      bytes.size() / sizeof(trace::Entry);  // A damaged chain may be a cycle.
   for (std::size_t bucket = offsetof(trace::StacksHeader, buckets);
        bucket < sizeof(trace::StacksHeader); bucket += sizeof(trace::Offset)) {
-    trace::Offset at = as<trace::Offset>(bytes.substr(bucket, sizeof at)).value();
-    for (; at != 0 && at + sizeof(trace::Entry) <= bytes.size() && room > 0; --room) {
-      const auto entry = as<trace::Entry>(bytes.substr(at, sizeof(trace::Entry))).value();
+    trace::Offset at = from_bytes<trace::Offset>(bytes.substr(bucket, sizeof at)).value();
+    for (; at != 0 && at + sizeof(trace::Entry) <= bytes.size() && entries_left > 0;
+         --entries_left) {
+      const auto entry = from_bytes<trace::Entry>(bytes.substr(at, sizeof(trace::Entry))).value();
       if (entry.cpu_nanoseconds > 0) times[at] = entry.cpu_nanoseconds;
       at = entry.next;
     }

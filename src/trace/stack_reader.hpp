@@ -10,33 +10,33 @@
 
 namespace hiwater {
 
-/// The content of a new file.
+/// The initial content of the frame tree, the file in which traced processes store their stacks.
 std::string empty_frame_tree();
 
-/// The function of the frame that stands where some are missing.
+/// The function name of the placeholder for missing frames.
 constexpr const char* cut_frame = "(cut)";
 
-/// Reads and names the stacks of a frame tree. A program with a stray pointer can write to that
-/// file, so a stack that makes no sense is cut.
+/// Reads and symbolizes the stacks of a frame tree (protocol/stack_layout.hpp). A program with a
+/// stray pointer can corrupt that file, so an invalid stack is truncated.
 class StackReader {
  public:
   explicit StackReader(const std::string& folder);
 
   Stack stack_at(trace::Offset innermost_call);
 
-  /// Its Python frames alone, which need no naming.
+  /// Only the stack's Python frames, which need no symbolizing.
   Stack python_stack_at(trace::Offset innermost_call);
 
-  /// The same in steps: its frames in the tree, and what each is. Inlined calls make several of
-  /// one.
-  std::vector<trace::Offset> entries_of(trace::Offset innermost_call) const;
+  /// `stack_at` in two steps: list the frames' offsets, innermost first, then symbolize each
+  /// offset. One offset gives several frames where calls were inlined.
+  std::vector<trace::Offset> frame_offsets_of(trace::Offset innermost_call) const;
   const Stack& frames_at(trace::Offset entry);
   bool is_python_at(trace::Offset entry) const;
 
   /// In nanoseconds, for each stack that has been sampled since the file was made.
   std::map<trace::Offset, std::int64_t> cpu_times() const;
 
-  /// What the user should know of all of its stacks.
+  /// Warnings that apply to every stack.
   std::vector<std::string> caveats() const;
 
  private:
@@ -50,7 +50,7 @@ class StackReader {
 
 bool is_python(const StackFrame& frame);
 
-/// Leaves out the outermost frames, of the C library's start of a program or a thread.
+/// Drops the outermost frames, in which the C library starts a program or a thread.
 void drop_start_up(Stack& stack);
 
 }  // namespace hiwater

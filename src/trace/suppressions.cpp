@@ -14,16 +14,16 @@ namespace hiwater {
 
 namespace {
 
-/// These allocate for a handle, which frameworks never destroy. The functions are for programs that
-/// link them statically.
+/// Vendor libraries that allocate for a handle, which frameworks never destroy. The function names
+/// are for programs that link the libraries statically.
 constexpr std::array handle_patterns{"/libcublas*.so",    "/libcudnn*.so",     "/libcufft*.so",
                                      "/libcusolver*.so",  "/libcusparse*.so",  "/libcurand*.so",
                                      "/librocblas*.so",   "/libhipblas*.so",   "/librocfft*.so",
                                      "/librocsolver*.so", "/librocsparse*.so", "/librocrand*.so",
                                      "/libMIOpen*.so",    "cublasCreate",      "cudnnCreate"};
 
-/// A thread may keep a spare handle, but a third from one stack is a habit.
-constexpr std::int64_t most_handles_of_a_thread = 2;
+/// A thread may keep a spare handle, but a third from the same stack counts as a leak.
+constexpr std::int64_t max_handles_per_thread = 2;
 
 bool matches(const StackFrame& frame, std::string_view pattern) {
   return contains_pattern(frame.function, pattern) || contains_pattern(frame.module, pattern) ||
@@ -39,7 +39,7 @@ bool is_kept_handle(const std::vector<StackFrame>& stack, std::int64_t repeats) 
   if (entry == stack.rend()) return false;
   // PyTorch caches an FFT plan for each shape, all from one stack.
   const bool by_pytorch = entry != stack.rbegin() && matches(*std::prev(entry), "/libtorch_*.so");
-  return by_pytorch || repeats <= most_handles_of_a_thread;
+  return by_pytorch || repeats <= max_handles_per_thread;
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ Suppressions::Suppressions() {
   // Since 26.10 an inline namespace with the version follows `rmm::`.
   add("RMM's pool", Pool::rmm, {"rmm::*mr::*pool_memory_resource"});
   add("RMM's arena", Pool::rmm_arena, {"rmm::*mr::*arena"});
-  // One communicator allocates in loops, so a second cannot be told by its count.
+  // One communicator allocates in loops, so `repeats` cannot reveal a leaked second communicator.
   add("a communicator's buffers", Pool::none, {"/libnccl*.so", "/librccl*.so"});
   if (environment_variable("XLA_PYTHON_CLIENT_ALLOCATOR") != "platform") {
     add("XLA's pool", Pool::xla,
@@ -69,16 +69,16 @@ Suppressions::Suppressions() {
 
 void Suppressions::add_file(const std::string& path) {
   const std::string text = read_text_file(path, mib);
-  int number = 0;
+  int line_number = 0;
   for (const std::string_view line : split(text, '\n')) {
-    ++number;
+    ++line_number;
     const std::string_view pattern = trim(line);
     if (pattern.empty() || pattern.starts_with('#')) continue;
     if (pattern.find_first_not_of("*{}") == std::string_view::npos) {
-      throw Error(fmt::format("{}:{}: '{}' names nothing", path, number, pattern),
+      throw Error(fmt::format("{}:{}: '{}' names nothing", path, line_number, pattern),
                   "give part of a function, file or library name on each line");
     }
-    rules_.push_back({std::string(pattern), fmt::format("suppressed by {}:{}", path, number),
+    rules_.push_back({std::string(pattern), fmt::format("suppressed by {}:{}", path, line_number),
                       trace::Pool::none, true});
   }
 }
@@ -105,7 +105,7 @@ trace::Pool Suppressions::pool_of(const std::vector<StackFrame>& stack) const {
 
 bool Suppressions::is_suppressed(const std::vector<StackFrame>& stack) const {
   return std::ranges::any_of(rules_, [&](const Rule& rule) {
-    return rule.is_the_users &&
+    return rule.is_user_defined &&
            std::ranges::any_of(stack, [&](auto& frame) { return matches(frame, rule.pattern); });
   });
 }

@@ -10,7 +10,7 @@
 
 namespace hiwater {
 
-/// Stacks whose memory is held until exit on purpose.
+/// Patterns for the stacks whose memory is held until exit on purpose, and so is not a leak.
 class Suppressions {
  public:
   /// Starts with the pools of the frameworks, and the handles of the vendors' libraries.
@@ -24,10 +24,10 @@ class Suppressions {
   std::optional<std::string> reason_for(const std::vector<StackFrame>& stack,
                                         std::int64_t repeats = 1) const;
 
-  /// The pool that has made an allocation of the API's, if any has.
+  /// The pool that made a GPU API allocation with this stack, or `none`.
   trace::Pool pool_of(const std::vector<StackFrame>& stack) const;
 
-  /// By the user's patterns alone.
+  /// Whether one of the user's patterns matches. Built-in patterns are ignored.
   bool is_suppressed(const std::vector<StackFrame>& stack) const;
 
  private:
@@ -35,7 +35,7 @@ class Suppressions {
     std::string pattern;
     std::string reason;
     trace::Pool pool = trace::Pool::none;
-    bool is_the_users = false;
+    bool is_user_defined = false;
   };
 
   std::vector<Rule> rules_;

@@ -19,14 +19,14 @@ using Malloced = std::unique_ptr<T, decltype(&std::free)>;
 std::string demangled(const char* symbol) {
   if (!symbol) return {};
   std::string plain = std::string(symbol).substr(0, std::string_view(symbol).find('@'));
-  if (!plain.starts_with("_Z")) return plain;  // Or a C function named f would become "float".
+  if (!plain.starts_with("_Z")) return plain;  // Otherwise a C function `f` becomes "float".
   const Malloced<char> text(abi::__cxa_demangle(plain.c_str(), nullptr, nullptr, nullptr),
                             std::free);
   return text ? text.get() : plain;
 }
 
-/// Nobody looks for the lines of these, and reading their debug information takes longest.
-bool is_well_known(const std::string& module) {
+/// Line numbers in these modules do not help users, and their debug information is slowest to read.
+bool is_system_runtime(const std::string& module) {
   return starts_with_any(file_name(module),
                          {"libc.so", "libc-", "ld-linux", "libstdc++", "python", "libpython"}) ||
          module.find("/lib-dynload/") != std::string::npos;
@@ -43,17 +43,17 @@ class Symbolizer::Modules {
   Modules(const Modules&) = delete;
   Modules& operator=(const Modules&) = delete;
   ~Modules() {
-    for (const auto& [path, open] : open_) dw_.dwfl_end.quietly(open.session);
+    for (const auto& [path, open] : open_modules_) dw_.dwfl_end.quietly(open.session);
   }
 
   std::vector<StackFrame> name(StackFrame frame) {
-    Open& open = module_at(frame.module);
+    OpenModule& open = module_at(frame.module);
     Dwfl_Module* module = open.module;
     if (!module) return {frame};
     const Dwarf_Addr call = frame.address - 1;  // The return address may be on the next line.
     if (const char** symbol = open.symbols.find(call)) frame.function = demangled(*symbol);
 
-    if (is_well_known(frame.module)) return {frame};
+    if (is_system_runtime(frame.module)) return {frame};
     Dwarf_Addr bias = 0;
     Dwarf_Die* unit = unit_of(module, call, bias);
     Dwarf_Line* line = unit ? dw_.dwarf_getsrc_die(unit, call - bias) : nullptr;
@@ -79,14 +79,14 @@ class Symbolizer::Modules {
   }
 
  private:
-  struct Open {
+  struct OpenModule {
     Dwfl* session = nullptr;
     Dwfl_Module* module = nullptr;
     RangeIndex<const char*> symbols;
   };
 
-  Open& module_at(const std::string& path) {
-    Open& open = open_[path];
+  OpenModule& module_at(const std::string& path) {
+    OpenModule& open = open_modules_[path];
     if (open.session) return open;
     open.session = dw_.dwfl_begin(&callbacks_);
     if (!open.session) return open;
@@ -106,7 +106,7 @@ class Symbolizer::Modules {
     return open;
   }
 
-  /// Clang writes no index of addresses, so its units have to be asked one by one.
+  /// Clang writes no .debug_aranges index, so its compilation units are searched one by one.
   Dwarf_Die* unit_of(Dwfl_Module* module, Dwarf_Addr address, Dwarf_Addr& bias) const {
     Dwarf_Die* unit = dw_.dwfl_module_addrdie(module, address, &bias);
     if (unit && dw_.dwarf_haspc(unit, address - bias) == 1) return unit;
@@ -116,7 +116,7 @@ class Symbolizer::Modules {
     return unit;
   }
 
-  /// A lambda's code lies outside the function that its entry is nested in, so all are searched.
+  /// Recurses into every DIE, since a lambda's code lies outside the range of its parent function.
   void index_functions(Dwarf_Die* parent, RangeIndex<Dwarf_Die>& functions) const {
     Dwarf_Die child;
     for (int more = dw_.dwarf_child(parent, &child); more == 0;
@@ -170,7 +170,7 @@ class Symbolizer::Modules {
 
   Libdw dw_;
   Dwfl_Callbacks callbacks_{};
-  std::map<std::string, Open> open_;
+  std::map<std::string, OpenModule> open_modules_;
   std::map<const void*, RangeIndex<Dwarf_Die>> functions_by_unit_;
 };
 

@@ -7,7 +7,7 @@
 
 namespace hiwater {
 
-/// Names return addresses from symbol tables and debug information, through libdw.
+/// Resolves return addresses to functions and lines, from symbol tables and DWARF, through libdw.
 class Symbolizer {
  public:
   Symbolizer();

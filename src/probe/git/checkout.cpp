@@ -15,14 +15,14 @@
 namespace hiwater {
 namespace {
 
-/// One repository to take files from: the user's, or a submodule of it.
+/// A repository to copy files from: the user's, or one of its submodules.
 struct Origin {
   std::string git_folder;
-  std::string work_folder;  // It may not be there.
+  std::string work_folder;  // May not exist.
 
-  /// With another work tree, git gets that one's index too, and runs no hook.
-  Reading<std::string> try_to_ask(const std::vector<std::string>& arguments,
-                                  const std::string& other_tree = {}) const {
+  /// Given `other_tree`, git uses that work tree and its index, and runs no hooks.
+  Reading<std::string> try_run_git(const std::vector<std::string>& arguments,
+                                   const std::string& other_tree = {}) const {
     if (other_tree.empty())
       return Repository("/").ask(arguments, {}, {"GIT_DIR=" + git_folder, "GIT_WORK_TREE=/"});
     return Repository(other_tree)
@@ -35,12 +35,12 @@ struct Origin {
 
   std::string ask(const std::vector<std::string>& arguments,
                   const std::string& other_tree = {}) const {
-    const Reading<std::string> answer = try_to_ask(arguments, other_tree);
-    if (!answer) throw Error(answer.why().detail);
-    return answer.value();
+    const Reading<std::string> output = try_run_git(arguments, other_tree);
+    if (!output) throw Error(output.why().detail);
+    return output.value();
   }
 
-  /// Worktrees share most of what git keeps, and it knows where.
+  /// Resolves a path inside .git. Git must be asked, since linked worktrees share most of .git.
   std::string path_of(const std::string& part) const {
     return ask({"rev-parse", "--git-path", part});
   }
@@ -52,7 +52,7 @@ std::optional<Origin> origin_at(const std::string& work_folder) {
   return git_folder ? std::optional(Origin{git_folder.value(), work_folder}) : std::nullopt;
 }
 
-void start_repository(const Origin& origin, const std::string& commit, const std::string& folder) {
+void init_repository(const Origin& origin, const std::string& commit, const std::string& folder) {
   const std::string git = folder + "/.git/";
   make_folder(git + "objects/info");
   make_folder(git + "refs");
@@ -69,23 +69,24 @@ void start_repository(const Origin& origin, const std::string& commit, const std
     copy_file(shallow, git + "shallow");
 }
 
-/// It is kept under its name, which need not be its path, or else in the work tree.
+/// Finds a repository that has the submodule's commit `wanted_commit`: in the work tree, or in
+/// .git/modules under the submodule's name, which may differ from its path.
 std::optional<Origin> submodule_of(const Origin& origin, const std::string& commit,
-                                   const std::string& path, const std::string& wanted) {
+                                   const std::string& path, const std::string& wanted_commit) {
   const std::string work_folder = origin.work_folder + "/" + path;
-  std::vector<std::optional<Origin>> places{origin_at(work_folder)};
+  std::vector<std::optional<Origin>> candidates{origin_at(work_folder)};
   const std::string listed =
-      if_known(origin.try_to_ask({"config", "-zl", "--blob", commit + ":.gitmodules"}))
+      if_known(origin.try_run_git({"config", "-zl", "--blob", commit + ":.gitmodules"}))
           .value_or("");
   const std::string_view start = "submodule.";
   const std::string end = ".path\n" + path;
   for (std::string_view entry : split(listed, '\0')) {
     if (!entry.starts_with(start) || !entry.substr(start.size()).ends_with(end)) continue;
     entry = entry.substr(start.size(), entry.size() - start.size() - end.size());
-    places.emplace_back(Origin{origin.path_of(fmt::format("modules/{}", entry)), work_folder});
+    candidates.emplace_back(Origin{origin.path_of(fmt::format("modules/{}", entry)), work_folder});
   }
-  for (const auto& place : places) {
-    if (place && place->try_to_ask({"cat-file", "-e", wanted})) return place;
+  for (const auto& candidate : candidates) {
+    if (candidate && candidate->try_run_git({"cat-file", "-e", wanted_commit})) return candidate;
   }
   return std::nullopt;
 }
@@ -94,10 +95,10 @@ class Copier {
  public:
   explicit Copier(std::string root) : root_(std::move(root)) {}
 
-  /// `prefix` is a submodule's path and a slash, or nothing.
+  /// `prefix` is a submodule's path with a trailing slash, or empty for the top repository.
   void copy_commit(const Origin& origin, const std::string& commit, const std::string& prefix) {
     const std::string folder = root_ + "/" + prefix;
-    start_repository(origin, commit, folder);
+    init_repository(origin, commit, folder);
     origin.ask({"read-tree", "--reset", "-u", commit}, folder);
     const std::string listed = origin.ask({"ls-tree", "-rz", "--full-tree", commit});
     for (const std::string_view entry : split(listed, '\0')) {
@@ -106,22 +107,22 @@ class Copier {
       const std::string path(entry.substr(entry.find('\t') + 1));
       const std::string hash(mode_type_hash.at(2));
       if (mode_type_hash[1] != "commit") {
-        made_.files.push_back(prefix + path);
+        checkout_.files.push_back(prefix + path);
       } else if (const auto submodule = submodule_of(origin, commit, path, hash)) {
         copy_commit(*submodule, hash, fmt::format("{}{}/", prefix, path));
       } else {
-        made_.missing_submodules.push_back(prefix + path);
+        checkout_.missing_submodules.push_back(prefix + path);
       }
     }
   }
 
-  void copy_work(const Origin& origin, const std::string& prefix) {
+  void copy_working_tree(const Origin& origin, const std::string& prefix) {
     const std::string folder = root_ + "/" + prefix;
     const std::string head = origin.ask({"rev-parse", "HEAD"});
     const auto listed = Repository(origin.work_folder)
-                            .ask({"ls-files", "-zco", "--exclude-standard"}, {}, unset_for_env());
+                            .ask({"ls-files", "-zco", "--exclude-standard"}, {}, env_unset_flags());
     if (!listed) throw Error(listed.why().detail);
-    start_repository(origin, head, folder);
+    init_repository(origin, head, folder);
     origin.ask({"read-tree", head}, folder);
     const auto names = split(listed.value(), '\0');
     std::vector<std::string> links;
@@ -130,34 +131,34 @@ class Copier {
       const std::string path = normal_path(std::string(name));
       const std::string from = origin.work_folder + "/" + path;
       struct stat status {};
-      // The index still lists what was in a folder that is now a link. A copy would go through it.
+      // The index may list files under a folder that has become a symlink. Do not copy through it.
       const auto lies_below = [&](const std::string& link) { return path.starts_with(link); };
       if (std::ranges::any_of(links, lies_below) || ::lstat(from.c_str(), &status) != 0) continue;
       if (S_ISLNK(status.st_mode)) links.push_back(path + "/");
       if (!S_ISDIR(status.st_mode)) {
         copy_file(from, folder + path);
-        made_.files.push_back(prefix + path);
+        checkout_.files.push_back(prefix + path);
       } else if (const auto inner = origin_at(from);
-                 inner && inner->try_to_ask({"rev-parse", "HEAD"})) {
-        copy_work(*inner, fmt::format("{}{}/", prefix, path));
+                 inner && inner->try_run_git({"rev-parse", "HEAD"})) {
+        copy_working_tree(*inner, fmt::format("{}{}/", prefix, path));
       }
     }
-    // So that a diff has the new files too. It can do without.
+    // Marks untracked files as intent-to-add, so that a diff shows them. Failure is harmless.
     [[maybe_unused]] const auto added =
-        Repository(folder).ask({"add", "-AN"}, {"core.hooksPath=/dev/null"}, unset_for_env());
+        Repository(folder).ask({"add", "-AN"}, {"core.hooksPath=/dev/null"}, env_unset_flags());
   }
 
-  Checkout take() && { return std::move(made_); }
+  Checkout take() && { return std::move(checkout_); }
 
  private:
-  static std::vector<std::string> unset_for_env() {
+  static std::vector<std::string> env_unset_flags() {
     std::vector<std::string> flags = variables_that_locate_git();
     for (std::string& name : flags) name.insert(0, "-u");
     return flags;
   }
 
   std::string root_;
-  Checkout made_;
+  Checkout checkout_;
 };
 
 }  // namespace
@@ -173,7 +174,7 @@ Checkout check_out(const Repository& repository, const std::string& revision,
   const Origin origin{git_folder.value(), repository.root().value()};
   Copier copier(folder);
   if (revision == working_tree) {
-    copier.copy_work(origin, "");
+    copier.copy_working_tree(origin, "");
   } else {
     copier.copy_commit(origin, revision, "");
   }

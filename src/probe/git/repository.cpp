@@ -18,26 +18,28 @@ Repository::Hashes hashes_in(const std::string& listed) {
   return {hashes.begin(), hashes.end()};
 }
 
-std::string first_variable(std::initializer_list<const char*> names) {
+std::string first_nonempty_variable(std::initializer_list<const char*> names) {
   for (const char* name : names) {
     if (std::string value = environment_variable(name).value_or(""); !value.empty()) return value;
   }
   return "";
 }
 
-/// GitHub does not say, but only a fork can ask to merge a branch into one of the same name.
+/// GitHub has no variable for this, so a pull request counts as a fork's if its source branch is
+/// main, master or has the target's name. GitLab names both projects.
 bool is_from_a_fork() {
-  const std::string head = first_variable({"GITHUB_HEAD_REF"});
-  return (!head.empty() &&
-          (head == first_variable({"GITHUB_BASE_REF"}) || head == "main" || head == "master")) ||
-         first_variable({"CI_MERGE_REQUEST_SOURCE_PROJECT_PATH"}) !=
-             first_variable({"CI_MERGE_REQUEST_PROJECT_PATH"});
+  const std::string head = first_nonempty_variable({"GITHUB_HEAD_REF"});
+  return (!head.empty() && (head == first_nonempty_variable({"GITHUB_BASE_REF"}) ||
+                            head == "main" || head == "master")) ||
+         first_nonempty_variable({"CI_MERGE_REQUEST_SOURCE_PROJECT_PATH"}) !=
+             first_nonempty_variable({"CI_MERGE_REQUEST_PROJECT_PATH"});
 }
 
-/// CI services check out a commit, and name its branch themselves. A fork's main is not ours.
-std::string branch_named_by_service() {
+/// CI services check out a detached HEAD and give the branch in a variable. A fork's branch gets a
+/// prefix, so that its main is not mistaken for this repository's.
+std::string branch_from_ci() {
   const std::string name =
-      first_variable({"GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME"});
+      first_nonempty_variable({"GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME"});
   return is_from_a_fork() ? "fork:" + name : name;
 }
 
@@ -53,10 +55,10 @@ Repository::Repository(std::string folder) : folder_(std::move(folder)) {
 Reading<std::string> Repository::ask(const std::vector<std::string>& arguments,
                                      const std::vector<std::string>& settings,
                                      const std::vector<std::string>& environment) const {
-  const std::string& verb = arguments.front();
+  const std::string& subcommand = arguments.front();
   std::vector<std::string> line = environment;
   if (!line.empty()) line.insert(line.begin(), "env");
-  // Without the flag, `status` takes the index lock from under the user's own git.
+  // Without the flag, `status` takes the index lock, which can fail the user's own git commands.
   line.insert(line.end(), {"git", "--no-optional-locks", "-C", folder_});
   for (const std::string& setting : settings) line.insert(line.end(), {"-c", setting});
   line.insert(line.end(), arguments.begin(), arguments.end());
@@ -64,11 +66,12 @@ Reading<std::string> Repository::ask(const std::vector<std::string>& arguments,
   if (output.out.ends_with('\n')) output.out.pop_back();
   if (output.exit_status == 0) return std::move(output.out);
   if (!output.exit_status) return Unavailable{.detail = output.err};
-  const std::string_view complaint = trim(output.err);
-  if (complaint.empty())
-    return Unavailable{.detail = fmt::format("git {} exited with {}", verb, *output.exit_status)};
+  const std::string_view message = trim(output.err);
+  if (message.empty())
+    return Unavailable{.detail =
+                           fmt::format("git {} exited with {}", subcommand, *output.exit_status)};
   return Unavailable{
-      .detail = fmt::format("git {}: {}", verb, complaint.substr(0, complaint.find('\n')))};
+      .detail = fmt::format("git {}: {}", subcommand, message.substr(0, message.find('\n')))};
 }
 
 Reading<std::string> Repository::list_revisions(const std::string& revision,
@@ -96,25 +99,25 @@ Reading<Commit> Repository::look_up(const std::string& revision) const {
 Reading<Commit> Repository::checked_out() const {
   Reading<Commit> head = look_up("HEAD");
   if (!head) {
-    // A repository with no commit yet is in order.
-    if (root_ && !ask({"rev-parse", "--git-dir"})) complaint_ = head.why().detail;
-    const auto hash = first_variable({"GITHUB_SHA", "CI_COMMIT_SHA"});
-    return hash.empty() ? head : Commit{.hash = hash, .branch = branch_named_by_service()};
+    // A repository with no commits yet is not an error.
+    if (root_ && !ask({"rev-parse", "--git-dir"})) git_error_ = head.why().detail;
+    const auto hash = first_nonempty_variable({"GITHUB_SHA", "CI_COMMIT_SHA"});
+    return hash.empty() ? head : Commit{.hash = hash, .branch = branch_from_ci()};
   }
   Commit commit = std::move(head).value();
   commit.branch = if_known(ask({"symbolic-ref", "--quiet", "--short", "HEAD"})).value_or("");
-  if (commit.branch.empty() || is_from_a_fork()) commit.branch = branch_named_by_service();
-  // A checkout that git cannot vouch for must not pass for its commit.
+  if (commit.branch.empty() || is_from_a_fork()) commit.branch = branch_from_ci();
+  // If `status` fails, assume changes, so that results are not recorded as the clean commit's.
   const Reading<std::string> changes = ask({"status", "--porcelain", "--untracked-files=no"});
   commit.dirty = !changes || !changes->empty();
-  if (!changes) complaint_ = changes.why().detail;
+  if (!changes) git_error_ = changes.why().detail;
   return commit;
 }
 
 std::optional<std::string> Repository::complaint() const {
-  if (complaint_.empty()) return std::nullopt;
-  std::string text = "the commit is not known for sure, as " + complaint_;
-  if (complaint_.find("dubious ownership") != std::string::npos)
+  if (git_error_.empty()) return std::nullopt;
+  std::string text = "the commit is not known for sure, as " + git_error_;
+  if (git_error_.find("dubious ownership") != std::string::npos)
     text += "; run: git config --global --add safe.directory " + shell_quoted({*root_});
   return text;
 }

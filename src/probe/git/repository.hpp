@@ -8,44 +8,44 @@
 
 namespace hiwater {
 
-/// The git repository that a folder lies in. There may be none, or git may be missing or refuse
-/// it: every answer then gives the reason, in git's own words where it has any.
+/// The git repository that contains a folder. If there is none, or git is missing or refuses the
+/// repository, each query returns the reason, with git's own message where there is one.
 class Repository {
  public:
   using Hashes = std::vector<std::string>;
 
   explicit Repository(std::string folder = ".");
 
-  /// Found without git.
+  /// The top folder. Found by looking for .git, without running git.
   const std::optional<std::string>& root() const { return root_; }
 
-  /// With its branch, and whether it has changes. Takes about 10 ms. If git cannot tell, a CI
-  /// service's variables may.
+  /// HEAD, with its branch and dirty flag. Takes about 10 ms. Falls back on a CI service's
+  /// environment variables if git cannot resolve HEAD.
   Reading<Commit> checked_out() const;
 
-  /// What went wrong with git in that call, and the remedy.
+  /// A warning, with a remedy, if git failed during `checked_out`.
   std::optional<std::string> complaint() const;
 
-  /// Of the commits in a range, the newest first.
+  /// The subject lines of the non-merge commits in `after..last`, newest first.
   Reading<std::vector<std::string>> subjects(const std::string& after,
                                              const std::string& last) const;
 
   /// The hash, time and remote of a revision.
   Reading<Commit> look_up(const std::string& revision) const;
 
-  /// Parents before their children. Git is asked once.
+  /// Parents before their children. The result is cached.
   const Reading<Hashes>& all_commits() const;
 
-  /// A commit and those that it comes from.
+  /// A commit and all of its ancestors.
   Reading<Hashes> ancestry_of(const std::string& revision) const;
-  /// Those of them that were not merged in from the side.
+  /// A commit and its first-parent ancestors.
   Reading<Hashes> first_parents_of(const std::string& revision) const;
 
   /// The branch that the remote checks out by default.
   Reading<std::string> default_branch() const;
 
-  /// What git prints, less its last line end. `settings` are of its configuration, as "name=value",
-  /// and `environment` is for git alone.
+  /// Returns git's stdout without the final newline. `settings` are "name=value" options for `git
+  /// -c`, and `environment` holds arguments for `env`, which apply to this call only.
   Reading<std::string> ask(const std::vector<std::string>& arguments,
                            const std::vector<std::string>& settings = {},
                            const std::vector<std::string>& environment = {}) const;
@@ -56,7 +56,7 @@ class Repository {
 
   std::string folder_;
   std::optional<std::string> root_;
-  mutable std::string complaint_;
+  mutable std::string git_error_;
   mutable std::optional<Reading<Hashes>> all_commits_;
 };
 

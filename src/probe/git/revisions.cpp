@@ -11,12 +11,12 @@
 namespace hiwater {
 namespace {
 
-std::string answer_of(const Reading<std::string>& asked) {
-  if (!asked) throw Error(asked.why().detail);
-  return asked.value();
+std::string output_or_throw(const Reading<std::string>& output) {
+  if (!output) throw Error(output.why().detail);
+  return output.value();
 }
 
-std::string unless_shallow(const Repository& repository, const char* remedy) {
+std::string remedy_unless_shallow(const Repository& repository, const char* remedy) {
   const auto is_shallow = repository.ask({"rev-parse", "--is-shallow-repository"});
   return is_shallow && is_shallow.value() == "true"
              ? "this clone is shallow; run `git fetch --unshallow`"
@@ -28,37 +28,38 @@ std::string unless_shallow(const Repository& repository, const char* remedy) {
 std::string hash_of(const Repository& repository, const std::string& revision) {
   if (!repository.root())
     throw Error("this is no git repository", "run it in the checkout whose revisions are meant");
-  answer_of(repository.ask({"rev-parse", "--git-dir"}));
+  output_or_throw(repository.ask({"rev-parse", "--git-dir"}));
   if (!revision.starts_with('-') && !revision.starts_with('^')) {
     if (const auto hash = repository.ask({"rev-parse", "--verify", revision + "^{commit}"}))
       return hash.value();
   }
-  throw Error(fmt::format("'{}' names no commit", revision),
-              unless_shallow(repository, "give a branch, a tag or a hash that has been fetched"));
+  throw Error(
+      fmt::format("'{}' names no commit", revision),
+      remedy_unless_shallow(repository, "give a branch, a tag or a hash that has been fetched"));
 }
 
 std::string merge_base_of(const Repository& repository, const std::string& one,
                           const std::string& other) {
   if (const auto base = repository.ask({"merge-base", one, other})) return base.value();
   throw Error(fmt::format("{:.8} and {:.8} have no ancestor in common", one, other),
-              unless_shallow(repository, "compare them as they are, with two dots"));
+              remedy_unless_shallow(repository, "compare them as they are, with two dots"));
 }
 
 std::string subject_of_commit(const Repository& repository, const std::string& commit) {
-  const std::string text =
-      answer_of(repository.ask({"rev-list", "--max-count=1", "--pretty=oneline", commit, "--"}));
+  const std::string text = output_or_throw(
+      repository.ask({"rev-list", "--max-count=1", "--pretty=oneline", commit, "--"}));
   return text.substr(std::min(commit.size() + 1, text.size()));
 }
 
 Repository::Hashes parents_of(const Repository& repository, const std::string& commit) {
-  const std::string text = answer_of(repository.ask({"rev-parse", commit + "^@"}));
+  const std::string text = output_or_throw(repository.ask({"rev-parse", commit + "^@"}));
   const auto hashes = words(text);
   return {hashes.begin(), hashes.end()};
 }
 
 Repository::Hashes line_of_descent(const Repository& repository, const std::string& first,
                                    const std::string& last) {
-  const std::string listed = answer_of(
+  const std::string listed = output_or_throw(
       repository.ask({"rev-list", "--parents", "--ancestry-path", first + ".." + last, "--"}));
   std::map<std::string_view, std::vector<std::string_view>> parents;
   for (const std::string_view row : split(listed, '\n')) {
@@ -66,8 +67,9 @@ Repository::Hashes line_of_descent(const Repository& repository, const std::stri
       parents[hashes.front()] = {hashes.begin() + 1, hashes.end()};
   }
   if (!parents.contains(last)) {
-    throw Error(fmt::format("{:.8} does not come after {:.8}", last, first),
-                unless_shallow(repository, "give an ancestor first, such as their merge base"));
+    throw Error(
+        fmt::format("{:.8} does not come after {:.8}", last, first),
+        remedy_unless_shallow(repository, "give an ancestor first, such as their merge base"));
   }
   Repository::Hashes line{last};
   while (line.back() != first) {
@@ -81,19 +83,19 @@ Repository::Hashes line_of_descent(const Repository& repository, const std::stri
 
 std::vector<std::string> files_of(const Repository& repository, const std::string& commit) {
   const std::string listed =
-      answer_of(repository.ask({"ls-tree", "-rz", "--full-tree", "--name-only", commit}));
+      output_or_throw(repository.ask({"ls-tree", "-rz", "--full-tree", "--name-only", commit}));
   const auto names = split(listed, '\0');
   return {names.begin(), names.end() - 1};
 }
 
 Diff diff_between(const Repository& repository, const std::string& base,
                   const std::optional<std::string>& candidate) {
-  // Plumbing, which no setting of the user's gives another form.
+  // Plumbing commands, because the user's git configuration cannot change their output format.
   std::vector<std::string> arguments{candidate ? "diff-tree" : "diff-index", "-U0", "-M",
                                      "--submodule=diff", base};
   if (candidate) arguments.push_back(*candidate);
   arguments.emplace_back("--");
-  return Diff(answer_of(repository.ask(arguments)));
+  return Diff(output_or_throw(repository.ask(arguments)));
 }
 
 }  // namespace hiwater

@@ -1,6 +1,6 @@
 #pragma once
 
-// What comparing revisions asks of git. Each throws, with what to do, if git cannot tell.
+// Git queries for comparing revisions. If git fails, each throws an `Error` that suggests a remedy.
 
 #include <optional>
 #include <string>
@@ -13,7 +13,7 @@ namespace hiwater {
 
 std::string hash_of(const Repository& repository, const std::string& revision);
 
-// The rest take hashes.
+// The functions below take commit hashes, not revision names.
 
 std::string merge_base_of(const Repository& repository, const std::string& one,
                           const std::string& other);
@@ -22,14 +22,15 @@ std::string subject_of_commit(const Repository& repository, const std::string& c
 
 Repository::Hashes parents_of(const Repository& repository, const std::string& commit);
 
-/// From `first` to `last`, each the parent of the next: the first parent wherever that will do.
+/// The commits from `first` to `last`, each a parent of the next. At a merge, the path takes the
+/// first parent that is, or descends from, `first`.
 Repository::Hashes line_of_descent(const Repository& repository, const std::string& first,
                                    const std::string& last);
 
-/// Not those of its submodules.
+/// Leaves out the files inside submodules.
 std::vector<std::string> files_of(const Repository& repository, const std::string& commit);
 
-/// With no `candidate`, to the files as they are.
+/// With no `candidate`, compares `base` with the working tree.
 Diff diff_between(const Repository& repository, const std::string& base,
                   const std::optional<std::string>& candidate);
 

@@ -14,7 +14,7 @@
 namespace hiwater {
 namespace {
 
-/// A whole device. Its partitions share its totals, so they are not measured apart.
+/// A whole device. Its partitions share one set of totals, so they are not measured separately.
 class AmdGpu final : public Gpu {
  public:
   AmdGpu(DeviceIdentity identity, DrmCard card, std::vector<KfdNode> nodes, std::string sysfs,
@@ -34,7 +34,7 @@ class AmdGpu final : public Gpu {
   void focus_on(pid_t root) override { clients_->focus_on(root); }
 
   Reading<Bytes> memory_used() override { return memory("used"); }
-  Reading<double> utilization_percent() override { return busy("gpu_busy_percent"); }
+  Reading<double> utilization_percent() override { return busy_percent("gpu_busy_percent"); }
   Reading<double> power_watts() override {
     return card_.sensor({"power1_average", "power1_input"}, 1e-6);
   }
@@ -43,9 +43,9 @@ class AmdGpu final : public Gpu {
   }
 
   Reading<std::vector<GpuProcess>> processes() override {
-    if (const auto there = card_.text(file("vendor")); !there) return there.why();
+    if (const auto vendor = card_.text(file("vendor")); !vendor) return vendor.why();
     auto all = processes_among(clients_->of_device(card_.pci_address).clients, is_apu_);
-    // A compute process shows its memory in both places.
+    // A compute process reports the same memory in fdinfo and in KFD.
     for (const GpuProcess& process : kfd_processes(sysfs_, nodes_)) merge_process(all, process);
     return all;
   }
@@ -56,7 +56,7 @@ class AmdGpu final : public Gpu {
     device.memory_total = memory("total");
     device.gtt_total = card_.number(file("mem_info_gtt_total"));
     device.gtt_used = card_.number(file("mem_info_gtt_used"));
-    device.memory_utilization = busy("mem_busy_percent");
+    device.memory_utilization = busy_percent("mem_busy_percent");
     device.power_limit = card_.sensor({"power1_cap"}, 1e-6);
     device.temperature = card_.sensor({"temp1_input", "temp2_input"}, 1e-3);
     device.core_clock = clock().hertz;
@@ -72,17 +72,18 @@ class AmdGpu final : public Gpu {
     return fmt::format("{}/{}", card_.device_folder, name);
   }
 
-  /// An APU's allocations land in system memory as well as in its small carve-out.
+  /// `which` is "used" or "total". An APU allocates from system memory (GTT) as well as from its
+  /// small VRAM carve-out, so both are added.
   Reading<Bytes> memory(std::string_view which) const {
-    const auto of = [&](std::string_view pool) {
+    const auto read_pool = [&](std::string_view pool) {
       return card_.number(file(fmt::format("mem_info_{}_{}", pool, which)));
     };
-    Reading<Bytes> vram = has_vram_ ? of("vram") : 0;
+    Reading<Bytes> vram = has_vram_ ? read_pool("vram") : 0;
     if (!is_apu_ || !vram) return vram;
-    return of("gtt").map([&](Bytes gtt) { return vram.value() + gtt; });
+    return read_pool("gtt").map([&](Bytes gtt) { return vram.value() + gtt; });
   }
 
-  Reading<double> busy(std::string_view name) const {
+  Reading<double> busy_percent(std::string_view name) const {
     if (card_.is_asleep()) return 0.0;
     return card_.number(file(name), 100).map([](auto percent) {
       return static_cast<double>(percent);
@@ -101,7 +102,7 @@ bool belongs_to(const KfdNode& node, const DrmCard& card) {
   return path_exists(fmt::format("{}/drm/{}", card.device_folder, node.render_name));
 }
 
-/// A partition has a render node of its own, and only its PCI slot ties it to its card.
+/// A partition has its own render node, so only its PCI slot ties it to its card.
 const DrmCard* card_of(const KfdNode& node, const std::vector<DrmCard>& cards) {
   const DrmCard* in_slot = nullptr;
   for (const DrmCard& card : cards) {
@@ -111,8 +112,8 @@ const DrmCard* card_of(const KfdNode& node, const std::vector<DrmCard>& cards) {
   return in_slot;
 }
 
-/// ROCr's list filters first, and HIP's indices count within what that leaves.
-Gpus visible_to_rocm(const Gpus& all, std::vector<Nameable> in_rocm_order) {
+/// ROCR_VISIBLE_DEVICES filters first. The indices in HIP's list refer to the devices that remain.
+Gpus visible_to_rocm(const Gpus& all, std::vector<SelectableGpu> in_rocm_order) {
   std::optional<std::string> hip_list = environment_variable("HIP_VISIBLE_DEVICES");
   if (!hip_list) hip_list = environment_variable("CUDA_VISIBLE_DEVICES");
   if (!hip_list) hip_list = environment_variable("GPU_DEVICE_ORDINAL");
@@ -128,48 +129,48 @@ Gpus visible_to_rocm(const Gpus& all, std::vector<Nameable> in_rocm_order) {
 
 }  // namespace
 
-Reading<VendorGpus> find_amd_gpus(const GpuPlaces& places) {
-  const std::vector<DrmCard> cards = find_drm_cards(places, "0x1002");
+Reading<VendorGpus> find_amd_gpus(const GpuPlaces& paths) {
+  const std::vector<DrmCard> cards = find_drm_cards(paths, "0x1002");
   if (cards.empty()) {
     return Unavailable{Unavailable::Cause::no_driver,
                        fmt::format("no card in {}/class/drm has AMD's vendor id; load the amdgpu "
                                    "kernel module (ROCm is not needed)",
-                                   places.sysfs)};
+                                   paths.sysfs)};
   }
-  const std::vector<KfdNode> nodes = find_kfd_nodes(places.sysfs);
+  const std::vector<KfdNode> nodes = find_kfd_nodes(paths.sysfs);
   std::vector<const DrmCard*> card_of_node;
   card_of_node.reserve(nodes.size());
   for (const KfdNode& node : nodes) card_of_node.push_back(card_of(node, cards));
 
-  const auto clients = std::make_shared<DrmClients>(places.proc);
+  const auto clients = std::make_shared<DrmClients>(paths.proc);
   VendorGpus found;
-  Gpus with_nodes;
+  Gpus accessible;
   for (const DrmCard& card : cards) {
-    std::vector<KfdNode> own;
+    std::vector<KfdNode> card_nodes;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-      if (card_of_node[i] == &card) own.push_back(nodes[i]);
+      if (card_of_node[i] == &card) card_nodes.push_back(nodes[i]);
     }
-    DeviceIdentity identity = identify(card, places, "amd", "AMD");
+    DeviceIdentity identity = identify(card, paths, "amd", "AMD");
     identity.index = static_cast<int>(found.all.size());
     if (const auto id = card.text(card.device_folder + "/unique_id")) {
       identity.uuid = "GPU-" + id.value();
-    } else if (!own.empty() && !own.front().uuid.empty()) {
-      identity.uuid = own.front().uuid;
+    } else if (!card_nodes.empty() && !card_nodes.front().uuid.empty()) {
+      identity.uuid = card_nodes.front().uuid;
     }
-    found.all.push_back(std::make_shared<AmdGpu>(identity, card, own, places.sysfs, clients));
-    if (card.has_node) with_nodes.push_back(found.all.back());
+    found.all.push_back(std::make_shared<AmdGpu>(identity, card, card_nodes, paths.sysfs, clients));
+    if (card.has_node) accessible.push_back(found.all.back());
   }
 
-  std::vector<Nameable> in_rocm_order;
+  std::vector<SelectableGpu> in_rocm_order;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     if (!card_of_node[i] || !card_of_node[i]->has_node) continue;
     const auto& gpu = found.all[card_of_node[i] - cards.data()];
     in_rocm_order.push_back({gpu, {nodes[i].uuid, gpu->identity().uuid}});
   }
-  for (const auto& gpu : in_rocm_order.empty() ? with_nodes : Gpus()) {
+  for (const auto& gpu : in_rocm_order.empty() ? accessible : Gpus()) {
     in_rocm_order.push_back({gpu, {gpu->identity().uuid}});
   }
-  found.visible = visible_to_rocm(with_nodes, std::move(in_rocm_order));
+  found.visible = visible_to_rocm(accessible, std::move(in_rocm_order));
   return found;
 }
 

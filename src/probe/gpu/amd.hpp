@@ -4,7 +4,7 @@
 
 namespace hiwater {
 
-/// Through amdgpu's own files, so no ROCm is needed.
-Reading<VendorGpus> find_amd_gpus(const GpuPlaces& places);
+/// Reads amdgpu's files in sysfs and /proc, so ROCm is not needed.
+Reading<VendorGpus> find_amd_gpus(const GpuPlaces& paths);
 
 }  // namespace hiwater

@@ -15,9 +15,9 @@ namespace hiwater {
 namespace {
 
 /// The model's name in the PCI database, whose ids lack sysfs's "0x".
-std::optional<std::string> listed_name(const GpuPlaces& places, const std::string& vendor_id,
-                                       const std::string& device_id) {
-  for (const std::string& path : places.pci_databases) {
+std::optional<std::string> pci_database_name(const GpuPlaces& paths, const std::string& vendor_id,
+                                             const std::string& device_id) {
+  for (const std::string& path : paths.pci_databases) {
     const auto database = read_file(path);
     if (!database) continue;
     const std::string_view all = database.value();
@@ -33,23 +33,25 @@ std::optional<std::string> listed_name(const GpuPlaces& places, const std::strin
   return std::nullopt;
 }
 
-std::string id_in(const DrmCard& card, const char* file) {
+std::string pci_id_of(const DrmCard& card, const char* file) {
   const auto id = card.text(fmt::format("{}/{}", card.device_folder, file));
   return id && id->size() == 6 ? id->substr(2) : "????";
 }
 
-/// With no render node at all, as in a sandbox that only watches, there is nothing to go by.
-bool has_render_node(const DrmCard& card, const GpuPlaces& places) {
-  std::vector<int> given = list_numbered(places.dri, "renderD");
-  for (int& number : given) {  // A container may have it under another name.
+/// Whether /dev/dri has one of the card's render nodes. Also true if there are no render nodes to
+/// compare, as in a sandbox that only monitors.
+bool has_render_node(const DrmCard& card, const GpuPlaces& paths) {
+  std::vector<int> available = list_numbered(paths.dri, "renderD");
+  for (int& number : available) {  // A container may rename a node, so use its minor number.
     struct stat node {};
-    if (::stat(fmt::format("{}/renderD{}", places.dri, number).c_str(), &node) == 0 &&
+    if (::stat(fmt::format("{}/renderD{}", paths.dri, number).c_str(), &node) == 0 &&
         S_ISCHR(node.st_mode))
       number = static_cast<int>(minor(node.st_rdev));
   }
-  const std::vector<int> own = list_numbered(card.device_folder + "/drm", "renderD");
-  return given.empty() || own.empty() ||
-         std::find_first_of(own.begin(), own.end(), given.begin(), given.end()) != own.end();
+  const std::vector<int> card_nodes = list_numbered(card.device_folder + "/drm", "renderD");
+  return available.empty() || card_nodes.empty() ||
+         std::find_first_of(card_nodes.begin(), card_nodes.end(), available.begin(),
+                            available.end()) != card_nodes.end();
 }
 
 }  // namespace
@@ -65,11 +67,11 @@ Reading<std::string> DrmCard::text(const std::string& path) const {
   return std::string(line);
 }
 
-Reading<std::int64_t> DrmCard::number(const std::string& path, std::int64_t most) const {
+Reading<std::int64_t> DrmCard::number(const std::string& path, std::int64_t max) const {
   const auto line = text(path);
   if (!line) return line.why();
   const auto value = to_number<std::int64_t>(line.value());
-  if (value && *value >= 0 && *value <= most) return *value;
+  if (value && *value >= 0 && *value <= max) return *value;
   return Unavailable{Unavailable::Cause::not_supported,
                      fmt::format("{}: '{:.24}' is not a possible reading", path, line.value())};
 }
@@ -86,26 +88,26 @@ Reading<double> DrmCard::sensor(std::initializer_list<const char*> files, double
 }
 
 bool DrmCard::is_asleep() const {
-  // The many readings of one look ask once.
-  if (const double now = monotonic_seconds(); now - asked_if_asleep_at > 0.005) {
+  // Cached for 5 ms, so that the readings of one poll share one check.
+  if (const double now = monotonic_seconds(); now - sleep_checked_at_seconds > 0.005) {
     const auto status = read_file(device_folder + "/power/runtime_status", 4096);
     was_asleep = status && trim(status.value()) == "suspended";
-    asked_if_asleep_at = now;
+    sleep_checked_at_seconds = now;
   }
   return was_asleep;
 }
 
-std::vector<DrmCard> find_drm_cards(const GpuPlaces& places, std::string_view vendor_id) {
+std::vector<DrmCard> find_drm_cards(const GpuPlaces& paths, std::string_view vendor_id) {
   std::vector<DrmCard> cards;
-  for (const int number : list_numbered(places.sysfs + "/class/drm", "card")) {
-    DrmCard card{fmt::format("{}/class/drm/card{}", places.sysfs, number)};
+  for (const int number : list_numbered(paths.sysfs + "/class/drm", "card")) {
+    DrmCard card{fmt::format("{}/class/drm/card{}", paths.sysfs, number)};
     card.device_folder = card.card_folder + "/device";
     const auto vendor = card.text(card.device_folder + "/vendor");
     if (!vendor || vendor.value() != vendor_id) continue;
     card.pci_address = file_name(read_link(card.device_folder));
-    card.device_folder = absolute_path(card.device_folder);  // Links slow every later read.
+    card.device_folder = absolute_path(card.device_folder);  // Symlinks slow every later read.
     card.driver = file_name(read_link(card.device_folder + "/driver"));
-    card.has_node = has_render_node(card, places);
+    card.has_node = has_render_node(card, paths);
     const std::vector<int> monitors = list_numbered(card.device_folder + "/hwmon", "hwmon");
     card.hwmon_folder = card.device_folder + "/hwmon";
     if (!monitors.empty()) card.hwmon_folder += fmt::format("/hwmon{}", monitors.front());
@@ -119,7 +121,7 @@ std::vector<DrmCard> find_drm_cards(const GpuPlaces& places, std::string_view ve
   return cards;
 }
 
-DeviceIdentity identify(const DrmCard& card, const GpuPlaces& places, const char* vendor,
+DeviceIdentity identify(const DrmCard& card, const GpuPlaces& paths, const char* vendor,
                         const char* brand) {
   DeviceIdentity identity{
       .vendor = vendor, .uuid = card.pci_address, .pci_address = card.pci_address};
@@ -127,12 +129,12 @@ DeviceIdentity identify(const DrmCard& card, const GpuPlaces& places, const char
   if (const auto product = card.text(card.device_folder + "/product_name")) {
     identity.name = product.value();
   } else {
-    const std::string device_id = id_in(card, "device");
-    identity.name = listed_name(places, id_in(card, "vendor"), device_id)
+    const std::string device_id = pci_id_of(card, "device");
+    identity.name = pci_database_name(paths, pci_id_of(card, "vendor"), device_id)
                         .value_or(fmt::format("{} GPU {}", brand, device_id));
   }
   // A driver that came with the kernel has the kernel's version.
-  const auto version = card.text(fmt::format("{}/module/{}/version", places.sysfs, card.driver));
+  const auto version = card.text(fmt::format("{}/module/{}/version", paths.sysfs, card.driver));
   utsname system{};
   ::uname(&system);
   identity.driver_version = version ? version.value() : system.release;

@@ -14,9 +14,9 @@ namespace hiwater {
 namespace {
 
 // The several readings of one poll share a snapshot.
-constexpr double snapshot_life_seconds = 0.002;
+constexpr double snapshot_max_age_seconds = 0.002;
 
-bool is_own_memory(const std::string& region) {
+bool is_dedicated_region(const std::string& region) {
   return region.starts_with("vram") || region.starts_with("local");
 }
 
@@ -27,49 +27,49 @@ void DrmClients::focus_on(pid_t root) {
   if (std::exchange(root_, root) == root) return;
   known_.clear();
   latest_.reset();
-  search_budget_ = {0.003, 0.020};  // A tree is quick to search, and a late find can miss its peak.
+  search_budget_ = {0.003, 0.020};  // A tree is quick to search, and a delay can miss a peak.
 }
 
-std::vector<DrmClients::Opening> DrmClients::every_opening() {
+std::vector<DrmClients::OpenDescriptor> DrmClients::all_open_descriptors() {
   std::vector<pid_t> pids = root_ ? descendants_of(*root_) : list_numbered(proc_);
   if (root_) pids.insert(pids.begin(), *root_);
-  std::vector<Opening> openings;
-  some_were_closed_to_us_ = false;
+  std::vector<OpenDescriptor> to_read;
+  had_permission_errors_ = false;
   for (const pid_t pid : pids) {
     errno = 0;
     const std::vector<int> descriptors = list_numbered(fmt::format("{}/{}/fdinfo", proc_, pid));
-    if (errno == EACCES && !root_) some_were_closed_to_us_ = true;
-    for (const int descriptor : descriptors) openings.push_back({pid, descriptor});
+    if (errno == EACCES && !root_) had_permission_errors_ = true;
+    for (const int descriptor : descriptors) to_read.push_back({pid, descriptor});
   }
-  return openings;
+  return to_read;
 }
 
 void DrmClients::refresh() {
-  const double began = monotonic_seconds();
+  const double start_seconds = monotonic_seconds();
   const double cpu_before = thread_cpu_seconds();
-  const bool searching = !latest_ || search_budget_.allows(began);
-  const std::vector<Opening> openings = searching ? every_opening() : known_;
+  const bool searching = !latest_ || search_budget_.allows(start_seconds);
+  const std::vector<OpenDescriptor> to_read = searching ? all_open_descriptors() : known_;
   known_.clear();
   std::vector<DrmClient> clients;
   std::set<std::pair<std::string, std::string>> counted;
-  for (const Opening& opening : openings) {
+  for (const OpenDescriptor& open_file : to_read) {
     const auto text =
-        read_file(fmt::format("{}/{}/fdinfo/{}", proc_, opening.pid, opening.descriptor));
+        read_file(fmt::format("{}/{}/fdinfo/{}", proc_, open_file.pid, open_file.descriptor));
     auto client = text ? parse_fdinfo(text.value()) : std::nullopt;
     if (!client) continue;
-    known_.push_back(opening);
-    client->pid = opening.pid;
-    if (client->id.empty()) client->id = fmt::format("pid {}", opening.pid);
+    known_.push_back(open_file);
+    client->pid = open_file.pid;
+    if (client->id.empty()) client->id = fmt::format("pid {}", open_file.pid);
     if (counted.emplace(client->pci_address, client->id).second)
       clients.push_back(std::move(*client));
   }
-  if (searching) search_budget_.spend(began, thread_cpu_seconds() - cpu_before);
-  latest_ = Snapshot{monotonic_seconds(), std::move(clients), some_were_closed_to_us_};
+  if (searching) search_budget_.spend(start_seconds, thread_cpu_seconds() - cpu_before);
+  latest_ = Snapshot{monotonic_seconds(), std::move(clients), had_permission_errors_};
 }
 
 DrmClients::Snapshot DrmClients::of_device(const std::string& pci_address) {
   const std::lock_guard lock(mutex_);
-  if (!latest_ || monotonic_seconds() - latest_->seconds > snapshot_life_seconds) refresh();
+  if (!latest_ || monotonic_seconds() - latest_->seconds > snapshot_max_age_seconds) refresh();
   Snapshot snapshot = *latest_;
   std::erase_if(snapshot.clients, [&](auto& client) { return client.pci_address != pci_address; });
   return snapshot;
@@ -84,18 +84,18 @@ std::vector<GpuProcess> processes_among(const std::vector<DrmClient>& clients, b
     }
     Reading<Bytes>& total = processes.back().bytes;
     for (const auto& [region, bytes] : client.resident) {
-      // amdgpu's "cpu" is memory that the device cannot reach just now.
-      const bool counts = is_own_memory(region) || (integrated && region != "cpu");
+      // amdgpu's "cpu" region is memory that the device cannot currently access.
+      const bool counts = is_dedicated_region(region) || (integrated && region != "cpu");
       total = (total ? total.value() : 0) + (counts ? bytes : 0);
     }
   }
   return processes;
 }
 
-bool has_own_memory(const std::vector<DrmClient>& clients) {
+bool has_dedicated_memory(const std::vector<DrmClient>& clients) {
   return std::any_of(clients.begin(), clients.end(), [](const DrmClient& client) {
     return std::any_of(client.resident.begin(), client.resident.end(),
-                       [](const auto& region) { return is_own_memory(region.first); });
+                       [](const auto& region) { return is_dedicated_region(region.first); });
   });
 }
 

@@ -7,7 +7,7 @@
 namespace hiwater {
 namespace {
 
-/// One key can change its unit from read to read.
+/// Parses "123", "123 ns" or "123 KiB". A key's unit can change from one read to the next.
 std::optional<double> amount_in(std::string_view value) {
   const auto parts = words(value);
   const auto number = parts.empty() ? std::nullopt : to_number<std::uint64_t>(parts[0]);
@@ -18,8 +18,10 @@ std::optional<double> amount_in(std::string_view value) {
   return factor > 1 || unit.empty() || unit == "ns" ? std::optional(amount) : std::nullopt;
 }
 
-/// A counter may dip for a while; the old maximum holds until it is passed.
-std::optional<double> advance(std::optional<double>& now, const std::optional<double>& before) {
+/// Returns the counter's increase. A counter may dip for a while, so `now` is raised to the
+/// previous maximum until the counter passes that maximum.
+std::optional<double> counter_increase(std::optional<double>& now,
+                                       const std::optional<double>& before) {
   if (!now || !before) return std::nullopt;
   now = std::max(*now, *before);
   return *now - *before;
@@ -42,23 +44,24 @@ std::optional<DrmClient> parse_fdinfo(std::string_view text) {
     if (!amount) continue;
 
     std::string name;
-    const auto is = [&](std::string_view prefix) {
+    const auto match_prefix = [&](std::string_view prefix) {
       return key.starts_with(prefix) && !(name = key.substr(prefix.size())).empty();
     };
-    const bool is_size = *amount < 0x1p56;
-    // The longer prefixes come first: capacity is no engine, and cycles are no memory.
-    if (is("drm-engine-capacity-")) {
+    const bool is_plausible_size = *amount < 0x1p56;
+    // Longer prefixes first: "drm-engine-" and "drm-total-" would match those keys too.
+    if (match_prefix("drm-engine-capacity-")) {
       client.engines[name].capacity = std::max(*amount, 1.0);
-    } else if (is("drm-total-cycles-")) {
+    } else if (match_prefix("drm-total-cycles-")) {
       client.engines[name].total_cycles = amount;
-    } else if (is("drm-cycles-")) {
+    } else if (match_prefix("drm-cycles-")) {
       client.engines[name].busy_cycles = amount;
-    } else if (is("drm-engine-")) {
+    } else if (match_prefix("drm-engine-")) {
       auto& busy = client.engines[name].busy_nanoseconds;
       busy = busy.value_or(0) + *amount;  // amdgpu prints two blocks under one name.
-    } else if (is_size && (is("drm-resident-") || is("drm-memory-"))) {
+    } else if (is_plausible_size &&
+               (match_prefix("drm-resident-") || match_prefix("drm-memory-"))) {
       client.resident[name] = static_cast<Bytes>(*amount);
-    } else if (is_size && is("drm-total-")) {
+    } else if (is_plausible_size && match_prefix("drm-total-")) {
       fallback[name] = static_cast<Bytes>(*amount);
     }
   }
@@ -74,9 +77,10 @@ std::optional<double> EngineLoad::percent_since_last(double seconds,
   for (const DrmClient& client : clients) {
     for (auto [name, engine] : client.engines) {
       if (const auto before = counters_.find({client.id, name}); before != counters_.end()) {
-        const auto nanoseconds = advance(engine.busy_nanoseconds, before->second.busy_nanoseconds);
-        const auto cycles = advance(engine.busy_cycles, before->second.busy_cycles);
-        const auto total = advance(engine.total_cycles, before->second.total_cycles);
+        const auto nanoseconds =
+            counter_increase(engine.busy_nanoseconds, before->second.busy_nanoseconds);
+        const auto cycles = counter_increase(engine.busy_cycles, before->second.busy_cycles);
+        const auto total = counter_increase(engine.total_cycles, before->second.total_cycles);
         const double share = cycles && total > 0.0
                                  ? *cycles / *total
                                  : nanoseconds.value_or(0) / 1e9 / (seconds - *seconds_);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Parses the kernel's DRM client usage statistics, which appear in /proc/PID/fdinfo.
+
 #include <sys/types.h>
 
 #include <cstdint>
@@ -20,22 +22,22 @@ struct DrmEngine {
   double capacity = 1;
 };
 
-/// One opening of a GPU, however many descriptors and processes share it.
+/// One open DRM file, which several descriptors and processes may share.
 struct DrmClient {
   pid_t pid = 0;
   std::string pci_address;
   std::string id;
-  std::map<std::string, Bytes> resident;  ///< By region.
+  std::map<std::string, Bytes> resident;  ///< By memory region, such as "vram".
   std::map<std::string, DrmEngine> engines;
 };
 
-/// Nothing if the text is not that of a GPU's descriptor.
+/// Empty if the text is not the fdinfo of a DRM descriptor.
 std::optional<DrmClient> parse_fdinfo(std::string_view text);
 
-/// Turns clients' counters into the share of time in which a device's busiest engine worked.
+/// Turns the clients' busy counters into the utilisation of the device's busiest engine.
 class EngineLoad {
  public:
-  /// Nothing the first time, unless there are no clients.
+  /// Empty on the first call, unless there are no clients. `seconds` is the time of the reading.
   std::optional<double> percent_since_last(double seconds, const std::vector<DrmClient>& clients);
 
  private:

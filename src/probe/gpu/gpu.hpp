@@ -1,6 +1,6 @@
 #pragma once
 
-// The one interface behind which every vendor sits.
+// The interface that every GPU vendor's back end implements.
 
 #include <sys/types.h>
 
@@ -20,37 +20,39 @@ struct GpuProcess {
   Reading<Bytes> bytes = Unavailable{};
 };
 
-/// A device's used memory is always a little above the sum of its list. A gap that grows by more
-/// than this is someone's memory: NVML's sizes leave out managed memory (Syllo/nvtop#213), some
-/// drivers give a container sizes of 0, and others do not list other containers at all.
+/// A device's used memory always exceeds the sum of its listed processes a little. If the gap grows
+/// by more than this margin, the growth is real but unlisted memory: NVML's process sizes leave out
+/// managed memory (Syllo/nvtop#213), some drivers report sizes of 0 in a container, and others do
+/// not list other containers' processes at all.
 constexpr Bytes unlisted_margin = 64 * mib;
 
-/// The MPS server, or its daemon. It outlives its clients, and on old GPUs is listed in their
-/// place.
+/// Whether a process is NVIDIA's Multi-Process Service (MPS) server or daemon. The server outlives
+/// its clients, and on old GPUs the driver lists the server instead of the clients.
 inline bool is_mps(std::string_view process_name) {
   return process_name.starts_with("nvidia-cuda-mps");
 }
 
-/// For a process that may be in several of a driver's lists, with all of its memory in each.
+/// Adds a process, or keeps the larger size if the pid is already listed. A driver may report a
+/// process's whole memory in each of several lists.
 void merge_process(std::vector<GpuProcess>& all, const GpuProcess& process);
 
 struct GpuClock {
   Reading<double> hertz = Unavailable{};
-  bool throttled = false;  ///< The driver says so.
+  bool throttled = false;  ///< As reported by the driver.
 };
 
 class Gpu;
 using Gpus = std::vector<std::shared_ptr<Gpu>>;
 
-/// Each reading stands alone, since drivers support them one by one. Any of them may take
-/// seconds. Threads that share a device hold `in_use`.
+/// One device. Each reading can fail independently, since drivers support different subsets, and
+/// can take seconds. Threads that share a device must lock `mutex()`.
 class Gpu {
  public:
   explicit Gpu(DeviceIdentity identity) : identity_(std::move(identity)) {}
   virtual ~Gpu() = default;
 
   const DeviceIdentity& identity() const { return identity_; }
-  std::mutex& in_use() { return in_use_; }
+  std::mutex& in_use() { return mutex_; }
 
   virtual Reading<Bytes> memory_used() = 0;
   virtual Reading<double> utilization_percent() = 0;
@@ -63,22 +65,22 @@ class Gpu {
   /// Fills in what only an inventory needs.
   virtual void add_details(Device& /*device*/) {}
 
-  /// From now on only the processes from `root` down matter. A back end that has to search for a
-  /// device's users may then leave the rest of the machine alone.
+  /// Declares that only `root` and its descendants matter. A back end that must search /proc for a
+  /// device's users can then skip the other processes.
   virtual void focus_on(pid_t /*root*/) {}
 
-  /// Whether `memory_used` is only the sum over the processes that this user may look into.
+  /// Whether `memory_used` is only the sum over the processes that this user may inspect.
   virtual bool counts_by_client() const { return false; }
 
-  /// Equal for devices that share one figure of used memory, of which only one may be measured.
+  /// Equal for devices that share one used-memory counter. Measure only one of them.
   virtual std::string memory_id() const { return identity_.uuid; }
 
-  /// The parts into which the device is cut, if it is. They are measured in its place.
+  /// The device's partitions, such as MIG instances. If there are any, they are measured instead.
   virtual Gpus slices() { return {}; }
 
  private:
   DeviceIdentity identity_;
-  std::mutex in_use_;
+  std::mutex mutex_;
 };
 
 /// The PCI function is ignored, since an AMD partition has its number there.
@@ -90,11 +92,11 @@ inline bool is_at_address(const Gpu& gpu, const std::string& pci_address) {
 /// What one vendor has on this machine.
 struct VendorGpus {
   Gpus all;
-  Gpus visible;  ///< Those that the vendor's variables leave to a program, slices for parents.
+  Gpus visible;  ///< After CUDA_VISIBLE_DEVICES or the like. Slices replace their parents.
   std::vector<std::string> warnings;
 };
 
-/// Where to look. Tests put their own here.
+/// Where the drivers' libraries and files are. Tests substitute fakes.
 struct GpuPlaces {
   std::string nvml_library = "libnvidia-ml.so.1";
   std::string sysfs = "/sys";

@@ -36,8 +36,9 @@ class IntelGpu final : public Gpu {
   Reading<double> utilization_percent() override {
     const auto now = snapshot();
     if (!now) return now.why();
-    const auto is_silent = [](const DrmClient& client) { return client.engines.empty(); };
-    if (!now->clients.empty() && std::all_of(now->clients.begin(), now->clients.end(), is_silent)) {
+    const auto has_no_engines = [](const DrmClient& client) { return client.engines.empty(); };
+    if (!now->clients.empty() &&
+        std::all_of(now->clients.begin(), now->clients.end(), has_no_engines)) {
       return Unavailable{Unavailable::Cause::not_supported, "this kernel's fdinfo gives no times"};
     }
     const auto percent = load_.percent_since_last(now->seconds, now->clients);
@@ -59,7 +60,7 @@ class IntelGpu final : public Gpu {
 
   Reading<std::vector<GpuProcess>> processes() override {
     return snapshot().map([](const DrmClients::Snapshot& now) {
-      return processes_among(now.clients, !has_own_memory(now.clients));
+      return processes_among(now.clients, !has_dedicated_memory(now.clients));
     });
   }
 
@@ -83,9 +84,10 @@ class IntelGpu final : public Gpu {
   };
 
   Reading<DrmClients::Snapshot> snapshot() {
-    if (const auto there = card_.text(card_.device_folder + "/vendor"); !there) return there.why();
+    if (const auto vendor = card_.text(card_.device_folder + "/vendor"); !vendor)
+      return vendor.why();
     DrmClients::Snapshot now = clients_->of_device(card_.pci_address);
-    if (!now.clients.empty() || !now.some_were_closed_to_us) return now;
+    if (!now.clients.empty() || !now.had_permission_errors) return now;
     return Unavailable{Unavailable::Cause::no_permission,
                        "only root sees other users' use of an Intel GPU, and this user has none"};
   }
@@ -98,11 +100,11 @@ class IntelGpu final : public Gpu {
 
 }  // namespace
 
-Reading<VendorGpus> find_intel_gpus(const GpuPlaces& places) {
-  const auto clients = std::make_shared<DrmClients>(places.proc);
+Reading<VendorGpus> find_intel_gpus(const GpuPlaces& paths) {
+  const auto clients = std::make_shared<DrmClients>(paths.proc);
   VendorGpus found;
-  for (const DrmCard& card : find_drm_cards(places, "0x8086")) {
-    DeviceIdentity identity = identify(card, places, "intel", "Intel");
+  for (const DrmCard& card : find_drm_cards(paths, "0x8086")) {
+    DeviceIdentity identity = identify(card, paths, "intel", "Intel");
     identity.index = static_cast<int>(found.all.size());
     found.all.push_back(std::make_shared<IntelGpu>(std::move(identity), card, clients));
     if (card.has_node) found.visible.push_back(found.all.back());
@@ -111,7 +113,7 @@ Reading<VendorGpus> find_intel_gpus(const GpuPlaces& places) {
   return Unavailable{Unavailable::Cause::no_driver,
                      fmt::format("no card in {}/class/drm has Intel's vendor id; load the i915 or "
                                  "xe kernel module",
-                                 places.sysfs)};
+                                 paths.sysfs)};
 }
 
 }  // namespace hiwater

@@ -4,7 +4,7 @@
 
 namespace hiwater {
 
-/// i915 and xe. They publish no totals, so memory and utilisation are sums over DRM clients.
-Reading<VendorGpus> find_intel_gpus(const GpuPlaces& places);
+/// For i915 and xe, which publish no totals: memory and utilisation are sums over DRM clients.
+Reading<VendorGpus> find_intel_gpus(const GpuPlaces& paths);
 
 }  // namespace hiwater

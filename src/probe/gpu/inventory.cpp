@@ -17,7 +17,7 @@ std::vector<DeviceProcess> with_names(const std::vector<GpuProcess>& processes) 
   return named;
 }
 
-bool needs_second_look(const Reading<double>& rate) {
+bool needs_second_reading(const Reading<double>& rate) {
   return !rate && rate.why().cause == Unavailable::Cause::not_measured;
 }
 
@@ -47,8 +47,8 @@ Inventory take_inventory(const GpuSurvey& survey) {
   Inventory inventory;
   for (const auto& gpu : survey.all) {
     Device device = read_device(*gpu);
-    if (needs_second_look(device.utilization) || needs_second_look(device.power)) {
-      sleep_seconds(0.1);  // Some rates come from the difference of two counts.
+    if (needs_second_reading(device.utilization) || needs_second_reading(device.power)) {
+      sleep_seconds(0.1);  // Some rates are the difference of two counter readings.
       device = read_device(*gpu);
     }
     device.visible = is_visible(device);

@@ -5,7 +5,7 @@
 
 namespace hiwater {
 
-/// All that a device tells now.
+/// Takes every reading that the device supports.
 Device read_device(Gpu& gpu);
 
 Inventory take_inventory(const GpuSurvey& survey);

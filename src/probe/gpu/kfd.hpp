@@ -1,6 +1,6 @@
 #pragma once
 
-// AMD's compute driver, as it shows under /sys/class/kfd.
+// Reads AMD's compute driver, the Kernel Fusion Driver (KFD), through /sys/class/kfd.
 
 #include <string>
 #include <vector>
@@ -12,7 +12,7 @@ namespace hiwater {
 /// A GPU, or a partition of one, as ROCm numbers them.
 struct KfdNode {
   std::string gpu_id;    ///< A hash, which names the node's files.
-  std::string pci_slot;  ///< "0000:03:00", as a partition puts its number in the function.
+  std::string pci_slot;  ///< "0000:03:00". No PCI function, which numbers the partitions.
   std::string render_name;
   std::string uuid;  ///< Empty before GFX9.
   bool has_cpu_cores = false;

@@ -14,8 +14,8 @@
 namespace hiwater {
 namespace {
 
-std::vector<Nameable> cuda_names(const Gpus& gpus) {
-  std::vector<Nameable> names;
+std::vector<SelectableGpu> cuda_names(const Gpus& gpus) {
+  std::vector<SelectableGpu> names;
   for (const auto& gpu : gpus) {
     names.push_back({gpu, {gpu->identity().uuid}});
     for (const auto& slice : gpu->slices()) {
@@ -31,31 +31,34 @@ bool mps_is_running() {
                      "/control");
 }
 
-/// NVML counts in PCI order. So does CUDA among equals, but else it puts the fastest first, by a
-/// rule that it does not publish. It puts a GPU with MIG last, and MPS numbers its daemon's anew.
-std::optional<std::string> doubt_about_indices(const Gpus& gpus, std::string_view list) {
+/// A warning if the indices in CUDA_VISIBLE_DEVICES may not match NVML's, which follow PCI order.
+/// CUDA uses PCI order for identical GPUs, but otherwise puts the fastest first by an unpublished
+/// rule. CUDA also puts a GPU with MIG last, and MPS renumbers its daemon's GPUs.
+std::optional<std::string> index_order_warning(const Gpus& gpus, std::string_view list) {
   if (gpus.size() < 2 || !to_number<unsigned>(trim(split(list, ',').front()))) return {};
-  const auto doubt = [](const char* cause, const char* remedy) {
+  const auto warning = [](const char* cause, const char* remedy) {
     return fmt::format("{}, so all of them were watched; {}, or choose with {}", cause, remedy,
                        vocabulary().gpu);
   };
   const char* by_uuid = "put UUIDs in CUDA_VISIBLE_DEVICES";
-  if (mps_is_running()) return doubt("MPS numbers GPUs in an order of its own", by_uuid);
-  std::set<int> kinds;
+  if (mps_is_running()) return warning("MPS numbers GPUs in an order of its own", by_uuid);
+  std::set<int> capabilities;
   for (const auto& gpu : gpus) {
     if (!gpu->slices().empty())
-      return doubt("with MIG, CUDA numbers GPUs in an order of its own", by_uuid);
-    if (const auto kind = static_cast<NvidiaGpu&>(*gpu).compute_capability()) kinds.insert(*kind);
+      return warning("with MIG, CUDA numbers GPUs in an order of its own", by_uuid);
+    if (const auto capability = static_cast<NvidiaGpu&>(*gpu).compute_capability())
+      capabilities.insert(*capability);
   }
-  if (kinds.size() < 2 || environment_variable("CUDA_DEVICE_ORDER") == "PCI_BUS_ID") return {};
-  return doubt("CUDA numbers unlike GPUs in an order of its own",
-               "set CUDA_DEVICE_ORDER=PCI_BUS_ID");
+  if (capabilities.size() < 2 || environment_variable("CUDA_DEVICE_ORDER") == "PCI_BUS_ID")
+    return {};
+  return warning("CUDA numbers unlike GPUs in an order of its own",
+                 "set CUDA_DEVICE_ORDER=PCI_BUS_ID");
 }
 
 }  // namespace
 
-Reading<VendorGpus> find_nvidia_gpus(const GpuPlaces& places) {
-  const auto nvml = nvml::Library::open(places.nvml_library);
+Reading<VendorGpus> find_nvidia_gpus(const GpuPlaces& paths) {
+  const auto nvml = nvml::Library::open(paths.nvml_library);
   if (!nvml) return nvml.why();
   const auto count = nvml.value()->count.fill(0U);
   if (!count) return count.why();
@@ -67,8 +70,8 @@ Reading<VendorGpus> find_nvidia_gpus(const GpuPlaces& places) {
   }
   found.visible = found.all;
   if (const auto list = environment_variable("CUDA_VISIBLE_DEVICES")) {
-    if (const auto doubt = doubt_about_indices(found.all, *list)) {
-      found.warnings.push_back(*doubt);
+    if (const auto warning = index_order_warning(found.all, *list)) {
+      found.warnings.push_back(*warning);
     } else {
       found.visible = pick_visible(cuda_names(found.all), *list);
     }

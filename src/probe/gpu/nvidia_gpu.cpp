@@ -9,8 +9,8 @@ namespace {
 
 using nvml::Code;
 
-std::string text_or(const Reading<std::string>& text, const std::string& stand_in) {
-  return text ? text.value() : stand_in;
+std::string text_or(const Reading<std::string>& text, const std::string& fallback) {
+  return text ? text.value() : fallback;
 }
 
 Reading<Bytes> size_of_process(std::uint64_t used) {
@@ -18,7 +18,7 @@ Reading<Bytes> size_of_process(std::uint64_t used) {
   return Unavailable{Unavailable::Cause::not_supported, "the driver gives no sizes for processes"};
 }
 
-Unavailable not_of_a_slice() {
+Unavailable no_power_for_slices() {
   return {Unavailable::Cause::not_supported, "power is the whole GPU's, and not a MIG slice's"};
 }
 
@@ -33,17 +33,17 @@ std::vector<std::string> throttle_names(std::uint64_t bits) {
 template <class Record>
 Code read_process_list(const nvml::Function<nvml::Handle, unsigned*, Record*>& list,
                        nvml::Handle handle, std::vector<GpuProcess>& all) {
-  unsigned room = 32;
+  unsigned capacity = 32;
   for (int attempt = 0; attempt < 6; ++attempt) {
-    // Twice the room that we admit to, for the drivers that write over-long records.
-    std::vector<Record> records(std::size_t{2} * room);
-    unsigned count = room;
+    // Allocate twice the capacity that the driver is told, as some drivers write oversized records.
+    std::vector<Record> records(std::size_t{2} * capacity);
+    unsigned count = capacity;
     const Code code = list(handle, &count, records.data());
     if (code == Code::insufficient_size) {
-      room = 2 * std::min(std::max(count, room), 1U << 16U);  // The list may grow again.
+      capacity = 2 * std::min(std::max(count, capacity), 1U << 16U);  // The list may grow again.
       continue;
     }
-    records.resize(code == Code::success ? std::min(count, room) : 0);
+    records.resize(code == Code::success ? std::min(count, capacity) : 0);
     for (const Record& record : records) {
       merge_process(all, {static_cast<pid_t>(record.pid), size_of_process(record.used_memory)});
     }
@@ -76,14 +76,14 @@ std::shared_ptr<NvidiaGpu> NvidiaGpu::at_index(const Nvml& nvml, unsigned index)
   return std::make_shared<NvidiaGpu>(nvml, handle, std::move(identity));
 }
 
-// The two calls differ by the driver's reservation, so whichever answers first is kept for good.
+// The v1 and v2 calls differ by the driver's reservation, so the first to succeed is always used.
 Reading<nvml::MemoryV2> NvidiaGpu::memory() {
   if (memory_call_ != MemoryCall::v1) {
-    auto v2 = ask(nvml_->memory_v2, nvml::MemoryV2{nvml::struct_version<nvml::MemoryV2>(2)});
+    auto v2 = query(nvml_->memory_v2, nvml::MemoryV2{nvml::struct_version<nvml::MemoryV2>(2)});
     if (v2) memory_call_ = MemoryCall::v2;
     if (memory_call_ == MemoryCall::v2) return v2;
   }
-  const auto v1 = ask<nvml::MemoryV1>(nvml_->memory_v1);
+  const auto v1 = query<nvml::MemoryV1>(nvml_->memory_v1);
   if (!v1) return v1.why();
   memory_call_ = MemoryCall::v1;
   return nvml::MemoryV2{.total = v1->total, .free = v1->free, .used = v1->used};
@@ -94,17 +94,19 @@ Reading<Bytes> NvidiaGpu::memory_used() {
 }
 
 Reading<double> NvidiaGpu::utilization_percent() {
-  return ask<nvml::Utilization>(nvml_->utilization).map([](auto all) { return 1.0 * all.gpu; });
+  return query<nvml::Utilization>(nvml_->utilization).map([](auto all) { return 1.0 * all.gpu; });
 }
 
 Reading<double> NvidiaGpu::power_watts() {
-  if (slice_) return not_of_a_slice();
-  return ask<unsigned>(nvml_->milliwatts).map([](unsigned milli) { return milli / 1e3; });
+  if (slice_) return no_power_for_slices();
+  return query<unsigned>(nvml_->milliwatts).map([](unsigned milli) { return milli / 1e3; });
 }
 
 Reading<double> NvidiaGpu::energy_joules() {
-  if (slice_) return not_of_a_slice();
-  return ask<std::uint64_t>(nvml_->millijoules).map([](auto milli) { return double(milli) / 1e3; });
+  if (slice_) return no_power_for_slices();
+  return query<std::uint64_t>(nvml_->millijoules).map([](auto milli) {
+    return double(milli) / 1e3;
+  });
 }
 
 Reading<std::vector<GpuProcess>> NvidiaGpu::processes() {
@@ -114,7 +116,7 @@ Reading<std::vector<GpuProcess>> NvidiaGpu::processes() {
     for (const auto& list : nvml_->process_lists) {
       const Code code = list.current ? read_process_list(list.current, handle, all)
                                      : read_process_list(list.original, handle, all);
-      // Many devices have no graphics or MPS list; without the compute list we know nothing.
+      // Many devices have no graphics or MPS list. Only the compute list is required.
       const bool is_compute = &list == &nvml_->process_lists.front();
       if (is_compute && code != Code::success) return nvml::explain(code, list.current.name());
     }
@@ -122,17 +124,17 @@ Reading<std::vector<GpuProcess>> NvidiaGpu::processes() {
   return all;
 }
 
-/// A large matmul runs at its power cap as a matter of course. So, as in nvbench, that counts only
-/// when the clock has fallen by a quarter.
+/// A large matmul routinely runs at the power cap. So, as in nvbench, the power cap counts as
+/// throttling only when the clock is a quarter below the highest seen.
 GpuClock NvidiaGpu::clock() {
   if (!handle_) return {handle_.why()};
-  const nvml::Handle whole = slice_ ? slice_->whole : handle_.value();
-  const auto hertz = nvml_->megahertz.fill(0U, whole, nvml::core_clock).map([](unsigned mhz) {
+  const nvml::Handle parent = slice_ ? slice_->parent : handle_.value();
+  const auto hertz = nvml_->megahertz.fill(0U, parent, nvml::core_clock).map([](unsigned mhz) {
     return mhz * 1e6;
   });
   if (hertz) highest_hertz_ = std::max(highest_hertz_, hertz.value());
   const bool has_fallen = hertz && hertz.value() < 0.75 * highest_hertz_;
-  const auto bits = nvml_->throttle_bits.fill(std::uint64_t{}, whole);
+  const auto bits = nvml_->throttle_bits.fill(std::uint64_t{}, parent);
   const std::uint64_t ignored = has_fallen ? 0 : nvml::power_cap;
   return {hertz, bits && !throttle_names(bits.value() & ~ignored).empty()};
 }
@@ -150,15 +152,16 @@ void NvidiaGpu::add_details(Device& device) {
   const auto times = [](double scale) { return [scale](auto number) { return number * scale; }; };
   device.library_version = nvml_->library_version.text();
   device.memory_utilization =
-      ask<nvml::Utilization>(nvml_->utilization).map([](auto u) { return 1.0 * u.memory; });
-  device.power_limit = ask<unsigned>(nvml_->limit_milliwatts).map(times(1e-3));
+      query<nvml::Utilization>(nvml_->utilization).map([](auto u) { return 1.0 * u.memory; });
+  device.power_limit = query<unsigned>(nvml_->limit_milliwatts).map(times(1e-3));
   device.core_clock = clock().hertz;
-  device.memory_clock = ask(nvml_->megahertz, 0U, nvml::memory_clock).map(times(1e6));
+  device.memory_clock = query(nvml_->megahertz, 0U, nvml::memory_clock).map(times(1e6));
   device.temperature =
-      ask(nvml_->temperature, nvml::Temperature{nvml::struct_version<nvml::Temperature>(1)})
+      query(nvml_->temperature, nvml::Temperature{nvml::struct_version<nvml::Temperature>(1)})
           .map([](auto sensor) { return 1.0 * sensor.celsius; });
-  if (!device.temperature) device.temperature = ask(nvml_->older_temperature, 0U, 0).map(times(1));
-  device.throttle_reasons = ask<std::uint64_t>(nvml_->throttle_bits).map(throttle_names);
+  if (!device.temperature)
+    device.temperature = query(nvml_->older_temperature, 0U, 0).map(times(1));
+  device.throttle_reasons = query<std::uint64_t>(nvml_->throttle_bits).map(throttle_names);
   if (is_partitioned()) device.partitioning = std::string("MIG");
 }
 
@@ -172,12 +175,12 @@ bool NvidiaGpu::is_partitioned() const {
 
 Gpus NvidiaGpu::slices() {
   if (!is_partitioned()) return {};
-  const auto slots = ask<unsigned>(nvml_->mig_slots);
+  const auto slots = query<unsigned>(nvml_->mig_slots);
   if (!slots) return {};
 
   std::vector<std::shared_ptr<NvidiaGpu>> found;
   for (unsigned slot = 0; slot < slots.value(); ++slot) {
-    const auto handle = ask(nvml_->mig_handle, nvml::Handle{}, slot);
+    const auto handle = query(nvml_->mig_handle, nvml::Handle{}, slot);
     if (!handle) continue;  // An empty slot.
     const auto instance = nvml_->gpu_instance.fill(0U, handle.value());
     const auto compute = nvml_->compute_instance.fill(0U, handle.value());

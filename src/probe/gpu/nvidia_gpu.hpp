@@ -12,7 +12,7 @@ class NvidiaGpu final : public Gpu {
  public:
   using Nvml = std::shared_ptr<const nvml::Library>;
 
-  /// A device that refuses its handle keeps its place, and gives that reason for every reading.
+  /// A device whose handle NVML refuses stays listed, and returns that reason for every reading.
   NvidiaGpu(Nvml nvml, Reading<nvml::Handle> handle, DeviceIdentity identity);
 
   static std::shared_ptr<NvidiaGpu> at_index(const Nvml& nvml, unsigned index);
@@ -34,20 +34,21 @@ class NvidiaGpu final : public Gpu {
   std::optional<int> compute_capability() const;
 
  private:
-  template <class Answer, class Function, class... Inputs>
-  Reading<Answer> ask(const Function& function, Answer answer = {}, Inputs... inputs) const {
+  template <class Output, class Function, class... Inputs>
+  Reading<Output> query(const Function& function, Output output = {}, Inputs... inputs) const {
     if (!handle_) return handle_.why();
-    return function.fill(answer, handle_.value(), inputs...);
+    return function.fill(output, handle_.value(), inputs...);
   }
 
   Reading<nvml::MemoryV2> memory();
   bool is_partitioned() const;
 
-  /// A compute instance. Memory is kept by GPU instance, and processes by compute instance.
+  /// A MIG compute instance. NVML reports memory per GPU instance, which several compute instances
+  /// can share, but lists processes per compute instance.
   struct Slice {
     std::string path_name;
-    nvml::Handle whole;
-    std::vector<nvml::Handle> sharing_memory;  ///< Itself too.
+    nvml::Handle parent;
+    std::vector<nvml::Handle> sharing_memory;  ///< The slices of its GPU instance, with itself.
   };
 
   enum class MemoryCall { undecided, v1, v2 };

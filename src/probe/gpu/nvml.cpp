@@ -29,7 +29,7 @@ Unavailable explain(Code code, const char* function) {
 Reading<std::shared_ptr<const Library>> Library::open(const std::string& name) {
   auto loaded = SharedLibrary::open(name);
   if (!loaded && name.find('/') == std::string::npos) {
-    // WSL keeps the driver's libraries where containers often do not look.
+    // WSL keeps the driver's libraries in a folder that containers often do not search.
     if (auto in_wsl = SharedLibrary::open("/usr/lib/wsl/lib/" + name)) loaded = in_wsl;
   }
   if (!loaded) {
@@ -40,13 +40,13 @@ Reading<std::shared_ptr<const Library>> Library::open(const std::string& name) {
   const Function<> start(loaded.value(), {"nvmlInit_v2", "nvmlInit"});
   if (const Code code = start(); code != Code::success) return explain(code, start.name());
   auto library = std::make_shared<Library>(loaded.value());
-  library->started_in_ = ::getpid();
+  library->initialized_by_pid_ = ::getpid();
   return std::shared_ptr<const Library>(library);
 }
 
 Library::~Library() {
   // A forked child has the handle, but not the driver's threads.
-  if (started_in_ == ::getpid()) Function<>(library_, {"nvmlShutdown"})();
+  if (initialized_by_pid_ == ::getpid()) Function<>(library_, {"nvmlShutdown"})();
 }
 
 }  // namespace hiwater::nvml

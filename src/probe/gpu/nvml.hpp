@@ -15,7 +15,7 @@ namespace hiwater::nvml {
 /// What a failed call means to the user.
 Unavailable explain(Code code, const char* function);
 
-/// An NVML function, whose failures become reasons.
+/// An NVML function. `fill` and `text` turn its error codes into `Unavailable` reasons.
 template <class... Arguments>
 class Function : public LibraryFunction<Code(Arguments...)> {
  public:
@@ -43,10 +43,11 @@ class Function : public LibraryFunction<Code(Arguments...)> {
   }
 };
 
-/// NVML, started once and shut down once: a surplus shutdown would end the host program's own use.
+/// NVML, initialised once and shut down once. An extra shutdown would end the host program's own
+/// use of NVML.
 class Library {
   SharedLibrary library_;
-  pid_t started_in_ = 0;
+  pid_t initialized_by_pid_ = 0;
 
  public:
   static Reading<std::shared_ptr<const Library>> open(const std::string& name);
@@ -56,8 +57,8 @@ class Library {
   Library& operator=(const Library&) = delete;
   ~Library();
 
-  /// One kind of process list. Drivers 535.43 to 535.86 overran the records of `_v3`, which is
-  /// otherwise the same as `_v2`, so `_v2` comes first.
+  /// The compute, graphics or MPS process list. `_v2` is preferred to `_v3`, which is the same
+  /// except that drivers 535.43 to 535.86 wrote past the end of its records.
   struct ProcessList {
     Function<Handle, unsigned*, ProcessV2*> current;
     Function<Handle, unsigned*, ProcessV1*> original;

@@ -40,7 +40,7 @@ struct MemoryV2 {
   std::uint64_t total;
   std::uint64_t reserved;
   std::uint64_t free;
-  std::uint64_t used;  ///< Without it.
+  std::uint64_t used;  ///< Without the reservation.
 };
 
 struct ProcessV1 {
@@ -83,7 +83,7 @@ struct ThrottleReason {
 
 constexpr std::uint64_t power_cap = 0x4;
 
-/// Being idle, and clocks that someone chose, are not throttling.
+/// The bits for an idle GPU and for user-set clocks are left out, as they are not throttling.
 constexpr ThrottleReason throttle_reasons[] = {
     {power_cap, "power cap"},   {0x8, "hardware slowdown"}, {0x10, "sync boost"},
     {0x20, "software thermal"}, {0x40, "hardware thermal"}, {0x80, "power brake"}};

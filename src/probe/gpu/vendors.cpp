@@ -36,7 +36,7 @@ Unavailable why_none(const GpuSurvey& survey) {
     if (vocabulary().all_gpus) why += fmt::format("; {} overrides it", vocabulary().all_gpus);
     return {Unavailable::Cause::not_measured, why};
   }
-  // A driver that is there and fails is news; one that is absent is not.
+  // A driver that is installed but fails is worth reporting. An absent driver is not.
   for (const MissingVendor& missing : survey.missing) {
     if (missing.why.cause != Unavailable::Cause::no_driver) return missing.why;
   }
@@ -56,7 +56,7 @@ Error unknown_gpu(const GpuSurvey& survey, std::string_view entry) {
 
 Gpus gpus_named(const GpuSurvey& survey, std::string_view entry) {
   Gpus exact;
-  std::vector<Nameable> by_uuid;
+  std::vector<SelectableGpu> by_uuid;
   const std::string lower = lower_case(entry);
   for (const auto& gpu : survey.all) {
     const DeviceIdentity& id = gpu->identity();
@@ -76,10 +76,10 @@ Gpus gpus_named(const GpuSurvey& survey, std::string_view entry) {
 
 }  // namespace
 
-GpuSurvey survey_gpus(const GpuPlaces& places) {
+GpuSurvey survey_gpus(const GpuPlaces& paths) {
   GpuSurvey survey;
   for (const Vendor& vendor : vendors) {
-    if (const auto found = vendor.find(places)) {
+    if (const auto found = vendor.find(paths)) {
       append(survey.all, found->all);
       append(survey.visible, found->visible);
       append(survey.warnings, found->warnings);

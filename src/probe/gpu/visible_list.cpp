@@ -7,29 +7,29 @@
 namespace hiwater {
 namespace {
 
-std::shared_ptr<Gpu> named_by(const std::vector<Nameable>& devices, const std::string& entry) {
+std::shared_ptr<Gpu> named_by(const std::vector<SelectableGpu>& devices, const std::string& entry) {
   if (entry.empty()) return nullptr;
   if (auto index = to_number<int>(entry)) {
-    for (const Nameable& device : devices) {
+    for (const SelectableGpu& device : devices) {
       if (device.has_index && (*index)-- == 0) return device.gpu;
     }
     return nullptr;
   }
-  Gpus fitting;
-  for (const Nameable& device : devices) {
-    bool fits = false;
+  Gpus prefix_matches;
+  for (const SelectableGpu& device : devices) {
+    bool is_prefix = false;
     for (const std::string& name : device.names) {
       if (lower_case(name) == entry) return device.gpu;
-      fits = fits || lower_case(name).starts_with(entry);
+      is_prefix = is_prefix || lower_case(name).starts_with(entry);
     }
-    if (fits) fitting.push_back(device.gpu);
+    if (is_prefix) prefix_matches.push_back(device.gpu);
   }
-  return fitting.size() == 1 ? fitting.front() : nullptr;
+  return prefix_matches.size() == 1 ? prefix_matches.front() : nullptr;
 }
 
 }  // namespace
 
-Gpus pick_visible(const std::vector<Nameable>& devices, std::string_view list) {
+Gpus pick_visible(const std::vector<SelectableGpu>& devices, std::string_view list) {
   Gpus picked;
   for (const std::string_view entry : split(list, ',')) {
     auto gpu = named_by(devices, lower_case(trim(entry)));

@@ -9,17 +9,17 @@
 namespace hiwater {
 
 /// A device that a list such as CUDA_VISIBLE_DEVICES can name.
-struct Nameable {
+struct SelectableGpu {
   std::shared_ptr<Gpu> gpu;
-  std::vector<std::string> names;  ///< A prefix that fits only this device will do.
-  bool has_index = true;           ///< Indices count the devices that have one, in order.
+  std::vector<std::string> names;  ///< Any prefix that is unique to this device also matches.
+  bool has_index = true;           ///< False for MIG slices, which indices skip.
 };
 
-/// The rule that all vendors share: entries are indices or names, and one that is invalid ends
-/// the list.
-Gpus pick_visible(const std::vector<Nameable>& devices, std::string_view list);
+/// Applies the syntax that all vendors share: comma-separated indices or names, where the first
+/// invalid entry ends the list.
+Gpus pick_visible(const std::vector<SelectableGpu>& devices, std::string_view list);
 
-/// Each device that is cut into slices gives way to them. No device comes twice.
+/// Replaces each partitioned device with its slices, and drops devices that repeat a `memory_id`.
 Gpus with_slices_for_parents(const Gpus& gpus);
 
 }  // namespace hiwater

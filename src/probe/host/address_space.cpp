@@ -14,10 +14,10 @@
 namespace hiwater {
 namespace {
 
-constexpr std::uint64_t vast = 8 * gib;
+constexpr std::uint64_t max_pagemap_scan_bytes = 8 * gib;
 
 /// "7f00-7f10 r-xp 00001000 fe:01 1234    /lib/libc.so.6"
-Mapping mapping_in(std::string_view line) {
+Mapping parse_maps_line(std::string_view line) {
   const auto until = [&](char separator) {
     const std::string_view field = line.substr(0, line.find(separator));
     line.remove_prefix(std::min(field.size() + 1, line.size()));
@@ -40,7 +40,7 @@ Mapping mapping_in(std::string_view line) {
 
 }  // namespace
 
-bool Mapping::is_of_a_file() const {
+bool Mapping::is_file_backed() const {
   if (!name.starts_with("/dev/")) return name.starts_with('/');
   return name.starts_with("/dev/shm/") || name.starts_with("/dev/zero");
 }
@@ -57,7 +57,7 @@ std::vector<Mapping> mappings_of(pid_t pid) {
   std::vector<Mapping> mappings;
   const auto maps = read_file(fmt::format("/proc/{}/maps", pid));
   for (const std::string_view line : split(maps ? maps.value() : std::string_view(), '\n')) {
-    if (!line.empty()) mappings.push_back(mapping_in(line));
+    if (!line.empty()) mappings.push_back(parse_maps_line(line));
   }
   return mappings;
 }
@@ -77,10 +77,11 @@ bool Pagemap::read(std::uint64_t first_page, std::span<std::uint64_t> entries) c
 }
 
 ResidentPages Pagemap::count(std::uint64_t start, std::uint64_t bytes) const {
-  return bytes > vast ? count_mappings(start, start + bytes) : count_pages(start, start + bytes);
+  return bytes > max_pagemap_scan_bytes ? count_from_smaps(start, start + bytes)
+                                        : count_from_pagemap(start, start + bytes);
 }
 
-ResidentPages Pagemap::count_pages(std::uint64_t start, std::uint64_t end) const {
+ResidentPages Pagemap::count_from_pagemap(std::uint64_t start, std::uint64_t end) const {
   const std::uint64_t last = (end + page_bytes() - 1) / page_bytes();
   const auto page = static_cast<Bytes>(page_bytes());
   ResidentPages found;
@@ -88,19 +89,19 @@ ResidentPages Pagemap::count_pages(std::uint64_t start, std::uint64_t end) const
   for (std::uint64_t next = start / page; next < last; next += buffer.size()) {
     const auto entries = std::span(buffer).first(std::min<std::size_t>(buffer.size(), last - next));
     if (!read(next, entries)) return {};
-    found.all += page * std::ssize(entries);
+    found.range += page * std::ssize(entries);
     for (const std::uint64_t entry : entries) {
       if ((entry & present) == 0) continue;
-      Bytes& anonymous = (entry & exclusive) != 0 ? found.exclusive : found.common;
-      ((entry & of_a_file) != 0 ? found.file : anonymous) += page;
+      Bytes& anonymous = (entry & exclusive) != 0 ? found.exclusive : found.shared_anonymous;
+      ((entry & file_or_shared) != 0 ? found.file : anonymous) += page;
     }
   }
   return found;
 }
 
-/// A mapping may have been joined with its neighbours. Their pages are taken out, or if they are
-/// vast too, their part by size.
-ResidentPages Pagemap::count_mappings(std::uint64_t start, std::uint64_t end) const {
+/// Counts from smaps. The kernel may have merged the range with neighbouring mappings. Their pages
+/// are scanned and subtracted or, if the neighbours are huge too, split off in proportion to size.
+ResidentPages Pagemap::count_from_smaps(std::uint64_t start, std::uint64_t end) const {
   if (smaps_.empty())
     smaps_ = if_known(read_file(fmt::format("/proc/{}/smaps", pid_))).value_or("");
   ResidentPages found;
@@ -108,27 +109,29 @@ ResidentPages Pagemap::count_mappings(std::uint64_t start, std::uint64_t end) co
     const std::size_t last_line = std::min(rest.find("\nVmFlags:"), rest.size() - 1);
     const std::string_view entry = rest.substr(0, rest.find('\n', last_line + 1));
     rest.remove_prefix(std::min(entry.size() + 1, rest.size()));
-    const Mapping mapping = mapping_in(entry.substr(0, entry.find('\n')));
+    const Mapping mapping = parse_maps_line(entry.substr(0, entry.find('\n')));
     const std::uint64_t from = std::max(start, mapping.start);
     const std::uint64_t to = std::min(end, mapping.end);
     if (from >= to) continue;
     const auto field = [&](const char* key) { return size_field(entry, key).value_or(0); };
     const Bytes anonymous = field("Anonymous:");
-    const Bytes own = std::min(anonymous, field("Private_Clean:") + field("Private_Dirty:"));
-    ResidentPages whole{Bytes(mapping.end - mapping.start), own, anonymous - own,
-                        field("Rss:") - anonymous};
+    const Bytes private_anonymous =
+        std::min(anonymous, field("Private_Clean:") + field("Private_Dirty:"));
+    ResidentPages whole{Bytes(mapping.end - mapping.start), private_anonymous,
+                        anonymous - private_anonymous, field("Rss:") - anonymous};
     for (const auto& [first, last] : {std::pair{mapping.start, from}, std::pair{to, mapping.end}}) {
-      const ResidentPages other =
-          last - first <= vast && first < last ? count_pages(first, last) : ResidentPages{};
-      whole = {whole.all - other.all, whole.exclusive - other.exclusive,
-               whole.common - other.common, whole.file - other.file};
+      const ResidentPages neighbour = last - first <= max_pagemap_scan_bytes && first < last
+                                          ? count_from_pagemap(first, last)
+                                          : ResidentPages{};
+      whole = {whole.range - neighbour.range, whole.exclusive - neighbour.exclusive,
+               whole.shared_anonymous - neighbour.shared_anonymous, whole.file - neighbour.file};
     }
-    const double part = std::min(double(to - from) / double(whole.all), 1.0);
+    const double fraction = std::min(double(to - from) / double(whole.range), 1.0);
     const auto add = [&](Bytes ResidentPages::*kind) {
-      found.*kind += Bytes(part * double(std::max<Bytes>(whole.*kind, 0)));
+      found.*kind += Bytes(fraction * double(std::max<Bytes>(whole.*kind, 0)));
     };
-    for (const auto kind : {&ResidentPages::all, &ResidentPages::exclusive, &ResidentPages::common,
-                            &ResidentPages::file})
+    for (const auto kind : {&ResidentPages::range, &ResidentPages::exclusive,
+                            &ResidentPages::shared_anonymous, &ResidentPages::file})
       add(kind);
   }
   return found;

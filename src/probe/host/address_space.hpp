@@ -1,6 +1,6 @@
 #pragma once
 
-// A process's mappings and page tables. Only those who may trace it can read them.
+// Reads /proc/PID/maps and /proc/PID/pagemap, which need permission to ptrace the process.
 
 #include <sys/types.h>
 
@@ -22,28 +22,30 @@ struct Mapping {
   FileId file;
   std::string name;  ///< A path, something like "[heap]", or nothing.
 
-  /// A device's offsets may mean anything, so that is none.
-  bool is_of_a_file() const;
+  /// False for device files, whose offsets need not identify pages. /dev/shm and /dev/zero count.
+  bool is_file_backed() const;
 };
 
-/// Once the main thread has ended, only the others show the memory.
+/// `pid`, or another of its threads if the main thread has exited and so shows no memory in /proc.
 pid_t living_thread_of(pid_t pid);
 
-/// In the order of their addresses. Empty if they are closed to us.
+/// Sorted by address. Empty if /proc/PID/maps cannot be read.
 std::vector<Mapping> mappings_of(pid_t pid);
 
-/// Of a range's pages, the bytes that are resident.
+/// The resident bytes of an address range, by kind of page.
 struct ResidentPages {
-  Bytes all = 0;        ///< Resident or not.
-  Bytes exclusive = 0;  ///< Anonymous, and in no other process.
-  Bytes common = 0;     ///< Shared through a fork, or the zero page of what has only been read.
-  Bytes file = 0;       ///< Of a file or of shared memory.
+  Bytes range = 0;             ///< The size of the whole range, resident or not.
+  Bytes exclusive = 0;         ///< Anonymous, and mapped by no other process.
+  Bytes shared_anonymous = 0;  ///< Copy-on-write after a fork, or the zero page (only read so far).
+  Bytes file = 0;              ///< File-backed or shared memory.
 };
 
+/// A process's page table, as one 64-bit entry per virtual page. The constants are bits of an
+/// entry.
 class Pagemap {
  public:
   static constexpr std::uint64_t present = std::uint64_t{1} << 63U;
-  static constexpr std::uint64_t of_a_file = std::uint64_t{1} << 61U;
+  static constexpr std::uint64_t file_or_shared = std::uint64_t{1} << 61U;
   static constexpr std::uint64_t exclusive = std::uint64_t{1} << 56U;
   static std::uint64_t page_bytes();
 
@@ -52,12 +54,12 @@ class Pagemap {
 
   bool read(std::uint64_t first_page, std::span<std::uint64_t> entries) const;
 
-  /// It takes 1 to 4 ms a GiB, resident or not. So for a vast range, `smaps` is read instead.
+  /// Scanning pagemap takes 1 to 4 ms per GiB, resident or not, so huge ranges use smaps instead.
   ResidentPages count(std::uint64_t start, std::uint64_t bytes) const;
 
  private:
-  ResidentPages count_pages(std::uint64_t start, std::uint64_t end) const;
-  ResidentPages count_mappings(std::uint64_t start, std::uint64_t end) const;
+  ResidentPages count_from_pagemap(std::uint64_t start, std::uint64_t end) const;
+  ResidentPages count_from_smaps(std::uint64_t start, std::uint64_t end) const;
 
   pid_t pid_;
   Descriptor file_;

@@ -4,8 +4,8 @@
 
 namespace hiwater {
 
-/// For how long, since the machine started, some task has been waiting for a core. It is the
-/// kernel's pressure stall information, which not every kernel keeps.
+/// The total time since boot during which some task was waiting for a core, from the kernel's
+/// pressure stall information (PSI). Empty if the kernel has no PSI.
 std::optional<double> seconds_of_cpu_pressure();
 
 }  // namespace hiwater

@@ -4,8 +4,8 @@
 
 namespace hiwater {
 
-/// This machine, but for its GPUs. HIWATER_MACHINE replaces the host name, for CI runners that
-/// get a new one with every job.
+/// Describes this machine, except for its GPUs. HIWATER_MACHINE overrides the host name, for CI
+/// runners whose name changes with every job.
 Machine describe_host();
 
 }  // namespace hiwater

@@ -11,33 +11,33 @@
 
 namespace hiwater {
 
-/// What one process adds to the pages of files and of shared memory that were counted before it.
+/// The resident file and shared-memory pages of one process that no earlier process had.
 struct MappedShare {
   Bytes file = 0;
   Bytes shared = 0;
-  Bytes in_open_files = 0;  ///< Left out, since those files are counted whole.
-  Bytes aliased = 0;        ///< What its resident size counts more than once.
+  Bytes in_open_files = 0;  ///< Not in `file` or `shared`: those files are counted whole.
+  Bytes aliased = 0;        ///< Pages that the process maps again, so that its RSS repeats them.
 };
 
-/// Counts each mapped page once, by its file and its offset, however often and by whom it is
-/// mapped.
+/// Counts each resident file or shared-memory page once, identified by file and offset, however
+/// many processes map the page and however often.
 class MappedPages {
  public:
   explicit MappedPages(std::map<FileId, Bytes> counted_whole)
       : counted_whole_(std::move(counted_whole)) {}
 
-  /// Empty if the process's page tables are closed to us, or its mappings are too vast to walk.
+  /// Empty if the process's pagemap cannot be read, or its mappings are too large to scan.
   std::optional<MappedShare> add(pid_t pid);
 
  private:
-  /// For each page of a stretch of a file, the number of the last process that had it.
-  using Users = std::vector<std::uint16_t>;
+  /// For each page of a 512-page chunk of a file, the number of the last process to map it, or 0.
+  using LastMappers = std::vector<std::uint16_t>;
 
-  bool walk(const Pagemap& pagemap, const Mapping& mapping, MappedShare& share);
+  bool scan(const Pagemap& pagemap, const Mapping& mapping, MappedShare& share);
 
   std::map<FileId, Bytes> counted_whole_;
-  std::map<std::pair<FileId, std::uint64_t>, Users> stretches_;
-  std::uint16_t processes_ = 0;
+  std::map<std::pair<FileId, std::uint64_t>, LastMappers> chunks_;
+  std::uint16_t process_number_ = 0;
 };
 
 }  // namespace hiwater

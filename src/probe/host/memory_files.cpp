@@ -18,7 +18,7 @@ std::map<FileId, Bytes> memory_files_of(pid_t pid) {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(
       ::opendir(fmt::format("/proc/{}/fd", pid).c_str()), ::closedir);
   while (const dirent* entry = folder ? ::readdir(folder.get()) : nullptr) {
-    // By name first, since a `stat` of any other file could hang on its server.
+    // Check the name first, since a `stat` of any other file could hang on a network file system.
     std::array<char, 16> start{};
     if (::readlinkat(::dirfd(folder.get()), entry->d_name, start.data(), start.size()) < 0)
       continue;

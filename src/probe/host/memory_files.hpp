@@ -16,14 +16,14 @@ using FileId = std::pair<dev_t, ino_t>;
 /// The memfds and the files of /dev/shm that a process has open, with the memory in each.
 std::map<FileId, Bytes> memory_files_of(pid_t pid);
 
-/// Filling such a file with `write` leaves no trace in the process's own counters, but does in the
-/// machine's.
+/// Watches the machine's `Shmem` total. Filling a memfd or a /dev/shm file with `write` changes
+/// none of the process's own counters, but does change `Shmem`.
 class SharedMemoryWatch {
  public:
-  /// Whether the machine's shared memory has moved since this was last true.
+  /// Whether `Shmem` has changed by 256 KiB or more since this function last returned true.
   bool has_moved();
 
-  /// As of the last time that it had.
+  /// `Shmem` when `has_moved` last returned true.
   Bytes level() const { return level_.value_or(0); }
 
  private:

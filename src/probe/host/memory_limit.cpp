@@ -9,7 +9,7 @@
 namespace hiwater {
 namespace {
 
-/// With no key, the file's only number.
+/// The number after `key`, or with no key the file's only number.
 std::optional<std::int64_t> number_in(const std::string& path, std::string_view key = {}) {
   const auto text = read_file(path);
   if (!text) return std::nullopt;
@@ -29,8 +29,8 @@ struct Cgroup {
   std::string folder;
 };
 
-/// This process's memory cgroup and those above it, up to the top, which is where a container sees
-/// its own, whatever its path says.
+/// This process's memory cgroup and its ancestors. The root of the mount is included, because a
+/// container sees its own cgroup there, whatever path /proc/self/cgroup gives.
 std::vector<Cgroup> own_cgroups(const std::string& root) {
   std::vector<Cgroup> cgroups;
   const std::string memberships = if_known(read_file(root + "/proc/self/cgroup")).value_or("");
@@ -50,11 +50,11 @@ std::vector<Cgroup> own_cgroups(const std::string& root) {
 /// Version 1 of cgroups spells "no limit" as a huge number.
 std::optional<Bytes> limit_of(const std::string& folder) {
   const auto bytes = number_in(folder + "/memory.max");
-  const auto older = number_in(folder + "/memory.limit_in_bytes");
-  return bytes ? bytes : older < Bytes{1} << 60U ? older : std::nullopt;
+  const auto v1_bytes = number_in(folder + "/memory.limit_in_bytes");
+  return bytes ? bytes : v1_bytes < Bytes{1} << 60U ? v1_bytes : std::nullopt;
 }
 
-/// Without the file cache, which the kernel gives up when it must.
+/// The cgroup's anonymous and shared memory. The page cache is left out, as it can be reclaimed.
 Bytes used_in(const std::string& folder) {
   const std::string statistics = folder + "/memory.stat";
   Bytes used = 0;
@@ -86,8 +86,8 @@ std::optional<CgroupLimit> tightest_cgroup_limit(const std::string& root) {
 }
 
 std::optional<Bytes> available_memory(const std::string& root) {
-  const std::string information = if_known(read_file(root + "/proc/meminfo")).value_or("");
-  const auto fields = words(value_of(information, "MemAvailable:").value_or(""));
+  const std::string meminfo = if_known(read_file(root + "/proc/meminfo")).value_or("");
+  const auto fields = words(value_of(meminfo, "MemAvailable:").value_or(""));
   std::optional<Bytes> available = fields.empty() ? std::nullopt : to_number<Bytes>(fields.front());
   if (available) *available *= kib;
   for (const Cgroup& cgroup : own_cgroups(root)) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the kernel tells of running out of memory. Tests give another `root` for its files.
+// OOM kills and cgroup memory limits. Tests pass another `root` for /proc and /sys.
 
 #include <cstdint>
 #include <optional>
@@ -18,10 +18,10 @@ struct CgroupLimit {
   Bytes bytes = 0;
 };
 
-/// Of this process's cgroup and those above it, the nearest whose limit has ever been reached.
+/// The nearest of this process's cgroup and its ancestors whose limit has ever been reached.
 std::optional<CgroupLimit> reached_cgroup_limit(const std::string& root = "");
 
-/// Of the same cgroups, the one with the lowest limit.
+/// The lowest limit among this process's cgroup and its ancestors.
 std::optional<CgroupLimit> tightest_cgroup_limit(const std::string& root = "");
 
 /// How much more this process and its children can take before the machine or a cgroup runs out.

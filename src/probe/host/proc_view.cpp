@@ -11,14 +11,14 @@ namespace {
 
 std::optional<pid_t> self_link() { return to_number<pid_t>(read_link("/proc/self")); }
 
-/// Its number in each namespace, from /proc's inwards.
-std::vector<pid_t> numbers_of(pid_t in_proc) {
+/// A process's pid in each nested namespace, starting from the namespace of /proc.
+std::vector<pid_t> namespace_pids_of(pid_t in_proc) {
   const auto status = read_file(fmt::format("/proc/{}/status", in_proc));
   const auto line = status ? value_of(status.value(), "NSpid:") : std::nullopt;
-  std::vector<pid_t> numbers;
+  std::vector<pid_t> pids;
   for (const std::string_view word : words(line.value_or("")))
-    numbers.push_back(to_number<pid_t>(word).value_or(0));
-  return numbers;
+    pids.push_back(to_number<pid_t>(word).value_or(0));
+  return pids;
 }
 
 }  // namespace
@@ -28,10 +28,10 @@ pid_t own_pid_in_proc() { return self_link().value_or(0); }
 std::optional<pid_t> pid_for_signals(pid_t in_proc) {
   const pid_t self = own_pid_in_proc();
   if (self == ::getpid()) return in_proc;
-  const std::size_t depth = numbers_of(self).size();
-  const std::vector<pid_t> numbers = numbers_of(in_proc);
-  if (depth == 0 || numbers.size() < depth || numbers[depth - 1] <= 0) return std::nullopt;
-  return numbers[depth - 1];
+  const std::size_t depth = namespace_pids_of(self).size();
+  const std::vector<pid_t> pids = namespace_pids_of(in_proc);
+  if (depth == 0 || pids.size() < depth || pids[depth - 1] <= 0) return std::nullopt;
+  return pids[depth - 1];
 }
 
 ProcQuality proc_quality() {

@@ -1,6 +1,6 @@
 #pragma once
 
-// How far /proc can be believed.
+// Detects a /proc that is absent, incomplete or from another pid namespace.
 
 #include <sys/types.h>
 
@@ -9,15 +9,15 @@
 
 namespace hiwater {
 
-/// /proc may be that of an outer pid namespace, as after `unshare -pf`, and so number us otherwise.
+/// Differs from `getpid` if /proc belongs to an outer pid namespace, as after `unshare -pf`.
 pid_t own_pid_in_proc();
 
-/// The number by which we can signal a process that /proc shows.
+/// Translates a pid in /proc into our own pid namespace, as `kill` needs.
 std::optional<pid_t> pid_for_signals(pid_t in_proc);
 
 enum class ProcQuality {
   whole,
-  sizes_only,  ///< As in gVisor: no peaks, no faults, and no way to tell a shared page.
+  sizes_only,  ///< As in gVisor: no VmHWM, no fault counts, and no way to tell a shared page.
   absent,      ///< Not mounted, or of a namespace that we are not in.
 };
 

@@ -35,20 +35,20 @@ std::optional<ProcessState> parse_stat(std::string_view text) {
     rest.remove_prefix(space + 1);
     std::from_chars(rest.data(), rest.data() + rest.size(), field[i]);
   }
-  constexpr std::int64_t forked_but_no_exec = 0x40;
-  static const auto ticks_a_second = static_cast<double>(::sysconf(_SC_CLK_TCK));
+  constexpr std::int64_t pf_forknoexec = 0x40;
+  static const auto ticks_per_second = static_cast<double>(::sysconf(_SC_CLK_TCK));
   return ProcessState{
       .name = std::string(text.substr(open + 1, close - open - 1)),
       .parent = static_cast<pid_t>(field[4]),
       .ended = zombie && field[20] <= 1,
-      .only_forked = (field[9] & forked_but_no_exec) != 0,
+      .only_forked = (field[9] & pf_forknoexec) != 0,
 
       .faults = field[10] + field[12],
       .faults_of_reaped = field[11] + field[13],
       .rough_resident_pages = field[24],
       .stack_address = field[28],
       .cpu_seconds =
-          static_cast<double>(field[14] + field[15] + field[16] + field[17]) / ticks_a_second,
+          static_cast<double>(field[14] + field[15] + field[16] + field[17]) / ticks_per_second,
       .ignores_sigchld = (field[33] >> (SIGCHLD - 1) & 1) != 0};
 }
 
@@ -70,12 +70,12 @@ std::optional<AnonymousShare> parse_smaps_rollup(std::string_view text) {
   const auto size = [&](const char* key) { return size_field(text, key).value_or(0); };
   if (!size_field(text, "Pss:")) return std::nullopt;
   const Bytes resident = size("Anonymous:");
-  // Before Linux 5.3 the share is not split by kind. Then all else is taken to count in full.
-  const Bytes others =
+  // Before Linux 5.3 there is no Pss_Anon. Other resident pages are then assumed to be unshared.
+  const Bytes non_anonymous_pss =
       size("Pss:") - size_field(text, "Pss_Anon:")
                          .value_or(std::max<Bytes>(size("Pss:") - (size("Rss:") - resident), 0));
-  const Bytes proportional = size("Pss:") - others;
-  const Bytes exclusive = size("Private_Clean:") + size("Private_Dirty:") - others;
+  const Bytes proportional = size("Pss:") - non_anonymous_pss;
+  const Bytes exclusive = size("Private_Clean:") + size("Private_Dirty:") - non_anonymous_pss;
   return AnonymousShare{proportional, std::clamp<Bytes>(exclusive, 0, proportional), resident};
 }
 
@@ -115,7 +115,8 @@ bool Process::shares_address_space_with(Process& other) {
   static const bool pids_are_ours = own_pid_in_proc() == ::getpid();
   const long order = pids_are_ours ? ::syscall(SYS_kcmp, pid_, other.pid_, KCMP_VM, 0, 0) : -1;
   if (order >= 0) return order == 0;
-  // Containers may forbid kcmp. A true fork starts without its parent's file pages.
+  // Containers may forbid kcmp. Equal sizes then imply a vfork, because a true fork starts without
+  // its parent's file pages.
   const auto own = memory();
   return own && own == other.memory();
 }

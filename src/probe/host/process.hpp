@@ -1,6 +1,6 @@
 #pragma once
 
-// What /proc says of one process.
+// Reads one process's stat, status, smaps_rollup and io files in /proc.
 
 #include <sys/types.h>
 
@@ -13,7 +13,7 @@
 
 namespace hiwater {
 
-/// Resident memory, by the way in which it can be shared.
+/// RSS, split by how the pages can be shared.
 struct Resident {
   Bytes anonymous = 0;  ///< Shared only through fork.
   Bytes file = 0;
@@ -26,40 +26,40 @@ struct Resident {
   bool operator==(const Resident&) const = default;
 };
 
-/// From `stat`: cheap, and enough to tell whether anything has happened.
+/// From /proc/PID/stat, which is cheap to read and shows whether the process has changed.
 struct ProcessState {
   std::string name;
   pid_t parent = 0;
   bool ended = false;        ///< A zombie with no thread left.
-  bool only_forked = false;  ///< It has not called exec, so it may share its parent's pages.
-  std::int64_t faults = 0;   ///< Always 0 where the kernel does not count them.
-  std::int64_t faults_of_reaped = 0;  ///< Of the children that it has waited for.
+  bool only_forked = false;  ///< So it may share copy-on-write pages with its parent.
+  std::int64_t faults = 0;   ///< Minor and major. Always 0 if the kernel does not count them.
+  std::int64_t faults_of_reaped = 0;
   std::int64_t rough_resident_pages = 0;
-  std::int64_t stack_address = 0;  ///< Each exec draws another. 0 if it is closed to us.
-  double cpu_seconds = 0;          ///< With that of the children that it has waited for.
+  std::int64_t stack_address = 0;  ///< Changes at each exec (ASLR). 0 without permission.
+  double cpu_seconds = 0;          ///< Includes reaped children.
   bool ignores_sigchld = false;    ///< If so, the kernel discards the CPU time of its children.
 };
 
-/// From `status`.
+/// From /proc/PID/status.
 struct ProcessMemory {
   Resident resident;
-  Bytes high_water = 0;
-  Bytes code = 0;             ///< The size of its program and libraries, resident or not.
+  Bytes high_water = 0;       ///< VmHWM: the peak RSS.
+  Bytes code = 0;             ///< VmExe + VmLib: mapped code, resident or not.
   Bytes swapped_or_huge = 0;  ///< In swap or in hugetlbfs, neither of which counts as resident.
 
   bool operator==(const ProcessMemory&) const = default;
 };
 
-/// From `smaps_rollup`: a process's part of anonymous pages that it may share through a fork.
+/// From /proc/PID/smaps_rollup: the anonymous pages, which forks may share copy-on-write.
 struct AnonymousShare {
-  Bytes proportional = 0;  ///< Each page divided by the number of processes that map it.
-  Bytes exclusive = 0;
+  Bytes proportional = 0;  ///< PSS: each page divided by the number of processes that map it.
+  Bytes exclusive = 0;     ///< Mapped by no other process.
   Bytes resident = 0;
 
   bool operator==(const AnonymousShare&) const = default;
 };
 
-/// A line such as "VmRSS:  12 kB".
+/// Parses a line such as "VmRSS: 12 kB".
 std::optional<Bytes> size_field(std::string_view text, std::string_view key);
 
 std::optional<ProcessState> parse_stat(std::string_view text);
@@ -75,11 +75,10 @@ class Process {
   std::optional<ProcessState> state();
   std::optional<ProcessMemory> memory();
 
-  /// The kernel walks the page tables for this, at about 10 ms a GiB, and tells only those who may
-  /// trace the process.
+  /// The kernel scans the page tables for this, at about 10 ms per GiB. It needs ptrace permission.
   std::optional<AnonymousShare> anonymous_share() const;
 
-  /// What it, and the children that it has waited for, have passed to `write`. 0 if unknown.
+  /// The bytes that the process and its reaped children have passed to `write`. 0 if unknown.
   Bytes bytes_written() const;
 
   /// True of a vfork child and its parent.

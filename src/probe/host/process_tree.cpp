@@ -13,8 +13,8 @@ namespace hiwater {
 namespace {
 
 std::vector<pid_t> children_of(pid_t parent) {
-  // A child is listed under the thread that forked it. The folder's link count tells how many
-  // threads there are for much less than listing them.
+  // A child is listed under the thread that forked it. The task folder's link count gives the
+  // number of threads much more cheaply than listing the folder.
   const std::string tasks = fmt::format("/proc/{}/task", parent);
   struct stat folder {};
   const bool one_thread = ::stat(tasks.c_str(), &folder) == 0 && folder.st_nlink == 3;
@@ -42,7 +42,7 @@ std::vector<pid_t> breadth_first(pid_t root, ChildrenOf children) {
   return found;
 }
 
-/// The first number on that line.
+/// The first number on the line of /proc/PID/status that starts with `key`.
 template <class Number>
 std::optional<Number> status_number(pid_t pid, const char* key) {
   const auto status = read_file(fmt::format("/proc/{}/status", pid));
@@ -53,7 +53,7 @@ std::optional<Number> status_number(pid_t pid, const char* key) {
 }  // namespace
 
 std::vector<pid_t> descendants_of(pid_t root) {
-  if (root == 0) return {};  // /proc does not show it, and 0 is the parent of all.
+  if (root == 0) return {};  // 0 means not in /proc, and would match every process.
   static const bool kernel_lists_children = path_exists("/proc/thread-self/children");
   return kernel_lists_children ? breadth_first(root, children_of) : descendants_by_scan(root);
 }
@@ -67,9 +67,10 @@ std::vector<pid_t> descendants_by_scan(pid_t root) {
 }
 
 Kinship kinship(pid_t pid, pid_t root) {
-  // Some of NVIDIA's drivers, up to 570.124, list the thread that made the context.
+  // Some NVIDIA drivers, up to 570.124, list the id of the thread that made the context, not the
+  // pid.
   pid = status_number<pid_t>(pid, "Tgid:").value_or(pid);
-  // An ancestor may end under our feet; the process then has a new parent, so start over.
+  // An ancestor may exit during the walk. The process is then reparented, so start over.
   for (int attempt = 0; attempt < 3; ++attempt) {
     for (pid_t at = pid;;) {
       if (at == root) return Kinship::inside;

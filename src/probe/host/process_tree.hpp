@@ -12,13 +12,13 @@ namespace hiwater {
 /// Every process below `root`, parents before their children.
 std::vector<pid_t> descendants_of(pid_t root);
 
-/// The same from every process's `stat`, for kernels that keep no `children` files.
+/// Like `descendants_of`, but reads every process's `stat`, for kernels with no `children` files.
 std::vector<pid_t> descendants_by_scan(pid_t root);
 
 enum class Kinship {
   inside,
   outside,
-  hidden,  ///< /proc does not show it: it has ended, or the pid is from another namespace.
+  hidden,  ///< Not in /proc: the process has ended, or the pid is from another namespace.
 };
 
 /// Whether `pid` is `root` or below it.
@@ -30,13 +30,13 @@ std::string process_name(pid_t pid);
 /// The real user, if /proc shows the process.
 std::optional<uid_t> user_of(pid_t pid);
 
-/// Tells, for one read, whether any process can have started on this machine.
+/// Detects new processes on the machine with one read: of the last pid in /proc/loadavg.
 class BirthWatch {
  public:
-  /// Stays true for one more call, as a pid is handed out before its process is listed.
+  /// Stays true for one more call, because a pid is assigned before its process appears in /proc.
   bool any_since_last_call();
 
-  /// The processes and threads that the last call found to have started. 0 if it cannot tell.
+  /// How many processes and threads started between the last two calls. 0 if unknown.
   int births() const { return births_; }
 
  private:

@@ -15,10 +15,10 @@ namespace hiwater {
 namespace {
 
 struct LauncherVariables {
-  const char* present;
+  const char* present;  // Set only under this launcher.
   const char* rank;
-  const char* counts;  // The first that is set.
-  const char* job;     // All are the same for every rank.
+  const char* counts;  // Space-separated. The first that is set gives the number of ranks.
+  const char* job;     // Space-separated. Together they identify the job on every rank.
 };
 
 // The innermost first: srun may start mpirun, and either may start torchrun.
@@ -34,7 +34,7 @@ constexpr std::array<LauncherVariables, 5> launchers{{
 }};
 constexpr LauncherVariables set_by_hand{"RANK", "RANK", "WORLD_SIZE", "MASTER_ADDR MASTER_PORT"};
 
-std::optional<Rank> rank_by(const LauncherVariables& launcher) {
+std::optional<Rank> rank_from_variables(const LauncherVariables& launcher) {
   const auto number = environment_variable(launcher.rank);
   if (!number || !environment_variable(launcher.present)) return std::nullopt;
   // A batch script has the variables of rank 0, though no srun has started any rank.
@@ -55,10 +55,10 @@ std::optional<Rank> rank_by(const LauncherVariables& launcher) {
                             *number, words(launcher.counts).back(), count.value_or("")),
                 "a rank is a number from 0 to below the count of ranks");
   }
-  std::string marks = *count;
+  std::string job_identity = *count;
   for (const std::string_view name : words(launcher.job))
-    marks += " " + environment_variable(std::string(name).c_str()).value_or("");
-  rank.job = digest_of(marks).substr(0, 12);
+    job_identity += " " + environment_variable(std::string(name).c_str()).value_or("");
+  rank.job = digest_of(job_identity).substr(0, 12);
   return rank;
 }
 
@@ -66,9 +66,9 @@ std::optional<Rank> rank_by(const LauncherVariables& launcher) {
 
 std::optional<Rank> rank_from_launcher() {
   for (const LauncherVariables& launcher : launchers) {
-    if (auto rank = rank_by(launcher)) return rank;
+    if (auto rank = rank_from_variables(launcher)) return rank;
   }
-  return rank_by(set_by_hand);
+  return rank_from_variables(set_by_hand);
 }
 
 std::string node_name() {

@@ -6,8 +6,8 @@
 
 namespace hiwater {
 
-/// This process's place in a job, from the variables that its launcher set. Nothing if there is no
-/// launcher. Its start and attempt are left to the caller.
+/// This process's rank in a parallel job, from its launcher's environment variables. Empty if there
+/// is no launcher. The caller fills in the start time and the attempt.
 std::optional<Rank> rank_from_launcher();
 
 /// This node's name, as Slurm or else the kernel has it.

@@ -6,12 +6,12 @@ namespace hiwater {
 namespace {
 
 Reading<SharedLibrary> load_hip() {
-  // A second copy of the runtime would know nothing of the program's streams. The unversioned name
-  // comes only with the development package.
+  // Prefer the copy that is already loaded: a second copy would not know the program's streams. The
+  // unversioned name comes only with the development package.
   for (const char* name : {loaded_library("libamdhip64"), "libamdhip64.so.7", "libamdhip64.so.6",
                            "libamdhip64.so.5", "libamdhip64.so", "/opt/rocm/lib/libamdhip64.so"}) {
     if (!name) continue;
-    // Our own tracer is a preload, which verifying the devices checks.
+    // Calls go through LD_PRELOAD, so that `devices --verify` exercises our preloaded tracer.
     if (auto library = SharedLibrary::open(name)) return library->behind_preloads();
   }
   return Unavailable{Unavailable::Cause::no_driver,

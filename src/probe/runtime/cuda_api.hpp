@@ -63,14 +63,14 @@ class CudaApi {
   Call<void*, void (*)(void*, int, void*), void*, unsigned> add_callback{
       library_, {named("cuStreamAddCallback", "hipStreamAddCallback")}};
 
-  // CUDA alone.
+  // CUDA only.
   Call<Uuid*, int> uuid{library_, {"cuDeviceGetUuid_v2", "cuDeviceGetUuid"}};
   Call<void**, int> retain_context{library_, {"cuDevicePrimaryCtxRetain"}};
   Call<int> release_context{library_,
                             {"cuDevicePrimaryCtxRelease_v2", "cuDevicePrimaryCtxRelease"}};
   Call<void*> set_context{library_, {"cuCtxSetCurrent"}};
 
-  // HIP alone.
+  // HIP only.
   Call<int> set_device{library_, {"hipSetDevice"}};
 };
 

@@ -1,3 +1,5 @@
+// Implements runtime_device.hpp for CUDA and HIP.
+
 #include "base/text/text.hpp"
 #include "probe/runtime/cuda_api.hpp"
 #include "probe/runtime/runtime_device.hpp"
@@ -44,7 +46,7 @@ class CudaSession final : public RuntimeSession {
   Bytes bytes_ = 0;
 };
 
-/// As NVML prints it, but for the "GPU-" or "MIG-".
+/// The UUID in NVML's format, without the "GPU-" or "MIG-" prefix. Empty for HIP.
 std::string uuid_of(const CudaApi& api, int device) {
   CudaApi::Uuid bytes{};
   if (api.is_hip() || !api.uuid || api.uuid.unchecked(&bytes, device) != 0) return {};

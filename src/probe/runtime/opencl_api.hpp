@@ -50,7 +50,7 @@ class OpenClApi {
 #undef HIWATER_OPENCL_CALL
 };
 
-/// Empty if the driver does not tell.
+/// Empty if the driver does not report the address.
 inline std::string pci_address_of(const OpenClApi& api, cl_device_id device) {
   cl_device_pci_bus_info_khr pci{};
   if (api.device_info.unchecked(device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof pci, &pci, nullptr) !=

@@ -8,13 +8,14 @@
 
 namespace hiwater {
 
-/// The live and peak bytes of the OpenCL buffers that it is shown, each until its real destruction.
+/// Counts the live and peak bytes of the OpenCL buffers passed to `follow`. A buffer is live until
+/// the runtime destroys it, which can be later than its release.
 class OpenClCounter {
  public:
   void follow(cl_mem buffer, Bytes bytes) {
-    auto notice = std::make_unique<Notice>(Notice{live_, bytes});
-    api_->on_destruction(buffer, on_destruction, notice.get());
-    static_cast<void>(notice.release());
+    auto callback_data = std::make_unique<CallbackData>(CallbackData{live_, bytes});
+    api_->on_destruction(buffer, on_destruction, callback_data.get());
+    static_cast<void>(callback_data.release());
     peak_ = std::max(peak_, *live_ += bytes);
   }
 
@@ -22,15 +23,15 @@ class OpenClCounter {
   Bytes peak() const { return peak_; }
 
  private:
-  /// A buffer may outlive the counter.
-  struct Notice {
+  /// The destructor callback's data. `live` is shared because a buffer may outlive the counter.
+  struct CallbackData {
     std::shared_ptr<std::atomic<Bytes>> live;
     Bytes bytes;
   };
 
   static void on_destruction(cl_mem /*buffer*/, void* data) {
-    const std::unique_ptr<Notice> notice(static_cast<Notice*>(data));
-    *notice->live -= notice->bytes;
+    const std::unique_ptr<CallbackData> callback_data(static_cast<CallbackData*>(data));
+    *callback_data->live -= callback_data->bytes;
   }
 
   std::shared_ptr<const OpenClApi> api_ = OpenClApi::open().value();

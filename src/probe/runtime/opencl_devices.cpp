@@ -1,3 +1,5 @@
+// Implements runtime_device.hpp for OpenCL.
+
 #include <array>
 
 #include "probe/runtime/opencl_api.hpp"
@@ -53,15 +55,15 @@ class OpenClSession final : public RuntimeSession {
 };
 
 RuntimeDevice describe(const OpenCl& api, cl_device_id id) {
-  const auto ask = [&](cl_device_info what, auto& answer) {
-    return api->device_info.unchecked(id, what, sizeof answer, &answer, nullptr) == CL_SUCCESS;
+  const auto query = [&](cl_device_info what, auto& value) {
+    return api->device_info.unchecked(id, what, sizeof value, &value, nullptr) == CL_SUCCESS;
   };
   std::array<char, 512> name{};
   cl_device_type type = 0;
   cl_uint vendor = 0;
-  ask(CL_DEVICE_NAME, name);
-  ask(CL_DEVICE_TYPE, type);
-  ask(CL_DEVICE_VENDOR_ID, vendor);
+  query(CL_DEVICE_NAME, name);
+  query(CL_DEVICE_TYPE, type);
+  query(CL_DEVICE_VENDOR_ID, vendor);
   RuntimeDevice device{.runtime = "OpenCL",
                        .identity = {.name = name.data()},
                        .is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0,
@@ -81,13 +83,14 @@ RuntimeDevices find_opencl_devices() {
   const auto opened = OpenClApi::open();
   if (!opened) return opened.why();
   const OpenCl& api = opened.value();
-  constexpr cl_uint room = 64;
-  std::array<cl_platform_id, room> platforms{};
-  api->platforms.quietly(room, platforms.data(), nullptr);
+  constexpr cl_uint max_entries = 64;
+  std::array<cl_platform_id, max_entries> platforms{};
+  api->platforms.quietly(max_entries, platforms.data(), nullptr);
   std::vector<RuntimeDevice> found;
   for (cl_platform_id platform : platforms) {
-    std::array<cl_device_id, room> ids{};
-    if (platform) api->devices.quietly(platform, CL_DEVICE_TYPE_ALL, room, ids.data(), nullptr);
+    std::array<cl_device_id, max_entries> ids{};
+    if (platform)
+      api->devices.quietly(platform, CL_DEVICE_TYPE_ALL, max_entries, ids.data(), nullptr);
     for (cl_device_id id : ids) {
       if (id) found.push_back(describe(api, id));
     }

@@ -20,7 +20,7 @@ class RuntimeSession {
  public:
   virtual ~RuntimeSession() = default;
 
-  /// Takes one block and writes to all of it, since some runtimes commit memory only then.
+  /// Allocates one block and writes to all of it, since some runtimes commit memory only then.
   virtual void allocate(Bytes bytes) = 0;
   virtual void release() = 0;
 
@@ -33,7 +33,7 @@ class RuntimeSession {
 
 struct RuntimeDevice {
   std::string runtime;
-  DeviceIdentity identity;  ///< As far as the runtime tells. Its UUID has no prefix.
+  DeviceIdentity identity;  ///< Only the fields that the runtime reports. The UUID has no prefix.
   bool is_cpu = false;
   std::function<std::unique_ptr<RuntimeSession>()> open;
 };

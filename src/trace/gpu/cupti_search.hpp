@@ -5,7 +5,7 @@
 
 namespace hiwater {
 
-/// The places where libcupti may be, best first, for a command that starts with `program`.
+/// Candidate paths of libcupti, best first, for a command whose executable is `program`.
 std::vector<std::string> find_cupti(const std::string& program);
 
 }  // namespace hiwater

@@ -10,8 +10,8 @@
 
 namespace hiwater {
 
-/// A launcher may show each worker one GPU, which is then 0 to all of them. This numbers them as
-/// the command does.
+/// Translates a process's GPU index into the top-level command's numbering. A launcher may give
+/// each worker its own CUDA_VISIBLE_DEVICES, so that every worker calls its GPU 0.
 class DeviceNumbers {
  public:
   DeviceNumbers() {
@@ -21,7 +21,7 @@ class DeviceNumbers {
     sees_all_ = names_.empty();
   }
 
-  trace::Device of(trace::Device device, const trace::ProcessEntry& process) {
+  trace::Device translate(trace::Device device, const trace::ProcessEntry& process) {
     const auto& list = process.visible_devices;
     const std::vector<std::string_view> names =
         split({list.data(), ::strnlen(list.data(), list.size())}, ',');
@@ -30,13 +30,13 @@ class DeviceNumbers {
     const std::string_view name = names[device.index];
     if (const auto index = to_number<std::uint8_t>(name); index && sees_all_)
       return {false, *index};
-    const auto place = std::find(names_.begin(), names_.end(), name) - names_.begin();
-    if (place == std::ssize(names_)) names_.emplace_back(name);
-    return {false, static_cast<std::uint8_t>(place)};
+    const auto position = std::find(names_.begin(), names_.end(), name) - names_.begin();
+    if (position == std::ssize(names_)) names_.emplace_back(name);
+    return {false, static_cast<std::uint8_t>(position)};
   }
 
  private:
-  std::vector<std::string> names_;  // The command's list, and then any others as they are met.
+  std::vector<std::string> names_;  // The command's visible devices, then any others as found.
   bool sees_all_;
 };
 

@@ -11,7 +11,7 @@
 namespace hiwater {
 namespace {
 
-const char* why_silent(trace::Pool pool) {
+const char* silent_pool_reason(trace::Pool pool) {
   switch (pool) {
     case trace::Pool::pytorch:
       return "PyTorch's allocator reported no blocks, so its memory is shown as the driver sees "
@@ -31,86 +31,89 @@ const char* why_silent(trace::Pool pool) {
 
 double known_bytes(const Figure& figure) { return figure.is_known() ? figure.face_value() : 0; }
 
-/// With no pool, the API is the allocator.
-void add_allocator_peak(Result& result, const Trace& trace, TracedMemory& holdings) {
-  const std::set<trace::Pool> silent = holdings.silent_pools();
+/// The peak of the pools' live blocks or, if no pool reported any, of the GPU API's allocations.
+void add_allocator_peak(Result& result, const Trace& trace, TracedMemory& traced_memory) {
+  const std::set<trace::Pool> silent = traced_memory.silent_pools();
   const bool has_blocks = trace.peaks[trace::of_blocks] > 0;
   Figure peak = double(trace.peaks[has_blocks ? trace::of_blocks : trace::of_api]);
   for (const trace::Pool pool : silent) {
     if (has_blocks) {
-      peak.mark_lower_bound(why_silent(pool));
+      peak.mark_lower_bound(silent_pool_reason(pool));
     } else {
       peak = Unavailable{.detail = "the pool does not report its blocks"};
-      warn_once(result, why_silent(pool));
+      warn_once(result, silent_pool_reason(pool));
     }
   }
   if (!has_blocks && trace.has_unsized)
     peak.mark_lower_bound("what graphs allocate, and arrays, are not counted");
-  peak.mark_lower_bound(trace.gap());
+  peak.mark_lower_bound(trace.incomplete_reason());
   if (trace.dropped) peak = Unavailable{.detail = "records were dropped: " + *trace.dropped};
   result.metrics.push_back(
       new_metric(metric::allocator_peak, peak, scope::process, "the peak of live bytes, traced"));
 }
 
-double live_in(const Shares& shares) {
+double live_bytes_in(const Shares& shares) {
   return amount_of(shares, RowKind::block) + amount_of(shares, RowKind::traced);
 }
 
-/// What the driver gives beyond the shares. A program numbers its devices as the result lists them,
-/// unless it has changed which are visible, and then what does not fit has no device.
+/// Adds `untraced` rows for the part of the polled `gpu_peak` that `shares` do not explain. Assumes
+/// that the program numbers devices as the result does. If the program changed the visible devices,
+/// the bytes that do not fit get a row with no device.
 void add_untraced(Shares& shares, const Result& result, const Labels& labels) {
-  double left = known_bytes(result.figure(metric::gpu_peak)) - total_of(shares);
+  double remaining = known_bytes(result.figure(metric::gpu_peak)) - total_of(shares);
   std::map<std::uint32_t, double> by_label;
   for (const auto& [holder, share] : shares) by_label[holder.label] += share.amount;
   const auto peak_of = [](const DeviceResult& device) {
     return known_bytes(figure_in(device.metrics, metric::gpu_peak));
   };
-  const auto used =
-      std::ranges::count_if(result.devices, [&](auto& one) { return peak_of(one) > 0; });
-  if (by_label.size() == 1 && used == 1)
-    return add_to(shares, {RowKind::untraced, 0, by_label.begin()->first}, left);
+  const auto devices_used =
+      std::ranges::count_if(result.devices, [&](auto& device) { return peak_of(device) > 0; });
+  if (by_label.size() == 1 && devices_used == 1)
+    return add_to(shares, {RowKind::untraced, 0, by_label.begin()->first}, remaining);
   for (const auto& [label, bytes] : by_label) {
     const std::string& name = labels.at(label);
     const auto index =
         name.starts_with("gpu:") ? to_number<std::size_t>(name.substr(4)) : std::nullopt;
     if (!index || *index >= result.devices.size()) continue;
-    const double own = std::max(std::min(peak_of(result.devices[*index]) - bytes, left), 0.0);
-    add_to(shares, {RowKind::untraced, 0, label}, own);
-    left -= own;
+    const double on_device =
+        std::max(std::min(peak_of(result.devices[*index]) - bytes, remaining), 0.0);
+    add_to(shares, {RowKind::untraced, 0, label}, on_device);
+    remaining -= on_device;
   }
-  add_to(shares, {RowKind::untraced}, left);
+  add_to(shares, {RowKind::untraced}, remaining);
 }
 
-/// The lines are those of the moment when most was live. What a pool took later, to add up to the
-/// most that it ever had, says nothing of them.
-Shares shares_of_the_peak(const Result& result, const Trace& trace, TracedMemory& holdings) {
-  Shares shares = holdings.at(trace::block_peak);
-  if (Shares other = holdings.at(trace::api_peak); live_in(other) > live_in(shares))
+/// Attributes the peak to the lines that were live when live bytes were highest. Memory that a pool
+/// reserved at another time belongs to none of those lines, and gets an `other_time` row.
+Shares shares_at_peak(const Result& result, const Trace& trace, TracedMemory& traced_memory) {
+  Shares shares = traced_memory.at(trace::block_peak);
+  if (Shares other = traced_memory.at(trace::api_peak);
+      live_bytes_in(other) > live_bytes_in(shares))
     shares = std::move(other);
   std::set<std::uint32_t> devices;
   for (const TracedStack& traced : trace.stacks)
-    devices.insert(holdings.label_of(traced.key.device));
-  // A pool does not report what it gives back, so its own figure holds only up to the driver's.
+    devices.insert(traced_memory.label_of(traced.key.device));
+  // A pool does not report what it returns to the driver, so cap its figure at the polled peak.
   const double reserved = std::min(double(trace.peaks[trace::of_reserves]),
                                    known_bytes(result.figure(metric::gpu_peak)));
-  const double most =
+  const double peak_reserved =
       trace.peaks[trace::of_api] > 0 ? double(trace.peaks[trace::of_api]) : reserved;
   add_to(shares, {RowKind::other_time, 0, devices.size() == 1 ? *devices.begin() : 0},
-         most - total_of(shares));
-  add_untraced(shares, result, holdings.labels());
+         peak_reserved - total_of(shares));
+  add_untraced(shares, result, traced_memory.labels());
   return shares;
 }
 
-void explain_the_peak(Result& result, const Trace& trace, TracedMemory& holdings,
-                      NamedHolders& names) {
-  const Shares shares = shares_of_the_peak(result, trace, holdings);
+void explain_peak(Result& result, const Trace& trace, TracedMemory& traced_memory,
+                  RowBuilder& row_builder) {
+  const Shares shares = shares_at_peak(result, trace, traced_memory);
   if (shares.empty()) return;
-  names.look_closely_at_the_largest(shares);
-  names.fill(result.why.obtain(profile::gpu, "bytes"), shares, total_of(shares));
+  row_builder.symbolize_largest_fully(shares);
+  row_builder.fill(result.why.obtain(profile::gpu, "bytes"), shares, total_of(shares));
 
   if (trace.stacks.empty())
     warn_once(result, "no allocator reported, so the GPU's memory is as the driver sees it");
-  if (!trace.trouble.empty()) warn_once(result, trace.trouble);
+  if (!trace.tracer_error.empty()) warn_once(result, trace.tracer_error);
   for (const std::string& caveat : trace.caveats) warn_once(result, caveat);
   const Figure& polled = result.figure(metric::gpu_peak);
   if (polled.is_known() && total_of(shares) > polled.face_value() + 2 * mib) {
@@ -124,16 +127,17 @@ void explain_the_peak(Result& result, const Trace& trace, TracedMemory& holdings
 }  // namespace
 
 void add_gpu_explanation(Result& result, const Trace& trace, StackReader& stacks,
-                         const Suppressions& suppressions, const GpuExplanationWanted& wanted) {
-  TracedMemory holdings(trace, stacks, suppressions);
-  NamedHolders names(stacks, holdings.labels());
-  if (!trace.stacks.empty()) add_allocator_peak(result, trace, holdings);
-  if (wanted.explains_the_peak && !trace.dropped) explain_the_peak(result, trace, holdings, names);
+                         const Suppressions& suppressions, const GpuExplanationOptions& options) {
+  TracedMemory traced_memory(trace, stacks, suppressions);
+  RowBuilder row_builder(stacks, traced_memory.labels());
+  if (!trace.stacks.empty()) add_allocator_peak(result, trace, traced_memory);
+  if (options.explains_the_peak && !trace.dropped)
+    explain_peak(result, trace, traced_memory, row_builder);
 
   const Figure& time = result.figure(metric::time);
-  const double piled_up = add_growth(result, trace, holdings, names, suppressions,
-                                     wanted.start_nanoseconds, known_bytes(time));
-  if (wanted.judges_growth) {
+  const double piled_up = add_growth(result, trace, traced_memory, row_builder, suppressions,
+                                     options.start_nanoseconds, known_bytes(time));
+  if (options.judges_growth) {
     Figure figure = piled_up;
     const Figure& peak = result.figure(metric::allocator_peak);
     if (trace.stacks.empty() && trace.attached.empty())
@@ -142,7 +146,7 @@ void add_gpu_explanation(Result& result, const Trace& trace, StackReader& stacks
     result.metrics.push_back(new_metric(metric::gpu_piled_up, figure, scope::process,
                                         "the bytes of lines that kept growing to the end"));
   }
-  add_out_of_memory(result, trace, holdings, names, wanted.start_nanoseconds);
+  add_out_of_memory(result, trace, traced_memory, row_builder, options.start_nanoseconds);
 }
 
 }  // namespace hiwater

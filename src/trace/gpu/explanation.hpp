@@ -5,16 +5,17 @@
 
 namespace hiwater {
 
-struct GpuExplanationWanted {
-  std::int64_t start_nanoseconds = 0;  ///< Of the command.
+struct GpuExplanationOptions {
+  std::int64_t start_nanoseconds = 0;  ///< When the command started, on the monotonic clock.
   bool explains_the_peak = false;
   bool judges_growth = false;
-  std::optional<std::string> untraced_process;  ///< As `UntracedWatch` has found it.
+  std::optional<std::string> untraced_process;  ///< The name that `UntracedWatch` found.
 };
 
-/// Gives a result `allocator_peak`, the lines that pile up and a request that failed, and what
-/// else is wanted: `why.gpu`, and `gpu_piled_up`. It has the driver's figures by now.
+/// Adds `allocator_peak`, the growing lines and any failed allocation to a result, and, if
+/// `options` ask, `why.gpu` and `gpu_piled_up`. The result must already have the driver's polled
+/// metrics.
 void add_gpu_explanation(Result& result, const Trace& trace, StackReader& stacks,
-                         const Suppressions& suppressions, const GpuExplanationWanted& wanted);
+                         const Suppressions& suppressions, const GpuExplanationOptions& options);
 
 }  // namespace hiwater

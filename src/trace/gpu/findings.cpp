@@ -23,12 +23,12 @@ bool is_interpreter(const StackFrame& frame) {
   return starts_with_any(file_name(frame.module), {"python", "libpython", "libffi", "_ctypes"});
 }
 
-/// Adds up groups whose stacks read the same, as those of several processes do.
+/// Merges groups whose symbolized stacks are equal, such as those of several processes.
 class Grouping {
  public:
   void add(const trace::Amount& amount, const AllocationGroup& group) {
     if (amount.count <= 0) return;
-    const auto [entry, is_new] = place_by_key_.try_emplace(
+    const auto [entry, is_new] = index_by_key_.try_emplace(
         {stacks_.intern(group.stack), group.api, group.reason}, groups_.size());
     if (is_new) groups_.push_back(group);
     AllocationGroup& sum = groups_[entry->second];
@@ -44,7 +44,7 @@ class Grouping {
 
  private:
   StackTree stacks_;
-  std::map<std::tuple<StackTree::Node, std::string, std::string>, std::size_t> place_by_key_;
+  std::map<std::tuple<StackTree::Node, std::string, std::string>, std::size_t> index_by_key_;
   std::vector<AllocationGroup> groups_;
 };
 
@@ -58,10 +58,10 @@ Allocations group_stacks(const Trace& trace, const Suppressions& suppressions,
     if (traced.key.tier != trace::of_api ||
         peak.count + traced.owned.count + traced.unfreed.count == 0)
       continue;
-    Stack named = stacks.stack_at(traced.key.stack);
-    const auto reason = suppressions.reason_for(named, traced.repeats);
+    Stack symbolized = stacks.stack_at(traced.key.stack);
+    const auto reason = suppressions.reason_for(symbolized, traced.repeats);
     AllocationGroup group{.api = trace::api_names.at(std::size_t(traced.key.api)),
-                          .stack = users_part_of(std::move(named))};
+                          .stack = users_part_of(std::move(symbolized))};
     at_peak.add(peak, group);
     group.reason = reason.value_or("");
     (reason ? retained : leaks).add(traced.owned, group);
@@ -75,7 +75,7 @@ std::optional<Unavailable> why_no_figures(const Trace& trace) {
   using enum Unavailable::Cause;
   if (trace.dropped) return Unavailable{not_measured, "records were dropped: " + *trace.dropped};
   if (!trace.attached.empty()) return std::nullopt;
-  if (!trace.trouble.empty()) return Unavailable{not_supported, trace.trouble};
+  if (!trace.tracer_error.empty()) return Unavailable{not_supported, trace.tracer_error};
   return Unavailable{
       no_driver, "no tracer attached: the command used no CUDA, HIP or OpenCL that we could see"};
 }
@@ -83,12 +83,12 @@ std::optional<Unavailable> why_no_figures(const Trace& trace) {
 }  // namespace
 
 std::vector<StackFrame> users_part_of(std::vector<StackFrame> stack) {
-  // Up to the last of the runtime's frames, since another tool's layer may lie between them.
+  // Erase through the outermost runtime frame, since another tool's layer may lie between two.
   stack.erase(stack.begin(), std::find_if(stack.rbegin(), stack.rend(), is_runtime).base());
   std::erase_if(stack, [](const StackFrame& frame) { return frame.file == "<hiwater>"; });
   if (std::any_of(stack.begin(), stack.end(), is_python)) {
     std::erase_if(stack, is_interpreter);
-    // A binding that has been stripped tells nothing that the Python line does not.
+    // Inner frames with no line, such as a stripped binding's, add nothing to the Python line.
     stack.erase(stack.begin(),
                 std::find_if(stack.begin(), stack.end(), [](auto& f) { return f.line > 0; }));
   }
@@ -110,11 +110,14 @@ void add_findings(Result& result, const Trace& trace, StackReader& stacks,
   if (trace.has_missed_releases) result.allocations->leaks.clear();
   Bytes leaked = 0;
   for (const AllocationGroup& group : result.allocations->leaks) leaked += group.bytes;
-  const std::string gap = trace.gap();
-  const auto add = [&](const char* name, Bytes bytes, const char* method, const char* unseen) {
-    result.metrics.push_back(new_metric(
-        name, Figure(static_cast<double>(bytes)).mark_lower_bound(gap.empty() ? unseen : gap),
-        scope::process, method));
+  const std::string incomplete = trace.incomplete_reason();
+  const auto add = [&](const char* name, Bytes bytes, const char* method,
+                       const char* uncounted_reason) {
+    result.metrics.push_back(
+        new_metric(name,
+                   Figure(static_cast<double>(bytes))
+                       .mark_lower_bound(incomplete.empty() ? uncounted_reason : incomplete),
+                   scope::process, method));
   };
   add(metric::gpu_allocated, trace.peaks[trace::of_api], "the peak of live allocations, traced",
       trace.has_unsized ? "what graphs allocate, and arrays, are not counted" : "");
@@ -123,7 +126,7 @@ void add_findings(Result& result, const Trace& trace, StackReader& stacks,
           ? "nothing frees an array, or what a graph allocates: a leak, if the graph ran"
           : "");
   if (trace.has_missed_releases)
-    result.metrics.back().figure = Unavailable{.detail = trace.trouble};
+    result.metrics.back().figure = Unavailable{.detail = trace.tracer_error};
 }
 
 }  // namespace hiwater

@@ -7,11 +7,11 @@
 
 namespace hiwater {
 
-/// Adds `gpu_allocated`, `gpu_leaked` and the named, grouped stacks to a result.
+/// Adds `gpu_allocated`, `gpu_leaked` and their symbolized, grouped stacks to a result.
 void add_findings(Result& result, const Trace& trace, StackReader& stacks,
                   const Suppressions& suppressions);
 
-/// Leaves the program's own part of a stack: no tracer, runtime, interpreter or start-up code.
+/// Keeps the program's own frames, and drops tracer, runtime, interpreter and start-up frames.
 std::vector<StackFrame> users_part_of(std::vector<StackFrame> stack);
 
 }  // namespace hiwater

@@ -9,37 +9,40 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t stretches = 8;
+constexpr std::size_t window_count = 8;
 
+/// A floor is the minimum of a stack's live bytes over one window of its process's allocations.
 bool has_rising_floors(const trace::StackEntry& history) {
   const std::span<const std::int64_t> lowest = history.floors.whole();
-  if (history.allocations < std::int64_t{stretches} || lowest.size() < stretches) return false;
+  if (history.allocations < std::int64_t{window_count} || lowest.size() < window_count)
+    return false;
   std::vector<double> floors;
-  for (std::size_t at = 0; at < stretches; ++at) {
-    const auto start_of = [&](std::size_t stretch) {
-      return lowest.begin() + std::ptrdiff_t(stretch * lowest.size() / stretches);
+  for (std::size_t at = 0; at < window_count; ++at) {
+    const auto start_of = [&](std::size_t window) {
+      return lowest.begin() + std::ptrdiff_t(window * lowest.size() / window_count);
     };
     floors.push_back(double(*std::min_element(start_of(at), start_of(at + 1))));
   }
   return stats::keeps_rising(floors, 1);
 }
 
-/// A cache that is full allocates no more, so its floors cannot show that it has levelled off.
-/// Nor can those of what was all freed long before the end.
-bool has_come_to_rest(const trace::StackEntry& history, std::int64_t end, double run_seconds) {
-  const double clearing_up = stats::seconds_of_clearing_up(run_seconds);
-  const double growing = in_seconds(history.last_allocated - history.first_allocated);
+/// Whether growth ended well before the run did. Floors advance with allocations, not with time, so
+/// they cannot show that a cache has filled up, or that its memory was freed long before the end.
+bool has_stopped_growing(const trace::StackEntry& history, std::int64_t end, double run_seconds) {
+  const double shutdown_seconds = stats::seconds_of_clearing_up(run_seconds);
+  const double growth_seconds = in_seconds(history.last_allocated - history.first_allocated);
   const std::int64_t released = history.released != 0 ? history.released : end;
   return in_seconds(released - history.last_allocated) >
-             std::max({clearing_up, growing / 3, 0.25}) ||
-         in_seconds(end - released) > std::max(2 * clearing_up, 2.0);
+             std::max({shutdown_seconds, growth_seconds / 3, 0.25}) ||
+         in_seconds(end - released) > std::max(2 * shutdown_seconds, 2.0);
 }
 
-/// Its highest level, unless that has scratch on top. Then it is the floors, drawn out to the end.
-double bytes_piled_up(const trace::StackEntry& history) {
+/// The stack's peak bytes, unless temporary allocations lie on top of the growth. In that case, the
+/// floors extrapolated to the last allocation.
+double grown_bytes(const trace::StackEntry& history) {
   const std::span<const std::int64_t> lowest = history.floors.whole();
   const std::size_t last = lowest.size() - 1;
-  const double step = double(lowest[last] - lowest[last - stretches / 2]) / (stretches / 2.0);
+  const double step = double(lowest[last] - lowest[last - window_count / 2]) / (window_count / 2.0);
   const double steps_left =
       std::ldexp(double(history.floors.ticks), -int(history.floors.shift)) - double(last);
   const double floor = double(lowest[last]) + step * steps_left;
@@ -49,24 +52,24 @@ double bytes_piled_up(const trace::StackEntry& history) {
 
 }  // namespace
 
-double add_growth(Result& result, const Trace& trace, TracedMemory& holdings, NamedHolders& names,
-                  const Suppressions& suppressions, std::int64_t start_nanoseconds,
-                  double run_seconds) {
+double add_growth(Result& result, const Trace& trace, TracedMemory& traced_memory,
+                  RowBuilder& row_builder, const Suppressions& suppressions,
+                  std::int64_t start_nanoseconds, double run_seconds) {
   const std::int64_t end = start_nanoseconds + std::int64_t(run_seconds * 1e9);
   double unsuppressed = 0;
   for (const TracedStack& traced : trace.stacks) {
     const trace::StackEntry& history = traced.history;
-    if (!has_rising_floors(history) || has_come_to_rest(history, end, run_seconds)) continue;
-    const std::optional<Holder> holder = holdings.holder_of(traced.key);
+    if (!has_rising_floors(history) || has_stopped_growing(history, end, run_seconds)) continue;
+    const std::optional<Holder> holder = traced_memory.holder_of(traced.key);
     if (!holder) continue;
-    names.look_closely_at(holder->stack);
-    const double bytes = bytes_piled_up(history);
+    row_builder.symbolize_fully(holder->stack);
+    const double bytes = grown_bytes(history);
     const double seconds = in_seconds(history.last_allocated - history.first_allocated);
     Profile& growing = result.why.obtain(profile::growing, "bytes_per_second");
-    names.add(growing, *holder, std::round(bytes / std::max(seconds, 1e-6)),
-              NamedHolders::Detail::whole);
+    row_builder.add(growing, *holder, std::round(bytes / std::max(seconds, 1e-6)),
+                    RowBuilder::Detail::whole);
     growing.sort();
-    if (!suppressions.is_suppressed(names.stack_of(*holder))) unsuppressed += bytes;
+    if (!suppressions.is_suppressed(row_builder.stack_of(*holder))) unsuppressed += bytes;
   }
   return unsuppressed;
 }

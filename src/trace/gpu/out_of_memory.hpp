@@ -6,8 +6,8 @@
 
 namespace hiwater {
 
-/// Gives a result the last request to a GPU that failed, unless one to the host matters more.
-void add_out_of_memory(Result& result, const Trace& trace, TracedMemory& holdings,
-                       NamedHolders& names, std::int64_t start_nanoseconds);
+/// Reports the last failed GPU allocation, unless a host failure better explains how the run ended.
+void add_out_of_memory(Result& result, const Trace& trace, TracedMemory& traced_memory,
+                       RowBuilder& row_builder, std::int64_t start_nanoseconds);
 
 }  // namespace hiwater

@@ -13,7 +13,7 @@ namespace hiwater {
 namespace {
 
 constexpr double seconds_between_reads = 0.01;
-constexpr std::size_t most_changes_kept = 100'000;
+constexpr std::size_t max_changes_kept = 100'000;
 /// Drivers round allocations up, so the two figures differ by this much anyway.
 constexpr double rounding_bytes = 4 * mib;
 
@@ -26,7 +26,7 @@ SpikeWatch::SpikeWatch(const std::string& folder)
   ticker_.emplace([this](bool) {
     const Bytes live = traced_bytes_at(offsetof(trace::Header, live_bytes));
     if (live != changes_.back().bytes) changes_.push_back({monotonic_seconds(), live});
-    return changes_.size() < most_changes_kept ? seconds_between_reads : Ticker::forever;
+    return changes_.size() < max_changes_kept ? seconds_between_reads : Ticker::forever;
   });
 }
 
@@ -35,19 +35,20 @@ Bytes SpikeWatch::traced_bytes_at(std::size_t offset) const {
   return ::pread(trace_.number(), &bytes, sizeof bytes, off_t(offset)) == sizeof bytes ? bytes : 0;
 }
 
-/// Each poll is set against the most that was traced about then, so this errs on the low side.
-double SpikeWatch::usual_untraced_bytes(const std::vector<TimelinePoint>& polls,
-                                        double start_seconds) const {
+/// The median of polled minus traced bytes. Each poll is compared with the highest traced total
+/// within two read intervals, so the estimate errs on the low side.
+double SpikeWatch::median_untraced_bytes(const std::vector<TimelinePoint>& polls,
+                                         double start_seconds) const {
   std::vector<double> differences;
   for (const TimelinePoint& poll : polls) {
     const auto first_after = [&](double seconds) {
       return std::ranges::upper_bound(changes_, start_seconds + poll.seconds + seconds, {},
                                       &TimelinePoint::seconds);
     };
-    const auto most =
+    const auto highest =
         std::ranges::max_element(first_after(-2 * seconds_between_reads) - 1,
                                  first_after(2 * seconds_between_reads), {}, &TimelinePoint::bytes);
-    if (poll.bytes > 0) differences.push_back(double(poll.bytes - most->bytes));
+    if (poll.bytes > 0) differences.push_back(double(poll.bytes - highest->bytes));
   }
   return differences.empty() ? 0 : std::max(stats::median(differences), 0.0);
 }
@@ -64,10 +65,10 @@ void SpikeWatch::correct_gpu_peak(Result& result, double start_seconds) {
         format_bytes(Bytes(traced))));
     return;
   }
-  const double whole =
-      traced + usual_untraced_bytes(result.timeline(timeline::gpu).points, start_seconds);
-  if (whole <= polled + rounding_bytes) return;
-  peak->figure = peak->figure.with_value(whole);
+  const double corrected =
+      traced + median_untraced_bytes(result.timeline(timeline::gpu).points, start_seconds);
+  if (corrected <= polled + rounding_bytes) return;
+  peak->figure = peak->figure.with_value(corrected);
   peak->method = "the peak of traced allocations, and what the driver usually counts beyond them";
 }
 

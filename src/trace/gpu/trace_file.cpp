@@ -43,27 +43,28 @@ std::string dropped_folder_in(const std::string& folder) {
   return fmt::format("{}/{}", folder, trace::dropped_prefix);
 }
 
-std::optional<std::string> why_dropped(const std::string& folder) {
+std::optional<std::string> dropped_reason(const std::string& folder) {
   const std::vector<std::string> markers = list_folder(dropped_folder_in(folder));
   if (markers.empty()) return std::nullopt;
   int error = 0;
   std::from_chars(markers[0].data(), markers[0].data() + markers[0].size(), error);
-  return why_files_were_out_of_reach(error);
+  return describe_trace_file_error(error);
 }
 
 void read_stacks(const TraceBytes& bytes, const Descriptor& file, DeviceNumbers& devices,
                  Trace& found) {
   const auto header = bytes.at<trace::Header>(0);
-  std::size_t room_for_stacks = bytes.size() / sizeof(trace::StackEntry);
+  // A damaged list may have a cycle, so stop after as many entries as the file can hold.
+  std::size_t entries_left = bytes.size() / sizeof(trace::StackEntry);
   for (trace::Offset offset = header.stacks; offset != 0;) {
     const auto entry = bytes.at<trace::StackEntry>(offset);
     const auto process = bytes.at<trace::ProcessEntry>(entry.process);
-    if (room_for_stacks-- == 0 || std::size_t(entry.key.api) >= trace::api_names.size() ||
+    if (entries_left-- == 0 || std::size_t(entry.key.api) >= trace::api_names.size() ||
         entry.key.tier >= trace::tier_count || std::size_t(entry.key.pool) >= trace::pool_count ||
         entry.floors.shift >= 64)
       throw Damaged{};
     TracedStack stack{.key = entry.key, .history = entry};
-    stack.key.device = devices.of(entry.key.device, process);
+    stack.key.device = devices.translate(entry.key.device, process);
     for (std::size_t moment = 0; moment < trace::moment_count; ++moment) {
       const std::uint64_t number = header.moments[moment];
       if (number == 0 || (process.retired && process.last_moments[moment] != number)) continue;
@@ -71,11 +72,11 @@ void read_stacks(const TraceBytes& bytes, const Descriptor& file, DeviceNumbers&
           entry.saved[moment].number == number ? entry.saved[moment].amount : entry.live;
     }
     if (entry.allocations > 0) stack.history.floors.hold(entry.live.bytes, process.tick);
-    const bool is_of_api = entry.key.tier == trace::of_api;
-    if (is_of_api && entry.live.count > 0 &&
+    const bool is_api_tier = entry.key.tier == trace::of_api;
+    if (is_api_tier && entry.live.count > 0 &&
         trace::is_running(file.number(), entry.process, process.life)) {
       found.still_running = true;
-    } else if (is_of_api) {
+    } else if (is_api_tier) {
       stack.owned = entry.owned;
       stack.repeats = std::min(entry.most_of_one_maker, entry.owned.count);
       stack.unfreed = {entry.live.bytes - entry.owned.bytes, entry.live.count - entry.owned.count};
@@ -98,11 +99,11 @@ void remove_trace(const std::string& folder) {
 void create_trace(const std::string& folder, const std::string& cupti_paths,
                   const std::string& users_injection) {
   const auto header = std::make_unique<trace::Header>();
-  pthread_mutexattr_t kind;
-  ::pthread_mutexattr_init(&kind);
-  ::pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
-  ::pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
-  ::pthread_mutex_init(&header->mutex, &kind);
+  pthread_mutexattr_t attributes;
+  ::pthread_mutexattr_init(&attributes);
+  ::pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+  ::pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+  ::pthread_mutex_init(&header->mutex, &attributes);
   header->used = sizeof(trace::Header);
   header->reserved = trace::growth_bytes;
   cupti_paths.copy(header->cupti_paths.data(), header->cupti_paths.size() - 1);
@@ -113,7 +114,7 @@ void create_trace(const std::string& folder, const std::string& cupti_paths,
   remove_trace(folder);
   const std::string path = fmt::format("{}/{}", folder, trace::file_name);
   write_file(path, bytes);
-  // The trace names files that we then parse, so another user may only say that it was kept out.
+  // The trace names files that hiwater parses, so other users may only create "dropped" markers.
   ::chmod(path.c_str(), 0600);
   ::mkdir(dropped_folder_in(folder).c_str(), 0700);
   ::chmod(dropped_folder_in(folder).c_str(), 01733);
@@ -121,7 +122,7 @@ void create_trace(const std::string& folder, const std::string& cupti_paths,
 
 Trace read_trace(const std::string& folder) {
   const std::string path = fmt::format("{}/{}", folder, trace::file_name);
-  Trace found{.dropped = why_dropped(folder)};
+  Trace found{.dropped = dropped_reason(folder)};
   try {
     auto content = read_file(path, trace::most_bytes);
     if (!content) throw Damaged{};
@@ -133,20 +134,20 @@ Trace read_trace(const std::string& folder) {
     for (std::size_t caveat = 0; caveat < trace::caveat_texts.size(); ++caveat) {
       if (header.caveats[caveat]) found.caveats.emplace_back(trace::caveat_texts[caveat]);
     }
-    found.trouble.assign(header.trouble.data(),
-                         ::strnlen(header.trouble.data(), header.trouble.size()));
+    found.tracer_error.assign(header.trouble.data(),
+                              ::strnlen(header.trouble.data(), header.trouble.size()));
     if (header.has_sandboxed_user)
       found.dropped = "a process that uses a GPU has a seccomp filter, and so was not instrumented";
     found.has_missed_releases = header.caveats[std::size_t(trace::Caveat::gave_way_to_profiler)];
     if (found.has_missed_releases)
-      found.trouble = trace::caveat_texts[std::size_t(trace::Caveat::gave_way_to_profiler)];
+      found.tracer_error = trace::caveat_texts[std::size_t(trace::Caveat::gave_way_to_profiler)];
     found.peaks = header.peak_bytes;
     DeviceNumbers devices;
     for (const trace::Moment moment : {trace::api_failure, trace::block_failure}) {
       if (header.moments[moment] == 0) continue;
       trace::FailedAllocation request = header.failures.at(moment - trace::api_failure);
       const auto process = bytes.at<trace::ProcessEntry>(request.process);
-      request.device = devices.of(request.device, process);
+      request.device = devices.translate(request.device, process);
       found.failures.push_back({request, moment, process.life.pid, process.tick > request.tick});
     }
     found.has_unsized = header.caveats[std::size_t(trace::Caveat::graph_allocates)] ||

@@ -1,5 +1,8 @@
 #pragma once
 
+// Creates the file that the injected GPU tracers write (protocol/gpu_layout.hpp), and reads it
+// back.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,38 +13,39 @@
 
 namespace hiwater {
 
+/// The totals of one allocating stack, in one process and on one device.
 struct TracedStack {
   trace::StackKey key;
-  trace::Amount owned{};
-  trace::Amount unfreed{};  ///< Let go of by the program, and still held by the runtime.
-  std::array<trace::Amount, trace::moment_count> at{};
-  std::int64_t repeats = 0;   ///< The most of `owned` that one thread made in one context.
-  trace::StackEntry history;  ///< With its floors up to the last allocation of its process.
+  trace::Amount owned{};    ///< Never released by the program.
+  trace::Amount unfreed{};  ///< Released by the program, but still held by the runtime.
+  std::array<trace::Amount, trace::moment_count> at{};  ///< Live at each peak and failure.
+  std::int64_t repeats = 0;   ///< The most `owned` allocations from one thread in one context.
+  trace::StackEntry history;  ///< Its floors are extended to the process's last allocation.
 };
 
 struct TracedFailure {
   trace::FailedAllocation request;
   trace::Moment moment;
   int pid = 0;
-  bool went_on = false;  ///< Its process allocated more afterwards.
+  bool allocated_afterwards = false;
 };
 
 struct Trace {
-  std::vector<std::string> attached;
-  std::string trouble;
+  std::vector<std::string> attached;  ///< The APIs whose tracer attached, such as "CUDA".
+  std::string tracer_error;  ///< Why a tracer did not attach, or stopped. Empty if all went well.
   std::vector<std::string> caveats;
-  std::optional<std::string> dropped;  ///< Why records were.
-  bool still_running = false;          ///< Such a process's memory is left out of `owned`.
-  bool has_missed_releases = false;    ///< Tracing ended early, and `trouble` says why.
-  bool has_unsized = false;            ///< There are arrays, or graphs that allocate.
-  bool keeps_unsized = false;          ///< One of those is never freed.
+  std::optional<std::string> dropped;  ///< The reason, if records were dropped.
+  bool still_running = false;          ///< A live process has memory, which `owned` leaves out.
+  bool has_missed_releases = false;    ///< Tracing ended early; `tracer_error` says why.
+  bool has_unsized = false;            ///< Arrays or graphs allocated memory of unknown size.
+  bool keeps_unsized = false;          ///< Some of that memory was never freed.
   std::array<Bytes, trace::tier_count> peaks{};
   std::vector<TracedFailure> failures;
   std::vector<TracedStack> stacks;
 
-  /// Why the figures may be too low, or nothing.
-  std::string gap() const {
-    return still_running ? "a process that holds device memory was still running" : trouble;
+  /// Why the figures may be too low, or an empty string.
+  std::string incomplete_reason() const {
+    return still_running ? "a process that holds device memory was still running" : tracer_error;
   }
 };
 

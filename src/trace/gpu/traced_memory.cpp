@@ -38,12 +38,12 @@ std::set<trace::Pool> TracedMemory::silent_pools() {
 }
 
 Shares TracedMemory::at(trace::Moment moment, const Filter& is_wanted) {
-  struct Stock {
+  struct PoolTotals {
     std::array<double, trace::tier_count> bytes{};
     bool is_traced = false;
   };
   Shares shares;
-  std::map<std::tuple<trace::Offset, std::uint32_t, trace::Pool>, Stock> pools;
+  std::map<std::tuple<trace::Offset, std::uint32_t, trace::Pool>, PoolTotals> pools;
   for (const TracedStack& traced : trace_.stacks) {
     const trace::StackKey& key = traced.key;
     const trace::Pool pool = key.tier == trace::of_api ? pool_of(key.stack) : key.pool;
@@ -52,16 +52,16 @@ Shares TracedMemory::at(trace::Moment moment, const Filter& is_wanted) {
     const std::optional<Holder> holder = holder_of(key);
     if (holder && bytes > 0) add_to(shares, *holder, bytes);
     if (holder && holder->kind == RowKind::traced) continue;
-    Stock& stock = pools[{traced.history.process, label_of(key.device), pool}];
-    stock.bytes[key.tier] += bytes;
-    stock.is_traced = stock.is_traced || key.tier == trace::of_api;
+    PoolTotals& totals = pools[{traced.history.process, label_of(key.device), pool}];
+    totals.bytes[key.tier] += bytes;
+    totals.is_traced = totals.is_traced || key.tier == trace::of_api;
   }
-  for (const auto& [place, stock] : pools) {
-    // What a pool says it has is only as fresh as its last report.
-    const double live = stock.bytes[trace::of_blocks];
-    const bool is_traced = stock.is_traced && stock.bytes[trace::of_api] >= live;
-    add_to(shares, {RowKind::pool_free, 0, std::get<1>(place)},
-           stock.bytes[is_traced ? trace::of_api : trace::of_reserves] - live);
+  for (const auto& [pool_key, totals] : pools) {
+    // Prefer the traced reservation: a pool's own figure is only as fresh as its last report.
+    const double live = totals.bytes[trace::of_blocks];
+    const bool is_traced = totals.is_traced && totals.bytes[trace::of_api] >= live;
+    add_to(shares, {RowKind::pool_free, 0, std::get<1>(pool_key)},
+           totals.bytes[is_traced ? trace::of_api : trace::of_reserves] - live);
   }
   return shares;
 }

@@ -11,26 +11,26 @@
 
 namespace hiwater {
 
-/// Who held the GPUs' memory at the moments that a trace keeps. A pool that reports its blocks is
-/// seen through: its own allocations give way to those blocks and its free space.
+/// Attributes GPU memory to stacks at each peak or failure that the trace saved. For a pool that
+/// reports its blocks, those blocks and the pool's free space replace the pool's own allocations.
 class TracedMemory {
  public:
   TracedMemory(const Trace& trace, StackReader& stacks, const Suppressions& suppressions);
 
   using Filter = std::function<bool(const TracedStack&, trace::Pool)>;
 
-  /// A holder's label is its device.
+  /// Each holder's label names its device.
   Shares at(trace::Moment moment, const Filter& is_wanted = {});
 
-  /// Nothing for an amount that is only a pool's stock.
+  /// Empty for memory that a reporting pool reserved, since the pool's blocks are counted instead.
   std::optional<Holder> holder_of(const trace::StackKey& key);
 
-  /// Of an allocation of the API's, by its stack.
+  /// The pool, if any, that made a GPU API allocation, recognised from the stack.
   trace::Pool pool_of(trace::Offset stack);
 
   bool reports(trace::Pool pool) const { return reporting_.contains(pool); }
 
-  /// Those that have allocated, and reported no block.
+  /// The pools that allocated from the driver but reported no blocks.
   std::set<trace::Pool> silent_pools();
 
   std::uint32_t label_of(trace::Device device);
@@ -45,7 +45,7 @@ class TracedMemory {
   Labels labels_;
 };
 
-/// The bytes of those of one kind.
+/// The total bytes of the holders of one kind.
 double amount_of(const Shares& shares, RowKind kind);
 
 }  // namespace hiwater

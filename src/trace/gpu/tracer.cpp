@@ -22,12 +22,12 @@ Tracer::Tracer(const TraceFolder& folder, const std::string& program, Suppressio
   folder.add_library(trace::pools_script, python_pools());
 }
 
-std::vector<std::string> Tracer::environment(const std::vector<std::string>& others) const {
-  std::vector<std::string> settings = TraceFolder::environment_for(others, {preload_});
+std::vector<std::string> Tracer::environment(const std::vector<std::string>& other_preloads) const {
+  std::vector<std::string> settings = TraceFolder::environment_for(other_preloads, {preload_});
   const std::string layers = environment_variable("OPENCL_LAYERS").value_or("");
   settings.push_back("OPENCL_LAYERS=" + layers + (layers.empty() ? "" : ":") + library_);
   settings.push_back("CUDA_INJECTION64_PATH=" + library_);
-  // NVTX takes one library, and a profiler that has named its own needs it more.
+  // NVTX loads only one injection library, so leave another profiler's setting alone.
   if (environment_variable(nvtx_variable).value_or("").empty())
     settings.push_back(std::string(nvtx_variable) + "=" + library_);
   return settings;
@@ -44,16 +44,16 @@ void Tracer::read_into(Result& result) const {
 }
 
 void Tracer::explain(Result& result, StackReader& stacks, bool finds_leaks,
-                     const GpuExplanationWanted& wanted) const {
+                     const GpuExplanationOptions& options) const {
   Trace trace = read_trace(folder_);
-  if (wanted.untraced_process && trace.trouble.empty()) {
-    trace.trouble =
-        *wanted.untraced_process +
+  if (options.untraced_process && trace.tracer_error.empty()) {
+    trace.tracer_error =
+        *options.untraced_process +
         " loaded a GPU runtime without the tracer; start it with the environment that it "
         "would inherit, and add your own variables to that";
   }
   if (finds_leaks) add_findings(result, trace, stacks, suppressions_);
-  add_gpu_explanation(result, trace, stacks, suppressions_, wanted);
+  add_gpu_explanation(result, trace, stacks, suppressions_, options);
   if (!environment_variable(nvtx_variable).value_or("").empty())
     warn_once(result, std::string("NVTX's ranges are not phases, as ") + nvtx_variable + " is set");
 }

@@ -15,19 +15,19 @@ class Tracer {
  public:
   Tracer(const TraceFolder& folder, const std::string& program, Suppressions suppressions);
 
-  /// "NAME=value" for the command, which preloads `others` too. Layers and preloads that the user
-  /// has set stay in place.
-  std::vector<std::string> environment(const std::vector<std::string>& others = {}) const;
+  /// "NAME=value" settings for the command. `other_preloads` go first in LD_PRELOAD. The user's own
+  /// OpenCL layers and preloads stay in place.
+  std::vector<std::string> environment(const std::vector<std::string>& other_preloads = {}) const;
 
-  /// Before each run.
+  /// Call before each run.
   void start_trace() const;
 
   /// Adds `gpu_allocated`, `gpu_leaked` and their stacks.
   void read_into(Result& result) const;
 
-  /// Does that if it `finds_leaks`, and then explains.
+  /// Adds what `read_into` does if `finds_leaks` is set, then calls `add_gpu_explanation`.
   void explain(Result& result, StackReader& stacks, bool finds_leaks,
-               const GpuExplanationWanted& wanted) const;
+               const GpuExplanationOptions& options) const;
 
  private:
   std::string folder_;

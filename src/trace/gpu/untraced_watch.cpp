@@ -37,7 +37,7 @@ bool UntracedWatch::check(Watched& watched) {
       return starts_with_any(file_name(mapping.name), libraries);
     });
   };
-  // The loader maps what is preloaded before any other library.
+  // The loader maps preloads before any other library, so the tracer cannot still be to come.
   watched.has_tracer = has_loaded({"libhiwater_inject"});
   if (!watched.has_tracer && has_loaded({"libOpenCL", "libcuda.so", "libamdhip64"}))
     untraced_ = state->name;
@@ -54,7 +54,7 @@ double UntracedWatch::tick() {
   }
   for (auto entry = watched_.begin(); entry != watched_.end();)
     entry = check(entry->second) ? std::next(entry) : watched_.erase(entry);
-  // A large tree is held to 5% of a core.
+  // Limits the watch to 5% of a core on a large process tree.
   return std::max(watch_interval_seconds, 20 * (thread_cpu_seconds() - cpu_before));
 }
 

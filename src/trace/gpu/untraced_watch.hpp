@@ -10,8 +10,9 @@
 
 namespace hiwater {
 
-/// Looks for a process of the command that has loaded a GPU runtime and not the tracer, as one does
-/// that was started with an environment of its own. Nothing that it allocates is in the trace.
+/// Watches for a process of the command that has loaded a GPU runtime but not the tracer, as
+/// happens when its parent replaces the environment. That process's allocations are missing from
+/// the trace.
 class UntracedWatch {
  public:
   explicit UntracedWatch(pid_t keeper);
@@ -27,14 +28,14 @@ class UntracedWatch {
   };
 
   double tick();
-  /// False once it has gone.
+  /// False once the process has ended.
   bool check(Watched& watched);
 
   pid_t keeper_;
   BirthWatch births_;
   std::map<pid_t, Watched> watched_;
   std::optional<std::string> untraced_;
-  Ticker ticker_;  // Last, since its thread uses the others.
+  Ticker ticker_;  // Declared last, since its thread uses the other members.
 };
 
 }  // namespace hiwater

@@ -52,12 +52,12 @@ SharedLibrary load_hooks(const TraceFolder& folder) {
   return library.value();
 }
 
-/// `dl_iterate_phdr` holds the lock that guards the loader's list.
+/// Runs `work` inside `dl_iterate_phdr`, whose lock keeps modules from being unloaded.
 template <class Work>
-void while_no_module_goes(Work work) {
+void with_loader_lock(Work work) {
   ::dl_iterate_phdr(
-      [](dl_phdr_info* first, std::size_t, void* own) {
-        (*static_cast<Work*>(own))(*first);
+      [](dl_phdr_info* first, std::size_t, void* context) {
+        (*static_cast<Work*>(context))(*first);
         return 1;
       },
       &work);
@@ -74,7 +74,7 @@ struct Attachment::Module {
       *this = {std::min(start, from), std::max(end, to)};
     }
 
-    bool holds(const void* address) const {
+    bool contains(const void* address) const {
       const auto number = reinterpret_cast<std::uintptr_t>(address);
       return start <= number && number < end;
     }
@@ -84,7 +84,7 @@ struct Attachment::Module {
   std::uintptr_t bias;
   AddressRange whole;
   AddressRange writable;
-  AddressRange read_only;  ///< Once it has been relocated.
+  AddressRange read_only;  ///< RELRO: read-only once the module has been relocated.
 
   static std::vector<Module> all() {
     std::vector<Module> modules;
@@ -135,14 +135,15 @@ void Attachment::patch(const Module& module, const link_map& map) {
       const auto hook = hooks_.find(std::string_view(names + symbol.st_name));
       if (hook == hooks_.end() || !hook->second.next) continue;
       auto** slot = reinterpret_cast<void**>(map.l_addr + relocation.r_offset);
-      if (!module.writable.holds(slot) || relocation.r_offset % sizeof *slot != 0) continue;
-      // A module that is bound to another allocator, or has its own, must keep it.
+      if (!module.writable.contains(slot) || relocation.r_offset % sizeof *slot != 0) continue;
+      // Patch only slots that point to the next definition or await lazy binding. A module that is
+      // bound to another allocator, or defines its own, must keep that allocator.
       const bool is_unbound =
-          type == jump_slot && module.whole.holds(*slot) &&
-          (symbol.st_shndx == SHN_UNDEF || module.whole.holds(hook->second.next));
+          type == jump_slot && module.whole.contains(*slot) &&
+          (symbol.st_shndx == SHN_UNDEF || module.whole.contains(hook->second.next));
       if (*slot != hook->second.next && !is_unbound) continue;
       write(patches_.emplace_back(
-                Patch{slot, *slot, hook->second.ours, module.read_only.holds(slot)}),
+                Patch{slot, *slot, hook->second.ours, module.read_only.contains(slot)}),
             hook->second.ours);
     }
   }
@@ -150,28 +151,28 @@ void Attachment::patch(const Module& module, const link_map& map) {
 
 void Attachment::catch_up() {
   std::uint64_t loads = 0;
-  while_no_module_goes([&](const dl_phdr_info& any) { loads = any.dlpi_adds; });
+  with_loader_lock([&](const dl_phdr_info& any) { loads = any.dlpi_adds; });
   if (std::exchange(loads_seen_, loads) == loads) return;
-  std::vector<std::pair<Module, const link_map*>> fresh;
+  std::vector<std::pair<Module, const link_map*>> new_modules;
   for (Module& module : Module::all()) {
     if (pinned_.contains(module.name) || module.name.find("libhiwater_") != std::string::npos)
       continue;
-    // This waits until the module is wholly loaded, and keeps it so.
+    // `dlopen` waits until the module is fully loaded, and the handle keeps the module loaded.
     void* handle =
         ::dlopen(module.name.empty() ? nullptr : module.name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (!handle) continue;
     pinned_[module.name] = handle;
     link_map* map = nullptr;
     if (::dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_addr == module.bias)
-      fresh.emplace_back(std::move(module), map);
+      new_modules.emplace_back(std::move(module), map);
   }
   ::dlerror();
-  while_no_module_goes([this](const dl_phdr_info&) {
+  with_loader_lock([this](const dl_phdr_info&) {
     for (const char* name : hooked_functions) {
       hooks_.at(name).next = next_definition_(name);
     }
   });
-  for (const auto& [module, map] : fresh) patch(module, *map);
+  for (const auto& [module, map] : new_modules) patch(module, *map);
 }
 
 void Attachment::open() {

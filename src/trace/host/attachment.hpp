@@ -12,25 +12,26 @@ struct link_map;
 
 namespace hiwater {
 
-/// The host's library in this very process, with no preload. Its hooks are written into each
-/// module's global offset table (GOT). It is never unloaded, as a call may still be on its way.
+/// Loads the host profiler into the running process, without LD_PRELOAD, and writes its hooks into
+/// each module's global offset table (GOT). The library is never unloaded, because another thread
+/// may still be inside a hook.
 class Attachment {
  public:
   explicit Attachment(const TraceFolder& folder);
 
-  /// Makes the process's file of blocks.
+  /// Starts recording, and creates the process's block file.
   void open();
   /// Hooks the modules that are not hooked yet.
   void catch_up();
   void stop();
 
-  /// What this thread allocates is not followed, and it never waits for a look.
+  /// The calling thread's allocations are not recorded, and the thread never waits for a snapshot.
   void exempt_this_thread() const { exempt_(); }
 
  private:
   struct Hook {
     void* ours;
-    void* next;
+    void* next;  ///< The real function, to which our hook forwards.
   };
   struct Patch {
     void** slot;

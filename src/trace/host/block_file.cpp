@@ -40,9 +40,9 @@ std::optional<BlockFile> read_block_file(const std::string& path) {
   return BlockFile{*header, std::move(slots), trace::is_running(file.number(), 0, header->life)};
 }
 
-void tell_resident_size(const std::string& path, Bytes seen) {
-  [[maybe_unused]] const ssize_t told = ::pwrite(open_blocks(path).number(), &seen, sizeof seen,
-                                                 offsetof(trace::BlocksHeader, resident_seen));
+void write_sampled_rss(const std::string& path, Bytes rss) {
+  [[maybe_unused]] const ssize_t written = ::pwrite(open_blocks(path).number(), &rss, sizeof rss,
+                                                    offsetof(trace::BlocksHeader, resident_seen));
 }
 
 void BlockFileSweeper::sweep(const std::string& folder) {

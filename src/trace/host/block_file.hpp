@@ -1,6 +1,7 @@
 #pragma once
 
-// hiwater's side of a process's file of blocks.
+// Reads a block file: the table of live allocations that each instrumented process keeps in a
+// mapped file (protocol/host_layout.hpp).
 
 #include <optional>
 #include <set>
@@ -14,13 +15,14 @@ namespace hiwater {
 
 struct BlockFile {
   trace::BlocksHeader header;
-  std::vector<trace::Block> slots;  ///< Those that make no sense are made free.
-  bool is_in_use;
+  std::vector<trace::Block> slots;  ///< Corrupt entries are marked free (address 0).
+  bool is_in_use;                   ///< The process has neither ended nor called exec.
 };
 
 std::optional<BlockFile> read_block_file(const std::string& path);
 
-void tell_resident_size(const std::string& path, Bytes seen);
+/// Stores the process's RSS as last sampled. The process measures its growth from that value.
+void write_sampled_rss(const std::string& path, Bytes rss);
 
 /// Removes the files of processes that have ended.
 class BlockFileSweeper {
@@ -28,7 +30,7 @@ class BlockFileSweeper {
   void sweep(const std::string& folder);
 
  private:
-  std::set<std::string> unused_;  // At the last sweep. A new file looks so too, for a moment.
+  std::set<std::string> unused_;  // Unlocked at the last sweep. New files briefly are too.
 };
 
 }  // namespace hiwater

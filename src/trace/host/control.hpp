@@ -10,7 +10,8 @@
 
 namespace hiwater {
 
-/// hiwater's side of the file by which processes ask to be looked at, and wait until they are.
+/// Owns the control file, a mapping shared with every instrumented process. Through the file, a
+/// process requests a snapshot and waits until the snapshot has been taken.
 class HostControl {
  public:
   explicit HostControl(const TraceFolder& folder);
@@ -25,7 +26,7 @@ class HostControl {
     listener_.emplace(shared_->snapshot_request, std::move(on_request));
   }
 
-  /// From then on nobody waits.
+  /// Afterwards, no process requests or waits for a snapshot.
   void stop_listening();
 
  private:

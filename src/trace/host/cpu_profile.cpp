@@ -13,18 +13,20 @@
 namespace hiwater {
 namespace {
 
-/// A clock whose timers cannot interrupt a system call, or 0. Newer kernels fire them only on the
-/// way back to the program. On older ones, a clock of user time alone fires while it is running.
+/// A CPU clock whose timers cannot interrupt a system call, or 0 if there is none. Newer kernels
+/// fire CPU timers only on return to user mode. On older kernels a user-time clock is used, since
+/// its timers fire only while user code runs.
 clockid_t clock_for_sampling() {
-  if (proc_quality() == ProcQuality::sizes_only) return 0;  // gVisor's fire at any moment.
+  if (proc_quality() == ProcQuality::sizes_only) return 0;  // gVisor's timers fire at any time.
   utsname kernel{};
   ::uname(&kernel);
   std::pair release{0, 0};
   // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): 0.0 passes for an old kernel.
   std::sscanf(kernel.release, "%d.%d", &release.first, &release.second);
   const bool is_x86 = std::string_view(kernel.machine) == "x86_64";
-  constexpr clockid_t own_user_time = -3;
-  return release >= std::pair(5, is_x86 ? 10 : 16) ? CLOCK_THREAD_CPUTIME_ID : own_user_time;
+  constexpr clockid_t thread_user_time_clock = -3;
+  return release >= std::pair(5, is_x86 ? 10 : 16) ? CLOCK_THREAD_CPUTIME_ID
+                                                   : thread_user_time_clock;
 }
 
 }  // namespace
@@ -34,13 +36,13 @@ CpuProfiler::CpuProfiler(const HostControl& control) : control_(control) {
 }
 
 void CpuProfiler::explain(Result& result, StackReader& stacks) {
-  constexpr double a_second = 1e6;
+  constexpr double microseconds_per_second = 1e6;
   const auto now = stacks.cpu_times();
-  auto earlier = std::exchange(earlier_, now);
+  auto previous = std::exchange(previous_nanoseconds_, now);
   Shares shares;
   for (const auto& [stack, nanoseconds] : now)
     add_to(shares, {RowKind::running, stack},
-           std::round(double(nanoseconds - earlier[stack]) / 1e3));
+           std::round(double(nanoseconds - previous[stack]) / 1e3));
   add_to(shares, {RowKind::profiler}, double(control_->own_cpu_nanoseconds.exchange(0)) / 1e3);
 
   const Figure& used = result.figure(metric::cpu_time);
@@ -60,12 +62,13 @@ void CpuProfiler::explain(Result& result, StackReader& stacks) {
     warn_once(result,
               "some threads' CPU time was not sampled: their timers would have taken too much of "
               "`ulimit -i`");
-  const double total = std::round(used.face_value() * a_second);
-  add_to(shares, {RowKind::not_sampled}, fit_into(shares, total));
+  const double total_microseconds = std::round(used.face_value() * microseconds_per_second);
+  add_to(shares, {RowKind::not_sampled}, scale_to_fit(shares, total_microseconds));
   const Labels labels;
-  NamedHolders names(stacks, labels);
-  names.look_closely_at_the_largest(shares);
-  names.fill(result.why.obtain(profile::cpu, "seconds"), shares, total, a_second);
+  RowBuilder row_builder(stacks, labels);
+  row_builder.symbolize_largest_fully(shares);
+  row_builder.fill(result.why.obtain(profile::cpu, "seconds"), shares, total_microseconds,
+                   microseconds_per_second);
 }
 
 }  // namespace hiwater

@@ -8,17 +8,18 @@
 
 namespace hiwater {
 
-/// Has the host's library sample each thread's CPU time, and puts that down to lines.
+/// Makes the injected library sample each thread's CPU time, and attributes the samples to lines.
 class CpuProfiler {
  public:
   explicit CpuProfiler(const HostControl& control);
 
-  /// After each run. Its rows add up to the result's `cpu_time`.
+  /// Call after each run. Adds a CPU profile whose rows add up to the result's `cpu_time`.
   void explain(Result& result, StackReader& stacks);
 
  private:
   const HostControl& control_;
-  std::map<trace::Offset, std::int64_t> earlier_;  // What the runs before had charged.
+  std::map<trace::Offset, std::int64_t>
+      previous_nanoseconds_;  // Each stack's total after the last run.
 };
 
 }  // namespace hiwater

@@ -7,9 +7,9 @@
 
 namespace hiwater {
 
-/// Gives a result its `why`, with rows that add up to its `host_peak`. With `suppressed`, it gets
-/// `host_leaked` too.
-void add_explanation(Result& result, const HostObservations& seen, StackReader& stacks,
-                     const std::optional<Suppressions>& suppressed);
+/// Adds the host profile, whose rows add up to `host_peak`, to a result's `why`, with the timeline,
+/// the growing lines and any failed allocation. Given `suppressions`, also adds `host_leaked`.
+void add_explanation(Result& result, const HostObservations& observations, StackReader& stacks,
+                     const std::optional<Suppressions>& suppressions);
 
 }  // namespace hiwater

@@ -14,16 +14,17 @@ struct GrowingLine {
   double total;
 };
 
-/// A fork can copy no more than it has inherited.
+/// Copy-on-write copies are no leak, since a fork can copy no more than it inherited.
 bool can_leak(RowKind kind) {
   return kind == RowKind::allocated || kind == RowKind::shared || kind == RowKind::stacks ||
          kind == RowKind::not_entered;
 }
 
-/// The lowest value in that part of the growth's time, or the next after it.
+/// The minimum between the fractions `from` and `to` of the growth period. If no sample lies in
+/// that window, the next sample.
 double floor_in(const Samples& samples, const stats::Growth& growth, double from, double to) {
-  const auto first_at = [&](double part) {
-    const double seconds = std::lerp(growth.from_seconds, growth.to_seconds, part);
+  const auto first_at = [&](double fraction) {
+    const double seconds = std::lerp(growth.from_seconds, growth.to_seconds, fraction);
     return std::partition_point(samples.begin(), samples.end() - 1,
                                 [&](auto& sample) { return sample.seconds < seconds; });
   };
@@ -32,7 +33,9 @@ double floor_in(const Samples& samples, const stats::Growth& growth, double from
       ->value;
 }
 
-/// Samples that stay are the same error at every moment. So a line that never falls has no noise.
+/// The sampling noise in bytes: the standard error, capped by the largest fall before the line's
+/// peak. Sampled blocks that stay live add the same error to every snapshot, so a line that never
+/// falls has no noise.
 double noise_in(const LineSeries& line) {
   double fall = 0;
   for (std::size_t at = 1; at < line.bytes.size() && line.bytes[at - 1].value < line.highest; ++at)
@@ -40,8 +43,9 @@ double noise_in(const LineSeries& line) {
   return std::min(fall, std::sqrt(*std::max_element(line.variance.begin(), line.variance.end())));
 }
 
-/// After that moment the program may clear up, but it has gone on to other work if a line rises.
-bool is_last_work_at(double seconds, const std::vector<LineSeries>& lines) {
+/// Whether only a shutdown follows `seconds`. A line that rises well above its earlier maximum
+/// shows that the program went on to other work.
+bool only_shutdown_follows(double seconds, const std::vector<LineSeries>& lines) {
   for (const LineSeries& line : lines) {
     double before = 0;
     for (const stats::TimedValue& sample : line.bytes) {
@@ -53,34 +57,37 @@ bool is_last_work_at(double seconds, const std::vector<LineSeries>& lines) {
   return true;
 }
 
-/// One block that is slowly being filled has not. One that doubles has, in its later half.
-bool has_asked_for_more(const LineSeries& line, const stats::Growth& growth) {
+/// Whether the requested bytes rose after the first 40% of the growth period. That excludes one
+/// block that is slowly filled, but includes a buffer that keeps doubling.
+bool has_growing_requests(const LineSeries& line, const stats::Growth& growth) {
   return floor_in(line.requested, growth, 1, 1) > floor_in(line.requested, growth, 0.3, 0.4);
 }
 
-/// A program that is killed does not clear up. So what stood still before that, as an import does
-/// in a job that dies early, had stopped.
-bool had_stopped(const LineSeries& line, const stats::Growth& growth, bool was_killed) {
+/// A killed program has no shutdown phase. So a line that was flat near the end of its growth
+/// period, such as an import in a job that dies early, had really stopped growing.
+bool stopped_before_kill(const LineSeries& line, const stats::Growth& growth, bool was_killed) {
   return was_killed &&
          floor_in(line.bytes, growth, 1, 1) <= floor_in(line.bytes, growth, 0.85, 0.9);
 }
 
-std::vector<GrowingLine> growing_by_themselves(const std::vector<LineSeries>& lines,
-                                               bool was_killed) {
+std::vector<GrowingLine> find_growth_per_line(const std::vector<LineSeries>& lines,
+                                              bool was_killed) {
   std::vector<GrowingLine> found;
   for (const LineSeries& line : lines) {
     if (!can_leak(line.largest.kind) && line.largest.kind != RowKind::copied) continue;
     const auto growth = stats::lasting_growth(line.bytes, mib + 2 * noise_in(line));
-    if (growth && has_asked_for_more(line, *growth) && !had_stopped(line, *growth, was_killed) &&
-        is_last_work_at(growth->to_seconds, lines))
+    if (growth && has_growing_requests(line, *growth) &&
+        !stopped_before_kill(line, *growth, was_killed) &&
+        only_shutdown_follows(growth->to_seconds, lines))
       found.push_back({line.largest, growth->per_second, growth->total});
   }
   return found;
 }
 
-/// A leak may be spread over many lines, or lost in one line's samples. The sum of all has no such
-/// error. If that grows, it is put down to the lines that rose both before and in its last quarter.
-std::vector<GrowingLine> growing_together(const std::vector<LineSeries>& lines, bool was_killed) {
+/// A leak may be spread over many lines, or hidden by one line's sampling error. The sum over all
+/// lines has no such error. If the sum grows, the growth is attributed to the lines whose floors
+/// rose both before and during the last quarter of the growth period.
+std::vector<GrowingLine> find_growth_in_sum(const std::vector<LineSeries>& lines, bool was_killed) {
   Samples sum = lines.front().bytes;
   for (std::size_t at = 0; at < sum.size(); ++at) {
     sum[at].value = 0;
@@ -99,8 +106,8 @@ std::vector<GrowingLine> growing_together(const std::vector<LineSeries>& lines, 
       return floor_in(line.bytes, *growth, from, from + 0.125);
     };
     if (!can_leak(line.largest.kind) || floor(0.875) <= floor(0.625) ||
-        floor(0.625) <= floor(0.25) || !has_asked_for_more(line, *growth) ||
-        had_stopped(line, *growth, was_killed))
+        floor(0.625) <= floor(0.25) || !has_growing_requests(line, *growth) ||
+        stopped_before_kill(line, *growth, was_killed))
       continue;
     found.push_back({line.largest, (floor(0.875) - floor(0.25)) / seconds});
     explained += found.back().per_second;
@@ -118,33 +125,33 @@ double leaked_by(const std::vector<GrowingLine>& lines) {
 
 }  // namespace
 
-void add_growth(Result& result, const HostObservations& seen, NamedHolders& names,
-                const std::optional<Suppressions>& suppressed) {
-  const std::vector<SnapshotSeries::Moment>& moments = seen.series.moments();
-  const bool can_tell = moments.size() >= stats::least_samples_of_growth &&
-                        moments.back().seconds > 1.25 * stats::least_seconds_of_growth;
+void add_growth(Result& result, const HostObservations& observations, RowBuilder& row_builder,
+                const std::optional<Suppressions>& suppressions) {
+  const std::vector<SnapshotSeries::CompactSnapshot>& snapshots = observations.series.snapshots();
+  const bool is_long_enough = snapshots.size() >= stats::least_samples_of_growth &&
+                              snapshots.back().seconds > 1.25 * stats::least_seconds_of_growth;
   std::vector<GrowingLine> found;
-  if (can_tell) {
-    const std::vector<LineSeries> lines = series_by_line(moments, names);
+  if (is_long_enough) {
+    const std::vector<LineSeries> lines = series_by_line(snapshots, row_builder);
     const bool was_killed = result.command && result.command->exit_status == 128 + SIGKILL;
-    found = growing_by_themselves(lines, was_killed);
-    if (auto together = growing_together(lines, was_killed);
-        leaked_by(together) > 2 * leaked_by(found))
-      found = std::move(together);
+    found = find_growth_per_line(lines, was_killed);
+    if (auto from_sum = find_growth_in_sum(lines, was_killed);
+        leaked_by(from_sum) > 2 * leaked_by(found))
+      found = std::move(from_sum);
   }
   Profile& growing = result.why.obtain(profile::growing, "bytes_per_second");
   for (const GrowingLine& line : found)
-    names.add(growing, line.holder, std::round(line.per_second), NamedHolders::Detail::whole);
+    row_builder.add(growing, line.holder, std::round(line.per_second), RowBuilder::Detail::whole);
   growing.sort();
-  if (!suppressed) return;
+  if (!suppressions) return;
 
   std::erase_if(found, [&](const GrowingLine& line) {
-    return suppressed->reason_for(names.stack_of(line.holder)).has_value();
+    return suppressions->reason_for(row_builder.stack_of(line.holder)).has_value();
   });
   Figure figure = leaked_by(found);
-  if (!can_tell)
+  if (!is_long_enough)
     figure = Unavailable{.detail = "the run was too short to show whether memory keeps growing"};
-  figure.mark_lower_bound(seen.caveats.empty() ? "" : seen.caveats.front());
+  figure.mark_lower_bound(observations.caveats.empty() ? "" : observations.caveats.front());
   result.metrics.push_back(new_metric(metric::host_leaked, figure, scope::process,
                                       "the growth of lines that kept growing to the end"));
 }

@@ -6,9 +6,9 @@
 
 namespace hiwater {
 
-/// Gives a result its profile of the lines that keep growing. With `suppressed`, it gets
-/// `host_leaked` too.
-void add_growth(Result& result, const HostObservations& seen, NamedHolders& names,
-                const std::optional<Suppressions>& suppressed);
+/// Adds the profile of the lines whose host memory keeps growing to a result. Given `suppressions`,
+/// also adds `host_leaked`.
+void add_growth(Result& result, const HostObservations& observations, RowBuilder& row_builder,
+                const std::optional<Suppressions>& suppressions);
 
 }  // namespace hiwater

@@ -6,17 +6,17 @@
 
 namespace hiwater {
 
-/// One line's memory at each moment.
+/// One source line's memory in each snapshot, summed over the stacks that share the line.
 struct LineSeries {
-  Holder largest;
+  Holder largest;  ///< The line's largest holder, which represents the line.
   std::vector<stats::TimedValue> bytes;
   std::vector<stats::TimedValue> requested;
   std::vector<double> variance;
   double highest = 0;
 };
 
-/// Highest first.
-std::vector<LineSeries> series_by_line(const std::vector<SnapshotSeries::Moment>& moments,
-                                       NamedHolders& names);
+/// Sorted by `highest`, descending.
+std::vector<LineSeries> series_by_line(
+    const std::vector<SnapshotSeries::CompactSnapshot>& snapshots, RowBuilder& row_builder);
 
 }  // namespace hiwater

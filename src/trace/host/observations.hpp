@@ -10,7 +10,8 @@
 
 namespace hiwater {
 
-/// Snapshots at even steps. When they run out, every other one goes.
+/// At most 128 evenly spaced snapshots. When the run outgrows them, the step doubles and every
+/// other snapshot is dropped.
 class SnapshotSeries {
  public:
   struct Cell {
@@ -19,50 +20,51 @@ class SnapshotSeries {
     float requested;
     float variance;
   };
-  struct Moment {
+  struct CompactSnapshot {
     double seconds;
     std::vector<Cell> cells;
   };
 
-  static Moment moment_of(const Snapshot& snapshot) {
-    Moment moment{snapshot.seconds};
-    moment.cells.reserve(snapshot.shares.size());
+  static CompactSnapshot compact(const Snapshot& snapshot) {
+    CompactSnapshot compacted{snapshot.seconds};
+    compacted.cells.reserve(snapshot.shares.size());
     for (const auto& [holder, share] : snapshot.shares)
-      moment.cells.push_back(
+      compacted.cells.push_back(
           {holder, float(share.amount), float(share.requested), float(share.variance)});
-    return moment;
+    return compacted;
   }
 
   bool is_due(double seconds) const {
-    return moments_.empty() || step_of(seconds) > step_of(moments_.back().seconds);
+    return snapshots_.empty() || step_of(seconds) > step_of(snapshots_.back().seconds);
   }
 
   void add(const Snapshot& snapshot) {
-    moments_.push_back(moment_of(snapshot));
-    while (step_of(snapshot.seconds) >= most_moments) step_seconds_ *= 2;
-    const auto is_same_step = [this](const Moment& a, const Moment& b) {
+    snapshots_.push_back(compact(snapshot));
+    while (step_of(snapshot.seconds) >= max_snapshots) step_seconds_ *= 2;
+    const auto is_same_step = [this](const CompactSnapshot& a, const CompactSnapshot& b) {
       return step_of(a.seconds) == step_of(b.seconds);
     };
-    moments_.erase(std::unique(moments_.begin(), moments_.end(), is_same_step), moments_.end());
+    snapshots_.erase(std::unique(snapshots_.begin(), snapshots_.end(), is_same_step),
+                     snapshots_.end());
   }
 
-  const std::vector<Moment>& moments() const { return moments_; }
+  const std::vector<CompactSnapshot>& snapshots() const { return snapshots_; }
 
  private:
-  static constexpr std::int64_t most_moments = 128;
+  static constexpr std::int64_t max_snapshots = 128;
 
   std::int64_t step_of(double seconds) const { return std::int64_t(seconds / step_seconds_); }
 
   double step_seconds_ = 0.016;
-  std::vector<Moment> moments_;
+  std::vector<CompactSnapshot> snapshots_;
 };
 
-/// The tree as processes ended without warning.
-struct Death {
-  Snapshot known;
-  Shares unread;          ///< Blocks that may have been filled since they were last read.
-  double size = 0;        ///< Of the largest of them.
-  trace::Block newest{};  ///< Of that one.
+/// The process tree's memory when processes ended without running the exit hook, as when killed.
+struct AbruptExit {
+  Snapshot snapshot;
+  Shares unscanned;             ///< Block bytes that may have become resident since the last scan.
+  double largest_bytes = 0;     ///< Anonymous bytes of the largest process that ended.
+  trace::Block newest_block{};  ///< That process's last allocation.
 };
 
 struct FailedRequest {
@@ -73,10 +75,10 @@ struct FailedRequest {
 
 struct HostObservations {
   Snapshot peak;
-  /// The peak before it, if only mapped pages have raised it since, while blocks were being freed.
-  std::optional<Snapshot> before_clearing;
+  /// The previous peak, if only mapped pages have raised the peak since, while blocks were freed.
+  std::optional<Snapshot> before_shutdown;
   SnapshotSeries series;
-  std::vector<Death> deaths;  ///< The largest few, largest first.
+  std::vector<AbruptExit> abrupt_exits;  ///< The largest few, largest first.
   std::optional<FailedRequest> failed;
   Labels labels;
   std::vector<std::string> caveats;

@@ -11,7 +11,7 @@ bool is_mapped(const trace::Block& block) {
   return block.source == trace::Source::file || block.source == trace::Source::shared;
 }
 
-bool is_readable_block(const trace::Block& block) {
+bool is_scannable(const trace::Block& block) {
   return block.address != 0 && block.source != trace::Source::reservation;
 }
 
@@ -24,114 +24,122 @@ double bytes_of(const trace::Block& block) { return static_cast<double>(block.by
 
 }  // namespace
 
-/// The file is found among its mappings, since its pid may be another in its own namespace.
-std::optional<BlockFile> ProcessProfile::read_blocks(const ProcessSample& seen) {
+/// Finds the block file among the process's mappings, since the process may have another pid in its
+/// own namespace. A failed search is repeated only after the process has had more page faults.
+std::optional<BlockFile> ProcessProfile::read_blocks(const ProcessSample& sample) {
   if (auto file = path_.empty() ? std::nullopt : read_block_file(path_); file && file->is_in_use)
     return file;
-  if (path_.empty() && seen.faulted &&
-      std::exchange(sought_at_faults_, seen.faulted) == seen.faulted)
+  if (path_.empty() && sample.faulted &&
+      std::exchange(faulted_at_last_search_, sample.faulted) == sample.faulted)
     return std::nullopt;
   path_.clear();
-  known_.clear();
+  scanned_.clear();
   regions_read_at_.reset();
-  told_ = 0;
-  const std::string ours = fmt::format("{}/{}", file_name(folder_), trace::blocks_prefix);
+  published_rss_ = 0;
+  const std::string file_prefix = fmt::format("{}/{}", file_name(folder_), trace::blocks_prefix);
   for (const Mapping& mapping : mappings_of(thread_)) {
-    if (mapping.name.find(ours) != std::string::npos)
+    if (mapping.name.find(file_prefix) != std::string::npos)
       path_ = folder_ + "/" + file_name(mapping.name);
   }
   return path_.empty() ? std::nullopt : read_block_file(path_);
 }
 
-void ProcessProfile::tell_size(const TreeMemory::ProcessUsage& account) {
-  const Bytes size = account.seen.memory.resident.total();
-  if (!path_.empty() && std::exchange(told_, size) != size) tell_resident_size(path_, size);
+void ProcessProfile::publish_rss(const TreeMemory::ProcessUsage& usage) {
+  const Bytes size = usage.seen.memory.resident.total();
+  if (!path_.empty() && std::exchange(published_rss_, size) != size) write_sampled_rss(path_, size);
 }
 
-bool ProcessProfile::is_copy(const trace::Block& block) const {
-  return kin_ == Kin::fork && block.serial <= last_inherited_;
+/// For an inherited block, the fork's exclusive pages are copy-on-write copies.
+bool ProcessProfile::is_inherited(const trace::Block& block) const {
+  return role_ == Kin::fork && block.serial <= last_inherited_;
 }
 
-/// A block that is wholly resident stays so, unless pages are given back or swapped out.
-void ProcessProfile::read_pages(const BlockFile& file) {
+/// Updates each block's resident pages. A fully resident block is not scanned again, unless pages
+/// may have been discarded with madvise or swapped out.
+void ProcessProfile::scan_blocks(const BlockFile& file) {
   const Pagemap pagemap(thread_);
   lacks_page_tables_ = !pagemap && !path_exists("/proc/self/pagemap");
   const bool has_discarded = std::exchange(discards_, file.header.discards) != file.header.discards;
-  const bool trusts_cache = !std::exchange(is_cache_doubtful_, false) && !has_discarded;
-  known_.resize(file.slots.size());
-  for (std::size_t slot = 0; slot < known_.size(); ++slot) {
+  const bool trusts_cache = !std::exchange(is_cache_stale_, false) && !has_discarded;
+  scanned_.resize(file.slots.size());
+  for (std::size_t slot = 0; slot < scanned_.size(); ++slot) {
     const trace::Block& block = file.slots[slot];
-    if (!is_readable_block(block)) continue;
-    Known& known = known_[slot];
-    if (known.serial != block.serial || known.size != block.size)
-      known = {block.serial, block.size};
-    const ResidentPages before = known.pages;
-    const bool counts_common = kin_ != Kin::fork && !starts_as_zeros(block);
-    const Bytes settled = before.exclusive + (counts_common ? before.common : 0);
-    if (trusts_cache && before.all > 0 && settled == before.all) continue;
+    if (!is_scannable(block)) continue;
+    ScannedBlock& scanned = scanned_[slot];
+    if (scanned.serial != block.serial || scanned.size != block.size)
+      scanned = {block.serial, block.size};
+    const ResidentPages before = scanned.pages;
+    const bool counts_shared = role_ != Kin::fork && !starts_as_zeros(block);
+    const Bytes known_resident = before.exclusive + (counts_shared ? before.shared_anonymous : 0);
+    if (trusts_cache && before.range > 0 && known_resident == before.range) continue;
 
-    // The allocator itself writes beside a small block.
-    const bool is_surely_resident = block.size < Pagemap::page_bytes() && !is_copy(block);
+    // A block smaller than a page is resident, since the allocator writes its header beside it.
+    const bool is_surely_resident = block.size < Pagemap::page_bytes() && !is_inherited(block);
     if (is_surely_resident || lacks_page_tables_) {
-      known.pages = is_mapped(block) ? ResidentPages{.all = 1, .file = 1} : ResidentPages{1, 1};
-    } else if (const ResidentPages now = pagemap.count(block.address, block.size); now.all > 0) {
-      known.pages = now;
-      known.is_filling = now.exclusive + now.file > before.exclusive + before.file;
+      scanned.pages = is_mapped(block) ? ResidentPages{.range = 1, .file = 1} : ResidentPages{1, 1};
+    } else if (const ResidentPages now = pagemap.count(block.address, block.size); now.range > 0) {
+      scanned.pages = now;
+      scanned.is_filling = now.exclusive + now.file > before.exclusive + before.file;
     }
   }
 }
 
-ProcessProfile::Weighed ProcessProfile::weigh(const BlockFile& file) {
-  Weighed weighed;
+ProcessProfile::BlockShares ProcessProfile::attribute_blocks(const BlockFile& file) {
+  BlockShares blocks;
   mapped_.clear();
-  in_common_.clear();
-  for (std::size_t slot = 0; slot < std::min(known_.size(), file.slots.size()); ++slot) {
+  shared_with_family_.clear();
+  for (std::size_t slot = 0; slot < std::min(scanned_.size(), file.slots.size()); ++slot) {
     const trace::Block& block = file.slots[slot];
-    const ResidentPages& pages = known_[slot].pages;
-    if (!is_readable_block(block) || known_[slot].serial != block.serial || pages.all == 0)
-      continue;
-    const double whole = bytes_of(block);
-    const auto part = [&](Bytes resident) { return whole * double(resident) / double(pages.all); };
-    const Holder holder{is_copy(block) ? RowKind::copied : RowKind::allocated, block.stack};
+    const ResidentPages& pages = scanned_[slot].pages;
+    if (!is_scannable(block) || scanned_[slot].serial != block.serial || pages.range == 0) continue;
+    const double block_bytes = bytes_of(block);
+    const auto prorated = [&](Bytes resident) {
+      return block_bytes * double(resident) / double(pages.range);
+    };
+    const Holder holder{is_inherited(block) ? RowKind::copied : RowKind::allocated, block.stack};
     if (is_mapped(block)) {
       const RowKind kind = block.source == trace::Source::file ? RowKind::files : RowKind::shared;
-      if (pages.file > 0) mapped_[block.file][{kind, block.stack}] += {part(pages.file), whole};
+      if (pages.file > 0)
+        mapped_[block.file][{kind, block.stack}] += {prorated(pages.file), block_bytes};
       if (pages.exclusive == 0) continue;
     }
 
-    double bytes = part(pages.exclusive);
-    if (kin_ == Kin::fork) {
-      add_to(in_common_, {RowKind::allocated, block.stack}, part(pages.common));
+    double bytes = prorated(pages.exclusive);
+    if (role_ == Kin::fork) {
+      add_to(shared_with_family_, {RowKind::allocated, block.stack},
+             prorated(pages.shared_anonymous));
     } else if (!starts_as_zeros(block)) {
-      bytes += part(pages.common);
-    } else if (kin_ == Kin::eldest && pages.common > 0) {
-      weighed.maybe_zero.emplace(part(pages.common), holder);
+      bytes += prorated(pages.shared_anonymous);
+    } else if (role_ == Kin::family_root && pages.shared_anonymous > 0) {
+      blocks.maybe_zero.emplace(prorated(pages.shared_anonymous), holder);
     }
     const bool is_estimate = block.weight != 0 || block.source == trace::Source::arena;
-    (block.weight != 0 ? weighed.sampled : weighed.exact)[holder] +=
-        {bytes, is_copy(block) ? bytes : whole, is_estimate ? bytes * bytes : 0};
+    (block.weight != 0 ? blocks.sampled : blocks.exact)[holder] +=
+        {bytes, is_inherited(block) ? bytes : block_bytes, is_estimate ? bytes * bytes : 0};
   }
-  return weighed;
+  return blocks;
 }
 
-/// What does not fit into the process is an error of sampling, or the zero page.
-Shares ProcessProfile::fitted(Weighed weighed, double anonymous) const {
-  double room = fit_into(weighed.exact, anonymous) - 0.8 * total_of(weighed.sampled);
-  for (const auto& [bytes, holder] : weighed.maybe_zero) {
-    room -= bytes;
-    if (room >= 0) weighed.exact[holder].amount += bytes;
+/// Fits the blocks and regions into the process's `anonymous` bytes. Any excess is sampling error
+/// or the zero page, so exact blocks have priority, and sampled blocks are scaled down first.
+Shares ProcessProfile::fit_to_rss(BlockShares blocks, double anonymous) const {
+  double remaining = scale_to_fit(blocks.exact, anonymous) - 0.8 * total_of(blocks.sampled);
+  for (const auto& [bytes, holder] : blocks.maybe_zero) {
+    remaining -= bytes;
+    if (remaining >= 0) blocks.exact[holder].amount += bytes;
   }
   Shares regions = regions_.private_pages();
-  fit_into(weighed.sampled, fit_into(regions, anonymous - total_of(weighed.exact)));
-  add_to(weighed.exact, weighed.sampled);
-  add_to(weighed.exact, regions);
-  for (auto& [holder, share] : weighed.exact) share.processes = 1;
-  return std::move(weighed.exact);
+  scale_to_fit(blocks.sampled, scale_to_fit(regions, anonymous - total_of(blocks.exact)));
+  add_to(blocks.exact, blocks.sampled);
+  add_to(blocks.exact, regions);
+  for (auto& [holder, share] : blocks.exact) share.processes = 1;
+  return std::move(blocks.exact);
 }
 
-/// A fork's is the allocator's too if the fork has grown by that much.
-void ProcessProfile::name_the_remainder(double remainder, const Resident& resident) {
-  if (kin_ != Kin::fork) return add_to(anonymous_, {RowKind::freed}, remainder);
+/// Anonymous memory outside all blocks and regions is `freed`. In a fork, only as much is `freed`
+/// as the fork has grown beyond its own blocks, and the rest is `copied`.
+void ProcessProfile::attribute_remainder(double remainder, const Resident& resident) {
+  if (role_ != Kin::fork) return add_to(anonymous_, {RowKind::freed}, remainder);
   auto unexplained_growth = static_cast<double>(resident.anonymous - inherited_);
   for (const auto& [holder, share] : anonymous_) {
     if (holder.kind == RowKind::allocated) unexplained_growth -= share.amount;
@@ -141,89 +149,91 @@ void ProcessProfile::name_the_remainder(double remainder, const Resident& reside
   add_to(anonymous_, {RowKind::copied}, remainder - freed);
 }
 
-/// They take a walk over all mappings, so they are read again only if they may have changed. The
-/// files, which cost most, can wait while the process is growing fast. The rest cannot: this look
-/// may be the peak's, and what it misses would be called freed.
+/// Reading the regions scans all mappings, so it is repeated only if they may have changed. File
+/// mappings cost most, and can wait while the process grows fast. Anonymous regions cannot wait:
+/// this snapshot may be the peak's, and any bytes that it misses would be reported as freed.
 void ProcessProfile::refresh_regions(const BlockFile& file, const Resident& resident,
                                      double outside_blocks, bool is_urgent) {
   const Bytes size = resident.total();
-  const bool is_calm = std::exchange(size_before_, size) > size - size / 50 || is_urgent;
+  const bool is_steady = std::exchange(previous_rss_, size) > size - size / 50 || is_urgent;
   const double slack = double(size) * 0.015 + 2.0 * mib;
-  const double slack_of_files = double(size) * (is_calm ? 0.03 : 0.4) + 2.0 * mib;
+  const double file_slack = double(size) * (is_steady ? 0.03 : 0.4) + 2.0 * mib;
   const bool with_files =
-      !regions_read_at_ ||
-      std::abs(double(resident.file - regions_read_at_->files)) > slack_of_files;
+      !regions_read_at_ || std::abs(double(resident.file - regions_read_at_->files)) > file_slack;
   if (!with_files && outside_blocks < regions_read_at_->outside_blocks + slack &&
       outside_blocks > total_of(regions_.private_pages()) - slack) {
-    // Growth counts from the lowest point, or freed memory that has gone would hide as much.
+    // Measure growth from the lowest point. Otherwise freed memory that was returned to the kernel
+    // would hide an equal growth of the regions.
     regions_read_at_->outside_blocks = std::min(regions_read_at_->outside_blocks, outside_blocks);
     return;
   }
-  read_regions({thread_, kin_, with_files, folder_}, file.slots, labels_, regions_);
+  read_regions({thread_, role_, with_files, folder_}, file.slots, labels_, regions_);
   regions_read_at_ = {outside_blocks, with_files ? resident.file : regions_read_at_->files};
 }
 
-void ProcessProfile::look(const TreeMemory::ProcessUsage& account, Kin kin, bool is_urgent) {
-  const ProcessSample& seen = account.seen;
-  const bool has_new_kin = std::exchange(kin_, kin) != kin;
-  drift_ = 0;
-  thread_ = living_thread_of(seen.pid);
-  const std::optional<BlockFile> file = read_blocks(seen);
+void ProcessProfile::look(const TreeMemory::ProcessUsage& usage, Kin role, bool is_urgent) {
+  const ProcessSample& sample = usage.seen;
+  const bool has_new_role = std::exchange(role_, role) != role;
+  rss_change_ = 0;
+  thread_ = living_thread_of(sample.pid);
+  const std::optional<BlockFile> file = read_blocks(sample);
   if (!file) {
     anonymous_.clear();
     mapped_.clear();
-    add_to(anonymous_, {RowKind::not_entered, 0, labels_.number_of(seen.name)},
-           double(kin == Kin::fork ? account.exclusive : seen.memory.resident.anonymous));
+    add_to(anonymous_, {RowKind::not_entered, 0, labels_.number_of(sample.name)},
+           double(role == Kin::fork ? usage.exclusive : sample.memory.resident.anonymous));
     return;
   }
   failure_ = file->header.failure;
   last_inherited_ = file->header.last_inherited;
-  if (has_new_kin) regions_read_at_.reset();
-  read_pages(*file);
-  Weighed weighed = weigh(*file);
+  if (has_new_role) regions_read_at_.reset();
+  scan_blocks(*file);
+  BlockShares blocks = attribute_blocks(*file);
 
-  // The process has gone on meanwhile.
+  // Read the RSS again, since the process kept running during the scan.
   const Resident resident = process_.memory().value_or(ProcessMemory{}).resident;
-  drift_ = resident.total() - seen.memory.resident.total();
+  rss_change_ = resident.total() - sample.memory.resident.total();
   if (resident.total() == 0) return mapped_.insert(regions_.files.begin(), regions_.files.end());
-  const double in_blocks = total_of(weighed.exact) + total_of(weighed.sampled);
+  const double in_blocks = total_of(blocks.exact) + total_of(blocks.sampled);
   auto anonymous = static_cast<double>(resident.anonymous);
-  is_cache_doubtful_ = total_of(weighed.exact) > 1.02 * anonymous;
-  if (kin == Kin::fork) {
-    const double most = in_blocks + total_of(regions_.private_pages());
-    anonymous = std::min(anonymous, std::max(most, double(account.exclusive)));
+  is_cache_stale_ = total_of(blocks.exact) > 1.02 * anonymous;
+  if (role == Kin::fork) {
+    const double explained = in_blocks + total_of(regions_.private_pages());
+    anonymous = std::min(anonymous, std::max(explained, double(usage.exclusive)));
   }
 
   refresh_regions(*file, resident, std::max(anonymous - in_blocks, 0.0), is_urgent);
   mapped_.insert(regions_.files.begin(), regions_.files.end());
-  anonymous_ = fitted(std::move(weighed), anonymous);
-  name_the_remainder(anonymous - total_of(anonymous_), resident);
+  anonymous_ = fit_to_rss(std::move(blocks), anonymous);
+  attribute_remainder(anonymous - total_of(anonymous_), resident);
 }
 
-std::optional<ProcessProfile::Remains> ProcessProfile::after_its_end() {
+std::optional<ProcessProfile::FinalState> ProcessProfile::read_after_exit() {
   const std::optional<BlockFile> file = path_.empty() ? std::nullopt : read_block_file(path_);
   if (file) failure_ = file->header.failure;
   if (!file || file->header.has_exited) return std::nullopt;
 
-  Remains remains;
-  known_.resize(file->slots.size());
-  for (std::size_t slot = 0; slot < known_.size(); ++slot) {
+  FinalState final_state;
+  scanned_.resize(file->slots.size());
+  for (std::size_t slot = 0; slot < scanned_.size(); ++slot) {
     const trace::Block& block = file->slots[slot];
-    if (!is_readable_block(block) || is_mapped(block) || is_copy(block)) continue;
-    if (block.serial > remains.newest.serial) remains.newest = block;
-    const Known& known = known_[slot];
-    const bool is_new = known.serial != block.serial || known.pages.all == 0;
-    // One that was seen empty may have been made just before that look.
-    if (!is_new && !known.is_filling && block.serial != file->header.last_serial) continue;
-    const double full = is_new ? 0 : double(known.pages.exclusive) / double(known.pages.all);
-    add_to(remains.unread, {RowKind::allocated, block.stack}, bytes_of(block) * (1 - full));
+    if (!is_scannable(block) || is_mapped(block) || is_inherited(block)) continue;
+    if (block.serial > final_state.newest_block.serial) final_state.newest_block = block;
+    const ScannedBlock& scanned = scanned_[slot];
+    const bool is_new = scanned.serial != block.serial || scanned.pages.range == 0;
+    // The newest block counts even if seen empty: it may have been allocated just before the scan.
+    if (!is_new && !scanned.is_filling && block.serial != file->header.last_serial) continue;
+    const double resident_fraction =
+        is_new ? 0 : double(scanned.pages.exclusive) / double(scanned.pages.range);
+    add_to(final_state.unscanned, {RowKind::allocated, block.stack},
+           bytes_of(block) * (1 - resident_fraction));
   }
   std::erase_if(anonymous_, [](const auto& entry) { return entry.first.stack != 0; });
-  const Weighed weighed = weigh(*file);
-  add_to(anonymous_, weighed.exact);
-  add_to(anonymous_, weighed.sampled);
+  const BlockShares blocks = attribute_blocks(*file);
+  add_to(anonymous_, blocks.exact);
+  add_to(anonymous_, blocks.sampled);
   mapped_.insert(regions_.files.begin(), regions_.files.end());
-  return remains;
+  return final_state;
 }
 
 }  // namespace hiwater

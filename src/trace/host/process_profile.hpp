@@ -1,5 +1,22 @@
 #pragma once
 
+// Attributes one process's resident pages to the stacks that allocated them.
+//
+// The injected library lists the live blocks in a block file. Mappings and large allocations are
+// listed exactly. Small allocations are sampled, and each sample's weight is the bytes that it
+// stands for. A block is charged its size (or weight) times the fraction of its pages that
+// /proc/PID/pagemap shows resident, so pages that were never written cost nothing. A fork is
+// charged only its exclusive pages, as `copied` if it inherited the block. Pages that are still
+// shared copy-on-write count for the family's root. Stacks and static data come from regions.hpp.
+//
+// After a scan, `anonymous()` adds up to the process's anonymous RSS (for a fork, its own part):
+// estimates that do not fit are scaled down, and what is left over is `freed` or `copied`. File and
+// shared-memory pages are kept by file in `mapped()`, so that the tree can count each file once.
+//
+// Example, with 100 MiB of anonymous RSS: a 200 MiB mapping that is 30% resident gives 60 MiB, 200
+// resident samples of weight 128 KiB give 25 MiB, and thread stacks give 5 MiB. The other 10 MiB is
+// `freed`: kept by the allocator.
+
 #include <optional>
 
 #include "measure/host/tree_memory.hpp"
@@ -9,68 +26,69 @@
 
 namespace hiwater {
 
-/// Who holds one process's resident pages: its blocks, weighed by its page tables.
 class ProcessProfile {
  public:
-  /// `inherited` is the most anonymous memory that it can have from its parent.
+  /// `inherited` is an upper bound on the anonymous memory that the process got from its parent.
   ProcessProfile(pid_t pid, Bytes inherited, const std::string& trace_folder, Labels& labels)
       : process_(pid), inherited_(inherited), folder_(trace_folder), labels_(labels) {}
 
-  /// An urgent look may be the last at this peak.
-  void look(const TreeMemory::ProcessUsage& account, Kin kin, bool is_urgent);
+  /// Updates the shares from the block file and the page tables. `is_urgent` means that this
+  /// snapshot may be the last at this peak.
+  void look(const TreeMemory::ProcessUsage& usage, Kin role, bool is_urgent);
 
-  /// Lets the process know from what size it has to measure its growth.
-  void tell_size(const TreeMemory::ProcessUsage& account);
+  /// Sends the process its sampled RSS, from which it measures its growth.
+  void publish_rss(const TreeMemory::ProcessUsage& usage);
 
-  /// What one that ended without warning held at the last.
-  struct Remains {
-    Shares unread;  ///< What it may have filled since the last look.
-    trace::Block newest{};
+  /// What is known of a process that ended without running the exit hook, as when killed.
+  struct FinalState {
+    Shares unscanned;  ///< Block bytes that may have become resident since the last scan.
+    trace::Block newest_block{};
   };
-  /// Nothing if it has said goodbye, or was never entered. Otherwise the shares are brought up to
-  /// date too, as far as they can be without its page tables.
-  std::optional<Remains> after_its_end();
+  /// Empty if the process exited normally or was never instrumented. Otherwise also updates the
+  /// shares from the block file, as far as that is possible without page tables.
+  std::optional<FinalState> read_after_exit();
 
   const Shares& anonymous() const { return anonymous_; }
-  /// What a fork has in common with its family. It is in no other of its shares.
-  const Shares& in_common() const { return in_common_; }
+  /// For a fork, the block pages that are still shared copy-on-write. They are not in `anonymous`.
+  const Shares& shared_with_family() const { return shared_with_family_; }
   const MappedShares& mapped() const { return mapped_; }
 
-  /// By how much its size at the last look differed from what the account said.
-  Bytes drift() const { return drift_; }
+  /// The RSS at the end of the last scan, minus the RSS in the `usage` that was passed to the scan.
+  Bytes rss_change() const { return rss_change_; }
   const trace::Failure& failure() const { return failure_; }
-  bool is_entered() const { return !path_.empty(); }
+  bool is_instrumented() const { return !path_.empty(); }
   bool lacks_page_tables() const { return lacks_page_tables_; }
 
  private:
-  /// What the page tables last said of the block in one slot.
-  struct Known {
+  /// The cached pagemap result for the block in one slot.
+  struct ScannedBlock {
     std::uint64_t serial = 0;
     std::uint64_t size = 0;
     ResidentPages pages;
-    bool is_filling = false;
+    bool is_filling = false;  ///< More pages were resident than at the previous scan.
   };
 
-  /// The blocks' shares, by how far they can be trusted.
-  struct Weighed {
+  /// The blocks' resident bytes, grouped by how reliable the figures are.
+  struct BlockShares {
     Shares exact;
     Shares sampled;
-    std::multimap<double, Holder> maybe_zero;  ///< Pages in common that may be the zero page.
+    std::multimap<double, Holder> maybe_zero;  ///< Shared pages that may be the zero page.
   };
 
+  /// The process's anonymous bytes outside blocks, and file RSS, when the regions were last read.
   struct RegionsReading {
     double outside_blocks;
     Bytes files;
   };
 
-  std::optional<BlockFile> read_blocks(const ProcessSample& seen);
-  bool is_copy(const trace::Block& block) const;
-  void read_pages(const BlockFile& file);
-  Weighed weigh(const BlockFile& file);
+  std::optional<BlockFile> read_blocks(const ProcessSample& sample);
+  bool is_inherited(const trace::Block& block) const;
+  void scan_blocks(const BlockFile& file);
+  BlockShares attribute_blocks(const BlockFile& file);
   void refresh_regions(const BlockFile& file, const Resident& resident, double outside_blocks,
                        bool is_urgent);
-  Shares fitted(Weighed weighed, double anonymous) const;
-  void name_the_remainder(double remainder, const Resident& resident);
+  Shares fit_to_rss(BlockShares blocks, double anonymous) const;
+  void attribute_remainder(double remainder, const Resident& resident);
 
   Process process_;
   Bytes inherited_;
@@ -79,23 +97,23 @@ class ProcessProfile {
 
   pid_t thread_ = 0;
   std::string path_;
-  std::optional<Bytes> sought_at_faults_;
-  Bytes told_ = 0;
-  Kin kin_ = Kin::alone;
+  std::optional<Bytes> faulted_at_last_search_;
+  Bytes published_rss_ = 0;
+  Kin role_ = Kin::alone;
   std::uint64_t last_inherited_ = 0;
   std::uint32_t discards_ = 0;
-  std::vector<Known> known_;
-  bool is_cache_doubtful_ = false;
+  std::vector<ScannedBlock> scanned_;
+  bool is_cache_stale_ = false;
   bool lacks_page_tables_ = false;
 
   Regions regions_;
   std::optional<RegionsReading> regions_read_at_;
-  Bytes size_before_ = 0;
+  Bytes previous_rss_ = 0;
 
   Shares anonymous_;
-  Shares in_common_;
+  Shares shared_with_family_;
   MappedShares mapped_;
-  Bytes drift_ = 0;
+  Bytes rss_change_ = 0;
   trace::Failure failure_{};
 };
 

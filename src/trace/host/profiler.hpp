@@ -1,5 +1,22 @@
 #pragma once
 
+// Decides when to take a snapshot: a page-table scan that attributes a process tree's resident
+// memory to stacks. Scans are slow, so most ticks of the host sampler only compare the tree's level
+// (its resident bytes) with `peak_level`, the level at the peak's snapshot.
+//
+// A snapshot is *required*, whatever it costs, when an allocation failed, when a process requests
+// one at a new peak, or when a new peak holds steady, since a kill gives no warning. It is *wanted*
+// at any other new peak, and *due* at the timeline's even steps. The last two cases run only within
+// their CPU budgets. With the budget for requests, those add up to 1% of a core.
+//
+// A peak can end between ticks, so each tick publishes the *headroom*: how far a process may grow
+// before it must request a snapshot, and wait, ahead of a large free or its exit. Every request is
+// acknowledged, whether or not a snapshot was taken.
+//
+// Example: the peak's snapshot was at 1000 MiB, so the margin (1% + 1 MiB) is 11 MiB. At a level of
+// 900 MiB the headroom is 102 MiB, or 111 MiB if requests are over budget. A tick that sees a level
+// rising through 1012 MiB wants a snapshot. Two ticks in a row at 1023 MiB require one.
+
 #include "base/system/cpu_budget.hpp"
 #include "measure/host/observer.hpp"
 #include "record/result.hpp"
@@ -11,32 +28,30 @@
 
 namespace hiwater {
 
-/// Takes snapshots of who holds a tree's memory: at each new peak, when a process asks, and at even
-/// steps. docs/method.md explains it.
 class HostProfiler final : public HostListener {
  public:
   explicit HostProfiler(const TraceFolder& folder) : folder_(folder), control_(folder) {}
 
-  /// The libraries that a command must preload, before any others.
+  /// Writes the libraries into the trace folder. The command must preload the returned paths first.
   std::vector<std::string> add_libraries() const;
 
-  /// Results get `host_leaked` too.
-  void measure_leaks(Suppressions suppressed) { suppressed_ = std::move(suppressed); }
+  /// Makes `explain` add `host_leaked`.
+  void measure_leaks(Suppressions suppressions) { suppressions_ = std::move(suppressions); }
 
-  /// Results get a profile of their CPU time too. The kernel's tick is as often as can be.
+  /// Makes `explain` add a CPU profile. `at_every_tick` samples at the kernel's tick, the top rate.
   void sample_cpu_time(bool at_every_tick) {
     cpu_.emplace(control_);
     control_->samples_every_tick = at_every_tick;
   }
 
-  /// For a process that observes itself, after `prepare`. What no block explains is then `earlier`.
-  /// `on_tick` will be called on the observer's thread.
+  /// For a process that profiles itself; call after `prepare`. Memory outside blocks is then
+  /// reported as `earlier`, not `freed`. `on_tick` is called on the observer's thread.
   void observe_self(const TreeMemory& tree_memory, std::function<void()> on_tick);
 
-  /// Before each run.
+  /// Call before each run.
   void prepare();
 
-  /// Once the observer has stopped. The result has its `host_peak` by now.
+  /// Call after the observer has stopped and the result has its `host_peak`.
   void explain(Result& result, StackReader& stacks);
 
   void start_listening(std::function<void()> wake) override { control_.listen(std::move(wake)); }
@@ -45,13 +60,13 @@ class HostProfiler final : public HostListener {
   Wait after_tick(HostSampler& sampler, double seconds) override;
 
  private:
-  /// All that starts afresh with each run.
+  /// The state that is reset for each run.
   struct Run {
-    HostObservations seen;
+    HostObservations observations;
     std::map<pid_t, ProcessProfile> processes;
-    Resident levels;            // At the last look.
-    double unowned_copies = 0;  // The same.
-    Bytes peak_level = 0;       // The ledger's level when `seen.peak` was taken.
+    Resident levels;            // At the last snapshot.
+    double unowned_copies = 0;  // Bytes shared only among forks, at the last snapshot.
+    Bytes peak_level = 0;       // The tree's level when `observations.peak` was taken.
     Bytes last_level = 0;
     double last_seconds = 0;
     double next_sweep_seconds = 1;
@@ -62,21 +77,21 @@ class HostProfiler final : public HostListener {
   };
 
   Bytes margin() const;
-  void note_endings(const TreeMemory& tree_memory);
-  Bytes look_at_processes(const TreeMemory& tree_memory);
-  Snapshot assemble(double seconds);
-  void note_failures(const Snapshot& held);
-  void look(const TreeMemory& tree_memory, double seconds);
+  void record_exits(const TreeMemory& tree_memory);
+  Bytes scan_processes(const TreeMemory& tree_memory);
+  Snapshot assemble_snapshot(double seconds);
+  void record_failures(const Snapshot& held);
+  void take_snapshot(const TreeMemory& tree_memory, double seconds);
 
   const TraceFolder& folder_;
   HostControl control_;
   std::optional<CpuProfiler> cpu_;
   BlockFileSweeper sweeper_;
-  std::optional<Suppressions> suppressed_;
+  std::optional<Suppressions> suppressions_;
   std::function<void()> on_own_tick_;
 
-  std::uint32_t asked_ = 0;
-  bool is_asked_ = false;
+  std::uint32_t last_request_ = 0;
+  bool is_requested_ = false;
   std::uint32_t failures_ = 0;
   std::uint32_t forks_leaving_ = 0;
   std::unique_ptr<Run> run_;

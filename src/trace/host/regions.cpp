@@ -16,8 +16,8 @@ namespace {
 
 using trace::Block;
 
-/// The size of a module's .bss, to which the kernel may have joined the next mapping.
-std::uint64_t zeroed_bytes_of(const std::string& path) {
+/// The size of a module's .bss, which the kernel may have merged with the next mapping.
+std::uint64_t bss_bytes_of(const std::string& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   ElfW(Ehdr) header{};
   if (::pread(file.number(), &header, sizeof header, 0) <= 0 ||
@@ -35,29 +35,30 @@ std::uint64_t zeroed_bytes_of(const std::string& path) {
   return bytes;
 }
 
-/// The kernel joins neighbouring anonymous mappings, so these are known by what lies before them.
+/// Classifies an anonymous mapping by the mapping before it: .bss follows a writable file mapping,
+/// and a thread's stack follows a guard. The kernel may have merged other mappings onto the end.
 std::optional<RowKind> kind_of_anonymous(const Mapping& mapping, const Mapping* before) {
-  constexpr std::uint64_t largest_guard = 64 * kib;
+  constexpr std::uint64_t max_guard_bytes = 64 * kib;
   constexpr std::uint64_t arena_alignment = 64 * mib;  // Of glibc's heaps for threads.
   if (mapping.name == "[stack]") return RowKind::stacks;
   if (!before || before->end != mapping.start || mapping.name == "[heap]") return std::nullopt;
-  if (before->is_of_a_file() && before->is_writable) return RowKind::static_data;
-  const bool is_guarded = !before->is_readable && !before->is_of_a_file() &&
-                          before->end - before->start <= largest_guard;
+  if (before->is_file_backed() && before->is_writable) return RowKind::static_data;
+  const bool is_guarded = !before->is_readable && !before->is_file_backed() &&
+                          before->end - before->start <= max_guard_bytes;
   if (is_guarded && mapping.start % arena_alignment != 0) return RowKind::stacks;
   return std::nullopt;
 }
 
 class RegionReader {
  public:
-  RegionReader(const RegionsWanted& wanted, std::vector<Block> blocks, Labels& labels,
-               Regions& found)
-      : wanted_(wanted),
-        pagemap_(wanted.pid),
+  RegionReader(const RegionsRequest& request, std::vector<Block> blocks, Labels& labels,
+               Regions& regions)
+      : request_(request),
+        pagemap_(request.pid),
         blocks_(std::move(blocks)),
-        own_files_(file_name(wanted.trace_folder) + "/"),
+        own_files_(file_name(request.trace_folder) + "/"),
         labels_(labels),
-        found_(found) {
+        regions_(regions) {
     std::erase_if(blocks_, [](const Block& block) { return block.address == 0; });
     std::sort(blocks_.begin(), blocks_.end(),
               [](auto& a, auto& b) { return a.address < b.address; });
@@ -66,12 +67,12 @@ class RegionReader {
   }
 
   void read(const std::vector<Mapping>& mappings) {
-    if (wanted_.with_files) found_ = {};
-    found_.anonymous.clear();
+    if (request_.with_files) regions_ = {};
+    regions_.anonymous.clear();
     const Mapping* before = nullptr;
     for (const Mapping& mapping : mappings) {
-      if (mapping.is_of_a_file()) {
-        if (mapping.is_writable || (mapping.is_readable && wanted_.with_files))
+      if (mapping.is_file_backed()) {
+        if (mapping.is_writable || (mapping.is_readable && request_.with_files))
           read_file_mapping(mapping);
       } else if (mapping.is_writable && !read_reserved(mapping)) {
         read_anonymous(mapping, before);
@@ -85,12 +86,12 @@ class RegionReader {
     return block.source == trace::Source::reservation;
   }
 
-  bool is_ours(const Mapping& mapping) const {
+  bool is_profiler_file(const Mapping& mapping) const {
     return mapping.name.find(own_files_) != std::string::npos;
   }
 
-  /// The bytes from its start to the first block in it.
-  std::uint64_t free_of_blocks(const Mapping& mapping) const {
+  /// The bytes from the mapping's start to its first block, rounded down to whole pages.
+  std::uint64_t bytes_before_first_block(const Mapping& mapping) const {
     const auto next = std::partition_point(blocks_.begin(), blocks_.end(), [&](const Block& block) {
       return block.address + block.size <= mapping.start;
     });
@@ -100,66 +101,69 @@ class RegionReader {
   }
 
   void add(Shares& shares, const Holder& holder, const ResidentPages& pages) const {
-    // In a process that is alone, they are the zero page. So are most of our own.
-    const bool counts_common = wanted_.kin == Kin::eldest && holder.kind != RowKind::profiler;
-    add_to(shares, holder, double(pages.exclusive + (counts_common ? pages.common : 0)));
+    // In a process with no forks, shared anonymous pages are the zero page, as most of the
+    // profiler's own are. A fork's shared pages count for the family's root.
+    const bool counts_shared =
+        request_.role == Kin::family_root && holder.kind != RowKind::profiler;
+    add_to(shares, holder, double(pages.exclusive + (counts_shared ? pages.shared_anonymous : 0)));
   }
 
   void read_anonymous(const Mapping& mapping, const Mapping* before) {
     auto kind = kind_of_anonymous(mapping, before);
     if (!kind) return;
-    std::uint64_t bytes = free_of_blocks(mapping);
+    std::uint64_t bytes = bytes_before_first_block(mapping);
     if (kind == RowKind::static_data) {
-      constexpr std::uint64_t not_worth_a_look = 256 * kib;
-      if (bytes > not_worth_a_look) bytes = std::min(bytes, zeroed_bytes_of(before->name));
-      if (is_ours(*before)) kind = RowKind::profiler;
+      constexpr std::uint64_t min_bytes_to_read_elf = 256 * kib;
+      if (bytes > min_bytes_to_read_elf) bytes = std::min(bytes, bss_bytes_of(before->name));
+      if (is_profiler_file(*before)) kind = RowKind::profiler;
     }
-    add(found_.anonymous, {*kind}, pagemap_.count(mapping.start, bytes));
+    add(regions_.anonymous, {*kind}, pagemap_.count(mapping.start, bytes));
   }
 
   void read_file_mapping(const Mapping& mapping) {
-    if (free_of_blocks(mapping) == 0 ||
+    if (bytes_before_first_block(mapping) == 0 ||
         starts_with_any(mapping.name, {"/dev/", "/memfd:", "/SYSV"}))
       return;
     const ResidentPages pages = pagemap_.count(mapping.start, mapping.end - mapping.start);
-    const bool is_profiler = is_ours(mapping);
-    add(mapping.is_writable ? found_.anonymous : found_.relocated,
+    const bool is_profiler = is_profiler_file(mapping);
+    add(mapping.is_writable ? regions_.anonymous : regions_.relocated,
         {is_profiler ? RowKind::profiler : RowKind::static_data}, pages);
-    if (pages.file == 0 || !wanted_.with_files) return;
-    add_to(found_.files[std::hash<std::string>()(mapping.name)],
+    if (pages.file == 0 || !request_.with_files) return;
+    add_to(regions_.files[std::hash<std::string>()(mapping.name)],
            is_profiler ? Holder{RowKind::profiler}
                        : Holder{RowKind::files, 0, labels_.number_of(file_name(mapping.name))},
            double(pages.file));
   }
 
-  /// False if it is in no reservation.
+  /// False if the mapping overlaps no reservation: a PROT_NONE block that `mprotect` may open
+  /// later.
   bool read_reserved(const Mapping& mapping) {
     bool is_in_any = false;
     for (const Block& reserved : reservations_) {
       const std::uint64_t start = std::max(mapping.start, reserved.address);
       const std::uint64_t end = std::min(mapping.end, reserved.address + reserved.size);
       if (start >= end) continue;
-      add(found_.anonymous, {RowKind::allocated, reserved.stack},
+      add(regions_.anonymous, {RowKind::allocated, reserved.stack},
           pagemap_.count(start, end - start));
       is_in_any = true;
     }
     return is_in_any;
   }
 
-  const RegionsWanted& wanted_;
+  const RegionsRequest& request_;
   Pagemap pagemap_;
   std::vector<Block> blocks_;
   std::vector<Block> reservations_;
   std::string own_files_;
   Labels& labels_;
-  Regions& found_;
+  Regions& regions_;
 };
 
 }  // namespace
 
-void read_regions(const RegionsWanted& wanted, std::vector<Block> blocks, Labels& labels,
+void read_regions(const RegionsRequest& request, std::vector<Block> blocks, Labels& labels,
                   Regions& regions) {
-  RegionReader(wanted, std::move(blocks), labels, regions).read(mappings_of(wanted.pid));
+  RegionReader(request, std::move(blocks), labels, regions).read(mappings_of(request.pid));
 }
 
 }  // namespace hiwater

@@ -7,14 +7,14 @@
 
 namespace hiwater {
 
-/// Pages that a family of forks has in common count for its eldest.
-enum class Kin { alone, eldest, fork };
+/// A process's place in a family of forks. Pages that the family shares count for its root.
+enum class Kin { alone, family_root, fork };
 
-/// What a process holds outside its blocks, as far as its mappings tell what it is.
+/// A process's resident memory outside its blocks, classified from /proc/PID/maps.
 struct Regions {
   Shares anonymous;    ///< Stacks, static data, and the used parts of reservations.
-  Shares relocated;    ///< Pages of files that the loader wrote to, and then made read-only.
-  MappedShares files;  ///< Those that no line has mapped, such as libraries.
+  Shares relocated;    ///< RELRO: file pages that the loader wrote to, then made read-only.
+  MappedShares files;  ///< Files that no recorded `mmap` call mapped, such as libraries.
 
   Shares private_pages() const {
     Shares all = anonymous;
@@ -23,14 +23,14 @@ struct Regions {
   }
 };
 
-struct RegionsWanted {
+struct RegionsRequest {
   pid_t pid;
-  Kin kin;
-  bool with_files;  ///< Those take most of the time. Without them, they stay as they were.
+  Kin role;
+  bool with_files;  ///< File mappings take most of the time. If false, they keep their values.
   const std::string& trace_folder;
 };
 
-void read_regions(const RegionsWanted& wanted, std::vector<trace::Block> blocks, Labels& labels,
+void read_regions(const RegionsRequest& request, std::vector<trace::Block> blocks, Labels& labels,
                   Regions& regions);
 
 }  // namespace hiwater

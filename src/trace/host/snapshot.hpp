@@ -8,10 +8,10 @@ inline bool is_heap(const Holder& holder) {
   return holder.kind == RowKind::allocated || holder.kind == RowKind::freed;
 }
 
-/// Of files and shared memory, which processes may have in common: by a number for the file.
+/// The shares of each mapped file or shared-memory object, by an id that all processes agree on.
 using MappedShares = std::map<std::uint64_t, Shares>;
 
-/// The tree's memory at one moment.
+/// The process tree's resident memory, by holder, at `seconds` after the start of the run.
 struct Snapshot {
   double seconds = 0;
   Shares shares;

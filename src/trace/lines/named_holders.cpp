@@ -14,40 +14,42 @@ std::vector<std::pair<Holder, Share>> largest_first(const Shares& shares) {
   return all;
 }
 
-const NamedHolders::Named& NamedHolders::named(trace::Offset stack) {
-  const auto [entry, is_new] = named_.try_emplace(stack);
+const RowBuilder::SymbolizedStack& RowBuilder::symbolized(trace::Offset stack) {
+  const auto [entry, is_new] = symbolized_.try_emplace(stack);
   if (is_new && stack != 0) {
-    Stack python = close_.contains(stack) ? Stack() : for_reading(stacks_.python_stack_at(stack));
-    entry->second.stack = python.empty() ? for_reading(stacks_.stack_at(stack)) : std::move(python);
-    name_a_backward_pass(entry->second.stack);
+    Stack python = fully_symbolized_.contains(stack)
+                       ? Stack()
+                       : simplify_for_display(stacks_.python_stack_at(stack));
+    entry->second.stack =
+        python.empty() ? simplify_for_display(stacks_.stack_at(stack)) : std::move(python);
+    mark_backward_pass(entry->second.stack);
     entry->second.site = site_in(entry->second.stack);
   }
   return entry->second;
 }
 
-Profile::Row& NamedHolders::add(Profile& profile, const Holder& holder, double value,
-                                Detail detail) {
-  const Named& whole = named(holder.stack);
+Profile::Row& RowBuilder::add(Profile& profile, const Holder& holder, double value, Detail detail) {
+  const SymbolizedStack& whole = symbolized(holder.stack);
   Stack stack = whole.stack;
   std::optional<std::size_t> site = whole.site;
   if (site && detail != Detail::whole) {
     stack.erase(stack.begin(), stack.begin() + std::ptrdiff_t(std::exchange(*site, 0)));
-    if (detail == Detail::site_alone) stack.resize(1);
+    if (detail == Detail::site_only) stack.resize(1);
   }
   const bool keeps_label = detail == Detail::whole || holder.kind != RowKind::files;
   Profile::Row& row =
       profile.add(name_of(holder.kind), stack, value, labels_.at(keeps_label ? holder.label : 0));
   if (site && !row.site) {
     row.site = site;
-    row.source = words_for(stack[*site], whole.stack);
+    row.source = describe_site(stack[*site], whole.stack);
     if (row.source.empty()) row.source = sources_.text_at(stack[*site]);
   }
   return row;
 }
 
-Holder NamedHolders::stand_in_for(const Holder& holder) {
+Holder RowBuilder::representative_of(const Holder& holder) {
   if (holder.stack == 0) return holder;
-  std::vector<trace::Offset> frames = stacks_.entries_of(holder.stack);
+  std::vector<trace::Offset> frames = stacks_.frame_offsets_of(holder.stack);
   const auto is_native = [&](trace::Offset frame) { return !stacks_.is_python_at(frame); };
   if (!std::all_of(frames.begin(), frames.end(), is_native)) std::erase_if(frames, is_native);
   const auto category_at = [&](trace::Offset frame) {
@@ -60,11 +62,12 @@ Holder NamedHolders::stand_in_for(const Holder& holder) {
   const trace::Offset site = *std::max_element(frames.begin(), frames.end(), [&](auto a, auto b) {
     return category_at(a) < category_at(b);
   });
-  return {holder.kind, stand_ins_.try_emplace(site, holder.stack).first->second, holder.label};
+  return {holder.kind, representatives_.try_emplace(site, holder.stack).first->second,
+          holder.label};
 }
 
-std::string NamedHolders::line_of(const Holder& holder) {
-  const Named& whole = named(holder.stack);
+std::string RowBuilder::line_key_of(const Holder& holder) {
+  const SymbolizedStack& whole = symbolized(holder.stack);
   if (!whole.site) {
     return fmt::format("{} {}", name_of(holder.kind),
                        holder.kind == RowKind::files ? 0 : holder.label);
@@ -75,35 +78,36 @@ std::string NamedHolders::line_of(const Holder& holder) {
                      frame.address);
 }
 
-void NamedHolders::look_closely_at_the_largest(const Shares& shares, double least) {
-  least = std::max(total_of(shares) / 400, least);
+void RowBuilder::symbolize_largest_fully(const Shares& shares, double min_amount) {
+  min_amount = std::max(total_of(shares) / 400, min_amount);
   for (const auto& [holder, share] : shares) {
-    if (share.amount >= least) look_closely_at(holder.stack);
+    if (share.amount >= min_amount) symbolize_fully(holder.stack);
   }
 }
 
-void NamedHolders::fill(Profile& profile, const Shares& shares, double total, double scale) {
-  // These keep a record small. A small row joins others of its line, rather than the rest.
-  constexpr std::size_t most_whole_stacks = 120;
-  constexpr std::size_t most_rows_with_callers = 300;
-  constexpr std::size_t most_rows = 1000;
-  double left = total;
-  std::size_t place = 0;
+void RowBuilder::fill(Profile& profile, const Shares& shares, double total, double scale) {
+  // These limits keep a record small. A small row drops frames, and so merges with the other rows
+  // of its line, before it falls into `rest`.
+  constexpr std::size_t max_whole_stacks = 120;
+  constexpr std::size_t max_rows_with_callers = 300;
+  constexpr std::size_t max_rows = 1000;
+  double remaining = total;
+  std::size_t rank = 0;
   for (const auto& [holder, share] : largest_first(shares)) {
-    const double amount = std::min(std::floor(share.amount), left);
+    const double amount = std::min(std::floor(share.amount), remaining);
     const std::size_t rows = profile.rows().size();
-    if (amount < 1 || rows >= most_rows) break;
-    Detail detail = rows < most_rows_with_callers ? Detail::from_the_site : Detail::site_alone;
-    if (rows < most_whole_stacks && amount >= total / 2000) detail = Detail::whole;
-    const bool is_named = place++ < most_named;
+    if (amount < 1 || rows >= max_rows) break;
+    Detail detail = rows < max_rows_with_callers ? Detail::from_site : Detail::site_only;
+    if (rows < max_whole_stacks && amount >= total / 2000) detail = Detail::whole;
+    const bool is_symbolized = rank++ < max_symbolized;
     Profile::Row& row =
-        is_named ? add(profile, holder, amount / scale, detail)
-                 : add(profile, stand_in_for(holder), amount / scale, Detail::site_alone);
+        is_symbolized ? add(profile, holder, amount / scale, detail)
+                      : add(profile, representative_of(holder), amount / scale, Detail::site_only);
     row.standard_error = std::hypot(row.standard_error, std::sqrt(share.variance) / scale);
     if (holder.stack != 0) row.processes = std::max(row.processes, share.processes);
-    left -= amount;
+    remaining -= amount;
   }
-  profile.add(name_of(RowKind::rest), {}, left / scale);
+  profile.add(name_of(RowKind::rest), {}, remaining / scale);
   profile.sort();
 }
 

@@ -9,52 +9,52 @@
 
 namespace hiwater {
 
-/// Turns holders into the rows of profiles.
-class NamedHolders {
+/// Symbolizes holders' stacks, and turns the holders into the rows of profiles.
+class RowBuilder {
  public:
-  NamedHolders(StackReader& stacks, const Labels& labels) : stacks_(stacks), labels_(labels) {}
+  RowBuilder(StackReader& stacks, const Labels& labels) : stacks_(stacks), labels_(labels) {}
 
-  /// Naming native frames takes time, so under Python only the stacks that are given here have
-  /// them.
-  void look_closely_at(trace::Offset stack) { close_.insert(stack); }
+  /// Symbolizing native frames is slow, so a stack with Python frames keeps its native frames only
+  /// if it is passed here before its first use.
+  void symbolize_fully(trace::Offset stack) { fully_symbolized_.insert(stack); }
 
-  /// How much of its stack a row has.
-  enum class Detail { whole, from_the_site, site_alone };
+  /// How much of its stack a row keeps. The site is the frame that names the row; see site.hpp.
+  enum class Detail { whole, from_site, site_only };
 
   Profile::Row& add(Profile& profile, const Holder& holder, double value, Detail detail);
 
-  const Stack& stack_of(const Holder& holder) { return named(holder.stack).stack; }
+  const Stack& stack_of(const Holder& holder) { return symbolized(holder.stack).stack; }
 
-  /// Naming takes time, so of a list's holders only this many get it by themselves.
-  static constexpr std::size_t most_named = 3000;
+  /// Symbolizing is slow, so only this many of the largest holders are symbolized individually.
+  static constexpr std::size_t max_symbolized = 3000;
 
-  /// For the others: the first holder of the same line.
-  Holder stand_in_for(const Holder& holder);
+  /// For the remaining holders: a holder with the first stack that was seen for the same site.
+  Holder representative_of(const Holder& holder);
 
   /// Equal for holders of one kind and one line.
-  std::string line_of(const Holder& holder);
+  std::string line_key_of(const Holder& holder);
 
-  /// Largest first, in whole amounts that add up to `total`, the last row being the rest. A row's
-  /// value is its amount divided by `scale`.
+  /// Adds rows, largest first, in whole amounts that add up to `total`. A `rest` row takes what is
+  /// left. A row's value is its amount divided by `scale`.
   void fill(Profile& profile, const Shares& shares, double total, double scale = 1);
 
-  /// At those that have a good part of them, and at least `least`.
-  void look_closely_at_the_largest(const Shares& shares, double least = 0);
+  /// Calls `symbolize_fully` for holders with at least 0.25% of the total, and `min_amount`.
+  void symbolize_largest_fully(const Shares& shares, double min_amount = 0);
 
  private:
-  struct Named {
+  struct SymbolizedStack {
     Stack stack;
     std::optional<std::size_t> site;
   };
-  const Named& named(trace::Offset stack);
+  const SymbolizedStack& symbolized(trace::Offset stack);
 
   StackReader& stacks_;
   const Labels& labels_;
   SourceLines sources_;
-  std::set<trace::Offset> close_;
-  std::map<trace::Offset, Named> named_;
-  std::unordered_map<trace::Offset, FrameCategory> categories_;  // By frame, as is the next.
-  std::unordered_map<trace::Offset, trace::Offset> stand_ins_;
+  std::set<trace::Offset> fully_symbolized_;
+  std::map<trace::Offset, SymbolizedStack> symbolized_;
+  std::unordered_map<trace::Offset, FrameCategory> categories_;       // By frame.
+  std::unordered_map<trace::Offset, trace::Offset> representatives_;  // Stack by site frame.
 };
 
 std::vector<std::pair<Holder, Share>> largest_first(const Shares& shares);

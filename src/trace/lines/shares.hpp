@@ -1,5 +1,7 @@
 #pragma once
 
+// Amounts of memory or CPU time by holder: the form that profiles have before they are symbolized.
+
 #include <algorithm>
 #include <map>
 #include <string>
@@ -12,7 +14,7 @@
 
 namespace hiwater {
 
-/// The names of files and programs, by number. 0 is no name.
+/// Interns the names of files, programs and devices as numbers. 0 is the empty name.
 class Labels {
  public:
   std::uint32_t number_of(const std::string& label) {
@@ -27,7 +29,8 @@ class Labels {
   std::map<std::string, std::uint32_t> numbers_;
 };
 
-/// Who has a part of the memory, or of the time. Its stack has no names yet.
+/// What an amount is attributed to: a kind of row, with an optional stack and label (0 for none).
+/// The stack is an offset into the frame tree.
 struct Holder {
   RowKind kind = RowKind::rest;
   trace::Offset stack = 0;
@@ -39,10 +42,10 @@ struct Holder {
 };
 
 struct Share {
-  double amount = 0;  ///< Bytes that are resident or live, or microseconds.
-  double requested = 0;
-  double variance = 0;  ///< Of `amount`, where they were sampled.
-  int processes = 0;
+  double amount = 0;     ///< Bytes that are resident or live, or microseconds.
+  double requested = 0;  ///< The bytes that were asked for, resident or not.
+  double variance = 0;   ///< Of `amount`, if the amount was estimated from samples.
+  int processes = 0;     ///< How many processes contribute.
 
   Share& operator+=(const Share& more) {
     return *this = {amount + more.amount, requested + more.requested, variance + more.variance,
@@ -62,17 +65,17 @@ inline void add_to(Shares& shares, const Shares& more) {
   for (const auto& [holder, share] : more) shares[holder] += share;
 }
 
-/// An amount that has no blocks. Less than nothing is nothing.
+/// Adds `bytes` as both the amount and the requested bytes. Ignores values of 0 or less.
 inline void add_to(Shares& shares, const Holder& holder, double bytes) {
   if (bytes > 0) shares[holder] += {bytes, bytes};
 }
 
-/// Scales them down alike, if they are more than `room`. Returns what is left of it.
-inline double fit_into(Shares& shares, double room) {
-  room = std::max(room, 0.0);
+/// Scales the shares down in proportion if their total exceeds `limit`. Returns the unused limit.
+inline double scale_to_fit(Shares& shares, double limit) {
+  limit = std::max(limit, 0.0);
   const double total = total_of(shares);
-  if (total <= room) return room - total;
-  for (auto& [holder, share] : shares) share.amount *= room / total;
+  if (total <= limit) return limit - total;
+  for (auto& [holder, share] : shares) share.amount *= limit / total;
   return 0;
 }
 

@@ -37,7 +37,7 @@ bool is_language_runtime(const StackFrame& frame) {
 }
 
 /// Rust's usual mangling is C++'s, with a hash at the end and escapes for punctuation.
-std::string without_rusts_mangling(std::string name) {
+std::string demangle_rust(std::string name) {
   constexpr std::size_t hash_length = 19;
   if (name.size() <= hash_length || name.rfind("::h") != name.size() - hash_length ||
       name.find_first_not_of("0123456789abcdef", name.size() - hash_length + 3) != name.npos)
@@ -61,8 +61,8 @@ std::string without_rusts_mangling(std::string name) {
   return name;
 }
 
-/// "std::vector<…>::resize()", for a name that would fill a screen.
-std::string brief(std::string name) {
+/// Elides the template arguments and parameters of a long name: "std::vector<…>::resize()".
+std::string abbreviate(std::string name) {
   if (name.size() < 80) return name;
   std::string kept;
   int depth = 0;
@@ -80,7 +80,7 @@ std::string brief(std::string name) {
 
 FrameCategory category_of(const StackFrame& frame) {
   if (frame.function == cut_frame) return FrameCategory::none;
-  if (frame.function == backward_pass) return FrameCategory::named_by_us;
+  if (frame.function == backward_pass) return FrameCategory::synthetic;
   if (is_python(frame)) {
     if (frame.file == "<string>" || frame.file == "<stdin>") return FrameCategory::command_line;
     const bool is_launcher = contains_any(frame.file, {"/bin/"}) && !frame.file.ends_with(".py");
@@ -90,10 +90,10 @@ FrameCategory category_of(const StackFrame& frame) {
   if (is_language_runtime(frame)) return FrameCategory::runtime;
   if (frame.function.empty() && frame.line == 0) return FrameCategory::unnamed;
   if (is_installed(frame.module) || is_installed(frame.file)) return FrameCategory::library;
-  return frame.line > 0 ? FrameCategory::own : FrameCategory::named;
+  return frame.line > 0 ? FrameCategory::own : FrameCategory::symbol_only;
 }
 
-Stack for_reading(Stack stack) {
+Stack simplify_for_display(Stack stack) {
   std::erase_if(stack, [](const StackFrame& frame) {
     return starts_with_any(frame.file, {"<frozen importlib", "<hiwater"}) ||
            file_name(frame.module).starts_with("libhiwater_");
@@ -102,8 +102,9 @@ Stack for_reading(Stack stack) {
     stack.erase(stack.begin());
   drop_start_up(stack);
   for (StackFrame& frame : stack) {
-    frame.function = brief(without_rusts_mangling(std::move(frame.function)));
-    // Calls from one function are one frame, and those of a library with no names are too.
+    frame.function = abbreviate(demangle_rust(std::move(frame.function)));
+    // Without line numbers, calls from one function merge into one frame, as do all calls from an
+    // installed library that has no symbols.
     if (frame.line == 0 && (!frame.function.empty() || is_installed(frame.module)))
       frame.address = 0;
   }
@@ -115,15 +116,15 @@ Stack for_reading(Stack stack) {
   return stack;
 }
 
-void name_a_backward_pass(Stack& stack) {
-  const auto is_the_engine = [](const StackFrame& frame) {
+void mark_backward_pass(Stack& stack) {
+  const auto is_autograd_engine = [](const StackFrame& frame) {
     return frame.function.starts_with("torch::autograd::Engine::thread_");
   };
-  if (std::ranges::any_of(stack, is_the_engine) && std::ranges::none_of(stack, is_python))
+  if (std::ranges::any_of(stack, is_autograd_engine) && std::ranges::none_of(stack, is_python))
     stack.push_back({backward_pass});
 }
 
-std::string words_for(const StackFrame& site, const Stack& stack) {
+std::string describe_site(const StackFrame& site, const Stack& stack) {
   if (site.function == "Py_BytesMain") return "starting and ending Python";
   if (site.function != backward_pass) return {};
   std::string outermost;
@@ -142,14 +143,14 @@ std::optional<std::size_t> site_in(const Stack& stack) {
   FrameCategory best = FrameCategory::none;
   for (std::size_t at = 0; at < stack.size() && best != FrameCategory::own; ++at) {
     FrameCategory category = category_of(stack[at]);
-    // Under Python, a library with no lines is hardly the user's. Nor is the "<string>" of code
-    // that is made at run time, or that starts a spawned worker.
-    if (category == FrameCategory::named && has_python) category = FrameCategory::library;
+    // Under Python, native code with no line numbers is unlikely to be the user's. Nor is the
+    // "<string>" of generated code, or of the code that starts a spawned worker.
+    if (category == FrameCategory::symbol_only && has_python) category = FrameCategory::library;
     if (category == FrameCategory::command_line) {
       const bool starts_a_worker = at > 0 && stack[at - 1].function == "spawn_main";
       if (starts_a_worker || stack.back().file != stack[at].file) category = FrameCategory::library;
     }
-    // Where there is nothing but a runtime, as when Python starts, its entry point says the most.
+    // If all frames are a runtime's, as when Python starts, the outermost is the most informative.
     if (category < best || (category == best && category != FrameCategory::runtime)) continue;
     best = category;
     site = at;
@@ -158,7 +159,7 @@ std::optional<std::size_t> site_in(const Stack& stack) {
 }
 
 std::string SourceLines::text_at(const StackFrame& frame) {
-  constexpr std::size_t longest = 160;
+  constexpr std::size_t max_length = 160;
   if (frame.line <= 0) return {};
   const auto [entry, is_new] = files_.try_emplace(frame.file);
   // A script may have come from a pipe or a terminal, where reading would wait.
@@ -169,8 +170,8 @@ std::string SourceLines::text_at(const StackFrame& frame) {
   std::string text;
   for (const std::string_view word : words(lines[frame.line - 1]))
     (text += text.empty() ? "" : " ") += word;
-  text = redacted(text);  // Before it is cut, which could leave half of a secret.
-  std::size_t length = std::min(text.size(), longest);
+  text = redacted(text);  // Before truncation, which could leave half of a secret.
+  std::size_t length = std::min(text.size(), max_length);
   while (length < text.size() && (text[length] & 0xc0) == 0x80) ++length;
   return text.substr(0, length);
 }

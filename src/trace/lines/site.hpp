@@ -1,5 +1,7 @@
 #pragma once
 
+// Chooses a stack's site: the one frame, ideally a line of the user's code, that names its row.
+
 #include <map>
 #include <optional>
 
@@ -7,39 +9,38 @@
 
 namespace hiwater {
 
-/// Without the allocator, the start-up code and Python's import machinery, and with short names.
-Stack for_reading(Stack stack);
+/// Drops allocator, start-up and Python import frames, and shortens function names.
+Stack simplify_for_display(Stack stack);
 
-/// PyTorch runs a GPU's backward pass in threads of its own, which have no Python frames. Such a
-/// stack gets an outermost frame of this name, which is then its site.
+/// PyTorch runs a GPU's backward pass in its own threads, which have no Python frames.
+/// `mark_backward_pass` gives such a stack an outermost frame of this name, which becomes its site.
 constexpr const char* backward_pass = "the backward pass";
-void name_a_backward_pass(Stack& stack);
+void mark_backward_pass(Stack& stack);
 
-/// For a site that has no line, what is going on there, such as "MmBackward0". Mostly nothing.
-std::string words_for(const StackFrame& site, const Stack& stack);
+/// A description for a site that has no source line, such as "MmBackward0". Usually empty.
+std::string describe_site(const StackFrame& site, const Stack& stack);
 
 /// How well a frame names a stack, from the worst to the best.
 enum class FrameCategory {
   none,
-  runtime,
-  unnamed,
-  library,
+  runtime,  ///< libc, the C++ or Rust standard library, or the Python interpreter.
+  unnamed,  ///< Native code with no symbol.
+  library,  ///< Installed native code, or Python's frozen modules and launcher scripts.
   python_library,
-  command_line,
-  named,
-  named_by_us,
-  own
+  command_line,  ///< Python code from `-c` or stdin.
+  symbol_only,   ///< The user's native code, with no line numbers.
+  synthetic,     ///< Added by hiwater: `backward_pass`.
+  own            ///< The user's code, with a line number.
 };
 FrameCategory category_of(const StackFrame& frame);
 
-/// The frame that a stack is best named by: the innermost of the user's own code, or else of the
-/// next best sort. Nothing for an empty stack.
+/// The index of the site: the innermost frame of the best category. Empty if no frame qualifies.
 std::optional<std::size_t> site_in(const Stack& stack);
 
-/// The text of lines, from files as they are now.
+/// Reads source lines, with secrets redacted, from the files as they are on disk.
 class SourceLines {
  public:
-  /// Empty if it cannot be read.
+  /// Empty if the line cannot be read.
   std::string text_at(const StackFrame& frame);
 
  private:
