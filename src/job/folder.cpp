@@ -16,7 +16,7 @@ std::string path_of(const std::string& folder, const Rank& rank) {
   return fmt::format("{}/hiwater-rank-{}-{}.json", folder, rank.number, rank.job);
 }
 
-RankFile outline_of(const std::string& path) {
+RankFile summarize_rank_file(const std::string& path) {
   const Record record = read_rank_file(path);
   RankFile file{path, *record.rank, record.rank->start_unix_time};
   file.rank.gpu_memory.clear();
@@ -32,7 +32,7 @@ void announce_rank(const std::string& folder, Record& record) {
   make_folder(folder);
   try {
     record.rank->attempt = read_rank_file(path_of(folder, *record.rank)).rank->attempt + 1;
-  } catch (const Error&) {  // It is the first.
+  } catch (const Error&) {  // No readable earlier file, so this is the first attempt.
   }
   write_rank_file(folder, record);
 }
@@ -55,7 +55,7 @@ Record read_rank_file(const std::string& path) {
 LatestJob latest_job_among(const std::vector<std::string>& paths) {
   std::vector<RankFile> files;
   files.reserve(paths.size());
-  std::transform(paths.begin(), paths.end(), std::back_inserter(files), outline_of);
+  std::transform(paths.begin(), paths.end(), std::back_inserter(files), summarize_rank_file);
   const Rank last = std::max_element(files.begin(), files.end(), [](auto& a, auto& b) {
                       return a.rank.start_unix_time < b.rank.start_unix_time;
                     })->rank;
@@ -63,13 +63,13 @@ LatestJob latest_job_among(const std::vector<std::string>& paths) {
     return file.rank.job != last.job || file.rank.count != last.count;
   });
 
-  // Where jobs share a name, a rank that never started this time has left its file of last time.
-  // That has an earlier attempt, and had ended before this one began.
-  std::pair<int, double> beginning{0, -last.start_unix_time};
+  // If jobs share an id, a rank that never started this time still has its file from last time.
+  // Such a file has a lower attempt number, and ended before the latest attempt began.
+  std::pair<int, double> latest{0, -last.start_unix_time};  // The attempt, and minus its start.
   for (const RankFile& file : files)
-    beginning = std::max(beginning, {file.rank.attempt, -file.rank.start_unix_time});
+    latest = std::max(latest, {file.rank.attempt, -file.rank.start_unix_time});
   std::erase_if(files, [&](const RankFile& file) {
-    return file.rank.attempt < beginning.first && file.end_unix_time < -beginning.second;
+    return file.rank.attempt < latest.first && file.end_unix_time < -latest.second;
   });
 
   std::sort(files.begin(), files.end(), [](auto& a, auto& b) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// A job's folder has a file for each rank, which only that rank writes, and always whole. So it
-// needs no lock, which shared file systems are bad at.
+// A multi-rank job's folder has one file for each rank. Only that rank writes the file, and always
+// atomically, so no locks are needed, which shared file systems handle badly.
 
 #include <string>
 #include <vector>
@@ -10,8 +10,8 @@
 
 namespace hiwater {
 
-/// Writes a record with no result, by which a rank that dies is told from one that never ran.
-/// It sets the attempt.
+/// Writes a record with no result, so that a rank that dies can be told from one that never ran.
+/// Sets `record.rank->attempt`.
 void announce_rank(const std::string& folder, Record& record);
 void write_rank_file(const std::string& folder, const Record& record);
 
@@ -30,10 +30,10 @@ struct LatestJob {
   int earlier_files = 0;
 };
 
-/// There must be a path.
+/// Selects the rank files of the most recent job. `paths` must not be empty.
 LatestJob latest_job_among(const std::vector<std::string>& paths);
 
-/// One record, with one result. It holds one rank's record at a time.
+/// Merges the ranks into one record with one result. Only one rank's file is in memory at a time.
 Record merge_ranks(const LatestJob& job);
 
 }  // namespace hiwater

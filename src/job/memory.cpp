@@ -6,7 +6,7 @@ namespace hiwater {
 namespace {
 
 constexpr std::size_t job_spans = 8 * Timeline::most_points;
-constexpr Bytes most_bytes_of_a_rank = Bytes{1} << 48U;
+constexpr Bytes max_rank_bytes = Bytes{1} << 48U;
 
 }  // namespace
 
@@ -25,7 +25,7 @@ JobCurve JobCurve::of(const std::vector<TimelinePoint>& points, double start, do
     const std::size_t last = span_of(i + 1 < points.size() ? start + points[i + 1].seconds : end);
     for (std::size_t span = first; span <= std::max(first, last); ++span)
       curve.levels_[span] =
-          std::max(curve.levels_[span], std::min(points[i].bytes, most_bytes_of_a_rank));
+          std::max(curve.levels_[span], std::min(points[i].bytes, max_rank_bytes));
   }
   curve.has_points_ = !points.empty();
   return curve;
@@ -49,24 +49,24 @@ std::optional<double> JobCurve::peak() const {
 }
 
 std::vector<TimelinePoint> JobCurve::timeline() const {
-  Timeline brief;
+  Timeline downsampled;
   for (std::size_t span = 0; has_points_ && span < job_spans; ++span)
-    brief.add({static_cast<double>(span) * span_seconds_, levels_[span]});
-  return brief.points();
+    downsampled.add({static_cast<double>(span) * span_seconds_, levels_[span]});
+  return downsampled.points();
 }
 
 NodeMemory::NodeMemory(std::string name, double job_seconds)
     : name_(std::move(name)), job_seconds_(job_seconds), host_(job_seconds) {}
 
-void NodeMemory::Pool::note(int rank, const Metric& peak) {
+void NodeMemory::Pool::note_rank_peak(int rank, const Metric& peak) {
   if (peak.figure.face_value() <= largest_peak) return;
   largest_rank = rank;
   largest_peak = peak.figure.face_value();
 }
 
 JobCurve NodeMemory::DevicePool::curve() const {
-  JobCurve both = by_processes;
-  both.raise_to(as_a_whole);
+  JobCurve both = process_scope;
+  both.raise_to(device_scope);
   return both;
 }
 
@@ -81,14 +81,14 @@ void NodeMemory::add(const Record& record, double start, double end) {
   host_pool_.size = record.machine.memory;
   if (const Metric* peak = find_metric(result.metrics, metric::host_peak);
       peak && peak->figure.is_known()) {
-    host_pool_.note(rank.number, *peak);
+    host_pool_.note_rank_peak(rank.number, *peak);
     if (rank.memory_limit) {
       CgroupPool& pool =
           cgroups_
               .try_emplace(rank.limited_cgroup,
                            CgroupPool{{"host", rank.memory_limit}, JobCurve(job_seconds_)})
               .first->second;
-      pool.note(rank.number, *peak);
+      pool.note_rank_peak(rank.number, *peak);
       pool.curve.add(host);
     }
   }
@@ -106,12 +106,12 @@ void NodeMemory::add(const Record& record, double start, double end) {
                            .first->second;
     if (const auto size = rank.gpu_memory.find(device.identity.uuid); size != rank.gpu_memory.end())
       pool.size = size->second;
-    pool.note(rank.number, *peak);
+    pool.note_rank_peak(rank.number, *peak);
     const JobCurve own = JobCurve::of(device.timeline, start, end, job_seconds_);
     if (peak->scope == scope::process) {
-      pool.by_processes.add(own);
+      pool.process_scope.add(own);
     } else {
-      pool.as_a_whole.raise_to(own);
+      pool.device_scope.raise_to(own);
     }
   }
 }

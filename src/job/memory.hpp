@@ -1,6 +1,6 @@
 #pragma once
 
-// Adding up the memory of ranks over a job's time.
+// Sums the memory timelines of a job's ranks, by node, cgroup and device.
 
 #include <map>
 #include <optional>
@@ -11,7 +11,8 @@
 
 namespace hiwater {
 
-/// Memory in equal spans of a job's time, so that any number of ranks takes the same room.
+/// Memory over a job's duration in a fixed number of equal spans, so that curves can be summed in
+/// constant space.
 class JobCurve {
  public:
   explicit JobCurve(double job_seconds);
@@ -23,7 +24,7 @@ class JobCurve {
   void add(const JobCurve& other);
   void raise_to(const JobCurve& other);
 
-  /// Nothing if it has never had a point.
+  /// Empty if no timeline point was ever added.
   std::optional<double> peak() const;
   std::vector<TimelinePoint> timeline() const;
 
@@ -33,34 +34,36 @@ class JobCurve {
   bool has_points_ = false;
 };
 
-/// The ranks of one node.
+/// The host and GPU memory of the ranks on one node.
 class NodeMemory {
  public:
   NodeMemory(std::string name, double job_seconds);
 
-  /// `start` and `end` are in the job's time.
+  /// `start` and `end` are in seconds since the job's start.
   void add(const Record& record, double start, double end);
 
   const JobCurve& host() const { return host_; }
   JobCurve gpu() const;
   NodeSummary summary() const;
+  /// The node's RAM, cgroup or device whose peak came closest to its capacity.
   std::optional<TightestMemory> tightest() const;
 
  private:
+  /// Memory of a limited size that ranks share, and the rank that used most of it.
   struct Pool {
     std::string label;
     std::optional<Bytes> size;
     int largest_rank = 0;
     double largest_peak = -1;
 
-    void note(int rank, const Metric& peak);
+    void note_rank_peak(int rank, const Metric& peak);
   };
   struct CgroupPool : Pool {
     JobCurve curve;
   };
   struct DevicePool : Pool {
-    JobCurve by_processes;  // Each rank's own, so they add up.
-    JobCurve as_a_whole;    // Each rank saw the others' too, so the highest counts.
+    JobCurve process_scope;  // From ranks measured in process scope. These are summed.
+    JobCurve device_scope;   // In device scope each rank sees all, so the maximum counts.
 
     JobCurve curve() const;
   };

@@ -1,3 +1,5 @@
+// Merges the records of a job's ranks into one record (`merge_ranks` in folder.hpp).
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,7 +14,7 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t most_named_ranges = 8;
+constexpr std::size_t max_named_ranges = 8;
 
 std::optional<double> number_in(const Result& result, const char* name) {
   const Figure& figure = result.figure(name);
@@ -42,32 +44,33 @@ RankSummary summary_of_rank(const Record& record) {
 }
 
 /// "rank 3", "ranks 0-2, 7", or nothing.
-std::string ranks_that(const std::vector<RankSummary>& ranks, RankStatus status) {
+std::string format_ranks_with(const std::vector<RankSummary>& ranks, RankStatus status) {
   std::vector<std::string> ranges;
   std::size_t count = 0;
   for (std::size_t first = 0, end = 0; first < ranks.size(); first = end + 1) {
     for (end = first; end < ranks.size() && ranks[end].status == status;) ++end;
     count += end - first;
-    if (end == first || ranges.size() > most_named_ranges) continue;
-    ranges.push_back(ranges.size() == most_named_ranges ? "…"
-                     : end - first > 1                  ? fmt::format("{}-{}", first, end - 1)
-                                                        : std::to_string(first));
+    if (end == first || ranges.size() > max_named_ranges) continue;
+    ranges.push_back(ranges.size() == max_named_ranges ? "…"
+                     : end - first > 1                 ? fmt::format("{}-{}", first, end - 1)
+                                                       : std::to_string(first));
   }
   return count == 0 ? "" : (count == 1 ? "rank " : "ranks ") + join(ranges, ", ");
 }
 
-std::string trouble_with(const std::vector<RankSummary>& ranks,
-                         std::initializer_list<RankStatus> statuses) {
-  std::vector<std::string> troubles;
+std::string describe_failures(const std::vector<RankSummary>& ranks,
+                              std::initializer_list<RankStatus> statuses) {
+  std::vector<std::string> parts;
   for (const RankStatus status : statuses) {
-    const std::string named = ranks_that(ranks, status);
-    if (!named.empty()) troubles.push_back(named + " " + name_of(status));
+    const std::string named = format_ranks_with(ranks, status);
+    if (!named.empty()) parts.push_back(named + " " + name_of(status));
   }
-  return join(troubles, "; ");
+  return join(parts, "; ");
 }
 
 template <class Summary>
-std::vector<double> known(const std::vector<Summary>& all, std::optional<double> Summary::*figure) {
+std::vector<double> known_values(const std::vector<Summary>& all,
+                                 std::optional<double> Summary::*figure) {
   std::vector<double> figures;
   for (const Summary& one : all) {
     if (one.*figure) figures.push_back(*(one.*figure));
@@ -77,21 +80,22 @@ std::vector<double> known(const std::vector<Summary>& all, std::optional<double>
 
 Figure largest_of(const std::vector<Figure>& figures) {
   std::optional<double> largest;
-  std::string doubt;
+  std::string caveat;
   for (const Figure& figure : figures) {
     if (figure.is_known()) largest = std::max(largest.value_or(0), figure.face_value());
-    if (!figure.exact()) doubt = figure.exact().why().detail;
+    if (!figure.exact()) caveat = figure.exact().why().detail;
   }
   if (!largest) return figures.front();
-  return Figure(*largest).mark_lower_bound(doubt);
+  return Figure(*largest).mark_lower_bound(caveat);
 }
 
-/// The higher, the more there is to learn from a rank. One failure brings down the others, so the
-/// first says most, unless another ran out of memory and was slow to end.
-auto interest_in(const Result& result, double end_unix_time) {
+/// A sort key: the highest rank is the one whose profile is shown. One failure brings down the
+/// other ranks, so the first to fail is preferred, unless another ran out of memory and was slow to
+/// exit.
+auto explanation_priority(const Result& result, double end_unix_time) {
   const bool has_failed = result.status == Status::failed;
-  const auto& shortage = result.why.out_of_memory;
-  const bool ran_out = has_failed && shortage && shortage->outcome != "survived";
+  const auto& out_of_memory = result.why.out_of_memory;
+  const bool ran_out = has_failed && out_of_memory && out_of_memory->outcome != "survived";
   return std::tuple(has_failed, ran_out, has_failed ? -end_unix_time : 0,
                     number_in(result, metric::allocator_peak), number_in(result, metric::gpu_peak),
                     number_in(result, metric::host_peak));
@@ -120,11 +124,11 @@ class JobMerger {
   }
 
   Record record() && {
-    Result& result = first_.results.emplace_back(std::move(model_));
+    Result& result = first_.results.emplace_back(std::move(prototype_));
     if (result.name.empty()) result.name = "job";
     result.params["ranks"] = std::to_string(job_.ranks.size());
     result.message =
-        trouble_with(job_.ranks, {RankStatus::failed, RankStatus::died, RankStatus::missing});
+        describe_failures(job_.ranks, {RankStatus::failed, RankStatus::died, RankStatus::missing});
     result.status = result.message.empty() ? Status::ok : Status::failed;
     result.metrics = metrics();
     if (result.command) {
@@ -155,9 +159,9 @@ class JobMerger {
     for (const Result& result : std::exchange(record.results, {})) {
       if (!result.command) continue;
       note_figures(result);
-      if (rank.number < model_rank_)
-        model_ = {.name = result.name, .params = result.params, .command = result.command};
-      model_rank_ = std::min(model_rank_, rank.number);
+      if (rank.number < prototype_rank_)
+        prototype_ = {.name = result.name, .params = result.params, .command = result.command};
+      prototype_rank_ = std::min(prototype_rank_, rank.number);
       offer_explanation(result, rank.number, file.end_unix_time);
     }
     if (!first_.rank || rank.number < first_.rank->number) first_ = std::move(record);
@@ -165,8 +169,8 @@ class JobMerger {
 
   void offer_explanation(const Result& result, int rank, double end_unix_time) {
     if (result.why.profiles.empty() && result.phases.empty()) return;
-    if (job_.explained_rank &&
-        interest_in(result, end_unix_time) <= interest_in(explained_, explained_end_))
+    if (job_.explained_rank && explanation_priority(result, end_unix_time) <=
+                                   explanation_priority(explained_, explained_end_))
       return;
     job_.explained_rank = rank;
     explained_ = result;
@@ -177,16 +181,15 @@ class JobMerger {
     if (const auto seconds = number_in(result, metric::cpu_time))
       cpu_seconds_ = cpu_seconds_.value_or(0) + *seconds;
     if (exit_status_ == 0 && result.command) exit_status_ = result.command->exit_status;
-    if (host_incomplete_.empty())
-      host_incomplete_ = result.figure(metric::host_peak).why_lower_bound();
+    if (host_caveat_.empty()) host_caveat_ = result.figure(metric::host_peak).why_lower_bound();
     if (const Metric* live = find_metric(result.metrics, metric::allocator_peak))
-      live_.push_back(live->figure);
+      allocator_peaks_.push_back(live->figure);
     const Metric* gpu = find_metric(result.metrics, metric::gpu_peak);
     if (!gpu) return;
     const Figure& peak = gpu->figure;
     if (!peak.is_known()) why_no_gpu_ = peak.why_unknown();
-    if (!peak.why_lower_bound().empty()) gpu_incomplete_ = peak.why_lower_bound();
-    has_whole_devices_ = has_whole_devices_ || (peak.is_known() && gpu->scope == scope::device);
+    if (!peak.why_lower_bound().empty()) gpu_caveat_ = peak.why_lower_bound();
+    has_device_scope_ = has_device_scope_ || (peak.is_known() && gpu->scope == scope::device);
   }
 
   void add_node(const NodeMemory& node) {
@@ -198,7 +201,7 @@ class JobMerger {
       job_.first_to_run_out = tightest;
   }
 
-  /// The job's peak, its largest node's and rank's, and how far that rank is above the mean.
+  /// Adds the job's peak, the largest node's and rank's, and that rank's ratio to the mean.
   static void add_memory(std::vector<Metric>& metrics, const std::string& kind, const Metric& peak,
                          const std::vector<double>& nodes, const std::vector<double>& ranks) {
     metrics.push_back(peak);
@@ -215,9 +218,9 @@ class JobMerger {
                          "the largest rank's peak over the mean"});
   }
 
-  /// One that died has left its peak, and no timeline to add to the others'.
-  std::optional<double> no_less_than_a_rank(std::optional<double> peak,
-                                            std::optional<double> RankSummary::*own) const {
+  /// A rank that died left its peak but no timeline to sum, so the job's peak is at least that.
+  std::optional<double> with_dead_ranks(std::optional<double> peak,
+                                        std::optional<double> RankSummary::*own) const {
     for (const RankSummary& rank : job_.ranks) {
       if (rank.status == RankStatus::died) peak = std::max(peak, rank.*own);
     }
@@ -225,7 +228,7 @@ class JobMerger {
   }
 
   std::vector<Metric> metrics() const {
-    const std::string lost = trouble_with(job_.ranks, {RankStatus::died, RankStatus::missing});
+    const std::string lost = describe_failures(job_.ranks, {RankStatus::died, RankStatus::missing});
     const auto figure = [&](std::optional<double> number,
                             const Unavailable& why = {.detail = "no rank has a figure"}) {
       Figure marked = number ? Figure(*number) : why;
@@ -239,31 +242,32 @@ class JobMerger {
                    "user plus system, of all ranks")};
 
     Metric host = new_metric(metric::host_peak,
-                             figure(no_less_than_a_rank(host_.peak(), &RankSummary::host_peak)),
+                             figure(with_dead_ranks(host_.peak(), &RankSummary::host_peak)),
                              scope::process, "the peak of the sum over ranks");
-    host.figure.mark_lower_bound(host_incomplete_);
+    host.figure.mark_lower_bound(host_caveat_);
     if (std::any_of(job_.nodes.begin(), job_.nodes.end(),
                     [](const NodeSummary& node) { return node.ranks > 1; }))
       host.figure.mark_upper_bound(
           "host memory is an upper bound, as pages that ranks share count once for each");
-    add_memory(all, "host", host, known(job_.nodes, &NodeSummary::host_peak),
-               known(job_.ranks, &RankSummary::host_peak));
+    add_memory(all, "host", host, known_values(job_.nodes, &NodeSummary::host_peak),
+               known_values(job_.ranks, &RankSummary::host_peak));
 
     Metric gpu = new_metric(
         metric::gpu_peak,
-        why_no_gpu_ ? figure(no_less_than_a_rank(gpu_.peak(), &RankSummary::gpu_peak), *why_no_gpu_)
-                    : figure(no_less_than_a_rank(gpu_.peak(), &RankSummary::gpu_peak)),
-        has_whole_devices_ ? scope::device : scope::process,
+        why_no_gpu_ ? figure(with_dead_ranks(gpu_.peak(), &RankSummary::gpu_peak), *why_no_gpu_)
+                    : figure(with_dead_ranks(gpu_.peak(), &RankSummary::gpu_peak)),
+        has_device_scope_ ? scope::device : scope::process,
         "the peak of the sum over devices, each counted once");
-    gpu.figure.mark_lower_bound(gpu_incomplete_);
+    gpu.figure.mark_lower_bound(gpu_caveat_);
     if (why_no_gpu_)
       gpu.figure.mark_lower_bound("some ranks have no GPU figure: " + why_no_gpu_->detail);
     if (!gpu.figure.is_known()) gpu = new_metric(metric::gpu_peak, gpu.figure.why_unknown());
-    add_memory(all, "gpu", gpu, known(job_.nodes, &NodeSummary::gpu_peak),
-               known(job_.ranks, &RankSummary::gpu_peak));
-    if (!live_.empty()) {
-      all.push_back({"rank_allocator_peak", unit::bytes, largest_of(live_).mark_lower_bound(lost),
-                     scope::process, "the largest rank's"});
+    add_memory(all, "gpu", gpu, known_values(job_.nodes, &NodeSummary::gpu_peak),
+               known_values(job_.ranks, &RankSummary::gpu_peak));
+    if (!allocator_peaks_.empty()) {
+      all.push_back({"rank_allocator_peak", unit::bytes,
+                     largest_of(allocator_peaks_).mark_lower_bound(lost), scope::process,
+                     "the largest rank's"});
     }
     return all;
   }
@@ -273,18 +277,18 @@ class JobMerger {
   JobCurve host_{0};
   JobCurve gpu_{0};
   JobDetails job_;
-  Record first_;  // Of the lowest rank, with no result.
-  Result model_;  // What the lowest rank that ended ran.
-  int model_rank_ = std::numeric_limits<int>::max();
+  Record first_;      // The lowest rank's record, without its result.
+  Result prototype_;  // The name, parameters and command of the lowest finished rank.
+  int prototype_rank_ = std::numeric_limits<int>::max();
   Result explained_;
   double explained_end_ = 0;
   int exit_status_ = 0;
-  std::string host_incomplete_;
+  std::string host_caveat_;
   std::optional<double> cpu_seconds_;
   std::optional<Unavailable> why_no_gpu_;
-  std::string gpu_incomplete_;
-  std::vector<Figure> live_;
-  bool has_whole_devices_ = false;
+  std::string gpu_caveat_;
+  std::vector<Figure> allocator_peaks_;
+  bool has_device_scope_ = false;
 };
 
 }  // namespace

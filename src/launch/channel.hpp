@@ -19,7 +19,7 @@ class Channel {
 
   int descriptor() const { return socket_.number(); }
 
-  /// A peer that has gone shows at the next `receive`.
+  /// Errors are ignored: the next `receive` detects a peer that has gone.
   template <class Message>
   void send(const Message& message) const {
     static_assert(std::is_trivially_copyable_v<Message>);
@@ -27,7 +27,7 @@ class Channel {
       continue;
   }
 
-  /// Waits. Empty when the peer has gone.
+  /// Blocks. Returns nothing if the peer has gone.
   template <class Message>
   std::optional<Message> receive() const {
     Message message;
@@ -37,11 +37,11 @@ class Channel {
     return size == sizeof message ? std::optional(message) : std::nullopt;
   }
 
-  /// Of any length. The peer must know that, and ask for it with `receive_text`.
+  /// Sends text of any length. The peer must already know the length, and call `receive_text`.
   void send_text(std::string_view text) const {
-    for (std::size_t at = 0; at < text.size(); at += longest_part) {
-      const std::string_view part = text.substr(at, longest_part);
-      while (::send(descriptor(), part.data(), part.size(), MSG_NOSIGNAL) < 0 && errno == EINTR)
+    for (std::size_t at = 0; at < text.size(); at += max_chunk_bytes) {
+      const std::string_view chunk = text.substr(at, max_chunk_bytes);
+      while (::send(descriptor(), chunk.data(), chunk.size(), MSG_NOSIGNAL) < 0 && errno == EINTR)
         continue;
     }
   }
@@ -57,7 +57,7 @@ class Channel {
   }
 
  private:
-  static constexpr std::size_t longest_part = 2048;  // It fits the smallest socket buffer.
+  static constexpr std::size_t max_chunk_bytes = 2048;  // It fits the smallest socket buffer.
 
   Descriptor socket_;
 };

@@ -6,7 +6,7 @@
 
 namespace hiwater {
 
-std::string packed(const CommandLine& command) {
+std::string serialize_command(const CommandLine& command) {
   std::vector<std::string> fields{
       command.timeout_seconds ? fmt::format("{}", *command.timeout_seconds) : "",
       command.is_silent ? "silent" : "",
@@ -20,7 +20,7 @@ std::string packed(const CommandLine& command) {
   return join(fields, std::string_view("\0", 1));
 }
 
-CommandLine unpacked(const std::string& text) {
+CommandLine deserialize_command(const std::string& text) {
   const std::vector<std::string_view> fields = split(text, '\0');
   const auto arguments = fields.begin() + 7;
   const auto environment = arguments + to_number<int>(fields.at(6)).value();

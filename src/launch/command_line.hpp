@@ -6,6 +6,7 @@
 
 namespace hiwater {
 
+/// A command to run, with its environment, streams and time limit.
 struct CommandLine {
   std::vector<std::string> arguments;
   std::optional<double> timeout_seconds;
@@ -13,13 +14,13 @@ struct CommandLine {
   bool is_silent = false;                ///< Its streams are /dev/null, or the files below.
   std::string out_path;
   std::string err_path;
-  std::string folder;         ///< Where it runs, if not here.
-  bool ends_with_us = false;  ///< An interruption ends all of its processes.
+  std::string folder;         ///< The working directory, or empty for hiwater's.
+  bool ends_with_us = false;  ///< Terminate its whole tree if hiwater is interrupted.
   bool keeps_input = false;   ///< It gets our standard input, even if it is silent.
 };
 
-/// For the way to a keeper.
-std::string packed(const CommandLine& command);
-CommandLine unpacked(const std::string& text);
+/// Serialises a command as NUL-separated fields, to send it to a keeper.
+std::string serialize_command(const CommandLine& command);
+CommandLine deserialize_command(const std::string& text);
 
 }  // namespace hiwater

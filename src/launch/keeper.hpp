@@ -1,7 +1,21 @@
 #pragma once
 
-// The keeper is the small process that is the command's parent for one run. It adopts the
-// command's orphans, holds the stopwatch and the time limit, and passes signals on.
+// The keeper is a small process that is the command's parent for one run.
+//
+// It is a subreaper, so the command's orphans stay below it and `wait4` reports their CPU time and
+// ru_maxrss. It times the command, so that slow sampling in hiwater cannot stretch the wall time.
+// It also enforces the timeout, relays signals and holds the phase table open. If hiwater dies, the
+// keeper and the command carry on.
+//
+//   Launcher sends   keeper answers
+//   new_keeper       its pid, as /proc numbers it
+//   start            CommandStart, and CommandEnd once the command has ended
+//   relay, stop      nothing: it forwards a signal, or terminates the tree
+//   leave            nothing: it exits
+//
+// Example: with a timeout of 10 s, the tree gets SIGTERM at 10 s, and SIGKILL from 11 s until it is
+// empty, or until 16 s. If the command exits at 3 s but leaves a daemon, the wall time is 3 s, and
+// CommandEnd comes at 3.5 s with `has_survivors` set.
 
 #include <csignal>
 #include <optional>
@@ -12,12 +26,12 @@
 
 namespace hiwater {
 
-struct KeeperOrder {
+struct KeeperRequest {
   enum class Kind { new_keeper, start, relay, stop, leave } kind = Kind::leave;
   int signal = 0;
   pid_t sender = 0;
-  std::size_t length = 0;   ///< Of a new keeper's packed command, which follows.
-  std::optional<int> core;  ///< The only one that a command which is started may run on.
+  std::size_t length = 0;   ///< For `new_keeper`: of the serialised command that follows.
+  std::optional<int> core;  ///< For `start`: the core to pin the command to.
 };
 
 struct CommandStart {
@@ -29,27 +43,26 @@ struct CommandStart {
 struct CommandEnd {
   int wait_status = 0;
   bool timed_out = false;
-  bool was_stopped = false;    ///< On an order, in the way of a time-out, which is then set too.
-  bool has_survivors = false;  ///< Descendants that still run.
+  bool was_stopped = false;    ///< By a `stop` request. `timed_out` is then set too.
+  bool has_survivors = false;  ///< Some descendants are still running.
   double wall_seconds = 0;
-  double straggling_seconds = 0;  ///< For how long descendants were seen to outlive it.
+  double straggling_seconds = 0;  ///< How long reaped descendants outlived the command.
   double reaped_cpu_seconds = 0;
-  Bytes largest_process_bytes = 0;
-  Bytes address_space_limit = 0;  ///< `ulimit -v`, or 0 for none.
-  Bytes data_limit = 0;           ///< `ulimit -d`.
+  Bytes largest_process_bytes = 0;  ///< The highest ru_maxrss of any reaped process.
+  Bytes address_space_limit = 0;    ///< `ulimit -v`, or 0 for none.
+  Bytes data_limit = 0;             ///< `ulimit -d`.
 };
 
 /// The signals that reach the command through hiwater.
 sigset_t relayed_signals();
 
-/// How signals stood when hiwater started, which is how the command must find them.
+/// The signal state when hiwater started, which the command must inherit.
 struct SignalSetup {
   sigset_t mask;
-  bool children_ignored = false;
+  bool sigchld_ignored = false;
 };
 
-/// Sends its pid as /proc has it; on `start`, a `CommandStart` and in the end a `CommandEnd`;
-/// returns on `leave`. The relayed signals and SIGCHLD must be blocked.
-void keep_one_run(const CommandLine& command, const SignalSetup& original, const Channel& observer);
+/// The keeper's main function. The relayed signals and SIGCHLD must be blocked.
+void run_keeper(const CommandLine& command, const SignalSetup& original, const Channel& launcher);
 
 }  // namespace hiwater

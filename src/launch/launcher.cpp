@@ -16,14 +16,15 @@
 namespace hiwater {
 namespace {
 
-using Order = KeeperOrder::Kind;
+using RequestKind = KeeperRequest::Kind;
 
 Error cannot_launch() {
   return Error(fmt::format("cannot start a process: {}", system_message()),
                "check `ulimit -u` and `ulimit -n`");
 }
 
-/// Were a keeper to match `pkill -f hiwater`, it would take that signal for one sent to the group.
+/// If `pkill -f hiwater` matched a keeper, the keeper would mistake the signal for one sent to the
+/// whole process group, and not relay it.
 void rename_this_process(const char* name) {
   ::prctl(PR_SET_NAME, name);
   if (const auto arguments = read_file("/proc/self/cmdline"); arguments && !arguments->empty()) {
@@ -31,16 +32,16 @@ void rename_this_process(const char* name) {
   }
 }
 
-/// The life of the early copy: it forks a keeper whenever it is asked to.
-[[noreturn]] void breed_keepers(const SignalSetup& original, const Channel& observer) {
+/// The fork server's main loop: forks a keeper for each request.
+[[noreturn]] void run_fork_server(const SignalSetup& original, const Channel& launcher) {
   rename_this_process(phases::keeper_name);
-  while (const auto order = observer.receive<KeeperOrder>()) {
-    if (order->kind != Order::new_keeper) continue;
-    const auto command = observer.receive_text(order->length);
+  while (const auto request = launcher.receive<KeeperRequest>()) {
+    if (request->kind != RequestKind::new_keeper) continue;
+    const auto command = launcher.receive_text(request->length);
     if (!command) break;
     const pid_t keeper = ::fork();
     if (keeper == 0) {
-      keep_one_run(unpacked(*command), original, observer);
+      run_keeper(deserialize_command(*command), original, launcher);
       ::_exit(0);
     }
     int status = 0;
@@ -68,10 +69,10 @@ void die_if_ctrl_c(const Interruption& interruption) {
 Launcher::Launcher(std::size_t lanes) {
   const sigset_t relayed = relayed_signals();
   sigset_t blocked = relayed;
-  // A reader that closes a pipe, or a file at its size limit, costs that output and not the run.
+  // A closed pipe or a file at its size limit must fail only that output, and not kill hiwater.
   for (const int signal : {SIGCHLD, SIGPIPE, SIGXFSZ}) ::sigaddset(&blocked, signal);
   ::pthread_sigmask(SIG_BLOCK, &blocked, &original_.mask);
-  original_.children_ignored = std::signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+  original_.sigchld_ignored = std::signal(SIGCHLD, SIG_DFL) == SIG_IGN;
 
   while (lanes_.size() < lanes) add_lane();
   signals_ = Descriptor(::signalfd(-1, &relayed, SFD_CLOEXEC | SFD_NONBLOCK));
@@ -82,17 +83,17 @@ void Launcher::add_lane() {
   if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw cannot_launch();
   lanes_.push_back({Channel(Descriptor(ends[0]))});
-  const Channel observer{Descriptor(ends[1])};
-  const pid_t nursery = lanes_.back().nursery = ::fork();
-  if (nursery < 0) throw cannot_launch();
-  if (nursery > 0) return;
+  const Channel launcher{Descriptor(ends[1])};
+  const pid_t fork_server = lanes_.back().fork_server = ::fork();
+  if (fork_server < 0) throw cannot_launch();
+  if (fork_server > 0) return;
   lanes_.clear();
-  breed_keepers(original_, observer);
+  run_fork_server(original_, launcher);
 }
 
 Launcher::~Launcher() {
   for (Lane& lane : lanes_) lane.keeper = Channel();
-  for (const Lane& lane : lanes_) ::waitpid(lane.nursery, nullptr, 0);
+  for (const Lane& lane : lanes_) ::waitpid(lane.fork_server, nullptr, 0);
 }
 
 template <class Message>
@@ -103,24 +104,24 @@ Message Launcher::Lane::receive() const {
 }
 
 pid_t Launcher::new_keeper(std::size_t lane, const CommandLine& command) {
-  Lane& own = lanes_.at(lane);
-  if (std::exchange(own.has_keeper, true)) own.keeper.send(KeeperOrder{Order::leave});
-  const std::string text = packed(command);
-  own.keeper.send(KeeperOrder{.kind = Order::new_keeper, .length = text.size()});
-  own.keeper.send_text(text);
-  own.ends_with_us = command.ends_with_us;
-  return own.receive<pid_t>();
+  Lane& target = lanes_.at(lane);
+  if (std::exchange(target.has_keeper, true)) target.keeper.send(KeeperRequest{RequestKind::leave});
+  const std::string text = serialize_command(command);
+  target.keeper.send(KeeperRequest{.kind = RequestKind::new_keeper, .length = text.size()});
+  target.keeper.send_text(text);
+  target.ends_with_us = command.ends_with_us;
+  return target.receive<pid_t>();
 }
 
 CommandStart Launcher::start(std::size_t lane, std::optional<int> core) {
-  Lane& own = lanes_.at(lane);
-  own.keeper.send(KeeperOrder{.kind = Order::start, .core = core});
-  own.is_running = true;
-  return own.receive<CommandStart>();
+  Lane& target = lanes_.at(lane);
+  target.keeper.send(KeeperRequest{.kind = RequestKind::start, .core = core});
+  target.is_running = true;
+  return target.receive<CommandStart>();
 }
 
 void Launcher::kill(std::size_t lane) const {
-  lanes_.at(lane).keeper.send(KeeperOrder{Order::stop, SIGKILL});
+  lanes_.at(lane).keeper.send(KeeperRequest{RequestKind::stop, SIGKILL});
 }
 
 std::pair<std::size_t, CommandEnd> Launcher::wait() {
@@ -129,7 +130,7 @@ std::pair<std::size_t, CommandEnd> Launcher::wait() {
     sources[lane].fd = lanes_[lane].is_running ? lanes_[lane].keeper.descriptor() : -1;
   for (;;) {
     ::poll(sources.data(), sources.size(), -1);
-    take_signals(true);
+    read_signals(true);
     for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
       if (sources[lane].revents == 0) continue;
       lanes_[lane].is_running = false;
@@ -138,25 +139,26 @@ std::pair<std::size_t, CommandEnd> Launcher::wait() {
   }
 }
 
-void Launcher::take_signals(bool relay) {
+void Launcher::read_signals(bool relay) {
   signalfd_siginfo info{};
   while (::read(signals_.number(), &info, sizeof info) == sizeof info) {
     const auto signal = static_cast<int>(info.ssi_signo);
     for (const Lane& lane : lanes_) {
       if (relay && lane.is_running)
-        lane.keeper.send(KeeperOrder{Order::relay, signal, static_cast<pid_t>(info.ssi_pid)});
+        lane.keeper.send(
+            KeeperRequest{RequestKind::relay, signal, static_cast<pid_t>(info.ssi_pid)});
     }
     if (signal != SIGUSR1 && signal != SIGUSR2 && !is_ignored(signal)) {
       interruption_ = Interruption{signal, info.ssi_code == SI_KERNEL};
       for (const Lane& lane : lanes_) {
-        if (lane.ends_with_us) lane.keeper.send(KeeperOrder{Order::stop, SIGTERM});
+        if (lane.ends_with_us) lane.keeper.send(KeeperRequest{RequestKind::stop, SIGTERM});
       }
     }
   }
 }
 
 std::optional<Interruption> Launcher::interruption() {
-  take_signals(false);
+  read_signals(false);
   return interruption_;
 }
 

@@ -13,14 +13,14 @@ struct Interruption {
   bool from_terminal = false;
 };
 
-/// A shell leaves its loop on Ctrl-C only if the program died of it; an exit status is not enough.
+/// Re-raises SIGINT after Ctrl-C: a shell leaves its loop only if the program died of the signal.
 void die_if_ctrl_c(const Interruption& interruption);
 
-/// Runs commands, any number of times, each time under a fresh keeper. Each lane runs one at a
-/// time.
+/// Runs commands, each run under a fresh keeper (see keeper.hpp). A lane runs one command at a
+/// time, and lanes run concurrently.
 ///
-/// A child inherits its parent's size as its `ru_maxrss`, so keepers come from a copy of this
-/// process that is made now. Construct it early: before threads start and drivers load.
+/// A child inherits its parent's RSS as its `ru_maxrss`, so keepers come from a fork server that
+/// the constructor starts. Construct the Launcher early: before threads start and drivers load.
 /// From then on the relayed signals are blocked in this thread, and go to the command.
 class Launcher {
  public:
@@ -29,8 +29,7 @@ class Launcher {
   Launcher& operator=(const Launcher&) = delete;
   ~Launcher();
 
-  /// Returns the keeper's pid. Everything that the run starts stays below it until the lane's next
-  /// call.
+  /// Returns the keeper's pid. The run's processes stay below it until the lane's next keeper.
   pid_t new_keeper(std::size_t lane, const CommandLine& command);
 
   CommandStart start(std::size_t lane, std::optional<int> core);
@@ -38,16 +37,16 @@ class Launcher {
   /// Kills every process of the run. Any thread may call it, from `start` until the next keeper.
   void kill(std::size_t lane) const;
 
-  /// For the next of those that have started to end. It gives that one's lane too.
+  /// Waits for any running command to end, and returns its lane and outcome.
   std::pair<std::size_t, CommandEnd> wait();
 
-  /// The last such signal, in a run or between runs.
+  /// The last interruption received, during a run or between runs.
   std::optional<Interruption> interruption();
 
  private:
   struct Lane {
     Channel keeper;
-    pid_t nursery = 0;
+    pid_t fork_server = 0;
     bool has_keeper = false;
     bool is_running = false;
     bool ends_with_us = false;
@@ -57,7 +56,7 @@ class Launcher {
   };
 
   void add_lane();
-  void take_signals(bool relay);
+  void read_signals(bool relay);
 
   SignalSetup original_{};
   Descriptor signals_;

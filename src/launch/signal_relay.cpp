@@ -8,7 +8,7 @@ namespace {
 // Slurm and systemd signal a job's processes one by one, so the keeper's copy may come second.
 constexpr double grace_seconds = 0.05;
 // On a loaded machine hiwater's report may come long after the keeper's own copy.
-constexpr double memory_seconds = 2;
+constexpr double match_window_seconds = 2;
 
 bool take_match(std::vector<SignalRelay::Arrival>& earlier, const SignalRelay::Arrival& arrival) {
   const auto match = std::find_if(earlier.begin(), earlier.end(), [&](const auto& other) {
@@ -23,7 +23,7 @@ bool take_match(std::vector<SignalRelay::Arrival>& earlier, const SignalRelay::A
 
 void SignalRelay::reached_hiwater(const Arrival& arrival) {
   std::erase_if(at_keeper_,
-                [&](auto& old) { return arrival.seconds - old.seconds > memory_seconds; });
+                [&](auto& old) { return arrival.seconds - old.seconds > match_window_seconds; });
   if (!take_match(at_keeper_, arrival)) at_hiwater_.push_back(arrival);
 }
 

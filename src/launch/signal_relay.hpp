@@ -7,10 +7,10 @@
 
 namespace hiwater {
 
-/// Decides which of the signals that hiwater gets must be passed on. One sent to the whole process
-/// group, as Ctrl-C is, has reached the command already. Nothing in a signal says how it was
-/// addressed, but the keeper is in that group too: what it also got from the same sender, at
-/// about the same time, went to everyone.
+/// Decides which of hiwater's signals must be forwarded to the command. A signal to the whole
+/// process group, such as Ctrl-C, has reached the command already. A signal does not say how it was
+/// addressed, but the keeper is in that group too. So if the keeper got the same signal from the
+/// same sender at about the same time, it went to the group.
 class SignalRelay {
  public:
   struct Arrival {

@@ -10,20 +10,20 @@
 
 namespace hiwater {
 
-/// How one run of a command went, as far as its keeper knows.
+/// The outcome of one run, as reported by the keeper (the command's parent process).
 struct FinishedRun {
   const CommandLine& command;
   CommandStart start;
   CommandEnd end;
 };
 
-/// Gathers one kind of figure from a command, for any number of runs. For each run its functions
-/// are called in this order.
+/// Gathers one kind of metric from a command, for any number of runs. For each run, the member
+/// functions are called in the order of their declaration.
 class Collector {
  public:
   virtual ~Collector() = default;
 
-  /// Before the command starts, so it may take its time. The command will run below `keeper`.
+  /// Called before the command starts, so it may be slow. The command will be a child of `keeper`.
   virtual void prepare(pid_t /*keeper*/) {}
 
   /// The command is running.
@@ -35,7 +35,7 @@ class Collector {
   virtual void report(const FinishedRun& run, Result& result) = 0;
 };
 
-/// Their metrics come in this order.
+/// A result lists its metrics in the order of the collectors.
 using Collectors = std::vector<std::shared_ptr<Collector>>;
 
 }  // namespace hiwater

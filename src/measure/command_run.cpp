@@ -54,8 +54,8 @@ Result result_of(const FinishedRun& run) {
   return result;
 }
 
-/// What was seen of a command that could not be executed is our own fork.
-void take_back_figures(Result& result) {
+/// If exec failed, the samples are of hiwater's own fork and not of the command.
+void discard_figures(Result& result) {
   for (Metric& metric : result.metrics)
     metric = {metric.name, metric.unit, Unavailable{.detail = "the command did not start"}};
   result.devices.clear();
@@ -98,7 +98,7 @@ std::vector<Result> measure_runs(Launcher& launcher, const std::vector<PlannedRu
   for (std::size_t lane = 0; lane < plan.size(); ++lane) {
     Result& result = results.emplace_back(result_of(runs[lane]));
     for (const auto& collector : plan[lane].collectors) collector->report(runs[lane], result);
-    if (!result.command->has_started) take_back_figures(result);
+    if (!result.command->has_started) discard_figures(result);
   }
   return results;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs commands under a set of collectors, and turns each run into a Result.
+
 #include <memory>
 
 #include "launch/launcher.hpp"
@@ -12,16 +14,17 @@
 
 namespace hiwater {
 
+/// The settings of the standard collectors. `log` and `listener` may be null.
 struct Observation {
   Reading<Gpus> gpus = Unavailable{};
   std::optional<double> interval_seconds;
   std::shared_ptr<SampleSink> log;
   std::shared_ptr<HostListener> listener;
   std::shared_ptr<PhaseCollector> phases = std::make_shared<PhaseCollector>();
-  Gpus hidden_gpus;  ///< They count only if one of the command's processes is found on them.
+  Gpus hidden_gpus;  ///< Hidden by CUDA_VISIBLE_DEVICES or the like. Counted only if used.
 };
 
-/// Those of host memory and CPU time, of the GPUs, then `more`, and that of phases.
+/// Returns the collectors for the host, for the GPUs, then `more`, and last for phases.
 Collectors standard_collectors(const Observation& observation, const Collectors& more = {});
 
 /// Runs a command once, and measures it. The result has no name yet.
@@ -29,11 +32,11 @@ Result measure_run(Launcher& launcher, const CommandLine& command, const Collect
 
 struct PlannedRun {
   CommandLine command;
-  Collectors collectors;  ///< Its own.
-  std::optional<int> core;
+  Collectors collectors;    ///< Not shared with another run.
+  std::optional<int> core;  ///< The core to pin the command to.
 };
 
-/// The same for several at once, each in a lane of the launcher. They start in this order.
+/// Measures several commands concurrently, one in each lane of the launcher, started in order.
 std::vector<Result> measure_runs(Launcher& launcher, const std::vector<PlannedRun>& plan);
 
 }  // namespace hiwater

@@ -15,11 +15,13 @@
 namespace hiwater {
 namespace {
 
-/// What a Python program logged before it failed is not why it did, unless a child's failure is.
-std::string_view reason_in(std::string_view output) {
-  for (const char* of_a_child : {"CalledProcessError", "ChildFailedError", "ProcessExitedException",
-                                 "BrokenProcessPool", "exited unexpectedly"}) {
-    if (output.find(of_a_child) != std::string_view::npos) return output;
+/// Drops what a Python program logged before its traceback, unless the traceback is about a failed
+/// child, whose own error is in the earlier output.
+std::string_view relevant_output(std::string_view output) {
+  for (const char* child_error :
+       {"CalledProcessError", "ChildFailedError", "ProcessExitedException", "BrokenProcessPool",
+        "exited unexpectedly"}) {
+    if (output.find(child_error) != std::string_view::npos) return output;
   }
   const std::size_t traceback = output.find("Traceback (most recent call last)");
   return traceback == std::string_view::npos ? output : output.substr(traceback);
@@ -28,10 +30,10 @@ std::string_view reason_in(std::string_view output) {
 }  // namespace
 
 std::string last_output_in(const std::string& path) {
-  constexpr off_t most_bytes = 8192;
+  constexpr off_t max_bytes = 8192;
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  const off_t start = std::max<off_t>(::lseek(file.number(), 0, SEEK_END) - most_bytes, 0);
-  std::string text(most_bytes, 0);
+  const off_t start = std::max<off_t>(::lseek(file.number(), 0, SEEK_END) - max_bytes, 0);
+  std::string text(max_bytes, 0);
   text.resize(std::max<ssize_t>(::pread(file.number(), text.data(), text.size(), start), 0));
   return redacted(text);
 }
@@ -39,7 +41,7 @@ std::string last_output_in(const std::string& path) {
 std::string failure_in_words(const Result& result, const std::string& output) {
   std::string_view last;
   for (const std::string_view line : split(output, '\n')) {
-    // A compiler's first complaint, where the last line would be make's.
+    // Take the last line, but stop at a compiler's first error: the last line would be make's.
     if (!trim(line).empty() && last.find(" error: ") == std::string_view::npos) last = trim(line);
   }
   return last.empty() ? result.message : fmt::format("{}: {:.200}", result.message, last);
@@ -62,10 +64,10 @@ bool ran_out_of_memory(const Result& result, const std::string& output) {
                                "status_alloc_failed",
                                "mem_object_allocation_failure"};
   if (result.status != Status::failed || result.command->runs.timed_out > 0) return false;
-  const std::string said = lower_case(std::string(reason_in(output)));
+  const std::string text = lower_case(std::string(relevant_output(output)));
   return result.command->exit_status == 128 + SIGKILL ||
          std::ranges::any_of(
-             phrases, [&](const char* phrase) { return said.find(phrase) != std::string::npos; });
+             phrases, [&](const char* phrase) { return text.find(phrase) != std::string::npos; });
 }
 
 }  // namespace hiwater

@@ -1,6 +1,6 @@
 #pragma once
 
-// Why a command failed, where its output went to a file.
+// Explains why a command failed, from the output that it wrote to a file.
 
 #include <string>
 
@@ -8,13 +8,13 @@
 
 namespace hiwater {
 
-/// The end of that file.
+/// The last 8 KiB of the file, with secrets redacted.
 std::string last_output_in(const std::string& path);
 
-/// Its message, and the line of that output which says most: "exit status 1: KeyError: 'x'".
+/// The result's message and the most telling line of `output`: "exit status 1: KeyError: 'x'".
 std::string failure_in_words(const Result& result, const std::string& output);
 
-/// Whether it was killed as the kernel does for that, or said so as runtimes and frameworks do.
+/// Whether the command died of SIGKILL, as from the OOM killer, or printed an out-of-memory error.
 bool ran_out_of_memory(const Result& result, const std::string& output);
 
 }  // namespace hiwater

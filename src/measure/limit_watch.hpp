@@ -9,7 +9,7 @@
 
 namespace hiwater {
 
-/// Raises an alarm, once, at a sample that is over a limit. It hands every sample on.
+/// Calls `alarm`, once, when a sample exceeds a memory limit. Forwards every sample to `next`.
 class LimitWatch final : public SampleSink {
  public:
   struct Most {
@@ -18,31 +18,31 @@ class LimitWatch final : public SampleSink {
   };
 
   /// `next` may be null.
-  LimitWatch(Most most, std::function<void()> alarm, std::shared_ptr<SampleSink> next)
-      : most_(most), alarm_(std::move(alarm)), next_(std::move(next)) {}
+  LimitWatch(Most limits, std::function<void()> alarm, std::shared_ptr<SampleSink> next)
+      : limits_(limits), alarm_(std::move(alarm)), next_(std::move(next)) {}
 
-  /// Between runs.
-  void rearm() { has_rung_ = false; }
+  /// Call between runs.
+  void rearm() { has_fired_ = false; }
 
   void host(double seconds, Bytes bytes) override {
-    check(bytes, most_.host_bytes);
+    check(bytes, limits_.host_bytes);
     if (next_) next_->host(seconds, bytes);
   }
 
   void gpu(double seconds, std::optional<Bytes> bytes) override {
-    if (bytes) check(*bytes, most_.gpu_bytes);
+    if (bytes) check(*bytes, limits_.gpu_bytes);
     if (next_) next_->gpu(seconds, bytes);
   }
 
  private:
-  void check(Bytes bytes, std::optional<double> most) {
-    if (most && static_cast<double>(bytes) > *most && !has_rung_.exchange(true)) alarm_();
+  void check(Bytes bytes, std::optional<double> limit) {
+    if (limit && static_cast<double>(bytes) > *limit && !has_fired_.exchange(true)) alarm_();
   }
 
-  Most most_;
+  Most limits_;
   std::function<void()> alarm_;
   std::shared_ptr<SampleSink> next_;
-  std::atomic<bool> has_rung_ = false;
+  std::atomic<bool> has_fired_ = false;
 };
 
 }  // namespace hiwater

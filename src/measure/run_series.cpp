@@ -21,26 +21,28 @@ Bytes leaked_by(const Result& result) {
   return bytes;
 }
 
-/// `all.size()` if there is none.
+/// The index of the first match, or `all.size()`.
 template <class Item, class Wanted>
-std::size_t place_in(const std::vector<Item>& all, Wanted is_wanted) {
+std::size_t index_where(const std::vector<Item>& all, Wanted is_wanted) {
   return std::find_if(all.begin(), all.end(), is_wanted) - all.begin();
 }
 
-std::size_t place_of_device(const Result& result, const DeviceIdentity& identity) {
-  return place_in(result.devices, [&](auto& known) { return known.identity.is(identity); });
+std::size_t index_of_device(const Result& result, const DeviceIdentity& identity) {
+  return index_where(result.devices, [&](auto& known) { return known.identity.is(identity); });
 }
 
 }  // namespace
 
 void PooledMetrics::add(const std::vector<Metric>& run) {
   for (const Metric& metric : run) {
-    const std::size_t at = place_in(entries_, [&](auto& e) { return e.model.name == metric.name; });
+    const std::size_t at =
+        index_where(entries_, [&](auto& e) { return e.prototype.name == metric.name; });
     if (at == entries_.size()) entries_.push_back({metric});
-    // One run that was measured by whole devices makes the pooled figure one of devices.
-    const bool says_more = metric.figure.is_known() &&
-                           (!entries_[at].model.figure.is_known() || metric.scope == scope::device);
-    if (says_more) entries_[at].model = metric;
+    // If any run was measured in device scope, the pooled metric has device scope.
+    const bool replaces_prototype =
+        metric.figure.is_known() &&
+        (!entries_[at].prototype.figure.is_known() || metric.scope == scope::device);
+    if (replaces_prototype) entries_[at].prototype = metric;
     entries_[at].repeats.add(metric);
   }
 }
@@ -48,22 +50,23 @@ void PooledMetrics::add(const std::vector<Metric>& run) {
 std::vector<Metric> PooledMetrics::metrics() const {
   std::vector<Metric> all;
   all.reserve(entries_.size());
-  for (const Entry& entry : entries_) all.push_back(entry.repeats.applied_to(entry.model));
+  for (const Entry& entry : entries_) all.push_back(entry.repeats.applied_to(entry.prototype));
   return all;
 }
 
-PooledRuns::PooledRuns(Result first) : kept_(first) { pool_figures_of(first); }
+PooledRuns::PooledRuns(Result first) : representative_(first) { pool_figures_of(first); }
 
 void PooledRuns::pool_figures_of(Result& run) {
   metrics_.add(run.metrics);
   for (const DeviceResult& device : run.devices) {
-    const std::size_t at = place_of_device(kept_, device.identity);
-    if (at == kept_.devices.size()) kept_.devices.push_back(device);
-    by_device_.resize(kept_.devices.size());
+    const std::size_t at = index_of_device(representative_, device.identity);
+    if (at == representative_.devices.size()) representative_.devices.push_back(device);
+    by_device_.resize(representative_.devices.size());
     by_device_[at].add(device.metrics);
   }
   for (Result& phase : run.phases) {
-    const std::size_t at = place_in(phases_, [&](auto& p) { return p.kept_.name == phase.name; });
+    const std::size_t at =
+        index_where(phases_, [&](auto& p) { return p.representative_.name == phase.name; });
     if (at == phases_.size()) {
       phases_.emplace_back(std::move(phase));
     } else {
@@ -74,25 +77,26 @@ void PooledRuns::pool_figures_of(Result& run) {
 
 void PooledRuns::add(Result run) {
   pool_figures_of(run);
-  if (leaked_by(run) > leaked_by(kept_)) kept_.allocations = std::move(run.allocations);
+  if (leaked_by(run) > leaked_by(representative_))
+    representative_.allocations = std::move(run.allocations);
   for (NamedTimeline& own : run.timelines) {
-    if (highest(own.points) <= highest(kept_.timeline(own.name).points)) continue;
+    if (highest(own.points) <= highest(representative_.timeline(own.name).points)) continue;
     if (own.name == timeline::host) {
-      kept_.why = std::exchange(run.why, {});
-      kept_.phase_timeline = std::exchange(run.phase_timeline, {});
+      representative_.why = std::exchange(run.why, {});
+      representative_.phase_timeline = std::exchange(run.phase_timeline, {});
     }
     if (own.name == timeline::gpu) {
       for (DeviceResult& device : run.devices)
-        kept_.devices[place_of_device(kept_, device.identity)].timeline =
+        representative_.devices[index_of_device(representative_, device.identity)].timeline =
             std::move(device.timeline);
     }
-    std::erase_if(kept_.timelines, [&](auto& lower) { return lower.name == own.name; });
-    kept_.timelines.push_back(std::move(own));
+    std::erase_if(representative_.timelines, [&](auto& lower) { return lower.name == own.name; });
+    representative_.timelines.push_back(std::move(own));
   }
 }
 
 Result PooledRuns::result() const {
-  Result all = kept_;
+  Result all = representative_;
   all.metrics = metrics_.metrics();
   for (std::size_t at = 0; at < by_device_.size(); ++at)
     all.devices[at].metrics = by_device_[at].metrics();
@@ -107,14 +111,15 @@ void RunSeries::add(Result run) {
   counts_.timed_out += run.command->runs.timed_out;
   core_waits_.push_back(run.command->core_wait_seconds);
   for (const Warning& warning : run.warnings) {
-    const auto is_alike = [&](const Warning& known) { return known.kind == warning.kind; };
-    if (std::none_of(warnings_.begin(), warnings_.end(), is_alike)) warnings_.push_back(warning);
+    const auto is_same_kind = [&](const Warning& known) { return known.kind == warning.kind; };
+    if (std::none_of(warnings_.begin(), warnings_.end(), is_same_kind))
+      warnings_.push_back(warning);
   }
-  std::optional<PooledRuns>& like_runs = run.status == Status::ok ? succeeded_ : failed_;
-  if (like_runs) {
-    like_runs->add(std::move(run));
+  std::optional<PooledRuns>& pool = run.status == Status::ok ? succeeded_ : failed_;
+  if (pool) {
+    pool->add(std::move(run));
   } else {
-    like_runs.emplace(std::move(run));
+    pool.emplace(std::move(run));
   }
 }
 

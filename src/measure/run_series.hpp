@@ -1,5 +1,7 @@
 #pragma once
 
+// Combines the results of repeated runs (`--runs`) into one result with medians and spreads.
+
 #include <optional>
 #include <vector>
 
@@ -16,15 +18,15 @@ class PooledMetrics {
 
  private:
   struct Entry {
-    Metric model;
+    Metric prototype;  // Supplies the name, unit, scope and method.
     Repeats repeats;
   };
   std::vector<Entry> entries_;
 };
 
 /// Several runs of one command, or of one of its phases. Devices are matched by identity, and
-/// phases and timelines by name. What cannot be pooled is that of the run with the highest peak,
-/// or the largest leak.
+/// phases and timelines by name. Timelines and profiles cannot be pooled, so they come from the run
+/// with the highest peak, and allocations from the run with the largest leak.
 class PooledRuns {
  public:
   explicit PooledRuns(Result first);
@@ -34,7 +36,7 @@ class PooledRuns {
  private:
   void pool_figures_of(Result& run);
 
-  Result kept_;  // Its devices are in the order of `by_device_`.
+  Result representative_;  // Its devices are in the order of `by_device_`.
   PooledMetrics metrics_;
   std::vector<PooledMetrics> by_device_;
   std::vector<PooledRuns> phases_;

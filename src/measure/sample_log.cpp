@@ -44,7 +44,7 @@ std::string SampleLog::failure() {
 
 void SampleLog::write_row(double seconds) {
   if (!failure_.empty()) return;
-  seconds_ = std::max(seconds_, seconds);  // The two samplers' rows may cross.
+  seconds_ = std::max(seconds_, seconds);  // Host and GPU samples may arrive out of order.
   const std::string row =
       fmt::format("{:.4f},{},{},{}\n", seconds_, *host_, gpu_ ? std::to_string(*gpu_) : "", run_);
   if (!write_all(file_.number(), row)) {

@@ -10,8 +10,8 @@
 
 namespace hiwater {
 
-/// Every sample of a command, as CSV. Each row goes out in one write, so a job that is killed
-/// leaves every row whole. Host and GPU are sampled apart; a row has the latest figure of each.
+/// Writes every sample of a command as CSV. Each row is one write, so a killed job leaves no
+/// partial row. Host and GPU are sampled separately, and a row has the latest value of each.
 class SampleLog final : public SampleSink {
  public:
   static constexpr std::string_view heading = "seconds,host_bytes,gpu_bytes,run\n";
@@ -22,7 +22,7 @@ class SampleLog final : public SampleSink {
   void host(double seconds, Bytes bytes) override;
   void gpu(double seconds, std::optional<Bytes> bytes) override;
 
-  /// Why the log stopped early, or nothing.
+  /// Why the log stopped early, or an empty string.
   std::string failure();
 
  private:

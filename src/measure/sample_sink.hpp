@@ -6,7 +6,7 @@
 
 namespace hiwater {
 
-/// Is given every sample of a command as it is taken. Host and GPU come on threads of their own.
+/// Receives each sample as it is taken. `host` and `gpu` are called from different threads.
 class SampleSink {
  public:
   virtual ~SampleSink() = default;

@@ -4,8 +4,8 @@ namespace hiwater::phases {
 
 using Caller = void(void (*function)(void*), void* argument);
 
-/// Calls a function that opens files. The injected library sets one of its own, which keeps that
-/// away from the program's stack and descriptors.
+/// Runs a function that opens files. The injected library replaces this hook, to keep such work off
+/// the program's stack and out of its descriptor table.
 inline constinit Caller* call_with_files = [](void (*function)(void*), void* argument) {
   function(argument);
 };

@@ -11,101 +11,105 @@
 namespace hiwater::phases {
 namespace {
 
-/// What reading /proc/self/status takes. No level moves by much in that time.
-constexpr std::int64_t reading_cost = 25'000;
-constexpr std::int64_t patience = 100 * millisecond;
+/// The time to read /proc/self/status. No level moves by much in that time.
+constexpr std::int64_t read_cost_ns = 25'000;
+constexpr std::int64_t timeout_ns = 100 * millisecond;
 constexpr std::int64_t mebibyte = 1 << 20;
 
-void ask_to_be_polled(PhaseTable& board, pid_t pid) {
-  for (std::atomic<pid_t>& slot : board.polled) {
+void ask_to_be_polled(PhaseTable& table, pid_t pid) {
+  for (std::atomic<pid_t>& slot : table.polled) {
     if (pid_t known = 0; slot.compare_exchange_strong(known, pid) || known == pid) return;
   }
 }
 
 }  // namespace
 
-void LevelReader::at_boundary(PhaseTable& board, pid_t pid, std::int64_t now, std::int64_t ending) {
-  if (now - read_at_ < reading_cost) return;
-  const bool can_afford = reading_.allows(now);
-  if (!can_afford && ending <= 100 * reading_cost) return;
-  const Undisturbed undisturbed;
-  if (can_afford) reading_.spend(now, reading_cost, 20 * millisecond);
-  if (read_at_ == 0) ask_to_be_polled(board, pid);
-  ask_observers(board, pid, now, ending);
+void LevelReader::at_boundary(PhaseTable& table, pid_t pid, std::int64_t now,
+                              std::int64_t duration_ns) {
+  if (now - read_ended_ns_ < read_cost_ns) return;
+  const bool can_afford = read_budget_.allows(now);
+  if (!can_afford && duration_ns <= 100 * read_cost_ns) return;
+  const SyscallGuard guard;
+  if (can_afford) read_budget_.spend(now, read_cost_ns, 20 * millisecond);
+  if (read_ended_ns_ == 0) ask_to_be_polled(table, pid);
+  request_samples(table, pid, now, duration_ns);
   const std::int64_t since = nanoseconds();
-  // A reader may never come back, so after a wait in vain there is no other until one has finished.
-  have_host_read(board, pid, since, given_up_at_ > read_at_ ? since : since + patience);
+  // The thread that holds the lock may never resume. So after one timeout, do not wait again until
+  // a reading has finished.
+  ensure_host_reading(table, pid, since,
+                      timed_out_at_ns_ > read_ended_ns_ ? since : since + timeout_ns);
 }
 
-/// A thread that did not wait for another's reading would start from a stale level. Those that
-/// wait share the next one.
-void LevelReader::have_host_read(PhaseTable& board, pid_t pid, std::int64_t since,
-                                 std::int64_t deadline) {
-  while (read_from_ <= since) {
+/// Ensures that a reading has begun after `since`, or gives up at `deadline`. Without waiting, a
+/// thread would start from a stale level. Threads that wait together share the next reading.
+void LevelReader::ensure_host_reading(PhaseTable& table, pid_t pid, std::int64_t since,
+                                      std::int64_t deadline) {
+  while (read_began_ns_ <= since) {
     if (!is_busy_.exchange(true)) {
-      read_host(board, pid);
+      read_host(table, pid);
       is_busy_ = false;
       return;
     }
     if (const std::int64_t now = nanoseconds(); now > deadline) {
-      given_up_at_ = now;
+      timed_out_at_ns_ = now;
       return;
     }
     ::sched_yield();
   }
 }
 
-/// Other processes, and the GPUs, may have changed since hiwater last looked.
-void LevelReader::ask_observers(PhaseTable& board, pid_t pid, std::int64_t now,
-                                std::int64_t ending) {
-  const bool can_afford = waiting_.allows(now) || ending > 250 * millisecond;
+/// Asks hiwater to sample the other processes and the GPUs, and waits for it, within the budget.
+void LevelReader::request_samples(PhaseTable& table, pid_t pid, std::int64_t now,
+                                  std::int64_t duration_ns) {
+  const bool can_afford = wait_budget_.allows(now) || duration_ns > 250 * millisecond;
   std::array<std::optional<std::uint32_t>, observed_gauges> tickets;
   for (const Gauge gauge : {host, gpu}) {
-    Observer& observer = board.observers[gauge];
+    Observer& observer = table.observers[gauge];
     if (!observer.is_listening) continue;
-    // The first request has hiwater start polling this process.
-    const bool is_alone = board.others_of(pid).value_or(board.level[host]) < 2 * mebibyte;
-    if (gauge == host && has_asked_.exchange(true) && is_alone) continue;
+    // A lone process needs no host sample, except the first, which makes hiwater start polling it.
+    const bool is_alone = table.rest_of_tree_for(pid).value_or(table.level[host]) < 2 * mebibyte;
+    if (gauge == host && has_requested_.exchange(true) && is_alone) continue;
     if (can_afford && observer.snapshot_request.is_worth_waiting_for()) {
       tickets[gauge] = observer.snapshot_request.ring();
     } else {
-      ++observer.unasked;
+      ++observer.missed_requests;
     }
   }
   if (!tickets[host] && !tickets[gpu]) return;
   for (const Gauge gauge : {host, gpu}) {
-    Observer& observer = board.observers[gauge];
-    if (tickets[gauge] && !observer.snapshot_request.await_answer(*tickets[gauge], patience))
-      ++observer.unasked;
+    Observer& observer = table.observers[gauge];
+    if (tickets[gauge] && !observer.snapshot_request.await_answer(*tickets[gauge], timeout_ns))
+      ++observer.missed_requests;
   }
-  // Threads that wait together lose that time only once.
+  // Overlapping waits of several threads are charged only once.
   const std::int64_t end = nanoseconds();
-  const std::int64_t cost = end - std::clamp(waited_until_.exchange(end), now, end);
-  if (waiting_.allows(now)) waiting_.spend(now, cost, 2 * patience);
+  const std::int64_t cost = end - std::clamp(waited_until_ns_.exchange(end), now, end);
+  if (wait_budget_.allows(now)) wait_budget_.spend(now, cost, 2 * timeout_ns);
 }
 
-/// If the kernel's peak has risen since the last reading, it tells of a spike.
-void LevelReader::read_host(PhaseTable& board, pid_t pid) {
+/// Reads this process's RSS. If VmHWM has risen since the last reading, it gives a spike's height.
+void LevelReader::read_host(PhaseTable& table, pid_t pid) {
   const std::int64_t began = nanoseconds();
-  std::int64_t size = 0;
-  std::int64_t mark = known_mark_;
+  std::int64_t rss = 0;
+  std::int64_t high_water = last_high_water_;
   with_files([&] {
     const ProcText status("/proc/thread-self/status");
-    size = status.number_after("\nVmRSS:") * 1024;
-    mark = status.number_after("\nVmHWM:") * 1024;
+    rss = status.number_after("\nVmRSS:") * 1024;
+    high_water = status.number_after("\nVmHWM:") * 1024;
   });
-  const std::int64_t previous = read_at_;
+  const std::int64_t previous = read_ended_ns_;
 
-  // Until hiwater has seen this process, its size so far is taken to be in the tree's level.
-  if (previous == 0) others_ = std::max<std::int64_t>(board.level[host] - size, 0);
-  others_ = board.others_of(pid).value_or(others_);
-  host_level_ = size > 0 ? size + others_ : board.level[host].load();
-  board.raise(host, host_level_, began, pid);
-  if (previous != 0 && mark != known_mark_) board.raise(host, mark + others_, previous, pid);
+  // Until hiwater has sampled this process, assume that the tree's level includes its RSS.
+  if (previous == 0) rest_of_tree_ = std::max<std::int64_t>(table.level[host] - rss, 0);
+  rest_of_tree_ = table.rest_of_tree_for(pid).value_or(rest_of_tree_);
+  host_level_ = rss > 0 ? rss + rest_of_tree_ : table.level[host].load();
+  table.raise_peaks(host, host_level_, began, pid);
+  if (previous != 0 && high_water != last_high_water_)
+    table.raise_peaks(host, high_water + rest_of_tree_, previous, pid);
 
-  known_mark_ = mark;
-  read_at_ = nanoseconds();
-  read_from_ = began;
+  last_high_water_ = high_water;
+  read_ended_ns_ = nanoseconds();
+  read_began_ns_ = began;
 }
 
 }  // namespace hiwater::phases

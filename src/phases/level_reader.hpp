@@ -4,26 +4,27 @@
 
 namespace hiwater::phases {
 
-/// Brings one process's levels up to date at the boundaries of its phases, as often as 1% of its
-/// time allows. All zero bytes are a new process's.
+/// Refreshes one process's memory levels when it enters or leaves a phase, as often as 1% of its
+/// time allows. All zero bytes are a valid initial state.
 class LevelReader {
  public:
-  /// `ending` is how long the entry that ends here has lasted, or 0. A long one always pays for
-  /// its own reading.
-  void at_boundary(PhaseTable& board, pid_t pid, std::int64_t now, std::int64_t ending);
+  /// `duration_ns` is the length of the entry that ends here, or 0 when one starts. A long entry
+  /// gets a reading even if the budget is spent.
+  void at_boundary(PhaseTable& table, pid_t pid, std::int64_t now, std::int64_t duration_ns);
 
   std::int64_t host_level() const { return host_level_; }
 
-  void forget() {
+  /// Call in the child after a fork.
+  void reset() {
     is_busy_ = false;
-    has_asked_ = false;
-    read_at_ = 0;
-    others_ = 0;
+    has_requested_ = false;
+    read_ended_ns_ = 0;
+    rest_of_tree_ = 0;
   }
 
  private:
-  /// Lets a cost through in bursts, and in the long run at one part in a hundred. Of two costs that
-  /// are spent at once, one may be lost.
+  /// A token bucket that allows bursts, and 1% of the time in the long run. Times are in
+  /// nanoseconds. If two threads spend at once, one cost may be lost.
   struct Budget {
     Counter clear_at;
 
@@ -33,21 +34,21 @@ class LevelReader {
     }
   };
 
-  void ask_observers(PhaseTable& board, pid_t pid, std::int64_t now, std::int64_t ending);
-  void have_host_read(PhaseTable& board, pid_t pid, std::int64_t since, std::int64_t deadline);
-  void read_host(PhaseTable& board, pid_t pid);
+  void request_samples(PhaseTable& table, pid_t pid, std::int64_t now, std::int64_t duration_ns);
+  void ensure_host_reading(PhaseTable& table, pid_t pid, std::int64_t since, std::int64_t deadline);
+  void read_host(PhaseTable& table, pid_t pid);
 
-  std::atomic<bool> has_asked_ = false;
-  std::atomic<bool> is_busy_ = false;  // Guards what is not atomic.
-  Counter read_from_ = 0;              // When the last whole reading began, and when it ended.
-  Counter read_at_ = 0;
-  Counter waited_until_ = 0;
-  Counter given_up_at_ = 0;
+  std::atomic<bool> has_requested_ = false;
+  std::atomic<bool> is_busy_ = false;  // A lock for the members that are not atomic.
+  Counter read_began_ns_ = 0;          // When the last complete reading began.
+  Counter read_ended_ns_ = 0;
+  Counter waited_until_ns_ = 0;
+  Counter timed_out_at_ns_ = 0;
   Counter host_level_ = 0;
-  std::int64_t known_mark_ = 0;
-  std::int64_t others_ = 0;
-  Budget reading_{};
-  Budget waiting_{};
+  std::int64_t last_high_water_ = 0;
+  std::int64_t rest_of_tree_ = 0;
+  Budget read_budget_{};
+  Budget wait_budget_{};
 };
 
 }  // namespace hiwater::phases

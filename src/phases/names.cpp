@@ -15,7 +15,7 @@ bool is_letter(char c) {
 
 bool is_separator(char c) { return c != '\0' && std::strchr(" _-#:=/.,", c); }
 
-/// Of the number that the text starts with. 0 if its digits begin a word, as in "2d".
+/// The length of the number at the start of the text. 0 if the digits begin a word, as in "2d".
 std::size_t length_of_number(std::string_view text) {
   const bool is_address = text.starts_with("0x");
   std::size_t at = is_address ? 2 : 0;
@@ -23,30 +23,31 @@ std::size_t length_of_number(std::string_view text) {
   return at < text.size() && is_letter(text[at]) ? 0 : at;
 }
 
-/// Of the hash or UUID that the text starts with, or 0.
+/// The length of the hash or UUID at the start of the text, or 0.
 std::size_t length_of_identifier(std::string_view text) {
   const auto is_hexadecimal = [](char c) {
     return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
   };
-  constexpr std::size_t shortest = 8;
+  constexpr std::size_t min_length = 8;
   std::size_t at = 0;
-  while (at < text.size() && (is_hexadecimal(text[at]) || (at >= shortest && text[at] == '-')))
+  while (at < text.size() && (is_hexadecimal(text[at]) || (at >= min_length && text[at] == '-')))
     ++at;
-  const bool is_whole = at >= shortest && (at == text.size() || !is_letter(text[at]));
+  const bool is_whole = at >= min_length && (at == text.size() || !is_letter(text[at]));
   return is_whole && std::any_of(text.begin(), text.begin() + at, is_digit) ? at : 0;
 }
 
 class NameBuilder {
  public:
   void add(char c) {
-    // What stood after a number at the start is no use either.
-    if (size_ == 0 && has_lost_a_number_ && is_separator(c)) return;
+    // Drop the separators that followed a leading number.
+    if (size_ == 0 && dropped_number_ && is_separator(c)) return;
     if (size_ + 1 < name_.size()) name_[size_++] = c;
   }
 
-  /// Returns whether an opening bracket went with it.
+  /// Trims the separators before a removed number. Returns whether the number was in brackets: the
+  /// opening one is removed here, and the caller skips the closing one.
   bool drop_number(char next) {
-    has_lost_a_number_ = true;
+    dropped_number_ = true;
     const auto trim = [this] {
       while (size_ > 0 && is_separator(name_[size_ - 1])) name_[--size_] = '\0';
     };
@@ -58,12 +59,12 @@ class NameBuilder {
     return is_bracketed;
   }
 
-  Name finish() const { return size_ > 0 ? name_ : Name{has_lost_a_number_ ? '#' : '?'}; }
+  Name finish() const { return size_ > 0 ? name_ : Name{dropped_number_ ? '#' : '?'}; }
 
  private:
   Name name_{};
   std::size_t size_ = 0;
-  bool has_lost_a_number_ = false;
+  bool dropped_number_ = false;
 };
 
 }  // namespace
@@ -87,33 +88,33 @@ Name folded(std::string_view name, Numbers numbers) {
   return builder.finish();
 }
 
-/// Of two that add the same name at once, the loser's node stays unused.
-NodeId node_for(PhaseTable& board, NodeId parent, std::string_view name) {
-  const bool is_crowded = board.names_with_digits > most_names_with_digits;
+/// Uses open addressing. If two threads add the same name at once, the loser's node stays unused.
+NodeId node_for(PhaseTable& table, NodeId parent, std::string_view name) {
+  const bool is_crowded = table.names_with_digits > max_names_with_digits;
   const Name key = folded(name, is_crowded ? Numbers::all : Numbers::apart);
-  const std::uint32_t depth = parent < board.nodes.size() ? board.nodes[parent].depth + 1 : 0;
-  NodeId own = no_node;
-  std::uint64_t place = hash_of(key.data(), mixed(1, parent));
-  for (std::size_t tries = 0; tries < board.nodes_by_hash.size(); ++tries, ++place) {
-    std::atomic<NodeId>& slot = board.nodes_by_hash[place % board.nodes_by_hash.size()];
+  const std::uint32_t depth = parent < table.nodes.size() ? table.nodes[parent].depth + 1 : 0;
+  NodeId created = no_node;
+  std::uint64_t hash = hash_of(key.data(), mixed(1, parent));
+  for (std::size_t tries = 0; tries < table.nodes_by_hash.size(); ++tries, ++hash) {
+    std::atomic<NodeId>& slot = table.nodes_by_hash[hash % table.nodes_by_hash.size()];
     NodeId known = slot;
-    if (known == no_node && own == no_node) {
-      if (depth > most_levels || board.node_count() == board.nodes.size()) break;
-      own = ++board.last_node;
-      if (own >= board.nodes.size()) break;
-      board.nodes[own].parent = parent;
-      board.nodes[own].depth = depth;
-      board.nodes[own].name = key;
+    if (known == no_node && created == no_node) {
+      if (depth > most_levels || table.node_count() == table.nodes.size()) break;
+      created = ++table.last_node;
+      if (created >= table.nodes.size()) break;
+      table.nodes[created].parent = parent;
+      table.nodes[created].depth = depth;
+      table.nodes[created].name = key;
     }
-    if (known == no_node && slot.compare_exchange_strong(known, own)) {
-      if (parent != registry && std::any_of(key.begin(), key.end(), is_digit))
-        ++board.names_with_digits;
-      return own;
+    if (known == no_node && slot.compare_exchange_strong(known, created)) {
+      if (parent != interned_parent && std::any_of(key.begin(), key.end(), is_digit))
+        ++table.names_with_digits;
+      return created;
     }
-    const Node& node = board.nodes[known % board.nodes.size()];
+    const Node& node = table.nodes[known % table.nodes.size()];
     if (node.parent == parent && node.name == key) return known;
   }
-  board.has_dropped = true;
+  table.has_dropped = true;
   return no_node;
 }
 

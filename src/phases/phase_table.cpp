@@ -24,36 +24,38 @@ bool begins_with_word(const char* text, const char* word) {
   return std::strncmp(text, word, length) == 0 && text[length] <= ' ';
 }
 
-int open_board_in(DIR* descriptors) {
+int open_table_among(DIR* descriptors) {
   constexpr std::size_t prefix = sizeof "/memfd:" - 1;
-  while (const dirent* one = ::readdir(descriptors)) {
+  while (const dirent* link = ::readdir(descriptors)) {
     std::array<char, 64> target{};
-    if (::readlinkat(::dirfd(descriptors), one->d_name, target.data(), target.size() - 1) > 0 &&
+    if (::readlinkat(::dirfd(descriptors), link->d_name, target.data(), target.size() - 1) > 0 &&
         std::strncmp(target.data(), "/memfd:", prefix) == 0 &&
         begins_with_word(target.data() + prefix, phase_table_name))
-      return ::openat(::dirfd(descriptors), one->d_name, O_RDWR | O_CLOEXEC);
+      return ::openat(::dirfd(descriptors), link->d_name, O_RDWR | O_CLOEXEC);
   }
   return -1;
 }
 
 }  // namespace
 
-std::optional<std::int64_t> PhaseTable::others_of(pid_t pid) const {
-  for (const Others& slot : others) {
+std::optional<std::int64_t> PhaseTable::rest_of_tree_for(pid_t pid) const {
+  for (const RestOfTree& slot : rest_of_tree) {
     if (slot.pid == pid) return slot.bytes.load();
     if (slot.pid == 0) break;
   }
   return std::nullopt;
 }
 
-void PhaseTable::raise(Gauge gauge, std::int64_t bytes, std::int64_t moment, pid_t all_of) {
+void PhaseTable::raise_peaks(Gauge gauge, std::int64_t bytes, std::int64_t began_by_ns,
+                             pid_t or_pid) {
   for (Entry& entry : used_entries()) {
     const std::int64_t start = entry.start.load(std::memory_order_acquire);
-    if (start != 0 && (start <= moment || entry.pid == all_of)) raise_to(entry.peak[gauge], bytes);
+    if (start != 0 && (start <= began_by_ns || entry.pid == or_pid))
+      raise_to(entry.peak[gauge], bytes);
   }
 }
 
-void PhaseTable::settle(Entry& entry, const Span& span) {
+void PhaseTable::finish_entry(Entry& entry, const Span& span) {
   Node& node = nodes[span.node % nodes.size()];
   node.nanoseconds += span.end - span.start;
   for (std::size_t gauge = 0; gauge < gauge_count; ++gauge) {
@@ -64,7 +66,7 @@ void PhaseTable::settle(Entry& entry, const Span& span) {
     if (peak > entry.at_start[gauge] + noise) raise_to(node.levels[gauge].risen_to, peak);
   }
   ++node.count;
-  ++entry.turn;
+  ++entry.generation;
 }
 
 void PhaseTable::retire(Tracer& tracer) {
@@ -80,7 +82,7 @@ void create_phase_table() {
 PhaseTable* map_phase_table_of(pid_t keeper) {
   DIR* descriptors = ::opendir(path_of(keeper, "fd").data());
   if (!descriptors) return nullptr;
-  const int file = open_board_in(descriptors);
+  const int file = open_table_among(descriptors);
   ::closedir(descriptors);
   if (file < 0) return nullptr;
   struct stat status {};
@@ -92,7 +94,7 @@ PhaseTable* map_phase_table_of(pid_t keeper) {
   return start == MAP_FAILED ? nullptr : static_cast<PhaseTable*>(start);
 }
 
-void unmap_phase_table(PhaseTable* board) { ::munmap(board, sizeof(PhaseTable)); }
+void unmap_phase_table(PhaseTable* table) { ::munmap(table, sizeof(PhaseTable)); }
 
 PhaseTable* map_nearest_phase_table() {
   for (pid_t pid = own_pid(); pid > 0;) {

@@ -1,8 +1,19 @@
 #pragma once
 
-// The board: a file in memory on which a command's processes keep the figures of their phases. Its
-// keeper holds it open, and they find it through /proc, so they need no variable or descriptor.
-// Nothing on it has a lock, and all zero bytes are an empty one.
+// The phase table: a memfd in which a measured command's processes record their phases.
+//
+// The keeper (the command's parent) holds the file open. Processes find it through /proc, so they
+// need no environment variable or descriptor, and their figures survive a kill. The table is
+// lock-free, all zero bytes are an empty table, and any process may corrupt it, so readers check
+// its indices.
+//
+// A Node is a phase's name under one parent, with its totals. An Entry is one visit to a phase
+// while it is open. Every memory reading, by a process or by hiwater, raises the peaks of the open
+// entries. When a visit ends, its Entry is added to the Node and freed, and a Span is queued for
+// the timeline.
+//
+// Example: "step 1" starts at 100 MiB and peaks at 150, and "step 2" starts at 140 and peaks at
+// 160. Both are the Node "step", with a count of 2, a peak of 160 MiB and a growth of 50.
 
 #include <sys/types.h>
 
@@ -21,13 +32,15 @@ constexpr const char* keeper_name = "hw-keeper";
 /// A program may have another release's library, so any change to the layout needs a new name.
 constexpr const char* phase_table_name = "hiwater-phases-2";
 
-/// The levels that are followed. hiwater reads the first two: the tree's resident memory, and what
-/// the driver gives for its GPUs. Tracing gives the bytes of pools' blocks, and of the API's own.
+/// The memory levels that are tracked. hiwater samples the first two: the tree's resident memory,
+/// and its GPU memory according to the driver. The injected library counts the others: live bytes
+/// in pools' blocks, and live bytes allocated through the GPU API.
 enum Gauge : std::size_t { host, gpu, pooled, traced, gauge_count };
 constexpr std::size_t observed_gauges = 2;
 
 using Counter = std::atomic<std::int64_t>;
 
+/// An atomic maximum.
 inline void raise_to(Counter& counter, std::int64_t value) {
   for (std::int64_t known = counter.load(std::memory_order_relaxed);
        known < value && !counter.compare_exchange_weak(known, value);)
@@ -36,18 +49,18 @@ inline void raise_to(Counter& counter, std::int64_t value) {
 
 using NodeId = std::uint32_t;
 constexpr NodeId no_node = 0;
-/// The parent of nodes that only hold a name for later.
-constexpr NodeId registry = UINT32_MAX;
+/// The parent of nodes that only store an interned name.
+constexpr NodeId interned_parent = UINT32_MAX;
 
 constexpr std::uint32_t most_levels = 32;
 
 using Name = std::array<char, 96>;
 
-/// A name under one parent, with the figures of its entries that have ended.
+/// A phase name under one parent, with the totals of its finished entries.
 struct Node {
   struct Levels {
     Counter peak;
-    Counter growth;
+    Counter growth;    ///< The most that one entry rose above its starting level.
     Counter risen_to;  ///< The highest peak of an entry that grew.
   };
 
@@ -56,14 +69,14 @@ struct Node {
   Name name;
   Counter count;
   Counter nanoseconds;
-  Counter faults;  ///< Of the threads that were in it.
+  Counter faults;  ///< Page faults of the threads while they were in the phase.
   std::array<Levels, gauge_count> levels;
 };
 
-/// One stay in a phase, while it lasts.
+/// One visit to a phase, while it is open.
 struct alignas(64) Entry {
-  std::atomic<std::uint64_t> turn;  ///< Odd while it is taken.
-  Counter start;                    ///< In nanoseconds. 0 unless the rest is valid.
+  std::atomic<std::uint64_t> generation;  ///< Odd while the entry is in use.
+  Counter start;                          ///< In nanoseconds. 0 unless the other members are valid.
   NodeId node;
   pid_t pid;
   pid_t thread;
@@ -72,7 +85,7 @@ struct alignas(64) Entry {
   std::array<Counter, gauge_count> peak;
 };
 
-/// An entry that has ended.
+/// A finished entry. Times are in nanoseconds.
 struct Span {
   NodeId node;
   pid_t pid;
@@ -82,7 +95,7 @@ struct Span {
   std::int64_t host_at_start;
 };
 
-/// The latest items, for any number of readers.
+/// A ring buffer of the latest items, for any number of readers.
 template <class Item, std::size_t size>
 struct Ring {
   static constexpr std::size_t capacity = size;
@@ -101,7 +114,7 @@ struct Ring {
     slots[number % size].number.store(number, std::memory_order_release);
   }
 
-  /// Hands on those after the first `done` that are whole, and returns how many are done then.
+  /// Calls `take` for each fully written item after the first `done`. Returns the next `done`.
   template <class Take>
   std::uint64_t read(std::uint64_t done, Take take) const {
     const std::uint64_t last = written;
@@ -112,15 +125,15 @@ struct Ring {
   }
 };
 
-/// How a process learns a level that only hiwater can read.
+/// How a process asks hiwater to sample a level that the process cannot read itself.
 struct Observer {
   SnapshotRequest snapshot_request;
   std::atomic<bool> is_listening;
-  Counter unasked;  ///< Goes up at each boundary that could not afford to ring.
+  Counter missed_requests;  ///< Boundaries at which a request was skipped or timed out.
 };
 
-/// What the tree held at hiwater's last tick, beyond one process's own size.
-struct Others {
+/// The tree's level at hiwater's last tick, less the RSS of process `pid`.
+struct RestOfTree {
   std::atomic<pid_t> pid;
   Counter bytes;
 };
@@ -133,7 +146,7 @@ struct Tracer {
 
 struct PhaseTable {
   std::array<Counter, gauge_count> level;
-  std::array<Counter, gauge_count> highest;  ///< Of a traced level, since hiwater last took it.
+  std::array<Counter, gauge_count> highest;  ///< Of traced gauges, since hiwater last read it.
   std::atomic<bool> has_tracers;
   std::atomic<bool> has_pool;
   std::array<Observer, observed_gauges> observers;
@@ -141,14 +154,14 @@ struct PhaseTable {
   std::atomic<std::uint32_t> last_node;
   std::atomic<std::uint32_t> entries_used;
   std::atomic<std::uint32_t> names_with_digits;
-  std::atomic<bool> has_dropped;
+  std::atomic<bool> has_dropped;  ///< A phase was left out for lack of room.
 
-  std::atomic<std::uint64_t> spans_done;
-  Counter least_span_nanoseconds;
+  std::atomic<std::uint64_t> spans_read;  ///< How many spans hiwater has read.
+  Counter min_span_nanoseconds;           ///< Shorter spans are not queued.
 
-  std::array<Others, 1024> others;  ///< Up to a pid of 0.
+  std::array<RestOfTree, 1024> rest_of_tree;  ///< Terminated by a pid of 0.
   std::array<Tracer, 256> tracers;
-  std::array<std::atomic<pid_t>, 256> polled;  ///< Processes with phases. 0 in a free slot.
+  std::array<std::atomic<pid_t>, 256> polled;  ///< Pids whose RSS hiwater polls. 0 is free.
   Ring<Span, 8192> spans;
   std::array<std::atomic<NodeId>, 16384> nodes_by_hash;
   std::array<Node, 8192> nodes;
@@ -158,35 +171,35 @@ struct PhaseTable {
     return std::span(entries).first(std::min<std::size_t>(entries_used, entries.size()));
   }
 
-  /// The one that `allocator_peak` is of.
+  /// The gauge that `allocator_peak` reports.
   Gauge live_gauge() const { return has_pool ? pooled : traced; }
 
   NodeId node_count() const { return std::min<NodeId>(last_node + 1, NodeId(nodes.size())); }
 
-  /// What the tree held beside that process at hiwater's last tick, if it was seen then.
-  std::optional<std::int64_t> others_of(pid_t pid) const;
+  /// The tree's memory apart from process `pid`, if hiwater's last tick saw that process.
+  std::optional<std::int64_t> rest_of_tree_for(pid_t pid) const;
 
-  /// Gives a level to the entries that had begun by `moment`, and to all of one process's.
-  void raise(Gauge gauge, std::int64_t bytes, std::int64_t moment, pid_t all_of = 0);
+  /// Raises to `bytes` the peaks of the entries that began by `began_by_ns` or belong to `or_pid`.
+  void raise_peaks(Gauge gauge, std::int64_t bytes, std::int64_t began_by_ns, pid_t or_pid = 0);
 
-  /// Adds an entry's figures to its node, and frees it. Its `start` has been taken from it.
-  void settle(Entry& entry, const Span& span);
+  /// Adds an entry's figures to its node, and frees the entry. The caller has zeroed its `start`.
+  void finish_entry(Entry& entry, const Span& span);
 
-  /// What a process held has gone with it.
+  /// Subtracts an exited process's bytes from the traced levels, and frees its slot.
   void retire(Tracer& tracer);
 };
 
-/// Makes the file, which stays open in this process and closes at an exec.
+/// Creates the memfd, which stays open in this process and closes on exec.
 void create_phase_table();
 
-/// Null unless that process keeps one.
+/// Null unless that process holds a phase table open.
 PhaseTable* map_phase_table_of(pid_t keeper);
-void unmap_phase_table(PhaseTable* board);
+void unmap_phase_table(PhaseTable* table);
 
-/// That of the nearest keeper above this process, or null.
+/// Maps the table of the nearest keeper among this process's ancestors. Null if there is none.
 PhaseTable* map_nearest_phase_table();
 
-/// As /proc numbers it, or 0.
+/// This process's pid in the namespace of /proc, or 0.
 pid_t own_pid();
 
 }  // namespace hiwater::phases

@@ -1,6 +1,7 @@
 #pragma once
 
-// What a measured process calls, from any thread. Outside a measured command, each does nothing.
+// The API by which a measured process enters and leaves phases, from any thread. Outside a measured
+// command, every function does nothing.
 
 #include <cstdint>
 #include <string_view>
@@ -9,37 +10,37 @@
 
 namespace hiwater::phases {
 
-/// Stands for one entry into a phase. 0 is none.
+/// A handle to one entry into a phase. 0 is none.
 using Ticket = std::uint64_t;
 
-/// Null outside a measured command. It is looked for once.
+/// Null outside a measured command. The table is looked up once.
 PhaseTable* own_phase_table();
 
-/// Enters a phase inside this thread's innermost, and makes it the innermost. `domain` is whose
-/// `pop` will leave it.
+/// Enters a phase inside this thread's innermost phase, and makes it the innermost. A nonzero
+/// `domain`, such as an NVTX domain, is left by `pop`. Domain 0 is left by `end`.
 Ticket push(std::string_view name, std::uint64_t domain = 0);
 
-/// Leaves the innermost that this thread pushed in that domain. Returns how many of the domain's
-/// are left, or -1 if there was none.
+/// Leaves the innermost phase that this thread pushed in `domain`. Returns the domain's remaining
+/// depth, or -1 if it had no open phase.
 int pop(std::uint64_t domain);
 
-/// How many of a domain's this thread is in.
+/// How many phases of `domain` this thread is in.
 int depth_in(std::uint64_t domain);
 
-/// Enters a phase that nothing nests in by itself: inside `parent` if that lasts, and else inside
-/// this thread's innermost.
+/// Enters a phase without making it the thread's innermost. It nests in `parent` if that is still
+/// open, and otherwise in this thread's innermost phase.
 Ticket start(std::string_view name, Ticket parent = 0);
 
-/// Leaves a phase however it was entered, from any thread. A fork's call leaves its parent in it.
+/// Leaves a phase however it was entered, from any thread. A fork cannot end its parent's phases.
 void end(Ticket ticket);
 
-/// A copy of the name that lasts, or null. Those that fold into one are one.
+/// Returns a permanent copy of the name without its numbers (see `folded`), or null.
 const char* registered(std::string_view name);
 
-/// This process's part of a traced level, whenever it changes. One thread may call at a time.
+/// Adds `by` bytes to a traced gauge for this process. Only one thread may call at a time.
 void change_level(Gauge gauge, std::int64_t by);
 
-/// From now on this copy of the code does nothing, and so makes no system call.
+/// Disables this copy of the code, so that it makes no more system calls.
 void stop();
 
 /// The phases that one thread is in, outermost first.
@@ -55,8 +56,8 @@ struct Nesting {
   pid_t thread;
 };
 
-/// That of this copy of the code. The tracer's library exports its own by this name, so that
-/// hiwater's phases and a vendor's ranges nest in each other.
+/// This thread's stack in this copy of the code. The injected library exports its copy under the
+/// name `shared_nesting`, so that hiwater's phases and a vendor's ranges nest in each other.
 Nesting* own_nesting();
 constexpr const char* shared_nesting = "hiwater_phases_1_nesting";
 

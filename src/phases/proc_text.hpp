@@ -12,7 +12,7 @@
 
 namespace hiwater::phases {
 
-/// A small file of /proc, read with no allocation. One that cannot be read is empty.
+/// A small /proc file, read without allocating. Long lines are cut. An unreadable file is empty.
 class ProcText {
  public:
   explicit ProcText(const char* path) {
@@ -35,7 +35,7 @@ class ProcText {
 
   bool is_empty() const { return text_[0] == '\0'; }
 
-  /// What follows the key and its tab, or an empty text.
+  /// The text after the key and its tabs, or "".
   const char* after(const char* key) const {
     const char* found = std::strstr(text_.data(), key);
     return found ? found + std::strlen(key) + std::strspn(found + std::strlen(key), "\t") : "";

@@ -6,13 +6,13 @@
 
 namespace hiwater::phases {
 
-/// Held around our calls to the system, which must not change errno or cancel the thread.
-class Undisturbed {
+/// Preserves errno and disables thread cancellation around our system calls in the user's process.
+class SyscallGuard {
  public:
-  Undisturbed() { ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_); }
-  Undisturbed(const Undisturbed&) = delete;
-  Undisturbed& operator=(const Undisturbed&) = delete;
-  ~Undisturbed() {
+  SyscallGuard() { ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_); }
+  SyscallGuard(const SyscallGuard&) = delete;
+  SyscallGuard& operator=(const SyscallGuard&) = delete;
+  ~SyscallGuard() {
     ::pthread_setcancelstate(cancel_state_, nullptr);
     errno = errno_before_;
   }

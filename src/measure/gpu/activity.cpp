@@ -5,11 +5,11 @@
 namespace hiwater {
 namespace {
 
-enum class Across { mean, highest, sum };
+enum class Reduction { mean, highest, sum };
 
 Metric across_devices(const char* name, const char* method,
                       const std::vector<const GpuActivity*>& devices,
-                      Reading<double> (GpuActivity::*figure)() const, Across across) {
+                      Reading<double> (GpuActivity::*figure)() const, Reduction reduction) {
   double total = 0;
   double count = 0;
   std::optional<Unavailable> why;
@@ -20,11 +20,12 @@ Metric across_devices(const char* name, const char* method,
 
       continue;
     }
-    total = across == Across::highest ? std::max(total, reading.value()) : total + reading.value();
+    total = reduction == Reduction::highest ? std::max(total, reading.value())
+                                            : total + reading.value();
     ++count;
   }
   if (count == 0) return new_metric(name, why.value_or(Unavailable{}));
-  Figure all = across == Across::mean ? total / count : total;
+  Figure all = reduction == Reduction::mean ? total / count : total;
   if (why) all.mark_lower_bound("one device is left out: " + why->detail);
   return new_metric(name, all, scope::device, method);
 }
@@ -32,12 +33,12 @@ Metric across_devices(const char* name, const char* method,
 }  // namespace
 
 void GpuActivity::add(double elapsed_seconds, const GpuPoll& poll) {
-  // Drivers report the share of a window that ends at the call, so a reading covers the time
-  // before.
+  // Drivers report utilisation over a window that ends at the call, so a reading covers the
+  // interval before it.
   if (poll.utilization_percent) {
     const double percent = poll.utilization_percent.value();
     percent_seconds_ += percent * elapsed_seconds;
-    busy_known_seconds_ += elapsed_seconds;
+    covered_seconds_ += elapsed_seconds;
     peak_percent_ = std::max(peak_percent_.value_or(percent), percent);
   }
   previous_.utilization_percent = poll.utilization_percent;
@@ -54,8 +55,8 @@ void GpuActivity::add(double elapsed_seconds, const GpuPoll& poll) {
 }
 
 Reading<double> GpuActivity::mean_percent() const {
-  if (busy_known_seconds_ <= 0) return peak_percent();
-  return std::min(percent_seconds_ / busy_known_seconds_, *peak_percent_);
+  if (covered_seconds_ <= 0) return peak_percent();
+  return std::min(percent_seconds_ / covered_seconds_, *peak_percent_);
 }
 
 Reading<double> GpuActivity::peak_percent() const {
@@ -69,15 +70,16 @@ Reading<double> GpuActivity::joules() const {
 }
 
 std::vector<Metric> activity_metrics(const std::vector<const GpuActivity*>& devices) {
-  const bool counted = std::all_of(devices.begin(), devices.end(),
-                                   [](const auto* device) { return device->joules_are_counted(); });
+  const bool has_counters = std::all_of(devices.begin(), devices.end(), [](const auto* device) {
+    return device->has_energy_counter();
+  });
   return {across_devices(metric::gpu_util, "the mean over time and devices", devices,
-                         &GpuActivity::mean_percent, Across::mean),
+                         &GpuActivity::mean_percent, Reduction::mean),
           across_devices(metric::gpu_util_peak, "the highest reading of any device", devices,
-                         &GpuActivity::peak_percent, Across::highest),
+                         &GpuActivity::peak_percent, Reduction::highest),
           across_devices(metric::gpu_energy,
-                         counted ? "the driver's energy counter" : "power times time, polled",
-                         devices, &GpuActivity::joules, Across::sum)};
+                         has_counters ? "the driver's energy counter" : "power times time, polled",
+                         devices, &GpuActivity::joules, Reduction::sum)};
 }
 
 }  // namespace hiwater

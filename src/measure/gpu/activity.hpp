@@ -7,7 +7,7 @@
 
 namespace hiwater {
 
-/// How busy one device was, and the energy that it took.
+/// Accumulates one device's utilisation and energy over its polls.
 class GpuActivity {
  public:
   explicit GpuActivity(const GpuPoll& before_start) : previous_(before_start) {}
@@ -17,12 +17,12 @@ class GpuActivity {
   Reading<double> mean_percent() const;
   Reading<double> peak_percent() const;
   Reading<double> joules() const;
-  bool joules_are_counted() const { return static_cast<bool>(previous_.energy_joules); }
+  bool has_energy_counter() const { return static_cast<bool>(previous_.energy_joules); }
 
  private:
   GpuPoll previous_;
   double percent_seconds_ = 0;
-  double busy_known_seconds_ = 0;
+  double covered_seconds_ = 0;
   std::optional<double> peak_percent_;
   std::optional<double> joules_;
 };

@@ -8,7 +8,7 @@ namespace hiwater {
 namespace {
 
 bool any_is_preallocated(const std::vector<DeviceResult>& devices, const Gpus& gpus) {
-  std::optional<decltype(memory_sizes_of(gpus))> sizes;  // Most runs need not ask.
+  std::optional<decltype(memory_sizes_of(gpus))> sizes;  // Lazy: most runs never need the sizes.
   return std::any_of(devices.begin(), devices.end(), [&](const DeviceResult& device) {
     const auto step = single_step_to_peak(device.timeline);
     if (!step) return false;
@@ -21,7 +21,7 @@ bool any_is_preallocated(const std::vector<DeviceResult>& devices, const Gpus& g
 }  // namespace
 
 void GpuCollector::prepare(pid_t keeper) {
-  // The callback owns what it uses, since a stuck driver keeps its thread past our end.
+  // The callback owns what it uses, since a stuck driver can make its thread outlive this object.
   observer_.emplace(
       gpus_, keeper, RootAge::not_started, interval_seconds_,
       [log = log_, phases = phases_, start = start_seconds_](double seconds,

@@ -10,7 +10,7 @@
 
 namespace hiwater {
 
-/// `gpu_peak`, utilisation and energy, in all and for each device, with the GPUs' timeline.
+/// Reports `gpu_peak`, utilisation and energy, in total and by device, and the GPU timeline.
 class GpuCollector final : public Collector {
  public:
   /// `log` may be null.

@@ -12,10 +12,11 @@ namespace hiwater {
 namespace {
 
 constexpr double default_interval_seconds = 0.050;
-constexpr double last_poll_patience_seconds = 0.5;
+constexpr double poll_timeout_seconds = 0.5;
 
 }  // namespace
 
+/// Shared with the polling thread, which outlives the observer if the driver hangs.
 struct GpuObserver::Shared {
   GpuPoller poller;
   double interval_seconds;
@@ -30,29 +31,29 @@ struct GpuObserver::Shared {
 
   double tick(bool last) {
     const double began = monotonic_seconds();
-    const std::vector<GpuPoll> polled =
-        poller.poll(last ? GpuPoller::Users::afresh : GpuPoller::Users::if_memory_moved);
-    const double took = monotonic_seconds() - began;
+    const std::vector<GpuPoll> polled = poller.poll(last ? GpuPoller::ListRefresh::always
+                                                         : GpuPoller::ListRefresh::if_memory_moved);
+    const double poll_seconds = monotonic_seconds() - began;
     const std::lock_guard lock(mutex);
     if (closed) return 0;
     ledger->add(began - start_seconds, polled);
     if (on_sample) on_sample(began - start_seconds, ledger->latest());
     ++polls;
-    slowest_poll_seconds = std::max(slowest_poll_seconds, took);
-    // Polls take a lock that the program's own driver calls need: leave it free most of the time.
-    return std::max(interval_seconds - took, std::min(2 * took, 1.0));
+    slowest_poll_seconds = std::max(slowest_poll_seconds, poll_seconds);
+    // A poll takes a driver lock that the program needs too, so leave it free most of the time.
+    return std::max(interval_seconds - poll_seconds, std::min(2 * poll_seconds, 1.0));
   }
 };
 
 GpuObserver::GpuObserver(const Reading<Gpus>& gpus, pid_t root, RootAge age,
                          std::optional<double> interval_seconds, OnSample on_sample,
                          const Gpus& hidden)
-    : why_none_(gpus ? no_answer() : gpus.why()) {
+    : why_unavailable_(gpus ? driver_timed_out() : gpus.why()) {
   if (!gpus) return;
   const std::shared_ptr<Shared> shared(
       new Shared{GpuPoller(gpus.value(), root, hidden),
                  interval_seconds.value_or(default_interval_seconds), std::move(on_sample)});
-  if (const auto before = ask_patiently([shared] { return shared->poller.poll(); })) {
+  if (const auto before = call_with_timeout([shared] { return shared->poller.poll(); })) {
     shared->ledger.emplace(shared->poller.identities(), *before, age, hidden.size());
     shared_ = shared;
   }
@@ -60,7 +61,7 @@ GpuObserver::GpuObserver(const Reading<Gpus>& gpus, pid_t root, RootAge age,
 
 GpuObserver::~GpuObserver() {
   if (!ticker_) return;
-  ticker_->stop(last_poll_patience_seconds);
+  ticker_->stop(poll_timeout_seconds);
   const std::lock_guard lock(shared_->mutex);
   shared_->closed = true;
 }
@@ -73,26 +74,25 @@ void GpuObserver::start(double start_seconds) {
 }
 
 GpuFigures GpuObserver::so_far() const {
-  if (!ticker_) return no_gpu_figures(why_none_);
-  for (const Stopwatch waited; waited.seconds() < last_poll_patience_seconds;
-       sleep_seconds(0.001)) {
+  if (!ticker_) return no_gpu_figures(why_unavailable_);
+  for (const Stopwatch waited; waited.seconds() < poll_timeout_seconds; sleep_seconds(0.001)) {
     const std::lock_guard lock(shared_->mutex);
     if (shared_->polls > 0) return shared_->ledger->figures();
   }
-  return no_gpu_figures(no_answer());
+  return no_gpu_figures(driver_timed_out());
 }
 
 GpuFigures GpuObserver::stop() {
-  if (!ticker_) return no_gpu_figures(why_none_);
-  const bool answered = ticker_->stop(last_poll_patience_seconds);
+  if (!ticker_) return no_gpu_figures(why_unavailable_);
+  const bool answered = ticker_->stop(poll_timeout_seconds);
   const std::lock_guard lock(shared_->mutex);
   shared_->closed = true;
-  if (shared_->polls == 0) return no_gpu_figures(no_answer());
+  if (shared_->polls == 0) return no_gpu_figures(driver_timed_out());
 
   GpuFigures figures = shared_->ledger->figures();
-  if (const auto gap = answered ? ticker_->take_failure() : no_answer().detail) {
+  if (const auto caveat = answered ? ticker_->take_failure() : driver_timed_out().detail) {
     for (Metric& metric : figures.metrics) {
-      if (metric.figure.is_known()) metric.figure.mark_lower_bound(*gap);
+      if (metric.figure.is_known()) metric.figure.mark_lower_bound(*caveat);
     }
   } else if (shared_->slowest_poll_seconds > std::max(shared_->interval_seconds, 0.25)) {
     figures.warnings.emplace_back("a short GPU peak may have been missed",
@@ -111,7 +111,7 @@ std::map<std::string, Bytes> memory_sizes_of(const Gpus& gpus) {
     }
     return sizes;
   };
-  return ask_patiently(ask).value_or(std::map<std::string, Bytes>());
+  return call_with_timeout(ask).value_or(std::map<std::string, Bytes>());
 }
 
 }  // namespace hiwater

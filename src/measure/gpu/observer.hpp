@@ -19,7 +19,7 @@ class GpuObserver {
  public:
   using OnSample = std::function<void(double seconds, std::optional<Bytes> bytes)>;
 
-  /// Returns when the devices' levels before the work have been read.
+  /// Blocks until the devices have been polled once, for their usage before the work starts.
   GpuObserver(const Reading<Gpus>& gpus, pid_t root, RootAge age,
               std::optional<double> interval_seconds, OnSample on_sample = {},
               const Gpus& hidden = {});
@@ -32,7 +32,7 @@ class GpuObserver {
   bool is_polling() const { return ticker_.has_value(); }
   void poll_now() { ticker_->wake_in(0); }
 
-  /// While it goes on. It waits a moment for the first poll.
+  /// The figures while polling continues. Waits up to 0.5 s for the first poll.
   GpuFigures so_far() const;
 
   GpuFigures stop();
@@ -40,11 +40,11 @@ class GpuObserver {
  private:
   struct Shared;
   std::shared_ptr<Shared> shared_;
-  Unavailable why_none_;
+  Unavailable why_unavailable_;
   std::optional<Ticker> ticker_;
 };
 
-/// The memory of each device that tells it, by UUID.
+/// The total memory of each device that reports it, by UUID.
 std::map<std::string, Bytes> memory_sizes_of(const Gpus& gpus);
 
 }  // namespace hiwater

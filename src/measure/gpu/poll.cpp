@@ -6,12 +6,12 @@
 
 namespace hiwater {
 
-/// A list may lag behind the level, so it is read twice after each move, and now and then anyway.
+/// The list may lag behind used memory, so it is read twice after each change, and every 0.5 s.
 bool GpuPoller::UserList::is_stale(const Reading<Bytes>& used_now, double seconds) {
   const bool moved = !used_now || used != used_now.value();
   used = used_now ? std::optional(used_now.value()) : std::nullopt;
-  polls_at_that_level = moved ? 1 : std::min(polls_at_that_level + 1, 3);
-  return polls_at_that_level <= 2 || !processes || seconds - read_at_seconds >= 0.5;
+  polls_since_change = moved ? 1 : std::min(polls_since_change + 1, 3);
+  return polls_since_change <= 2 || !processes || seconds - read_at_seconds >= 0.5;
 }
 
 std::vector<DeviceIdentity> GpuPoller::identities() const {
@@ -21,7 +21,7 @@ std::vector<DeviceIdentity> GpuPoller::identities() const {
   return all;
 }
 
-std::vector<GpuPoll> GpuPoller::poll(Users users) {
+std::vector<GpuPoll> GpuPoller::poll(ListRefresh refresh) {
   std::map<pid_t, GpuUser> listed;
   const auto identify = [&](const std::vector<GpuProcess>& processes) {
     std::vector<GpuUser> found;
@@ -36,7 +36,7 @@ std::vector<GpuPoll> GpuPoller::poll(Users users) {
     return found;
   };
 
-  // All the memory first, so that the sum over devices is as near to one moment as it can be.
+  // Read all the memory first, so that the sum over devices is as nearly simultaneous as possible.
   std::vector<GpuPoll> polls(gpus_.size());
   for (std::size_t i = 0; i < gpus_.size(); ++i) {
     const std::lock_guard lock(gpus_[i]->in_use());
@@ -44,7 +44,7 @@ std::vector<GpuPoll> GpuPoller::poll(Users users) {
     polls[i].counts_by_client = gpus_[i]->counts_by_client();
     UserList& list = lists_[i];
     if (const double now = monotonic_seconds();
-        list.is_stale(polls[i].used, now) || users == Users::afresh) {
+        list.is_stale(polls[i].used, now) || refresh == ListRefresh::always) {
       list.processes = gpus_[i]->processes();
       list.read_at_seconds = now;
     }

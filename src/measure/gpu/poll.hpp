@@ -10,28 +10,29 @@
 
 namespace hiwater {
 
+/// A process that the driver lists on a device, and whether it is in the measured tree.
 struct GpuUser {
   GpuProcess process;
   Kinship kinship = Kinship::hidden;
   std::string name;
 };
 
-/// One device at one moment. The memory must be read before the list of users.
+/// One reading of one device. `used` must be read before `users`.
 struct GpuPoll {
   Reading<Bytes> used = Unavailable{};
   Reading<std::vector<GpuUser>> users = Unavailable{};
   Reading<double> utilization_percent = Unavailable{};
   Reading<double> energy_joules = Unavailable{};
   Reading<double> power_watts = Unavailable{};
-  bool counts_by_client = false;  ///< As `Gpu` has it.
+  bool counts_by_client = false;  ///< See `Gpu::counts_by_client`.
 };
 
-/// Polls devices, and tells the users in one process tree from the rest.
+/// Polls devices, and classifies their processes as inside or outside the tree below `root`.
 class GpuPoller {
  public:
-  enum class Users { afresh, if_memory_moved };
+  enum class ListRefresh { always, if_memory_moved };
 
-  /// Of the `hidden` ones, which come last, only the memory is read.
+  /// The `hidden` devices come last, and only their memory is read.
   GpuPoller(Gpus gpus, pid_t root, const Gpus& hidden = {})
       : gpus_(std::move(gpus)),
         visible_(gpus_.size()),
@@ -43,16 +44,16 @@ class GpuPoller {
 
   std::vector<DeviceIdentity> identities() const;
 
-  /// One poll a device.
-  std::vector<GpuPoll> poll(Users users = Users::afresh);
+  /// Returns one poll for each device.
+  std::vector<GpuPoll> poll(ListRefresh refresh = ListRefresh::always);
 
  private:
-  /// Asking for a list can hold the driver's global lock for milliseconds, so the last is kept.
+  /// A cached process list: reading one can hold the driver's global lock for milliseconds.
   struct UserList {
     Reading<std::vector<GpuProcess>> processes = Unavailable{};
     double read_at_seconds = 0;
     std::optional<Bytes> used;
-    int polls_at_that_level = 0;
+    int polls_since_change = 0;
 
     bool is_stale(const Reading<Bytes>& used_now, double seconds);
   };
@@ -61,7 +62,7 @@ class GpuPoller {
   std::size_t visible_;
   pid_t root_;
   std::vector<UserList> lists_;
-  std::map<pid_t, GpuUser> known_;  // A driver goes on listing a process for a while after its end.
+  std::map<pid_t, GpuUser> known_;  // Cached, as a driver lists a process for a while after exit.
 };
 
 }  // namespace hiwater

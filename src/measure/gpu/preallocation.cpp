@@ -13,7 +13,8 @@ std::optional<Bytes> single_step_to_peak(const std::vector<TimelinePoint>& timel
     peak = std::max(peak, point.bytes);
     before = point.bytes;
   }
-  // A context and kernels make up the rest. No device is so small that 1 GiB is most of it.
+  // The other 15% allows for the context and kernels. No device is so small that 1 GiB is most of
+  // it.
   return step > gib && step >= peak / 100 * 85 ? std::optional(step) : std::nullopt;
 }
 

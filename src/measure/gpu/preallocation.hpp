@@ -1,5 +1,7 @@
 #pragma once
 
+// Detects a framework that reserves most of a GPU at start-up, which hides its real need.
+
 #include <optional>
 #include <vector>
 

@@ -7,25 +7,25 @@
 
 namespace hiwater {
 
-Unavailable no_answer() {
+Unavailable driver_timed_out() {
   return {Unavailable::Cause::device_lost, "the GPU driver did not answer in time"};
 }
 
 /// Without persistence mode NVIDIA's driver wakes its GPUs one after another.
-double driver_patience_seconds() {
+double driver_timeout_seconds() {
   static const auto gpus = static_cast<double>(list_folder("/proc/driver/nvidia/gpus").size());
   return std::max(5.0, 2.5 * gpus);
 }
 
 GpuSurvey survey_gpus_patiently() {
-  if (auto survey = ask_patiently([] { return survey_gpus(); })) return std::move(*survey);
-  return {{}, {{"all", no_answer()}}};
+  if (auto survey = call_with_timeout([] { return survey_gpus(); })) return std::move(*survey);
+  return {{}, {{"all", driver_timed_out()}}};
 }
 
 Inventory devices() {
   auto inventory =
-      ask_patiently([survey = survey_gpus_patiently()] { return take_inventory(survey); });
-  return inventory ? std::move(*inventory) : take_inventory({{}, {{"all", no_answer()}}});
+      call_with_timeout([survey = survey_gpus_patiently()] { return take_inventory(survey); });
+  return inventory ? std::move(*inventory) : take_inventory({{}, {{"all", driver_timed_out()}}});
 }
 
 }  // namespace hiwater

@@ -1,7 +1,7 @@
 #pragma once
 
-// A stuck driver never answers, so whatever waits for one asks from a thread that can be left
-// behind.
+// Timeouts for GPU driver calls. A stuck driver never returns, so each call runs on a thread that
+// can be abandoned.
 
 #include <memory>
 #include <optional>
@@ -11,21 +11,22 @@
 
 namespace hiwater {
 
-Unavailable no_answer();
+Unavailable driver_timed_out();
 
-double driver_patience_seconds();
+double driver_timeout_seconds();
 
-/// Nothing if the driver takes too long. `ask` must own what it uses.
-template <class Ask>
-auto ask_patiently(Ask ask) -> std::optional<decltype(ask())> {
-  const auto answer = std::make_shared<std::optional<decltype(ask())>>();
+/// Returns nothing on a timeout. `call` must own what it uses, as its thread may outlive the
+/// caller.
+template <class Call>
+auto call_with_timeout(Call call) -> std::optional<decltype(call())> {
+  const auto answer = std::make_shared<std::optional<decltype(call())>>();
   Ticker once(
-      [answer, ask = std::move(ask)](bool last) {
-        if (last) *answer = ask();
+      [answer, call = std::move(call)](bool last) {
+        if (last) *answer = call();
         return Ticker::forever;
       },
       Ticker::forever);
-  if (!once.stop(driver_patience_seconds())) return std::nullopt;
+  if (!once.stop(driver_timeout_seconds())) return std::nullopt;
   if (const auto failure = once.take_failure()) throw Error(*failure);
   return std::move(*answer);
 }

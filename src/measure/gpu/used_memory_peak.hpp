@@ -14,7 +14,7 @@ class UsedMemoryPeak {
   explicit UsedMemoryPeak(Gpus gpus)
       : gpus_(std::move(gpus)), ticker_([this](bool) { return poll(); }) {}
 
-  /// Nothing if there is no device, one could never be read, or a poll is missing.
+  /// Returns nothing if there is no device, if no poll could read every device, or if a poll threw.
   std::optional<Bytes> stop() {
     ticker_.stop();
     return ticker_.take_failure() ? std::nullopt : peak_;

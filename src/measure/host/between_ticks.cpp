@@ -5,12 +5,12 @@
 namespace hiwater {
 namespace {
 
-const TreeMemory::ProcessUsage* earlier_self(const TreeMemory::UsageByPid& before,
-                                             const TreeMemory::ProcessUsage& now) {
+const TreeMemory::ProcessUsage* previous_usage(const TreeMemory::UsageByPid& before,
+                                               const TreeMemory::ProcessUsage& now) {
   return now.is_new ? nullptr : &before.at(now.seen.pid);
 }
 
-constexpr Bytes counters_drift = 512 * kib;
+constexpr Bytes rss_counter_error = 512 * kib;  // The kernel batches RSS updates for each CPU.
 
 Bytes positive(Bytes bytes) { return std::max<Bytes>(bytes, 0); }
 
@@ -18,64 +18,62 @@ Bytes faulted_since(const TreeMemory::ProcessUsage* earlier, const TreeMemory::P
   return now.seen.faulted.value_or(0) - (earlier ? earlier->seen.faulted.value_or(0) : 0);
 }
 
-/// A fork's mark starts at what it inherited, which it may since have let go.
-bool mark_has_risen(const TreeMemory::ProcessUsage* earlier, const TreeMemory::ProcessUsage& now) {
+/// A new fork's VmHWM starts at the RSS that it inherited, so it proves no spike.
+bool high_water_rose(const TreeMemory::ProcessUsage* earlier, const TreeMemory::ProcessUsage& now) {
   return earlier ? now.seen.memory.high_water > earlier->seen.memory.high_water
                  : !now.seen.only_forked;
 }
 
 }  // namespace
 
-Bytes steady_credit(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessUsage& now) {
-  const auto* earlier = earlier_self(before, now);
-  return earlier ? std::min(earlier->credit, now.credit) : 0;
+Bytes steady_bytes(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessUsage& now) {
+  const auto* earlier = previous_usage(before, now);
+  return earlier ? std::min(earlier->attributed, now.attributed) : 0;
 }
 
 Bytes proven_spike(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessUsage& now,
                    const TreeMemory& tree) {
-  const auto* earlier = earlier_self(before, now);
-  if (!mark_has_risen(earlier, now) || now.aliased > 0) return 0;
+  const auto* earlier = previous_usage(before, now);
+  if (!high_water_rose(earlier, now) || now.aliased > 0) return 0;
   const Resident& resident = now.seen.memory.resident;
   const Resident& was = (earlier ? earlier : &now)->seen.memory.resident;
   const Bytes height = now.seen.memory.high_water - resident.total();
-  // The mark does not tell what kind of page came and went, so leave out what may be others' too.
-  // Pages of files come many to a fault.
+  // VmHWM does not tell what kind of page came and went, so leave out pages that other processes
+  // may share. Few faults for the size suggest a file, since one fault maps many file pages.
   const Bytes unseen = now.seen.memory.high_water - std::max(was.total(), resident.total());
   const bool may_be_a_file = 2 * faulted_since(earlier, now) < unseen;
   const Bytes maybe_shared = positive(tree.levels().shared - resident.shared) +
                              positive(was.file - resident.file) +
                              (may_be_a_file ? std::min(unseen, tree.mapped_data()) : 0);
   const Bytes maybe_inherited =
-      earlier ? positive(was.anonymous - earlier->anonymous - (resident.anonymous - now.anonymous))
+      earlier ? positive(was.anonymous - earlier->anon_pss - (resident.anonymous - now.anon_pss))
               : 0;
   return positive(height - maybe_shared - maybe_inherited);
 }
 
-Bytes possible_excursion(const TreeMemory::UsageByPid& before,
-                         const TreeMemory::ProcessUsage& now) {
-  const auto* earlier = earlier_self(before, now);
+Bytes max_spike(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessUsage& now) {
+  const auto* earlier = previous_usage(before, now);
   const ProcessMemory& memory = now.seen.memory;
   const Bytes faulted = faulted_since(earlier, now);
   if (const auto replaced = before.find(now.seen.pid); !earlier && replaced != before.end()) {
-    // An exec resets the mark, and the faults are all that is left of the old program's last
-    // moments.
+    // An exec resets VmHWM, so only the fault count shows the old program's last growth.
     const Bytes last_growth =
         faulted_since(&replaced->second, now) - (memory.high_water - memory.resident.file);
-    if (last_growth > 4 * counters_drift) return replaced->second.credit + last_growth;
+    if (last_growth > 4 * rss_counter_error) return replaced->second.attributed + last_growth;
   }
   if (!earlier) {
     const Bytes height = memory.high_water - memory.resident.total();
-    if (height <= counters_drift) return 0;
-    return now.credit +
-           (now.seen.only_forked ? std::min(height, positive(faulted - now.anonymous)) : height);
+    if (height <= rss_counter_error) return 0;
+    return now.attributed +
+           (now.seen.only_forked ? std::min(height, positive(faulted - now.anon_pss)) : height);
   }
   const Bytes was = earlier->seen.memory.resident.total();
-  const Bytes top =
-      mark_has_risen(earlier, now) ? memory.high_water : std::min(memory.high_water, was + faulted);
+  const Bytes top = high_water_rose(earlier, now) ? memory.high_water
+                                                  : std::min(memory.high_water, was + faulted);
   const Bytes unseen = top - std::max(was, memory.resident.total());
-  return unseen > counters_drift ? unseen + positive(memory.resident.anonymous -
-                                                     earlier->seen.memory.resident.anonymous)
-                                 : 0;
+  return unseen > rss_counter_error ? unseen + positive(memory.resident.anonymous -
+                                                        earlier->seen.memory.resident.anonymous)
+                                    : 0;
 }
 
 }  // namespace hiwater

@@ -1,19 +1,20 @@
 #pragma once
 
-// What a process did between two ticks, as far as its counters tell.
+// Bounds a process's memory between two ticks, from its VmHWM (peak RSS) and page-fault count.
 
 #include "measure/host/tree_memory.hpp"
 
 namespace hiwater {
 
-/// Its credit all through the interval.
-Bytes steady_credit(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessUsage& now);
+/// The bytes attributed to the process throughout the interval: the lower of the two ticks.
+Bytes steady_bytes(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessUsage& now);
 
-/// How far above its present credit the kernel's mark proves that the process went.
+/// A lower bound, from a rise in VmHWM, on how far the process went above its current attribution.
 Bytes proven_spike(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessUsage& now,
                    const TreeMemory& tree);
 
-/// How far above its earlier credit it may have gone, if it was larger than at both ticks. Else 0.
-Bytes possible_excursion(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessUsage& now);
+/// An upper bound on how far the process went above its earlier attribution. 0 unless it may have
+/// been larger than at both ticks.
+Bytes max_spike(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessUsage& now);
 
 }  // namespace hiwater

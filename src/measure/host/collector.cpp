@@ -12,10 +12,11 @@
 namespace hiwater {
 namespace {
 
-/// Returns whether a client has handed work to a daemon.
+/// Warns of surviving descendants and of delegating clients. Returns whether there is such a
+/// client.
 bool warn_of_work_elsewhere(Result& result, const HostSampler& sampler,
                             const std::string& program) {
-  if (const auto survivors = sampler.living(); !survivors.empty()) {
+  if (const auto survivors = sampler.live_processes(); !survivors.empty()) {
     std::vector<std::string> named;
     for (const ProcessShare& process : survivors) {
       named.push_back(named.size() < 3 ? fmt::format("{} (pid {})", process.name, process.pid)
@@ -37,11 +38,11 @@ bool warn_of_work_elsewhere(Result& result, const HostSampler& sampler,
   return !clients.empty();
 }
 
-/// A failed allocation leaves no trace, so a ulimit is only named. A kill is counted, though for
-/// the whole machine.
-void tell_of_limits(Result& result, const CommandEnd& end,
-                    std::optional<std::int64_t> kills_before) {
-  if (kills_before && out_of_memory_kills() > kills_before) {
+/// Warns of an OOM kill during the run, which the kernel counts for the whole machine. A failed
+/// allocation leaves no trace, so a ulimit is only mentioned as a possible cause.
+void warn_of_memory_limits(Result& result, const CommandEnd& end,
+                           std::optional<std::int64_t> oom_kills_before) {
+  if (oom_kills_before && out_of_memory_kills() > oom_kills_before) {
     const auto limit = reached_cgroup_limit();
     const std::string where = limit ? fmt::format("at the limit of {} of the cgroup {}",
                                                   format_bytes(limit->bytes), limit->cgroup)
@@ -59,18 +60,18 @@ void tell_of_limits(Result& result, const CommandEnd& end,
   }
 }
 
-/// The kernel tells only how long some task waited, as a mean over the busy cores. The command
-/// cannot have waited while it ran, nor for many times the work that it had to do.
-double most_waited_for_a_core(double wall_seconds, double cpu_seconds,
-                              std::optional<double> pressure_before) {
-  constexpr double most_tasks_a_core = 8;
-  constexpr double share_that_means_busy = 0.1;
+/// An upper bound on how long the command waited for a core. Pressure stall information (PSI) tells
+/// only how long some task waited, as a mean over the busy cores. The command cannot have waited
+/// while it ran, nor for many times its own CPU time.
+double max_core_wait_seconds(double wall_seconds, double cpu_seconds,
+                             std::optional<double> pressure_before) {
+  constexpr double max_tasks_per_core = 8;
+  constexpr double busy_fraction = 0.1;
   const std::optional<double> pressure = seconds_of_cpu_pressure();
-  if (!pressure || !pressure_before ||
-      *pressure - *pressure_before < share_that_means_busy * wall_seconds)
+  if (!pressure || !pressure_before || *pressure - *pressure_before < busy_fraction * wall_seconds)
     return 0;
   return std::max(std::min({2 * (*pressure - *pressure_before), wall_seconds - cpu_seconds,
-                            most_tasks_a_core * cpu_seconds}),
+                            max_tasks_per_core * cpu_seconds}),
                   0.0);
 }
 
@@ -78,13 +79,13 @@ double most_waited_for_a_core(double wall_seconds, double cpu_seconds,
 
 void HostCollector::prepare(pid_t keeper) {
   keeper_ = keeper;
-  kills_before_ = out_of_memory_kills();
+  oom_kills_before_ = out_of_memory_kills();
   pressure_before_ = seconds_of_cpu_pressure();
 }
 
 void HostCollector::start(const CommandStart& start) {
   HostSampler sampler(keeper_, HostSampler::Root::left_out, interval_seconds_);
-  // The phases come first, since the other may take long and a process may be waiting for them.
+  // Phases come first: the other listener may be slow, and a process may be blocked at a boundary.
   std::vector<HostListener*> listeners{phases_.get()};
   if (listener_) listeners.push_back(listener_.get());
   observer_.emplace(
@@ -113,17 +114,17 @@ void HostCollector::report(const FinishedRun& run, Result& result) {
         "a process ignores SIGCHLD, so the CPU time of its children is known only up to their last "
         "sample");
   result.command->core_wait_seconds =
-      most_waited_for_a_core(run.end.wall_seconds, cpu_time.face_value(), pressure_before_);
-  constexpr double seconds_to_wind_down = 0.1;
-  const bool was_in_the_background =
-      sampler.has_work_ahead(run.end.wall_seconds + seconds_to_wind_down) ||
-      run.end.straggling_seconds > std::max(run.end.wall_seconds, seconds_to_wind_down);
-  if (warn_of_work_elsewhere(result, sampler, program) || was_in_the_background) {
+      max_core_wait_seconds(run.end.wall_seconds, cpu_time.face_value(), pressure_before_);
+  constexpr double shutdown_seconds = 0.1;
+  const bool has_background_work =
+      sampler.has_work_ahead(run.end.wall_seconds + shutdown_seconds) ||
+      run.end.straggling_seconds > std::max(run.end.wall_seconds, shutdown_seconds);
+  if (warn_of_work_elsewhere(result, sampler, program) || has_background_work) {
     peak.mark_lower_bound(work_elsewhere);
     cpu_time.mark_lower_bound(work_elsewhere);
   }
   for (Metric& time : result.metrics) {
-    if (time.name == metric::time && was_in_the_background)
+    if (time.name == metric::time && has_background_work)
       time.figure.mark_lower_bound(work_elsewhere);
   }
   result.metrics.push_back(
@@ -136,7 +137,7 @@ void HostCollector::report(const FinishedRun& run, Result& result) {
                  {std::min(ledger.peak_seconds(), run.end.wall_seconds), ledger.peak()}),
        ledger.processes_at_peak(), observer_->largest().timelines()});
   if (result.status == Status::failed && !run.end.timed_out)
-    tell_of_limits(result, run.end, kills_before_);
+    warn_of_memory_limits(result, run.end, oom_kills_before_);
   observer_.reset();
 }
 

@@ -13,7 +13,7 @@ namespace hiwater {
 /// The kind of a result's warning that the kernel killed a process for lack of memory.
 constexpr const char* out_of_memory_warning = "out of memory";
 
-/// `cpu_time` and `host_peak`, with the host's timeline.
+/// Reports `cpu_time`, `host_peak` and the timeline of host memory.
 class HostCollector final : public Collector {
  public:
   /// `log` and `listener` may be null.
@@ -35,7 +35,7 @@ class HostCollector final : public Collector {
   std::shared_ptr<HostListener> listener_;
   std::shared_ptr<PhaseCollector> phases_;
   pid_t keeper_ = 0;
-  std::optional<std::int64_t> kills_before_;
+  std::optional<std::int64_t> oom_kills_before_;
   std::optional<double> pressure_before_;
   std::optional<HostObserver> observer_;
 };

@@ -7,14 +7,14 @@
 
 namespace hiwater {
 
-/// Timelines of the few processes with the highest peaks, however many come and go. A process that
-/// takes another's place has its line from then on.
+/// Keeps timelines for the few processes with the highest peaks. A process that displaces another
+/// has a timeline only from then on.
 class LargestProcesses {
  public:
   void add(double seconds, const ProcessShare& process) {
     auto line = std::find_if(lines_.begin(), lines_.end(),
                              [&](const Line& known) { return known.peak.pid == process.pid; });
-    if (line == lines_.end() && lines_.size() < most_processes) line = lines_.emplace(lines_.end());
+    if (line == lines_.end() && lines_.size() < max_processes) line = lines_.emplace(lines_.end());
     if (line == lines_.end()) {
       line = std::min_element(lines_.begin(), lines_.end(), is_lower);
       if (line->peak.bytes >= process.bytes) return;
@@ -35,7 +35,7 @@ class LargestProcesses {
   }
 
  private:
-  static constexpr std::size_t most_processes = 6;
+  static constexpr std::size_t max_processes = 6;
 
   struct Line {
     ProcessShare peak;

@@ -1,6 +1,18 @@
 #pragma once
 
-// The arithmetic of the host peak, apart from the reading of /proc. docs/method.md explains it.
+// Turns samples of a process tree into a lower and an upper bound on its peak resident memory.
+//
+// The lower bound, `peak()`, is what hiwater reports. It is the highest of:
+// - the level at any tick (see tree_memory.hpp);
+// - a spike between ticks, shown by a rise in one process's VmHWM, on top of what the other
+//   processes held throughout;
+// - the level plus expected copy-on-write pages, if a fork exits before a scan can check them;
+// - ru_maxrss at the end, which shows growth after a process's last sample.
+// The upper bound adds what cannot be ruled out: the level's uncertainty, spikes that overlapped,
+// and growth just before an exit. Both only rise, unless a page-table scan corrects them.
+//
+// Example: two processes hold 1 MiB each at two ticks, but their VmHWM has risen to 200 and 300 MiB
+// in between. The peak is at least 301 MiB, and at most 500 if the spikes overlapped.
 
 #include <algorithm>
 #include <optional>
@@ -14,24 +26,22 @@ namespace hiwater {
 /// How far apart the bounds of a peak may be for it to count as exact.
 inline Bytes peak_tolerance(Bytes peak) { return peak / 50 + 4 * mib; }
 
-/// Follows the level from tick to tick, and keeps the least and the most that its peak can have
-/// been.
 class HostLedger {
  public:
   void tick(double seconds, const TreeSample& tree_sample);
 
-  /// Takes the largest peak of any one process that has ended, which the kernel tells at the end.
+  /// Ends the measurement. `largest_process_bytes` is the highest ru_maxrss of any exited process.
   void close(Bytes largest_process_bytes, const ProcessShare& command);
 
-  /// Forgets the peak so far. `reset_pid` names a process whose own peak starts afresh too.
+  /// Forgets the peak so far. `reset_pid` names a process whose VmHWM starts afresh too.
   void restart(std::optional<pid_t> reset_pid);
 
   const TreeMemory& tree_memory() const { return tree_memory_; }
   Bytes level() const { return tree_memory_.level(); }
 
   /// The highest level since `start_interval`.
-  Bytes recent() const { return recent_; }
-  void start_interval() { recent_ = 0; }
+  Bytes interval_peak() const { return interval_peak_; }
+  void start_interval() { interval_peak_ = 0; }
 
   Bytes peak() const { return peak_.bytes; }
 
@@ -41,23 +51,24 @@ class HostLedger {
   std::vector<ProcessShare> processes_at_peak() const;
 
   enum class Cause { short_lived, copies, mappings };
-  struct Ceiling {
+  struct UpperBound {
     Bytes bytes = 0;
     Cause cause = Cause::short_lived;
 
-    bool operator<(const Ceiling& other) const { return bytes < other.bytes; }
+    bool operator<(const UpperBound& other) const { return bytes < other.bytes; }
   };
 
   /// The most that the peak can have been, and why it may be above `peak()`.
-  Ceiling ceiling() const;
+  UpperBound ceiling() const;
 
-  /// Whether a pass could still bring the two together.
-  bool is_open_to_a_pass() const {
+  /// Whether a page-table scan could still bring the two bounds together.
+  bool scan_could_close_gap() const {
     return window_.ceiling.bytes > peak() + peak_tolerance(peak()) / 2;
   }
 
-  /// What of the peak rests on one process's size, which counts a page as often as it is mapped.
-  Bytes unchecked_mappings() const;
+  /// The most unscanned mapped data of any one process. The peak relies on RSS for those bytes, and
+  /// RSS counts a page as often as it is mapped.
+  Bytes max_unscanned_mapped() const;
 
  private:
   using ProcessUsage = TreeMemory::ProcessUsage;
@@ -69,15 +80,15 @@ class HostLedger {
     std::vector<ProcessShare> tree;
   };
 
-  /// The ticks whose doubt a pass can still reduce.
+  /// The recent ticks, whose uncertainty a scan can still reduce.
   struct Window {
-    Ceiling ceiling;
-    Bytes level = 0;  // The highest, with what passes have found since.
-    Bytes lost_doubt = 0;
+    UpperBound ceiling;
+    Bytes level = 0;  // The highest level, plus what scans have found since.
+    Bytes lost_uncertainty = 0;
   };
 
-  /// A moment at which one process may have held more than we saw.
-  struct LastSight {
+  /// The last sample of a process that has exited, and may have grown before it did.
+  struct LastSample {
     ProcessMemory memory;
     double seconds = 0;
     double unseen_seconds = 0;
@@ -85,36 +96,37 @@ class HostLedger {
     std::vector<ProcessShare> tree;
   };
 
-  /// Processes that grew on unseen, from `size` of their own together, and ended.
-  struct Departure {
+  /// The processes that exited between two ticks. They may have grown after their last samples.
+  struct ExitGroup {
     Bytes level = 0;
-    Bytes growth = 0;
-    Bytes size = 0;
+    Bytes growth = 0;  // The most that they may have added to `level`.
+    Bytes size = 0;    // The sum of their exclusive bytes.
     int processes = 0;
-    Bytes doubt = 0;  // The part of the level that they may have copied.
+    Bytes doubt = 0;  // The part of `level` that is only possible copy-on-write.
   };
 
-  template <class Part>
-  Peak tree_of(double seconds, Part part) const;
-  void offer(Peak peak);
-  void offer_spikes(double seconds, const UsageByPid& before);
-  void take_back_aliased(const UsageByPid& before);
-  void note_departures(double seconds, const UsageByPid& before, const TreeSample& tree_sample);
-  void follow_ceiling(const UsageByPid& before, Uncertainty doubt_before, bool after_pass);
+  template <class BytesOf>
+  Peak make_peak(double seconds, BytesOf bytes_of) const;
+  void raise_peak(Peak peak);
+  void count_spikes(double seconds, const UsageByPid& before);
+  void correct_for_aliasing(const UsageByPid& before);
+  void record_exits(double seconds, const UsageByPid& before, const TreeSample& tree_sample);
+  void update_upper_bound(const UsageByPid& before, Uncertainty uncertainty_before,
+                          bool after_scan);
 
   TreeMemory tree_memory_;
   double seconds_ = 0;
-  Bytes recent_ = 0;
+  Bytes interval_peak_ = 0;
   Peak peak_;
-  Peak peak_at_mapped_pass_;
-  Peak presumed_;  // It counts only if no pass comes in time to check it.
-  Ceiling settled_ceiling_;
+  Peak peak_at_mapped_scan_;
+  Peak expected_peak_;  // With expected COW pages. It counts only if no scan checks it in time.
+  UpperBound final_upper_bound_;
   Window window_;
-  Bytes highest_water_ = 0;
-  Bytes most_aliased_ = 0;
-  Bytes unseen_before_ = 0;
-  std::optional<LastSight> largest_departed_;
-  std::vector<Departure> departures_;
+  Bytes max_high_water_ = 0;
+  Bytes max_aliased_ = 0;
+  Bytes previous_faulted_unseen_ = 0;
+  std::optional<LastSample> largest_exited_;
+  std::vector<ExitGroup> exit_groups_;
 };
 
 }  // namespace hiwater

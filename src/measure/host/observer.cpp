@@ -29,22 +29,22 @@ double HostObserver::tick(bool is_last) {
   HostListener::Wait wait;
   const double before = thread_cpu_seconds();
   for (HostListener* listener : listeners_) {
-    const HostListener::Wait own = listener->after_tick(sampler_, seconds);
-    wait = {std::max(wait.shortest_seconds, own.shortest_seconds),
-            std::min(wait.longest_seconds, own.longest_seconds)};
+    const HostListener::Wait requested = listener->after_tick(sampler_, seconds);
+    wait = {std::max(wait.shortest_seconds, requested.shortest_seconds),
+            std::min(wait.longest_seconds, requested.longest_seconds)};
   }
-  cpu_seconds_ += thread_cpu_seconds() - before;  // They have budgets of their own.
-  if (const Bytes bytes = sampler_.ledger().recent(); bytes > 0) {
+  cpu_seconds_ += thread_cpu_seconds() - before;  // Listeners have their own CPU budgets.
+  if (const Bytes bytes = sampler_.ledger().interval_peak(); bytes > 0) {
     timeline_.add({seconds, bytes});
-    for (const auto& [pid, account] : sampler_.ledger().tree_memory().accounts())
-      largest_.add(seconds, {pid, account.seen.name, account.credit});
+    for (const auto& [pid, usage] : sampler_.ledger().tree_memory().accounts())
+      largest_.add(seconds, {pid, usage.seen.name, usage.attributed});
     if (on_sample_) on_sample_(seconds, bytes);
   }
-  // Taken from one tick to the next, so that the cost of waking up counts too.
+  // CPU time is measured from tick to tick, so that the cost of waking up counts too.
   const double cpu_seconds = thread_cpu_seconds();
-  const double own_wait =
+  const double sampler_wait =
       sampler_.wait_after(seconds, cpu_seconds - std::exchange(cpu_seconds_, cpu_seconds));
-  return std::clamp(own_wait, sampler_.has_fixed_pace() ? 0 : wait.shortest_seconds,
+  return std::clamp(sampler_wait, sampler_.has_fixed_interval() ? 0 : wait.shortest_seconds,
                     wait.longest_seconds);
 }
 

@@ -10,7 +10,7 @@
 
 namespace hiwater {
 
-/// Looks into the tree at the observer's ticks, on the observer's thread.
+/// Hooks that run around each of a HostObserver's ticks, on the observer's thread.
 class HostListener {
  public:
   virtual ~HostListener() = default;
@@ -40,7 +40,7 @@ class HostObserver {
   HostObserver& operator=(const HostObserver&) = delete;
   ~HostObserver() { stop(); }
 
-  /// Takes a last sample. The sampler and the timeline are the caller's from then on.
+  /// Takes a last sample. After that, the caller may use the sampler and the timeline.
   void stop();
 
   std::optional<std::string> take_failure() { return ticker_.take_failure(); }

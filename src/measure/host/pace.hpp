@@ -7,41 +7,42 @@
 
 namespace hiwater {
 
-/// Decides when a host sampler looks. Ticks have 1.2% of a core. A reserve pays for more of them,
-/// and for passes over the page tables, at the moments that can decide the peak.
+/// Decides when HostSampler ticks, and when it may scan page tables. Ticks get 1.2% of a core. A
+/// reserve of another 1% pays for scans, and for extra ticks while memory is rising.
 class HostPace {
  public:
-  /// Without an interval from the user, the pace follows what happens and what a tick costs.
+  /// Without a fixed interval, the schedule adapts to the tree's activity and to a tick's cost.
   explicit HostPace(std::optional<double> interval_seconds) : fixed_seconds_(interval_seconds) {}
 
   bool is_fixed() const { return fixed_seconds_.has_value(); }
 
   enum class Motion { still, changing, rising };
+  /// Returns the seconds until the next tick.
   double wait_after(double seconds, double tick_cpu_seconds, Motion motion);
 
   enum class Need { none, routine, urgent };
 
-  /// One kind of pass.
+  /// The cost and outcome of the last scan of one kind: anonymous or mapped pages.
   struct Pass {
-    double cpu_seconds_a_byte = 0;
+    double cpu_seconds_per_byte = 0;
     double last_seconds = 0;
-    Bytes peak = 0;  ///< As it left it.
+    Bytes peak = 0;  ///< The tree's peak after that scan.
     bool raised_the_peak = false;
   };
 
-  /// `still_seconds` is how long the tree has been at rest.
-  bool allows(const Pass& pass, Need need, Bytes size, Bytes level, double seconds,
+  /// Whether a scan of `size` bytes is affordable. The tree has been idle for `still_seconds`.
+  bool allows(const Pass& scan, Need urgency, Bytes size, Bytes level, double seconds,
               double still_seconds) const;
-  /// One that has raised the peak is free, as a peak cannot rise by percents for long.
-  void passed(Pass& pass, Bytes size, double seconds, double cpu_seconds, bool raised_the_peak);
+  /// A scan that raised the peak is not charged, as a peak cannot keep rising by percents for long.
+  void passed(Pass& scan, Bytes size, double seconds, double cpu_seconds, bool raised_the_peak);
 
  private:
   std::optional<double> fixed_seconds_;
-  double changed_at_ = 0;
+  double changed_at_seconds_ = 0;
   double last_tick_cpu_seconds_ = 0;
   CpuBudget ticks_{0.012, 0.005};
   CpuBudget reserve_{0.01, 0.25};
-  CpuBudget at_rest_{0.005, 0.05};
+  CpuBudget idle_scans_{0.005, 0.05};  // For urgent scans of an idle tree, beyond the reserve.
 };
 
 }  // namespace hiwater

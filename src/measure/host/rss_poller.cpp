@@ -16,10 +16,10 @@ namespace {
 constexpr double poll_interval_seconds = 0.0005;
 /// The top of a spike comes straight after a steep rise, so polls are closer during one.
 constexpr double rising_interval_seconds = 0.0001;
-constexpr Bytes steep_rise = 128 * kib;
-constexpr double most_share_of_a_core = 0.1;
+constexpr Bytes steep_rise_bytes = 128 * kib;
+constexpr double max_core_fraction = 0.1;
 
-const Bytes bytes_a_page = ::sysconf(_SC_PAGESIZE);
+const Bytes bytes_per_page = ::sysconf(_SC_PAGESIZE);
 
 /// From Linux 6.12, a thread with a short time slice preempts a busy one as soon as it wakes.
 void ask_for_prompt_wakeups() {
@@ -42,15 +42,17 @@ void ask_for_prompt_wakeups() {
 Bytes RssBounds::possible_spike(Bytes resident, std::int64_t faults) {
   const Bytes before = std::exchange(resident_, resident);
   const std::int64_t new_faults = faults - std::exchange(faults_, faults);
-  const bool was_rising = std::exchange(is_rising_, before >= 0 && resident - before > steep_rise);
-  top_ = resident;
+  const bool was_rising =
+      std::exchange(is_rising_, before >= 0 && resident - before > steep_rise_bytes);
+  estimated_peak_ = resident;
   if (before < 0 || new_faults <= 0) return 0;
-  // If it has shrunk, it may first have gone on growing as it did.
-  const Bytes each = resident < before ? std::max(bytes_a_fault_, bytes_a_page) : bytes_a_page;
-  bytes_a_fault_ = (resident - before) / new_faults;
-  const Bytes most = before + new_faults * each;
-  if (most > std::max(before, resident) + 4 * mib) return most;
-  if (was_rising) top_ = std::max(top_, most);
+  // If RSS has fallen, it may first have kept growing by as many bytes per fault as before.
+  const Bytes fault_bytes =
+      resident < before ? std::max(bytes_per_fault_, bytes_per_page) : bytes_per_page;
+  bytes_per_fault_ = (resident - before) / new_faults;
+  const Bytes max_rss = before + new_faults * fault_bytes;
+  if (max_rss > std::max(before, resident) + 4 * mib) return max_rss;
+  if (was_rising) estimated_peak_ = std::max(estimated_peak_, max_rss);
   return 0;
 }
 
@@ -81,13 +83,13 @@ double RssPoller::cpu_seconds() {
 void RssPoller::poll_all() {
   is_rising_ = false;
   for (auto& [pid, followed] : followed_) {
-    const std::int64_t began = nanoseconds();
+    const std::int64_t began_ns = nanoseconds();
     const std::optional<ProcessState> state = followed.process.state();
-    const Bytes resident = state ? state->rough_resident_pages * bytes_a_page : 0;
+    const Bytes resident = state ? state->rough_resident_pages * bytes_per_page : 0;
     if (resident <= 0) continue;
     const Bytes spike = followed.bounds.possible_spike(resident, state->faults);
     is_rising_ = is_rising_ || followed.bounds.is_rising();
-    on_poll_({pid, began, resident, spike, followed.bounds.top()});
+    on_poll_({pid, began_ns, resident, spike, followed.bounds.estimated_peak()});
   }
 }
 
@@ -99,9 +101,9 @@ double RssPoller::tick() {
   cpu_seconds_ = thread_cpu_seconds();
   if (followed_.empty()) return Ticker::forever;
   if (is_rising_ && followed_.size() == 1) return rising_interval_seconds;
-  // By the usual cost of a poll, since one that was slow by chance must not blind the next.
+  // Cap the cost at that of a typical poll, so that one slow poll does not cause a long gap.
   const double cost = std::min(cpu_seconds_ - before, 50e-6 * double(followed_.size()));
-  return std::max(poll_interval_seconds, cost / most_share_of_a_core);
+  return std::max(poll_interval_seconds, cost / max_core_fraction);
 }
 
 }  // namespace hiwater

@@ -1,9 +1,9 @@
 #pragma once
 
-// The kernel keeps one peak for each process, so it says nothing of a spike that stays below an
-// earlier one. Resetting it would falsify what the program, GNU time and Slurm read. So where such
-// spikes matter, in scopes and phases, the resident size is polled every half millisecond. Page
-// faults bound what can have come and gone between two polls, which matters if a poll comes late.
+// VmHWM says nothing of a spike that stays below an earlier peak, and resetting it would falsify
+// what the program, GNU time and Slurm read. So where such spikes matter, in scopes and phases, RSS
+// is polled every half millisecond. The page-fault count bounds what can have come and gone between
+// two polls, which matters if a poll comes late.
 
 #include <functional>
 #include <map>
@@ -15,45 +15,46 @@
 
 namespace hiwater {
 
-/// Follows one process from poll to poll.
+/// Bounds one process's RSS between consecutive polls.
 class RssBounds {
  public:
-  /// The most that it can have held since the last call, or 0 if that is hardly more than it held
-  /// then or holds now.
+  /// The highest RSS possible since the last call, or 0 if that is within 4 MiB of the RSS at
+  /// either call.
   Bytes possible_spike(Bytes resident, std::int64_t faults);
 
-  // As of that call.
+  // As of the last call of `possible_spike`.
 
   bool is_rising() const { return is_rising_; }
-  /// The size, or where a steep rise has just ended, how high its last faults took it.
-  Bytes top() const { return top_; }
+  /// The RSS or, if a steep rise has just ended, the height that its last faults reached.
+  Bytes estimated_peak() const { return estimated_peak_; }
 
  private:
   Bytes resident_ = -1;
   std::int64_t faults_ = 0;
   bool is_rising_ = false;
-  Bytes top_ = 0;
-  Bytes bytes_a_fault_ = 0;  // In the last interval. Huge pages make it more than a page.
+  Bytes estimated_peak_ = 0;
+  Bytes bytes_per_fault_ = 0;  // In the last interval. With huge pages it exceeds a page.
 };
 
+/// Polls the RSS of a set of processes on a background thread.
 class RssPoller {
  public:
   struct Poll {
     pid_t pid;
-    std::int64_t began;  ///< On the clock of `nanoseconds`.
+    std::int64_t began_ns;  ///< From `nanoseconds()`.
     Bytes resident;
-    Bytes possible_spike;  ///< As `RssBounds` gives it.
-    Bytes top = 0;         ///< As `RssBounds` has it.
+    Bytes possible_spike;      ///< See `RssBounds::possible_spike`.
+    Bytes estimated_peak = 0;  ///< See `RssBounds::estimated_peak`.
   };
 
   /// `on_poll` is called by one thread at a time.
   explicit RssPoller(std::function<void(const Poll&)> on_poll);
 
-  /// Polls those from now on, and no others.
+  /// Replaces the set of polled processes.
   void follow(const std::set<pid_t>& pids);
   void poll_now();
 
-  /// What its own thread has used.
+  /// The CPU time of the polling thread.
   double cpu_seconds();
 
  private:
@@ -70,7 +71,7 @@ class RssPoller {
   std::map<pid_t, Followed> followed_;
   double cpu_seconds_ = 0;
   bool is_rising_ = false;
-  Ticker ticker_;  // Last, since its thread uses the others.
+  Ticker ticker_;  // Last, since its thread uses the other members.
 };
 
 }  // namespace hiwater

@@ -16,7 +16,7 @@ namespace {
 
 const Bytes page_size = ::sysconf(_SC_PAGESIZE);
 
-const char* why_unsettled(HostLedger::Cause cause) {
+const char* explain_gap(HostLedger::Cause cause) {
   switch (cause) {
     case HostLedger::Cause::copies:
       return "forks rewrote pages that could not be counted in time; holding the peak for a second "
@@ -39,14 +39,14 @@ bool delegates_its_work(std::string_view program_name) {
 }
 
 HostSampler::HostSampler(pid_t root, Root counts, std::optional<double> interval_seconds)
-    : root_(root), root_counts_(counts), pace_(interval_seconds) {
+    : root_(root), root_counts_(counts), schedule_(interval_seconds) {
   members_.push_back({Process(root_)});
   if (counts == Root::counted) written_at_start_ = bytes_written();
 }
 
-/// Returns how many were born on the machine and did not join.
-int HostSampler::admit_newcomers(double seconds) {
-  // Now and then we walk anyway, as some containers are shown a made-up last pid.
+/// Adds new descendants to `members_`. Returns how many other pids the machine has allocated.
+int HostSampler::add_new_processes(double seconds) {
+  // Walk the tree periodically anyway, as some containers fake the last pid in /proc/loadavg.
   if (!births_.any_since_last_call() && seconds < next_walk_seconds_) return 0;
   next_walk_seconds_ = seconds + 1 + 0.02 * static_cast<double>(members_.size());
   std::set<pid_t> known;
@@ -57,19 +57,19 @@ int HostSampler::admit_newcomers(double seconds) {
   return std::max(births_.births() - static_cast<int>(members_.size() - known.size()), 0);
 }
 
-/// Returns the churn: by how much the process can have changed what the tree holds. Faults count,
-/// because a fork that rewrites an inherited page takes a new one, and its size does not show it.
+/// Rereads one process. Returns its churn: how much it may have changed the tree's level. Faults
+/// count too, because a copy-on-write fault takes a new page without changing RSS.
 Bytes HostSampler::refresh(Member& member) {
   const pid_t pid = member.process.pid();
-  const Bytes held = member.memory ? member.memory->resident.total() : 0;
+  const Bytes rss_before = member.memory ? member.memory->resident.total() : 0;
   // `stat` comes first: once it says that exec has happened, `status` is the new program's.
   const auto state = member.process.state();
   if (!state || state->ended) {
-    // With hidepid, /proc lists a child that has become another user's, and shows nothing of it.
+    // With hidepid, a child that has changed user is listed, but its files in /proc are hidden.
     if (!state && ::kill(pid_for_signals(pid).value_or(0), 0) != 0 && errno == EPERM)
       hidden_process_ = pid;
     member = {std::move(member.process), state.value_or(ProcessState{}), {}, !state};
-    return held;
+    return rss_before;
   }
   const ProcessState before = std::exchange(member.state, *state);
   if (state->ignores_sigchld) {
@@ -80,7 +80,7 @@ Bytes HostSampler::refresh(Member& member) {
   if (pid == root_ && root_counts_ == Root::left_out) return 0;
   if (state->name != before.name && delegates_its_work(state->name))
     delegating_clients_.insert(state->name);
-  if (member.memory && !member.was_passed && state->faults == before.faults &&
+  if (member.memory && !member.was_scanned && state->faults == before.faults &&
       state->rough_resident_pages == before.rough_resident_pages && state->faults != 0) {
     return 0;
   }
@@ -89,16 +89,16 @@ Bytes HostSampler::refresh(Member& member) {
     if (member.process.shares_address_space_with(parent)) return 0;
   }
   member.memory = member.process.memory();
-  const Bytes holds = member.memory ? member.memory->resident.total() : 0;
-  return std::max(std::abs(holds - held), (state->faults - before.faults) * page_size);
+  const Bytes rss_now = member.memory ? member.memory->resident.total() : 0;
+  return std::max(std::abs(rss_now - rss_before), (state->faults - before.faults) * page_size);
 }
 
-void HostSampler::note_end_of(const ProcessState& last_seen) {
+void HostSampler::record_exit(const ProcessState& last_seen) {
   if (pids_ignoring_sigchld_.contains(last_seen.parent))
     discarded_cpu_seconds_ = discarded_cpu_seconds_.value_or(0) + last_seen.cpu_seconds;
 }
 
-ProcessSample HostSampler::sight(Member& member, std::set<FileId>& files_counted) {
+ProcessSample HostSampler::make_sample(Member& member, std::set<FileId>& files_counted) {
   const pid_t pid = member.process.pid();
   const ProcessState& state = member.state;
   ProcessSample seen{pid,
@@ -108,9 +108,9 @@ ProcessSample HostSampler::sight(Member& member, std::set<FileId>& files_counted
                      *member.memory,
                      state.faults * page_size,
                      state.stack_address};
-  if (pid == root_ && root_peak_given_) seen.memory.high_water = root_peak_given_(seen.memory);
+  if (pid == root_ && root_high_water_) seen.memory.high_water = root_high_water_(seen.memory);
   if (proc_quality() == ProcQuality::sizes_only) {
-    // Nothing tells of an exec but the name.
+    // In this sandbox, a change of name is the only sign of an exec.
     seen.only_forked = pid != root_ && state.name == process_name(state.parent);
     seen.faulted.reset();
   }
@@ -120,12 +120,12 @@ ProcessSample HostSampler::sight(Member& member, std::set<FileId>& files_counted
   }
   seen.anonymous_share = std::exchange(member.anonymous_share, std::nullopt);
   seen.mapped_share = std::exchange(member.mapped_share, std::nullopt);
-  member.was_passed = false;
+  member.was_scanned = false;
   return seen;
 }
 
 void HostSampler::read_members(double seconds, TreeSample tree_sample) {
-  tree_sample.never_seen = admit_newcomers(seconds);
+  tree_sample.never_seen = add_new_processes(seconds);
   const Bytes level_before = ledger_.level();
   const Bytes ceiling_before = ledger_.ceiling().bytes;
   const bool files_may_have_moved = shared_memory_.has_moved();
@@ -137,7 +137,7 @@ void HostSampler::read_members(double seconds, TreeSample tree_sample) {
   for (Member& member : members_) {
     const ProcessState before = member.state;
     churn += refresh(member);
-    if (member.is_gone) note_end_of(before);
+    if (member.is_gone) record_exit(before);
     if (member.state.cpu_seconds != before.cpu_seconds) member.last_busy_seconds = seconds;
     faults += member.state.faults + member.state.faults_of_reaped;
     if (!member.memory) continue;
@@ -146,10 +146,11 @@ void HostSampler::read_members(double seconds, TreeSample tree_sample) {
     const bool may_have_inherited = before.name != member.state.name && !files_counted.empty();
     if (files_may_have_moved || may_have_inherited)
       member.open_files = memory_files_of(member.process.pid());
-    tree_sample.processes.push_back(sight(member, files_counted));
+    tree_sample.processes.push_back(make_sample(member, files_counted));
   }
   std::erase_if(members_, [](const Member& member) { return member.is_gone; });
-  // A child that is reaped in mid-tick is in neither count, and is back in the next.
+  // The faults of a child that is reaped in mid-tick are in neither its own count nor its parent's.
+  // They reappear at the next tick, so the total is never allowed to fall.
   const bool is_first = faults_ == 0 && root_counts_ == Root::counted;
   tree_sample.faulted_unseen =
       is_first ? 0 : std::max<Bytes>(faults - faults_ - seen_faults, 0) * page_size;
@@ -158,11 +159,10 @@ void HostSampler::read_members(double seconds, TreeSample tree_sample) {
   unmapped_shared_.tick(ledger_.level(), ledger_.tree_memory().levels().shared,
                         shared_memory_.level(),
                         [this] { return bytes_written() - written_at_start_; });
-  most_not_resident_ = std::max(most_not_resident_, not_resident);
+  max_not_resident_ = std::max(max_not_resident_, not_resident);
 
-  for (const auto& [pid, account] : ledger_.tree_memory().accounts()) {
-    if (account.is_new && account.seen.only_forked &&
-        account.seen.memory.resident.anonymous > 16 * mib)
+  for (const auto& [pid, usage] : ledger_.tree_memory().accounts()) {
+    if (usage.is_new && usage.seen.only_forked && usage.seen.memory.resident.anonymous > 16 * mib)
       last_fork_seconds_ = seconds;
   }
   const Bytes rise = ledger_.level() - level_before;
@@ -182,122 +182,128 @@ Bytes HostSampler::bytes_written() const {
   return sum;
 }
 
-Bytes HostSampler::size_to_walk(bool mapped) const {
-  constexpr Bytes for_each_process = 4 * mib;  // Opening its files costs as much.
+Bytes HostSampler::bytes_to_scan(bool mapped) const {
+  constexpr Bytes bytes_per_process = 4 * mib;  // The fixed cost of opening its /proc files.
   Bytes size = 0;
-  for (const auto& [pid, account] : ledger_.tree_memory().accounts()) {
-    const Resident& resident = account.seen.memory.resident;
-    if (mapped) size += resident.file + resident.shared + for_each_process;
+  for (const auto& [pid, usage] : ledger_.tree_memory().accounts()) {
+    const Resident& resident = usage.seen.memory.resident;
+    if (mapped) size += resident.file + resident.shared + bytes_per_process;
     if (!mapped && ledger_.tree_memory().may_share_anonymous_pages(pid))
-      size += resident.total() + for_each_process;
+      size += resident.total() + bytes_per_process;
   }
   return size;
 }
 
 template <class Read>
-void HostSampler::pass(HostPace::Pass& kind, double seconds, Read read) {
+void HostSampler::run_scan(HostPace::Pass& history, double seconds, Read read) {
   const double cpu_before = thread_cpu_seconds();
-  const bool is_mapped = &kind == &mapped_pass_;
-  const Bytes size = size_to_walk(is_mapped);
+  const bool is_mapped = &history == &mapped_scan_;
+  const Bytes size = bytes_to_scan(is_mapped);
   read();
-  // The shares count only together with what changed while they were being read.
+  // Sample again at once: a scan is valid only together with what changed while it ran.
   read_members(seconds, {.after_anonymous_pass = !is_mapped, .after_mapped_pass = is_mapped});
   const double cost = thread_cpu_seconds() - cpu_before;
-  const Bytes enough = peak_tolerance(ledger_.peak()) / 2;
-  const Bytes gain = ledger_.peak() - std::exchange(kind.peak, ledger_.peak());
-  const Bytes found = ledger_.tree_memory().found();
-  // Less than the tree paid to fault those pages in.
+  const Bytes significant = peak_tolerance(ledger_.peak()) / 2;
+  const Bytes gain = ledger_.peak() - std::exchange(history.peak, ledger_.peak());
+  const Bytes found = ledger_.tree_memory().found_by_scan();
+  // Cheap means less CPU time than the tree spent on faulting those pages in.
   const bool was_cheap = cost < 0.15 + 0.5 * static_cast<double>(found) / gib;
-  pace_.passed(kind, size, seconds, cost, gain > enough && found > enough / 4 && was_cheap);
-  pass_cpu_seconds_ += cost;
+  schedule_.passed(history, size, seconds, cost,
+                   gain > significant && found > significant / 4 && was_cheap);
+  scan_cpu_seconds_ += cost;
 }
 
-void HostSampler::pass_over_anonymous_pages(double seconds) {
-  pass(anonymous_pass_, seconds, [this] {
+void HostSampler::scan_anonymous_pages(double seconds) {
+  run_scan(anonymous_scan_, seconds, [this] {
     for (Member& member : members_) {
       const pid_t pid = member.process.pid();
       if (!member.memory || !ledger_.tree_memory().may_share_anonymous_pages(pid)) continue;
       member.anonymous_share = member.process.anonymous_share();
-      member.was_passed = true;
-      if (!member.anonymous_share && member.process.memory()) closed_process_ = member.state.name;
+      member.was_scanned = true;
+      if (!member.anonymous_share && member.process.memory())
+        unreadable_process_ = member.state.name;
     }
   });
 }
 
-void HostSampler::pass_over_mapped_pages(double seconds) {
-  pass(mapped_pass_, seconds, [this] {
+void HostSampler::scan_mapped_pages(double seconds) {
+  run_scan(mapped_scan_, seconds, [this] {
     std::map<FileId, Bytes> open_files;
     for (Member& member : members_) {
-      const bool may_hold_one =
+      const bool may_have_files =
           member.memory && (member.memory->resident.shared > 0 || !member.open_files.empty());
-      if (may_hold_one) member.open_files = memory_files_of(member.process.pid());
+      if (may_have_files) member.open_files = memory_files_of(member.process.pid());
       open_files.insert(member.open_files.begin(), member.open_files.end());
     }
     MappedPages pages(std::move(open_files));
     for (Member& member : members_) {
       if (!member.memory) continue;
       member.mapped_share = pages.add(member.process.pid());
-      member.was_passed = true;
+      member.was_scanned = true;
     }
   });
 }
 
-void HostSampler::pass_if_worthwhile(double seconds) {
+void HostSampler::scan_if_worthwhile(double seconds) {
   if (proc_quality() != ProcQuality::whole) return;
   const TreeMemory& tree_memory = ledger_.tree_memory();
-  // One that comes or goes in mid-pass spoils it.
+  // A fork that starts or exits in mid-scan invalidates the PSS, so wait after a recent fork.
   if (seconds - last_fork_seconds_ <
-      std::min(anonymous_pass_.cpu_seconds_a_byte * double(size_to_walk(false)), 0.1))
+      std::min(anonymous_scan_.cpu_seconds_per_byte * double(bytes_to_scan(false)), 0.1))
     return;
-  const auto need_of = [&](Bytes doubt, Bytes room) {
+  const auto urgency_of = [&](Bytes likely, Bytes possible) {
     const Bytes slack = peak_tolerance(ledger_.peak()) / 4;
-    const auto could_pass_the_peak = [&](Uncertainty more) {
-      return settles_every_level_ || ledger_.level() + more.total() > ledger_.peak() + slack;
+    const auto could_exceed_peak = [&](Uncertainty more) {
+      return scans_below_peak_ || ledger_.level() + more.total() > ledger_.peak() + slack;
     };
-    if (doubt > slack && (could_pass_the_peak(tree_memory.doubt()) || ledger_.is_open_to_a_pass()))
+    if (likely > slack &&
+        (could_exceed_peak(tree_memory.doubt()) || ledger_.scan_could_close_gap()))
       return HostPace::Need::urgent;
-    return room > slack / 2 && could_pass_the_peak(tree_memory.room()) ? HostPace::Need::routine
-                                                                       : HostPace::Need::none;
+    return possible > slack / 2 && could_exceed_peak(tree_memory.max_uncertainty())
+               ? HostPace::Need::routine
+               : HostPace::Need::none;
   };
   const double still_seconds = seconds - last_churn_seconds_;
-  HostPace::Need need = need_of(tree_memory.doubt().anonymous, tree_memory.room().anonymous);
-  if (pace_.allows(anonymous_pass_, need, size_to_walk(false), ledger_.level(), seconds,
-                   still_seconds))
-    pass_over_anonymous_pages(seconds);
+  HostPace::Need urgency =
+      urgency_of(tree_memory.doubt().anonymous, tree_memory.max_uncertainty().anonymous);
+  if (schedule_.allows(anonymous_scan_, urgency, bytes_to_scan(false), ledger_.level(), seconds,
+                       still_seconds))
+    scan_anonymous_pages(seconds);
 
-  need = need_of(tree_memory.doubt().mapped, tree_memory.room().mapped);
-  if (ledger_.unchecked_mappings() > peak_tolerance(ledger_.peak()) / 2)
-    need = HostPace::Need::urgent;
-  if (pace_.allows(mapped_pass_, need, size_to_walk(true), ledger_.level(), seconds, still_seconds))
-    pass_over_mapped_pages(seconds);
+  urgency = urgency_of(tree_memory.doubt().mapped, tree_memory.max_uncertainty().mapped);
+  if (ledger_.max_unscanned_mapped() > peak_tolerance(ledger_.peak()) / 2)
+    urgency = HostPace::Need::urgent;
+  if (schedule_.allows(mapped_scan_, urgency, bytes_to_scan(true), ledger_.level(), seconds,
+                       still_seconds))
+    scan_mapped_pages(seconds);
 }
 
 void HostSampler::tick(double seconds) {
   motion_ = HostPace::Motion::still;
   ledger_.start_interval();
   read_members(seconds, {});
-  pass_if_worthwhile(seconds);
+  scan_if_worthwhile(seconds);
 }
 
 double HostSampler::wait_after(double seconds, double cpu_seconds) {
-  return pace_.wait_after(seconds, std::max(cpu_seconds - std::exchange(pass_cpu_seconds_, 0), 0.0),
-                          motion_);
+  return schedule_.wait_after(
+      seconds, std::max(cpu_seconds - std::exchange(scan_cpu_seconds_, 0), 0.0), motion_);
 }
 
 void HostSampler::settle(double seconds) {
   if (proc_quality() != ProcQuality::whole) return;
   const TreeMemory& tree_memory = ledger_.tree_memory();
-  if (tree_memory.doubt().anonymous > mib) pass_over_anonymous_pages(seconds);
-  if (std::max(tree_memory.room().mapped, ledger_.unchecked_mappings()) > 2 * mib)
-    pass_over_mapped_pages(seconds);
+  if (tree_memory.doubt().anonymous > mib) scan_anonymous_pages(seconds);
+  if (std::max(tree_memory.max_uncertainty().mapped, ledger_.max_unscanned_mapped()) > 2 * mib)
+    scan_mapped_pages(seconds);
 }
 
 void HostSampler::restart() {
-  ledger_.restart(root_peak_given_ ? std::optional(root_) : std::nullopt);
+  ledger_.restart(root_high_water_ ? std::optional(root_) : std::nullopt);
   unmapped_shared_ = {};
   written_at_start_ = bytes_written();
-  most_not_resident_ = 0;
-  closed_process_.clear();
+  max_not_resident_ = 0;
+  unreadable_process_.clear();
   hidden_process_.reset();
 }
 
@@ -309,31 +315,32 @@ Figure HostSampler::peak() const {
   if (hidden_process_)
     return peak.mark_lower_bound(fmt::format(
         "/proc hides pid {}, which is left out; run hiwater as its user", *hidden_process_));
-  const HostLedger::Ceiling ceiling = ledger_.ceiling();
-  const Bytes most = std::max(ceiling.bytes, unmapped_shared_.ceiling());
-  if (most_not_resident_ > peak_tolerance(ledger_.peak())) {
+  const HostLedger::UpperBound ceiling = ledger_.ceiling();
+  const Bytes max_bytes = std::max(ceiling.bytes, unmapped_shared_.ceiling());
+  if (max_not_resident_ > peak_tolerance(ledger_.peak())) {
     return peak.mark_lower_bound(
         fmt::format("the host peak is between {} and {}: pages in swap or in hugetlbfs are not "
                     "counted as resident",
-                    format_bytes(ledger_.peak()), format_bytes(most + most_not_resident_)));
+                    format_bytes(ledger_.peak()), format_bytes(max_bytes + max_not_resident_)));
   }
-  if (most <= ledger_.peak() + peak_tolerance(ledger_.peak())) return peak;
-  std::string why = why_unsettled(ceiling.cause);
+  if (max_bytes <= ledger_.peak() + peak_tolerance(ledger_.peak())) return peak;
+  std::string why = explain_gap(ceiling.cause);
   if (proc_quality() == ProcQuality::sizes_only) {
     why = "this sandbox does not tell which pages are shared; a run outside it would settle it";
-  } else if (most > ceiling.bytes) {
+  } else if (max_bytes > ceiling.bytes) {
     why =
         "shared memory outlived the processes that filled it; reading it all in one would settle "
         "it";
-  } else if (!closed_process_.empty() && ceiling.cause != HostLedger::Cause::short_lived) {
+  } else if (!unreadable_process_.empty() && ceiling.cause != HostLedger::Cause::short_lived) {
     why = fmt::format("the page tables of {} are closed to this user; root would settle it",
-                      closed_process_);
+                      unreadable_process_);
   }
   return peak.mark_lower_bound(fmt::format("the host peak is between {} and {}: {}",
-                                           format_bytes(ledger_.peak()), format_bytes(most), why));
+                                           format_bytes(ledger_.peak()), format_bytes(max_bytes),
+                                           why));
 }
 
-std::vector<ProcessShare> HostSampler::living() const {
+std::vector<ProcessShare> HostSampler::live_processes() const {
   std::vector<ProcessShare> alive;
   for (const Member& member : members_) {
     if (!member.memory) continue;
@@ -343,12 +350,12 @@ std::vector<ProcessShare> HostSampler::living() const {
 }
 
 bool HostSampler::has_work_ahead(double idle_since_seconds) const {
-  constexpr double cpu_seconds_of_a_worker = 0.05;
+  constexpr double min_worker_cpu_seconds = 0.05;
   return std::ranges::any_of(members_, [&](const Member& member) {
-    const bool is_a_spent_worker = member.state.only_forked &&
-                                   member.state.cpu_seconds >= cpu_seconds_of_a_worker &&
-                                   member.last_busy_seconds <= idle_since_seconds;
-    return member.memory && !is_a_spent_worker;
+    const bool is_idle_worker = member.state.only_forked &&
+                                member.state.cpu_seconds >= min_worker_cpu_seconds &&
+                                member.last_busy_seconds <= idle_since_seconds;
+    return member.memory && !is_idle_worker;
   });
 }
 

@@ -14,7 +14,8 @@
 
 namespace hiwater {
 
-/// Feeds a ledger from /proc, and reads no more of it than the peak needs.
+/// Samples a process tree from /proc into a HostLedger. Each tick reads `stat`, and `status` if the
+/// process has changed. Page tables are scanned only when the result could change the peak.
 class HostSampler {
  public:
   enum class Root { left_out, counted };
@@ -24,46 +25,46 @@ class HostSampler {
   /// `seconds` is since the start of the measurement.
   void tick(double seconds);
 
-  /// How long to wait for the next tick, given the CPU time that has gone since the last wait.
+  /// The seconds until the next tick, given the CPU time used since the last wait.
   double wait_after(double seconds, double cpu_seconds);
 
-  bool has_fixed_pace() const { return pace_.is_fixed(); }
+  bool has_fixed_interval() const { return schedule_.is_fixed(); }
 
-  /// Settles any doubt about the present level now, whatever that costs. It follows a tick.
+  /// Scans page tables now if the level is uncertain, whatever the cost. Call it after a tick.
   void settle(double seconds);
 
-  /// From now on a pass is worth its cost below the peak too.
-  void settle_every_level() { settles_every_level_ = true; }
+  /// From now on, scans also resolve levels below the peak, as phases need.
+  void scan_below_peak_too() { scans_below_peak_ = true; }
 
-  /// Has a function give the root's peak, in place of the kernel's.
-  void take_root_peak_from(std::function<Bytes(const ProcessMemory&)> peak_given) {
-    root_peak_given_ = std::move(peak_given);
+  /// Makes `high_water_of` supply the root process's peak RSS, in place of VmHWM.
+  void override_root_high_water(std::function<Bytes(const ProcessMemory&)> high_water_of) {
+    root_high_water_ = std::move(high_water_of);
   }
 
-  /// Starts a new peak from the present level. So must that function, if there is one.
+  /// Starts a new peak from the current level. The caller must restart any such override too.
   void restart();
 
   HostLedger& ledger() { return ledger_; }
 
-  /// A lower bound, if the most that it can have been is much more.
+  /// Marked as a lower bound if the true peak may be higher by more than `peak_tolerance`.
   Figure peak() const;
 
   /// The processes that were alive at the last tick, parents first.
-  std::vector<ProcessShare> living() const;
+  std::vector<ProcessShare> live_processes() const;
 
-  /// Whether any of them may have work ahead. The forks of a pool whose parent has left them behind
-  /// have none: they have worked, and have been idle since `idle_since_seconds`.
+  /// Whether a live process may still have work to do. Abandoned pool workers do not count: forks
+  /// that have used CPU time, and have been idle since `idle_since_seconds`.
   bool has_work_ahead(double idle_since_seconds) const;
 
-  /// The CPU time of those, and of zombies, which no one's `wait` has accounted for yet. The root's
-  /// is left out.
+  /// The CPU time of live processes and zombies, which no `wait` has reported yet. It excludes the
+  /// root's.
   double unreaped_cpu_seconds() const;
 
-  /// The CPU time that was last seen of processes whose parent ignores SIGCHLD, which the kernel
-  /// discards when they end. Empty if there were none.
+  /// The last sampled CPU time of processes whose parent ignores SIGCHLD. The kernel discards that
+  /// time when they exit. Empty if there were no such processes.
   std::optional<double> discarded_cpu_seconds() const { return discarded_cpu_seconds_; }
 
-  /// Of the clients that hand their work to a daemon or another machine, those seen in the tree.
+  /// Programs seen in the tree that hand their work to a daemon or another machine.
   const std::set<std::string>& delegating_clients() const { return delegating_clients_; }
 
  private:
@@ -72,24 +73,24 @@ class HostSampler {
     ProcessState state;
     std::optional<ProcessMemory> memory;  // Empty for a zombie or a vfork child.
     bool is_gone = false;
-    bool was_passed = false;
+    bool was_scanned = false;
     std::map<FileId, Bytes> open_files;
     std::optional<AnonymousShare> anonymous_share;
     std::optional<MappedShare> mapped_share;
     double last_busy_seconds = 0;
   };
 
-  int admit_newcomers(double seconds);
+  int add_new_processes(double seconds);
   Bytes refresh(Member& member);
-  void note_end_of(const ProcessState& last_seen);
-  ProcessSample sight(Member& member, std::set<FileId>& files_counted);
+  void record_exit(const ProcessState& last_seen);
+  ProcessSample make_sample(Member& member, std::set<FileId>& files_counted);
   void read_members(double seconds, TreeSample tree_sample);
-  void pass_if_worthwhile(double seconds);
+  void scan_if_worthwhile(double seconds);
   template <class Read>
-  void pass(HostPace::Pass& kind, double seconds, Read read);
-  void pass_over_anonymous_pages(double seconds);
-  void pass_over_mapped_pages(double seconds);
-  Bytes size_to_walk(bool mapped) const;
+  void run_scan(HostPace::Pass& kind, double seconds, Read read);
+  void scan_anonymous_pages(double seconds);
+  void scan_mapped_pages(double seconds);
+  Bytes bytes_to_scan(bool mapped) const;
   Bytes bytes_written() const;
 
   pid_t root_;
@@ -99,27 +100,26 @@ class HostSampler {
   SharedMemoryWatch shared_memory_;
   UnmappedShared unmapped_shared_;
   Bytes written_at_start_ = 0;
-  Bytes most_not_resident_ = 0;
-  std::set<pid_t>
-      pids_ignoring_sigchld_;  // Kept after they end, as their children may end with them.
+  Bytes max_not_resident_ = 0;
+  std::set<pid_t> pids_ignoring_sigchld_;  // Kept after exit, as children may exit with them.
   std::optional<double> discarded_cpu_seconds_;
   double next_walk_seconds_ = 0;
-  std::int64_t faults_ = 0;  // Of the members and all whom they have reaped.
+  std::int64_t faults_ = 0;  // Page faults of the members and their reaped children.
   HostLedger ledger_;
   std::set<std::string> delegating_clients_;
-  std::string closed_process_;  // Whose page tables could not be read.
+  std::string unreadable_process_;  // The name of a process whose page tables we may not read.
   std::optional<pid_t> hidden_process_;
 
-  std::function<Bytes(const ProcessMemory&)> root_peak_given_;
+  std::function<Bytes(const ProcessMemory&)> root_high_water_;
 
-  bool settles_every_level_ = false;
-  HostPace pace_;
+  bool scans_below_peak_ = false;
+  HostPace schedule_;
   HostPace::Motion motion_ = HostPace::Motion::still;
-  HostPace::Pass anonymous_pass_{0.015 / gib};
-  HostPace::Pass mapped_pass_{0.020 / gib};
+  HostPace::Pass anonymous_scan_{0.015 / gib};
+  HostPace::Pass mapped_scan_{0.020 / gib};
   double last_churn_seconds_ = 0;
   double last_fork_seconds_ = -1;
-  double pass_cpu_seconds_ = 0;  // Since the last wait.
+  double scan_cpu_seconds_ = 0;  // Since the last wait.
 };
 
 /// Whether a program of this name has its work done outside its own process tree.

@@ -1,6 +1,21 @@
 #pragma once
 
-// The arithmetic of the host's level, apart from the reading of /proc. docs/method.md explains it.
+// Computes the "level" of a process tree: its resident memory, with each page counted once.
+//
+// Summed RSS counts a shared page once for each process. PSS does not, but it needs a page-table
+// scan (smaps_rollup for anonymous pages, pagemap for mapped files), which is too slow for every
+// tick. So each process has a share that a scan sets, and that cheap counters adjust in between:
+// - After exec, all anonymous RSS is the process's own. A fork's share starts at 0 and follows its
+//   growth.
+// - A copy-on-write (COW) fault takes a new page but leaves RSS unchanged, so faults that did not
+//   raise RSS bound how much was copied.
+// - A newly mapped file or shmem page may already be counted for another process.
+// The level is a lower bound. What the last two cases may add is the uncertainty, which the next
+// scan resolves. Nothing here reads /proc: HostSampler does that.
+//
+// Example: a process with 400 MiB forks, and the child faults 200 MiB without growing. Summed RSS
+// is 800 MiB, the level is 400 and the uncertainty 200. If a scan then finds a PSS of 300 MiB for
+// each, the faults were copies and the level becomes 600. If it finds 200 each, it stays 400.
 
 #include <array>
 #include <map>
@@ -18,93 +33,92 @@ struct Uncertainty {
   Bytes total() const { return anonymous + mapped; }
 };
 
-/// What the tree holds at one tick. Each process has a share, and the shares never add up to more
-/// than the tree holds. What they may leave out is kept as doubt, until a pass settles it.
+/// The tree's memory at the latest tick.
 class TreeMemory {
  public:
-  /// A process's part of one kind of mapped page.
-  struct Claim {
-    Bytes share = 0;
-    Bytes unchecked = 0;  ///< Mapped since the last pass.
+  /// A process's use of one kind of mapped page: files, or shared memory.
+  struct MappedUsage {
+    Bytes share = 0;      ///< Pages that the last scan counted for this process.
+    Bytes unscanned = 0;  ///< Mapped since the last scan, so perhaps counted for another.
   };
 
   struct ProcessUsage {
-    ProcessSample seen;
-    int family = 0;          ///< Those who may share its anonymous pages. 0 is anyone.
-    Bytes anonymous = 0;     ///< Its share.
-    Bytes exclusive = 0;     ///< Of that, what no other process has.
-    Bytes unexplained = 0;   ///< Faults since the last pass that did not make it grow.
-    Bytes in_last_pass = 0;  ///< Of those, the ones that the pass may have counted after all.
-    Claim file;
-    Claim shared;
-    Bytes in_open_files = 0;
-    Bytes aliased = 0;   ///< The most that its size was found to count twice.
-    bool is_new = true;  ///< Born, or made another program, since the previous tick.
+    ProcessSample seen;   ///< The latest sample.
+    int family = 0;       ///< Equal for forks that may share anonymous pages. 0: unknown.
+    Bytes anon_pss = 0;   ///< Its share of anonymous pages. A scan sets it to the PSS.
+    Bytes exclusive = 0;  ///< The part of `anon_pss` that no other process maps.
+    Bytes faulted_without_growth = 0;  ///< Since the last scan. An upper bound on copied bytes.
+    Bytes faulted_during_scan = 0;  ///< The part of that which the scan may have counted already.
+    MappedUsage file;
+    MappedUsage shared;
+    Bytes in_open_files = 0;  ///< Mapped pages of open memory files, which are counted whole.
+    Bytes aliased = 0;        ///< The most that a scan found its RSS to count twice.
+    bool is_new = true;       ///< It started, or called exec, since the previous tick.
 
-    Bytes credit = 0;       ///< Its shares, and what the tree must hold beyond all of the shares.
-    Bytes presumed = 0;     ///< What it will have copied too, if it goes on as it has.
-    double most_yield = 1;  ///< The most of its faults that can be expected to be copies.
+    Bytes attributed = 0;         ///< Its part of the level. These add up to `level()`.
+    Bytes expected_cow = 0;       ///< Copied bytes, extrapolated from the last two scans.
+    double max_cow_fraction = 1;  ///< The largest expected fraction of faults that are copies.
     Uncertainty doubt;
   };
   using UsageByPid = std::map<pid_t, ProcessUsage>;
 
-  /// Returns the accounts as they were.
+  /// Returns each process's usage as it was before this sample.
   UsageByPid update(const TreeSample& tree_sample);
 
-  const UsageByPid& accounts() const { return accounts_; }
+  const UsageByPid& accounts() const { return processes_; }
   Bytes level() const { return levels_.total(); }
   const Resident& levels() const { return levels_; }
 
-  /// The most that one process has mapped of files other than its code.
+  /// The largest file-backed RSS of any one process, not counting its code.
   Bytes mapped_data() const { return mapped_data_; }
 
-  /// What there is reason to suspect. It marks a peak.
-  Uncertainty doubt() const { return doubt_; }
-  /// Of that, what can be expected to be there.
-  Bytes presumed() const { return presumed_; }
-  /// All that the counters allow. It only calls for a pass.
-  Uncertainty room() const { return room_; }
+  /// What the level plausibly misses. It sets the upper bound of a peak.
+  Uncertainty doubt() const { return uncertainty_; }
+  /// The part of the uncertainty that is expected to be real copy-on-write pages.
+  Bytes expected_cow() const { return expected_cow_; }
+  /// The worst case that the counters allow. It is only used to schedule scans.
+  Uncertainty max_uncertainty() const { return max_uncertainty_; }
 
-  /// Of the doubt, what the last update dropped unsettled, as processes ended or let pages go.
-  Bytes lost_doubt() const { return lost_doubt_; }
-  /// What the last update's passes added to the level.
-  Bytes found() const { return found_; }
+  /// Uncertainty that the last update dropped unresolved, as processes exited or unmapped pages.
+  Bytes lost_uncertainty() const { return lost_uncertainty_; }
+  /// What the scans in the last update added to the level.
+  Bytes found_by_scan() const { return found_by_scan_; }
 
   bool may_share_anonymous_pages(pid_t pid) const;
 
-  /// This process's peak starts afresh from its size.
-  void reset_mark(pid_t pid);
+  /// Sets the recorded VmHWM of a process to its current RSS.
+  void reset_high_water(pid_t pid);
 
  private:
-  ProcessUsage open_account(const ProcessSample& seen, UsageByPid& now);
-  ProcessUsage carry_forward(ProcessUsage account, const ProcessSample& seen);
-  void follow_mapping(Claim& claim, Bytes change);
-  void close_account(const ProcessUsage& gone);
-  void apply_anonymous_pass(const UsageByPid& before);
-  void apply_mapped_pass(const UsageByPid& before);
-  void settle_families();
-  void settle_credits();
-  void weigh_doubts();
+  ProcessUsage start_tracking(const ProcessSample& seen, UsageByPid& now);
+  ProcessUsage carry_forward(ProcessUsage usage, const ProcessSample& seen);
+  void follow_mapping(MappedUsage& mapping, Bytes change);
+  void stop_tracking(const ProcessUsage& gone);
+  void apply_anonymous_scan(const UsageByPid& before);
+  void apply_mapped_scan(const UsageByPid& before);
+  void resolve_sole_owners();
+  void compute_levels();
+  void compute_uncertainty();
 
-  UsageByPid accounts_;
+  UsageByPid processes_;
   std::map<int, int> family_sizes_;
-  int families_ = 0;
-  Uncertainty unowned_;  // Shares that were let go, of pages that others may still have.
-  Bytes unmapped_since_pass_ = 0;
+  int last_family_ = 0;
+  Uncertainty unattributed_;  // Released shares of pages that other processes may still map.
+  Bytes unmapped_since_scan_ = 0;
   Bytes open_files_ = 0;
-  Bytes open_files_at_pass_ = 0;
-  /// What part of the unexplained faults the last two passes found to be copies, the least and the
-  /// most.
-  std::array<std::optional<std::pair<double, double>>, 2> yields_;
+  Bytes open_files_at_scan_ = 0;
+  /// For each of the last two scans, the fraction of `faulted_without_growth` that turned out to be
+  /// copies, as a (min, max) range.
+  std::array<std::optional<std::pair<double, double>>, 2> cow_fractions_;
 
   Resident shares_;
   Resident levels_;
   Bytes mapped_data_ = 0;
-  Uncertainty doubt_;
-  Uncertainty room_;
-  Bytes presumed_ = 0;
-  Bytes lost_doubt_ = 0;
-  Bytes found_ = 0;
+  Uncertainty uncertainty_;
+  Uncertainty max_uncertainty_;
+  Bytes expected_cow_ = 0;
+  Bytes lost_uncertainty_ = 0;
+  Bytes found_by_scan_ = 0;
 };
 
 }  // namespace hiwater

@@ -8,33 +8,33 @@
 
 namespace hiwater {
 
-/// Shared memory outlives the process that filled it, as when forks fill their parent's array or a
-/// file in /dev/shm is closed, and is then in nobody's page tables. It shows only in the machine's
-/// total. A rise in that may be the tree's if the tree has let go of shared memory, or else as far
-/// as it has written that much.
+/// Bounds shared memory that is in no process's page tables, as when forks fill their parent's
+/// array and exit, or a file in /dev/shm is closed. Such memory shows only in the machine's Shmem
+/// total. All of a rise in that total may be the tree's if the tree has released shared memory.
+/// Otherwise the tree's part is limited by the bytes that it has written.
 class UnmappedShared {
  public:
-  /// `bytes_written` gives what the tree has passed to `write` so far. It is seldom called.
+  /// `bytes_written` returns what the tree has passed to `write` so far. It is rarely called.
   template <class BytesWritten>
-  void tick(Bytes level, Bytes trees_shared, Bytes machines_shared, BytesWritten bytes_written) {
-    constexpr Bytes noticeable = 4 * mib;
-    const Bytes elsewhere = machines_shared - trees_shared;
+  void tick(Bytes level, Bytes tree_shmem, Bytes machine_shmem, BytesWritten bytes_written) {
+    constexpr Bytes noise_bytes = 4 * mib;
+    const Bytes elsewhere = machine_shmem - tree_shmem;
     if (!elsewhere_at_start_) elsewhere_at_start_ = elsewhere;
     const Bytes rise = elsewhere - *elsewhere_at_start_;
-    let_go_ += std::max<Bytes>(std::exchange(trees_shared_, trees_shared) - trees_shared, 0);
-    if (rise < noticeable || level + rise <= ceiling_) return;
-    const Bytes held = let_go_ > noticeable ? rise : std::min(rise, let_go_ + bytes_written());
-    ceiling_ = std::max(ceiling_, level + held);
+    released_ += std::max<Bytes>(std::exchange(tree_shmem_, tree_shmem) - tree_shmem, 0);
+    if (rise < noise_bytes || level + rise <= upper_bound_) return;
+    const Bytes held = released_ > noise_bytes ? rise : std::min(rise, released_ + bytes_written());
+    upper_bound_ = std::max(upper_bound_, level + held);
   }
 
-  /// The highest level, with such memory.
-  Bytes ceiling() const { return ceiling_; }
+  /// The highest level so far, including such memory.
+  Bytes ceiling() const { return upper_bound_; }
 
  private:
   std::optional<Bytes> elsewhere_at_start_;
-  Bytes trees_shared_ = 0;
-  Bytes let_go_ = 0;
-  Bytes ceiling_ = 0;
+  Bytes tree_shmem_ = 0;
+  Bytes released_ = 0;
+  Bytes upper_bound_ = 0;
 };
 
 }  // namespace hiwater

@@ -9,7 +9,7 @@
 namespace hiwater {
 namespace {
 
-/// 0 before glibc 2.33, whose counts wrap at 4 GiB.
+/// Returns 0 before glibc 2.33, which has only `mallinfo`, whose counts wrap at 4 GiB.
 Bytes live_in_malloc() {
   struct Counts {
     std::size_t arena, ordblks, smblks, hblks, hblkhd, usmblks, fsmblks, uordblks, fordblks,

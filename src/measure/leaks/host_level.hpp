@@ -5,9 +5,10 @@
 
 namespace hiwater {
 
-/// What this process and its descendants hold, by two counts that each miss what the other sees.
+/// The host memory of this process and its descendants, for before-and-after leak checks. It is
+/// counted in two ways: RSS misses untouched blocks, and malloc's count misses direct mappings.
 struct HostLevel {
-  /// Python takes its small objects' memory in steps of this size, and growth below it is noise.
+  /// Python allocates small objects in arenas of this size, so less growth than this is noise.
   static constexpr Bytes resolution = mib;
 
   Reading<Bytes> resident = Unavailable{};  ///< Anonymous and shared pages.
@@ -15,7 +16,7 @@ struct HostLevel {
 
   static HostLevel now();
 
-  /// 0 if it is within the resolution.
+  /// The larger growth of the two counts, or 0 if that is within `resolution`.
   Reading<Bytes> growth_since(const HostLevel& before) const;
 };
 

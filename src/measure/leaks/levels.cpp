@@ -11,9 +11,9 @@
 namespace hiwater {
 namespace {
 
-DeviceLevel read_level(Gpu& gpu, const WhoseIs& whose_is) {
+DeviceLevel read_level(Gpu& gpu, const OwnerOf& owner_of) {
   DeviceLevel level{gpu.identity(), gpu.memory_used()};
-  // Only this user's processes can leak for it, and those are all open to us.
+  // Only this user's processes can leak, and their fdinfo is readable, so "no permission" means 0.
   if (gpu.counts_by_client() && !level.not_foreign &&
       level.not_foreign.why().cause == Unavailable::Cause::no_permission)
     return {gpu.identity(), Bytes{0}};
@@ -23,14 +23,14 @@ DeviceLevel read_level(Gpu& gpu, const WhoseIs& whose_is) {
   Bytes others = 0;
   bool all_sized = true;
   for (const GpuProcess& process : processes.value()) {
-    const Whose whose = whose_is(process.pid);
-    const bool is_foreign = whose == Whose::foreign || whose == Whose::proxy;
+    const GpuOwner owner = owner_of(process.pid);
+    const bool is_foreign = owner == GpuOwner::foreign || owner == GpuOwner::proxy;
     all_sized = all_sized && (process.bytes || is_foreign);
-    level.has_other_users = level.has_other_users || whose != Whose::ours;
+    level.has_other_users = level.has_other_users || owner != GpuOwner::ours;
     if (!process.bytes) continue;
     (is_foreign ? foreign : others) += process.bytes.value();
-    if (whose == Whose::proxy) level.of_proxies += process.bytes.value();
-    if (whose == Whose::ours) level.ours = level.ours.value_or(0) + process.bytes.value();
+    if (owner == GpuOwner::proxy) level.proxy_bytes += process.bytes.value();
+    if (owner == GpuOwner::ours) level.ours = level.ours.value_or(0) + process.bytes.value();
   }
   if (level.not_foreign) {
     level.not_foreign = level.not_foreign.value() - foreign;
@@ -43,7 +43,7 @@ DeviceLevel read_level(Gpu& gpu, const WhoseIs& whose_is) {
 }
 
 Reading<Bytes> listed_growth(const DeviceLevel& before, const DeviceLevel& after) {
-  // Our own sizes are immune to neighbours, so they come first.
+  // Prefer our processes' own sizes, which neighbours cannot affect.
   if (after.ours && before.ours) return *after.ours - *before.ours;
   if (!before.not_foreign) return after.ours ? Reading(*after.ours) : before.not_foreign;
   if (!after.not_foreign) return after.not_foreign;
@@ -52,7 +52,7 @@ Reading<Bytes> listed_growth(const DeviceLevel& before, const DeviceLevel& after
 }
 
 Reading<Bytes> growth_of(const DeviceLevel& before, const DeviceLevel& after, Bytes margin) {
-  if (const Bytes by_proxy = after.of_proxies - before.of_proxies; by_proxy > 0 && !after.ours)
+  if (const Bytes by_proxy = after.proxy_bytes - before.proxy_bytes; by_proxy > 0 && !after.ours)
     return Unavailable{.detail = "an MPS server, which may hold our memory, grew by " +
                                  format_bytes(by_proxy)};
   Reading<Bytes> listed = listed_growth(before, after);
@@ -67,33 +67,33 @@ Reading<Bytes> growth_of(const DeviceLevel& before, const DeviceLevel& after, By
 
 }  // namespace
 
-Whose by_kinship(pid_t pid) {
+GpuOwner by_kinship(pid_t pid) {
   const Kinship kin = kinship(pid, own_pid_in_proc());
-  if (kin == Kinship::outside && is_mps(process_name(pid))) return Whose::proxy;
-  return kin == Kinship::inside    ? Whose::ours
-         : kin == Kinship::outside ? Whose::foreign
-                                   : Whose::possibly_ours;
+  if (kin == Kinship::outside && is_mps(process_name(pid))) return GpuOwner::proxy;
+  return kin == Kinship::inside    ? GpuOwner::ours
+         : kin == Kinship::outside ? GpuOwner::foreign
+                                   : GpuOwner::possibly_ours;
 }
 
-// Never `ours`: a script's leak is often memory that outlives its process, and is in no list.
-Whose by_user(pid_t pid) {
-  // It starts under its first client's user, and frees what a client held when that ends.
-  if (is_mps(process_name(pid))) return Whose::foreign;
+// Never returns `ours`: what a script leaks often outlives its process, and is in no process list.
+GpuOwner by_user(pid_t pid) {
+  // The MPS server runs as its first client's user, and frees a client's memory when that exits.
+  if (is_mps(process_name(pid))) return GpuOwner::foreign;
   const auto user = user_of(pid);
-  return user && *user != ::getuid() ? Whose::foreign : Whose::possibly_ours;
+  return user && *user != ::getuid() ? GpuOwner::foreign : GpuOwner::possibly_ours;
 }
 
-Levels read_levels(const Gpus& gpus, const WhoseIs& whose_is) {
+Levels read_levels(const Gpus& gpus, const OwnerOf& owner_of) {
   const auto for_each_device = [gpus](const auto& level_of) {
     Levels levels;
     levels.reserve(gpus.size());
     for (const auto& gpu : gpus) levels.push_back(level_of(*gpu));
     return levels;
   };
-  const auto levels = ask_patiently(
-      [=] { return for_each_device([&](Gpu& gpu) { return read_level(gpu, whose_is); }); });
+  const auto levels = call_with_timeout(
+      [=] { return for_each_device([&](Gpu& gpu) { return read_level(gpu, owner_of); }); });
   return levels.value_or(for_each_device([](const Gpu& gpu) {
-    return DeviceLevel{gpu.identity(), no_answer()};
+    return DeviceLevel{gpu.identity(), driver_timed_out()};
   }));
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The arithmetic of comparing devices before and after. docs/leaks.md explains it.
+// The before-and-after leak check: compares each GPU's used memory at two times (docs/leaks.md).
 
 #include <functional>
 #include <optional>
@@ -12,42 +12,44 @@
 
 namespace hiwater {
 
-/// One device's memory, by whose it is.
+/// One device's memory, by owner.
 struct DeviceLevel {
   DeviceIdentity identity;
-  Reading<Bytes> not_foreign = Unavailable{};  ///< Used memory, less that of known strangers.
+  Reading<Bytes> not_foreign = Unavailable{};  ///< Used memory, less that of foreign processes.
   std::optional<Bytes> ours;                   ///< If the driver gave sizes for our processes.
   std::optional<Bytes> unlisted;               ///< Used memory that is in no process's size.
   bool has_other_users = false;
-  Bytes of_proxies = 0;
+  Bytes proxy_bytes = 0;
 };
 
 using Levels = std::vector<DeviceLevel>;
 
-/// A proxy is a stranger that may hold memory for us.
-enum class Whose { ours, possibly_ours, proxy, foreign };
-using WhoseIs = std::function<Whose(pid_t)>;
+/// Who owns a process on a device. A proxy, such as an MPS server, is foreign but may hold memory
+/// for us.
+enum class GpuOwner { ours, possibly_ours, proxy, foreign };
+using OwnerOf = std::function<GpuOwner(pid_t)>;
 
-/// For a check inside a program: only its own tree is ours.
-Whose by_kinship(pid_t pid);
+/// For a check inside a program: only this process and its descendants are ours.
+GpuOwner by_kinship(pid_t pid);
 
-/// For a check in a script: whatever this user runs may be ours.
-Whose by_user(pid_t pid);
+/// For a check in a script: any process of this user may be ours.
+GpuOwner by_user(pid_t pid);
 
-/// A driver that does not answer gives levels that say so.
-Levels read_levels(const Gpus& gpus, const WhoseIs& whose_is);
+/// If the driver times out, every level is unavailable with that reason.
+Levels read_levels(const Gpus& gpus, const OwnerOf& owner_of);
 
 /// A rise of unlisted memory counts if it is above `margin`.
 std::vector<DeviceGrowth> growth_between(const Levels& before, const Levels& after,
                                          Bytes margin = unlisted_margin);
 
-/// Whether unlisted memory rose by more than the driver's own does.
+/// Whether unlisted memory rose by more than `unlisted_margin`, so that it counts as growth.
 bool has_unlisted_rise(const Levels& before, const Levels& after);
 
-/// The sum over the devices that grew; one that shrank makes up for no other.
+/// The sum over the devices that grew. A device that shrank does not offset another's growth.
 Bytes total_growth(const std::vector<DeviceGrowth>& devices);
 
-/// Reads until the growth is within the tolerance, or the driver has had its time.
+/// Drivers free memory late, so this rereads until the growth is within the tolerance, or until
+/// `options.settle_seconds` have passed.
 Levels settled_levels(const Levels& before, const std::function<Levels()>& read,
                       const LeakOptions& options);
 

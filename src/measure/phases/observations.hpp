@@ -1,6 +1,6 @@
 #pragma once
 
-// What hiwater notes of a run's phases, beside what is on the board.
+// What hiwater records about a run's phases, in addition to what is in the PhaseTable.
 
 #include <array>
 #include <vector>
@@ -10,41 +10,41 @@
 
 namespace hiwater {
 
-/// For each phase, the most that a level may have been while it was active.
-class PhaseCeilings {
+/// For each phase, an upper bound on one gauge while the phase was open.
+class PhaseUpperBounds {
  public:
-  /// Of the phases that have been active since the last call.
-  void note(phases::PhaseTable& board, Bytes ceiling) {
-    counts_.resize(board.node_count());
-    ceilings_.resize(counts_.size());
-    const auto raise = [&](std::size_t node) {
-      if (node < ceilings_.size()) ceilings_[node] = std::max(ceilings_[node], ceiling);
+  /// Raises the bound of every phase that has been open since the last call.
+  void record(phases::PhaseTable& table, Bytes ceiling) {
+    counts_.resize(table.node_count());
+    bounds_.resize(counts_.size());
+    const auto raise_node = [&](std::size_t node) {
+      if (node < bounds_.size()) bounds_[node] = std::max(bounds_[node], ceiling);
     };
     for (std::size_t node = 0; node < counts_.size(); ++node) {
-      if (const std::int64_t count = board.nodes[node].count; count != counts_[node]) {
+      if (const std::int64_t count = table.nodes[node].count; count != counts_[node]) {
         counts_[node] = count;
-        raise(node);
+        raise_node(node);
       }
     }
-    for (const phases::Entry& entry : board.used_entries()) {
-      if (entry.start != 0) raise(entry.node);
+    for (const phases::Entry& entry : table.used_entries()) {
+      if (entry.start != 0) raise_node(entry.node);
     }
   }
 
-  Bytes of(phases::NodeId node) const { return node < ceilings_.size() ? ceilings_[node] : 0; }
+  Bytes of(phases::NodeId node) const { return node < bounds_.size() ? bounds_[node] : 0; }
 
  private:
   std::vector<std::int64_t> counts_;
-  std::vector<Bytes> ceilings_;
+  std::vector<Bytes> bounds_;
 };
 
 struct PhaseObservations {
   std::int64_t start_nanoseconds = 0;
   std::vector<phases::Span> spans;
-  std::vector<phases::Span> unfinished;  ///< Their processes ended in them. The latest are kept.
-  PhaseCeilings host_ceilings;
-  PhaseCeilings polled_ceilings;  ///< Of the host too, between two polls of a resident size.
-  PhaseCeilings gpu_ceilings;
+  std::vector<phases::Span> unfinished;  ///< Open when their process exited. The latest are kept.
+  PhaseUpperBounds host_bounds;
+  PhaseUpperBounds polled_bounds;  ///< Host memory between two RSS polls.
+  PhaseUpperBounds gpu_bounds;
 };
 
 }  // namespace hiwater

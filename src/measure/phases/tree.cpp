@@ -14,19 +14,19 @@ namespace {
 using phases::NodeId;
 using phases::PhaseTable;
 
-std::string name_of_phase(const PhaseTable& board, NodeId node) {
-  const phases::Name& name = board.nodes.at(node).name;
+std::string display_name_of(const PhaseTable& table, NodeId node) {
+  const phases::Name& name = table.nodes.at(node).name;
   std::string text(name.data(), ::strnlen(name.data(), name.size()));
-  if (board.names_with_digits > phases::most_names_with_digits)
+  if (table.names_with_digits > phases::max_names_with_digits)
     text = phases::folded(text, phases::Numbers::all).data();
-  // Or else it would have the path of two nested ones.
-  constexpr std::string_view mark = "›";
-  for (std::size_t at = 0; (at = text.find(mark, at)) != text.npos;)
-    text.replace(at, mark.size(), ">");
+  // Replace the path separator, or the name would read as two nested phases.
+  constexpr std::string_view separator = "›";
+  for (std::size_t at = 0; (at = text.find(separator, at)) != text.npos;)
+    text.replace(at, separator.size(), ">");
   return text;
 }
 
-/// The nodes of one path, added up.
+/// One phase of the report: the sum of the table's nodes that have the same path.
 struct Branch {
   struct Levels {
     Bytes peak = 0;
@@ -48,7 +48,7 @@ struct Branch {
 struct GaugeMetrics {
   const char* peak;
   const char* growth;
-  const char* doubt;
+  const char* lower_bound_reason;
 };
 
 constexpr std::array<GaugeMetrics, phases::gauge_count> gauge_metrics{{
@@ -64,16 +64,16 @@ constexpr std::array<GaugeMetrics, phases::gauge_count> gauge_metrics{{
 
 class PhaseTree {
  public:
-  PhaseTree(const PhaseTable& board, const PhaseObservations& seen)
-      : live_gauge_(board.live_gauge()), branch_of_(board.node_count()) {
+  PhaseTree(const PhaseTable& table, const PhaseObservations& observed)
+      : live_gauge_(table.live_gauge()), branch_of_(table.node_count()) {
     std::map<std::pair<std::size_t, std::string>, std::size_t> by_name;
     for (NodeId id = 1; id < branch_of_.size(); ++id) {
-      const phases::Node& node = board.nodes[id];
-      // A parent is made before its children.
+      const phases::Node& node = table.nodes[id];
+      // A parent is created before its children, so any other order is corrupt.
       if (node.parent >= id || node.count <= 0) continue;
       const std::size_t parent = branch_of_[node.parent];
       if (branches_[parent].depth == phases::most_levels) continue;
-      const std::string name = name_of_phase(board, id);
+      const std::string name = display_name_of(table, id);
       const auto [entry, is_new] = by_name.try_emplace({parent, name}, branches_.size());
       if (is_new) {
         branches_[parent].children.push_back(branches_.size());
@@ -82,12 +82,12 @@ class PhaseTree {
                              branches_[parent].depth + 1});
       }
       add(branches_[branch_of_[id] = entry->second], node,
-          {std::max(seen.host_ceilings.of(id), seen.polled_ceilings.of(id)),
-           seen.gpu_ceilings.of(id)});
+          {std::max(observed.host_bounds.of(id), observed.polled_bounds.of(id)),
+           observed.gpu_bounds.of(id)});
     }
   }
 
-  /// For a peak that only the kernel saw, as a process ended.
+  /// Gives a phase a peak that only the kernel recorded (ru_maxrss), as a process exited.
   void raise_host_peak(const phases::Span& span, Bytes peak) {
     Branch::Levels& levels = branches_[branch_at(span.node)].levels[phases::host];
     levels = {peak, std::max(levels.growth, peak - span.host_at_start), peak, peak};
@@ -99,10 +99,10 @@ class PhaseTree {
     return bytes;
   }
 
-  /// The innermost in which the level rose to within `slack` of the run's peak.
+  /// The path of the innermost phase in which the level rose to within `slack` of the run's peak.
   std::string path_of_the_peak(phases::Gauge gauge, Bytes peak, Bytes slack) const {
     const Branch* found = branches_.data();
-    while (const Branch* inner = riser_in(*found, gauge, std::max<Bytes>(peak - slack, 1)))
+    while (const Branch* inner = highest_child(*found, gauge, std::max<Bytes>(peak - slack, 1)))
       found = inner;
     return found->path;
   }
@@ -119,14 +119,14 @@ class PhaseTree {
     return all;
   }
 
-  /// 0, the root, for a node that makes no sense.
+  /// Returns 0, the root, for an invalid node.
   std::size_t branch_at(NodeId node) const {
     return node < branch_of_.size() ? branch_of_[node] : 0;
   }
 
   const std::string& path_at(NodeId node) const { return branches_[branch_at(node)].path; }
 
-  /// That of branch n is at n - 1.
+  /// The path of branch n is at index n - 1.
   std::vector<std::string> paths() const {
     std::vector<std::string> all;
     for (std::size_t at = 1; at < branches_.size(); ++at) all.push_back(branches_[at].path);
@@ -134,13 +134,13 @@ class PhaseTree {
   }
 
  private:
-  /// The child that rose highest, if to `least`. Phases that were open at once rose alike, and of
-  /// those it is the one whose threads touched most memory, or else the briefest.
-  const Branch* riser_in(const Branch& outer, phases::Gauge gauge, Bytes least) const {
+  /// The child that rose highest, if it reached `min_bytes`. Concurrent phases rise alike, so a tie
+  /// goes to the phase with the most page faults, and then to the briefest.
+  const Branch* highest_child(const Branch& outer, phases::Gauge gauge, Bytes min_bytes) const {
     const Bytes noise = gauge == phases::host ? mib / 4 : 0;
     for (const std::size_t child : outer.children)
-      least = std::max(least, branches_[child].levels[gauge].risen_to - noise);
-    const auto claim_of = [&](const Branch& branch) {
+      min_bytes = std::max(min_bytes, branches_[child].levels[gauge].risen_to - noise);
+    const auto tie_breaker = [&](const Branch& branch) {
       constexpr std::int64_t idle_faults = 32;
       return std::pair(gauge == phases::host ? branch.faults / idle_faults : 0,
                        -branch.nanoseconds / branch.count);
@@ -148,14 +148,15 @@ class PhaseTree {
     const Branch* best = nullptr;
     for (const std::size_t child : outer.children) {
       const Branch& branch = branches_[child];
-      if (branch.levels[gauge].risen_to >= least && (!best || claim_of(branch) > claim_of(*best)))
+      if (branch.levels[gauge].risen_to >= min_bytes &&
+          (!best || tie_breaker(branch) > tie_breaker(*best)))
         best = &branch;
     }
     return best;
   }
 
   static void add(Branch& branch, const phases::Node& node,
-                  const std::array<Bytes, phases::gauge_count>& ceilings) {
+                  const std::array<Bytes, phases::gauge_count>& upper_bounds) {
     branch.faults += node.faults;
     branch.count += node.count;
     branch.nanoseconds += node.nanoseconds;
@@ -163,11 +164,13 @@ class PhaseTree {
       Branch::Levels& sum = branch.levels[gauge];
       const phases::Node::Levels& own = node.levels[gauge];
       sum = {std::max<Bytes>(sum.peak, own.peak), std::max<Bytes>(sum.growth, own.growth),
-             std::max<Bytes>(sum.risen_to, own.risen_to), std::max(sum.ceiling, ceilings[gauge])};
+             std::max<Bytes>(sum.risen_to, own.risen_to),
+             std::max(sum.ceiling, upper_bounds[gauge])};
     }
   }
 
-  /// A part is no higher than the whole, and no surer where it is as high.
+  /// A phase's peak is capped at the run's, and inherits the run's marks. A host peak inherits them
+  /// only if it is about as high as the run's.
   std::vector<Metric> metrics_of(const Branch& branch, const Result& whole) const {
     std::vector<Metric> metrics{
         new_metric(metric::time, in_seconds(std::max<std::int64_t>(branch.nanoseconds, 0)))};
@@ -175,12 +178,13 @@ class PhaseTree {
       const Figure& overall = whole.figure(gauge_metrics[gauge].peak);
       if (!overall.is_known()) continue;
       const Branch::Levels& levels = branch.levels[gauge];
-      const auto top = static_cast<Bytes>(overall.face_value());
-      const Bytes peak = std::min(levels.peak, top);
-      const bool is_doubtful = gauge != phases::host || peak + peak_tolerance(top) >= top;
-      Figure figure = is_doubtful ? overall.with_value(double(peak)) : Figure(double(peak));
-      if (std::min(levels.ceiling, top) > peak + peak_tolerance(peak))
-        figure.mark_lower_bound(gauge_metrics[gauge].doubt);
+      const auto run_peak = static_cast<Bytes>(overall.face_value());
+      const Bytes peak = std::min(levels.peak, run_peak);
+      const bool inherits_marks =
+          gauge != phases::host || peak + peak_tolerance(run_peak) >= run_peak;
+      Figure figure = inherits_marks ? overall.with_value(double(peak)) : Figure(double(peak));
+      if (std::min(levels.ceiling, run_peak) > peak + peak_tolerance(peak))
+        figure.mark_lower_bound(gauge_metrics[gauge].lower_bound_reason);
       metrics.push_back(new_metric(gauge_metrics[gauge].peak, figure));
       metrics.push_back(new_metric(
           gauge_metrics[gauge].growth,
@@ -199,26 +203,27 @@ Bytes bytes_in(const Result& result, const char* name) {
   return figure.is_known() ? static_cast<Bytes>(figure.face_value()) : 0;
 }
 
-/// A process reads its own level as it leaves a phase. One that is killed does not, nor does a
-/// child, and then the kernel's figure for its last moments is in the run's peak alone.
-void share_out_the_last_growth(PhaseTree& tree, const Result& result,
-                               const PhaseObservations& seen) {
+/// A process reads its own memory as it leaves a phase. A killed process does not, nor does a child
+/// without phases, so their last growth is only in the run's peak. This attributes that peak to the
+/// phases that were open at the time.
+void attribute_final_growth(PhaseTree& tree, const Result& result,
+                            const PhaseObservations& observed) {
   const Bytes peak = bytes_in(result, metric::host_peak);
   const NamedTimeline& host = result.timeline(timeline::host);
   const auto highest = std::ranges::max_element(host.points, {}, &TimelinePoint::bytes);
   if (tree.highest(phases::host) >= peak || highest == host.points.end()) return;
-  const std::int64_t moment = seen.start_nanoseconds + std::int64_t(highest->seconds * 1e9);
-  for (const phases::Span& span : seen.unfinished) {
-    if (span.start <= moment + 100 * millisecond && moment <= span.end + millisecond)
+  const std::int64_t peak_ns = observed.start_nanoseconds + std::int64_t(highest->seconds * 1e9);
+  for (const phases::Span& span : observed.unfinished) {
+    if (span.start <= peak_ns + 100 * millisecond && peak_ns <= span.end + millisecond)
       tree.raise_host_peak(span, peak);
   }
   if (host.at_peak.size() < 2) return;
-  for (const phases::Span& span : seen.spans) {
-    if (span.start <= moment && moment <= span.end) tree.raise_host_peak(span, peak);
+  for (const phases::Span& span : observed.spans) {
+    if (span.start <= peak_ns && peak_ns <= span.end) tree.raise_host_peak(span, peak);
   }
 }
 
-/// The one that its process had entered last.
+/// The phase in which an allocation failed: the open one that the process entered last.
 std::string phase_of(const OutOfMemory& failure, const PhaseTimeline& timeline) {
   if (!failure.seconds) return timeline.died;
   const auto rank_of = [&](const PhaseSpan& span) {
@@ -233,15 +238,15 @@ std::string phase_of(const OutOfMemory& failure, const PhaseTimeline& timeline) 
 
 }  // namespace
 
-void add_phases(Result& result, PhaseTable& board, PhaseObservations seen,
+void add_phases(Result& result, PhaseTable& table, PhaseObservations observed,
                 std::int64_t end_nanoseconds) {
-  PhaseTree tree(board, seen);
-  share_out_the_last_growth(tree, result, seen);
+  PhaseTree tree(table, observed);
+  attribute_final_growth(tree, result, observed);
   result.phases = tree.results_within(result);
-  if (board.has_dropped) {
+  if (table.has_dropped) {
     result.warnings.emplace_back(fmt::format(
         "some phases were left out: there is room for {} names, {} entries at once, and {} levels",
-        board.nodes.size() - 1, board.entries.size(), phases::most_levels));
+        table.nodes.size() - 1, table.entries.size(), phases::most_levels));
   }
 
   PhaseTimeline& timeline = result.phase_timeline.emplace(PhaseTimeline{.paths = tree.paths()});
@@ -249,20 +254,22 @@ void add_phases(Result& result, PhaseTable& board, PhaseObservations seen,
   const Bytes live = bytes_in(result, metric::allocator_peak);
   timeline.host_peak = tree.path_of_the_peak(phases::host, host, host / 100 + mib);
   timeline.gpu_peak =
-      live > 0 ? tree.path_of_the_peak(board.live_gauge(), live, 0)
+      live > 0 ? tree.path_of_the_peak(table.live_gauge(), live, 0)
                : tree.path_of_the_peak(phases::gpu, bytes_in(result, metric::gpu_peak), 0);
-  const auto last = std::ranges::max_element(seen.unfinished, {}, [&](const phases::Span& span) {
-    return std::pair(std::min(span.end, end_nanoseconds), span.start);
-  });
-  if (result.status == Status::failed && last != seen.unfinished.end())
+  const auto last =
+      std::ranges::max_element(observed.unfinished, {}, [&](const phases::Span& span) {
+        return std::pair(std::min(span.end, end_nanoseconds), span.start);
+      });
+  if (result.status == Status::failed && last != observed.unfinished.end())
     timeline.died = tree.path_at(last->node);
 
-  std::ranges::sort(seen.spans, {}, [](auto& span) { return std::pair(span.start, -span.end); });
-  for (const phases::Span& span : seen.spans) {
+  std::ranges::sort(observed.spans, {},
+                    [](auto& span) { return std::pair(span.start, -span.end); });
+  for (const phases::Span& span : observed.spans) {
     if (tree.branch_at(span.node) == 0) continue;
     timeline.spans.push_back(
-        {tree.branch_at(span.node) - 1, in_seconds(span.start - seen.start_nanoseconds),
-         in_seconds(std::min(span.end, end_nanoseconds) - seen.start_nanoseconds), span.pid,
+        {tree.branch_at(span.node) - 1, in_seconds(span.start - observed.start_nanoseconds),
+         in_seconds(std::min(span.end, end_nanoseconds) - observed.start_nanoseconds), span.pid,
          span.thread});
   }
   if (auto& failure = result.why.out_of_memory) failure->phase = phase_of(*failure, timeline);

@@ -5,8 +5,8 @@
 
 namespace hiwater {
 
-/// Gives a result its phases and their timeline. It has all of its own figures by now.
-void add_phases(Result& result, phases::PhaseTable& board, PhaseObservations seen,
+/// Adds the phase tree and its timeline to `result`, which must have all its own metrics already.
+void add_phases(Result& result, phases::PhaseTable& table, PhaseObservations observed,
                 std::int64_t end_nanoseconds);
 
 }  // namespace hiwater

@@ -47,8 +47,8 @@ ScopeMonitor::ScopeMonitor()
       sampler_(own_pid_in_proc(), HostSampler::Root::counted),
       ticker_([this](bool) { return tick(); }, Ticker::forever) {
   if (proc_quality() == ProcQuality::sizes_only) return;
-  sampler_.take_root_peak_from(
-      [this](const ProcessMemory& memory) { return own_peak_.peak_given(memory); });
+  sampler_.override_root_high_water(
+      [this](const ProcessMemory& memory) { return own_peak_.update(memory); });
 }
 
 const Reading<Gpus>& ScopeMonitor::gpus() {
@@ -58,19 +58,19 @@ const Reading<Gpus>& ScopeMonitor::gpus() {
 
 double ScopeMonitor::seconds() const { return monotonic_seconds() - start_seconds_; }
 
-/// Gives the peak since the last restart to the scopes that have been open for all that time.
-void ScopeMonitor::hand_out(Bytes largest_process) {
+/// Credits the peak since the last restart to the open scopes, which were all open throughout.
+void ScopeMonitor::update_open_scopes(Bytes largest_process) {
   if (proc_quality() == ProcQuality::sizes_only) {
     rusage own{};
     ::getrusage(RUSAGE_SELF, &own);
-    const Bytes before = std::exchange(own_highest_, own.ru_maxrss * kib);
-    if (own_highest_ > before) largest_process = std::max(largest_process, own_highest_);
+    const Bytes before = std::exchange(own_max_rss_, own.ru_maxrss * kib);
+    if (own_max_rss_ > before) largest_process = std::max(largest_process, own_max_rss_);
   }
   sampler_.ledger().close(largest_process, {});
   Figure peak = sampler_.peak();
   peak.mark_lower_bound(ticker_.take_failure().value_or(""));
   if (proc_quality() == ProcQuality::sizes_only &&
-      own_highest_ > sampler_.ledger().peak() + peak_tolerance(own_highest_))
+      own_max_rss_ > sampler_.ledger().peak() + peak_tolerance(own_max_rss_))
     peak.mark_lower_bound("this sandbox keeps only the process's highest peak, which came earlier");
   const Bytes ceiling = sampler_.ledger().ceiling().bytes;
   for (HostFigures& scope : open_) {
@@ -78,15 +78,15 @@ void ScopeMonitor::hand_out(Bytes largest_process) {
       scope.peak = sampler_.ledger().peak();
       scope.peak_seconds = std::max(sampler_.ledger().peak_seconds() - scope.start_seconds, 0.0);
     }
-    if (!peak.exact() && (scope.gap.empty() || ceiling > scope.ceiling))
-      scope.gap = peak.why_lower_bound();
+    if (!peak.exact() && (scope.lower_bound_reason.empty() || ceiling > scope.ceiling))
+      scope.lower_bound_reason = peak.why_lower_bound();
     scope.ceiling = std::max(scope.ceiling, ceiling);
-    scope.polled_ceiling =
-        std::max(scope.polled_ceiling, sampler_.ledger().peak() + own_peak_.uncertainty());
+    scope.polled_upper_bound =
+        std::max(scope.polled_upper_bound, sampler_.ledger().peak() + own_peak_.uncertainty());
   }
 }
 
-/// With that of children that still run, and without what polling has cost.
+/// Adds the CPU time of children that still run, and subtracts that of RSS polling.
 double ScopeMonitor::tree_cpu_seconds(double reaped_and_own) {
   return reaped_and_own + sampler_.unreaped_cpu_seconds() - own_peak_.cpu_seconds();
 }
@@ -111,9 +111,9 @@ double ScopeMonitor::tick() {
 ScopeMonitor::Ticket ScopeMonitor::open() {
   const std::lock_guard lock(mutex_);
   sample();
-  // What a later pass found would be charged to this scope.
+  // Scan now, or memory that a later scan finds would be charged to the new scope.
   sampler_.settle(seconds());
-  hand_out(0);
+  update_open_scopes(0);
   own_peak_.restart();
   sampler_.restart();
   const Bytes level = sampler_.ledger().level();
@@ -124,7 +124,7 @@ ScopeMonitor::Ticket ScopeMonitor::open() {
                       level,
                       tree_cpu_seconds(usage.cpu_seconds),
                       usage.largest_child,
-                      sampler_.living().size() > 1};
+                      sampler_.live_processes().size() > 1};
   figures.start_seconds = seconds();
   figures.timeline.add({0, level});
   return open_.insert(open_.end(), std::move(figures));
@@ -136,9 +136,10 @@ ScopeMonitor::HostFigures ScopeMonitor::close(Ticket ticket) {
   sample();
   const double cpu_seconds = tree_cpu_seconds(usage.cpu_seconds);
   sampler_.settle(seconds());
-  // A child that was there before may have had its peak before, too.
-  const bool is_ours = usage.largest_child > ticket->largest_reaped_child && !ticket->had_children;
-  hand_out(is_ours ? usage.largest_child : 0);
+  // A child that existed before the scope may have had its ru_maxrss before the scope too.
+  const bool child_peaked_in_scope =
+      usage.largest_child > ticket->largest_reaped_child && !ticket->had_children;
+  update_open_scopes(child_peaked_in_scope ? usage.largest_child : 0);
   HostFigures figures = std::move(*ticket);
   figures.cpu_seconds = std::max(cpu_seconds - figures.cpu_seconds, 0.0);
   open_.erase(ticket);

@@ -10,10 +10,11 @@
 
 namespace hiwater {
 
-/// The one host sampler of this process, which all open scopes share. Its peak restarts with each
-/// new scope, once those that are open have been given what it had reached.
+/// This process's single host sampler, which all open scopes share. When a scope opens, the peak so
+/// far is credited to the scopes that are open already, and the sampler's peak restarts.
 class ScopeMonitor {
  public:
+  /// What is accumulated for one open scope.
   struct HostFigures {
     Bytes at_start = 0;
     Bytes peak = 0;
@@ -21,18 +22,18 @@ class ScopeMonitor {
     double cpu_seconds = 0;
     Bytes largest_reaped_child = 0;
     bool had_children = false;
-    std::string gap;  ///< Why the peak is a lower bound.
+    std::string lower_bound_reason;  ///< Why the peak is only a lower bound, or empty.
     double start_seconds = 0;
-    double peak_seconds = 0;  ///< Since its start, as in `timeline`.
+    double peak_seconds = 0;  ///< Since the scope's start, as in `timeline`.
     Timeline timeline;
-    Bytes polled_ceiling = 0;  ///< The peak, with what this process may have had between polls.
+    Bytes polled_upper_bound = 0;  ///< The peak, plus what the RSS polls may have missed.
   };
   using Ticket = std::list<HostFigures>::iterator;
 
-  /// It is never destroyed, so scopes work during exit. A forked child gets a new one.
+  /// The monitor is never destroyed, so scopes work during exit. A forked child gets a new one.
   static ScopeMonitor& of_this_process();
 
-  /// Found once.
+  /// Discovered at the first call.
   const Reading<Gpus>& gpus();
 
   Ticket open();
@@ -45,7 +46,7 @@ class ScopeMonitor {
   double tree_cpu_seconds(double reaped_and_own);
   double tick();
   void sample();
-  void hand_out(Bytes largest_process);
+  void update_open_scopes(Bytes largest_process);
 
   std::once_flag gpus_found_;
   Reading<Gpus> gpus_ = Unavailable{};
@@ -56,7 +57,7 @@ class ScopeMonitor {
   HostSampler sampler_;
   std::list<HostFigures> open_;
   bool asleep_ = true;
-  Bytes own_highest_ = 0;  // Where /proc does not give the kernel's peak.
+  Bytes own_max_rss_ = 0;  // ru_maxrss, for sandboxes whose /proc has no VmHWM.
   Ticker ticker_;
 };
 

@@ -13,7 +13,7 @@ namespace {
 std::vector<Metric> scope_metrics(double seconds, const Figure& cpu_seconds,
                                   const Figure& host_peak, Bytes host_at_start,
                                   const GpuFigures& gpu) {
-  const auto above = [](const Figure& peak, Bytes level) {
+  const auto growth_over = [](const Figure& peak, Bytes level) {
     if (!peak.is_known()) return peak;
     return peak.with_value(peak.face_value() - static_cast<double>(level));
   };
@@ -22,12 +22,13 @@ std::vector<Metric> scope_metrics(double seconds, const Figure& cpu_seconds,
     gpu_peak =
         gpu_peak.with_value(std::max(gpu_peak.face_value(), static_cast<double>(gpu.at_start)));
 
-  std::vector<Metric> metrics{new_metric(metric::time, seconds),
-                              new_metric(metric::cpu_time, cpu_seconds),
-                              new_metric(metric::host_peak, host_peak),
-                              new_metric(metric::host_growth, above(host_peak, host_at_start)),
-                              new_metric(metric::gpu_peak, gpu_peak),
-                              new_metric(metric::gpu_growth, above(gpu_peak, gpu.at_start))};
+  std::vector<Metric> metrics{
+      new_metric(metric::time, seconds),
+      new_metric(metric::cpu_time, cpu_seconds),
+      new_metric(metric::host_peak, host_peak),
+      new_metric(metric::host_growth, growth_over(host_peak, host_at_start)),
+      new_metric(metric::gpu_peak, gpu_peak),
+      new_metric(metric::gpu_growth, growth_over(gpu_peak, gpu.at_start))};
   for (const Metric& metric : gpu.metrics) {
     if (metric.name != metric::gpu_peak) metrics.push_back(new_metric(metric.name, metric.figure));
   }
@@ -36,14 +37,14 @@ std::vector<Metric> scope_metrics(double seconds, const Figure& cpu_seconds,
 
 Figure host_peak_in(const ScopeMonitor::HostFigures& host) {
   if (host.peak == 0) return Unavailable{.detail = "/proc does not show this process"};
-  if (!host.gap.empty() || host.polled_ceiling <= host.peak + mib)
-    return Figure(static_cast<double>(host.peak)).mark_lower_bound(host.gap);
-  // The page faults are mostly those of the spike itself, so this bound is the nearer one.
-  return Figure(static_cast<double>(host.polled_ceiling))
+  if (!host.lower_bound_reason.empty() || host.polled_upper_bound <= host.peak + mib)
+    return Figure(static_cast<double>(host.peak)).mark_lower_bound(host.lower_bound_reason);
+  // The page faults are mostly those of the spike itself, so the upper bound is nearer the truth.
+  return Figure(static_cast<double>(host.polled_upper_bound))
       .mark_upper_bound(fmt::format(
           "the host peak is between {} and {}: it stayed below an earlier peak of this process, "
           "and the machine was too busy to poll it in time",
-          format_bytes(host.peak), format_bytes(host.polled_ceiling)));
+          format_bytes(host.peak), format_bytes(host.polled_upper_bound)));
 }
 
 }  // namespace
@@ -65,7 +66,7 @@ std::vector<Metric> OpenScope::so_far() const {
 Result OpenScope::close(std::unique_ptr<OpenScope> scope) {
   const double seconds = monotonic_seconds() - scope->start_seconds_;
   if (scope->pid_ != ::getpid()) {
-    // Its threads and locks stayed with the parent, so it cannot even be destroyed.
+    // The scope's threads and locks stayed with the parent, so leak it: destroying it is unsafe.
     [[maybe_unused]] static const OpenScope* volatile abandoned = nullptr;
     abandoned = scope.release();
     const Unavailable forked{.detail = "the scope was opened before a fork"};

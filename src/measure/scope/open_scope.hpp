@@ -10,15 +10,17 @@
 
 namespace hiwater {
 
-/// A stretch of this process's life that is being measured.
+/// Measures this process and its descendants from construction until `close`. It implements the
+/// public `Scope`.
 class OpenScope {
  public:
   explicit OpenScope(double gpu_interval_seconds);
 
-  /// Its GPU figures until now. The rest are unknown.
+  /// The time and the GPU metrics so far. The other metrics are unknown.
   std::vector<Metric> so_far() const;
 
-  /// The scope's figures and timelines. One that was inherited through a fork has only its time.
+  /// Returns the metrics and timelines. A scope that was inherited through a fork has only its
+  /// time.
   static Result close(std::unique_ptr<OpenScope> scope);
 
  private:

@@ -9,10 +9,10 @@ void OwnPeak::restart() {
   kernel_peak_at_start_ = latest_.high_water;
   polled_ = polled_upper_bound_ = peak_ = latest_.resident.total();
   if (kernel_peak_at_start_ - peak_ <= mib)
-    return;  // Any spike worth seeing will raise the kernel's.
+    return;  // Any spike that matters will raise VmHWM, so there is no need to poll.
   if (!poller_) {
     poller_.emplace([this](const RssPoller::Poll& poll) {
-      polled_ = std::max<Bytes>(polled_, poll.top);
+      polled_ = std::max<Bytes>(polled_, poll.estimated_peak);
       polled_upper_bound_ = std::max<Bytes>(polled_upper_bound_, poll.possible_spike);
     });
   }
@@ -23,7 +23,7 @@ void OwnPeak::stop_polling() {
   if (poller_) poller_->follow({});
 }
 
-Bytes OwnPeak::peak_given(const ProcessMemory& memory) {
+Bytes OwnPeak::update(const ProcessMemory& memory) {
   latest_ = memory;
   if (poller_) poller_->poll_now();
   const bool has_risen = memory.high_water > kernel_peak_at_start_;

@@ -7,20 +7,20 @@
 
 namespace hiwater {
 
-/// This process's highest resident size since some moment. It is the kernel's peak if that has
-/// risen since, and otherwise what polls have seen.
+/// This process's peak RSS since `restart`. It is VmHWM if that has risen since, and otherwise the
+/// highest polled RSS.
 class OwnPeak {
  public:
   explicit OwnPeak(pid_t pid) : pid_(pid) {}
 
-  /// From the memory that `peak_given` had last.
+  /// Starts a new peak from the reading that was last passed to `update`.
   void restart();
   void stop_polling();
 
-  /// In place of `memory.high_water`.
-  Bytes peak_given(const ProcessMemory& memory);
+  /// Takes a new reading, and returns the peak to use in place of `memory.high_water`.
+  Bytes update(const ProcessMemory& memory);
 
-  /// How much higher than that it may have been, between two polls.
+  /// How much higher than that peak RSS may have been between two polls.
   Bytes uncertainty() const;
 
   double cpu_seconds() { return poller_ ? poller_->cpu_seconds() : 0; }
@@ -32,7 +32,7 @@ class OwnPeak {
   Bytes peak_ = 0;
   std::atomic<Bytes> polled_ = 0;
   std::atomic<Bytes> polled_upper_bound_ = 0;
-  std::optional<RssPoller> poller_;  // Made when it is first needed.
+  std::optional<RssPoller> poller_;  // Created when first needed.
 };
 
 }  // namespace hiwater

@@ -1,4 +1,4 @@
-// The public face of `OpenScope`.
+// Implements the public `Scope` of hiwater/measure.hpp on top of `OpenScope`.
 
 #include "hiwater/measure.hpp"
 #include "measure/scope/open_scope.hpp"

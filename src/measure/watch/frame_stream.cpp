@@ -11,7 +11,7 @@ namespace hiwater {
 namespace {
 
 constexpr double memory_poll_seconds = 0.1;
-constexpr std::size_t most_waiting_frames = 256;  // The reader may be stuck on a full pipe.
+constexpr std::size_t max_queued_frames = 256;  // The reader may be stuck on a full pipe.
 
 bool has_new_peak(const WatchFrame& frame) {
   return std::any_of(frame.devices.begin(), frame.devices.end(),
@@ -31,23 +31,25 @@ struct FrameStream::Shared {
   Watcher watcher;
   double interval_seconds;
   double start_seconds = monotonic_seconds();
-  double interval_ends = 0;
+  double interval_end_seconds = 0;
   Descriptor ready{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   std::mutex mutex;
-  std::vector<WatchFrame> waiting;
+  std::vector<WatchFrame> queued;
 
   double tick() {
     const double seconds = monotonic_seconds() - start_seconds;
-    const bool ends_interval = seconds >= interval_ends;
-    if (ends_interval) interval_ends = std::max(interval_ends + interval_seconds, seconds);
-    const WatchFrame& frame = watcher.look(seconds, ends_interval);
+    const bool ends_interval = seconds >= interval_end_seconds;
+    if (ends_interval)
+      interval_end_seconds = std::max(interval_end_seconds + interval_seconds, seconds);
+    const WatchFrame& frame = watcher.sample(seconds, ends_interval);
     if (ends_interval || has_new_peak(frame) || all_trees_ended(frame)) {
       const std::lock_guard lock(mutex);
-      if (waiting.size() == most_waiting_frames) waiting.pop_back();
-      waiting.push_back(frame);
+      if (queued.size() == max_queued_frames) queued.pop_back();
+      queued.push_back(frame);
       ::eventfd_write(ready.number(), 1);
     }
-    return std::min(memory_poll_seconds, interval_ends - (monotonic_seconds() - start_seconds));
+    return std::min(memory_poll_seconds,
+                    interval_end_seconds - (monotonic_seconds() - start_seconds));
   }
 };
 
@@ -62,7 +64,7 @@ std::vector<WatchFrame> FrameStream::take() {
   const std::lock_guard lock(shared_->mutex);
   eventfd_t count = 0;
   ::eventfd_read(descriptor(), &count);
-  return std::exchange(shared_->waiting, {});
+  return std::exchange(shared_->queued, {});
 }
 
 }  // namespace hiwater

@@ -8,8 +8,8 @@
 
 namespace hiwater {
 
-/// Runs a watcher on a thread of its own, so that a stuck driver cannot freeze the screen.
-/// Memory is read ten times a second whatever the interval, for the sake of the peaks.
+/// Runs a Watcher on its own thread, so that a stuck driver cannot freeze the screen. Memory is
+/// read ten times a second whatever the interval, to catch peaks.
 class FrameStream {
  public:
   FrameStream(Watcher watcher, double interval_seconds);
@@ -17,10 +17,10 @@ class FrameStream {
   FrameStream& operator=(const FrameStream&) = delete;
   ~FrameStream() { ticker_.stop(0.5); }
 
-  /// Readable when there are frames to take.
+  /// An eventfd that is readable when there are frames to take.
   int descriptor() const;
 
-  /// One for each interval, each new peak and the end of the last tree, in order.
+  /// Returns the queued frames in order: one for each interval, each new peak and the last exit.
   std::vector<WatchFrame> take();
 
  private:

@@ -18,7 +18,7 @@ std::optional<FloorTrend> floor_trend_in(const Timeline& negated_floors) {
   std::vector<stats::TimedValue> floors;
   for (const TimelinePoint& point : negated_floors.points())
     floors.push_back({point.seconds, -double(point.bytes)});
-  floors.pop_back();  // Its span is not over, and may be that of the process's end.
+  floors.pop_back();  // The last span is incomplete, and may include the process's exit.
   const auto trend = stats::trend_of_floors(floors);
   if (!trend) return std::nullopt;
   constexpr double hour = 3600;
@@ -48,7 +48,7 @@ void Watcher::add_tree(pid_t pid, const Reading<Gpus>& gpus) {
   if (!gpus) watched.gpu.now = gpus.why();
 }
 
-/// `highest` is for a level that came and went since the last look.
+/// `highest` is a level that came and went since the last sample.
 void Watcher::record(Gauge& gauge, const Reading<Bytes>& now, std::optional<Bytes> highest) const {
   gauge.now = now;
   if (now) highest = std::max(highest, std::optional(now.value()));
@@ -59,18 +59,18 @@ void Watcher::record(Gauge& gauge, const Reading<Bytes>& now, std::optional<Byte
   if (highest) gauge.history.back() = std::max(gauge.history.back().value_or(0), double(*highest));
 }
 
-void Watcher::look_at(Tree& tree, WatchedTree& watched) {
+void Watcher::sample_tree(Tree& tree, WatchedTree& watched) {
   tree.host.tick(frame_.seconds);
-  const auto living = tree.host.living();
-  watched.gone = living.empty();
+  const auto live_processes = tree.host.live_processes();
+  watched.gone = live_processes.empty();
   if (watched.gone) {
     const Unavailable ended{Unavailable::Cause::not_measured, "the process has ended"};
     record(watched.host, ended);
     record(watched.gpu, ended);
     return;
   }
-  if (living.front().pid == watched.pid) watched.name = living.front().name;
-  record(watched.host, tree.host.ledger().level(), tree.host.ledger().recent());
+  if (live_processes.front().pid == watched.pid) watched.name = live_processes.front().name;
+  record(watched.host, tree.host.ledger().level(), tree.host.ledger().interval_peak());
   tree.negated_floors.add({frame_.seconds, -tree.host.ledger().level()});
   if (frame_.ends_interval) watched.floor = floor_trend_in(tree.negated_floors);
   if (!tree.poller) return;
@@ -80,11 +80,11 @@ void Watcher::look_at(Tree& tree, WatchedTree& watched) {
   const bool was_by_process = tree.gpu->is_by_process();
   tree.gpu->add(frame_.seconds, polls);
   if (was_by_process != tree.gpu->is_by_process()) watched.gpu = {.history = {std::nullopt}};
-  const Unavailable silent{Unavailable::Cause::not_supported, "the driver gives no sizes"};
-  record(watched.gpu, tree.gpu->latest() ? Reading(*tree.gpu->latest()) : silent);
+  const Unavailable no_sizes{Unavailable::Cause::not_supported, "the driver gives no sizes"};
+  record(watched.gpu, tree.gpu->latest() ? Reading(*tree.gpu->latest()) : no_sizes);
 }
 
-const WatchFrame& Watcher::look(double seconds, bool ends_interval) {
+const WatchFrame& Watcher::sample(double seconds, bool ends_interval) {
   frame_.unix_time = unix_seconds();
   frame_.seconds = seconds;
   frame_.ends_interval = ends_interval;
@@ -98,7 +98,7 @@ const WatchFrame& Watcher::look(double seconds, bool ends_interval) {
       watched.peak_utilization = std::max(watched.peak_utilization, std::optional(busy.value()));
     }
   }
-  for (std::size_t i = 0; i < trees_.size(); ++i) look_at(trees_[i], frame_.trees[i]);
+  for (std::size_t i = 0; i < trees_.size(); ++i) sample_tree(trees_[i], frame_.trees[i]);
   starts_interval_ = ends_interval;
   return frame_;
 }

@@ -10,7 +10,7 @@
 
 namespace hiwater {
 
-/// Follows devices, and process trees that we did not start.
+/// The sampler of `hiwater watch`: follows devices, and process trees that hiwater did not start.
 class Watcher {
  public:
   struct Numbered {
@@ -20,22 +20,22 @@ class Watcher {
 
   explicit Watcher(const std::vector<Numbered>& gpus);
 
-  /// `gpus` must be the tree's own objects, since they get focused on it. Throws if `pid` is
-  /// unknown.
+  /// `gpus` must not be shared with another tree, since `focus_on` is called on them. Throws if
+  /// there is no process `pid`.
   void add_tree(pid_t pid, const Reading<Gpus>& gpus);
 
   /// Reads memory; at the end of an interval, everything else too.
-  const WatchFrame& look(double seconds, bool ends_interval);
+  const WatchFrame& sample(double seconds, bool ends_interval);
 
  private:
   struct Tree {
     HostSampler host;
     std::optional<GpuPoller> poller;
     std::optional<GpuLedger> gpu;
-    Timeline negated_floors{32};  // It keeps the highest of each span.
+    Timeline negated_floors{32};  // Timeline keeps each span's maximum, so negate for minima.
   };
 
-  void look_at(Tree& tree, WatchedTree& watched);
+  void sample_tree(Tree& tree, WatchedTree& watched);
   void record(Gauge& gauge, const Reading<Bytes>& now, std::optional<Bytes> highest = {}) const;
 
   Gpus gpus_;
