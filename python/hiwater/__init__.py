@@ -45,7 +45,7 @@ __all__ = [
     "why",
 ]
 
-_HOMES = {
+_NAMES_BY_MODULE = {
     "_answers": ("Changes", "Comparison", "Report"),
     "_benchmark": ("benchmark",),
     "_command": ("run",),
@@ -63,16 +63,16 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    """Nothing is loaded until it is used, as pytest imports this package in every session."""
+    """Imports each name at its first use, since pytest imports this package in every session."""
     from importlib import import_module
 
     if name in ("compat", "perf"):
         return import_module(f"hiwater.{name}")
     if name == "__version__":
         return import_module("hiwater._core").version
-    for home, names in _HOMES.items():
+    for module, names in _NAMES_BY_MODULE.items():
         if name in names:
-            globals()[name] = getattr(import_module(f"hiwater.{home}"), name)
+            globals()[name] = getattr(import_module(f"hiwater.{module}"), name)
             return globals()[name]
     raise AttributeError(f"module 'hiwater' has no attribute {name!r}")
 

@@ -1,4 +1,4 @@
-"""The `hiwater` command, which becomes the native program."""
+"""The `hiwater` command, which replaces itself with the native program."""
 
 import os
 import signal
@@ -8,7 +8,7 @@ PROGRAM = os.path.join(os.path.dirname(__file__), "hiwater")
 
 
 def main() -> None:
-    # Python ignores these two, and a measured command must not inherit that.
+    # Python ignores these two signals, and a measured command must not inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     os.execv(PROGRAM, ["hiwater", *sys.argv[1:]])

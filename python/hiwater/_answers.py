@@ -13,15 +13,15 @@ from hiwater._result import Json, Path, Row, path_text
 
 
 class Answer:
-    """It prints as the command does, and shows in a notebook."""
+    """The output of an operation. It prints as the command does, and displays in a notebook."""
 
-    _listed: str
+    _rows_key: str  # The key in `data` of the list that `rows` flattens.
     _stacklevel = 3
 
     def __init__(self, parts: dict[str, str]) -> None:
         self._parts = parts
         self.data: Json = json.loads(parts["json"])
-        """As the command's JSON has it."""
+        """The same as the command's JSON output."""
         for warning in parts.get("warnings", "").splitlines():
             warnings.warn(warning, stacklevel=self._stacklevel)
 
@@ -30,8 +30,8 @@ class Answer:
         return self._parts["markdown"]
 
     def rows(self) -> list[Row]:
-        """Flat dicts, as `pandas.DataFrame` takes them. Parameters are "param.<name>"."""
-        return [_flat(entry) for entry in self.data[self._listed]]
+        """Flat dicts for `pandas.DataFrame`. Parameters are under "param.<name>"."""
+        return [_flatten(entry) for entry in self.data[self._rows_key]]
 
     def __repr__(self) -> str:
         return self._parts["text"].rstrip()
@@ -40,7 +40,7 @@ class Answer:
         return f"<pre>{escape(repr(self))}</pre>"
 
 
-def _flat(entry: Json) -> Row:
+def _flatten(entry: Json) -> Row:
     row: dict[str, Any] = {}
     for key, value in entry.items():
         row |= {f"param.{k}": v for k, v in value.items()} if key == "params" else {key: value}
@@ -48,9 +48,9 @@ def _flat(entry: Json) -> Row:
 
 
 class Comparison(Answer):
-    """A verdict for each case and metric. It is true if it has passed."""
+    """A verdict for each case and metric. The object is true if the comparison passed."""
 
-    _listed = "verdicts"
+    _rows_key = "verdicts"
 
     @property
     def verdicts(self) -> list[Json]:
@@ -58,7 +58,7 @@ class Comparison(Answer):
 
     @property
     def passed(self) -> bool:
-        """The command would exit 0: nothing is worse, broken or undecided."""
+        """Whether the command would exit 0: nothing is worse, broken or undecided."""
         return self._parts["gate"] == "passed"
 
     def __bool__(self) -> bool:
@@ -68,11 +68,11 @@ class Comparison(Answer):
 class Changes(Answer):
     """A history's lasting steps and drifts, the worst first."""
 
-    _listed = "changes"
+    _rows_key = "changes"
 
 
 class Report(Changes):
-    """The HTML page. A notebook shows it whole; printed, it lists its changes."""
+    """The HTML report. A notebook shows the whole page, and `print` lists its changes."""
 
     _stacklevel = 4
 
@@ -91,7 +91,7 @@ class Report(Changes):
         _core.write_page(target, self.html)
 
     def _repr_html_(self) -> str:
-        # In a frame, since the page has styles and scripts of its own.
+        # In an iframe, since the page has its own styles and scripts.
         frame = (
             '<iframe title="hiwater report" sandbox="allow-scripts allow-popups"'
             f' style="width:100%;height:640px;border:0" srcdoc="{escape(self.html)}"></iframe>'

@@ -1,4 +1,4 @@
-"""`hiwater.benchmark`: the C++ harness, on a Python function."""
+"""`hiwater.benchmark`: times a Python function with the C++ harness."""
 
 from __future__ import annotations
 
@@ -10,16 +10,17 @@ from itertools import repeat
 from typing import Any
 
 from hiwater import _core, _frameworks
-from hiwater._frameworks.pyopencl import queues_given_work
+from hiwater._frameworks.pyopencl import collect_used_queues
 from hiwater._result import Quantity, Result, in_base_units
 from hiwater._wrapping import require_eager
 
 
-def loop_of(
+def make_loop(
     function: Callable[..., object],
     arguments: tuple[object, ...],
     keywords: Mapping[str, object] | None = None,
 ) -> Callable[[int], None]:
+    """Returns a function that calls `function` a given number of times."""
     named = dict(keywords or {})
 
     def with_keywords(times: int) -> None:
@@ -30,8 +31,8 @@ def loop_of(
         for _ in repeat(None, times):
             function(*arguments)
 
-    def without(times: int, call: Callable[[], object] = function) -> None:
-        # Four calls a turn, so that the loop costs less than a call.
+    def without_arguments(times: int, call: Callable[[], object] = function) -> None:
+        # Unrolled four times, so that the loop's overhead is less than a call's.
         for _ in repeat(None, times >> 2):
             call()
             call()
@@ -40,25 +41,25 @@ def loop_of(
         for _ in repeat(None, times & 3):
             call()
 
-    loop = with_keywords if named else with_arguments if arguments else without
-    # Python specialises code for what it calls, so two functions must not share a loop's.
+    loop = with_keywords if named else with_arguments if arguments else without_arguments
+    # CPython specialises bytecode for its callee, so each loop needs its own code object.
     loop.__code__ = loop.__code__.replace()
     return loop
 
 
-def waited_for(
-    function: Callable[..., object], by_jax: bool, queues: Sequence[Any] = ()
+def with_wait(
+    function: Callable[..., object], returns_jax: bool, queues: Sequence[Any] = ()
 ) -> Callable[..., object]:
-    """For work that is queued on no stream that we can time, such as these OpenCL queues."""
-    wait = _frameworks.waiter(by_jax, for_streams=False)
+    """Wraps `function` to wait for work that no stream timer sees: JAX's, or that on `queues`."""
+    wait = _frameworks.make_waiter(returns_jax, for_streams=False)
 
-    def waiting(*given: object, **named: object) -> object:
-        value = function(*given, **named)
+    def call_and_wait(*arguments: object, **named: object) -> object:
+        value = function(*arguments, **named)
         for queue in queues:
             queue.finish()
         return wait(value) if wait else value
 
-    return waiting if wait or queues else function
+    return call_and_wait if wait or queues else function
 
 
 def name_of(function: Callable[..., object]) -> str:
@@ -91,28 +92,28 @@ def benchmark(
     queues: list[Any] = []
     may_use_opencl = queue is None and "pyopencl" in sys.modules
     if queue is None and warmup != 0 and (may_use_opencl or _frameworks.may_start_later()):
-        # The first call of the warm-up shows what there is to wait for.
-        with queues_given_work() as queues:
+        # The first warm-up call shows which libraries and queues have to be waited for.
+        with collect_used_queues() as queues:
             value = require_eager(function(*arguments, **keywords))
-        by_jax = _frameworks.holds_jax_arrays(value)
+        returns_jax = _frameworks.holds_jax_arrays(value)
         _frameworks.synchronize()
         del value
         warmup, may_use_opencl = warmup and warmup - 1, False
     else:
-        by_jax = queue is None and bool(sys.modules.get("jax"))
+        returns_jax = queue is None and bool(sys.modules.get("jax"))
     if any(check(function) for check in (isgeneratorfunction, iscoroutinefunction)):
         require_eager(function(*arguments, **keywords))
     api, handle = _frameworks.current_stream(queue)
-    loop = loop_of(waited_for(function, by_jax, queues), arguments, keywords)
+    loop = make_loop(with_wait(function, returns_jax, queues), arguments, keywords)
     (data,) = json.loads(
         _core.benchmark(loop, api, handle, seconds, iterations, warmup, cold, False)
     )
-    late = ""
+    warning = ""
     if not api and _frameworks.current_stream(queue)[0]:
-        late = "a GPU library started meanwhile, so only launches were timed; give it a warm-up"
+        warning = "a GPU library started meanwhile, so only launches were timed; give it a warm-up"
     elif may_use_opencl:
-        late = "with no warm-up and no queue=, only the launches of OpenCL work are timed"
-    if late:
-        data["warnings"] = [*data.get("warnings", []), late]
-        data["metrics"]["time"]["incomplete"] = late
+        warning = "with no warm-up and no queue=, only the launches of OpenCL work are timed"
+    if warning:
+        data["warnings"] = [*data.get("warnings", []), warning]
+        data["metrics"]["time"]["incomplete"] = warning
     return Result(data | {"name": name or name_of(function), "params": labels | data["params"]})

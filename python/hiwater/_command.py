@@ -1,4 +1,4 @@
-"""`hiwater.run`. The native program does the work, so this interpreter's size does not count."""
+"""`hiwater.run`. It starts the native program, so this interpreter's RSS is not counted."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def run(
     trace: bool = False,
     **popen: Any,
 ) -> Result:
-    """As `hiwater run`. A command that fails gives a result too: see its `exit_status`.
+    """Like `hiwater run`. A command that fails gives a result too: see its `exit_status`.
 
     Other keywords, such as `cwd`, `env` and `stdout`, go to `subprocess.Popen`.
     """
@@ -36,16 +36,16 @@ def run(
 
 
 def run_program(
-    line: Sequence[str | os.PathLike[str]], **popen: Any
+    argv: Sequence[str | os.PathLike[str]], **popen: Any
 ) -> subprocess.CompletedProcess[Any]:
-    with subprocess.Popen(line, **popen) as process:
+    with subprocess.Popen(argv, **popen) as process:
         try:
             out, err = process.communicate()
         except BaseException:
-            process.terminate()  # It passes this on, where a kill would orphan the command.
+            process.terminate()  # hiwater forwards SIGTERM; SIGKILL would orphan the command.
             process.wait()
             raise
-    return subprocess.CompletedProcess(line, process.returncode, out, err)
+    return subprocess.CompletedProcess(argv, process.returncode, out, err)
 
 
 def measure_command(
@@ -54,7 +54,7 @@ def measure_command(
     /,
     **popen: Any,
 ) -> Json:
-    """Takes the keywords of `run` out of `popen`."""
+    """Runs `hiwater OPERATION`. The keywords of `run` become flags; the rest go to `Popen`."""
     if isinstance(command, str) or not command:
         raise TypeError('give the command as a list, such as ["make", "-j2"]')
     options = {key: popen.pop(key, None) for key in ("name", "runs", "warmup", "timeout", "gpu")}
@@ -65,8 +65,8 @@ def measure_command(
     flags += ["--trace"] * popen.pop("trace", False)
     with tempfile.TemporaryDirectory() as folder:
         record = Path(folder, "record.json")
-        line = [PROGRAM, operation, "--quiet", f"--json={record}", *flags, "--", *command]
-        status = run_program(line, **popen).returncode
+        argv = [PROGRAM, operation, "--quiet", f"--json={record}", *flags, "--", *command]
+        status = run_program(argv, **popen).returncode
         if not record.exists():
             raise _core.Error(
                 f"hiwater {operation} gave no record, and status {status}; see stderr"

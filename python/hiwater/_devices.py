@@ -1,3 +1,5 @@
+"""`hiwater.devices`: the GPUs of this machine."""
+
 from __future__ import annotations
 
 import json
@@ -17,7 +19,7 @@ class Device(dict[str, Any]):
 
 
 def inventory() -> tuple[list[Device], dict[str, str]]:
-    """The devices, and why each missing vendor has none."""
+    """The devices, and for each vendor that has none, the reason."""
     answer = json.loads(_core.devices())
     return [Device(device) for device in answer["devices"]], answer["unavailable"]
 

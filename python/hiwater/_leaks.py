@@ -10,8 +10,8 @@ from hiwater._frameworks.framework import has_cuda_context
 from hiwater._result import Quantity, in_base_units
 from hiwater._wrapping import require_eager
 
-# A context with all of cuDNN's kernels loaded eagerly stays below this.
-LARGEST_FIRST_USE = 2 << 30
+# A CUDA context stays below this size, even with all of cuDNN's kernels loaded eagerly.
+MAX_FIRST_USE_BYTES = 2 << 30
 
 
 def _size(size: int) -> str:
@@ -19,12 +19,12 @@ def _size(size: int) -> str:
 
 
 class LeakCheck:
-    """True only if it passed. A block gets its verdict when it ends."""
+    """The object is true only if the check passed. A `with` block gets its verdict when it ends."""
 
     verdict = "unknown"
     """"clean", "retained", "leak" or "unknown"."""
     leaked: int | None = None
-    """Bytes. For a function, by each call."""
+    """In bytes. For a function, per call."""
     retained = 0
     explanation = "the check has not ended"
 
@@ -36,8 +36,8 @@ class LeakCheck:
         live_bytes: Callable[[], int] | None,
         host: bool = False,
     ) -> None:
-        self._tolerance = int(in_base_units(tolerance, "bytes", "tolerance"))
-        self._settle = in_base_units(settle, "seconds", "settle")
+        self._tolerance_bytes = int(in_base_units(tolerance, "bytes", "tolerance"))
+        self._settle_seconds = in_base_units(settle, "seconds", "settle")
         self._queue = queue
         self._live_bytes = live_bytes
         self._includes_host = host
@@ -62,61 +62,67 @@ class LeakCheck:
     def __exit__(self, failure: object, *_: object) -> None:
         try:
             if failure is None:
-                _frameworks.tidy(self._queue)
-                self._take(self._check.check())
+                _frameworks.free_pending_memory(self._queue)
+                self._apply_report(self._check.check())
                 self._allow_for_first_use()
-                self._take_host()
+                self._merge_host_verdict()
         finally:
             self._allocators.stop()
 
     def _after_warm_up(self) -> LeakCheck:
-        """For a block that has run before, so that no growth is attributed to a first use."""
+        """Marks a block that has run before, so that no growth is attributed to first use."""
         self._is_warm = True
         return self
 
     def _allow_for_first_use(self) -> None:
-        """A context, a lazily loaded kernel or a library's handle is seen by the driver alone."""
+        """Revises a leak verdict that one-time initialisation could explain.
+
+        A context, a lazily loaded kernel or a library's handle shows in the driver's usage, but not
+        in the framework's allocator.
+        """
         if self.verdict != "leak" or self._is_warm or self._live_bytes:
             return
-        grown, stayed = self._allocators.live_bytes(), self.leaked or 0
-        if self._allocators.trouble:
+        grown, leaked = self._allocators.live_bytes(), self.leaked or 0
+        if self._allocators.error_message:
             return
         made_context = not self._had_context and has_cuda_context()
-        may_be_first = made_context or any(f.loads_lazily for f in self._allocators.counting)
-        self._only_driver_grew = grown <= self._tolerance
+        may_be_first_use = made_context or any(f.loads_lazily for f in self._allocators.active)
+        self._only_driver_grew = grown <= self._tolerance_bytes
         if made_context and not self._only_driver_grew:
             self.leaked, self.explanation = grown, f"{_size(grown)} leaked in the allocator"
-        elif may_be_first and self._only_driver_grew and stayed <= LARGEST_FIRST_USE:
-            self.verdict, self.retained, self.leaked = "unknown", stayed, None
+        elif may_be_first_use and self._only_driver_grew and leaked <= MAX_FIRST_USE_BYTES:
+            self.verdict, self.retained, self.leaked = "unknown", leaked, None
             self.explanation = (
-                f"could not tell: {_size(stayed)} stayed outside the allocator, by a first use or "
+                f"could not tell: {_size(leaked)} stayed outside the allocator, by a first use or "
                 "by a leak; check a function, which is called more than once"
             )
 
     def _start(self) -> None:
         self._had_context = has_cuda_context()
-        _frameworks.tidy(self._queue)
+        _frameworks.free_pending_memory(self._queue)
         self._allocators = _frameworks.Allocators()
-        counted = self._allocators.live_bytes if self._allocators.followed else None
-        self._check = _core.LeakCheck(self._tolerance, self._settle, self._live_bytes or counted)
+        counted = self._allocators.live_bytes if self._allocators.tracked else None
+        self._check = _core.LeakCheck(
+            self._tolerance_bytes, self._settle_seconds, self._live_bytes or counted
+        )
         if self._includes_host:
             self._check.include_host()
 
     def _repeat(self, function: Callable[[], object], calls: int) -> None:
         def call() -> None:
             require_eager(function())
-            _frameworks.tidy(self._queue)
+            _frameworks.free_pending_memory(self._queue)
 
         self._start()
         try:
-            self._take(self._check.repeat(call, calls))
-            self._take_host()
+            self._apply_report(self._check.repeat(call, calls))
+            self._merge_host_verdict()
         finally:
             self._allocators.stop()
 
-    def _take(self, report: _core.LeakReport) -> None:
-        if self._allocators.followed and not (self._allocators.counting or self._live_bytes):
-            # No library has started, so its count of 0 cannot stand in for a missing driver.
+    def _apply_report(self, report: _core.LeakReport) -> None:
+        if self._allocators.tracked and not (self._allocators.active or self._live_bytes):
+            # No library has started, so the allocators' count of 0 cannot replace a missing driver.
             by_driver = _core.LeakCheck(0, 0, None).check()
             report = by_driver if by_driver.verdict == "unknown" else report
         self.verdict, self.explanation = report.verdict, report.explanation
@@ -126,12 +132,12 @@ class LeakCheck:
         if _frameworks.is_capturing():
             self.verdict, self.leaked = "unknown", None
             self.explanation = "could not tell: a graph was being captured, so nothing has run"
-        elif self.passed and self._allocators.trouble and not self._live_bytes:
+        elif self.passed and self._allocators.error_message and not self._live_bytes:
             self.verdict, self.leaked = "unknown", None
-            self.explanation = f"could not tell: {self._allocators.trouble}"
+            self.explanation = f"could not tell: {self._allocators.error_message}"
 
-    def _take_host(self) -> None:
-        """The worse of the two verdicts. Where there is no GPU to check, the host's alone."""
+    def _merge_host_verdict(self) -> None:
+        """Keeps the worse of the GPU and host verdicts, or the host's if there is no GPU."""
         host, order = self._host_report, ("clean", "retained", "unknown", "leak")
         if host is None:
             return

@@ -13,20 +13,20 @@ from hiwater._wrapping import Function, wrapped
 
 
 class Measurement(Result):
-    """Has its figures once the block, or a call of the decorated function, has ended."""
+    """A result that is filled in when the block, or a call of the decorated function, ends."""
 
     def __init__(self, name: str | None, queue: Any, gpu_interval: Quantity) -> None:
         super().__init__({"name": name or "block", "metrics": {}})
         self._given_name = name
         self._queue = queue
-        self._gpu_interval = in_base_units(gpu_interval, "seconds", "gpu_interval")
+        self._gpu_interval_seconds = in_base_units(gpu_interval, "seconds", "gpu_interval")
         self._open: list[Any] = []
 
     @contextmanager
     def _measuring(self) -> Iterator[None]:
         _frameworks.synchronize(self._queue)
         allocators = _frameworks.Allocators()
-        scope = _core.Scope(self._gpu_interval)
+        scope = _core.Scope(self._gpu_interval_seconds)
         status = "failed"
         try:
             with Phase(self._given_name) if self._given_name else nullcontext():
@@ -81,7 +81,7 @@ def measure(
 def measure(name: Any = None, *, queue: Any = None, gpu_interval: Quantity = "50ms") -> Any:
     """Measures a block, or each call of a function, whose latest figures are its `.measurement`.
 
-    `queue` is a pyopencl queue to wait for at both ends.
+    `queue` is a pyopencl queue to wait for at the start and at the end.
     """
     if name is None or isinstance(name, str):
         return Measurement(name, queue, gpu_interval)

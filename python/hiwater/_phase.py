@@ -16,28 +16,28 @@ _innermost: ContextVar[int] = ContextVar("phase", default=0)
 
 
 def _is_in_a_task() -> bool:
-    """asyncio may be half imported."""
+    """Uses `getattr`, since asyncio may be only partly imported."""
     running_loop = getattr(sys.modules["asyncio"], "_get_running_loop", None)
     return running_loop is not None and running_loop() is not None
 
 
 class Phase:
-    """It may be entered any number of times, at once too."""
+    """A named phase. It may be entered any number of times, even concurrently."""
 
     __slots__ = ("_name", "_outer")
 
     def __init__(self, name: str) -> None:
         self._name = name
         self._outer: dict[int, int] = {}
-        """For the ticket of each entry, the one that was innermost before it."""
+        """Maps each open entry's ticket to the ticket that was innermost before it."""
 
     def __enter__(self) -> None:
         if not _IS_MEASURED:
             return
         outer = _innermost.get()
-        # Tasks take turns on a thread, so the thread's innermost may be another task's.
-        is_apart = "asyncio" in sys.modules and _is_in_a_task()
-        ticket = _core.start_phase(self._name, outer) if is_apart else _core.push_phase(self._name)
+        # Tasks share a thread, whose innermost phase may be another task's, so name the parent.
+        in_task = "asyncio" in sys.modules and _is_in_a_task()
+        ticket = _core.start_phase(self._name, outer) if in_task else _core.push_phase(self._name)
         if ticket:
             self._outer[ticket] = outer
             _innermost.set(ticket)
@@ -48,7 +48,7 @@ class Phase:
         ticket = _innermost.get()
         if ticket in self._outer:
             _innermost.set(self._outer.pop(ticket))
-        else:  # A generator may end out of turn, or in another thread.
+        else:  # A generator may end out of order, or in another thread.
             ticket, _ = self._outer.popitem()
         _core.end_phase(ticket)
 

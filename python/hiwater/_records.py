@@ -12,18 +12,18 @@ from hiwater import _core
 from hiwater._answers import Answer
 from hiwater._result import Json, Path, Result, Row, path_text
 
-Moment = str | datetime.date
+CommitOrDate = str | datetime.date
 
 
 class Record:
-    """Results, with the machine and the commit that they are of."""
+    """Results, with the machine and the commit on which they were measured."""
 
     def __init__(self, data: Json) -> None:
         self.data = data
 
     @classmethod
-    def _of_line(cls, line: str) -> Record:
-        """Parsed on first use, as dicts take ten times the room of their JSON."""
+    def _from_json_line(cls, line: str) -> Record:
+        """The JSON is parsed on first use, since dicts take ten times as much memory."""
         record = cls.__new__(cls)
         vars(record)["_line"] = line
         return record
@@ -35,7 +35,7 @@ class Record:
 
     @classmethod
     def of(cls, *results: Result) -> Record:
-        """These results, as of now, this machine and the commit that is checked out."""
+        """A record of these results, with the current time, machine and checked-out commit."""
         context = json.loads(_core.new_record(True, True))
         return cls(context | {"results": [result.data for result in results]})
 
@@ -50,8 +50,8 @@ class Record:
         return _core.table(self.to_json()).rstrip()
 
 
-def records_among(items: Iterable[Record | Result]) -> list[Record]:
-    """Loose results make one record."""
+def as_records(items: Iterable[Record | Result]) -> list[Record]:
+    """The given records, plus one new record that holds all the individual results."""
     given = list(items)
     records = [item for item in given if isinstance(item, Record)]
     if results := [item for item in given if not isinstance(item, Record)]:
@@ -66,8 +66,8 @@ def load(*paths: Path, columns: str = "") -> list[Record]:
 
 
 def save(*items: Record | Result, db: Path | None = None) -> int:
-    """Adds records to the history, and loose results as one record. Returns how many were new."""
-    lines = [record.to_json() for record in records_among(items)]
+    """Adds records to the history, and bare results as one record. Returns how many were new."""
+    lines = [record.to_json() for record in as_records(items)]
     return _core.save(lines, path_text(db) if db else None)
 
 
@@ -79,26 +79,28 @@ def history(
     *,
     name: str | None = None,
     metric: str | None = None,
-    since: Moment | None = None,
-    until: Moment | None = None,
+    since: CommitOrDate | None = None,
+    until: CommitOrDate | None = None,
 ) -> list[Row]: ...
 def history(
     db: Path | None = None,
     *,
     name: str | None = None,
     metric: str | None = None,
-    since: Moment | None = None,
-    until: Moment | None = None,
+    since: CommitOrDate | None = None,
+    until: CommitOrDate | None = None,
 ) -> list[Record] | list[Row]:
     """Every stored record, oldest first; or, given any keyword, the `rows` of just those figures.
 
-    In `name` and `metric`, `*` stands for anything. `since` and `until` are commits or dates.
+    In `name` and `metric`, `*` matches anything. `since` and `until` are commits or dates.
     """
     location = path_text(db) if db else None
     if name is metric is since is until is None:
-        return [Record._of_line(line) for line in _core.history(location)]
+        return [Record._from_json_line(line) for line in _core.history(location)]
     start, end = (m.isoformat() if isinstance(m, datetime.date) else m for m in (since, until))
-    return rows(map(Record._of_line, _core.figures(location, name or "", metric or "", start, end)))
+    return rows(
+        map(Record._from_json_line, _core.figures(location, name or "", metric or "", start, end))
+    )
 
 
 def _rows_of(item: Record | Result | Answer | Row) -> list[Row]:
@@ -131,7 +133,7 @@ def rows(
     name: str | None = None,
     metric: str | None = None,
 ) -> list[Row]:
-    """One flat dict a figure, as `pandas.DataFrame` takes them. Parameters are "param.<name>"."""
+    """One flat dict per figure, for `pandas.DataFrame`. Parameters are under "param.<name>"."""
     return [
         row
         for item in ([records] if isinstance(records, Record | Result | Answer) else records)

@@ -16,7 +16,7 @@ Quantity = str | float
 
 
 UNITS = _core.metric_units()
-"""Of each metric of the catalogue, which a `Result` has as an attribute."""
+"""The unit of each metric in the catalogue. `Result` has an attribute for each."""
 
 if TYPE_CHECKING:
     from hiwater._core import Figures
@@ -28,8 +28,8 @@ def in_base_units(quantity: Quantity, unit: str, where: str) -> float:
     return _core.parse_quantity(str(quantity), unit, where)
 
 
-def share_of(threshold: Quantity | None) -> float | None:
-    """As for the command, "5%", 5 and 0.05 are the same."""
+def threshold_fraction(threshold: Quantity | None) -> float | None:
+    """A threshold as a fraction. As on the command line, "5%", 5 and 0.05 are the same."""
     if threshold is None:
         return None
     number = in_base_units(threshold, "percent", "threshold")
@@ -44,11 +44,11 @@ def path_text(path: Path) -> str:
 
 
 class Result(Figures):
-    """Figures in base units. One that is unknown is None, and `why` gives the reason."""
+    """Figures in base units. An unknown figure is None, and `why` gives the reason."""
 
     def __init__(self, data: Json) -> None:
         self.data = data
-        """The result as a record's JSON has it."""
+        """The result as it appears in a record's JSON."""
 
     @property
     def name(self) -> str:
@@ -68,7 +68,7 @@ class Result(Figures):
 
     @property
     def phases(self) -> list[Result]:
-        """Those of a command, or those inside a phase."""
+        """The phases of a command, or the phases nested in a phase."""
         return [Result(phase) for phase in self.data.get("phases", [])]
 
     @property
@@ -78,7 +78,7 @@ class Result(Figures):
 
     @property
     def timeline(self) -> dict[str, list[tuple[float, int]]]:
-        """(seconds, bytes) for "host", and for "gpu" and "allocator" where they were followed."""
+        """(seconds, bytes) for "host", and for "gpu" and "allocator" where they were tracked."""
         return {
             name: [(seconds, int(size)) for seconds, size in points]
             for name, points in self.data.get("timeline", {}).items()
@@ -112,7 +112,7 @@ class Result(Figures):
 
 
 class Figure:
-    """A metric as an attribute. An instance's own attribute of that name goes before it."""
+    """A metric as an attribute. An instance attribute of the same name takes precedence."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -128,7 +128,7 @@ for _name in UNITS:
 
 
 def record_line(result: Result) -> str:
-    """As the core takes it."""
+    """A record that holds only this result, as the JSON that the native core takes."""
     return json.dumps({"hiwater": 1, "results": [result.data]})
 
 

@@ -9,21 +9,21 @@ from contextlib import ExitStack, contextmanager
 
 from hiwater import _core
 from hiwater._answers import Changes, Comparison, Report
-from hiwater._records import Record, records_among
-from hiwater._result import Path, Quantity, Result, path_text, share_of
+from hiwater._records import Record, as_records
+from hiwater._result import Path, Quantity, Result, path_text, threshold_fraction
 
 Measured = Record | Result | Iterable[Record | Result]
 Directions = Mapping[str, str] | None
-"""For the names of metrics: "higher", "lower" or "ignore"."""
+"""Maps a metric's name to the direction that is better: "higher", "lower" or "ignore"."""
 
 
-def _is_named(source: object) -> bool:
+def _is_path_or_commit(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
 @contextmanager
 def _as_path(source: Path | Measured) -> Iterator[str]:
-    """What is in memory goes the way of any file, so that it is judged the same."""
+    """Writes in-memory results to a temporary file, so that they are judged like any file."""
     if isinstance(source, str | os.PathLike):
         yield path_text(source)
         return
@@ -33,7 +33,7 @@ def _as_path(source: Path | Measured) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "results")
         with open(path, "w", encoding="utf-8") as file:
-            file.writelines(record.to_json() + "\n" for record in records_among(items))
+            file.writelines(record.to_json() + "\n" for record in as_records(items))
         yield path
 
 
@@ -42,8 +42,8 @@ def _settings(
 ) -> tuple[float | None, str | None, list[str]]:
     if not isinstance(better, Mapping | None):
         raise TypeError('better= takes a dict, such as {"rows": "higher"}')
-    ways = [f"{name}={way}" for name, way in (better or {}).items()]
-    return share_of(threshold), path_text(db) if db else None, ways
+    directions = [f"{name}={direction}" for name, direction in (better or {}).items()]
+    return threshold_fraction(threshold), path_text(db) if db else None, directions
 
 
 def compare(
@@ -57,17 +57,18 @@ def compare(
 ) -> Comparison:
     """Compares files, folders, stored commits, or results and records.
 
-    With `baseline="impl=naive"` it takes one, and holds that parameter's other values against this.
+    With `baseline="impl=naive"`, give only `base`: the parameter's other values are compared with
+    that one.
     """
     if (new is None) == (baseline is None):
         raise TypeError("give two things to compare, or one and baseline=")
     given = [base] if new is None else [base, new]
     with ExitStack() as files:
         sides = [files.enter_context(_as_path(side)) for side in given]
-        unnamed = ["the base", "the new results"][-len(given) :]
+        default_labels = ["the base", "the new results"][-len(given) :]
         labels = [
-            path if _is_named(side) else label
-            for side, path, label in zip(given, sides, unnamed, strict=True)
+            path if _is_path_or_commit(side) else label
+            for side, path, label in zip(given, sides, default_labels, strict=True)
         ]
         return Comparison(_core.compare(sides, labels, baseline, *_settings(threshold, db, better)))
 
@@ -81,7 +82,7 @@ def check(
     db: Path | None = None,
     accept: bool = False,
 ) -> Comparison:
-    """Compares results with the history, without storing them. With none, the newest stored.
+    """Compares results with the history, without storing them. By default, the newest stored ones.
 
     With `accept`, it first records that the stored results of the commit are intended.
     """
@@ -101,7 +102,7 @@ def changes(
     better: Directions = None,
     db: Path | None = None,
 ) -> Changes:
-    """Every lasting step and drift in the history. In `pattern`, `*` stands for anything."""
+    """Every lasting step and drift in the history. In `pattern`, `*` matches anything."""
     return Changes(_core.changes(pattern, branch, *_settings(threshold, db, better)))
 
 
@@ -112,9 +113,9 @@ def report(
     better: Directions = None,
     db: Path | None = None,
 ) -> Report:
-    """The page of the history, or of these results."""
-    least, location, ways = _settings(threshold, db, better)
+    """The HTML report of the history, or of these results."""
+    min_change, location, directions = _settings(threshold, db, better)
     with ExitStack() as files:
         paths = [files.enter_context(_as_path(source)) for source in results]
-        parts = _core.report(paths, branch, least, location, ways)
+        parts = _core.report(paths, branch, min_change, location, directions)
         return Report(parts, [os.path.realpath(path) for path in paths], location)

@@ -16,18 +16,18 @@ from typing import Any
 from hiwater import _core, _frameworks
 from hiwater.__main__ import PROGRAM
 from hiwater._answers import Comparison
-from hiwater._benchmark import loop_of, name_of, waited_for
+from hiwater._benchmark import make_loop, name_of, with_wait
 from hiwater._command import run_program
-from hiwater._frameworks.pyopencl import queues_given_work
+from hiwater._frameworks.pyopencl import collect_used_queues
 from hiwater._measure import measure
-from hiwater._result import Json, Path, Quantity, in_base_units, share_of
+from hiwater._result import Json, Path, Quantity, in_base_units, threshold_fraction
 from hiwater._wrapping import require_eager
 
 Function = Callable[..., object]
 Command = str | Sequence[Path]
 
-# Two rounds settle a large difference in memory, and it takes six to show that there is none.
-LEAST_WEIGHINGS, MOST_WEIGHINGS = 2, 6
+# Two rounds detect a large difference in memory, and it takes six to show that there is none.
+MIN_MEMORY_ROUNDS, MAX_MEMORY_ROUNDS = 2, 6
 
 
 def versus(
@@ -36,53 +36,57 @@ def versus(
     time_limit: Quantity = "10s",
     **options: Any,
 ) -> Comparison:
-    """Runs functions or commands in turns until it is sure, and compares each with the first.
+    """Runs functions or commands in turns until the verdict is sure, and compares with the first.
 
-    Functions take `args`, `kwargs`, `names`, `queue` and `cold`. Commands take `together`,
-    `cores`, `cases`, `why`, `prepare`, `warmup`, `gpu`, `cwd` and `env`. One command takes
-    `revisions` and `build`.
+    Functions take `args`, `kwargs`, `names`, `queue` and `cold`. Commands take `together`, `cores`,
+    `cases`, `why`, `prepare`, `warmup`, `gpu`, `cwd` and `env`. One command takes `revisions` and
+    `build`.
     """
     functions = [one for one in contenders if callable(one)]
     commands = [one for one in contenders if isinstance(one, str | list | tuple)]
-    least_count = 1 if "revisions" in options else 2
-    if len(contenders) < least_count or len(contenders) not in (len(functions), len(commands)):
+    min_count = 1 if "revisions" in options else 2
+    if len(contenders) < min_count or len(contenders) not in (len(functions), len(commands)):
         raise TypeError(
             "give two functions or more, or two commands or more; arguments go in args="
         )
-    taken = (of_functions if functions else of_commands).__kwdefaults__ or {}
-    for name in options.keys() - taken.keys():
+    accepted = (_versus_functions if functions else _versus_commands).__kwdefaults__ or {}
+    for name in options.keys() - accepted.keys():
         kind = "functions" if functions else "commands"
-        raise TypeError(f"{kind} take no {name}=; they take {', '.join(taken)}")
-    seconds, least = in_base_units(time_limit, "seconds", "time_limit"), share_of(threshold)
+        raise TypeError(f"{kind} take no {name}=; they take {', '.join(accepted)}")
+    seconds, min_change = (
+        in_base_units(time_limit, "seconds", "time_limit"),
+        threshold_fraction(threshold),
+    )
     if seconds <= 0:
         raise ValueError("time_limit must be more than 0")
     if functions:
-        return Comparison(of_functions(functions, seconds, least, **options))
-    return Comparison(of_commands(commands, seconds, least, **options))
+        return Comparison(_versus_functions(functions, seconds, min_change, **options))
+    return Comparison(_versus_commands(commands, seconds, min_change, **options))
 
 
-def _distinct(names: list[str]) -> list[str]:
+def _unique_names(names: list[str]) -> list[str]:
     return [f"{name} #{at + 1}" if names.count(name) > 1 else name for at, name in enumerate(names)]
 
 
-def _weigh(loop: Callable[[int], None], queue: Any) -> Json:
+def _measure_memory(loop: Callable[[int], None], queue: Any) -> Json:
     _core.return_freed_memory()
     with measure(queue=queue, gpu_interval="1ms") as call:
         loop(1)
     return call.data
 
 
-def _weighings(loops: list[Callable[[int], None]], queue: Any, seconds: float) -> list[str]:
+def _memory_rounds(loops: list[Callable[[int], None]], queue: Any, seconds: float) -> list[str]:
+    """One JSON record per round, in which each function is called once, in random order."""
     lines: list[str] = []
-    deadline, dice = time.monotonic() + seconds, random.Random()
-    while len(lines) < (MOST_WEIGHINGS if time.monotonic() < deadline else LEAST_WEIGHINGS):
-        order = dice.sample(range(len(loops)), len(loops))
-        results = {index: _weigh(loops[index], queue) for index in order}
+    deadline, rng = time.monotonic() + seconds, random.Random()
+    while len(lines) < (MAX_MEMORY_ROUNDS if time.monotonic() < deadline else MIN_MEMORY_ROUNDS):
+        order = rng.sample(range(len(loops)), len(loops))
+        results = {index: _measure_memory(loops[index], queue) for index in order}
         lines.append(json.dumps({"hiwater": 1, "results": [results[i] for i in sorted(results)]}))
     return lines
 
 
-def of_functions(
+def _versus_functions(
     functions: list[Function],
     seconds: float,
     threshold: float | None,
@@ -97,28 +101,30 @@ def of_functions(
     if names is not None and (isinstance(names, str) or len(names) != len(functions)):
         raise ValueError("names must have one for each function")
     began = time.monotonic()
-    # A first call may start a library, and shows what there is to wait for.
+    # A first call may initialise a library, and shows which queues have to be waited for.
     loops = []
     for function in functions:
-        with queues_given_work() as queues:
-            by_jax = _frameworks.holds_jax_arrays(require_eager(function(*args, **kwargs or {})))
+        with collect_used_queues() as queues:
+            returns_jax = _frameworks.holds_jax_arrays(
+                require_eager(function(*args, **kwargs or {}))
+            )
         others = [one for one in queues if one != queue]
         for one in others:
             one.finish()
-        loops.append(loop_of(waited_for(function, by_jax, others), tuple(args), kwargs))
+        loops.append(make_loop(with_wait(function, returns_jax, others), tuple(args), kwargs))
     _frameworks.synchronize(queue)
-    weighings = _weighings(loops, queue, seconds / 5)
-    left = max(seconds - (time.monotonic() - began), seconds / 2)
-    titles = _distinct(list(names or map(name_of, functions)))
+    memory_rounds = _memory_rounds(loops, queue, seconds / 5)
+    seconds_left = max(seconds - (time.monotonic() - began), seconds / 2)
+    titles = _unique_names(list(names or map(name_of, functions)))
     api, handle = _frameworks.current_stream(queue)
-    return _core.versus(titles, loops, api, handle, left, threshold, cold, weighings)
+    return _core.versus(titles, loops, api, handle, seconds_left, threshold, cold, memory_rounds)
 
 
-def _typed(command: Command) -> str:
+def _shell_line(command: Command) -> str:
     return command if isinstance(command, str) else shlex.join(map(os.fsdecode, command))
 
 
-def of_commands(
+def _versus_commands(
     commands: Sequence[Command],
     seconds: float,
     threshold: float | None,
@@ -136,9 +142,14 @@ def of_commands(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
 ) -> dict[str, str]:
-    """The native program does the work, so this interpreter's size does not count."""
-    values = {"time": seconds, "prepare": prepare and _typed(prepare), "warmup": warmup, "gpu": gpu}
-    values |= {"cores": cores, "revisions": revisions, "build": build and _typed(build)}
+    """Runs the native program, so that this interpreter's RSS is not counted."""
+    values = {
+        "time": seconds,
+        "prepare": prepare and _shell_line(prepare),
+        "warmup": warmup,
+        "gpu": gpu,
+    }
+    values |= {"cores": cores, "revisions": revisions, "build": build and _shell_line(build)}
     values["threshold"] = None if threshold is None else f"{100 * threshold}%"
     flags = [f"--{name}={value}" for name, value in values.items() if value is not None]
     flags += ["--together"] * together + ["--cases"] * cases + ["--why"] * why
@@ -146,7 +157,7 @@ def of_commands(
         files = {name: pathlib.Path(folder, name) for name in ("json", "markdown")}
         flags += [f"--{name}={path}" for name, path in files.items()]
         done = run_program(
-            [PROGRAM, "versus", *flags, "--", *map(_typed, commands)],
+            [PROGRAM, "versus", *flags, "--", *map(_shell_line, commands)],
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             encoding="utf-8",
@@ -158,5 +169,5 @@ def of_commands(
             raise _core.Error("; ".join(lines) or f"it was stopped, with status {done.returncode}")
         parts = {name: path.read_text("utf-8") for name, path in files.items()}
     gate = {0: "passed", 1: "failed", 3: "unknown"}[done.returncode]
-    told = [line for line in done.stderr.splitlines() if line.startswith("warning")]
-    return parts | {"text": done.stdout, "warnings": "\n".join(told), "gate": gate}
+    warnings = [line for line in done.stderr.splitlines() if line.startswith("warning")]
+    return parts | {"text": done.stdout, "warnings": "\n".join(warnings), "gate": gate}

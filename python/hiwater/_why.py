@@ -18,24 +18,24 @@ from hiwater._result import Json, record_line
 
 
 class Explanation(Measurement):
-    """A result whose host peak is put down to lines. A block's has them once it has ended."""
+    """A result whose host peak is attributed to source lines. A block's is filled in at its end."""
 
     def __init__(self, name: str | None = None) -> None:
         super().__init__(name, None, "50ms")
 
     @property
     def lines(self) -> list[Json]:
-        """Largest first, as rows that pandas takes. Their `bytes` add up to `host_peak`."""
+        """The lines as rows for pandas, largest first. Their `bytes` add up to `host_peak`."""
         return self._lines_of("host")
 
     @property
     def gpu_lines(self) -> list[Json]:
-        """The same at the GPU's peak, for a command."""
+        """Like `lines`, at the GPU's peak. Only for a command."""
         return self._lines_of("gpu")
 
     @property
     def cpu_lines(self) -> list[Json]:
-        """Their `seconds` add up to a command's `cpu_time`."""
+        """The lines by CPU time. Their `seconds` add up to a command's `cpu_time`."""
         return self._lines_of("cpu")
 
     def _lines_of(self, profile: str) -> list[Json]:
@@ -53,7 +53,7 @@ class Explanation(Measurement):
                     profile.stop()
         finally:
             (self.data,) = json.loads(profile.explain(record_line(self)))
-            del profile  # A traceback would keep it, and there can be only one.
+            del profile  # A traceback would keep it alive, and only one may exist at a time.
             self._add_sources_of_cells()
 
     def __enter__(self) -> Explanation:
@@ -67,7 +67,7 @@ class Explanation(Measurement):
             ipython.display.display(self)
 
     def _add_sources_of_cells(self) -> None:
-        """A notebook's code is in no file."""
+        """Takes source lines from `linecache`, since a notebook's cells are not files."""
         why = self.data.get("why", {})
         failure = [why["out_of_memory"]] if "out_of_memory" in why else []
         for row in [*why.get("host", []), *why.get("growing", []), *failure]:

@@ -1,4 +1,4 @@
-"""Makes a decorator of a context manager, for functions of every kind."""
+"""Turns a context manager into a decorator, for plain, generator and async functions."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def wrapped(function: Function, within: Callable[[], AbstractContextManager[Any]]) -> Function:
-    """Each call runs `within()`. For a generator or a coroutine, that is until it has ended."""
+    """Each call runs inside `within()`. A generator or coroutine stays inside until it ends."""
 
     def plain(*arguments: Any, **options: Any) -> Any:
         with within():
@@ -42,7 +42,7 @@ def wrapped(function: Function, within: Callable[[], AbstractContextManager[Any]
 
 
 def require_eager(value: object) -> object:
-    """For the value of a function that should have done its work by now."""
+    """Returns a call's value, or raises if it is a generator or coroutine that has yet to run."""
     if isinstance(value, CoroutineType):
         value.close()
     if isinstance(value, GeneratorType | CoroutineType | AsyncGeneratorType):

@@ -1,4 +1,4 @@
-"""Micro-benchmark classes, in place of cupy_perf. They need no GPU."""
+"""Micro-benchmark classes that replace cupy_perf. They need no GPU."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from hiwater import _core, _frameworks
-from hiwater._benchmark import loop_of
+from hiwater._benchmark import make_loop
 from hiwater._records import Record, save
 from hiwater._result import Result
 
@@ -52,7 +52,7 @@ class PerfCase:
 
 
 def attr(**options: Any) -> Callable[[Callable[..., object] | PerfCase], PerfCase]:
-    """Sets a case's `n`, `n_warmup`, `skip`, `exclude_others` or any other key. It stacks."""
+    """Sets a case's `n`, `n_warmup`, `skip`, `exclude_others` or any other key. May be stacked."""
 
     def decorate(target: Callable[..., object] | PerfCase) -> PerfCase:
         case = target if isinstance(target, PerfCase) else PerfCase(target)
@@ -62,14 +62,14 @@ def attr(**options: Any) -> Callable[[Callable[..., object] | PerfCase], PerfCas
     return decorate
 
 
-def _chosen(members: Iterable[tuple[str, Any]]) -> list[tuple[str, PerfCase]]:
+def _selected_cases(members: Iterable[tuple[str, Any]]) -> list[tuple[str, PerfCase]]:
     cases = [(name, attr()(member)) for name, member in members]
     cases = [(name, case) for name, case in cases if not case.skip]
     return [(name, case) for name, case in cases if case.exclude_others] or cases
 
 
 def _bound(function: Any, suite: PerfCases) -> Callable[[], object]:
-    """A case is given its suite only if it wants one."""
+    """Passes the suite as the first argument if the function is a method or requires one."""
     if isinstance(function, classmethod | staticmethod):
         function = function.__get__(suite, type(suite))
     if inspect.isfunction(function):
@@ -85,7 +85,7 @@ def _bound(function: Any, suite: PerfCases) -> Callable[[], object]:
 
 
 def _members_of(suite: type) -> dict[str, Any]:
-    """In the order of the source, with a base's first."""
+    """The class's attributes in source order, with those of base classes first."""
     members: dict[str, Any] = {}
     for owner in reversed(suite.__mro__):
         members |= vars(owner)
@@ -93,33 +93,33 @@ def _members_of(suite: type) -> dict[str, Any]:
 
 
 class PerfCaseResult:
-    """`ts` is 2 × n seconds, on the host and on the device. With no device that row is NaN."""
+    """`ts` is a 2 × n array of seconds: host times, then device times (NaN with no device)."""
 
     def __init__(self, name: str, ts: Any) -> None:
         self.name = name
         self.ts = ts
 
-    def _of_row(self, row: int, summary: Callable[[Sequence[float]], float]) -> float:
+    def _summarize_row(self, row: int, summary: Callable[[Sequence[float]], float]) -> float:
         times = [float(time) for time in self.ts[row]]
         return math.nan if math.isnan(times[0]) else summary(times)
 
     def cpu_min(self) -> float:
-        return self._of_row(0, min)
+        return self._summarize_row(0, min)
 
     def cpu_mean(self) -> float:
-        return self._of_row(0, statistics.fmean)
+        return self._summarize_row(0, statistics.fmean)
 
     def cpu_std(self) -> float:
-        return self._of_row(0, statistics.pstdev)
+        return self._summarize_row(0, statistics.pstdev)
 
     def gpu_min(self) -> float:
-        return self._of_row(1, min)
+        return self._summarize_row(1, min)
 
     def gpu_mean(self) -> float:
-        return self._of_row(1, statistics.fmean)
+        return self._summarize_row(1, statistics.fmean)
 
     def gpu_std(self) -> float:
-        return self._of_row(1, statistics.pstdev)
+        return self._summarize_row(1, statistics.pstdev)
 
     def to_str(self, show_gpu: bool = False) -> str:
         sides = [(self.cpu_mean(), self.cpu_std(), self.cpu_min())]
@@ -145,7 +145,7 @@ class PerfCases:
     def tearDown(self) -> None: ...
 
     def get_cases(self) -> Iterator[tuple[str, PerfCase]]:
-        yield from _chosen(
+        yield from _selected_cases(
             (name.removeprefix("perf_"), member)
             for name, member in (_members_of(type(self)) | vars(self)).items()
             if name.startswith("perf_")
@@ -155,7 +155,7 @@ class PerfCases:
     def _time(self, case: PerfCase) -> Result:
         if case.n < 1:
             raise ValueError("n must be 1 or more")
-        loop = loop_of(_bound(case.func, self), ())
+        loop = make_loop(_bound(case.func, self), ())
         loop(case.n_warmup)
         api, handle = _frameworks.current_stream(self.queue)
         with ExitStack() as profilers:
@@ -167,7 +167,7 @@ class PerfCases:
         return Result(json.loads(answer)[0])
 
     def _results(self) -> Iterator[tuple[PerfCaseResult, Result]]:
-        for name, case in _chosen(self.get_cases()):  # An override may yield anything.
+        for name, case in _selected_cases(self.get_cases()):  # An override may yield anything.
             self.setUp()
             try:
                 result = self._time(case)
@@ -184,7 +184,7 @@ class PerfCases:
 
     def run(self) -> list[PerfCaseResult]:
         """Prints a line for each case, and returns their results."""
-        return [lines for lines, _ in _printed(self, _options().show_gpu)]
+        return [case_result for case_result, _ in _run_and_print(self, _options().show_gpu)]
 
 
 def _as_array(rows: list[list[float]]) -> Any:
@@ -202,10 +202,10 @@ def _options() -> argparse.Namespace:
     return parser.parse_known_args()[0]
 
 
-def _printed(cases: PerfCases, show_gpu: bool) -> Iterator[tuple[PerfCaseResult, Result]]:
-    for lines, result in cases._results():
-        print(lines.to_str(show_gpu), flush=True)
-        yield lines, result
+def _run_and_print(cases: PerfCases, show_gpu: bool) -> Iterator[tuple[PerfCaseResult, Result]]:
+    for case_result, result in cases._results():
+        print(case_result.to_str(show_gpu), flush=True)
+        yield case_result, result
 
 
 def run(module_name: str) -> None:
@@ -217,7 +217,7 @@ def run(module_name: str) -> None:
     ):
         is_suite = isinstance(member, type) and issubclass(member, PerfCases)
         if is_suite and member is not PerfCases and not name.startswith("_"):
-            results += [result for _, result in _printed(member(), options.show_gpu)]
+            results += [result for _, result in _run_and_print(member(), options.show_gpu)]
     if options.json == "-":
         print(Record.of(*results).to_json())
     elif options.json:

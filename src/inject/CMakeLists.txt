@@ -14,11 +14,11 @@ function(hiwater_injected name)
   target_link_libraries(hiwater_${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 
-# What LD_PRELOAD names in place of one of those. glibc_only.cpp says why.
+# The stub that LD_PRELOAD names in place of an injected library. glibc_only.cpp says why.
 function(hiwater_preload name)
   add_library(hiwater_${name}_preload MODULE glibc_only.cpp)
   target_compile_options(hiwater_${name}_preload PRIVATE -fno-sanitize=all)
-  # In a file, since no way of quoting the dollar suits every generator.
+  # In a response file, since no quoting of $ORIGIN works with every CMake generator.
   set(arguments ${CMAKE_CURRENT_BINARY_DIR}/${name}_preload.rsp)
   file(WRITE ${arguments} "--auxiliary=$ORIGIN/libhiwater_${name}.so")
   target_link_options(hiwater_${name}_preload PRIVATE -s -nostdlib -fno-sanitize=all

@@ -1,6 +1,6 @@
 #pragma once
 
-// A loaded module's ELF dynamic section.
+// Reads the ELF dynamic section of a loaded module.
 
 #include <link.h>
 
@@ -15,7 +15,8 @@ inline std::uintptr_t dynamic_value(const link_map& module, std::int64_t tag) {
   return 0;
 }
 
-/// Null if there is none. The loader has relocated the address, unless the section is read-only.
+/// The table that a DT_* tag points to, or null. The loader has already relocated the address,
+/// unless the dynamic section is read-only.
 template <class Item>
 const Item* dynamic_table(const link_map& module, std::int64_t tag) {
   const std::uintptr_t address = dynamic_value(module, tag);

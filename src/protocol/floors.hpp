@@ -7,38 +7,40 @@
 
 namespace hiwater::trace {
 
-/// The lowest bytes of one stack in each stretch of its life. Time is told by the allocations of
-/// its process, so a loop shows however fast it is, and the clearing up at exit takes no time.
-/// When the stretches run out, they double in length.
+/// The minimum live bytes of one call stack in each of up to 16 equal intervals. Rising minima
+/// indicate a leak. Time is counted in ticks, one for each allocation of the process, so a fast
+/// loop is resolved and the frees at exit take no time. When all intervals are used, neighbours are
+/// merged, which doubles their length.
 struct Floors {
-  std::uint64_t born;
-  std::uint64_t ticks;  ///< Since then, as far as they have been noted.
-  std::uint32_t shift;  ///< A stretch has 2^shift ticks.
-  std::array<std::int64_t, 16> lowest;
+  std::uint64_t start_tick;
+  std::uint64_t ticks;  ///< Recorded since `start_tick`.
+  std::uint32_t shift;  ///< An interval has 2^shift ticks.
+  std::array<std::int64_t, 16> min_bytes;
 
   static Floors born_at(std::uint64_t tick) {
     Floors floors{tick};
-    floors.lowest.fill(INT64_MAX);
+    floors.min_bytes.fill(INT64_MAX);
     return floors;
   }
 
-  /// The stack has had these bytes from the last call until that tick.
+  /// Records that the stack held `bytes` from the previous call until the tick `until`.
   void hold(std::int64_t bytes, std::uint64_t until) {
-    if (until <= born + ticks) return;
-    const std::uint64_t last = until - born - 1;
-    for (; last >> shift >= lowest.size(); ++shift) {
-      for (std::size_t at = 0; at < lowest.size(); ++at)
-        lowest[at] =
-            2 * at < lowest.size() ? std::min(lowest[2 * at], lowest[2 * at + 1]) : INT64_MAX;
+    if (until <= start_tick + ticks) return;
+    const std::uint64_t last = until - start_tick - 1;
+    for (; last >> shift >= min_bytes.size(); ++shift) {
+      for (std::size_t at = 0; at < min_bytes.size(); ++at)
+        min_bytes[at] = 2 * at < min_bytes.size()
+                            ? std::min(min_bytes[2 * at], min_bytes[2 * at + 1])
+                            : INT64_MAX;
     }
     for (std::uint64_t at = ticks >> shift; at <= last >> shift; ++at)
-      lowest[at] = std::min(lowest[at], bytes);
+      min_bytes[at] = std::min(min_bytes[at], bytes);
     ticks = last + 1;
   }
 
-  /// Those of whole stretches.
+  /// The minima of the intervals that are complete.
   std::span<const std::int64_t> whole() const {
-    return {lowest.data(), std::min<std::size_t>(ticks >> shift, lowest.size())};
+    return {min_bytes.data(), std::min<std::size_t>(ticks >> shift, min_bytes.size())};
   }
 };
 

@@ -1,7 +1,18 @@
 #pragma once
 
-// The file that the GPU tracers share with hiwater. It holds totals for each distinct stack, not a
-// log of calls.
+// The layout of the GPU trace: one file that every traced process maps and updates, and that
+// hiwater reads. It holds running totals for each call stack, not a log of calls, so it stays small
+// and survives a kill. A `Header` is followed by `ProcessEntry` and `StackEntry` records, which are
+// appended under the header's mutex, linked by offsets, and never moved or removed.
+//
+// A report needs every stack's bytes at the peak, but copying them at each new peak would be slow.
+// So a snapshot is lazy, like copy-on-write: taking one only increments a serial in the header, and
+// a stack saves its live amount just before its next change. A stack's amount in the snapshot is
+// `saved` if the saved serial equals the header's, and `live` otherwise.
+//
+// Example: stack A allocates 100 MiB (a peak, serial 1), then stack B 50 MiB (serial 2). Before A
+// frees its memory, it saves {100 MiB, serial 2}. B still has serial 1, so it has not changed since
+// the peak. The peak of 150 MiB is A's saved 100 MiB plus B's live 50 MiB.
 
 #include <pthread.h>
 
@@ -17,17 +28,17 @@ namespace hiwater::trace {
 
 constexpr const char* file_name = "trace";
 constexpr const char* pools_script = "pools.py";
-/// Each folder in this one says that records were dropped, and is named after the errno. Making one
-/// needs no descriptor or memory.
+/// A process that drops records creates a folder in this one, named after the errno. `mkdir` needs
+/// no descriptor or memory, so it works when those have run out.
 constexpr const char* dropped_prefix = "dropped/";
 
 constexpr std::size_t most_bytes = std::size_t{256} << 20U;
-constexpr std::size_t growth_bytes = std::size_t{64} << 10U;
+constexpr std::size_t growth_bytes = std::size_t{64} << 10U;  // The file grows by this much.
 
 enum class Api : std::uint32_t { opencl, cuda, hip };
 constexpr std::array api_names{"OpenCL", "CUDA", "HIP"};
 
-/// What the user should know of a trace that is whole.
+/// Limits of a trace that the user is told about, even if no records were dropped.
 enum class Caveat : std::uint32_t { graph_allocates, gave_way_to_profiler, has_arrays };
 constexpr std::array caveat_texts{
     "a graph allocates memory, by a node or under stream capture; that is not counted",
@@ -40,25 +51,25 @@ struct Amount {
   std::int64_t count;
 };
 
-/// The caching allocators that we know. All up to `pyopencl` can report their blocks.
+/// The known caching allocators. Those up to `pyopencl` can report their individual blocks.
 enum class Pool : std::uint8_t { none, pytorch, cupy, rmm, pyopencl, rmm_arena, xla };
 constexpr std::size_t pool_count = 7;
 
-/// What is counted: the API's allocations, the blocks that pools hand out of those, or all that
-/// pools say they have.
+/// The level at which memory is counted: allocations from the driver API, the blocks that pools
+/// hand out, or the total that pools report as reserved.
 enum Tier : std::uint8_t { of_api, of_blocks, of_reserves, tier_count };
 
-/// The moments at which every stack's amount is kept.
+/// The events at which every stack's amount is recorded: a tier's peak, or its last failure.
 enum Moment : std::uint8_t { api_peak, block_peak, api_failure, block_failure, moment_count };
-using MomentNumbers = std::array<std::uint64_t, moment_count>;
+using SnapshotSerials = std::array<std::uint64_t, moment_count>;
 
-/// As its process numbers it.
+/// A device, by its index within one process. Other processes may number it differently.
 struct Device {
   bool is_opencl;
   std::uint8_t index;
 };
 
-/// The list by which this process numbers its GPUs, or an empty text.
+/// The environment's list of the GPUs that this process sees, or an empty string.
 inline const char* visible_devices() {
   for (const char* name : {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
     if (const char* list = std::getenv(name)) return list;
@@ -71,8 +82,8 @@ struct FailedAllocation {
   Device device;
   Pool pool;
   bool is_too_large;         ///< The driver refuses that size whatever it has free.
-  std::int64_t device_free;  ///< With `device_size`, which is 0 if they are unknown.
-  std::int64_t device_size;
+  std::int64_t device_free;  ///< In bytes.
+  std::int64_t device_size;  ///< In bytes. 0 if the size and the free bytes are unknown.
 
   Offset stack;
   Offset process;
@@ -81,37 +92,37 @@ struct FailedAllocation {
 };
 
 struct Header {
-  pthread_mutex_t mutex;  ///< Robust and process-shared. It guards the whole file.
-  std::uint64_t used;
-  std::uint64_t reserved;
+  pthread_mutex_t mutex;   ///< Robust and process-shared. It guards the whole file.
+  std::uint64_t used;      ///< The bytes of the file that hold entries.
+  std::uint64_t reserved;  ///< The bytes of the file that have disk space.
   std::array<std::int64_t, tier_count> live_bytes;
   std::array<std::int64_t, tier_count> peak_bytes;
-  std::int64_t unfreed_unsized;              ///< Arrays, and graphs' nodes, that nothing frees.
-  MomentNumbers moments;                     ///< Each goes up when a later one takes its place.
-  std::array<FailedAllocation, 2> failures;  ///< The last of the API, and of a pool.
-  Offset running_processes;
-  Offset stacks;
+  std::int64_t unfreed_unsized;              ///< The number of live arrays and graph allocations.
+  SnapshotSerials moments;                   ///< Of each kind's latest. 0 if none.
+  std::array<FailedAllocation, 2> failures;  ///< The API's last, then a pool's last.
+  Offset running_processes;                  ///< The head of a list of `ProcessEntry`.
+  Offset stacks;                             ///< The head of a list of `StackEntry`.
   std::array<bool, api_names.size()> attached;
   std::array<bool, caveat_texts.size()> caveats;
-  bool has_sandboxed_user;  ///< A process that records nothing has made a call. It needs no lock.
-  std::array<char, 512> trouble;  ///< Why a tracer could not attach.
+  bool has_sandboxed_user;        ///< An unrecorded process used a GPU. Needs no lock.
+  std::array<char, 512> trouble;  ///< The first error, such as a failure to attach.
 
   // From hiwater to the tracers.
-  std::array<char, 8192> cupti_paths;  ///< One a line.
-  std::array<char, 4096> users_injection;
+  std::array<char, 8192> cupti_paths;      ///< Candidates for libcupti, one a line.
+  std::array<char, 4096> users_injection;  ///< The user's CUDA_INJECTION64_PATH.
 };
 
 struct ProcessEntry {
   Offset next_running;
-  Life life;
+  Liveness life;
   std::array<std::int64_t, tier_count> live_bytes;
   std::uint64_t tick;  ///< Goes up at each allocation.
-  bool retired;
-  MomentNumbers last_moments;             ///< When it was retired.
-  std::array<char, 352> visible_devices;  ///< At its first allocation. Eight UUIDs fit.
+  bool retired;        ///< The process has ended, and its bytes have left the header's totals.
+  SnapshotSerials last_moments;           ///< Later snapshots leave this process out.
+  std::array<char, 352> visible_devices;  ///< As of the first allocation. Eight UUIDs fit.
 };
 
-/// What sets the amounts of one process apart.
+/// Identifies a `StackEntry` within its process.
 struct StackKey {
   Offset stack;  ///< In the frame tree.
   Device device;
@@ -119,40 +130,36 @@ struct StackKey {
   Pool pool;
   Api api;
 
-  /// OpenCL's programs mix pools and plain buffers, whose bytes are as live as a block's.
-  bool is_a_plain_buffer() const {
-    return tier == of_api && device.is_opencl && pool == Pool::none;
-  }
+  /// OpenCL programs mix pools and plain buffers, so a plain buffer counts in the block tier too.
+  bool is_plain_buffer() const { return tier == of_api && device.is_opencl && pool == Pool::none; }
 };
 
 struct StackEntry {
   struct Saved {
     Amount amount;
-    std::uint64_t number;
+    std::uint64_t number;  ///< The snapshot's serial.
   };
 
   Offset next;
   Offset process;
   StackKey key;
-  Amount live;   ///< Not yet freed.
-  Amount owned;  ///< Of that, what the program has not let go of.
+  Amount live;   ///< Not yet freed by the driver.
+  Amount owned;  ///< The part of `live` that the program has not released.
 
-  /// `live` as it was at the moment of that number. It is saved at the first change after one, so
-  /// a new peak costs nothing, however many stacks there are.
+  /// `live` as of a snapshot of each kind, saved at the first change after that snapshot.
   std::array<Saved, moment_count> saved;
 
-  std::int64_t pinned;  ///< The free bytes beside its blocks, at a pool's last failure.
+  std::int64_t pinned;  ///< Its share of its segments' free bytes, at a pool's last failure.
 
   std::int64_t allocations;
   std::int64_t highest_bytes;
   Floors floors;
-  // In nanoseconds.
   std::int64_t first_allocated;
   std::int64_t last_allocated;
-  std::int64_t released;  ///< The first time since then, or 0.
+  std::int64_t released;  ///< The first free since the last allocation, or 0.
 
-  /// The most that one thread ever owned in one context. It tells a handle that is made again and
-  /// again from one handle for each.
+  /// The maximum number of allocations that one thread owned at once in one context. It tells a
+  /// handle that is created repeatedly from one handle for each thread or context.
   std::int64_t most_of_one_maker;
 };
 

@@ -1,7 +1,19 @@
 #pragma once
 
-// The files that the host's library shares with hiwater: one of blocks for each process, and one by
-// which they all ask to be looked at.
+// The layout of the files that the host profiler shares with hiwater. All processes map one
+// `Control` file. Each also has a blocks file: a `BlocksHeader`, then slots for its live sampled
+// allocations and mappings. hiwater reads the slots without a lock, so a writer sets a slot's
+// `address` last and clears it first.
+//
+// hiwater takes a snapshot from outside: it reads the blocks and finds their resident pages. A peak
+// ends with a free or an exit, which polling would miss. So hiwater publishes each process's last
+// seen RSS, and the headroom by which the tree may grow before a new snapshot is needed. Before it
+// releases memory or exits, a process compares its RSS growth with the headroom. If the growth is
+// larger, the process requests a snapshot and waits until hiwater has taken it.
+//
+// Example: the peak's snapshot was taken at 500 MiB, and a rise of 2 MiB is worth another. The tree
+// is at 480 MiB, so the headroom is 22 MiB. A process last seen at 300 MiB is about to free a large
+// block. At an RSS of 310 MiB it goes ahead; at 330 MiB it first waits for a snapshot.
 
 #include "base/system/snapshot_request.hpp"
 #include "protocol/liveness.hpp"
@@ -15,46 +27,46 @@ constexpr const char* blocks_prefix = "blocks-";
 struct Control {
   SnapshotRequest snapshot_request;
 
-  /// By how much a process must have grown since hiwater last saw it, for that to be a new peak.
-  /// It is below 0 while a peak has not been looked at.
+  /// The RSS growth of a process, since hiwater last saw it, that makes a new peak. Negative while
+  /// a peak has no snapshot yet. INT64_MAX while hiwater is not listening.
   std::atomic<std::int64_t> headroom;
-  std::atomic<std::int64_t> least_fall;  ///< Of its blocks, for that to be worth checking.
-  std::atomic<std::uint32_t> failures;
-  std::atomic<std::uint32_t> forks_leaving;
-  /// The clock by which each thread is sampled, or 0 for none.
+  std::atomic<std::int64_t> least_fall;      ///< A smaller drop in tracked bytes skips the check.
+  std::atomic<std::uint32_t> failures;       ///< Counts the failed allocations that were recorded.
+  std::atomic<std::uint32_t> forks_leaving;  ///< Counts exits of forks that may hold copied pages.
+  /// The clock of the CPU sampling timers, or 0 for no CPU sampling.
   std::int32_t cpu_clock;
-  std::atomic<std::int64_t> own_cpu_nanoseconds;  ///< Of samples that fell into our own code.
-  bool samples_every_tick;
-  bool is_overcommit_strict;
-  std::atomic<int> dropped_blocks_errno;  ///< Why a process could not follow a block, or 0.
+  std::atomic<std::int64_t> own_cpu_nanoseconds;  ///< Sampled inside the profiler's own code.
+  bool samples_every_tick;    ///< Sample CPU time at every kernel tick, and never slow down.
+  bool is_overcommit_strict;  ///< vm.overcommit_memory is 2.
+  std::atomic<int> dropped_blocks_errno;  ///< Why a process could not track a block, or 0.
   std::atomic<bool> has_sandboxed_process;
-  std::atomic<bool> has_unsafe_signal_stack;  ///< A thread is not sampled for that.
+  std::atomic<bool> has_unsafe_signal_stack;  ///< Such a thread is not sampled.
   std::atomic<bool> has_thread_without_timer;
-  std::atomic<bool>
-      has_lost_its_signal;  ///< A process needed it for itself, and is sampled no more.
-  std::atomic<int> not_instrumented_errno;    ///< Why a process could not make its file, or 0.
-  std::atomic<std::uint32_t> timers_wanted;   ///< By all threads of the tree so far.
-  std::atomic<bool> is_signal_queue_crowded;  ///< When that was last checked.
-  std::atomic<bool> new_bypasses_malloc;
+  std::atomic<bool> has_lost_its_signal;        ///< A process needed it, and is not sampled.
+  std::atomic<int> not_instrumented_errno;      ///< Why a process could not make its file, or 0.
+  std::atomic<std::uint32_t> timers_requested;  ///< By the whole tree, so far.
+  std::atomic<bool> is_signal_queue_crowded;    ///< As of the last check.
+  std::atomic<bool> new_bypasses_malloc;        ///< The allocator has its own `operator new`.
 };
 
+/// How a block was allocated. The sources up to `zeroed_heap` are heap allocations.
 enum class Source : std::uint8_t {
   heap,
   arrow_heap,
   zeroed_heap,
-  arena,        ///< Of Python's small objects, which stands for them as a sample would.
+  arena,        ///< A pymalloc arena, which is treated as a sample of Python's small objects.
   mapping,      ///< Private and anonymous.
-  reservation,  ///< The same with no access, which `mprotect` may give it later.
+  reservation,  ///< Private, anonymous and PROT_NONE. `mprotect` may give access later.
   file,
-  shared,  ///< Anonymous, or a file in memory.
+  shared,  ///< Shared anonymous memory, or a file on tmpfs.
 };
 
 struct Block {
   std::uint64_t address;  ///< 0 in a slot that is free.
   std::uint64_t size;
   std::uint64_t serial;  ///< Goes up with each block of the process.
-  std::uint64_t file;    ///< The same in all processes that map the same pages.
-  std::uint32_t weight;  ///< The bytes that a sample stands for. 0 if it stands for itself.
+  std::uint64_t file;    ///< Identifies the backing file or shared mapping, across processes.
+  std::uint32_t weight;  ///< The bytes that a sampled block represents. 0 if only its own size.
   Offset stack;
   Source source;
 
@@ -64,15 +76,15 @@ struct Block {
 struct Failure {
   std::uint64_t bytes;
   Offset stack;
-  std::uint32_t number;  ///< Of `Control::failures`. 0 if no request has failed.
+  std::uint32_t number;  ///< The value of `Control::failures`, or 0 if nothing has failed.
 };
 
-/// `slots` blocks follow it.
+/// Followed in the file by `slots` instances of `Block`.
 struct BlocksHeader {
-  std::int64_t resident_seen;  ///< From hiwater.
-  Life life;
+  std::int64_t resident_seen;  ///< Written by hiwater.
+  Liveness life;
   std::uint64_t last_serial;
-  std::uint64_t last_inherited;  ///< The serial up to which blocks came through a fork.
+  std::uint64_t last_inherited;  ///< Blocks up to this serial were inherited through a fork.
   std::uint32_t slots;
   std::uint32_t discards;  ///< How often the program has given pages back with `madvise`.
   Failure failure;

@@ -1,7 +1,8 @@
 #pragma once
 
-// While a process lives, it holds a lock on one byte of a file. Unlike a pid, that ends at exec,
-// and means the same in every namespace. Older gVisor has no such locks.
+// Tells whether a traced process is still running. The process holds an open file description (OFD)
+// lock on one byte of a file. Unlike a pid, the lock ends at exec, and works across pid namespaces.
+// Older gVisor has no OFD locks, so the pid is the fallback.
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -12,25 +13,25 @@
 
 namespace hiwater::trace {
 
-struct Life {
+struct Liveness {
   std::int32_t pid;
   bool holds_lock;
 };
 
-inline struct flock byte_at(off_t place) {
-  return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = place, .l_len = 1};
+inline struct flock one_byte_lock(off_t offset) {
+  return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
 }
 
 /// The lock lasts for as long as the file is open or mapped.
-inline Life take_life_lock(int file, off_t place) {
-  struct flock alive = byte_at(place);
-  return {::getpid(), ::fcntl(file, F_OFD_SETLK, &alive) == 0};
+inline Liveness take_liveness_lock(int file, off_t offset) {
+  struct flock lock = one_byte_lock(offset);
+  return {::getpid(), ::fcntl(file, F_OFD_SETLK, &lock) == 0};
 }
 
-/// True if in doubt.
-inline bool is_running(int file, off_t place, Life life) {
-  struct flock alive = byte_at(place);
-  if (life.holds_lock && ::fcntl(file, F_OFD_GETLK, &alive) == 0) return alive.l_type != F_UNLCK;
+/// Errs towards true when the answer cannot be found.
+inline bool is_running(int file, off_t offset, Liveness life) {
+  struct flock lock = one_byte_lock(offset);
+  if (life.holds_lock && ::fcntl(file, F_OFD_GETLK, &lock) == 0) return lock.l_type != F_UNLCK;
   return life.pid > 0 && (::kill(life.pid, 0) == 0 || errno != ESRCH);
 }
 

@@ -1,8 +1,19 @@
 #pragma once
 
-// The frame tree: one file in which all traced processes keep their call stacks. Like the other
-// files that they share with hiwater it is mapped, so it survives any crash. It lives for one
-// command and both sides come from one build, so it needs no version.
+// The layout of the frame tree: one file in which all traced processes store their call stacks. It
+// is memory-mapped, so it survives any crash. It lives for one command and both sides come from one
+// build, so it needs no version.
+//
+// The file is an append-only, lock-free hash set that interns byte strings. A `StacksHeader` has
+// the buckets, and each `Entry` is followed by its content: a text, a `Frame` or a `Call`. Equal
+// contents are stored once and never move, so an offset identifies its content in every process. A
+// `Call` links a frame to its caller's `Call`, so stacks share their outer parts, and a whole stack
+// is the offset of its innermost `Call`.
+//
+// Example, with made-up offsets: main, load and parse have `Frame` entries at 10, 20 and 30. The
+// stacks main > load and main > parse take three `Call` entries:
+//   40: {caller 0, frame 10}    50: {caller 40, frame 20}    60: {caller 40, frame 30}
+// The two stacks are the offsets 50 and 60.
 
 #include <array>
 #include <atomic>
@@ -10,29 +21,29 @@
 
 namespace hiwater::trace {
 
-/// From the start of a file. 0 is none.
+/// In bytes from the start of a file. 0 means none.
 using Offset = std::uint32_t;
 
 constexpr const char* stacks_file = "stacks";
 constexpr std::size_t most_stacks_bytes = std::size_t{512} << 20U;
 
-/// The name of the host's library when it is loaded into a process that is already running.
+/// The file name of the host profiler's library when it is loaded into a running process.
 constexpr const char* attached_library = "libhiwater_attached.so";
 
-/// Each distinct content is in the file once, behind one of these, so its offset is its identity.
+/// The header of one interned content, whose `size` bytes follow.
 struct Entry {
   Offset next;  ///< In the same bucket.
   std::uint32_t size;
-  std::int64_t cpu_nanoseconds;  ///< For a stack: its samples so far, added atomically.
+  std::int64_t cpu_nanoseconds;  ///< For a `Call`: the stack's sampled CPU time, added atomically.
 };
 
 struct Frame {
-  std::uint64_t address;  ///< Within the module; for Python, the line.
-  Offset path;            ///< The text of the module's path, or of the Python file's.
-  Offset python_function;
+  std::uint64_t address;   ///< Relative to the module's load address. For Python, the line number.
+  Offset path;             ///< The path of the module or the Python file.
+  Offset python_function;  ///< The function's name, or 0 for a native frame.
 };
 
-/// A stack is its innermost call.
+/// A node of the tree. `caller` is 0 for the outermost frame.
 struct Call {
   Offset caller;
   Offset frame;  ///< 0 stands for frames that are missing.
@@ -40,8 +51,8 @@ struct Call {
 
 struct StacksHeader {
   std::atomic<Offset> used;
-  std::atomic<Offset> claimed;  ///< What the disk has room for.
-  std::atomic<bool> has_unknown_python;
+  std::atomic<Offset> claimed;           ///< The bytes of the file that have disk space.
+  std::atomic<bool> has_unknown_python;  ///< A process ran a CPython whose frames cannot be read.
   alignas(8) std::array<std::atomic<Offset>, 1U << 16U> buckets;
 };
 

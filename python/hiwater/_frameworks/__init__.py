@@ -1,4 +1,4 @@
-"""The GPU libraries that the program has imported. None of them is ever imported from here."""
+"""Adapters for the GPU libraries that the program has imported. This never imports one itself."""
 
 from __future__ import annotations
 
@@ -25,10 +25,10 @@ KNOWN: dict[str, type[Framework]] = {
 }
 
 
-def _holds(question: Callable[[], bool]) -> bool:
-    """A library that is half imported, or whose internals have moved, is left alone."""
+def _safely(predicate: Callable[[], bool]) -> bool:
+    """False if the call raises, as when a library is partly imported or its internals changed."""
     try:
-        return question()
+        return predicate()
     except Exception:
         return False
 
@@ -38,23 +38,23 @@ def imported() -> list[Framework]:
 
 
 def in_use() -> list[Framework]:
-    return [framework for framework in imported() if _holds(framework.is_in_use)]
+    return [framework for framework in imported() if _safely(framework.is_in_use)]
 
 
 def is_capturing() -> bool:
-    return any(_holds(framework.is_capturing) for framework in in_use())
+    return any(_safely(framework.is_capturing) for framework in in_use())
 
 
 def synchronize(queue: Any = None) -> None:
-    """Asks afresh, as the work may have been what started a library. Its errors are the work's."""
+    """Waits for all libraries in use now, as the work may have started one. Errors propagate."""
     for framework in [] if is_capturing() else in_use():
         framework.synchronize()
     if queue is not None:
         queue.finish()
 
 
-def tidy(queue: Any = None) -> None:
-    """Frees whatever is only waiting to be freed."""
+def free_pending_memory(queue: Any = None) -> None:
+    """Frees memory that is only waiting to be freed: garbage, queued frees and cached blocks."""
     gc.collect()
     synchronize(queue)
     for framework in [] if is_capturing() else in_use():
@@ -68,8 +68,8 @@ def current_stream(queue: Any = None) -> tuple[str, int]:
 
 
 def may_start_later() -> bool:
-    """Whether one call of a function could change how it has to be waited for."""
-    dormant = (not _holds(framework.is_in_use) for framework in imported())
+    """Whether calling a function could start a library, and so change how to wait for it."""
+    dormant = (not _safely(framework.is_in_use) for framework in imported())
     return bool(sys.modules.get("jax")) or any(dormant)
 
 
@@ -77,18 +77,18 @@ def holds_jax_arrays(value: object) -> bool:
     jax = sys.modules.get("jax")
     return bool(
         jax
-        and _holds(
+        and _safely(
             lambda: any(isinstance(leaf, jax.Array) for leaf in jax.tree_util.tree_leaves(value))
         )
     )
 
 
-def waiter(for_jax: bool, for_streams: bool) -> Callable[[Any], Any] | None:
-    """What waits for the work behind a call's value, and returns that. None if nothing need."""
+def make_waiter(for_jax: bool, for_streams: bool) -> Callable[[Any], Any] | None:
+    """A function that waits for a call's GPU work and returns its value, or None if not needed."""
     waits = [
         framework.synchronize
         for framework in in_use()
-        if _holds(framework.queues_unseen) or (for_streams and framework.stream())
+        if _safely(framework.has_hidden_stream) or (for_streams and framework.stream())
     ]
 
     def wait_for(value: Any) -> Any:
@@ -100,65 +100,67 @@ def waiter(for_jax: bool, for_streams: bool) -> Callable[[Any], Any] | None:
 
 
 class Allocators:
-    """Those of the imported libraries, from now until `stop`. One may start in between."""
+    """Tracks the imported libraries' allocators until `stop`. A library may start in between."""
 
     def __init__(self) -> None:
-        self.followed: list[Framework] = []
-        self._level = 0
-        self.trouble = ""
+        self.tracked: list[Framework] = []
+        self._start_bytes = 0
+        self.error_message = ""
         """Why there are no figures, once an allocator has failed to give one."""
-        for framework in filter(lambda f: _holds(f.has_allocator), imported()):
-            was_in_use = _holds(framework.is_in_use)
+        for framework in filter(lambda f: _safely(f.has_allocator), imported()):
+            was_in_use = _safely(framework.is_in_use)
             try:
                 framework.start()
-                self.followed.append(framework)
-                self._level += framework.live_bytes() if was_in_use else 0
+                self.tracked.append(framework)
+                self._start_bytes += framework.live_bytes() if was_in_use else 0
             except Exception as error:
-                self.trouble = self.trouble or (_words_of(framework, error) if was_in_use else "")
+                self.error_message = self.error_message or (
+                    _failure_reason(framework, error) if was_in_use else ""
+                )
 
     @property
-    def counting(self) -> list[Framework]:
-        return [f for f in self.followed if _holds(f.is_in_use) and _holds(f.has_allocator)]
+    def active(self) -> list[Framework]:
+        return [f for f in self.tracked if _safely(f.is_in_use) and _safely(f.has_allocator)]
 
     def _sum(self, figure: Callable[[Framework], int]) -> int | str:
         total = 0
-        for framework in self.counting:
+        for framework in self.active:
             try:
                 total += figure(framework)
             except Exception as error:
-                return _words_of(framework, error)
-        return self.trouble or total
+                return _failure_reason(framework, error)
+        return self.error_message or total
 
     def live_bytes(self) -> int:
-        """Above the level at the start. It means nothing if there is `trouble`."""
+        """The live bytes above the level at the start. Meaningless if `error_message` is set."""
         live = self._sum(lambda framework: framework.live_bytes())
         if isinstance(live, str):
-            self.trouble = live
+            self.error_message = live
             return 0
-        return live - self._level
+        return live - self._start_bytes
 
     def figures(self) -> dict[str, int | str]:
-        """Each is a number, or the reason that there is none."""
-        if not (self.counting or self.trouble):
+        """The allocator metrics. Each is a number, or the reason that there is none."""
+        if not (self.active or self.error_message):
             return {}
         live = self.live_bytes()
         peak = self._sum(lambda framework: framework.peak_bytes())
-        return {"allocator_peak": peak, "allocator_live": self.trouble or live}
+        return {"allocator_peak": peak, "allocator_live": self.error_message or live}
 
     def warnings(self) -> list[str]:
         found = []
-        for framework in self.counting:
+        for framework in self.active:
             with suppress(Exception):
                 found += framework.warnings()
         return found
 
     def stop(self) -> None:
-        for framework in self.followed:
-            with suppress(Exception):  # What was followed may have been replaced.
+        for framework in self.tracked:
+            with suppress(Exception):  # The tracked allocator may have been replaced.
                 framework.stop()
 
 
-def _words_of(framework: Framework, error: Exception) -> str:
+def _failure_reason(framework: Framework, error: Exception) -> str:
     if isinstance(error, NoFigureError):
         return str(error)
     return f"{type(framework).__name__}'s statistics failed: {error}"

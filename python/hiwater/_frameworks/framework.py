@@ -1,4 +1,4 @@
-"""What hiwater asks of a GPU library."""
+"""The interface that each GPU library's adapter implements."""
 
 from __future__ import annotations
 
@@ -8,20 +8,20 @@ from typing import Any
 
 
 class NoFigureError(Exception):
-    """An allocator cannot tell. The text says why."""
+    """An allocator cannot report a figure. The message says why."""
 
 
 class Framework:
-    """One library's allocator, followed from `start` to `stop`. No method makes a context."""
+    """One library's allocator, tracked from `start` to `stop`. No method creates a GPU context."""
 
     loads_lazily = True
-    """Whether its first uses take memory outside its allocator."""
+    """Whether the library's first uses take memory outside its allocator."""
 
     def __init__(self, module: Any) -> None:
         self.module = module
 
     def is_in_use(self) -> bool:
-        """Whether it has started. Until then, only `start` and `stop` may be called."""
+        """Whether the library is initialised. Until then, only `start` and `stop` may be called."""
         raise NotImplementedError
 
     def has_allocator(self) -> bool:
@@ -32,7 +32,7 @@ class Framework:
     def stop(self) -> None: ...
 
     def is_capturing(self) -> bool:
-        """Whether its stream is being captured into a graph, which any wait would spoil."""
+        """Whether the stream is being captured into a graph, which any wait would invalidate."""
         return False
 
     def synchronize(self) -> None: ...
@@ -40,11 +40,11 @@ class Framework:
     def empty_cache(self) -> None: ...
 
     def stream(self) -> tuple[str, int] | None:
-        """The API and the handle of its current stream."""
+        """The API's name, and the handle of the library's current stream."""
         return None
 
-    def queues_unseen(self) -> bool:
-        """Whether its calls return before their work is done, on a stream that it does not show."""
+    def has_hidden_stream(self) -> bool:
+        """Whether the library queues asynchronous work on a stream that it does not expose."""
         return False
 
     def warnings(self) -> list[str]:
@@ -54,12 +54,12 @@ class Framework:
         raise NotImplementedError
 
     def peak_bytes(self) -> int:
-        """The most that was live since `start`, above the level then."""
+        """The peak of live bytes since `start`, above the level at `start`."""
         raise NotImplementedError
 
 
 def has_cuda_context() -> bool:
-    """Of this thread. The driver is asked, since nearly every call of the runtime makes one."""
+    """Whether this thread has one. Asks the driver, since most runtime calls create a context."""
     try:
         driver = ctypes.CDLL("libcuda.so.1", os.RTLD_NOLOAD)
     except OSError:

@@ -11,10 +11,10 @@ from hiwater._frameworks.framework import Framework
 
 
 class PyOpenCl(Framework):
-    """It has no counters, so `Buffer.__init__` is wrapped while anyone follows."""
+    """pyopencl has no counters, so `Buffer.__init__` is wrapped while any instance is started."""
 
     loads_lazily = False
-    _following: ClassVar[list[_core.OpenClCounter]] = []
+    _active_counters: ClassVar[list[_core.OpenClCounter]] = []
     _unwrapped: ClassVar[Any] = None
     _lock = threading.Lock()
 
@@ -22,7 +22,7 @@ class PyOpenCl(Framework):
         try:
             if not hasattr(self, "_counter"):
                 self._counter = _core.OpenClCounter()
-        except _core.Error:  # Its own loader is there, and the system's is not.
+        except _core.Error:  # pyopencl bundles an OpenCL loader, but the system has none.
             return False
         return _core.call_through_init(self.module.Buffer)
 
@@ -31,21 +31,21 @@ class PyOpenCl(Framework):
 
     def start(self) -> None:
         with self._lock:
-            if not self._following:
+            if not self._active_counters:
                 unwrapped = PyOpenCl._unwrapped = self.module.Buffer.__init__
 
                 def counted(buffer: Any, *arguments: Any, **options: Any) -> None:
                     unwrapped(buffer, *arguments, **options)
-                    for counter in PyOpenCl._following:
+                    for counter in PyOpenCl._active_counters:
                         counter.follow(buffer.int_ptr, buffer.size)
 
                 self.module.Buffer.__init__ = counted
-            self._following.append(self._counter)
+            self._active_counters.append(self._counter)
 
     def stop(self) -> None:
         with self._lock:
-            self._following.remove(self._counter)
-            if not self._following:
+            self._active_counters.remove(self._counter)
+            if not self._active_counters:
                 self.module.Buffer.__init__ = PyOpenCl._unwrapped
 
     def live_bytes(self) -> int:
@@ -56,12 +56,12 @@ class PyOpenCl(Framework):
 
 
 @contextmanager
-def queues_given_work() -> Iterator[list[Any]]:
-    """Collects the queues that pyopencl enqueues anything on, since it has no current one."""
+def collect_used_queues() -> Iterator[list[Any]]:
+    """Collects the queues on which pyopencl enqueues work, since it has no current queue."""
     native = sys.modules.get("pyopencl._cl")
     queues: list[Any] = []
 
-    def noting(enqueue: Callable[..., Any]) -> Callable[..., Any]:
+    def recording_queue(enqueue: Callable[..., Any]) -> Callable[..., Any]:
         def wrapper(*arguments: Any, **options: Any) -> Any:
             queue = arguments[0] if arguments else options.get("queue")
             if hasattr(queue, "finish") and queue not in queues:
@@ -78,7 +78,7 @@ def queues_given_work() -> Iterator[list[Any]]:
         if name.lstrip("_").startswith("enqueue_") and callable(value)
     ]
     for module, name, value in originals:
-        setattr(module, name, noting(value))
+        setattr(module, name, recording_queue(value))
     try:
         yield queues
     finally:

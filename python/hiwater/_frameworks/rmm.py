@@ -8,11 +8,11 @@ from hiwater._frameworks.framework import Framework, NoFigureError, has_cuda_con
 
 class Rmm(Framework):
     def is_in_use(self) -> bool:
-        # `is_initialized` is true of a bare import too.
+        # `is_initialized` is already true after a bare import.
         return has_cuda_context() and bool(self.module.is_initialized())
 
     def has_allocator(self) -> bool:
-        """Its statistics belong to a device's resource, so they cannot be switched on ahead."""
+        """RMM's statistics belong to a device's resource, so they cannot be enabled before use."""
         return self.is_in_use()
 
     def start(self) -> None:

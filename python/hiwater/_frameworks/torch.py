@@ -4,41 +4,41 @@ import gc
 from typing import ClassVar
 
 from hiwater._frameworks.framework import Framework
-from hiwater._frameworks.torch_peaks import peak_since_reset, reset_unnoticed, watch_resets
+from hiwater._frameworks.torch_peaks import peak_since_reset, reset_peak_transparently, watch_resets
 
 
 class Torch(Framework):
-    _following: ClassVar[list[Torch]] = []
-    _level = _peak = 0
+    _started: ClassVar[list[Torch]] = []
+    _start_bytes = _peak = 0
 
     def is_in_use(self) -> bool:
         return bool(self.module.cuda.is_initialized())
 
     def has_allocator(self) -> bool:
-        """A pluggable one, such as RMM's, keeps no statistics here."""
+        """PyTorch keeps no statistics for a pluggable allocator, such as RMM's."""
         return bool(self.module.cuda.get_allocator_backend() != "pluggable")
 
     def _devices(self) -> list[int]:
-        """Touching any other would make a context on it, even the current one."""
+        """The devices with a context. Querying any other, even the current, would create one."""
         count = self.module.cuda.device_count() if self.is_in_use() else 0
         return list(filter(self.module._C._cuda_hasPrimaryContext, range(count)))
 
     @classmethod
-    def _keep_peaks(cls) -> None:
-        """There is one peak counter, so whoever is following it gets its value before a reset."""
-        for follower in cls._following:
-            follower._peak = follower.peak_bytes()
+    def _save_peaks(cls) -> None:
+        """Saves each started instance's peak before PyTorch's one peak counter is reset."""
+        for instance in cls._started:
+            instance._peak = instance.peak_bytes()
 
     def start(self) -> None:
-        self._keep_peaks()
-        watch_resets(self.module, self._keep_peaks)
+        self._save_peaks()
+        watch_resets(self.module, self._save_peaks)
         for device in self._devices():
-            reset_unnoticed(self.module, device)
-        self._level, self._peak = self.live_bytes(), 0
-        self._following.append(self)
+            reset_peak_transparently(self.module, device)
+        self._start_bytes, self._peak = self.live_bytes(), 0
+        self._started.append(self)
 
     def stop(self) -> None:
-        self._following.remove(self)
+        self._started.remove(self)
 
     def is_capturing(self) -> bool:
         return bool(self.module.cuda.is_current_stream_capturing())
@@ -52,8 +52,8 @@ class Torch(Framework):
             self.module.cuda.synchronize(device)
 
     def empty_cache(self) -> None:
-        # The first matmul leaves a workspace in the allocator. PyTorch's own leak check does this.
-        # But a captured graph has the workspace's address, and would replay into freed memory.
+        # The first matmul leaves a cuBLAS workspace in the allocator, so clear it, as PyTorch's own
+        # leak check does. But a captured graph has its address, and would replay into freed memory.
         clear_workspaces = getattr(self.module._C, "_cuda_clearCublasWorkspaces", None)
         if clear_workspaces and not self._has_graphs():
             clear_workspaces()
@@ -72,4 +72,4 @@ class Torch(Framework):
 
     def peak_bytes(self) -> int:
         peak: int = sum(map(peak_since_reset, self._devices()))
-        return max(self._peak, peak - self._level)
+        return max(self._peak, peak - self._start_bytes)

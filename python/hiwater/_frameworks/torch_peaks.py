@@ -12,7 +12,7 @@ from typing import Any
 
 Statistics = dict[str, Any]
 
-# Of `torch._C`: those behind `torch.cuda`, and those behind `torch.accelerator`.
+# Functions of `torch._C`: the one behind `torch.cuda`, and the one behind `torch.accelerator`.
 READERS = ("_cuda_memoryStats", "_accelerator_getDeviceStats")
 RESETTERS = ("_cuda_resetPeakMemoryStats", "_accelerator_resetPeakStats")
 
@@ -20,17 +20,17 @@ _saved: dict[int, Statistics] = {}
 _native: dict[str, Callable[[int], Any]] = {}
 
 
-def _with_peaks_of(saved: Statistics, present: Statistics) -> Statistics:
-    for key in saved.keys() & present.keys():
-        if isinstance(present[key], dict):
-            _with_peaks_of(saved[key], present[key])
+def _with_peaks_of(saved: Statistics, current: Statistics) -> Statistics:
+    for key in saved.keys() & current.keys():
+        if isinstance(current[key], dict):
+            _with_peaks_of(saved[key], current[key])
         elif key == "peak":
-            present[key] = max(present[key], saved[key])
-    return present
+            current[key] = max(current[key], saved[key])
+    return current
 
 
 def watch_resets(torch: Any, before_reset: Callable[[], None]) -> None:
-    """Wraps those functions, once."""
+    """Wraps `READERS` and `RESETTERS`. Later calls do nothing."""
 
     def reader(native: Callable[[int], Statistics]) -> Callable[[int], Statistics]:
         return lambda device: _with_peaks_of(_saved.get(device, {}), native(device))
@@ -50,7 +50,7 @@ def watch_resets(torch: Any, before_reset: Callable[[], None]) -> None:
                 setattr(torch._C, name, wrap(_native[name]))
 
 
-def reset_unnoticed(torch: Any, device: int) -> None:
+def reset_peak_transparently(torch: Any, device: int) -> None:
     _saved[device] = torch._C._cuda_memoryStats(device)
     _native[RESETTERS[0]](device)
 

@@ -1,4 +1,4 @@
-"""JAX and TensorFlow, which share an allocator that takes most of a device at the start."""
+"""JAX and TensorFlow, which both use XLA's allocator. It preallocates most of a device."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from hiwater._frameworks.framework import Framework, NoFigureError
 
 class Xla(Framework):
     def counters(self) -> list[tuple[int, int]]:
-        """For each device, the bytes that are live, and the most that ever were."""
+        """For each device, the live bytes and the all-time peak."""
         raise NotImplementedError
 
     def has_allocator(self) -> bool:
@@ -24,7 +24,7 @@ class Xla(Framework):
         return sum(live for live, _ in self.counters())
 
     def peak_bytes(self) -> int:
-        """JAX cannot reset its peak, so that is known only if it has moved."""
+        """JAX cannot reset its peak, so the peak since `start` is known only if it has risen."""
         now = self.counters()
         before = self._at_start or [(0, 0)] * len(now)
         growth = 0
@@ -37,17 +37,17 @@ class Xla(Framework):
 
 class Jax(Xla):
     def is_in_use(self) -> bool:
-        # Every public way to ask would start it.
+        # Every public way to ask would initialise the backends.
         return bool(sys.modules["jax._src.xla_bridge"].backends_are_initialized())
 
     def counters(self) -> list[tuple[int, int]]:
-        every = filter(None, (device.memory_stats() for device in self.module.local_devices()))
-        return [(stats["bytes_in_use"], stats["peak_bytes_in_use"]) for stats in every]
+        all_stats = filter(None, (device.memory_stats() for device in self.module.local_devices()))
+        return [(stats["bytes_in_use"], stats["peak_bytes_in_use"]) for stats in all_stats]
 
     def synchronize(self) -> None:
-        """It has no call that waits for a device, only for an array."""
+        """JAX has no call that waits for a device, only for an array."""
         for array in self.module.live_arrays():
-            with suppress(RuntimeError):  # Donated, or failed: that is for its owner to find.
+            with suppress(RuntimeError):  # Donated, or failed: its owner will see the error.
                 array.block_until_ready()
 
     def warnings(self) -> list[str]:
@@ -65,21 +65,21 @@ class Jax(Xla):
 
 class TensorFlow(Xla):
     def is_in_use(self) -> bool:
-        # Every public way to ask would start it, after which its devices cannot be configured.
+        # Every public way to ask would initialise TensorFlow, which fixes its device settings.
         context = sys.modules["tensorflow.python.eager.context"].context_safe()
         return bool(context and context._initialized)
 
     def counters(self) -> list[tuple[int, int]]:
         config = self.module.config
         devices = config.list_logical_devices("GPU")
-        every = (config.experimental.get_memory_info(device.name) for device in devices)
-        return [(stats["current"], stats["peak"]) for stats in every]
+        all_stats = (config.experimental.get_memory_info(device.name) for device in devices)
+        return [(stats["current"], stats["peak"]) for stats in all_stats]
 
-    def queues_unseen(self) -> bool:
+    def has_hidden_stream(self) -> bool:
         return bool(self.module.config.list_logical_devices("GPU"))
 
     def synchronize(self) -> None:
-        """Since 2.12, and only in eager mode. A session's `run` waits by itself."""
+        """Needs TensorFlow 2.12 and eager mode. In graph mode, a session's `run` waits itself."""
         wait = getattr(getattr(self.module.test, "experimental", None), "sync_devices", None)
         if wait and self.module.executing_eagerly():
             wait()

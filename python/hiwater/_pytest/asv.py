@@ -1,4 +1,4 @@
-"""A session's benchmarks in ASV, under the names that rapids-pytest-benchmark gave them."""
+"""Exports a session's benchmarks to ASV, under the names that rapids-pytest-benchmark used."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from hiwater import _core
 from hiwater._devices import devices
 from hiwater._result import Json
 
-_STATED = {
+_MACHINE_METADATA_KEYS = {
     "machine": "machineName",
     "os": "osType",
     "cuda": "cudaVer",
@@ -29,11 +29,11 @@ def _asv_name(test_id: str) -> str:
 
 def _gpu_names(chosen: list[str]) -> list[str]:
     numbers = [number.strip() for listed in chosen for number in listed.split(",")]
-    return [gpu.name for place, gpu in enumerate(devices()) if not numbers or str(place) in numbers]
+    return [gpu.name for index, gpu in enumerate(devices()) if not numbers or str(index) in numbers]
 
 
 def _context(given: Json, chosen_gpus: list[str]) -> Json:
-    """Git and the drivers are asked only for what was not given."""
+    """A record's machine and commit. Git and the drivers are asked only for what `given` lacks."""
     record: Json = json.loads(
         _core.new_record(False, not {"commitHash", "commitTime"} <= given.keys())
     )
@@ -76,7 +76,7 @@ def export(benchmarks: list[Json], option: Any) -> None:
     branch = given.get("commitBranch", record["commit"].get("branch", "HEAD"))
     project = Path(repository or Path.cwd()).name.removesuffix(".git")
     stated = {"python": record["environment"]["python"], "ram": record["machine"].get("memory", "")}
-    stated |= {name: given[key] for name, key in _STATED.items() if key in given}
+    stated |= {name: given[key] for name, key in _MACHINE_METADATA_KEYS.items() if key in given}
     _core.export_to_asv(
         json.dumps(record),
         option.benchmark_asv_output_dir,

@@ -35,10 +35,10 @@ ASV_KEYS = {
 }
 
 
-def stand_in_for_rapids(plugins: pytest.PytestPluginManager) -> None:
-    """Unless the original is there too, whose options would clash with ours."""
+def replace_rapids_plugin(plugins: pytest.PytestPluginManager) -> None:
+    """Registers these hooks, unless the original plugin is active, whose options would clash."""
     if RAPIDS not in sys.modules and not importlib.util.find_spec(RAPIDS):
-        # Suites that cannot import it put the plain fixture in place of `gpubenchmark`.
+        # Fake the module, since suites that cannot import it fall back to the plain fixture.
         module = sys.modules[RAPIDS] = ModuleType(RAPIDS, "hiwater stands in for it.")
         vars(module).update(setFixtureParamNames=setFixtureParamNames, plugin=sys.modules[__name__])
         vars(module).update(__path__=[], __spec__=ModuleSpec(RAPIDS, None, is_package=True))
@@ -77,7 +77,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--benchmark-asv-metadata", type=_asv_metadata, default={}, metavar="JSON", help="overrides"
     )
     try:
-        # The one internal that we touch, so that old pytest.ini files may go on naming our columns.
+        # The only pytest-benchmark internal we touch: old pytest.ini files name the GPU columns.
         from pytest_benchmark.utils import ALLOWED_COLUMNS
 
         ALLOWED_COLUMNS.extend(name for name in GPU_COLUMNS if name not in ALLOWED_COLUMNS)
@@ -93,7 +93,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    """--benchmark-only and --benchmark-skip go by the names of a test's fixtures."""
+    """Adds "benchmark" to the fixture names, which --benchmark-only and --benchmark-skip check."""
     for item in items if hasattr(config.option, "benchmark_only") else []:
         names = getattr(item, "fixturenames", [])
         if "gpubenchmark" in names and "benchmark" not in names:

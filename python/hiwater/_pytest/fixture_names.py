@@ -1,4 +1,4 @@
-"""Naming the members of a fixture's list-valued parameter, for ASV."""
+"""Names the members of a fixture's list-valued parameter, for ASV."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ def setFixtureParamNames(request: Any, orderedParamNameList: Sequence[str]) -> N
     """Call it inside a parametrised fixture."""
     members = request.param if isinstance(request.param, list | tuple) else [request.param]
     # A tuple with one name is one value, such as a shape.
-    is_whole = isinstance(request.param, tuple) and len(orderedParamNameList) == 1
-    names = [orderedParamNameList[place] for place in range(1 if is_whole else len(members))]
+    is_one_value = isinstance(request.param, tuple) and len(orderedParamNameList) == 1
+    names = [orderedParamNameList[index] for index in range(1 if is_one_value else len(members))]
     request.keywords[KEYWORD] = {**request.keywords.get(KEYWORD, {}), request.fixturename: names}
 
 

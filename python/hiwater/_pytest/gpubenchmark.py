@@ -1,4 +1,4 @@
-"""The `gpubenchmark` fixture. pytest-benchmark does the timing; one more call gives the rest."""
+"""The `gpubenchmark` fixture. pytest-benchmark does the timing, and extra calls measure memory."""
 
 from __future__ import annotations
 
@@ -30,13 +30,13 @@ class GpuBenchmark:
         self._custom.append((metric_callable, metric_name, metric_unit_string))
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        """The first argument is `function_to_benchmark`, and the rest are its own."""
+        """The first argument is `function_to_benchmark`, and the rest are passed to it."""
         if not args and "function_to_benchmark" not in kwargs:
             raise TypeError("give function_to_benchmark")
         function_to_benchmark = args[0] if args else kwargs.pop("function_to_benchmark")
         args = args[1:]
-        value = self._benchmark(_waiting(function_to_benchmark), *args, **kwargs)
-        self._finish(value, function_to_benchmark, lambda: (args, kwargs))
+        value = self._benchmark(_with_gpu_wait(function_to_benchmark), *args, **kwargs)
+        self._measure_memory(value, function_to_benchmark, lambda: (args, kwargs))
         return value
 
     def pedantic(
@@ -47,8 +47,8 @@ class GpuBenchmark:
         setup: Any = None,
         **options: Any,
     ) -> Any:
-        value = self._benchmark.pedantic(_waiting(target), args, kwargs, setup, **options)
-        self._finish(
+        value = self._benchmark.pedantic(_with_gpu_wait(target), args, kwargs, setup, **options)
+        self._measure_memory(
             value,
             target,
             lambda: (setup and setup()) or (args, kwargs or {}),
@@ -56,7 +56,7 @@ class GpuBenchmark:
         )
         return value
 
-    def _finish(
+    def _measure_memory(
         self,
         value: object,
         function: Callable[..., Any],
@@ -87,7 +87,7 @@ class GpuBenchmark:
                 gpumem=m.why("gpu_growth"),
                 gpu_leaked_mem=leaks.explanation.removeprefix("could not tell: "),
             )
-            # Not among the figures, of which each is a series in ASV.
+            # Kept out of `figures`, each of which becomes a series in ASV.
             if m.host_growth is not None:
                 vars(self)["host_mem"] = max(m.host_growth, vars(self).get("host_mem", 0))
         if not self._options.benchmark_custom_metrics_disable:
@@ -101,21 +101,21 @@ class GpuBenchmark:
             self.figures[suffix] = {"unit": unit, "value": highest}
 
 
-def _waiting(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A call that only queues its work would be timed as nothing."""
+def _with_gpu_wait(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps `function` to wait for its GPU work, or only the launch would be timed."""
     if not _frameworks.imported():
         return function
     is_first, wait = True, None
 
-    def waited_for(*args: Any, **kwargs: Any) -> Any:
+    def call_and_wait(*args: Any, **kwargs: Any) -> Any:
         nonlocal is_first, wait
         value = function(*args, **kwargs)
-        if is_first:  # It may be what starts a library.
+        if is_first:  # The first call may start a library.
             is_first = False
-            wait = _frameworks.waiter(_frameworks.holds_jax_arrays(value), for_streams=True)
+            wait = _frameworks.make_waiter(_frameworks.holds_jax_arrays(value), for_streams=True)
         return wait(value) if wait else value
 
-    return waited_for
+    return call_and_wait
 
 
 def figures_of(item: Any, fixture: Any) -> Json:

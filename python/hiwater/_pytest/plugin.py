@@ -12,10 +12,10 @@ from hiwater._pytest import benchmark_plugin
 from hiwater._pytest.wrapper import wrapper
 
 
-def _notes_on(item: pytest.Item) -> dict[str, Any]:
-    """In place of the stash, which pytest 6 lacks."""
-    notes: dict[str, Any] = vars(item).setdefault("_hiwater_notes", {})
-    return notes
+def _state_of(item: pytest.Item) -> dict[str, Any]:
+    """Per-test state, in place of `item.stash`, which pytest 6 lacks."""
+    state: dict[str, Any] = vars(item).setdefault("_hiwater_notes", {})
+    return state
 
 
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
@@ -23,7 +23,7 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
     add("--hiwater", action="store_true", help="list the tests that need the most memory")
     add("--hiwater-save", action="store_true", help="add each test's figures to the history")
     add("--hiwater-why", action="store_true", help="name the lines of a test that breaks a limit")
-    benchmark_plugin.stand_in_for_rapids(pluginmanager)
+    benchmark_plugin.replace_rapids_plugin(pluginmanager)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -57,8 +57,8 @@ def _enforce(limits: dict[str, float], figures: Any) -> None:
     from hiwater import _core
     from hiwater._result import record_line
 
-    for metric, most in limits.items():
-        if breach := _core.breach_of_limit(record_line(figures), metric, most):
+    for metric, limit in limits.items():
+        if breach := _core.breach_of_limit(record_line(figures), metric, limit):
             if metric in ("host_peak", "host_growth"):
                 lines = _core.explanation(record_line(figures)).rstrip()
                 breach += f"\n{lines or '--hiwater-why names the lines that hold it'}"
@@ -66,15 +66,18 @@ def _enforce(limits: dict[str, float], figures: Any) -> None:
 
 
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
-    """Whichever test comes first pays for the context and the kernels. Only a leak grows twice."""
+    """Runs a `hiwater_no_leaks` test again if its growth may be one-time initialisation.
+
+    The first test to use a GPU allocates the context and loads kernels. Only a leak grows twice.
+    """
     if not item.get_closest_marker("hiwater_no_leaks"):
         return None
     from _pytest.runner import runtestprotocol
 
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    _notes_on(item)["second run"] = "possible"
+    _state_of(item)["second run"] = "possible"
     reports = runtestprotocol(item, log=False, nextitem=nextitem)
-    if _notes_on(item)["second run"] == "wanted" and all(report.passed for report in reports):
+    if _state_of(item)["second run"] == "wanted" and all(report.passed for report in reports):
         reports = runtestprotocol(item, log=False, nextitem=nextitem)
     for report in reports:
         item.ihook.pytest_runtest_logreport(report=report)
@@ -95,8 +98,8 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     explains = item.config.option.hiwater_why and limits.keys() & {"host_peak", "host_growth"}
     figures = why(name=item.nodeid) if explains else measure(item.nodeid)
     leaks = check_leaks(**no_leaks.kwargs) if no_leaks else None
-    # This is the second run, or another plugin runs the tests and there will be none.
-    if leaks is not None and _notes_on(item).get("second run") != "possible":
+    # Either this is the second run, or another plugin runs the tests and there will be no rerun.
+    if leaks is not None and _state_of(item).get("second run") != "possible":
         leaks._after_warm_up()
     try:
         with ExitStack() as checks:
@@ -106,24 +109,24 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
             checks.enter_context(figures)
             yield
     finally:
-        # The timelines of thousands of tests would be most of the history.
-        _notes_on(item)["figures"] = {k: v for k, v in figures.data.items() if k != "timeline"}
+        # Timelines are left out: for thousands of tests, they would dominate the history's size.
+        _state_of(item)["figures"] = {k: v for k, v in figures.data.items() if k != "timeline"}
     _enforce(limits, figures)
     if leaks is None:
         return
     if leaks._only_driver_grew or (leaks._host_leaks and not leaks._is_warm):
-        _notes_on(item)["second run"] = "wanted"
+        _state_of(item)["second run"] = "wanted"
     elif not leaks.passed:
         prefix = "" if leaks._includes_host else "GPU memory: "
         pytest.fail(prefix + leaks.explanation, pytrace=False)
 
 
-def _of_one_call(result: dict[str, Any], benchmark: Any) -> dict[str, Any]:
-    """A benchmark's loop lasts as long whatever the function takes."""
+def _per_call_result(result: dict[str, Any], benchmark: Any) -> dict[str, Any]:
+    """Reports one call's time, since a benchmark's loop runs equally long for any function."""
     if not benchmark:
         return result
-    sums = ("time", "cpu_time", "gpu_energy")
-    metrics = {name: figure for name, figure in result["metrics"].items() if name not in sums}
+    cumulative = ("time", "cpu_time", "gpu_energy")
+    metrics = {name: figure for name, figure in result["metrics"].items() if name not in cumulative}
     time = {"unit": "seconds", "value": benchmark.stats.median}
     return result | {"metrics": {"time": time} | metrics}
 
@@ -132,14 +135,14 @@ def _of_one_call(result: dict[str, Any], benchmark: Any) -> dict[str, Any]:
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, Any, Any]:
-    """Figures travel on the report, which is all that reaches the main process under xdist."""
+    """Puts the figures on the report, which is all that reaches the main process under xdist."""
     report = yield
     if call.when != "call":
         return report
     fixtures = getattr(item, "funcargs", {})
-    if "figures" in _notes_on(item):
+    if "figures" in _state_of(item):
         timed = fixtures.get("gpubenchmark") or fixtures.get("benchmark")
-        report.hiwater_result = _of_one_call(
-            _notes_on(item)["figures"], getattr(timed, "stats", None)
+        report.hiwater_result = _per_call_result(
+            _state_of(item)["figures"], getattr(timed, "stats", None)
         )
     return report

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-HUNGRIEST_SHOWN = 20
+MAX_TESTS_SHOWN = 20
 
 
 class Session:
@@ -57,7 +57,7 @@ class Session:
             terminalreporter.write(_gpu_table(with_gpu))
         if self.option.hiwater and self.results:
             terminalreporter.write_sep("=", "hiwater: the hungriest tests")
-            terminalreporter.write(_hungriest_table(self.results))
+            terminalreporter.write(_top_memory_table(self.results))
         for error in self.errors:
             terminalreporter.write_line(f"hiwater: {error}", red=True)
 
@@ -92,10 +92,10 @@ def _gpu_table(benchmarks: list[dict[str, Any]]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _hungriest_table(results: list[dict[str, Any]]) -> str:
+def _top_memory_table(results: list[dict[str, Any]]) -> str:
     from hiwater import _core
 
-    def appetite(result: dict[str, Any]) -> float:
+    def memory_growth(result: dict[str, Any]) -> float:
         growths = (result["metrics"].get(name, {}) for name in ("host_growth", "gpu_growth"))
         return sum(growth.get("value") or 0 for growth in growths)
 
@@ -105,6 +105,6 @@ def _hungriest_table(results: list[dict[str, Any]]) -> str:
             "name": result["name"],
             "metrics": {k: v for k, v in result["metrics"].items() if k in shown},
         }
-        for result in sorted(results, key=appetite, reverse=True)[:HUNGRIEST_SHOWN]
+        for result in sorted(results, key=memory_growth, reverse=True)[:MAX_TESTS_SHOWN]
     ]
     return _core.table(json.dumps({"hiwater": 1, "results": rows}))

@@ -14,14 +14,14 @@ Wrapper = Callable[..., Generator[None, Any, Any]]
 
 
 def wrapper(function: Wrapper) -> Wrapper:
-    """`hookimpl(wrapper=True)`, which came with pluggy 1.1."""
+    """Like `hookimpl(wrapper=True)`, which it emulates before pluggy 1.1."""
     try:
         return pytest.hookimpl(wrapper=True)(function)
     except TypeError:
         pass
 
     @functools.wraps(function)
-    def in_the_old_style(*arguments: Any) -> Generator[None, Any, None]:
+    def old_style_wrapper(*arguments: Any) -> Generator[None, Any, None]:
         steps = function(*arguments)
         try:
             next(steps)
@@ -38,9 +38,10 @@ def wrapper(function: Wrapper) -> Wrapper:
         except StopIteration as end:
             outcome.force_result(end.value)
         except BaseException:
-            # Raising it here would skip the other wrappers' ends, and there is no force_exception.
+            # Raising would skip the other wrappers' teardown, and old pluggy has no
+            # force_exception.
             outcome._excinfo = sys.exc_info()
 
-    # That pluggy finds a hook's arguments without following `__wrapped__`.
-    vars(in_the_old_style)["__signature__"] = inspect.signature(function)
-    return pytest.hookimpl(hookwrapper=True)(in_the_old_style)
+    # Old pluggy reads a hook's arguments without following `__wrapped__`.
+    vars(old_style_wrapper)["__signature__"] = inspect.signature(function)
+    return pytest.hookimpl(hookwrapper=True)(old_style_wrapper)

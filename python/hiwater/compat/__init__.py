@@ -1,4 +1,4 @@
-"""Drop-ins for the scripts that GPU teams keep rewriting, under the names that those have."""
+"""Drop-in replacements for common GPU profiling scripts, under their original names."""
 
 from hiwater._pytest.fixture_names import setFixtureParamNames
 from hiwater.compat import _profilers, utils

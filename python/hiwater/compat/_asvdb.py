@@ -1,5 +1,8 @@
-"""asvdb's `ASVDb`. It writes asvdb's own layout, since the older scripts that share a folder can
-read no other. The lock and the atomic writes are the core's."""
+"""A replacement for asvdb's `ASVDb`.
+
+It writes asvdb's layout, the only one that older scripts which share the folder can read. The
+native core provides the lock and the atomic writes.
+"""
 
 from __future__ import annotations
 
@@ -40,6 +43,7 @@ def _as_file_name(text: str) -> str:
 
 
 def _cells(params: list[list[str]], values: Any) -> dict[tuple[str, ...], Any]:
+    """Maps each combination of parameter values to its result, in ASV's order."""
     values = values if isinstance(values, list) else itertools.repeat(values)
     return dict(zip(itertools.product(*params), values, strict=False))
 
@@ -50,6 +54,7 @@ def _extend(params: list[list[str]], values: tuple[str, ...]) -> None:
 
 
 def _merge(result: BenchmarkResult, listed: Json, results: Json) -> None:
+    """Adds a result to the content of benchmarks.json (`listed`) and of a results file."""
     name, values = result.funcName, tuple(value for _, value in result.argNameValuePairs)
     names = [key for key, _ in result.argNameValuePairs]
     fresh = {"code": name, "name": name, "param_names": names, "params": [[] for _ in values]}
@@ -189,9 +194,9 @@ class ASVDb:
         """No lock is taken, so that a read-only folder can be read."""
         if not os.path.isdir(self.dbDir):
             raise FileNotFoundError(f"{self.dbDir} is no folder")
-        for described in sorted(Path(self.resultsDirPath).glob(f"*/{self.machineFileName}")):
-            machine = _read(described)
-            for path in sorted(set(described.parent.glob("*.json")) - {described}):
+        for machine_file in sorted(Path(self.resultsDirPath).glob(f"*/{self.machineFileName}")):
+            machine = _read(machine_file)
+            for path in sorted(set(machine_file.parent.glob("*.json")) - {machine_file}):
                 file = _read(path)
                 facts = {field: machine.get(key, "") for key, field in _MACHINE_KEYS.items()}
                 facts |= {field: file["params"].get(key, "") for key, field in _PARAM_KEYS.items()}

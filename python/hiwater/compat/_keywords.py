@@ -1,4 +1,4 @@
-"""An argument may have both the old script's name and the one that hiwater first gave it."""
+"""Accepts an argument under two keywords: the original script's, and hiwater's earlier one."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The NVML inventory and decorator, for any vendor."""
+"""Replacements for an NVML inventory function and decorator. They work with any vendor's GPU."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def nvml_profile(
     def logged(*arguments: Arguments.args, **options: Arguments.kwargs) -> Value:
         figures = measure()
         try:
-            with figures:  # It keeps the driver started, so that each inventory need not.
+            with figures:  # Keeps the driver initialised for the inventory inside.
                 before = get_nv_info()
                 return called(*arguments, **options)
         finally:

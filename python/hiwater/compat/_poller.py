@@ -1,4 +1,4 @@
-"""RAPIDS's GPU poller. An unknown figure is None."""
+"""A replacement for RAPIDS's GPU poller. An unknown figure is None."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ _INTERVAL_SECONDS = 0.01
 
 
 class _Polled:
-    """An attribute that follows a metric while the poller runs, and is plain otherwise."""
+    """An attribute that reads a metric live while the poller runs, and a stored value otherwise."""
 
     def __init__(self, metric: str) -> None:
         self._metric = metric
@@ -28,7 +28,7 @@ class _Polled:
 
 
 class GPUMetricPoller:
-    """It has a thread's methods, but the polling is native, and goes on while the GIL is held."""
+    """Has the methods of a `Thread`, but polls in native code, even while the GIL is held."""
 
     maxGpuMemUsed = _Polled("gpu_growth")
     maxGpuUtil = _Polled("gpu_util_peak")
@@ -37,7 +37,7 @@ class GPUMetricPoller:
     _figures: dict[str, Any] = {}  # noqa: RUF012  Replaced, and never changed in place.
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        """It takes a thread's arguments, and needs none."""
+        """Accepts the arguments of a `Thread`, and ignores them."""
 
     def start(self) -> None:
         self.stop()

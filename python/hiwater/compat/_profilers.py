@@ -1,4 +1,4 @@
-"""MXNet's function profiler. An unknown figure is None."""
+"""A replacement for MXNet's function profiler. An unknown figure is None."""
 
 from __future__ import annotations
 

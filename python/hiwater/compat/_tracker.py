@@ -1,4 +1,4 @@
-"""ROCm's VRAM leak tracker."""
+"""A replacement for ROCm's VRAM leak tracker."""
 
 from __future__ import annotations
 
@@ -34,18 +34,18 @@ class mem_tracker:
         return [device.memory_used for device in now], [device.memory_total for device in now]
 
     def start(self) -> None:
-        _frameworks.tidy()
+        _frameworks.free_pending_memory()
         self._check, self._report = _core.LeakCheck(0, 1, None), None
         self.init_used_mem, self.init_total_mem = self._levels()
         self.used_mem, self.total_mem = [], []
 
     def stop(self) -> None:
-        self._stopped()
+        self._stop_and_report()
 
-    def _stopped(self) -> _core.LeakReport:
+    def _stop_and_report(self) -> _core.LeakReport:
         if self._check is None:
             raise RuntimeError("call start() first")
-        _frameworks.tidy()
+        _frameworks.free_pending_memory()
         self._report = self._check.check()
         self.used_mem, self.total_mem = self._levels()
         return self._report
@@ -53,7 +53,7 @@ class mem_tracker:
     def validate(self, test_name: str) -> bool:
         """Adds to gpu_memory_leak_report.txt, and returns whether the test passed."""
         self.test_name = test_name
-        report = self._report or self._stopped()
+        report = self._report or self._stop_and_report()
         with open("gpu_memory_leak_report.txt", "a", encoding="utf-8") as file:
             file.write(report.tracker_lines(test_name))
         if report.verdict == "unknown":

@@ -1,4 +1,4 @@
-"""asvdb.utils"""
+"""A replacement for asvdb.utils."""
 
 from __future__ import annotations
 

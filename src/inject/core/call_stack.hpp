@@ -9,14 +9,14 @@
 
 namespace hiwater::inject {
 
-/// This thread's stack in the frame tree, with its Python and native frames in their true order,
-/// and none of this library's. It takes no lock.
+/// Captures this thread's call stack, and returns its offset in the frame tree. Python and native
+/// frames are interleaved in call order, and this library's frames are left out. It takes no lock.
 trace::Offset capture_stack();
 
-/// The same from a signal's handler, of what it has interrupted.
+/// Like `capture_stack`, for the code that a signal interrupted. Called from the signal handler.
 trace::Offset capture_interrupted_stack(const ucontext_t& context);
 
-/// The innermost native frames alone. Returns how many there are.
+/// Fills `addresses` from the innermost native frames. Returns how many it wrote.
 std::size_t return_addresses(std::span<std::uintptr_t> addresses);
 
 }  // namespace hiwater::inject

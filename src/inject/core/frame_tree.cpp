@@ -14,29 +14,30 @@ namespace {
 using trace::Entry;
 using trace::Offset;
 
-// Address space counts against `ulimit -v`, so the file is not mapped whole. Each view is four
-// times the last, and is made when it is first needed. None ever moves, and forks inherit them.
+// Address space counts against `ulimit -v`, so the file is not mapped whole. Each view maps the
+// start of the file, is four times the size of the previous view, and is made when first needed.
+// Views never move, and forks inherit them.
 constexpr std::size_t first_view_bytes = std::size_t{2} << 20U;
-std::array<std::atomic<char*>, 6> views;
+std::array<std::atomic<char*>, 6> tree_views;
 
-char* address_of(std::size_t offset) {
+char* tree_address_of(std::size_t offset) {
   if (offset >= trace::most_stacks_bytes) return nullptr;
   std::size_t level = 0;
   std::size_t bytes = first_view_bytes;
-  for (; offset + 2 * longest_text > bytes; bytes *= 4) ++level;
-  char* view = views[level].load(std::memory_order_acquire);
+  for (; offset + 2 * max_text_bytes > bytes; bytes *= 4) ++level;
+  char* view = tree_views[level].load(std::memory_order_acquire);
   if (view) return view + offset;
-  char* fresh = nullptr;
-  with_own_file(trace::stacks_file, 0, O_RDWR,
-                [&](const OwnFile& file) { fresh = file.map(bytes); });
-  if (!fresh) return nullptr;
-  if (!views[level].compare_exchange_strong(view, fresh)) ::munmap(fresh, bytes);
-  return views[level] + offset;
+  char* new_view = nullptr;
+  with_trace_file(trace::stacks_file, 0, O_RDWR,
+                  [&](const ScopedFile& file) { new_view = file.map(bytes); });
+  if (!new_view) return nullptr;
+  if (!tree_views[level].compare_exchange_strong(view, new_view)) ::munmap(new_view, bytes);
+  return tree_views[level] + offset;
 }
 
-Entry* entry_at(Offset offset) { return reinterpret_cast<Entry*>(address_of(offset)); }
+Entry* entry_at(Offset offset) { return reinterpret_cast<Entry*>(tree_address_of(offset)); }
 
-Offset append(trace::StacksHeader& header, std::string_view content) {
+Offset append_entry(trace::StacksHeader& header, std::string_view content) {
   const auto size = static_cast<Offset>((sizeof(Entry) + content.size() + 7) / 8 * 8);
   Offset start = header.used;
   do {
@@ -44,8 +45,8 @@ Offset append(trace::StacksHeader& header, std::string_view content) {
       const Offset wanted = claimed + claimed / 2;
       if (start + size > trace::most_stacks_bytes) return 0;
       int error = ENOMEM;
-      with_own_file(trace::stacks_file, 0, O_RDWR,
-                    [&](const OwnFile& file) { error = file.claim(claimed, wanted); });
+      with_trace_file(trace::stacks_file, 0, O_RDWR,
+                      [&](const ScopedFile& file) { error = file.reserve_space(claimed, wanted); });
       if (error != 0) return 0;
       header.claimed.compare_exchange_strong(claimed, wanted);
     }
@@ -57,12 +58,13 @@ Offset append(trace::StacksHeader& header, std::string_view content) {
   return start;
 }
 
-/// Of two that add the same content at once, the loser finds the winner's at its next try.
+/// If two threads add the same content at once, the one whose compare-and-swap fails finds the
+/// other's entry when it retries.
 Offset find_or_add(std::string_view content) {
   trace::StacksHeader* header = frame_tree();
   if (!header) return 0;
   std::atomic<Offset>& bucket = header->buckets[hash_of(content) % header->buckets.size()];
-  Offset own = 0;
+  Offset new_entry = 0;
   for (Offset first = bucket;;) {
     for (Offset at = first; at != 0;) {
       const Entry* entry = entry_at(at);
@@ -71,16 +73,18 @@ Offset find_or_add(std::string_view content) {
         return at;
       at = entry->next;
     }
-    if (own == 0) own = append(*header, content);
-    if (own == 0) return 0;
-    entry_at(own)->next = first;
-    if (bucket.compare_exchange_strong(first, own)) return own;
+    if (new_entry == 0) new_entry = append_entry(*header, content);
+    if (new_entry == 0) return 0;
+    entry_at(new_entry)->next = first;
+    if (bucket.compare_exchange_strong(first, new_entry)) return new_entry;
   }
 }
 
 }  // namespace
 
-trace::StacksHeader* frame_tree() { return reinterpret_cast<trace::StacksHeader*>(address_of(0)); }
+trace::StacksHeader* frame_tree() {
+  return reinterpret_cast<trace::StacksHeader*>(tree_address_of(0));
+}
 
 void charge_cpu_time(Offset stack, std::int64_t nanoseconds) {
   if (Entry* entry = stack != 0 ? entry_at(stack) : nullptr)
@@ -88,7 +92,7 @@ void charge_cpu_time(Offset stack, std::int64_t nanoseconds) {
 }
 
 Offset intern(std::string_view text) {
-  return find_or_add({text.data(), std::min(text.size(), longest_text)});
+  return find_or_add({text.data(), std::min(text.size(), max_text_bytes)});
 }
 
 Offset intern(const trace::Frame& frame) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// Adds to the file of protocol/stack_layout.hpp, with no lock. Each function gives the offset of
-// its content, whichever process put it there, or 0 if there is no room.
+// Adds to the frame tree (protocol/stack_layout.hpp) without a lock. `intern` returns the offset of
+// its argument, whichever process stored it first, or 0 if the file has no room.
 
 #include <string_view>
 
@@ -9,9 +9,9 @@
 
 namespace hiwater::inject {
 
-constexpr std::size_t longest_text = 1024;
+constexpr std::size_t max_text_bytes = 1024;
 
-/// Null if the file cannot be reached.
+/// Null if the file cannot be mapped.
 trace::StacksHeader* frame_tree();
 
 trace::Offset intern(std::string_view text);

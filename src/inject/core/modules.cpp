@@ -17,9 +17,9 @@ namespace hiwater::inject {
 namespace {
 
 using trace::dynamic_table;
-using Segments = std::span<const ElfW(Phdr)>;
+using ProgramHeaders = std::span<const ElfW(Phdr)>;
 
-std::atomic<std::uint64_t> unloads;
+std::atomic<std::uint64_t> module_unloads;
 
 /// glibc's `dl_find_object`, which older headers lack.
 struct FoundObject {
@@ -31,8 +31,8 @@ struct FoundObject {
   std::array<std::uint64_t, 8> reserved;
 };
 
-/// libc's own may be a sanitizer's, which is still starting up when it first calls `malloc`.
-bool is_same(const char* a, const char* b) {
+/// `strcmp` may be intercepted by a sanitizer, which is still starting up at its first `malloc`.
+bool strings_equal(const char* a, const char* b) {
   for (; *a == *b && *a != '\0'; ++a) ++b;
   return *a == *b;
 }
@@ -44,7 +44,7 @@ bool file_name_starts_with(const link_map& module, const char* start) {
   return *start == '\0';
 }
 
-Module module_if_holding(const link_map& map, Segments segments, std::uintptr_t address) {
+Module module_if_containing(const link_map& map, ProgramHeaders segments, std::uintptr_t address) {
   Module found;
   for (const ElfW(Phdr) & segment : segments) {
     const std::uintptr_t start = map.l_addr + segment.p_vaddr;
@@ -55,11 +55,12 @@ Module module_if_holding(const link_map& map, Segments segments, std::uintptr_t 
   return found.map ? found : Module{};
 }
 
-/// For a glibc before 2.35.
-Module search_the_list(std::uintptr_t address) {
-  const Segments of_program(reinterpret_cast<const ElfW(Phdr)*>(::getauxval(AT_PHDR)),
-                            ::getauxval(AT_PHNUM));
-  if (const Module found = module_if_holding(main_program(), of_program, address); found.map)
+/// For glibc before 2.35, which has no `_dl_find_object`.
+Module search_link_maps(std::uintptr_t address) {
+  const ProgramHeaders program_segments(reinterpret_cast<const ElfW(Phdr)*>(::getauxval(AT_PHDR)),
+                                        ::getauxval(AT_PHNUM));
+  if (const Module found = module_if_containing(main_program(), program_segments, address);
+      found.map)
     return found;
   const link_map* nearest = nullptr;
   for (const link_map* map = main_program().l_next; map; map = map->l_next) {
@@ -70,11 +71,11 @@ Module search_the_list(std::uintptr_t address) {
   const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(nearest->l_addr);
   if (std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) return {};
   const auto* first = reinterpret_cast<const ElfW(Phdr)*>(nearest->l_addr + header->e_phoff);
-  return module_if_holding(*nearest, {first, header->e_phnum}, address);
+  return module_if_containing(*nearest, {first, header->e_phnum}, address);
 }
 
-/// The places in a module's symbol table at which a name may be: the first, and one past the last.
-std::array<std::uint32_t, 2> candidates_for(const link_map& module, const char* name) {
+/// The half-open range of symbol table indices that may hold the name, from the ELF hash table.
+std::array<std::uint32_t, 2> symbol_candidates(const link_map& module, const char* name) {
   const auto* table = dynamic_table<std::uint32_t>(module, DT_GNU_HASH);
   if (!table) {
     const auto* old_table = dynamic_table<std::uint32_t>(module, DT_HASH);
@@ -100,20 +101,21 @@ void* first_definition(const link_map* module, const char* name) {
   return nullptr;
 }
 
-/// What a lookup gave, once there has been one.
+/// Calls `find` once and caches its result. The cache's own address stands for a null result.
 template <class Find>
-void* remembered(std::atomic<void*>& place, Find find) {
-  void* known = place.load(std::memory_order_relaxed);
+void* cached_lookup(std::atomic<void*>& cache, Find find) {
+  void* known = cache.load(std::memory_order_relaxed);
   if (!known) {
     known = find();
-    place = known = known ? known : &place;
+    cache = known = known ? known : &cache;
   }
-  return known == &place ? nullptr : known;
+  return known == &cache ? nullptr : known;
 }
 
 }  // namespace
 
-/// The kernel reads the new mask before it refuses the made-up operation.
+/// The kernel reads the signal mask before it rejects the invalid operation, so an unreadable
+/// address gives EFAULT and a readable one EINVAL.
 bool is_readable(std::uintptr_t address) {
   return address != 0 && ::syscall(SYS_rt_sigprocmask, -1, address, nullptr, 8) != 0 &&
          errno == EINVAL;
@@ -123,7 +125,7 @@ const link_map& main_program() { return *_r_debug.r_map; }
 
 const link_map& own_module() {
   static std::atomic<void*> own;
-  return *static_cast<const link_map*>(remembered(own, [] {
+  return *static_cast<const link_map*>(cached_lookup(own, [] {
     link_map* module = _r_debug.r_map;
     while (module->l_next && module->l_ld != _DYNAMIC) module = module->l_next;
     return module;
@@ -133,8 +135,8 @@ const link_map& own_module() {
 Module module_at(const void* address) {
   static std::atomic<void*> function;
   const auto find_object = reinterpret_cast<int (*)(const void*, FoundObject*)>(
-      remembered(function, [] { return first_definition(&main_program(), "_dl_find_object"); }));
-  if (!find_object) return search_the_list(reinterpret_cast<std::uintptr_t>(address));
+      cached_lookup(function, [] { return first_definition(&main_program(), "_dl_find_object"); }));
+  if (!find_object) return search_link_maps(reinterpret_cast<std::uintptr_t>(address));
   FoundObject found;
   return find_object(address, &found) == 0 ? Module{found.map, found.eh_frame_header} : Module{};
 }
@@ -142,9 +144,9 @@ Module module_at(const void* address) {
 void* find_symbol(const link_map& module, const char* name) {
   const auto* symbols = dynamic_table<ElfW(Sym)>(module, DT_SYMTAB);
   const char* names = dynamic_table<char>(module, DT_STRTAB);
-  const auto [first, end] = candidates_for(module, name);
+  const auto [first, end] = symbol_candidates(module, name);
   for (const ElfW(Sym) & symbol : std::span(symbols + first, symbols + end)) {
-    if (symbol.st_shndx == SHN_UNDEF || !is_same(names + symbol.st_name, name)) continue;
+    if (symbol.st_shndx == SHN_UNDEF || !strings_equal(names + symbol.st_name, name)) continue;
     void* address = reinterpret_cast<void*>(module.l_addr + symbol.st_value);
     if (ELF64_ST_TYPE(symbol.st_info) != STT_GNU_IFUNC) return address;
     return reinterpret_cast<void* (*)(std::uint64_t)>(address)(::getauxval(AT_HWCAP));
@@ -156,7 +158,7 @@ void* next_definition(const char* name) {
   static std::atomic<void*> libc;
   const link_map* after_us = own_module().l_next;
   const bool is_preloaded =
-      remembered(libc, [&] { return first_definition(after_us, "gnu_get_libc_version"); });
+      cached_lookup(libc, [&] { return first_definition(after_us, "gnu_get_libc_version"); });
   return first_definition(is_preloaded ? after_us : &main_program(), name);
 }
 
@@ -164,7 +166,7 @@ void* any_definition(const char* name) { return first_definition(&main_program()
 
 bool has_memory_checker() {
   static std::atomic<void*> start;
-  return remembered(start, []() -> void* {
+  return cached_lookup(start, []() -> void* {
     for (const char* name :
          {"__asan_init", "__tsan_init", "__msan_init", "__lsan_init", "__hwasan_init"}) {
       if (void* found = first_definition(&main_program(), name)) return found;
@@ -176,9 +178,9 @@ bool has_memory_checker() {
   });
 }
 
-std::uint64_t unload_count() { return unloads.load(std::memory_order_relaxed); }
+std::uint64_t unload_count() { return module_unloads.load(std::memory_order_relaxed); }
 
-void note_unload() { ++unloads; }
+void note_unload() { ++module_unloads; }
 
 HIWATER_EXPORT int dlclose(void* handle) noexcept {
   static constinit Next<int(void*)> next("dlclose");

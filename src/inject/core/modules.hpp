@@ -1,7 +1,8 @@
 #pragma once
 
-// The program and its libraries. Nothing here allocates or takes the loader's locks: a thread that
-// holds one may be waiting for the thread that we are in, or may have been lost in a fork.
+// Finds loaded modules (the executable and its libraries) and their symbols. Nothing here allocates
+// or takes the dynamic loader's locks: a lock's holder may be waiting for this thread, or may not
+// exist after a fork.
 
 #include <link.h>
 
@@ -15,33 +16,33 @@ struct Module {
   const std::uint8_t* eh_frame_header = nullptr;
 };
 
-/// For the address of code that is running, and so cannot be unloaded meanwhile.
+/// The address must be of code that is running, so that its module cannot be unloaded meanwhile.
 Module module_at(const void* address);
 
 const link_map& main_program();
 const link_map& own_module();
 
-/// Valgrind, or a sanitizer that has an allocator of its own.
+/// Whether the process runs under Valgrind, or a sanitizer that has its own allocator.
 bool has_memory_checker();
 
-/// Goes up at each `dlclose`, after which the same addresses may be another library's.
+/// Increases at each `dlclose`, after which cached addresses may belong to another library.
 std::uint64_t unload_count();
 void note_unload();
 
-/// Whether 8 bytes can be read there. It changes errno.
+/// Whether 8 bytes can be read at the address. It changes errno.
 bool is_readable(std::uintptr_t address);
 
-/// Null unless the module itself defines it.
+/// Null unless the module itself defines the symbol.
 void* find_symbol(const link_map& module, const char* name);
 
-/// What a call of that name would reach if this library were not there, or null. Unlike RTLD_NEXT,
-/// it sees the libraries that were loaded with RTLD_LOCAL.
+/// The definition that a call would reach without this library, or null. Unlike RTLD_NEXT, it also
+/// searches libraries that were loaded with RTLD_LOCAL.
 void* next_definition(const char* name);
 
-/// The first outside this library, or null.
+/// The first definition in any module other than this library, or null.
 void* any_definition(const char* name);
 
-/// The function that a hook stands in for.
+/// The real function that a hook interposes, looked up at its first use.
 template <class Signature>
 class Next;
 

@@ -24,52 +24,52 @@ struct DescriptorWork {
   bool is_done = false;
 };
 
-/// That folder has a link for each thread, and two more.
+/// The link count of /proc/self/task is the number of threads plus two.
 bool has_other_threads() {
   struct stat tasks {};
   return ::stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 3;
 }
 
-int work_with_an_empty_table(void* argument) {
+int run_with_empty_descriptor_table(void* argument) {
   constexpr long close_range = 436;  // On every architecture, from Linux 5.9.
-  constexpr long after_unsharing = 2;
-  if (::syscall(close_range, 0L, long{UINT32_MAX}, after_unsharing) != 0) return 0;
+  constexpr long unshare_first = 2;  // CLOSE_RANGE_UNSHARE.
+  if (::syscall(close_range, 0L, long{UINT32_MAX}, unshare_first) != 0) return 0;
   auto& work = *static_cast<DescriptorWork*>(argument);
   work.function(work.argument);
   work.is_done = true;
   return 0;
 }
 
-/// Only another thread can have a descriptor table of its own. This one is suspended while that
-/// lives, so the other can borrow its thread-local storage. Debuggers are not told of it.
-void work_in_a_brief_thread(DescriptorWork& work) {
-  const PooledStack stack = PooledStack::take();
+/// Only another thread can have a separate descriptor table. CLONE_VFORK suspends the caller while
+/// the helper runs, so the helper can borrow its thread-local storage. Debuggers are not told.
+void run_in_helper_thread(DescriptorWork& work) {
+  const PooledStack stack = PooledStack::acquire();
   if (!stack.bottom) return;
-  ::clone(work_with_an_empty_table, stack.top(),
+  ::clone(run_with_empty_descriptor_table, stack.top(),
           CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
               CLONE_VFORK | CLONE_UNTRACED,
           &work);
-  stack.give_back();
+  stack.release();
 }
 
 }  // namespace
 
-bool call_with_own_descriptors(void (*function)(void*), void* argument) {
-  return on_own_stack([&] {
+bool call_with_private_descriptors(void (*function)(void*), void* argument) {
+  return on_pooled_stack([&] {
     DescriptorWork work{function, argument};
-    // A breakpoint would kill a thread that its debugger does not know, and Valgrind refuses one.
+    // A breakpoint would kill a thread unknown to the debugger, and Valgrind rejects the clone.
     if (!is_being_traced() && !has_memory_checker() && has_other_threads())
-      work_in_a_brief_thread(work);
+      run_in_helper_thread(work);
     if (!work.is_done) function(argument);
   });
 }
 
 Path beside_library(const char* name, std::uint64_t number) {
-  constexpr std::ptrdiff_t room_for_the_name = 64;
+  constexpr std::ptrdiff_t max_name_bytes = 64;
   Path path{};
   const char* library = own_module().l_name;
   const char* slash = std::strrchr(library, '/');
-  if (!slash || slash - library > std::ssize(path) - room_for_the_name) return path;
+  if (!slash || slash - library > std::ssize(path) - max_name_bytes) return path;
   char* end =
       ::stpcpy(static_cast<char*>(::mempcpy(path.data(), library, slash + 1 - library)), name);
   char* const first_digit = end;
@@ -78,25 +78,26 @@ Path beside_library(const char* name, std::uint64_t number) {
   return path;
 }
 
-OwnFile::OwnFile(const char* path, int flags) : number_(::open(path, flags | O_CLOEXEC, 0600)) {}
+ScopedFile::ScopedFile(const char* path, int flags)
+    : descriptor_(::open(path, flags | O_CLOEXEC, 0600)) {}
 
-OwnFile::~OwnFile() {
-  if (number_ >= 0) ::close(number_);
+ScopedFile::~ScopedFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
 }
 
-char* OwnFile::map(std::size_t bytes) const {
-  if (number_ < 0) return nullptr;
-  void* start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, number_, 0);
+char* ScopedFile::map(std::size_t bytes) const {
+  if (descriptor_ < 0) return nullptr;
+  void* start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, 0);
   return start == MAP_FAILED ? nullptr : static_cast<char*>(start);
 }
 
-int OwnFile::claim(std::size_t from, std::size_t to) const {
-  if (number_ < 0) return errno;
+int ScopedFile::reserve_space(std::size_t from, std::size_t to) const {
+  if (descriptor_ < 0) return errno;
   rlimit limit{};
   ::getrlimit(RLIMIT_FSIZE, &limit);
   if (to > limit.rlim_cur) return EFBIG;
   int error = EINTR;
-  while (error == EINTR) error = ::posix_fallocate(number_, off_t(from), off_t(to - from));
+  while (error == EINTR) error = ::posix_fallocate(descriptor_, off_t(from), off_t(to - from));
   return error;
 }
 

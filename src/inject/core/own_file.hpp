@@ -1,5 +1,7 @@
 #pragma once
 
+// Opens files from inside the target without disturbing its file descriptors.
+
 #include <fcntl.h>
 
 #include <array>
@@ -10,46 +12,46 @@ namespace hiwater::inject {
 
 using Path = std::array<char, 1024>;
 
-/// In the folder that this library lies in. A number is added to the name, if there is one.
+/// The path of a file in this library's folder. A non-zero `number` is appended to the name.
 Path beside_library(const char* name, std::uint64_t number = 0);
 
-/// Calls a function on a stack of our own, where the descriptors that it opens are apart from the
-/// program's. Otherwise another thread could be denied the number that it has just closed, or could
-/// close ours and reuse its number. False if no stack could be had.
-bool call_with_own_descriptors(void (*function)(void*), void* argument);
+/// Calls a function on a pooled stack, with a descriptor table separate from the program's. With a
+/// shared table, we could take the number that another thread has just closed and expects back, or
+/// that thread could close our descriptor and reuse its number. False if no stack is available.
+bool call_with_private_descriptors(void (*function)(void*), void* argument);
 
 template <class Work>
-bool with_own_descriptors(Work work) {
-  return call_with_own_descriptors([](void* own) { (*static_cast<Work*>(own))(); }, &work);
+bool with_private_descriptors(Work work) {
+  return call_with_private_descriptors([](void* closure) { (*static_cast<Work*>(closure))(); },
+                                       &work);
 }
 
-/// Open only for a moment, within `with_own_descriptors`.
-class OwnFile {
+/// A file that is open only briefly, inside `with_private_descriptors`.
+class ScopedFile {
  public:
-  explicit OwnFile(const char* path, int flags = O_RDWR);
-  OwnFile(const OwnFile&) = delete;
-  OwnFile& operator=(const OwnFile&) = delete;
-  ~OwnFile();
+  explicit ScopedFile(const char* path, int flags = O_RDWR);
+  ScopedFile(const ScopedFile&) = delete;
+  ScopedFile& operator=(const ScopedFile&) = delete;
+  ~ScopedFile();
 
-  explicit operator bool() const { return number_ >= 0; }
-  int number() const { return number_; }
+  explicit operator bool() const { return descriptor_ >= 0; }
+  int descriptor() const { return descriptor_; }
 
-  /// Shared. Null on failure, with errno.
+  /// Maps the file with MAP_SHARED. On failure, returns null and sets errno.
   char* map(std::size_t bytes) const;
 
-  /// Space is claimed before it is touched: a full disk or a size limit would kill the target.
-  /// Returns an errno, or 0.
-  int claim(std::size_t from, std::size_t to) const;
+  /// Allocates disk space for a range before it is written through a mapping, where a full disk or
+  /// a file size limit would kill the target. Returns an errno, or 0.
+  int reserve_space(std::size_t from, std::size_t to) const;
 
  private:
-  int number_;
+  int descriptor_;
 };
 
-/// Calls `work` with a file that lies beside this library. That may have failed to open, with
-/// errno.
+/// Calls `work` with a file in this library's folder. If it failed to open, errno says why.
 template <class Work>
-void with_own_file(const char* name, std::uint64_t number, int flags, Work work) {
-  with_own_descriptors([&] { work(OwnFile(beside_library(name, number).data(), flags)); });
+void with_trace_file(const char* name, std::uint64_t number, int flags, Work work) {
+  with_private_descriptors([&] { work(ScopedFile(beside_library(name, number).data(), flags)); });
 }
 
 }  // namespace hiwater::inject

@@ -41,23 +41,23 @@ void hiwater_call_on(void* argument, void (*function)(void*), char* /*top*/) { f
 namespace hiwater::inject {
 namespace {
 
-struct PoolSlot {
+struct StackPoolSlot {
   std::atomic<bool> is_taken;
   char* bottom;  // Mapped at its first use, and kept.
 };
 
-// A fork never gets back the stacks that other threads had. They cost it only address space.
-constinit std::array<PoolSlot, 8192> stack_pool{};
+// In a fork, the stacks that other threads held stay taken. They cost only address space.
+constinit std::array<StackPoolSlot, 8192> stack_pool{};
 
-constinit thread_local bool is_on_own_stack = false;
+constinit thread_local bool is_on_pooled_stack = false;
 
-/// By the system call, so that no hook of `mmap` takes it for the program's.
+/// Uses the raw system call, so that the `mmap` hook does not record the stack as the program's.
 char* map_stack() {
   const std::size_t guard = ::getpagesize();
   const long start = ::syscall(SYS_mmap, nullptr, guard + pooled_stack_bytes, PROT_NONE,
                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (start == -1) return nullptr;
-  // After `mlockall`, it would be resident and use up `ulimit -l`.
+  // After `mlockall`, the stack would be resident and count against `ulimit -l`.
   ::munlock(reinterpret_cast<void*>(start), guard + pooled_stack_bytes);
   char* bottom = reinterpret_cast<char*>(start) + guard;
   if (::mprotect(bottom, pooled_stack_bytes, PROT_READ | PROT_WRITE) == 0) return bottom;
@@ -67,37 +67,38 @@ char* map_stack() {
 
 }  // namespace
 
-PooledStack PooledStack::take() {
+PooledStack PooledStack::acquire() {
   for (std::size_t slot = 0; slot < stack_pool.size(); ++slot) {
-    PoolSlot& own = stack_pool[slot];
-    if (own.is_taken.load(std::memory_order_relaxed) || own.is_taken.exchange(true)) continue;
-    if (!own.bottom) own.bottom = map_stack();
-    const PooledStack stack{own.bottom, slot};
-    if (!stack.bottom) own.is_taken = false;
+    StackPoolSlot& candidate = stack_pool[slot];
+    if (candidate.is_taken.load(std::memory_order_relaxed) || candidate.is_taken.exchange(true))
+      continue;
+    if (!candidate.bottom) candidate.bottom = map_stack();
+    const PooledStack stack{candidate.bottom, slot};
+    if (!stack.bottom) candidate.is_taken = false;
     return stack;
   }
   return {};
 }
 
-void PooledStack::give_back() const {
+void PooledStack::release() const {
   if (bottom) stack_pool[slot].is_taken = false;
 }
 
-bool call_on_own_stack(void (*function)(void*), void* argument) {
-  if (is_on_own_stack) {
+bool call_on_pooled_stack(void (*function)(void*), void* argument) {
+  if (is_on_pooled_stack) {
     function(argument);
     return true;
   }
-  const PooledStack stack = PooledStack::take();
+  const PooledStack stack = PooledStack::acquire();
   if (!stack.bottom) return false;
-  // By the system call, since glibc's function would leave the sampling signal unblocked.
+  // The raw system call, since glibc's wrapper would leave the sampling signal unblocked.
   const std::uint64_t all_signals = UINT64_MAX;
   std::uint64_t blocked_before = 0;
   ::syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &blocked_before, sizeof all_signals);
-  is_on_own_stack = true;
+  is_on_pooled_stack = true;
   hiwater_call_on(argument, function, stack.top());
-  is_on_own_stack = false;
-  stack.give_back();
+  is_on_pooled_stack = false;
+  stack.release();
   ::syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked_before, nullptr, sizeof all_signals);
   return true;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-// A native stack through CPython names only the interpreter, so its own frames are read too. A
-// thread's frames cannot change while it is inside a hook, so that needs no GIL.
+// Reads a thread's Python frames from CPython's structures, since the native stack shows only the
+// interpreter. The frames cannot change while their thread is inside a hook, so no GIL is needed.
 
 #include <link.h>
 
@@ -12,10 +12,10 @@
 
 namespace hiwater::inject {
 
-/// Looks for CPython in a module whose code is running.
-void look_for_python(const link_map& module);
+/// Checks whether the module is CPython, and remembers it if so. The module's code must be running.
+void detect_python(const link_map& module);
 
-/// The module in which it was found, or null.
+/// The module that contains CPython, or null if none has been found.
 const link_map* python_module();
 
 /// This thread's Python frames, from the innermost.
@@ -25,11 +25,11 @@ class PythonFrames {
 
   bool any_left() const { return frame_ != nullptr; }
 
-  /// An address in the native frame that runs the next one.
+  /// A stack address inside the native frame that evaluates the next Python frame.
   std::uintptr_t anchor() const { return reinterpret_cast<std::uintptr_t>(anchor_); }
 
-  /// The next frame, in the frame tree. 0 for one that is the interpreter's own.
-  trace::Offset take();
+  /// Interns the next frame and advances. Returns 0 for a shim or an unreadable frame.
+  trace::Offset intern_next();
 
  private:
   void find_anchor();

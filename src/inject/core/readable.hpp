@@ -7,18 +7,19 @@
 
 namespace hiwater::inject {
 
-/// Whether memory can be read, for one walk of a stack. At a call all is in order, and is trusted.
-/// A signal may come while a frame is half made or half freed, so then the kernel is asked.
+/// Checks that memory is readable, during one stack walk. A walk from a hook sees consistent
+/// frames, and skips the checks. A signal may interrupt a half-built or half-freed frame, so a walk
+/// from a signal handler asks the kernel about each page.
 class Readable {
  public:
   enum class At { call, signal };
 
-  explicit Readable(At moment) : is_trusting_(moment == At::call) {}
+  explicit Readable(At origin) : skips_checks_(origin == At::call) {}
 
-  bool is_trusting() const { return is_trusting_; }
+  bool skips_checks() const { return skips_checks_; }
 
   bool operator()(std::uintptr_t address, std::size_t bytes = 8) {
-    if (is_trusting_) return true;
+    if (skips_checks_) return true;
     if (address < page_bytes || address + bytes < address) return false;
     for (std::uintptr_t page = address / page_bytes; page * page_bytes < address + bytes; ++page) {
       std::uintptr_t& known = pages_[page % pages_.size()];
@@ -33,10 +34,10 @@ class Readable {
   }
 
  private:
-  static constexpr std::uintptr_t page_bytes = 4096;  // Or a part of one.
+  static constexpr std::uintptr_t page_bytes = 4096;  // Real pages may be larger.
 
-  bool is_trusting_;
-  std::array<std::uintptr_t, 31> pages_{};
+  bool skips_checks_;
+  std::array<std::uintptr_t, 31> pages_{};  // A cache of pages known to be readable.
 };
 
 }  // namespace hiwater::inject

@@ -19,10 +19,10 @@ constinit Next<int(int, long, long, long, long)> next_prctl("prctl");
 
 bool has_tracer = false;
 
-enum class Stopping { not_begun, under_way, done };
-std::atomic<Stopping> stopping = Stopping::not_begun;
+enum class StopState { not_started, in_progress, done };
+std::atomic<StopState> stop_state = StopState::not_started;
 
-/// A call with no filter only asks what the kernel supports.
+/// A call with a null filter only probes what the kernel supports.
 bool prctl_installs_a_filter(long option, long mode, long filter) {
   return int(option) == PR_SET_SECCOMP && (int(mode) == SECCOMP_MODE_STRICT || filter != 0);
 }
@@ -32,24 +32,23 @@ bool seccomp_installs_a_filter(long operation, long flags, long filter) {
   return int(operation) == SECCOMP_SET_MODE_FILTER && filter != 0;
 }
 
-/// A filter can apply to all threads at once, so those that are in our code must leave it first.
+/// A filter can apply to all threads at once, so every thread must leave our code first.
 [[gnu::cold, gnu::noinline]] void stop_for_a_filter() {
-  if (Guard::has_stopped() && stopping != Stopping::under_way) return;
-  if (Stopping state = Stopping::not_begun;
-      !stopping.compare_exchange_strong(state, Stopping::under_way)) {
-    // Another thread has system calls left to make. This one may have a filter already, so it
-    // spins.
+  if (Guard::has_stopped() && stop_state != StopState::in_progress) return;
+  if (StopState state = StopState::not_started;
+      !stop_state.compare_exchange_strong(state, StopState::in_progress)) {
+    // Another thread is still stopping. This one spins, as it may have a filter already.
     const std::int64_t deadline = nanoseconds() + 3000 * millisecond;
-    while (stopping != Stopping::done && nanoseconds() < deadline) continue;
+    while (stop_state != StopState::done && nanoseconds() < deadline) continue;
     return;
   }
   const int errno_before = errno;
   Guard::stop_recording();
-  // A little longer than a thread waits for a snapshot.
+  // A little longer than a thread waits for a snapshot (2 s).
   const std::int64_t deadline = nanoseconds() + 2500 * millisecond;
   while (Guard::threads_inside() > 0 && nanoseconds() < deadline) ::usleep(100);
   before_seccomp_filter();
-  stopping = Stopping::done;
+  stop_state = StopState::done;
   errno = errno_before;
 }
 
@@ -63,15 +62,15 @@ void check_for_a_sandbox() {
   has_tracer = status.number_after("\nTracerPid:") != 0;
   const std::int64_t filters = trace::seccomp_filters_in(status);
   if (filters != 0 &&
-      !OwnFile(beside_library(trace::tried_filters_prefix, filters).data(), O_RDONLY))
+      !ScopedFile(beside_library(trace::tried_filters_prefix, filters).data(), O_RDONLY))
     Guard::stop_recording();
   ::pthread_atfork(nullptr, nullptr, Guard::forget_other_threads);
 }
 
 bool is_being_traced() { return has_tracer; }
 
-// libc declares both as variadic. Arguments that the caller has not given are passed on unused.
-// Each must end in a jump, since the child of a `clone` may return on another stack.
+// libc declares both functions as variadic. Arguments that the caller did not pass are forwarded
+// unused. Each hook must end in a tail call, since a `clone` child may return on another stack.
 
 HIWATER_EXPORT long syscall_hook(long number, long a, long b, long c, long d, long e,
                                  long f) asm("syscall");

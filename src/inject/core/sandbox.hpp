@@ -1,25 +1,25 @@
 #pragma once
 
 // A seccomp filter may kill a process for any system call that the program itself never makes. So
-// a library records nothing in a process that has a filter which hiwater has not tried: one that
-// the program installs, or that it has inherited from a program that ran before it.
+// recording stops in a process with a filter that hiwater has not tested, whether the program
+// installs the filter or inherits it.
 
 namespace hiwater::inject {
 
-/// Stops recording if this process has inherited such a filter. It must come before any other
-/// system call of ours, and makes only those that the loader has just made.
+/// Stops recording if this process has inherited an untested filter. It must run before any other
+/// system call of ours, and makes only calls that the dynamic loader has just made.
 void check_for_a_sandbox();
 
-/// Whether a debugger or a tracer was attached when that was called.
+/// Whether a debugger or other ptrace user was attached when `check_for_a_sandbox` ran.
 bool is_being_traced();
 
-// Each library defines these two.
+// The host library and the GPU library each define the next two functions.
 
-/// The last chance to make a system call. Recording has stopped, and no other thread is in our
-/// code.
+/// Called before the program installs a filter, as the last chance to make a system call. Recording
+/// has stopped, and no other thread is in our code.
 void before_seccomp_filter();
 
-/// The program makes the system call `rt_sigaction` or `sigaltstack`, with those first arguments.
+/// Called before the program's `rt_sigaction` or `sigaltstack` system call, with its arguments.
 void before_signal_call(long number, long first, long second);
 
 }  // namespace hiwater::inject

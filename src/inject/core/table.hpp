@@ -8,10 +8,11 @@
 
 namespace hiwater::inject {
 
+/// Whether a forked child inherits a table's memory. `absent` means MADV_DONTFORK.
 enum class InForks { absent, inherited };
 
-/// A hash table of entries with a non-zero `key`. Its memory is its own, since the target's malloc
-/// may be anything. All zero bytes are an empty table.
+/// An open-addressing hash table of entries with a non-zero `key`. It maps its own memory, since
+/// the target's malloc may be anything. A zero-filled object is an empty table.
 template <class Entry, InForks in_forks = InForks::absent>
 class Table {
  public:
@@ -30,12 +31,12 @@ class Table {
     return true;
   }
 
-  /// Later entries move up into the gap, so that churn leaves no tombstones to pile up.
+  /// Backward-shift deletion: later entries move into the gap, so that no tombstones accumulate.
   void erase(Entry* entry) {
     const std::size_t mask = capacity_ - 1;
     auto gap = static_cast<std::size_t>(entry - slots_);
     for (std::size_t at = (gap + 1) & mask; slots_[at].key != 0; at = (at + 1) & mask) {
-      if (((at - home_of(slots_[at].key)) & mask) < ((at - gap) & mask)) continue;
+      if (((at - home_slot(slots_[at].key)) & mask) < ((at - gap) & mask)) continue;
       slots_[gap] = slots_[at];
       gap = at;
     }
@@ -50,21 +51,21 @@ class Table {
     }
   }
 
-  /// `erases(entry)` must erase the entry if it returns true.
-  template <class Erases>
-  void sweep(Erases erases) {
+  /// Visits every entry. `try_erase(entry)` returns true if and only if it has erased the entry.
+  template <class TryErase>
+  void sweep(TryErase try_erase) {
     for (std::size_t at = 0; at < capacity_; ++at) {
-      while (slots_[at].key != 0 && erases(slots_[at])) continue;
+      while (slots_[at].key != 0 && try_erase(slots_[at])) continue;
     }
   }
 
  private:
-  std::size_t home_of(std::uint64_t key) const {
+  std::size_t home_slot(std::uint64_t key) const {
     return (key * 0x9e3779b97f4a7c15U) >> (1U + __builtin_clzll(capacity_));
   }
 
   Entry* slot_for(std::uint64_t key) {
-    std::size_t at = home_of(key);
+    std::size_t at = home_slot(key);
     while (slots_[at].key != 0 && slots_[at].key != key) at = (at + 1) & (capacity_ - 1);
     return &slots_[at];
   }
@@ -82,7 +83,7 @@ class Table {
     for (std::size_t at = 0; at < old.capacity_; ++at) {
       if (old.slots_[at].key != 0) *larger.slot_for(old.slots_[at].key) = old.slots_[at];
     }
-    // In this order, since another thread may fork at any moment.
+    // The slots before the capacity, since another thread may fork between the two stores.
     std::atomic_signal_fence(std::memory_order_release);
     slots_ = larger.slots_;
     std::atomic_signal_fence(std::memory_order_release);

@@ -29,7 +29,7 @@ Base base_for(std::uint64_t number) {
   return number == fp_register ? Base::fp : Base::unknown;
 }
 
-struct Cursor {
+struct CfiCursor {
   const std::uint8_t* at;
 
   template <class Number>
@@ -55,7 +55,7 @@ struct Cursor {
     return static_cast<std::int64_t>(number << unused) >> unused;
   }
 
-  /// The number as it stands, whatever it is relative to.
+  /// Reads a value in a DW_EH_PE encoding, without adding the base that it is relative to.
   std::uint64_t encoded(std::uint8_t encoding) {
     switch (encoding & 7U) {
       case 1: return uleb128();
@@ -65,30 +65,30 @@ struct Cursor {
     }
   }
 
-  /// Of the entry whose length comes next.
+  /// Reads an entry's length field, and returns the entry's end.
   const std::uint8_t* end_of_entry() {
     const auto length = fixed<std::uint32_t>();
     return at + length;
   }
 };
 
-/// A common information entry: what the functions of one object file share.
+/// A common information entry (CIE): what the functions of one object file share.
 struct Cie {
-  explicit Cie(Cursor in) : end(in.end_of_entry()) {
+  explicit Cie(CfiCursor in) : end(in.end_of_entry()) {
     in.fixed<std::uint32_t>();
     const auto version = in.fixed<std::uint8_t>();
-    const char* letters = reinterpret_cast<const char*>(in.at);
-    in.at += std::strlen(letters) + 1;
+    const char* augmentation = reinterpret_cast<const char*>(in.at);
+    in.at += std::strlen(augmentation) + 1;
     code_factor = in.uleb128();
     data_factor = in.sleb128();
     pc_register = version == 1 ? in.fixed<std::uint8_t>() : in.uleb128();
-    has_augmentation = *letters == 'z';
+    has_augmentation = *augmentation == 'z';
     const std::uint64_t length = has_augmentation ? in.uleb128() : 0;
     instructions = in.at + length;
-    for (; has_augmentation && *letters != '\0'; ++letters) {
-      if (*letters == 'R') address_encoding = in.fixed<std::uint8_t>();
-      if (*letters == 'L') in.fixed<std::uint8_t>();
-      if (*letters == 'P') in.encoded(in.fixed<std::uint8_t>());
+    for (; has_augmentation && *augmentation != '\0'; ++augmentation) {
+      if (*augmentation == 'R') address_encoding = in.fixed<std::uint8_t>();
+      if (*augmentation == 'L') in.fixed<std::uint8_t>();
+      if (*augmentation == 'P') in.encoded(in.fixed<std::uint8_t>());
     }
   }
 
@@ -101,43 +101,45 @@ struct Cie {
   bool has_augmentation;
 };
 
-enum Instruction : std::uint8_t {
-  nop = 0x00,
-  advance_loc1 = 0x02,
-  advance_loc2,
-  advance_loc4,
-  offset_extended,
-  restore_extended,
-  undefined,
-  same_value,
-  in_register,
-  remember_state,
-  restore_state,
-  def_cfa,
-  def_cfa_register,
-  def_cfa_offset,
-  def_cfa_expression,
-  expression,
-  offset_extended_sf,
-  def_cfa_sf,
-  def_cfa_offset_sf,
-  negate_ra_state = 0x2d,
-  gnu_args_size,
+/// DWARF's DW_CFA_* opcodes.
+enum CfiOpcode : std::uint8_t {
+  dw_nop = 0x00,
+  dw_advance_loc1 = 0x02,
+  dw_advance_loc2,
+  dw_advance_loc4,
+  dw_offset_extended,
+  dw_restore_extended,
+  dw_undefined,
+  dw_same_value,
+  dw_register,
+  dw_remember_state,
+  dw_restore_state,
+  dw_def_cfa,
+  dw_def_cfa_register,
+  dw_def_cfa_offset,
+  dw_def_cfa_expression,
+  dw_expression,
+  dw_offset_extended_sf,
+  dw_def_cfa_sf,
+  dw_def_cfa_offset_sf,
+  dw_negate_ra_state = 0x2d,
+  dw_gnu_args_size,
   // These have their operand in their low six bits.
-  advance_loc = 0x40,
-  offset = 0x80,
-  restore = 0xc0,
+  dw_advance_loc = 0x40,
+  dw_offset = 0x80,
+  dw_restore = 0xc0,
 };
 
-/// Runs a function's instructions up to one place in its code.
-class RuleMachine {
+/// Executes a function's CFI instructions up to one offset in its code.
+class CfiInterpreter {
  public:
-  RuleMachine(const Cie& cie, std::uint64_t place) : cie_(cie), place_(place) {}
+  CfiInterpreter(const Cie& cie, std::uint64_t code_offset)
+      : cie_(cie), code_offset_(code_offset) {}
 
-  UnwindRule run(Cursor own, const std::uint8_t* end) {
+  UnwindRule run(CfiCursor instructions, const std::uint8_t* end) {
     if (!run_until({cie_.instructions}, cie_.end)) return {};
     initial_ = rule_;
-    return run_until(own, end) ? rule_ : UnwindRule{};
+    return run_until(instructions, end) ? rule_ : UnwindRule{};
   }
 
  private:
@@ -147,16 +149,16 @@ class RuleMachine {
     bool is_dereferenced;
   };
 
-  /// Compilers write only a register plus an offset, and perhaps what that points to.
-  static Expression read_expression(Cursor& in) {
+  /// Supports only what compilers emit: a register plus an offset, optionally dereferenced.
+  static Expression read_expression(CfiCursor& in) {
     constexpr std::uint64_t op_breg0 = 0x70;
     constexpr std::uint8_t op_deref = 0x06;
     const std::uint64_t length = in.uleb128();
-    Cursor own = in;
+    CfiCursor body = in;
     in.at += length;
-    Expression found{base_for(own.fixed<std::uint8_t>() - op_breg0), own.sleb128()};
-    found.is_dereferenced = own.at + 1 == in.at && *own.at == op_deref;
-    if (own.at != in.at && !found.is_dereferenced) found.base = Base::unknown;
+    Expression found{base_for(body.fixed<std::uint8_t>() - op_breg0), body.sleb128()};
+    found.is_dereferenced = body.at + 1 == in.at && *body.at == op_deref;
+    if (body.at != in.at && !found.is_dereferenced) found.base = Base::unknown;
     return found;
   }
 
@@ -170,7 +172,7 @@ class RuleMachine {
     }
   }
 
-  void save_as_at_first(std::uint64_t number) {
+  void restore_initial(std::uint64_t number) {
     if (number == fp_register) return save(number, initial_.fp_base, initial_.fp_offset);
     save(number, initial_.pc_base, initial_.pc_offset);
   }
@@ -181,64 +183,64 @@ class RuleMachine {
     rule_.cfa_is_saved = as.is_dereferenced;
   }
 
-  bool run_until(Cursor in, const std::uint8_t* end) {
-    while (in.at < end && advanced_ * cie_.code_factor <= place_) {
+  bool run_until(CfiCursor in, const std::uint8_t* end) {
+    while (in.at < end && advanced_ * cie_.code_factor <= code_offset_) {
       if (!execute(in)) return false;
     }
     return true;
   }
 
-  /// False for an instruction that we do not know.
-  bool execute(Cursor& in) {
+  /// False for an unsupported instruction.
+  bool execute(CfiCursor& in) {
     const auto byte = in.fixed<std::uint8_t>();
-    const std::uint64_t low = byte & 0x3fU;
-    const auto plain = [&] { return static_cast<std::int64_t>(in.uleb128()); };
+    const std::uint64_t operand = byte & 0x3fU;
+    const auto uleb = [&] { return static_cast<std::int64_t>(in.uleb128()); };
     const std::int64_t factor = cie_.data_factor;
-    switch (byte < advance_loc ? byte : byte - low) {
-      case nop:
-      case negate_ra_state: break;
-      case gnu_args_size: in.uleb128(); break;
-      case advance_loc: advanced_ += low; break;
-      case advance_loc1: advanced_ += in.fixed<std::uint8_t>(); break;
-      case advance_loc2: advanced_ += in.fixed<std::uint16_t>(); break;
-      case advance_loc4: advanced_ += in.fixed<std::uint32_t>(); break;
+    switch (byte < dw_advance_loc ? byte : byte - operand) {
+      case dw_nop:
+      case dw_negate_ra_state: break;
+      case dw_gnu_args_size: in.uleb128(); break;
+      case dw_advance_loc: advanced_ += operand; break;
+      case dw_advance_loc1: advanced_ += in.fixed<std::uint8_t>(); break;
+      case dw_advance_loc2: advanced_ += in.fixed<std::uint16_t>(); break;
+      case dw_advance_loc4: advanced_ += in.fixed<std::uint32_t>(); break;
 
-      case offset: save(low, Base::cfa, plain() * factor); break;
-      case offset_extended:
-      case offset_extended_sf: {
+      case dw_offset: save(operand, Base::cfa, uleb() * factor); break;
+      case dw_offset_extended:
+      case dw_offset_extended_sf: {
         const std::uint64_t number = in.uleb128();
-        save(number, Base::cfa, (byte == offset_extended ? plain() : in.sleb128()) * factor);
+        save(number, Base::cfa, (byte == dw_offset_extended ? uleb() : in.sleb128()) * factor);
         break;
       }
-      case expression: {
+      case dw_expression: {
         const std::uint64_t number = in.uleb128();
-        const Expression place = read_expression(in);
-        save(number, place.is_dereferenced ? Base::unknown : place.base, place.offset);
+        const Expression location = read_expression(in);
+        save(number, location.is_dereferenced ? Base::unknown : location.base, location.offset);
         break;
       }
-      case in_register:
+      case dw_register:
         save(in.uleb128(), Base::unknown);
         in.uleb128();
         break;
-      case undefined: save(in.uleb128(), Base::undefined); break;
-      case same_value: save(in.uleb128(), Base::unchanged); break;
-      case restore: save_as_at_first(low); break;
-      case restore_extended: save_as_at_first(in.uleb128()); break;
+      case dw_undefined: save(in.uleb128(), Base::undefined); break;
+      case dw_same_value: save(in.uleb128(), Base::unchanged); break;
+      case dw_restore: restore_initial(operand); break;
+      case dw_restore_extended: restore_initial(in.uleb128()); break;
 
-      case def_cfa: define_cfa({base_for(in.uleb128()), plain()}); break;
-      case def_cfa_sf: define_cfa({base_for(in.uleb128()), in.sleb128() * factor}); break;
-      case def_cfa_register: define_cfa({base_for(in.uleb128()), rule_.cfa_offset}); break;
-      case def_cfa_offset: define_cfa({rule_.cfa_base, plain()}); break;
-      case def_cfa_offset_sf: define_cfa({rule_.cfa_base, in.sleb128() * factor}); break;
-      case def_cfa_expression: define_cfa(read_expression(in)); break;
+      case dw_def_cfa: define_cfa({base_for(in.uleb128()), uleb()}); break;
+      case dw_def_cfa_sf: define_cfa({base_for(in.uleb128()), in.sleb128() * factor}); break;
+      case dw_def_cfa_register: define_cfa({base_for(in.uleb128()), rule_.cfa_offset}); break;
+      case dw_def_cfa_offset: define_cfa({rule_.cfa_base, uleb()}); break;
+      case dw_def_cfa_offset_sf: define_cfa({rule_.cfa_base, in.sleb128() * factor}); break;
+      case dw_def_cfa_expression: define_cfa(read_expression(in)); break;
 
-      case remember_state:
-        if (depth_ == remembered_.size()) return false;
-        remembered_[depth_++] = rule_;
+      case dw_remember_state:
+        if (depth_ == state_stack_.size()) return false;
+        state_stack_[depth_++] = rule_;
         break;
-      case restore_state:
+      case dw_restore_state:
         if (depth_ == 0) return false;
-        rule_ = remembered_[--depth_];
+        rule_ = state_stack_[--depth_];
         break;
       default: return false;
     }
@@ -246,36 +248,37 @@ class RuleMachine {
   }
 
   const Cie& cie_;
-  std::uint64_t place_;
+  std::uint64_t code_offset_;
   std::uint64_t advanced_ = 0;
   UnwindRule rule_;
   UnwindRule initial_;
-  std::array<UnwindRule, 4> remembered_;
+  std::array<UnwindRule, 4> state_stack_;
   std::size_t depth_ = 0;
 };
 
-/// Linkers write an index of the functions, in 32-bit offsets from its own header.
-struct Function {
+/// An entry of the binary search table in .eh_frame_hdr, as 32-bit offsets from that header.
+struct FdeIndexEntry {
   std::int32_t start;
   std::int32_t entry;
 };
 
-/// The last that starts at or before the address, or null.
-const Function* function_before(std::uintptr_t address, const std::uint8_t* eh_frame_header) {
+/// The last function that starts at or before the address, or null.
+const FdeIndexEntry* function_before(std::uintptr_t address, const std::uint8_t* eh_frame_header) {
   constexpr std::uint8_t relative_to_header = 0x3b;
   if (!eh_frame_header || eh_frame_header[3] != relative_to_header) return nullptr;
-  Cursor in{eh_frame_header + 4};
+  CfiCursor in{eh_frame_header + 4};
   in.encoded(eh_frame_header[1]);
   const std::uint64_t count = in.encoded(eh_frame_header[2]);
-  const std::span index(reinterpret_cast<const Function*>(in.at), count);
-  const auto place =
+  const std::span index(reinterpret_cast<const FdeIndexEntry*>(in.at), count);
+  const auto code_offset =
       static_cast<std::int64_t>(address - reinterpret_cast<std::uintptr_t>(eh_frame_header));
-  const auto after = std::partition_point(index.begin(), index.end(),
-                                          [&](Function one) { return one.start <= place; });
+  const auto after = std::partition_point(index.begin(), index.end(), [&](FdeIndexEntry candidate) {
+    return candidate.start <= code_offset;
+  });
   return after == index.begin() ? nullptr : &after[-1];
 }
 
-/// A frame description entry.
+/// A frame description entry (FDE): the CFI of one function.
 struct Fde {
   std::uintptr_t start;
   Cie cie;
@@ -283,14 +286,14 @@ struct Fde {
   const std::uint8_t* end;
 };
 
-/// Code that was written in assembly often has none.
+/// Code written in assembly often has no FDE.
 std::optional<Fde> fde_at(std::uintptr_t address, const std::uint8_t* eh_frame_header) {
-  const Function* function = function_before(address, eh_frame_header);
+  const FdeIndexEntry* function = function_before(address, eh_frame_header);
   if (!function) return std::nullopt;
   const auto start = reinterpret_cast<std::uintptr_t>(eh_frame_header + function->start);
-  Cursor in{eh_frame_header + function->entry};
+  CfiCursor in{eh_frame_header + function->entry};
   const std::uint8_t* end = in.end_of_entry();
-  const Cie cie({in.at - Cursor(in).fixed<std::uint32_t>()});
+  const Cie cie({in.at - CfiCursor(in).fixed<std::uint32_t>()});
   in.fixed<std::uint32_t>();
   in.encoded(cie.address_encoding);
   if (address - start >= in.encoded(cie.address_encoding)) return std::nullopt;
@@ -306,10 +309,10 @@ std::uintptr_t function_start_at(std::uintptr_t pc, const std::uint8_t* eh_frame
 }
 
 UnwindRule unwind_rule_at(std::uintptr_t pc, const std::uint8_t* eh_frame_header) {
-  // One byte back, since a call that never returns may be the last of its function.
+  // One byte back, since a call that never returns may be its function's last instruction.
   const std::optional<Fde> fde = fde_at(pc - 1, eh_frame_header);
   if (!fde) return {};
-  return RuleMachine(fde->cie, pc - 1 - fde->start).run({fde->instructions}, fde->end);
+  return CfiInterpreter(fde->cie, pc - 1 - fde->start).run({fde->instructions}, fde->end);
 }
 
 }  // namespace hiwater::inject

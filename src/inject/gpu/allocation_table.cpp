@@ -12,23 +12,23 @@ trace::Offset AllocationTable::entry_for(const trace::StackKey& wanted) {
        {unsigned(api), unsigned(tier), unsigned(pool), unsigned(device.is_opencl)})
     key = key << 4U | part;
   key = (key << 8U | device.index) << 32U | stack;
-  if (const Placed* known = stacks_.find(key)) return known->offset;
+  if (const StackOffset* known = stacks_.find(key)) return known->offset;
   const trace::Offset offset = file_.append(sizeof(trace::StackEntry));
   if (offset == 0) return 0;
   file_.at<trace::StackEntry>(offset) = {file_.header().stacks, file_.own_process(), wanted};
-  file_.header().stacks = offset;  // Last, so that a kill leaves no half-made entry in the list.
+  file_.header().stacks = offset;  // Last, so that a kill leaves no partial entry in the list.
   stacks_.put({key, offset});
   return offset;
 }
 
 void AllocationTable::change_owned(const Allocation& allocation, int sign) {
   auto& stack = file_.at<trace::StackEntry>(allocation.stack);
-  Made* made = made_.find(allocation.maker);
-  const std::int64_t count = (made ? made->count : 0) + sign;
+  CreatorCount* creator_count = creator_counts_.find(allocation.creator);
+  const std::int64_t count = (creator_count ? creator_count->count : 0) + sign;
   if (count > 0) {
-    made_.put({allocation.maker, count});
-  } else if (made) {
-    made_.erase(made);
+    creator_counts_.put({allocation.creator, count});
+  } else if (creator_count) {
+    creator_counts_.erase(creator_count);
   }
   stack.most_of_one_maker = std::max(stack.most_of_one_maker, count);
   trace::Amount& owned = stack.owned;
@@ -36,7 +36,7 @@ void AllocationTable::change_owned(const Allocation& allocation, int sign) {
 }
 
 void AllocationTable::add(const Allocation& allocation) {
-  destroy(allocation.key);  // If the address is handed out again, it was freed in some other way.
+  destroy(allocation.key);  // A reused address means that we missed its free.
   if (allocation.stack == 0 && !allocation.is_unsized) return;
   if (!allocations_.put(allocation)) return mark_dropped(ENOMEM);
   if (allocation.is_unsized) {

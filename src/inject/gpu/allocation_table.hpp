@@ -8,20 +8,20 @@
 
 namespace hiwater::inject {
 
-/// One process's allocations. The single ones are private to it; their totals by stack are in the
-/// shared file, whose lock every call here needs. All zero bytes are empty books.
+/// One process's GPU allocations. The individual allocations are private to the process. Their
+/// totals by stack are in the shared file, whose lock every call needs. Valid when zero-filled.
 class AllocationTable {
  public:
   SharedFile& file() { return file_; }
 
-  /// 0 if there is no room.
+  /// Finds or creates the key's `StackEntry`. Returns its offset, or 0 if the file has no room.
   trace::Offset entry_for(const trace::StackKey& wanted);
 
-  /// Null if there is none.
   const Allocation* find(std::uint64_t key) { return allocations_.find(key); }
 
   void add(const Allocation& allocation);
 
+  /// These five implement the `record_*` functions of recorder.hpp, which describes them.
   void add_view(const Allocation& view);
   void retain(std::uint64_t key);
   Allocation release(std::uint64_t key);
@@ -29,12 +29,12 @@ class AllocationTable {
   void destroy_all_of(std::uint64_t owner);
 
  private:
-  struct Placed {
+  struct StackOffset {
     std::uint64_t key;
     trace::Offset offset;
   };
 
-  struct Made {
+  struct CreatorCount {
     std::uint64_t key;
     std::int64_t count;
   };
@@ -43,8 +43,8 @@ class AllocationTable {
 
   SharedFile file_;
   Table<Allocation> allocations_;
-  Table<Placed> stacks_;
-  Table<Made> made_;
+  Table<StackOffset> stacks_;
+  Table<CreatorCount> creator_counts_;
 };
 
 }  // namespace hiwater::inject

@@ -12,9 +12,10 @@ namespace {
 
 using cupti::Call;
 
-/// A callback may not ask the driver, so this keeps the driver's own rule: a stream joins a capture
-/// by waiting for an event that was recorded in it, and leaves when the first stream ends it.
-class Captures {
+/// The streams and events that are part of a capture. A CUPTI callback may not call the driver, so
+/// this repeats the driver's rule: a stream joins a capture by waiting for an event that was
+/// recorded in it, and leaves when the origin stream ends the capture.
+class StreamCaptures {
  public:
   void begin(std::uint64_t stream) {
     locked([&] { add({stream, stream}); });
@@ -23,7 +24,7 @@ class Captures {
   void end(std::uint64_t stream) {
     locked([&] {
       members_.sweep(
-          [&](Member& member) { return member.first_stream == stream && remove(&member); });
+          [&](Member& member) { return member.origin_stream == stream && remove(&member); });
     });
   }
 
@@ -31,18 +32,18 @@ class Captures {
     if (size_ == 0) return;
     locked([&] {
       if (Member* earlier = members_.find(event)) remove(earlier);
-      if (const Member* captured = members_.find(stream)) add({event, captured->first_stream});
+      if (const Member* captured = members_.find(stream)) add({event, captured->origin_stream});
     });
   }
 
   void wait(std::uint64_t stream, std::uint64_t event) {
     if (size_ == 0) return;
     locked([&] {
-      if (const Member* captured = members_.find(event)) add({stream, captured->first_stream});
+      if (const Member* captured = members_.find(event)) add({stream, captured->origin_stream});
     });
   }
 
-  bool include(std::uint64_t stream) {
+  bool contains(std::uint64_t stream) {
     bool found = false;
     if (size_ > 0) locked([&] { found = members_.find(stream); });
     return found;
@@ -51,7 +52,7 @@ class Captures {
  private:
   struct Member {
     std::uint64_t key;  // A stream or an event.
-    std::uint64_t first_stream;
+    std::uint64_t origin_stream;
   };
 
   template <class Work>
@@ -76,7 +77,7 @@ class Captures {
   std::atomic<int> size_;
 };
 
-constinit Captures captures;
+constinit StreamCaptures stream_captures;
 
 bool is_per_thread(Call call) {
   switch (call) {
@@ -92,31 +93,32 @@ bool is_per_thread(Call call) {
   }
 }
 
-/// Each thread's default stream is another, under the same handle.
+/// Every thread has its own default stream under the same handle, so the thread's id is the key.
 std::uint64_t stream_key(Call call, std::uint64_t handle) {
-  const bool is_own = handle == cupti::threads_own_stream || (handle == 0 && is_per_thread(call));
-  return is_own ? ::pthread_self() : handle;
+  const bool is_thread_default =
+      handle == cupti::threads_own_stream || (handle == 0 && is_per_thread(call));
+  return is_thread_default ? ::pthread_self() : handle;
 }
 
-void add_node(const cupti::AnyNode& node) {
+void record_graph_node(const cupti::AnyNode& node) {
   using Type = cupti::AnyNode::Type;
-  if (node.type == Type::allocation) graph_allocated(node.allocation.address);
-  if (node.type == Type::free) released(key_of(Space::pointer, node.freed_address));
+  if (node.type == Type::allocation) record_graph_allocation(node.allocation.address);
+  if (node.type == Type::free) record_release(key_of(HandleKind::pointer, node.freed_address));
 }
 
 }  // namespace
 
-void follow_graphs(Call call, const cupti::CallData& data) {
-  const auto first_stream = [&] { return stream_key(call, data.as<std::uint64_t>()); };
-  // One that was invalidated ends with an error.
+void trace_graph_call(Call call, const cupti::CallData& data) {
+  const auto stream_argument = [&] { return stream_key(call, data.as<std::uint64_t>()); };
+  // An invalidated capture ends too, though the call returns an error.
   if (call == Call::end_capture || call == Call::end_capture_per_thread)
-    captures.end(first_stream());
+    stream_captures.end(stream_argument());
   if (*data.result != 0) return;
   switch (call) {
     case Call::begin_capture:
     case Call::begin_capture_per_thread:
     case Call::begin_capture_to_graph:
-    case Call::begin_capture_to_graph_per_thread: return captures.begin(first_stream());
+    case Call::begin_capture_to_graph_per_thread: return stream_captures.begin(stream_argument());
     case Call::record_event_with_flags:
     case Call::record_event_with_flags_per_thread:
       if (data.as<cupti::RecordEvent>().flags != 0) return;
@@ -124,19 +126,21 @@ void follow_graphs(Call call, const cupti::CallData& data) {
     case Call::record_event:
     case Call::record_event_per_thread: {
       const auto& record = data.as<cupti::RecordEvent>();
-      return captures.record(record.event, stream_key(call, record.stream));
+      return stream_captures.record(record.event, stream_key(call, record.stream));
     }
     case Call::wait_for_event:
     case Call::wait_for_event_per_thread:
-      return captures.wait(first_stream(), data.as<cupti::WaitForEvent>().event);
+      return stream_captures.wait(stream_argument(), data.as<cupti::WaitForEvent>().event);
     case Call::add_allocation_node:
-      return graph_allocated(data.as<cupti::AddNode<const cupti::AllocationNode*>>().node->address);
+      return record_graph_allocation(
+          data.as<cupti::AddNode<const cupti::AllocationNode*>>().node->address);
     case Call::add_free_node:
-      released(key_of(Space::pointer, data.as<cupti::AddNode<std::uint64_t>>().node));
+      record_release(key_of(HandleKind::pointer, data.as<cupti::AddNode<std::uint64_t>>().node));
       return;
-    case Call::add_node: return add_node(*data.as<cupti::AddNode<const cupti::AnyNode*>>().node);
+    case Call::add_node:
+      return record_graph_node(*data.as<cupti::AddNode<const cupti::AnyNode*>>().node);
     case Call::add_node_with_edges:
-      return add_node(*data.as<cupti::AddNode<const cupti::AnyNode*, 5>>().node);
+      return record_graph_node(*data.as<cupti::AddNode<const cupti::AnyNode*, 5>>().node);
     default: return;
   }
 }
@@ -144,8 +148,9 @@ void follow_graphs(Call call, const cupti::CallData& data) {
 bool is_under_capture(Call call, const cupti::CallData& data) {
   const bool from_pool =
       call == Call::allocate_from_pool || call == Call::allocate_from_pool_per_thread;
-  return captures.include(stream_key(call, from_pool ? data.as<cupti::AllocateFromPool>().stream
-                                                     : data.as<cupti::AllocateAsync>().stream));
+  return stream_captures.contains(stream_key(call, from_pool
+                                                       ? data.as<cupti::AllocateFromPool>().stream
+                                                       : data.as<cupti::AllocateAsync>().stream));
 }
 
 }  // namespace hiwater::inject

@@ -1,6 +1,7 @@
 #pragma once
 
-// Which streams are being captured, and the memory nodes that a program adds by hand.
+// Tracks CUDA graphs: which streams are being captured, and the memory nodes that a program adds
+// through the graph API.
 
 #include <array>
 
@@ -25,10 +26,10 @@ constexpr std::array graph_calls{cupti::Call::begin_capture,
                                  cupti::Call::add_node,
                                  cupti::Call::add_node_with_edges};
 
-/// For the end of any call, failed or not. It heeds only those above.
-void follow_graphs(cupti::Call call, const cupti::CallData& data);
+/// Call it on exit from any driver call, failed or not. It ignores all but `graph_calls`.
+void trace_graph_call(cupti::Call call, const cupti::CallData& data);
 
-/// Whether this call of stream-ordered allocation only added a node to a graph.
+/// Whether a stream-ordered allocation was captured, and so only added a node to a graph.
 bool is_under_capture(cupti::Call call, const cupti::CallData& data);
 
 }  // namespace hiwater::inject

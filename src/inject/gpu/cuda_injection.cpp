@@ -1,6 +1,6 @@
-// The CUDA driver loads this through CUDA_INJECTION64_PATH. A preload would see nothing, since the
-// runtime is linked statically and fetches the driver's functions by address. Whatever a program
-// calls ends in the driver API, so that alone is followed.
+// The CUDA tracer, which the driver loads through CUDA_INJECTION64_PATH. A preload would see
+// nothing, since the runtime is linked statically and fetches the driver's functions by address.
+// Every runtime call ends in the driver API, so only that API is traced.
 
 #include <dlfcn.h>
 
@@ -13,30 +13,31 @@ namespace {
 
 using cupti::Call;
 
-constexpr std::array followed_calls{Call::allocate,
-                                    Call::allocate_pitched,
-                                    Call::allocate_managed,
-                                    Call::allocate_async,
-                                    Call::allocate_async_per_thread,
-                                    Call::allocate_from_pool,
-                                    Call::allocate_from_pool_per_thread,
-                                    Call::free,
-                                    Call::free_async,
-                                    Call::free_async_per_thread,
-                                    Call::create_physical,
-                                    Call::retain_physical,
-                                    Call::release_physical,
-                                    Call::map,
-                                    Call::unmap,
-                                    Call::create_array,
-                                    Call::create_3d_array,
-                                    Call::create_mipmapped_array,
-                                    Call::destroy_array,
-                                    Call::destroy_mipmapped_array};
+constexpr std::array traced_cuda_calls{Call::allocate,
+                                       Call::allocate_pitched,
+                                       Call::allocate_managed,
+                                       Call::allocate_async,
+                                       Call::allocate_async_per_thread,
+                                       Call::allocate_from_pool,
+                                       Call::allocate_from_pool_per_thread,
+                                       Call::free,
+                                       Call::free_async,
+                                       Call::free_async_per_thread,
+                                       Call::create_physical,
+                                       Call::retain_physical,
+                                       Call::release_physical,
+                                       Call::map,
+                                       Call::unmap,
+                                       Call::create_array,
+                                       Call::create_3d_array,
+                                       Call::create_mipmapped_array,
+                                       Call::destroy_array,
+                                       Call::destroy_mipmapped_array};
 
+/// Released on entry to a free, and restored on exit if the free failed.
 thread_local Allocation being_freed;
 
-/// Of the current context, but for physical memory, which names its own.
+/// The current context's device, except for physical memory, whose properties name a device.
 trace::Device device_for(Call call, const cupti::CallData& data) {
   std::uint32_t index = 0;
   if (call == Call::create_physical && data.as<cupti::CreatePhysical>().properties) {
@@ -51,63 +52,65 @@ bool is_on_device(const cupti::MemoryProperties* properties) {
   return !properties || properties->location == cupti::MemoryProperties::Location::device;
 }
 
-void on_entry(Call call, const cupti::CallData& data) {
+void on_cuda_entry(Call call, const cupti::CallData& data) {
   const auto address = [&] { return data.as<std::uint64_t>(); };
   being_freed = {};
   if (call == Call::free || call == Call::free_async || call == Call::free_async_per_thread) {
-    being_freed = released(key_of(Space::pointer, address()));
+    being_freed = record_release(key_of(HandleKind::pointer, address()));
   } else if (call == Call::release_physical) {
-    released(key_of(Space::physical_handle, address()));
+    record_release(key_of(HandleKind::physical_handle, address()));
   } else if (call == Call::destroy_array || call == Call::destroy_mipmapped_array) {
-    released(key_of(Space::array, address()));
+    record_release(key_of(HandleKind::array, address()));
   } else if (call == Call::unmap) {
-    unmapped(address(), data.as<cupti::Range>().bytes);
+    record_unmap(address(), data.as<cupti::Range>().bytes);
   }
 }
 
-void on_success(Call call, const cupti::CallData& data) {
+void on_cuda_success(Call call, const cupti::CallData& data) {
   const auto context = reinterpret_cast<std::uint64_t>(data.context);
-  const auto add = [&](Space space, std::uint64_t owner) {
+  const auto add = [&](HandleKind kind, std::uint64_t owner) {
     const auto& block = data.as<cupti::Allocate>();
     if (*block.address != 0)
-      allocated(trace::Api::cuda,
-                {key_of(space, *block.address), block.bytes, owner, false, device_for(call, data)});
+      record_allocation(trace::Api::cuda, {key_of(kind, *block.address), block.bytes, owner, false,
+                                           device_for(call, data)});
   };
   switch (call) {
     case Call::allocate:
-    case Call::allocate_managed: return add(Space::pointer, context);
+    case Call::allocate_managed: return add(HandleKind::pointer, context);
     // Pools and physical memory belong to the device, and outlive a context.
     case Call::allocate_async:
     case Call::allocate_async_per_thread:
     case Call::allocate_from_pool:
     case Call::allocate_from_pool_per_thread:
-      if (!is_under_capture(call, data)) return add(Space::pointer, 0);
-      return graph_allocated(*data.as<cupti::Allocate>().address);
-    case Call::create_physical:  // NCCL takes host memory in this way too.
-      if (is_on_device(data.as<cupti::CreatePhysical>().properties)) add(Space::physical_handle, 0);
+      if (!is_under_capture(call, data)) return add(HandleKind::pointer, 0);
+      return record_graph_allocation(*data.as<cupti::Allocate>().address);
+    case Call::create_physical:  // NCCL allocates host memory this way too.
+      if (is_on_device(data.as<cupti::CreatePhysical>().properties))
+        add(HandleKind::physical_handle, 0);
       return;
 
     case Call::allocate_pitched: {
       const auto& block = data.as<cupti::AllocatePitched>();
-      return allocated(trace::Api::cuda,
-                       {key_of(Space::pointer, *block.address), *block.pitch * block.height,
-                        context, false, device_for(call, data)});
+      return record_allocation(
+          trace::Api::cuda, {key_of(HandleKind::pointer, *block.address),
+                             *block.pitch * block.height, context, false, device_for(call, data)});
     }
     case Call::create_array:
     case Call::create_3d_array:
-    case Call::create_mipmapped_array: return array_allocated(*data.as<void**>(), context);
+    case Call::create_mipmapped_array: return record_array_allocation(*data.as<void**>(), context);
     case Call::retain_physical:
-      return retained(key_of(Space::physical_handle, *data.as<cupti::Allocate>().address));
+      return record_retain(
+          key_of(HandleKind::physical_handle, *data.as<cupti::Allocate>().address));
     case Call::map: {
       const auto& map = data.as<cupti::Map>();
-      return viewed(key_of(Space::mapping, map.range.address),
-                    key_of(Space::physical_handle, map.handle), map.range.bytes);
+      return record_view(key_of(HandleKind::mapping, map.range.address),
+                         key_of(HandleKind::physical_handle, map.handle), map.range.bytes);
     }
     default: return;
   }
 }
 
-void on_lack_of_memory(Call call, const cupti::CallData& data) {
+void on_cuda_out_of_memory(Call call, const cupti::CallData& data) {
   std::size_t bytes = 0;
   switch (call) {
     case Call::allocate_pitched:
@@ -122,22 +125,22 @@ void on_lack_of_memory(Call call, const cupti::CallData& data) {
     case Call::create_physical: bytes = data.as<cupti::Allocate>().bytes; break;
     default: return;
   }
-  allocation_failed({clamped_size(bytes), device_for(call, data)});
+  record_failure({clamped_size(bytes), device_for(call, data)});
 }
 
-void on_callback(void*, cupti::Domain domain, std::uint32_t id, const void* details) {
+void on_cupti_callback(void*, cupti::Domain domain, std::uint32_t id, const void* details) {
   if (domain == cupti::Domain::resource) {
-    return owner_ended(
+    return record_owner_destruction(
         reinterpret_cast<std::uint64_t>(static_cast<const cupti::ResourceData*>(details)->context));
   }
   const auto& data = *static_cast<const cupti::CallData*>(details);
-  if (data.site == cupti::CallData::Site::enter) return on_entry(Call{id}, data);
-  follow_graphs(Call{id}, data);
+  if (data.site == cupti::CallData::Site::enter) return on_cuda_entry(Call{id}, data);
+  trace_graph_call(Call{id}, data);
   if (*data.result == 0) {
-    on_success(Call{id}, data);
+    on_cuda_success(Call{id}, data);
   } else {
-    unreleased(being_freed);
-    if (*data.result == cupti::driver_out_of_memory) on_lack_of_memory(Call{id}, data);
+    undo_release(being_freed);
+    if (*data.result == cupti::driver_out_of_memory) on_cuda_out_of_memory(Call{id}, data);
   }
   being_freed = {};
 }
@@ -145,27 +148,27 @@ void on_callback(void*, cupti::Domain domain, std::uint32_t id, const void* deta
 }  // namespace
 
 HIWATER_EXPORT int InitializeInjection() {
-  const trace::Header* header = settings();
+  const trace::Header* header = trace_header();
   if (!header) return 1;
-  // The driver takes only one library, so the user's own is started from here.
+  // The driver loads only one injection library, so the user's is loaded from here.
   if (header->users_injection[0] != '\0') {
     void* library = ::dlopen(header->users_injection.data(), RTLD_LAZY);
     void* start = library ? ::dlsym(library, "InitializeInjection") : nullptr;
     if (start) reinterpret_cast<int (*)()>(start)();
   }
-  const int status =
-      subscribe_to_cupti(header->cupti_paths.data(), on_callback, {followed_calls, graph_calls});
+  const int status = subscribe_to_cupti(header->cupti_paths.data(), on_cupti_callback,
+                                        {traced_cuda_calls, graph_calls});
   if (status == 0) {
-    announce(trace::Api::cuda);
+    mark_attached(trace::Api::cuda);
   } else if (status == no_cupti) {
-    report_trouble(
+    report_error(
         "CUDA was not traced, as libcupti was not found; `pip install nvidia-cuda-cupti`, "
         "or set HIWATER_CUPTI to its path");
   } else if (status == cupti::multiple_subscribers) {
-    report_trouble(
+    report_error(
         "CUDA was not traced, as a profiler or debugger has CUPTI already; run without it");
   } else {
-    report_trouble(
+    report_error(
         "CUDA was not traced, as CUPTI gave error %d; set HIWATER_CUPTI to the path of a "
         "libcupti that fits the driver",
         status);

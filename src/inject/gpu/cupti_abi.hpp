@@ -74,7 +74,7 @@ struct ResourceData {
   void* context;
 };
 
-/// Every call that allocates, but for the pitched one, starts so.
+/// The leading parameters of every allocating call except the pitched one.
 struct Allocate {
   const std::uint64_t* address;
   std::size_t bytes;
@@ -94,7 +94,7 @@ struct AllocateFromPool {
   std::uint64_t stream;
 };
 
-/// Only the call with flags has them. Any flag takes the event out of a capture.
+/// Only the `with_flags` calls have `flags`. Any flag takes the event out of a capture.
 struct RecordEvent {
   std::uint64_t event;
   std::uint64_t stream;
@@ -120,7 +120,7 @@ struct AnyNode {
   };
 };
 
-/// A call that adds a node to a graph, which says where in `words` words.
+/// The parameters of a call that adds a graph node. The first `words` words give its position.
 template <class Node, std::size_t words = 4>
 struct AddNode {
   std::array<std::uint64_t, words> place;
@@ -146,7 +146,7 @@ struct AllocatePitched {
   std::size_t height;
 };
 
-/// Frees and releases have the address alone.
+/// For frees and releases, only `address` is valid.
 struct Range {
   std::uint64_t address;
   std::size_t bytes;

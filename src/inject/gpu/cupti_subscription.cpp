@@ -17,13 +17,13 @@ namespace {
 std::atomic<const link_map*> cupti_module;
 std::atomic<void*> own_subscriber;
 
-/// Not by `dlsym`, which another copy of this library would answer with its wrapper.
+/// Avoids `dlsym`, for which another copy of this library would return its wrapper.
 template <class Function>
 Function* cupti_function(const char* name) {
   return cupti_module ? reinterpret_cast<Function*>(find_symbol(*cupti_module, name)) : nullptr;
 }
 
-int subscribe_beside_others(void** subscriber, cupti::Callback* callback) {
+int subscribe_as_one_of_many(void** subscriber, cupti::Callback* callback) {
   auto* get_version = cupti_function<cupti::GetVersion>("cuptiGetVersion");
   auto* subscribe = cupti_function<cupti::SubscribeV2>("cuptiSubscribe_v2");
   std::uint32_t version = 0;
@@ -34,10 +34,10 @@ int subscribe_beside_others(void** subscriber, cupti::Callback* callback) {
   return subscribe(subscriber, callback, nullptr, &parameters);
 }
 
-/// One process can hold only one CUPTI, so a copy that the program has loaded comes first, and the
-/// first that loads is the only one tried.
+/// A process can hold only one CUPTI. So a copy that the program has loaded is preferred, and
+/// otherwise the first candidate that loads is used.
 bool load_cupti(const char* paths) {
-  const auto loads = [](const char* name, int flags) {
+  const auto try_load = [](const char* name, int flags) {
     void* library = ::dlopen(name, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE | flags);
     link_map* module = nullptr;
     if (!library || ::dlinfo(library, RTLD_DI_LINKMAP, &module) != 0 ||
@@ -46,27 +46,28 @@ bool load_cupti(const char* paths) {
     cupti_module = module;
     return true;
   };
-  if (loads("libcupti.so.13", RTLD_NOLOAD) || loads("libcupti.so.12", RTLD_NOLOAD)) return true;
+  if (try_load("libcupti.so.13", RTLD_NOLOAD) || try_load("libcupti.so.12", RTLD_NOLOAD))
+    return true;
   while (*paths != '\0') {
     const std::size_t length = std::strcspn(paths, "\n");
     std::array<char, PATH_MAX> path;
     std::snprintf(path.data(), path.size(), "%.*s", static_cast<int>(length), paths);
-    if (loads(path.data(), 0)) return true;
+    if (try_load(path.data(), 0)) return true;
     paths += paths[length] == '\n' ? length + 1 : length;
   }
   return false;
 }
 
-/// False if we were no subscriber.
-bool give_way() {
+/// Frees CUPTI for the program's profiler. False if we were not subscribed.
+bool yield_to_profiler() {
   auto* unsubscribe = cupti_function<cupti::Unsubscribe>("cuptiUnsubscribe");
   void* subscriber = unsubscribe ? own_subscriber.exchange(nullptr) : nullptr;
   if (!subscriber) return false;
-  report(trace::Caveat::gave_way_to_profiler);
+  report_caveat(trace::Caveat::gave_way_to_profiler);
   return unsubscribe(subscriber) == 0;
 }
 
-/// One of the calls with which a profiler starts. Each takes at most four integers or pointers.
+/// A CUPTI call that a profiler makes at its start. Each takes at most four integers or pointers.
 struct ProfilerCall {
   using Function = int(void*, void*, void*, void*);
 
@@ -93,17 +94,17 @@ int wrapped_call(void* a, void* b, void* c, void* d) {
   auto* real = reinterpret_cast<ProfilerCall::Function*>(call.real.load());
   if (!real) return cupti::not_initialized;
   const int status = real(a, b, c, d);
-  return status == cupti::multiple_subscribers && give_way() ? real(a, b, c, d) : status;
+  return status == cupti::multiple_subscribers && yield_to_profiler() ? real(a, b, c, d) : status;
 }
 
 constinit Next<void*(void*, const char*)> next_dlsym("dlsym");
 
-/// Null unless that library has the function, and it is one of those.
-[[gnu::noinline]] void* wrapper_in_place_of(void* library, const char* name) {
+/// Our wrapper, if `name` is one of `profiler_calls` and the library defines it. Otherwise null.
+[[gnu::noinline]] void* wrapper_for(void* library, const char* name) {
   for (ProfilerCall& call : profiler_calls) {
     if (std::strcmp(name, call.name) != 0) continue;
     void* real = next_dlsym(library, name);
-    // A handle of the whole program leads to our own export.
+    // The main program's handle resolves to our own export.
     if (!real || module_at(real).map == &own_module()) return nullptr;
     call.real = real;
     return reinterpret_cast<void*>(call.wrapper);
@@ -117,8 +118,8 @@ int subscribe_to_cupti(const char* paths, cupti::Callback* callback,
                        std::initializer_list<std::span<const cupti::Call>> calls) {
   if (!load_cupti(paths)) return no_cupti;
   void* subscriber = nullptr;
-  int status = subscribe_beside_others(&subscriber, callback);
-  // An older driver has no support for several.
+  int status = subscribe_as_one_of_many(&subscriber, callback);
+  // An older driver does not support multiple subscribers.
   if (status != 0)
     status = cupti_function<cupti::Subscribe>("cuptiSubscribe")(&subscriber, callback, nullptr);
   if (status != 0) return status;
@@ -138,7 +139,7 @@ std::uint32_t device_of_context(void* context) {
   static std::atomic<cupti::GetDeviceId*> get_device_id;
   if (!get_device_id) get_device_id = cupti_function<cupti::GetDeviceId>("cuptiGetDeviceId");
   std::uint32_t index = 0;
-  if (cupti::GetDeviceId* ask = get_device_id; ask && context) ask(context, &index);
+  if (cupti::GetDeviceId* get_id = get_device_id; get_id && context) get_id(context, &index);
   return index;
 }
 
@@ -154,14 +155,14 @@ HIWATER_PROFILER_CALL(cuptiActivitySetAttribute, 3)
 HIWATER_PROFILER_CALL(cuptiActivityEnable, 4)
 #undef HIWATER_PROFILER_CALL
 
-/// For those that load it themselves, as Triton's and any through ctypes do. This must end in a
-/// jump, since the loader searches from whoever it finds to be its caller. A sanitizer calls it
-/// before its `strcmp` works.
+/// For profilers that load CUPTI themselves, such as Triton's or any that uses ctypes. This must
+/// end in a tail call, since the loader's search depends on the caller's address. The prefix is
+/// compared by hand, because a sanitizer calls `dlsym` before its `strcmp` works.
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 HIWATER_EXPORT void* dlsym(void* library, const char* name) noexcept {
-  const bool may_be_of_cupti = name[0] == 'c' && name[1] == 'u' && name[2] == 'p';
-  if (may_be_of_cupti && library != RTLD_NEXT && library != RTLD_DEFAULT) {
-    if (void* wrapper = wrapper_in_place_of(library, name)) return wrapper;
+  const bool has_cupti_prefix = name[0] == 'c' && name[1] == 'u' && name[2] == 'p';
+  if (has_cupti_prefix && library != RTLD_NEXT && library != RTLD_DEFAULT) {
+    if (void* wrapper = wrapper_for(library, name)) return wrapper;
   }
   return next_dlsym(library, name);
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-// CUPTI takes one subscriber, or from release 13.2 several, if all of them use its newer calls. A
-// profiler in the program comes first: if CUPTI refuses it because of us, we unsubscribe, say so in
-// the trace, and repeat its call.
+// CUPTI allows one subscriber, or from release 13.2 several, if all of them use its newer calls.
+// The program's own profiler has priority: if CUPTI refuses it because of us, we unsubscribe, note
+// that in the trace, and repeat the profiler's call.
 
 #include <initializer_list>
 #include <span>
@@ -13,8 +13,8 @@ namespace hiwater::inject {
 
 constexpr int no_cupti = -1;
 
-/// Subscribes to the driver calls, and to the ends of contexts. `paths` has one candidate for the
-/// library on each line. Returns CUPTI's status, or `no_cupti`.
+/// Subscribes to the given driver calls, and to context destruction. `paths` has one candidate path
+/// of libcupti on each line. Returns CUPTI's status, or `no_cupti`.
 int subscribe_to_cupti(const char* paths, cupti::Callback* callback,
                        std::initializer_list<std::span<const cupti::Call>> calls);
 

@@ -1,4 +1,4 @@
-// HIP's runtime is always a shared library, so a preload sees its callers.
+// The HIP tracer. HIP's runtime is always a shared library, so a preload can interpose its calls.
 
 #include <atomic>
 
@@ -9,23 +9,24 @@
 namespace hiwater::inject {
 namespace {
 
-/// Some of HIP's functions call others by their public names.
-thread_local int call_depth = 0;
+/// Some HIP functions call others by their public names. Only the outermost call is recorded.
+thread_local int hip_call_depth = 0;
 
-class Real {
+/// A function of the real HIP runtime, looked up at its first call.
+class HipFunction {
  public:
-  constexpr explicit Real(const char* name) : name_(name) {}
+  constexpr explicit HipFunction(const char* name) : name_(name) {}
 
   template <class... Arguments>
   int operator()(Arguments... arguments) {
     if (!address_.load(std::memory_order_acquire)) {
       address_ = real_function(name_, "libamdhip64");
       if (!address_) return hip::shared_object_symbol_not_found;
-      announce(trace::Api::hip);
+      mark_attached(trace::Api::hip);
     }
-    ++call_depth;
+    ++hip_call_depth;
     const int status = reinterpret_cast<int (*)(Arguments...)>(address_.load())(arguments...);
-    --call_depth;
+    --hip_call_depth;
     return status;
   }
 
@@ -34,66 +35,67 @@ class Real {
   std::atomic<void*> address_ = nullptr;
 };
 
-std::uint64_t current_device() {
-  static constinit Real get_device("hipGetDevice");
+/// The current device's index plus one, for `Allocation::owner`. 0 if it is unknown.
+std::uint64_t current_hip_owner() {
+  static constinit HipFunction get_device("hipGetDevice");
   int device = 0;
   return get_device(&device) == 0 ? device + 1U : 0;
 }
 
-bool counts(int status) { return status == 0 && call_depth == 0; }
+bool should_record(int status) { return status == 0 && hip_call_depth == 0; }
 
-/// A reset releases the device's pools too, unlike CUDA's. Physical memory outlives it.
-enum class Freed { at_reset, by_hand };
+/// Unlike CUDA's, a device reset frees the device's pools too. Physical memory outlives a reset.
+enum class Freed { at_reset, explicitly };
 
 int after_allocating(int status, void* const* pointer, std::size_t bytes, Freed freed,
-                     Space space = Space::pointer) {
-  const bool has_allocated = counts(status) && *pointer;
-  if (!has_allocated && (status != hip::out_of_memory || call_depth > 0)) return status;
-  const std::uint64_t owner = current_device();
+                     HandleKind kind = HandleKind::pointer) {
+  const bool has_allocated = should_record(status) && *pointer;
+  if (!has_allocated && (status != hip::out_of_memory || hip_call_depth > 0)) return status;
+  const std::uint64_t owner = current_hip_owner();
   const trace::Device device{false, static_cast<std::uint8_t>(owner > 0 ? owner - 1 : 0)};
   if (has_allocated) {
-    allocated(trace::Api::hip, {key_of(space, *pointer), bytes,
-                                freed == Freed::at_reset ? owner : 0, false, device});
+    record_allocation(trace::Api::hip, {key_of(kind, *pointer), bytes,
+                                        freed == Freed::at_reset ? owner : 0, false, device});
   } else {
-    allocation_failed({clamped_size(bytes), device});
+    record_failure({clamped_size(bytes), device});
   }
   return status;
 }
 
-/// Under capture, such a call only adds a node to a graph. The null stream is never captured.
+/// Under stream capture, the call only adds a node to a graph. The null stream is never captured.
 int after_allocating_in(void* stream, int status, void* const* pointer, std::size_t bytes) {
-  static constinit Real is_capturing("hipStreamIsCapturing");
+  static constinit HipFunction is_capturing("hipStreamIsCapturing");
   int capture = 0;
-  if (counts(status) && stream && is_capturing(stream, &capture) == 0 &&
+  if (should_record(status) && stream && is_capturing(stream, &capture) == 0 &&
       capture == hip::capture_active) {
-    graph_allocated(reinterpret_cast<std::uint64_t>(*pointer));
+    record_graph_allocation(reinterpret_cast<std::uint64_t>(*pointer));
     return status;
   }
   return after_allocating(status, pointer, bytes, Freed::at_reset);
 }
 
-int after_making_array(int status, void* const* array) {
-  if (counts(status)) array_allocated(*array, current_device());
+int after_creating_array(int status, void* const* array) {
+  if (should_record(status)) record_array_allocation(*array, current_hip_owner());
   return status;
 }
 
-int freeing_array(Real& real, void* array) {
-  if (call_depth == 0) released(key_of(Space::array, array));
+int free_hip_array(HipFunction& real, void* array) {
+  if (hip_call_depth == 0) record_release(key_of(HandleKind::array, array));
   return real(array);
 }
 
 template <class... More>
-int freeing(Real& real, void* pointer, More... more) {
+int free_hip_pointer(HipFunction& real, void* pointer, More... more) {
   const Allocation known =
-      call_depth == 0 ? released(key_of(Space::pointer, pointer)) : Allocation{};
+      hip_call_depth == 0 ? record_release(key_of(HandleKind::pointer, pointer)) : Allocation{};
   const int status = real(pointer, more...);
-  if (status != 0) unreleased(known);
+  if (status != 0) undo_release(known);
   return status;
 }
 
 }  // namespace
 
-// Declared from the types that the tests check, so that the definitions cannot drift from them.
+// Declared with the types that the tests check, so that the definitions must match them.
 HIWATER_EXPORT hip::Malloc hipMalloc;
 HIWATER_EXPORT hip::MallocWithFlags hipMallocManaged;
 HIWATER_EXPORT hip::MallocWithFlags hipExtMallocWithFlags;
@@ -124,45 +126,45 @@ HIWATER_EXPORT hip::DeviceReset hipDeviceReset;
 extern "C" {
 
 int hipMalloc(void** pointer, std::size_t bytes) {
-  static constinit Real real(__func__);
+  static constinit HipFunction real(__func__);
   return after_allocating(real(pointer, bytes), pointer, bytes, Freed::at_reset);
 }
 
 int hipMallocManaged(void** pointer, std::size_t bytes, unsigned flags) {
-  static constinit Real real(__func__);
+  static constinit HipFunction real(__func__);
   return after_allocating(real(pointer, bytes, flags), pointer, bytes, Freed::at_reset);
 }
 
 int hipExtMallocWithFlags(void** pointer, std::size_t bytes, unsigned flags) {
-  static constinit Real real(__func__);
+  static constinit HipFunction real(__func__);
   return after_allocating(real(pointer, bytes, flags), pointer, bytes, Freed::at_reset);
 }
 
 int hipMallocAsync(void** pointer, std::size_t bytes, void* stream) {
-  static constinit Real real(__func__);
+  static constinit HipFunction real(__func__);
   return after_allocating_in(stream, real(pointer, bytes, stream), pointer, bytes);
 }
 
 int hipMallocFromPoolAsync(void** pointer, std::size_t bytes, void* pool, void* stream) {
-  static constinit Real real(__func__);
+  static constinit HipFunction real(__func__);
   return after_allocating_in(stream, real(pointer, bytes, pool, stream), pointer, bytes);
 }
 
 int hipMallocPitch(void** pointer, std::size_t* pitch, std::size_t width, std::size_t height) {
-  static constinit Real real(__func__);
+  static constinit HipFunction real(__func__);
   const int status = real(pointer, pitch, width, height);
   return status != 0 ? status : after_allocating(0, pointer, *pitch * height, Freed::at_reset);
 }
 
 int hipMemAllocPitch(void** pointer, std::size_t* pitch, std::size_t width, std::size_t height,
                      unsigned element) {
-  static constinit Real real(__func__);
+  static constinit HipFunction real(__func__);
   const int status = real(pointer, pitch, width, height, element);
   return status != 0 ? status : after_allocating(0, pointer, *pitch * height, Freed::at_reset);
 }
 
 int hipMalloc3D(hip::PitchedPointer* block, hip::Extent extent) {
-  static constinit Real real(__func__);
+  static constinit HipFunction real(__func__);
   const int status = real(block, extent);
   if (status != 0) return status;
   return after_allocating(0, &block->pointer, block->pitch * extent.height * extent.depth,
@@ -170,105 +172,106 @@ int hipMalloc3D(hip::PitchedPointer* block, hip::Extent extent) {
 }
 
 int hipFree(void* pointer) {
-  static constinit Real real(__func__);
-  return freeing(real, pointer);
+  static constinit HipFunction real(__func__);
+  return free_hip_pointer(real, pointer);
 }
 
 int hipFreeAsync(void* pointer, void* stream) {
-  static constinit Real real(__func__);
-  return freeing(real, pointer, stream);
+  static constinit HipFunction real(__func__);
+  return free_hip_pointer(real, pointer, stream);
 }
 
 int hipMemCreate(void** handle, std::size_t bytes, const void* kind, unsigned long long flags) {
-  static constinit Real real(__func__);
-  return after_allocating(real(handle, bytes, kind, flags), handle, bytes, Freed::by_hand,
-                          Space::physical_handle);
+  static constinit HipFunction real(__func__);
+  return after_allocating(real(handle, bytes, kind, flags), handle, bytes, Freed::explicitly,
+                          HandleKind::physical_handle);
 }
 
 int hipMemRetainAllocationHandle(void** handle, void* address) {
-  static constinit Real real(__func__);
+  static constinit HipFunction real(__func__);
   const int status = real(handle, address);
-  if (counts(status)) retained(key_of(Space::physical_handle, *handle));
+  if (should_record(status)) record_retain(key_of(HandleKind::physical_handle, *handle));
   return status;
 }
 
 int hipMemRelease(void* pointer) {
-  static constinit Real real(__func__);
-  if (call_depth == 0) released(key_of(Space::physical_handle, pointer));
+  static constinit HipFunction real(__func__);
+  if (hip_call_depth == 0) record_release(key_of(HandleKind::physical_handle, pointer));
   return real(pointer);
 }
 
 int hipMemMap(void* address, std::size_t bytes, std::size_t offset, void* handle,
               unsigned long long flags) {
-  static constinit Real real(__func__);
+  static constinit HipFunction real(__func__);
   const int status = real(address, bytes, offset, handle, flags);
-  if (counts(status))
-    viewed(key_of(Space::mapping, address), key_of(Space::physical_handle, handle), bytes);
+  if (should_record(status))
+    record_view(key_of(HandleKind::mapping, address), key_of(HandleKind::physical_handle, handle),
+                bytes);
   return status;
 }
 
 int hipMemUnmap(void* address, std::size_t bytes) {
-  static constinit Real real(__func__);
-  if (call_depth == 0) unmapped(reinterpret_cast<std::uint64_t>(address), bytes);
+  static constinit HipFunction real(__func__);
+  if (hip_call_depth == 0) record_unmap(reinterpret_cast<std::uint64_t>(address), bytes);
   return real(address, bytes);
 }
 
 int hipMallocArray(void** array, const void* format, std::size_t width, std::size_t height,
                    unsigned flags) {
-  static constinit Real real(__func__);
-  return after_making_array(real(array, format, width, height, flags), array);
+  static constinit HipFunction real(__func__);
+  return after_creating_array(real(array, format, width, height, flags), array);
 }
 
 int hipMalloc3DArray(void** array, const void* format, hip::Extent extent, unsigned flags) {
-  static constinit Real real(__func__);
-  return after_making_array(real(array, format, extent, flags), array);
+  static constinit HipFunction real(__func__);
+  return after_creating_array(real(array, format, extent, flags), array);
 }
 
 int hipMallocMipmappedArray(void** array, const void* format, hip::Extent extent, unsigned levels,
                             unsigned flags) {
-  static constinit Real real(__func__);
-  return after_making_array(real(array, format, extent, levels, flags), array);
+  static constinit HipFunction real(__func__);
+  return after_creating_array(real(array, format, extent, levels, flags), array);
 }
 
 int hipArrayCreate(void** array, const void* description) {
-  static constinit Real real(__func__);
-  return after_making_array(real(array, description), array);
+  static constinit HipFunction real(__func__);
+  return after_creating_array(real(array, description), array);
 }
 
 int hipArray3DCreate(void** array, const void* description) {
-  static constinit Real real(__func__);
-  return after_making_array(real(array, description), array);
+  static constinit HipFunction real(__func__);
+  return after_creating_array(real(array, description), array);
 }
 
 int hipMipmappedArrayCreate(void** array, void* description, unsigned levels) {
-  static constinit Real real(__func__);
-  return after_making_array(real(array, description, levels), array);
+  static constinit HipFunction real(__func__);
+  return after_creating_array(real(array, description, levels), array);
 }
 
 int hipFreeArray(void* array) {
-  static constinit Real real(__func__);
-  return freeing_array(real, array);
+  static constinit HipFunction real(__func__);
+  return free_hip_array(real, array);
 }
 
 int hipArrayDestroy(void* array) {
-  static constinit Real real(__func__);
-  return freeing_array(real, array);
+  static constinit HipFunction real(__func__);
+  return free_hip_array(real, array);
 }
 
 int hipFreeMipmappedArray(void* array) {
-  static constinit Real real(__func__);
-  return freeing_array(real, array);
+  static constinit HipFunction real(__func__);
+  return free_hip_array(real, array);
 }
 
 int hipMipmappedArrayDestroy(void* array) {
-  static constinit Real real(__func__);
-  return freeing_array(real, array);
+  static constinit HipFunction real(__func__);
+  return free_hip_array(real, array);
 }
 
 int hipDeviceReset() {
-  static constinit Real real(__func__);
+  static constinit HipFunction real(__func__);
   const int status = real();
-  if (counts(status)) owner_ended(current_device());
+  if (should_record(status)) record_owner_destruction(current_hip_owner());
   return status;
 }
 

@@ -8,17 +8,17 @@
 
 namespace hiwater::inject {
 
-/// The base address of the loader that has taken our layer in, or null.
+/// The base address of the OpenCL loader that has loaded our layer, or null.
 const void* layered_loader();
 
 /// Devices are numbered in the order in which the process first allocates on them.
 trace::Device numbered_device(cl_device_id device);
 
-/// OpenCL's memory calls, followed on their way to `Next`.
+/// Wrappers that record OpenCL's memory calls, and forward them to the dispatch table `Next`.
 template <const cl_icd_dispatch& Next>
 class OpenClCalls {
  public:
-  /// `Next`, with ours in the place of those calls.
+  /// A copy of `Next`, with the memory calls replaced by the wrappers.
   static cl_icd_dispatch table() {
     using Calls = cl_icd_dispatch;
     Calls calls = Next;
@@ -35,32 +35,36 @@ class OpenClCalls {
   }
 
  private:
-  static std::uint64_t object_key(cl_mem object) { return key_of(Space::opencl_object, object); }
+  static std::uint64_t object_key(cl_mem object) {
+    return key_of(HandleKind::opencl_object, object);
+  }
 
-  /// A release is not a free: that comes after the last sub-buffer and the last queued kernel.
-  static void CL_CALLBACK on_destruction(cl_mem object, void*) { destroyed(object_key(object)); }
+  /// The driver frees a released object only after its last sub-buffer and queued kernel.
+  static void CL_CALLBACK on_destruction(cl_mem object, void*) {
+    record_destruction(object_key(object));
+  }
 
-  /// Memory belongs to a context, and counts for the first of its devices.
+  /// Memory belongs to a context, and is attributed to the context's first device.
   static trace::Device device_of(cl_context context) {
     std::array<cl_device_id, 64> devices{};
     Next.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices.data(), nullptr);
     return numbered_device(devices[0]);
   }
 
-  static void follow(cl_context context, cl_mem object) {
+  static void record_object(cl_context context, cl_mem object) {
     cl_mem base = nullptr;
     std::size_t bytes = 0;
     Next.clGetMemObjectInfo(object, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &base, nullptr);
-    if (base) return viewed(object_key(object), object_key(base), 0);
+    if (base) return record_view(object_key(object), object_key(base), 0);
     if (Next.clGetMemObjectInfo(object, CL_MEM_SIZE, sizeof bytes, &bytes, nullptr) != CL_SUCCESS) {
-      return report_trouble("the OpenCL driver did not tell an object's size");
+      return report_error("the OpenCL driver did not tell an object's size");
     }
-    const bool will_tell =
+    const bool has_callback =
         Next.clSetMemObjectDestructorCallback(object, on_destruction, nullptr) == CL_SUCCESS;
-    allocated(trace::Api::opencl, {.key = object_key(object),
-                                   .bytes = bytes,
-                                   .awaits_destructor = will_tell,
-                                   .device = device_of(context)});
+    record_allocation(trace::Api::opencl, {.key = object_key(object),
+                                           .bytes = bytes,
+                                           .awaits_destructor = has_callback,
+                                           .device = device_of(context)});
   }
 
   static cl_context context_of(cl_context context) { return context; }
@@ -69,7 +73,7 @@ class OpenClCalls {
   template <auto Function, class Owner, class... Arguments>
   static cl_mem CL_API_CALL create(Owner owner, Arguments... arguments) {
     cl_mem object = (Next.*Function)(owner, arguments...);
-    if (object) follow(context_of(owner), object);
+    if (object) record_object(context_of(owner), object);
     return object;
   }
 
@@ -79,7 +83,7 @@ class OpenClCalls {
     cl_mem object = create<&cl_icd_dispatch::clCreateBuffer>(context, flags, bytes, host, &status);
     const bool is_too_large = status == CL_INVALID_BUFFER_SIZE && bytes > 0;
     if (is_too_large || status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES)
-      allocation_failed({clamped_size(bytes), device_of(context), trace::Pool::none, is_too_large});
+      record_failure({clamped_size(bytes), device_of(context), trace::Pool::none, is_too_large});
     if (wanted_status) *wanted_status = status;
     return object;
   }
@@ -91,12 +95,12 @@ class OpenClCalls {
 
   static cl_int CL_API_CALL retain(cl_mem object) {
     const cl_int status = Next.clRetainMemObject(object);
-    if (status == CL_SUCCESS) retained(object_key(object));
+    if (status == CL_SUCCESS) record_retain(object_key(object));
     return status;
   }
 
   static cl_int CL_API_CALL release(cl_mem object) {
-    released(object_key(object));
+    record_release(object_key(object));
     return Next.clReleaseMemObject(object);
   }
 
@@ -104,14 +108,14 @@ class OpenClCalls {
                                         std::size_t bytes, cl_uint alignment) {
     void* pointer = Next.clSVMAlloc(context, flags, bytes, alignment);
     if (pointer)
-      allocated(
-          trace::Api::opencl,
-          {.key = key_of(Space::pointer, pointer), .bytes = bytes, .device = device_of(context)});
+      record_allocation(trace::Api::opencl, {.key = key_of(HandleKind::pointer, pointer),
+                                             .bytes = bytes,
+                                             .device = device_of(context)});
     return pointer;
   }
 
   static void CL_API_CALL svm_free(cl_context context, void* pointer) {
-    released(key_of(Space::pointer, pointer));
+    record_release(key_of(HandleKind::pointer, pointer));
     Next.clSVMFree(context, pointer);
   }
 
@@ -120,14 +124,14 @@ class OpenClCalls {
   static cl_int CL_API_CALL enqueue_svm_free(cl_command_queue queue, cl_uint count, void** pointers,
                                              SvmFreer freer, void* data, cl_uint waits,
                                              const cl_event* events, cl_event* event) {
-    // A function of the program's own takes over the freeing, and calls clSVMFree.
+    // If the program passes its own free callback, that callback calls clSVMFree.
     for (cl_uint i = 0; queue && pointers && !freer && i < count; ++i) {
-      released(key_of(Space::pointer, pointers[i]));
+      record_release(key_of(HandleKind::pointer, pointers[i]));
     }
     const cl_int status =
         Next.clEnqueueSVMFree(queue, count, pointers, freer, data, waits, events, event);
     if (status != CL_SUCCESS && queue && pointers && !freer) {
-      report_trouble("clEnqueueSVMFree failed, so its blocks are no longer followed");
+      report_error("clEnqueueSVMFree failed, so its blocks are no longer followed");
     }
     return status;
   }

@@ -1,4 +1,4 @@
-// A layer of the OpenCL loader, which sees every caller, however it found the functions.
+// The OpenCL tracer as a loader layer, which sees every call, however its function was looked up.
 
 #include <dlfcn.h>
 
@@ -24,8 +24,8 @@ trace::Device numbered_device(cl_device_id device) {
   static std::array<std::atomic<cl_device_id>, 64> known;
   std::uint8_t index = 0;
   for (; device && index + 1U < known.size(); ++index) {
-    cl_device_id there = nullptr;
-    if (known[index].compare_exchange_strong(there, device) || there == device) break;
+    cl_device_id existing = nullptr;
+    if (known[index].compare_exchange_strong(existing, device) || existing == device) break;
   }
   return {true, index};
 }
@@ -44,8 +44,8 @@ HIWATER_EXPORT cl_int CL_API_CALL clInitLayer(cl_uint num_entries,
                                               const cl_icd_dispatch* target_dispatch,
                                               cl_uint* num_entries_ret,
                                               const cl_icd_dispatch** layer_dispatch_ret) {
-  // A second loader in one process, as some Python wheels bring, would send our calls in a circle.
-  // Its calls reach the same drivers through the first loader's table.
+  // Some Python wheels bring a second loader, and chaining to its table would make our calls
+  // recurse. So the first loader's table is kept, which reaches the same drivers.
   const std::size_t entries = std::min<std::size_t>(num_entries, sizeof next_layer / sizeof(void*));
   if (!next_layer.clCreateBuffer)
     std::memcpy(&next_layer, target_dispatch, entries * sizeof(void*));
@@ -54,7 +54,7 @@ HIWATER_EXPORT cl_int CL_API_CALL clInitLayer(cl_uint num_entries,
     loader_base = caller.dli_fbase;
   *num_entries_ret = static_cast<cl_uint>(entries);
   *layer_dispatch_ret = &this_layer;
-  announce(trace::Api::opencl);
+  mark_attached(trace::Api::opencl);
   return CL_SUCCESS;
 }
 

@@ -6,35 +6,35 @@ namespace hiwater::inject {
 
 using trace::StackEntry;
 
-void PoolTable::add(AllocationTable& books, PoolBlock block, trace::Offset stack) {
-  remove(books, block.key);  // If it is handed out again, it was freed in some other way.
-  const Allocation* segment = books.find(key_of(Space::pointer, block.address));
+void PoolTable::add(AllocationTable& table, PoolBlock block, trace::Offset stack) {
+  remove(table, block.key);  // A reused key means that we missed its free.
+  const Allocation* segment = table.find(key_of(HandleKind::pointer, block.address));
   if (segment) add_segment(block.address, segment->bytes);
   if (block.device.is_opencl) {
-    if (!segment) segment = books.find(key_of(Space::opencl_object, block.address));
+    if (!segment) segment = table.find(key_of(HandleKind::opencl_object, block.address));
     if (segment) block.device = segment->device;
   }
-  const trace::Offset entry = books.entry_for({stack, block.device, trace::of_blocks, block.pool});
+  const trace::Offset entry = table.entry_for({stack, block.device, trace::of_blocks, block.pool});
   if (entry == 0) return;
   if (!blocks_.put({block.key, block.address, block.bytes, entry})) return mark_dropped(ENOMEM);
-  books.file().change_live(books.file().at<StackEntry>(entry), {std::int64_t(block.bytes), 1});
+  table.file().change_live(table.file().at<StackEntry>(entry), {std::int64_t(block.bytes), 1});
 }
 
-void PoolTable::remove(AllocationTable& books, std::uint64_t key) {
+void PoolTable::remove(AllocationTable& table, std::uint64_t key) {
   Block* block = blocks_.find(key);
   if (!block) return;
-  books.file().change_live(books.file().at<StackEntry>(block->entry),
+  table.file().change_live(table.file().at<StackEntry>(block->entry),
                            {-std::int64_t(block->bytes), -1});
   blocks_.erase(block);
 }
 
-std::int64_t PoolTable::note_reserve(AllocationTable& books, trace::Pool pool, trace::Device device,
+std::int64_t PoolTable::note_reserve(AllocationTable& table, trace::Pool pool, trace::Device device,
                                      std::int64_t bytes) {
-  const trace::Offset entry = books.entry_for({0, device, trace::of_reserves, pool});
+  const trace::Offset entry = table.entry_for({0, device, trace::of_reserves, pool});
   if (entry == 0) return 0;
-  auto& reserve = books.file().at<StackEntry>(entry);
+  auto& reserve = table.file().at<StackEntry>(entry);
   const std::int64_t rise = bytes - reserve.live.bytes;
-  if (rise != 0) books.file().change_live(reserve, {rise, 0});
+  if (rise != 0) table.file().change_live(reserve, {rise, 0});
   return rise;
 }
 
@@ -42,22 +42,22 @@ void PoolTable::add_segment(std::uint64_t start, std::uint64_t bytes) {
   segments_.put({start, bytes, ++last_serial_});
 }
 
-/// Nothing tells when one is given back, so of several that would hold it, the newest does.
+/// Pools do not report freed segments, so the newest segment that contains the block is taken.
 PoolTable::Segment* PoolTable::segment_of(const Block& block) {
   Segment* newest = nullptr;
   segments_.for_each([&](Segment& segment) {
-    const bool holds_it =
+    const bool contains_block =
         segment.key <= block.address && block.address + block.bytes <= segment.key + segment.bytes;
-    if (holds_it && (!newest || segment.serial > newest->serial)) newest = &segment;
+    if (contains_block && (!newest || segment.serial > newest->serial)) newest = &segment;
   });
   return newest;
 }
 
-void PoolTable::find_pinned(AllocationTable& books, trace::Pool pool, trace::Device device) {
-  SharedFile& file = books.file();
+void PoolTable::find_pinned(AllocationTable& table, trace::Pool pool, trace::Device device) {
+  SharedFile& file = table.file();
   for (trace::Offset at = file.header().stacks; at != 0; at = file.at<StackEntry>(at).next)
     file.at<StackEntry>(at).pinned = 0;
-  if (device.is_opencl) return;  // Each of its blocks is a buffer of its own.
+  if (device.is_opencl) return;  // An OpenCL pool has no segments: each block is a buffer.
 
   segments_.for_each([](Segment& segment) { segment.live_bytes = segment.blocks = 0; });
   blocks_.for_each([&](Block& block) {

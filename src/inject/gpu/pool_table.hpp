@@ -4,22 +4,22 @@
 
 namespace hiwater::inject {
 
-/// One process's blocks in pools. Like its `AllocationTable`, they need the shared file's lock, and
-/// all zero bytes are empty ones.
+/// The blocks that caching allocators (pools) have handed out in one process. Every call needs the
+/// shared file's lock. A zero-filled object is empty.
 class PoolTable {
  public:
-  void add(AllocationTable& books, PoolBlock block, trace::Offset stack);
-  void remove(AllocationTable& books, std::uint64_t key);
+  void add(AllocationTable& table, PoolBlock block, trace::Offset stack);
+  void remove(AllocationTable& table, std::uint64_t key);
 
-  /// Returns by how much it has risen.
-  std::int64_t note_reserve(AllocationTable& books, trace::Pool pool, trace::Device device,
+  /// Records the total that a pool has reserved on a device. Returns the increase.
+  std::int64_t note_reserve(AllocationTable& table, trace::Pool pool, trace::Device device,
                             std::int64_t bytes);
 
-  /// A pool takes memory from the driver in segments, and can give back only empty ones.
+  /// A pool takes memory from the driver in segments, and can return only empty segments.
   void add_segment(std::uint64_t start, std::uint64_t bytes);
 
-  /// Charges each segment's free bytes, in equal parts, to the stacks of the blocks in it.
-  void find_pinned(AllocationTable& books, trace::Pool pool, trace::Device device);
+  /// Measures fragmentation: splits each segment's free bytes equally among its blocks' stacks.
+  void find_pinned(AllocationTable& table, trace::Pool pool, trace::Device device);
 
  private:
   struct Block {

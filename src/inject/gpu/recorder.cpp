@@ -20,81 +20,82 @@
 namespace hiwater::inject {
 namespace {
 
-enum class Attachment { fresh, attaching, attached, failed };
+enum class AttachState { unattached, attaching, attached, failed };
 
-/// On a page that the kernel zeroes in a forked child, which so starts afresh with no handler,
-/// however it was forked and whatever locks other threads held.
-struct Process {
-  pid_t unwiped_of;  ///< gVisor cannot do that. There, a child knows its parent's page by this.
-  std::atomic<Attachment> attachment;
-  AllocationTable books;
+/// This process's tracer state, on a MADV_WIPEONFORK page. A forked child thus starts afresh
+/// without an atfork handler, however it was forked and whatever locks other threads held.
+struct TracerState {
+  pid_t owner_pid;  ///< Set only where wiping fails (gVisor), so that a child can detect the fork.
+  std::atomic<AttachState> attach_state;
+  AllocationTable table;
   PoolTable pools;
 };
 
-Process* this_process() {
-  static std::atomic<Process*> page;
-  Process* known = page.load(std::memory_order_acquire);
-  if (known && (known->unwiped_of == 0 || known->unwiped_of == ::getpid())) return known;
-  void* fresh =
-      ::mmap(nullptr, sizeof(Process), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+TracerState* tracer_state() {
+  static std::atomic<TracerState*> page;
+  TracerState* known = page.load(std::memory_order_acquire);
+  if (known && (known->owner_pid == 0 || known->owner_pid == ::getpid())) return known;
+  void* fresh = ::mmap(nullptr, sizeof(TracerState), PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (fresh == MAP_FAILED) return nullptr;
-  auto* own = static_cast<Process*>(fresh);
-  if (::madvise(own, sizeof(Process), MADV_WIPEONFORK) != 0) own->unwiped_of = ::getpid();
-  if (!page.compare_exchange_strong(known, own)) ::munmap(own, sizeof(Process));
+  auto* new_state = static_cast<TracerState*>(fresh);
+  if (::madvise(new_state, sizeof(TracerState), MADV_WIPEONFORK) != 0)
+    new_state->owner_pid = ::getpid();
+  if (!page.compare_exchange_strong(known, new_state)) ::munmap(new_state, sizeof(TracerState));
   return page;
 }
 
-AllocationTable* attached_books() {
-  Process* process = this_process();
-  if (!process) {
+AllocationTable* attached_table() {
+  TracerState* state = tracer_state();
+  if (!state) {
     mark_dropped(ENOMEM);
     return nullptr;
   }
-  if (process->attachment.load(std::memory_order_acquire) == Attachment::attached)
-    return &process->books;
-  if (Attachment fresh = Attachment::fresh;
-      process->attachment.compare_exchange_strong(fresh, Attachment::attaching)) {
-    process->attachment =
-        process->books.file().attach() ? Attachment::attached : Attachment::failed;
+  if (state->attach_state.load(std::memory_order_acquire) == AttachState::attached)
+    return &state->table;
+  if (AttachState expected = AttachState::unattached;
+      state->attach_state.compare_exchange_strong(expected, AttachState::attaching)) {
+    state->attach_state =
+        state->table.file().attach() ? AttachState::attached : AttachState::failed;
   }
-  while (process->attachment == Attachment::attaching) ::sched_yield();
-  return process->attachment == Attachment::attached ? &process->books : nullptr;
+  while (state->attach_state == AttachState::attaching) ::sched_yield();
+  return state->attach_state == AttachState::attached ? &state->table : nullptr;
 }
 
 template <class Work>
-void with_books(Work work) {
+void with_table(Work work) {
   check_for_a_sandbox();  // Another library's constructor may come before ours.
   const Guard guard;
   if (guard) {
-    if (AllocationTable* books = attached_books()) work(*books);
+    if (AllocationTable* table = attached_table()) work(*table);
   } else if (!Guard::has_stopped()) {
     mark_dropped(EDEADLK);
-  } else if (trace::Header* header = header_for_a_sandbox()) {
+  } else if (trace::Header* header = sandboxed_header()) {
     header->has_sandboxed_user = true;
   }
 }
 
 template <class Work>
-void with_locked_books(Work work) {
-  with_books([&](AllocationTable& books) {
-    books.file().lock();
-    work(books);
-    books.file().unlock();
+void with_locked_table(Work work) {
+  with_table([&](AllocationTable& table) {
+    table.file().lock();
+    work(table);
+    table.file().unlock();
   });
 }
 
-/// The stack is taken before the lock, which all processes share.
+/// The stack is captured before taking the lock, which all processes share.
 template <class Work>
-void with_stack_and_books(Work work) {
-  with_books([&](AllocationTable& books) {
+void with_stack_and_table(Work work) {
+  with_table([&](AllocationTable& table) {
     const trace::Offset stack = capture_stack();
-    books.file().lock();
-    work(stack, books);
-    books.file().unlock();
+    table.file().lock();
+    work(stack, table);
+    table.file().unlock();
   });
 }
 
-PoolTable& pool_books() { return this_process()->pools; }
+PoolTable& pool_table() { return tracer_state()->pools; }
 
 /// Whether this thread is inside `exit`, running the program's exit handlers.
 bool is_exiting() {
@@ -103,19 +104,19 @@ bool is_exiting() {
   std::array<std::uintptr_t, 128> addresses;
   for (const std::uintptr_t address : std::span(addresses).first(return_addresses(addresses))) {
     // One byte back, since the call that never returns is the last instruction of `exit`.
-    Dl_info place{};
-    ::dladdr(reinterpret_cast<void*>(address - 1), &place);
-    if (place.dli_sname && std::strcmp(place.dli_sname, "exit") == 0) return true;
+    Dl_info symbol{};
+    ::dladdr(reinterpret_cast<void*>(address - 1), &symbol);
+    if (symbol.dli_sname && std::strcmp(symbol.dli_sname, "exit") == 0) return true;
   }
   return false;
 }
 
-[[gnu::constructor]] void at_load() {
+[[gnu::constructor]] void start_gpu_tracer() {
   check_for_a_sandbox();
   if (Guard::has_stopped()) phases::stop();
   phases::call_with_files = [](void (*function)(void*), void* argument) {
     const Guard guard;
-    if (!Guard::has_stopped()) call_with_own_descriptors(function, argument);
+    if (!Guard::has_stopped()) call_with_private_descriptors(function, argument);
   };
 }
 
@@ -123,126 +124,126 @@ bool is_exiting() {
 
 void before_seccomp_filter() {
   phases::stop();
-  header_for_a_sandbox();
+  sandboxed_header();
 }
 
 /// This library uses no signal.
 void before_signal_call(long /*number*/, long /*first*/, long /*second*/) {}
 
-void announce(trace::Api api) {
-  with_locked_books(
-      [&](AllocationTable& books) { books.file().header().attached[std::size_t(api)] = true; });
+void mark_attached(trace::Api api) {
+  with_locked_table(
+      [&](AllocationTable& table) { table.file().header().attached[std::size_t(api)] = true; });
 }
 
-void report(trace::Caveat caveat) {
-  with_locked_books(
-      [&](AllocationTable& books) { books.file().header().caveats[std::size_t(caveat)] = true; });
+void report_caveat(trace::Caveat caveat) {
+  with_locked_table(
+      [&](AllocationTable& table) { table.file().header().caveats[std::size_t(caveat)] = true; });
 }
 
-void report_trouble(const char* format, ...) {
+void report_error(const char* format, ...) {
   std::va_list arguments;
   va_start(arguments, format);
-  with_locked_books([&](AllocationTable& books) {
-    auto& text = books.file().header().trouble;
+  with_locked_table([&](AllocationTable& table) {
+    auto& text = table.file().header().trouble;
     if (text[0] == '\0') std::vsnprintf(text.data(), text.size(), format, arguments);
   });
   va_end(arguments);
 }
 
-const trace::Header* settings() {
+const trace::Header* trace_header() {
   const trace::Header* header = nullptr;
-  with_books([&](AllocationTable& books) { header = &books.file().header(); });
+  with_table([&](AllocationTable& table) { header = &table.file().header(); });
   return header;
 }
 
-void allocated(trace::Api api, Allocation allocation) {
-  with_stack_and_books([&](trace::Offset stack, AllocationTable& books) {
-    allocation.maker = mixed(mixed(stack, ::pthread_self()), allocation.owner) | 1U;
+void record_allocation(trace::Api api, Allocation allocation) {
+  with_stack_and_table([&](trace::Offset stack, AllocationTable& table) {
+    allocation.creator = mixed(mixed(stack, ::pthread_self()), allocation.owner) | 1U;
     allocation.stack =
-        books.entry_for({stack, allocation.device, trace::of_api, calling_pool, api});
-    books.add(allocation);
+        table.entry_for({stack, allocation.device, trace::of_api, calling_pool, api});
+    table.add(allocation);
   });
 }
 
-void graph_allocated(std::uint64_t address) {
-  report(trace::Caveat::graph_allocates);
-  with_locked_books([&](AllocationTable& books) {
-    books.add({.key = key_of(Space::pointer, address), .is_unsized = true});
+void record_graph_allocation(std::uint64_t address) {
+  report_caveat(trace::Caveat::graph_allocates);
+  with_locked_table([&](AllocationTable& table) {
+    table.add({.key = key_of(HandleKind::pointer, address), .is_unsized = true});
   });
 }
 
-void array_allocated(const void* handle, std::uint64_t owner) {
-  report(trace::Caveat::has_arrays);
-  with_locked_books([&](AllocationTable& books) {
-    books.add({.key = key_of(Space::array, handle), .owner = owner, .is_unsized = true});
+void record_array_allocation(const void* handle, std::uint64_t owner) {
+  report_caveat(trace::Caveat::has_arrays);
+  with_locked_table([&](AllocationTable& table) {
+    table.add({.key = key_of(HandleKind::array, handle), .owner = owner, .is_unsized = true});
   });
 }
 
-void viewed(std::uint64_t key, std::uint64_t base, std::uint64_t bytes) {
-  with_locked_books(
-      [&](AllocationTable& books) { books.add_view({.key = key, .bytes = bytes, .base = base}); });
+void record_view(std::uint64_t key, std::uint64_t base, std::uint64_t bytes) {
+  with_locked_table(
+      [&](AllocationTable& table) { table.add_view({.key = key, .bytes = bytes, .base = base}); });
 }
 
-void retained(std::uint64_t key) {
-  with_locked_books([&](AllocationTable& books) { books.retain(key); });
+void record_retain(std::uint64_t key) {
+  with_locked_table([&](AllocationTable& table) { table.retain(key); });
 }
 
-Allocation released(std::uint64_t key) {
+Allocation record_release(std::uint64_t key) {
   Allocation known;
-  with_locked_books([&](AllocationTable& books) { known = books.release(key); });
+  with_locked_table([&](AllocationTable& table) { known = table.release(key); });
   return known;
 }
 
-void unreleased(const Allocation& allocation) {
+void undo_release(const Allocation& allocation) {
   if (allocation.key != 0)
-    with_locked_books([&](AllocationTable& books) { books.add(allocation); });
+    with_locked_table([&](AllocationTable& table) { table.add(allocation); });
 }
 
-void unmapped(std::uint64_t address, std::uint64_t bytes) {
+void record_unmap(std::uint64_t address, std::uint64_t bytes) {
   for (const std::uint64_t end = address + bytes; address < end;) {
-    const Allocation mapping = released(key_of(Space::mapping, address));
+    const Allocation mapping = record_release(key_of(HandleKind::mapping, address));
     if (mapping.bytes == 0) return;
     address += mapping.bytes;
   }
 }
 
-void destroyed(std::uint64_t key) {
-  with_locked_books([&](AllocationTable& books) { books.destroy(key); });
+void record_destruction(std::uint64_t key) {
+  with_locked_table([&](AllocationTable& table) { table.destroy(key); });
 }
 
-void owner_ended(std::uint64_t owner) {
+void record_owner_destruction(std::uint64_t owner) {
   if (owner != 0 && !is_exiting())
-    with_locked_books([&](AllocationTable& books) { books.destroy_all_of(owner); });
+    with_locked_table([&](AllocationTable& table) { table.destroy_all_of(owner); });
 }
 
-void block_allocated(const PoolBlock& block) {
-  with_stack_and_books([&](trace::Offset stack, AllocationTable& books) {
-    PoolTable& pools = pool_books();
+void record_pool_allocation(const PoolBlock& block) {
+  with_stack_and_table([&](trace::Offset stack, AllocationTable& table) {
+    PoolTable& pools = pool_table();
     const std::int64_t rise =
         block.reserved < 0 ? 0
-                           : pools.note_reserve(books, block.pool, block.device, block.reserved);
-    // The block starts a new segment. If the API is traced, its own size for that replaces this.
+                           : pools.note_reserve(table, block.pool, block.device, block.reserved);
+    // The reserve grew, so the block starts a new segment. `add` uses the traced size, if any.
     if (rise > 0) pools.add_segment(block.address, std::max<std::uint64_t>(rise, block.bytes));
-    pools.add(books, block, stack);
+    pools.add(table, block, stack);
   });
 }
 
-void block_freed(const PoolBlock& block) {
-  with_locked_books([&](AllocationTable& books) {
+void record_pool_free(const PoolBlock& block) {
+  with_locked_table([&](AllocationTable& table) {
     if (block.reserved >= 0)
-      pool_books().note_reserve(books, block.pool, block.device, block.reserved);
-    pool_books().remove(books, block.key);
+      pool_table().note_reserve(table, block.pool, block.device, block.reserved);
+    pool_table().remove(table, block.key);
   });
 }
 
-void allocation_failed(const trace::FailedAllocation& failure, std::int64_t reserved) {
-  with_stack_and_books([&](trace::Offset stack, AllocationTable& books) {
-    if (reserved >= 0) pool_books().note_reserve(books, failure.pool, failure.device, reserved);
+void record_failure(const trace::FailedAllocation& failure, std::int64_t reserved) {
+  with_stack_and_table([&](trace::Offset stack, AllocationTable& table) {
+    if (reserved >= 0) pool_table().note_reserve(table, failure.pool, failure.device, reserved);
     if (failure.pool != trace::Pool::none)
-      pool_books().find_pinned(books, failure.pool, failure.device);
-    trace::FailedAllocation placed = failure;
-    placed.stack = stack;
-    books.file().note_failure(placed);
+      pool_table().find_pinned(table, failure.pool, failure.device);
+    trace::FailedAllocation with_stack = failure;
+    with_stack.stack = stack;
+    table.file().note_failure(with_stack);
   });
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// What the tracers of each API report to. Nothing here throws, prints or changes errno. On trouble
-// it marks the trace as incomplete, and the program goes on as if we were not there.
+// The interface through which the CUDA, HIP and OpenCL tracers and the pool hooks record events.
+// Nothing here throws, prints or changes errno. After an error the trace is marked as incomplete,
+// and the program continues unaffected.
 
 #include <algorithm>
 #include <cstdint>
@@ -11,91 +12,98 @@
 
 namespace hiwater::inject {
 
-/// Handles of different kinds may have equal numbers.
-enum class Space : std::uint64_t { opencl_object = 1, pointer, physical_handle, mapping, array };
+/// The kind of a handle. It is part of a key, since handles of different kinds may be equal.
+enum class HandleKind : std::uint64_t {
+  opencl_object = 1,
+  pointer,
+  physical_handle,
+  mapping,
+  array
+};
 
 template <class Handle>
-std::uint64_t key_of(Space space, Handle handle) {
-  return (std::uint64_t)handle ^ static_cast<std::uint64_t>(space) << 60U;
+std::uint64_t key_of(HandleKind kind, Handle handle) {
+  return (std::uint64_t)handle ^ static_cast<std::uint64_t>(kind) << 60U;
 }
 
 struct Allocation {
   std::uint64_t key = 0;
   std::uint64_t bytes = 0;
-  std::uint64_t owner = 0;         ///< The context or device whose end frees it, if there is one.
-  bool awaits_destructor = false;  ///< It is freed by `destroyed`, not by the last `released`.
+  std::uint64_t owner = 0;         ///< The context or device whose destruction frees it, or 0.
+  bool awaits_destructor = false;  ///< Freed by `record_destruction`, not by the last release.
   trace::Device device{};
 
-  // The recorder's own.
-  std::uint64_t base = 0;   ///< For a view: the allocation that it keeps alive.
-  std::uint64_t maker = 0;  ///< A hash of its stack, thread and owner.
-  trace::Offset stack = 0;
+  // Set by the recorder.
+  std::uint64_t base = 0;     ///< For a view: the allocation that it keeps alive.
+  std::uint64_t creator = 0;  ///< A hash of its stack, thread and owner.
+  trace::Offset stack = 0;    ///< Its `StackEntry` in the shared file.
   std::int32_t references = 1;
-  bool is_unsized = false;
+  bool is_unsized = false;  ///< An array or a graph allocation: counted, but without bytes.
 };
 
-/// What a caching allocator hands out.
+/// A block that a caching allocator hands out.
 struct PoolBlock {
   trace::Pool pool;
   trace::Device device;
-  std::uint64_t key;  ///< By which it will be freed.
+  std::uint64_t key;  ///< Identifies the block when it is freed.
   std::uint64_t address;
   std::uint64_t bytes;
-  std::int64_t reserved = -1;  ///< All that the pool has on the device now, if it says.
+  std::int64_t reserved = -1;  ///< The bytes that the pool has reserved on the device, or -1.
 };
 
-void announce(trace::Api api);
+void mark_attached(trace::Api api);
 
-void report(trace::Caveat caveat);
+void report_caveat(trace::Caveat caveat);
 
-/// The first report is kept, and shown to the user.
-[[gnu::format(printf, 1, 2)]] void report_trouble(const char* format, ...);
+/// Only the first error is kept, and shown to the user.
+[[gnu::format(printf, 1, 2)]] void report_error(const char* format, ...);
 
-/// Null if the trace cannot be reached.
-const trace::Header* settings();
+/// For the settings that hiwater passes in the header. Null if the trace cannot be mapped.
+const trace::Header* trace_header();
 
-void allocated(trace::Api api, Allocation allocation);
+void record_allocation(trace::Api api, Allocation allocation);
 
-/// A graph's node, which takes memory only when the graph runs. Its free is awaited, and no more.
-void graph_allocated(std::uint64_t address);
+/// A graph's allocation node takes memory only when the graph runs, so no bytes are counted. Only
+/// whether it is freed is tracked.
+void record_graph_allocation(std::uint64_t address);
 
-/// Likewise an array, whose size only the driver knows. Its key is in `Space::array`.
-void array_allocated(const void* handle, std::uint64_t owner);
+/// Likewise for an array, whose size only the driver knows. Its key is in `HandleKind::array`.
+void record_array_allocation(const void* handle, std::uint64_t owner);
 
 /// A sub-buffer, an image over a buffer, or a mapping: no memory, but a reference to `base`.
-void viewed(std::uint64_t key, std::uint64_t base, std::uint64_t bytes);
+void record_view(std::uint64_t key, std::uint64_t base, std::uint64_t bytes);
 
-void retained(std::uint64_t key);
+void record_retain(std::uint64_t key);
 
-/// Report it before the real call, after which another thread may be given the same address.
-/// Returns what was known of it, with a key of 0 if nothing was.
-Allocation released(std::uint64_t key);
+/// Must precede the real call, after which another thread may be given the same address. Returns
+/// the allocation, whose key is 0 if it was not tracked.
+Allocation record_release(std::uint64_t key);
 
-/// Takes back a release whose real call has failed.
-void unreleased(const Allocation& allocation);
+/// Undoes a release whose real call has failed.
+void undo_release(const Allocation& allocation);
 
-/// One unmapping may cover several mappings that lie end to end.
-void unmapped(std::uint64_t address, std::uint64_t bytes);
+/// One unmapping may cover several adjacent mappings.
+void record_unmap(std::uint64_t address, std::uint64_t bytes);
 
-void destroyed(std::uint64_t key);
+void record_destruction(std::uint64_t key);
 
-/// An end that the program asked for frees the owner's memory. One that a runtime brings about as
-/// the process exits does not count, or nothing could ever leak.
-void owner_ended(std::uint64_t owner);
+/// Frees a context's or device's allocations, when the program destroys or resets it. A runtime's
+/// teardown during `exit` is ignored, or nothing could ever leak.
+void record_owner_destruction(std::uint64_t owner);
 
-/// The pool on whose behalf this thread is calling the API, where that is known.
+/// The pool on whose behalf this thread is calling the API, if known.
 inline constinit thread_local trace::Pool calling_pool = trace::Pool::none;
 
-/// A pool may be holding its lock, and its thread need not have the GIL.
-void block_allocated(const PoolBlock& block);
-void block_freed(const PoolBlock& block);
+/// These two may be called with the pool's lock held, and without the GIL.
+void record_pool_allocation(const PoolBlock& block);
+void record_pool_free(const PoolBlock& block);
 
-/// A size that has wrapped around is still a request that is too large.
+/// Clamps, so that a size that has wrapped around is still reported as a huge request.
 inline std::int64_t clamped_size(std::size_t bytes) {
   return static_cast<std::int64_t>(std::min<std::size_t>(bytes, INT64_MAX));
 }
 
-/// Of the API, or of the pool that it names, whose `reserved` is as a block's.
-void allocation_failed(const trace::FailedAllocation& failure, std::int64_t reserved = -1);
+/// A failure of the API, or of `failure.pool` if that is set. `reserved` is as in `PoolBlock`.
+void record_failure(const trace::FailedAllocation& failure, std::int64_t reserved = -1);
 
 }  // namespace hiwater::inject

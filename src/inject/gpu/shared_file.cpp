@@ -14,16 +14,16 @@ namespace {
 
 using namespace trace;
 
-[[gnu::noinline]] void make_marker(int error) {
+[[gnu::noinline]] void create_dropped_marker(int error) {
   ::mkdir(beside_library(dropped_prefix, error).data(), 0700);
 }
 
-Offset no_room(int error) {
+Offset fail_append(int error) {
   mark_dropped(error);
   return 0;
 }
 
-/// Before the change is made.
+/// Updates the statistics that detect growth. It must run before `stack.live` changes.
 void note_history(StackEntry& stack, std::uint64_t tick, Amount by) {
   if (stack.allocations == 0) {
     stack.floors = Floors::born_at(tick);
@@ -43,35 +43,35 @@ void note_history(StackEntry& stack, std::uint64_t tick, Amount by) {
 }  // namespace
 
 void mark_dropped(int error) {
-  // The lack of a stack may be the very trouble.
-  if (!on_own_stack([&] { make_marker(error); })) make_marker(error);
+  // The error being reported may be the lack of a pooled stack.
+  if (!on_pooled_stack([&] { create_dropped_marker(error); })) create_dropped_marker(error);
 }
 
-Header* header_for_a_sandbox() {
+Header* sandboxed_header() {
   static std::atomic<bool> has_tried;
   static std::atomic<Header*> header;
   if (!has_tried.exchange(true)) {
-    on_own_stack([] {
-      header =
-          reinterpret_cast<Header*>(OwnFile(beside_library(file_name).data()).map(sizeof(Header)));
+    on_pooled_stack([] {
+      header = reinterpret_cast<Header*>(
+          ScopedFile(beside_library(file_name).data()).map(sizeof(Header)));
     });
   }
   return header;
 }
 
-/// False too if the file has been replaced by a later run's.
-bool SharedFile::is_ours(const OwnFile& file) const {
+/// Whether the file is the trace that we mapped, and not a later run's. If not, errno says why.
+bool SharedFile::is_ours(const ScopedFile& file) const {
   struct stat status {};
-  if (!file || ::fstat(file.number(), &status) != 0) return false;
+  if (!file || ::fstat(file.descriptor(), &status) != 0) return false;
   errno = ESTALE;
   return status.st_ino == inode_;
 }
 
 bool SharedFile::attach() {
   int error = ENOMEM;
-  with_own_file(file_name, 0, O_RDWR, [&](const OwnFile& file) {
+  with_trace_file(file_name, 0, O_RDWR, [&](const ScopedFile& file) {
     struct stat status {};
-    if (file && ::fstat(file.number(), &status) == 0) base_ = file.map(most_bytes);
+    if (file && ::fstat(file.descriptor(), &status) == 0) base_ = file.map(most_bytes);
     error = errno;
     inode_ = status.st_ino;
   });
@@ -83,28 +83,28 @@ bool SharedFile::attach() {
   lock();
   if (const Offset entry = append(sizeof(ProcessEntry)); entry != 0) {
     at<ProcessEntry>(entry) = {.next_running = header().running_processes,
-                               .life = lock_for_life(entry)};
+                               .life = lock_liveness(entry)};
     header().running_processes = own_process_ = entry;
   }
   unlock();
   return own_process_ != 0;
 }
 
-/// A mapping keeps the open file, and so its lock, until exit or exec. A fork gets neither.
-Life SharedFile::lock_for_life(Offset entry) const {
-  Life life{::getpid(), false};
-  with_own_file(file_name, 0, O_RDWR, [&](const OwnFile& file) {
+/// The mapping keeps the file open, and so locked, until exit or exec. A fork does not inherit it.
+Liveness SharedFile::lock_liveness(Offset entry) const {
+  Liveness life{::getpid(), false};
+  with_trace_file(file_name, 0, O_RDWR, [&](const ScopedFile& file) {
     char* page = is_ours(file) ? file.map(1) : nullptr;
     if (!page) return;
     ::madvise(page, 1, MADV_DONTFORK);
-    life = take_life_lock(file.number(), entry);
+    life = take_liveness_lock(file.descriptor(), entry);
   });
   return life;
 }
 
 void SharedFile::lock() {
   if (::pthread_mutex_lock(&header().mutex) != EOWNERDEAD) return;
-  // A process was killed in mid-change. Only its own entries and the total can be off.
+  // The owner was killed during an update. Only its own entries and the totals can be wrong.
   header().live_bytes = {};
   for (Offset next = header().running_processes; next != 0;
        next = at<ProcessEntry>(next).next_running) {
@@ -121,29 +121,29 @@ Offset SharedFile::append(std::size_t bytes) {
   const std::uint64_t end = start + (bytes + 7) / 8 * 8;
   if (end > header().reserved) {
     const std::uint64_t wanted = end + growth_bytes;
-    if (wanted > most_bytes) return no_room(EFBIG);
+    if (wanted > most_bytes) return fail_append(EFBIG);
     int error = ENOMEM;
-    with_own_file(file_name, 0, O_RDWR, [&](const OwnFile& file) {
-      error = is_ours(file) ? file.claim(start, wanted) : errno;
+    with_trace_file(file_name, 0, O_RDWR, [&](const ScopedFile& file) {
+      error = is_ours(file) ? file.reserve_space(start, wanted) : errno;
     });
-    if (error != 0) return no_room(error);
+    if (error != 0) return fail_append(error);
     header().reserved = wanted;
   }
   header().used = end;
   return static_cast<Offset>(start);
 }
 
-/// The driver frees what an ended process held, so that must not count towards a later peak.
+/// The driver frees an ended process's memory, so its bytes must not count towards a later peak.
 void SharedFile::retire_ended_processes() {
-  with_own_file(file_name, 0, O_RDWR,
-                [this](const OwnFile& file) { retire_ended_processes(file); });
+  with_trace_file(file_name, 0, O_RDWR,
+                  [this](const ScopedFile& file) { retire_ended_processes(file); });
 }
 
-void SharedFile::retire_ended_processes(const OwnFile& file) {
+void SharedFile::retire_ended_processes(const ScopedFile& file) {
   if (!is_ours(file)) return mark_dropped(errno);
   for (Offset* link = &header().running_processes; *link != 0;) {
     auto& process = at<ProcessEntry>(*link);
-    if (*link == own_process_ || is_running(file.number(), *link, process.life)) {
+    if (*link == own_process_ || is_running(file.descriptor(), *link, process.life)) {
       link = &process.next_running;
       continue;
     }
@@ -156,20 +156,20 @@ void SharedFile::retire_ended_processes(const OwnFile& file) {
 }
 
 void SharedFile::change_total(Tier tier, std::int64_t by) {
-  Header& all = header();
+  Header& totals = header();
   std::int64_t& own = at<ProcessEntry>(own_process_).live_bytes[tier];
-  std::int64_t& live = all.live_bytes[tier];
-  if (live + by > all.peak_bytes[tier] && live != own) retire_ended_processes();
+  std::int64_t& live = totals.live_bytes[tier];
+  if (live + by > totals.peak_bytes[tier] && live != own) retire_ended_processes();
   own += by;
   live += by;
-  const bool is_a_peak = live > all.peak_bytes[tier];
-  if (is_a_peak) all.peak_bytes[tier] = live;
+  const bool is_new_peak = live > totals.peak_bytes[tier];
+  if (is_new_peak) totals.peak_bytes[tier] = live;
   if (tier == of_reserves) return;
-  if (is_a_peak) ++all.moments[tier == of_api ? api_peak : block_peak];
+  if (is_new_peak) ++totals.moments[tier == of_api ? api_peak : block_peak];
   phases::change_level(tier == of_api ? phases::traced : phases::pooled, by);
 }
 
-/// Not at the start, since a worker often chooses its GPU once it runs.
+/// Runs at the first allocation, not at start-up, since a worker often chooses its GPU later.
 ProcessEntry& SharedFile::note_devices() {
   auto& own = at<ProcessEntry>(own_process_);
   if (own.tick == 0)
@@ -178,15 +178,15 @@ ProcessEntry& SharedFile::note_devices() {
 }
 
 void SharedFile::change_live(StackEntry& stack, Amount by) {
-  for (std::size_t moment = 0; moment < moment_count; ++moment) {
-    if (stack.saved[moment].number != header().moments[moment])
-      stack.saved[moment] = {stack.live, header().moments[moment]};
+  for (std::size_t kind = 0; kind < moment_count; ++kind) {
+    if (stack.saved[kind].number != header().moments[kind])
+      stack.saved[kind] = {stack.live, header().moments[kind]};
   }
   std::uint64_t& tick = note_devices().tick;
   if (by.count != 0) note_history(stack, by.count > 0 ? ++tick : tick, by);
   stack.live = {stack.live.bytes + by.bytes, stack.live.count + by.count};
   change_total(stack.key.tier, by.bytes);
-  if (stack.key.is_a_plain_buffer()) change_total(of_blocks, by.bytes);
+  if (stack.key.is_plain_buffer()) change_total(of_blocks, by.bytes);
 }
 
 void SharedFile::note_failure(FailedAllocation failure) {
@@ -194,9 +194,9 @@ void SharedFile::note_failure(FailedAllocation failure) {
   failure.process = own_process_;
   failure.tick = note_devices().tick;
   failure.nanoseconds = nanoseconds();
-  const bool is_of_a_pool = failure.pool != Pool::none;
-  header().failures[is_of_a_pool ? 1 : 0] = failure;
-  ++header().moments[is_of_a_pool ? block_failure : api_failure];
+  const bool is_pool_failure = failure.pool != Pool::none;
+  header().failures[is_pool_failure ? 1 : 0] = failure;
+  ++header().moments[is_pool_failure ? block_failure : api_failure];
 }
 
 }  // namespace hiwater::inject

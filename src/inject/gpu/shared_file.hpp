@@ -7,7 +7,7 @@
 
 namespace hiwater::inject {
 
-/// This process's view of the trace. All zero bytes are a closed file.
+/// This process's mapping of the GPU trace (protocol/gpu_layout.hpp). Closed when zero-filled.
 class SharedFile {
  public:
   bool attach();
@@ -24,20 +24,21 @@ class SharedFile {
     return *reinterpret_cast<Entry*>(base_ + offset);
   }
 
-  /// Zeroed room, or 0 when the file cannot grow, which is marked.
+  /// Appends zeroed bytes, and returns their offset. If the file cannot grow, marks records as
+  /// dropped and returns 0.
   trace::Offset append(std::size_t bytes);
 
-  /// Moves a stack's live amount, and the totals and the peak with it.
+  /// Changes a stack's live amount, and updates the totals and the peak.
   void change_live(trace::StackEntry& stack, trace::Amount by);
 
-  /// Keeps it, and what every stack holds now.
+  /// Records the failure, with a snapshot of what every stack holds.
   void note_failure(trace::FailedAllocation failure);
 
  private:
-  bool is_ours(const OwnFile& file) const;
-  trace::Life lock_for_life(trace::Offset entry) const;
+  bool is_ours(const ScopedFile& file) const;
+  trace::Liveness lock_liveness(trace::Offset entry) const;
   void retire_ended_processes();
-  void retire_ended_processes(const OwnFile& file);
+  void retire_ended_processes(const ScopedFile& file);
   trace::ProcessEntry& note_devices();
   void change_total(trace::Tier tier, std::int64_t by);
 
@@ -46,11 +47,11 @@ class SharedFile {
   trace::Offset own_process_ = 0;
 };
 
-/// Voids the verdict, with an errno for its cause.
+/// Tells hiwater that records were dropped, so that it reports no figures. `error` is an errno.
 void mark_dropped(int error);
 
-/// For a process that has stopped recording, to say that it makes calls. Only the first call makes
-/// system calls, and those are what any GPU runtime makes too. It may be null.
-trace::Header* header_for_a_sandbox();
+/// Maps the header in a process that has stopped recording, so that it can report its GPU calls.
+/// Only the first call makes system calls, and only ones that any GPU runtime makes. May be null.
+trace::Header* sandboxed_header();
 
 }  // namespace hiwater::inject

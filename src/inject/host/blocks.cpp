@@ -12,15 +12,15 @@ namespace {
 
 using trace::Block;
 
-constexpr std::size_t least_file_bytes = std::size_t{64} << 10U;
+constexpr std::size_t min_blocks_file_bytes = std::size_t{64} << 10U;
 
-std::size_t bytes_for(std::size_t slots) {
+std::size_t blocks_file_bytes_for(std::size_t slots) {
   return std::bit_ceil(
-      std::max(sizeof(trace::BlocksHeader) + slots * sizeof(Block), least_file_bytes));
+      std::max(sizeof(trace::BlocksHeader) + slots * sizeof(Block), min_blocks_file_bytes));
 }
 
-/// A count that has reached its most stays there.
-void move_count(std::atomic<std::uint8_t>& count, int by) {
+/// The counter saturates: once at its maximum, it stays there.
+void add_saturating(std::atomic<std::uint8_t>& count, int by) {
   const int now = count.load(std::memory_order_relaxed);
   if (now != UINT8_MAX && now + by >= 0)
     count.store(static_cast<std::uint8_t>(now + by), std::memory_order_relaxed);
@@ -32,23 +32,23 @@ int Blocks::open() {
   timespec now{};
   ::clock_gettime(CLOCK_MONOTONIC, &now);
   file_number_ = mixed(mixed(::getpid(), now.tv_sec << 30U), now.tv_nsec) | 1U;
-  file_bytes_ = bytes_for(used_slots_);
+  file_bytes_ = blocks_file_bytes_for(used_slots_);
   int error = ENOMEM;
-  trace::Life life{};
-  with_own_file(trace::blocks_prefix, file_number_, O_RDWR | O_CREAT | O_EXCL,
-                [&](const OwnFile& file) {
-                  error = file.claim(0, file_bytes_);
-                  if (error != 0) return;
-                  header_ = reinterpret_cast<trace::BlocksHeader*>(file.map(file_bytes_));
-                  if (!header_) error = errno;
-                  life = trace::take_life_lock(file.number(), 0);
-                });
+  trace::Liveness life{};
+  with_trace_file(trace::blocks_prefix, file_number_, O_RDWR | O_CREAT | O_EXCL,
+                  [&](const ScopedFile& file) {
+                    error = file.reserve_space(0, file_bytes_);
+                    if (error != 0) return;
+                    header_ = reinterpret_cast<trace::BlocksHeader*>(file.map(file_bytes_));
+                    if (!header_) error = errno;
+                    life = trace::take_liveness_lock(file.descriptor(), 0);
+                  });
   if (error != 0) return error;
   ::madvise(header_, file_bytes_, MADV_DONTFORK);
 
   for (Index* index : {&heap_, &mappings_}) {
-    index->for_each([this](const Known& known) {
-      if (known.slot < used_slots_) slots()[known.slot] = known.block;
+    index->for_each([this](const IndexEntry& entry) {
+      if (entry.slot < used_slots_) slots()[entry.slot] = entry.block;
     });
   }
   free_slot_ = UINT64_MAX;
@@ -64,8 +64,8 @@ int Blocks::open() {
 
 void Blocks::close() {
   for (Index* index : {&heap_, &mappings_}) {
-    index->sweep([&](Known& known) {
-      erase(*index, &known);
+    index->sweep([&](IndexEntry& entry) {
+      erase(*index, &entry);
       return true;
     });
   }
@@ -74,12 +74,12 @@ void Blocks::close() {
   forget_file();
 }
 
-int Blocks::make_room(std::size_t slots) {
-  const std::size_t wanted = bytes_for(slots);
+int Blocks::grow_file(std::size_t slots) {
+  const std::size_t wanted = blocks_file_bytes_for(slots);
   if (wanted <= file_bytes_) return 0;
   int error = ENOMEM;
-  with_own_file(trace::blocks_prefix, file_number_, O_RDWR,
-                [&](const OwnFile& file) { error = file.claim(file_bytes_, wanted); });
+  with_trace_file(trace::blocks_prefix, file_number_, O_RDWR,
+                  [&](const ScopedFile& file) { error = file.reserve_space(file_bytes_, wanted); });
   if (error != 0) return error;
   void* moved = ::mremap(header_, file_bytes_, wanted, MREMAP_MAYMOVE);
   if (moved == MAP_FAILED) return errno;
@@ -98,21 +98,21 @@ void Blocks::free_slot(std::uint32_t slot) {
 int Blocks::insert(const Block& block) {
   const bool is_on_heap = block.source <= trace::Source::zeroed_heap;
   Index& index = is_on_heap ? heap_ : mappings_;
-  // If the address is handed out again, it was freed in some other way.
-  if (Known* stale = index.find(block.address)) erase(index, stale);
+  // If the address is reused, its earlier block was freed by a call that we did not see.
+  if (IndexEntry* stale = index.find(block.address)) erase(index, stale);
   if (free_slot_ >= used_slots_) {
-    if (const int error = make_room(used_slots_ + 1)) return error;
+    if (const int error = grow_file(used_slots_ + 1)) return error;
     free_slot(used_slots_);
     header_->slots = ++used_slots_;
   }
   const auto slot = static_cast<std::uint32_t>(free_slot_);
   if (!index.put({block.address, block, slot})) return ENOMEM;
-  if (is_on_heap) move_count(count_for(block.address), +1);
+  if (is_on_heap) add_saturating(count_for(block.address), +1);
   if (!is_on_heap) newest_mapping_ = block.address;
   free_slot_ = slots()[slot].size;
-  highest_ = std::max(highest_, live_ += std::int64_t(block.bytes()));
+  high_water_bytes_ = std::max(high_water_bytes_, live_bytes_ += std::int64_t(block.bytes()));
 
-  // hiwater reads at any moment, so the address comes last.
+  // hiwater may read the slot at any time, so the address that marks it as used is written last.
   Block unfinished = block;
   unfinished.address = 0;
   slots()[slot] = unfinished;
@@ -121,14 +121,14 @@ int Blocks::insert(const Block& block) {
   return 0;
 }
 
-void Blocks::erase(Index& index, Known* known) {
+void Blocks::erase(Index& index, IndexEntry* entry) {
   // A fork in the middle of another thread's change can leave an entry without its slot.
-  if (known->slot < used_slots_ && slots()[known->slot].address == known->key) {
-    free_slot(known->slot);
-    if (&index == &heap_) move_count(count_for(known->key), -1);
+  if (entry->slot < used_slots_ && slots()[entry->slot].address == entry->key) {
+    free_slot(entry->slot);
+    if (&index == &heap_) add_saturating(count_for(entry->key), -1);
   }
-  live_ -= std::int64_t(known->block.bytes());
-  index.erase(known);
+  live_bytes_ -= std::int64_t(entry->block.bytes());
+  index.erase(entry);
 }
 
 int Blocks::add(Block block) {
@@ -137,23 +137,23 @@ int Blocks::add(Block block) {
 }
 
 const Block* Blocks::find(std::uintptr_t address) {
-  const Known* known = heap_.find(address);
-  return known ? &known->block : nullptr;
+  const IndexEntry* entry = heap_.find(address);
+  return entry ? &entry->block : nullptr;
 }
 
 void Blocks::remove(std::uintptr_t address) {
-  if (Known* known = heap_.find(address)) erase(heap_, known);
+  if (IndexEntry* entry = heap_.find(address)) erase(heap_, entry);
 }
 
 Block Blocks::unmap(std::uintptr_t start, std::size_t bytes) {
   const std::uintptr_t end = start + bytes;
-  Block any{};
+  Block overlapped{};
   Block before{};
   Block after{};
-  const auto cut = [&](Known& known) {
-    const Block& block = known.block;
+  const auto cut = [&](IndexEntry& entry) {
+    const Block& block = entry.block;
     if (block.address >= end || block.address + block.size <= start) return false;
-    any = block;
+    overlapped = block;
     if (block.address < start) {
       before = block;
       before.size = start - block.address;
@@ -163,19 +163,20 @@ Block Blocks::unmap(std::uintptr_t start, std::size_t bytes) {
       after.address = end;
       after.size = block.address + block.size - end;
     }
-    erase(mappings_, &known);
+    erase(mappings_, &entry);
     return true;
   };
-  // Mostly a whole mapping goes, or the newest is trimmed. Only the rest take a search.
-  const auto cuts_only = [&](Known* known) {
-    return known && known->key <= start && end <= known->key + known->block.size && cut(*known);
+  // Usually a whole mapping is removed, or the newest is trimmed. Other cases need a full scan.
+  const auto cut_if_contains_range = [&](IndexEntry* entry) {
+    return entry && entry->key <= start && end <= entry->key + entry->block.size && cut(*entry);
   };
-  if (!cuts_only(mappings_.find(start)) && !cuts_only(mappings_.find(newest_mapping_)))
+  if (!cut_if_contains_range(mappings_.find(start)) &&
+      !cut_if_contains_range(mappings_.find(newest_mapping_)))
     mappings_.sweep(cut);
   for (const Block& remnant : {before, after}) {
     if (remnant.size > 0) insert(remnant);
   }
-  return any;
+  return overlapped;
 }
 
 }  // namespace hiwater::inject

@@ -1,4 +1,4 @@
-// The functions that this library stands in for. Each passes its call on unchanged.
+// The allocation functions that the host profiler interposes. Each forwards its call unchanged.
 
 #include <malloc.h>
 #include <sys/mman.h>
@@ -28,57 +28,58 @@ constinit Next<void*(size_t)> next_malloc("malloc");
 constinit Next<void(void*)> next_free("free");
 constinit Next<void*(void*, size_t, int, int, int, off_t)> next_mmap("mmap");
 
-[[gnu::cold, gnu::noinline]] void* refused(size_t bytes) {
-  if (bytes > 0 && errno == ENOMEM) request_failed(bytes);
+[[gnu::cold, gnu::noinline]] void* failed_allocation(size_t bytes) {
+  if (bytes > 0 && errno == ENOMEM) after_failed_allocation(bytes);
   return nullptr;
 }
 
-[[gnu::always_inline]] inline void* allocated(void* block, size_t bytes,
-                                              Source source = Source::heap) {
-  if (!block) return refused(bytes);
+[[gnu::always_inline]] inline void* track_allocation(void* block, size_t bytes,
+                                                     Source source = Source::heap) {
+  if (!block) return failed_allocation(bytes);
   if (sampler.passes(bytes)) [[likely]]
     return block;
-  return consider(block, bytes, source);
+  return sample_allocation(block, bytes, source);
 }
 
 template <class Call>
-void* reallocated(void* old, size_t bytes, Source source, Call call) {
-  const std::uint64_t serial = old && Blocks::may_hold(old) ? moving(old) : 0;
+void* track_reallocation(void* old, size_t bytes, Source source, Call call) {
+  const std::uint64_t serial = old && Blocks::may_hold(old) ? before_realloc(old) : 0;
   void* block = call();
-  if (serial != 0 && (block || bytes == 0)) moved(old, serial);
-  return allocated(block, bytes, source);
+  if (serial != 0 && (block || bytes == 0)) after_realloc(old, serial);
+  return track_allocation(block, bytes, source);
 }
 
-// `malloc` and `free` end in a jump through these, since a call and a look at its result would cost
-// twice as much as all the rest. The slow paths keep them up to date.
-constinit std::atomic<void* (*)(size_t)> plain_malloc =
+// The fast paths of `malloc` and `free` tail-call through these pointers, since a normal call and a
+// check of its result would cost twice as much as the rest of the hook. The slow paths set them.
+constinit std::atomic<void* (*)(size_t)> fast_malloc =
     +[](size_t bytes) { return next_malloc(bytes); };
 void first_free(void* block);
-constinit std::atomic<void (*)(void*)> plain_free = first_free;
+constinit std::atomic<void (*)(void*)> fast_free = first_free;
 
 void first_free(void* block) {
-  plain_free = reinterpret_cast<void (*)(void*)>(next_free.address());
+  fast_free = reinterpret_cast<void (*)(void*)>(next_free.address());
   next_free(block);
 }
 
 void* checked_malloc(size_t bytes) {
   void* block = next_malloc(bytes);
-  return block ? block : refused(bytes);
+  return block ? block : failed_allocation(bytes);
 }
 
-[[gnu::noinline]] void* malloc_slowly(size_t bytes) {
+/// Every 16th call also decides whether the fast path must check for failures.
+[[gnu::noinline]] void* malloc_slow_path(size_t bytes) {
   static constinit thread_local unsigned calls = 0;
   if (calls++ % 16 == 0) {
     const auto direct = reinterpret_cast<void* (*)(size_t)>(next_malloc.address());
     const auto wanted = small_requests_can_fail() ? checked_malloc : direct;
-    if (plain_malloc.load(std::memory_order_relaxed) != wanted) plain_malloc = wanted;
+    if (fast_malloc.load(std::memory_order_relaxed) != wanted) fast_malloc = wanted;
   }
   void* block = checked_malloc(bytes);
-  return block ? consider(block, bytes, Source::heap) : nullptr;
+  return block ? sample_allocation(block, bytes, Source::heap) : nullptr;
 }
 
-[[gnu::noinline]] void free_slowly(void* block) {
-  freeing(block);
+[[gnu::noinline]] void free_slow_path(void* block) {
+  before_free(block);
   next_free(block);
 }
 
@@ -87,23 +88,24 @@ constinit thread_local bool is_in_arrow = false;
 template <class Call>
 auto in_arrow(Call call) {
   is_in_arrow = true;
-  const auto answer = call();
+  const auto result = call();
   is_in_arrow = false;
-  return answer;
+  return result;
 }
 
-/// What an allocator maps is its own stock. Its blocks are followed as it hands them out.
-bool is_program(const void* caller) {
+/// Whether the caller is the program, not an allocator. An allocator's own mappings are not
+/// tracked, since its blocks are tracked as it hands them out.
+bool is_called_by_program(const void* caller) {
   const HostGuard guard;
   return guard && !is_in_arrow && module_at(caller).map != module_at(next_malloc.address()).map;
 }
 
-size_t in_whole_pages(size_t bytes) {
+size_t round_up_to_pages(size_t bytes) {
   const auto page = static_cast<size_t>(::getpagesize());
   return (bytes + page - 1) / page * page;
 }
 
-bool is_a_range(const void* start, size_t bytes) {
+bool is_valid_range(const void* start, size_t bytes) {
   return bytes > 0 && reinterpret_cast<std::uintptr_t>(start) % ::getpagesize() == 0;
 }
 
@@ -112,9 +114,9 @@ struct Backing {
   std::uint64_t file = 0;
 };
 
-/// Nothing for a device, whose pages the kernel does not count as resident.
+/// Returns nothing for a device file, whose pages the kernel does not count in RSS.
 std::optional<Backing> backing_of_file(int descriptor) {
-  constexpr long tmpfs = 0x01021994;
+  constexpr long tmpfs = 0x01021994;  // TMPFS_MAGIC.
   const HostGuard guard;
   struct stat file {};
   struct statfs system {};
@@ -124,11 +126,12 @@ std::optional<Backing> backing_of_file(int descriptor) {
                  mixed(mixed(1, file.st_dev), file.st_ino)};
 }
 
-Backing anonymous_backing(void* start, size_t bytes, int access, int flags, const void* caller) {
-  constexpr size_t arena_bytes = size_t{1} << 20U;
+Backing anonymous_backing(void* start, size_t bytes, int protection, int flags,
+                          const void* caller) {
+  constexpr size_t arena_bytes = size_t{1} << 20U;  // The size of a pymalloc arena.
   if ((flags & MAP_SHARED) != 0)
     return {Source::shared, mixed(mixed(1, ::getpid()), reinterpret_cast<std::uintptr_t>(start))};
-  if (access == PROT_NONE) return {Source::reservation};
+  if (protection == PROT_NONE) return {Source::reservation};
   const HostGuard guard;
   const bool is_arena =
       bytes == arena_bytes && python_module() && module_at(caller).map == python_module();
@@ -139,19 +142,19 @@ Backing anonymous_backing(void* start, size_t bytes, int access, int flags, cons
 
 HIWATER_EXPORT void* malloc(size_t bytes) noexcept {
   if (sampler.passes(bytes)) [[likely]]
-    return plain_malloc.load(std::memory_order_relaxed)(bytes);
-  return malloc_slowly(bytes);
+    return fast_malloc.load(std::memory_order_relaxed)(bytes);
+  return malloc_slow_path(bytes);
 }
 
 void free_block(void* block) {
   if (Blocks::may_hold(block)) [[unlikely]]
-    return free_slowly(block);
-  plain_free.load(std::memory_order_relaxed)(block);
+    return free_slow_path(block);
+  fast_free.load(std::memory_order_relaxed)(block);
 }
 
 HIWATER_EXPORT [[gnu::flatten]] void free(void* block) noexcept { free_block(block); }
 
-// C23's. `free` serves whichever allocator is behind us, and not all of them have these.
+// From C23. Not every allocator has these two, so they forward to `free`.
 HIWATER_EXPORT void free_sized(void* block, size_t /*bytes*/) noexcept { free_block(block); }
 HIWATER_EXPORT void free_aligned_sized(void* block, size_t /*alignment*/,
                                        size_t /*bytes*/) noexcept {
@@ -162,72 +165,75 @@ HIWATER_EXPORT void* calloc(size_t count, size_t size) noexcept {
   static constinit Next<void*(size_t, size_t)> next("calloc");
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, size, &bytes)) bytes = SIZE_MAX;
-  return allocated(next(count, size), bytes, Source::zeroed_heap);
+  return track_allocation(next(count, size), bytes, Source::zeroed_heap);
 }
 
 HIWATER_EXPORT void* realloc(void* old, size_t bytes) noexcept {
   static constinit Next<void*(void*, size_t)> next("realloc");
-  return reallocated(old, bytes, Source::heap, [&] { return next(old, bytes); });
+  return track_reallocation(old, bytes, Source::heap, [&] { return next(old, bytes); });
 }
 
 HIWATER_EXPORT int posix_memalign(void** block, size_t alignment, size_t bytes) noexcept {
   static constinit Next<int(void**, size_t, size_t)> next("posix_memalign");
   const int error = next(block, alignment, bytes);
-  if (error == ENOMEM) request_failed(bytes);
-  if (error == 0 && *block) allocated(*block, bytes);
+  if (error == ENOMEM) after_failed_allocation(bytes);
+  if (error == 0 && *block) track_allocation(*block, bytes);
   return error;
 }
 
 HIWATER_EXPORT void* aligned_alloc(size_t alignment, size_t bytes) noexcept {
   static constinit Next<void*(size_t, size_t)> next("aligned_alloc");
-  return allocated(next(alignment, bytes), bytes);
+  return track_allocation(next(alignment, bytes), bytes);
 }
 
 HIWATER_EXPORT void* memalign(size_t alignment, size_t bytes) noexcept {
   static constinit Next<void*(size_t, size_t)> next("memalign");
-  return allocated(next(alignment, bytes), bytes);
+  return track_allocation(next(alignment, bytes), bytes);
 }
 
 HIWATER_EXPORT void* valloc(size_t bytes) noexcept {
   static constinit Next<void*(size_t)> next("valloc");
-  return allocated(next(bytes), bytes);
+  return track_allocation(next(bytes), bytes);
 }
 
-// Arrow has a mimalloc of its own, and from release 25 calls it through these.
+// Apache Arrow bundles its own mimalloc, and from release 25 calls it through these symbols.
 
 HIWATER_EXPORT void* arrow_mi_malloc_aligned(size_t bytes, size_t alignment) {
   static constinit Next<void*(size_t, size_t)> next("arrow_mi_malloc_aligned");
-  return allocated(in_arrow([&] { return next(bytes, alignment); }), bytes, Source::arrow_heap);
+  return track_allocation(in_arrow([&] { return next(bytes, alignment); }), bytes,
+                          Source::arrow_heap);
 }
 
 HIWATER_EXPORT void* arrow_mi_realloc_aligned(void* old, size_t bytes, size_t alignment) {
   static constinit Next<void*(void*, size_t, size_t)> next("arrow_mi_realloc_aligned");
-  return reallocated(old, bytes, Source::arrow_heap,
-                     [&] { return in_arrow([&] { return next(old, bytes, alignment); }); });
+  return track_reallocation(old, bytes, Source::arrow_heap,
+                            [&] { return in_arrow([&] { return next(old, bytes, alignment); }); });
 }
 
 HIWATER_EXPORT void arrow_mi_free(void* block) {
   static constinit Next<void(void*)> next("arrow_mi_free");
-  if (Blocks::may_hold(block)) freeing(block);
+  if (Blocks::may_hold(block)) before_free(block);
   is_in_arrow = true;
   next(block);
   is_in_arrow = false;
 }
 
-HIWATER_EXPORT void* mmap(void* wish, size_t bytes, int access, int flags, int descriptor,
+HIWATER_EXPORT void* mmap(void* hint, size_t bytes, int protection, int flags, int descriptor,
                           off_t offset) noexcept {
   const void* caller = __builtin_return_address(0);
-  if (!is_program(caller)) return next_mmap(wish, bytes, access, flags, descriptor, offset);
-  if ((flags & MAP_FIXED) != 0 && is_a_range(wish, bytes)) unmapping(wish, in_whole_pages(bytes));
-  void* start = next_mmap(wish, bytes, access, flags, descriptor, offset);
+  if (!is_called_by_program(caller))
+    return next_mmap(hint, bytes, protection, flags, descriptor, offset);
+  if ((flags & MAP_FIXED) != 0 && is_valid_range(hint, bytes))
+    before_munmap(hint, round_up_to_pages(bytes));
+  void* start = next_mmap(hint, bytes, protection, flags, descriptor, offset);
   if (start == MAP_FAILED) {
-    if (access != PROT_NONE) refused(bytes);
+    if (protection != PROT_NONE) failed_allocation(bytes);
     return start;
   }
   const auto backing = (flags & MAP_ANONYMOUS) != 0
-                           ? anonymous_backing(start, bytes, access, flags, caller)
+                           ? anonymous_backing(start, bytes, protection, flags, caller)
                            : backing_of_file(descriptor);
-  if (backing) mapped(start, in_whole_pages(bytes), backing->source, backing->file);
+  if (backing) after_mmap(start, round_up_to_pages(bytes), backing->source, backing->file);
   return start;
 }
 
@@ -236,8 +242,8 @@ HIWATER_EXPORT void* mmap64(void*, size_t, int, int, int, off64_t) noexcept
 
 HIWATER_EXPORT int munmap(void* start, size_t bytes) noexcept {
   static constinit Next<int(void*, size_t)> next("munmap");
-  if (is_a_range(start, bytes) && is_program(__builtin_return_address(0)))
-    unmapping(start, in_whole_pages(bytes));
+  if (is_valid_range(start, bytes) && is_called_by_program(__builtin_return_address(0)))
+    before_munmap(start, round_up_to_pages(bytes));
   return next(start, bytes);
 }
 
@@ -245,33 +251,36 @@ HIWATER_EXPORT void* mremap(void* old, size_t old_bytes, size_t bytes, int flags
   static constinit Next<void*(void*, size_t, size_t, int, void*)> next("mremap");
   std::va_list more;
   va_start(more, flags);
-  void* wish = (flags & ~MREMAP_MAYMOVE) != 0 ? va_arg(more, void*) : nullptr;
+  void* hint = (flags & ~MREMAP_MAYMOVE) != 0 ? va_arg(more, void*) : nullptr;
   va_end(more);
-  const bool is_followed = is_a_range(old, old_bytes) && is_program(__builtin_return_address(0));
-  if (is_followed && (flags & MREMAP_FIXED) != 0) unmapping(wish, in_whole_pages(bytes));
-  const auto known = is_followed ? unmapping(old, in_whole_pages(old_bytes)) : trace::Block{};
-  void* start = next(old, old_bytes, bytes, flags, wish);
-  if (known.size == 0) return start;
+  const bool is_tracked =
+      is_valid_range(old, old_bytes) && is_called_by_program(__builtin_return_address(0));
+  if (is_tracked && (flags & MREMAP_FIXED) != 0) before_munmap(hint, round_up_to_pages(bytes));
+  const auto tracked =
+      is_tracked ? before_munmap(old, round_up_to_pages(old_bytes)) : trace::Block{};
+  void* start = next(old, old_bytes, bytes, flags, hint);
+  if (tracked.size == 0) return start;
   if (start == MAP_FAILED) {
-    mapped(old, in_whole_pages(old_bytes), known.source, known.file);
-    if ((flags & MREMAP_MAYMOVE) != 0) refused(bytes);
+    after_mmap(old, round_up_to_pages(old_bytes), tracked.source, tracked.file);
+    if ((flags & MREMAP_MAYMOVE) != 0) failed_allocation(bytes);
   } else {
-    mapped(start, in_whole_pages(bytes), known.source, known.file);
+    after_mmap(start, round_up_to_pages(bytes), tracked.source, tracked.file);
   }
   return start;
 }
 
 HIWATER_EXPORT int madvise(void* start, size_t bytes, int advice) noexcept {
   static constinit Next<int(void*, size_t, int)> next("madvise");
-  if ((advice == MADV_DONTNEED || advice == MADV_REMOVE) && is_program(__builtin_return_address(0)))
-    discarding(bytes);
+  if ((advice == MADV_DONTNEED || advice == MADV_REMOVE) &&
+      is_called_by_program(__builtin_return_address(0)))
+    before_discard(bytes);
   return next(start, bytes, advice);
 }
 
-/// The way out of a forked worker, which runs no destructors.
+/// A forked worker exits through this, and runs no destructors.
 HIWATER_EXPORT void _exit(int status) {
   static constinit Next<void(int)> next("_exit");
-  exiting();
+  on_process_exit();
   next(status);
   __builtin_unreachable();
 }

@@ -18,13 +18,14 @@
 namespace hiwater::inject {
 namespace {
 
-std::int64_t resident_bytes() {
+std::int64_t current_rss_bytes() {
   std::int64_t pages = 0;
-  with_own_descriptors([&] {
-    // The first shows nothing once the main thread has ended.
+  with_private_descriptors([&] {
+    // /proc/self/statm shows nothing once the main thread has ended.
     for (const char* path : {"/proc/self/statm", "/proc/thread-self/statm"}) {
       std::array<char, 64> text{};
-      if (::read(OwnFile(path, O_RDONLY).number(), text.data(), text.size() - 1) <= 0) continue;
+      if (::read(ScopedFile(path, O_RDONLY).descriptor(), text.data(), text.size() - 1) <= 0)
+        continue;
       const char* second_field = std::strchr(text.data(), ' ');
       pages = second_field ? std::strtoll(second_field, nullptr, 10) : 0;
       if (pages > 0) return;
@@ -33,15 +34,15 @@ std::int64_t resident_bytes() {
   return pages * ::getpagesize();
 }
 
-/// That of this process. It is made before any constructor runs, and never destroyed.
+/// This process's profiler. It is constant-initialised, and never destroyed.
 class Profiler {
  public:
-  /// Libraries allocate before our constructor has run, so whoever comes first does this.
+  /// Other libraries allocate before our constructor runs, so the first caller starts the profiler.
   void start_once() {
     if (has_started_.load(std::memory_order_relaxed) || has_started_.exchange(true)) return;
     check_for_a_sandbox();
     if (Guard::has_stopped()) return;
-    with_own_file(trace::control_file, 0, O_RDWR, [this](const OwnFile& file) {
+    with_trace_file(trace::control_file, 0, O_RDWR, [this](const ScopedFile& file) {
       control_ = reinterpret_cast<trace::Control*>(file.map(sizeof *control_));
     });
     void* page = ::mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -52,7 +53,7 @@ class Profiler {
   }
 
   void resume() {
-    // Nobody would remove the files of a hiwater that was killed.
+    // If hiwater was killed, nothing would remove a new blocks file.
     if (blocks_.is_open() || !is_on_ || control_->snapshot_request.has_listener_died()) return;
     pid_ = ::getpid();
     const int error = blocks_.open();
@@ -67,12 +68,12 @@ class Profiler {
     });
   }
 
-  void leave_to_its_sandbox() {
+  void stop_for_sandbox() {
     if (control_) control_->has_sandboxed_process = true;
     pause();
   }
 
-  /// No lock is held across a fork, since allocators take theirs in handlers of their own.
+  /// No lock is held across a fork, since allocators take theirs in their own atfork handlers.
   void after_fork() {
     if (!blocks_.is_open()) return;
     *is_on_ = false;
@@ -89,8 +90,8 @@ class Profiler {
   }
   trace::Control& control() const { return *control_; }
 
-  /// False in a child that shares our memory, as one of `vfork` does.
-  bool is_of_this_process() const { return is_on() && ::getpid() == pid_; }
+  /// False in a child that shares its parent's memory, as after `vfork`.
+  bool is_own_process() const { return is_on() && ::getpid() == pid_; }
 
   template <class Work>
   void with_blocks(Work work) {
@@ -107,62 +108,65 @@ class Profiler {
     });
   }
 
-  /// A peak ends with a release, so that is the last moment at which to look at it. While blocks
-  /// are only being replaced by others, it has not ended.
+  /// A peak ends with a release, so this is the last chance for a snapshot. RSS is checked at most
+  /// once a millisecond, and only if the tracked bytes drop far enough: while blocks are merely
+  /// being replaced, the peak has not ended.
   void before_release(std::uint64_t bytes) {
     std::int64_t now = 0;
     bool is_falling = false;
     with_blocks([&](Blocks& blocks) {
-      if (blocks.fall_with(bytes) < control_->least_fall) return;
+      if (blocks.drop_after_release(bytes) < control_->least_fall) return;
       now = nanoseconds();
-      is_falling = now - checked_at_ > millisecond;
+      is_falling = now - checked_at_nanoseconds_ > millisecond;
     });
     if (is_falling) {
-      if (has_outgrown_headroom()) ask_for_a_look();
-      // Only now may other threads rely on this check. Until then they make their own, since this
-      // one can lose its core at any point.
+      if (has_outgrown_headroom()) request_snapshot();
+      // The check is published only now. Until then other threads make their own, since this thread
+      // can be preempted at any point.
       with_blocks([&](Blocks& blocks) {
-        checked_at_ = now;
-        blocks.forget_highest();
+        checked_at_nanoseconds_ = now;
+        blocks.reset_high_water_mark();
       });
     }
-    await_looks();
+    wait_for_snapshots();
   }
 
   void before_exit() {
-    // A fork's copies do not show in its size.
+    // Copy-on-write faults do not raise a fork's RSS, so its minor faults bound what it has copied.
     rusage usage{};
     const bool may_have_copied = is_fork_ && ::getrusage(RUSAGE_SELF, &usage) == 0 &&
                                  usage.ru_minflt * ::getpagesize() > control_->headroom;
     if (may_have_copied) ++control_->forks_leaving;
     if (may_have_copied || has_outgrown_headroom()) {
-      ask_for_a_look();
-      await_looks();
+      request_snapshot();
+      wait_for_snapshots();
     }
     with_blocks([](Blocks& blocks) { blocks.header().has_exited = true; });
   }
 
-  /// One failure brings others like it, as the program tries again or makes its report.
+  /// A failure is often followed by more, as the program retries or reports it. So one within 100
+  /// ms of the previous failure is recorded only if it is over 16 times the recorded size.
   void after_failure(std::uint64_t bytes) {
     if (!is_on()) return;
     const trace::Offset stack = capture_stack();
     with_blocks([&](Blocks& blocks) {
       const std::int64_t now = nanoseconds();
       trace::Failure& last = blocks.header().failure;
-      if (now - std::exchange(failed_at_, now) <= 100 * millisecond && bytes / 16 <= last.bytes)
+      if (now - std::exchange(failed_at_nanoseconds_, now) <= 100 * millisecond &&
+          bytes / 16 <= last.bytes)
         return;
       last = {bytes, stack, ++control_->failures};
-      ask_for_a_look();  // Under the lock, so that a thread that fails next waits for it too.
+      request_snapshot();  // Under the mutex, so that the next thread to fail waits too.
     });
-    await_looks();
+    wait_for_snapshots();
   }
 
  private:
-  /// A garbage collector may have stopped the thread that has the lock, and be calling `mmap`. Then
-  /// the profile ends, and the program goes on.
+  /// Gives up after 2 s, and turns profiling off. A garbage collector may have suspended the thread
+  /// that holds the mutex, and be calling `mmap` itself.
   bool lock() {
     if (::pthread_mutex_trylock(&mutex_) == 0) return true;
-    for (int seconds = 0; seconds < 2; ++seconds) {  // The whole process may be stopped for one.
+    for (int seconds = 0; seconds < 2; ++seconds) {  // Two waits, as a SIGSTOP may use up one.
       timespec deadline{};
       ::clock_gettime(CLOCK_REALTIME, &deadline);
       ++deadline.tv_sec;
@@ -174,35 +178,36 @@ class Profiler {
   }
 
   bool has_outgrown_headroom() {
-    std::int64_t seen = INT64_MAX;
-    with_blocks([&](Blocks& blocks) { seen = blocks.header().resident_seen; });
+    std::int64_t seen_bytes = INT64_MAX;
+    with_blocks([&](Blocks& blocks) { seen_bytes = blocks.header().resident_seen; });
     const std::int64_t headroom = control_->headroom;
-    // The kernel's peak needs no descriptor, and mostly settles it.
+    // `ru_maxrss` needs no descriptor, and as an upper bound on RSS it usually decides.
     rusage usage{};
     if (::getrusage(RUSAGE_THREAD, &usage) == 0 && usage.ru_maxrss > 0 &&
-        usage.ru_maxrss * 1024 - seen <= headroom)
+        usage.ru_maxrss * 1024 - seen_bytes <= headroom)
       return false;
-    return resident_bytes() - seen > headroom;
+    return current_rss_bytes() - seen_bytes > headroom;
   }
 
-  bool is_anyone_listening() const {
+  bool is_hiwater_listening() const {
     return control_->headroom != INT64_MAX && control_->snapshot_request.is_worth_waiting_for();
   }
 
-  void ask_for_a_look() {
-    if (is_anyone_listening()) control_->snapshot_request.ring();
+  void request_snapshot() {
+    if (is_hiwater_listening()) control_->snapshot_request.ring();
   }
 
-  /// Whoever has asked, what it wants to be seen may be ours.
-  void await_looks() {
+  /// Waits for pending snapshots, whichever thread or process requested them: the memory that they
+  /// are meant to show may be what this thread is about to release.
+  void wait_for_snapshots() {
     if (!is_on()) return;
     const std::uint32_t ticket = control_->snapshot_request.asked;
-    if (control_->snapshot_request.has_answered(ticket) || !is_anyone_listening()) return;
+    if (control_->snapshot_request.has_answered(ticket) || !is_hiwater_listening()) return;
     control_->snapshot_request.await_answer(ticket, 2000 * millisecond);
   }
 
   std::atomic<bool> has_started_ = false;
-  /// On a page that the kernel zeroes in a child, in case it was forked with no handlers.
+  /// Points to a MADV_WIPEONFORK page, so that a fork that skips the atfork handlers reads false.
   std::atomic<std::atomic<bool>*> is_on_ = nullptr;
   bool is_wiped_in_forks_ = false;
   trace::Control* control_ = nullptr;
@@ -211,76 +216,80 @@ class Profiler {
 
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;  // Guards what follows.
   Blocks blocks_;
-  std::int64_t checked_at_ = 0;
-  std::int64_t failed_at_ = 0;
+  std::int64_t checked_at_nanoseconds_ = 0;
+  std::int64_t failed_at_nanoseconds_ = 0;
 };
 
-constinit Profiler profiler;
+constinit Profiler host_profiler;
 
-std::uintptr_t number_of(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
+std::uintptr_t address_value(const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address);
+}
 
-/// With the allocator's rounding, and glibc's header. For the smallest that is most of it.
+/// The size with the allocator's rounding and glibc's chunk header, which dominate tiny blocks.
 std::uint64_t footprint_of(void* block, std::size_t bytes) {
   static constinit Next<void*(std::size_t)> allocate("malloc");
   static constinit Next<std::size_t(void*)> usable_size("malloc_usable_size");
-  static constinit Next<const char*()> of_glibc("gnu_get_libc_version");
+  static constinit Next<const char*()> glibc_version("gnu_get_libc_version");
   static std::atomic<int> header_bytes = INT_MIN;  // -1 if the allocator cannot be asked.
   if (header_bytes.load(std::memory_order_relaxed) == INT_MIN) {
     const link_map* allocator = module_at(allocate.address()).map;
-    const int header = allocator == module_at(of_glibc.address()).map ? sizeof bytes : 0;
+    const int header = allocator == module_at(glibc_version.address()).map ? sizeof bytes : 0;
     header_bytes = allocator == module_at(usable_size.address()).map ? header : -1;
   }
   return header_bytes < 0 ? bytes : std::max(usable_size(block), bytes) + header_bytes;
 }
 
-/// The block that was followed at that address, or an empty one.
-trace::Block before_freeing(void* address) {
+/// Returns the tracked block at the address, or an empty block.
+trace::Block prepare_to_free(void* address) {
   trace::Block block{};
-  profiler.with_blocks([&](Blocks& blocks) {
-    if (const trace::Block* known = blocks.find(number_of(address))) block = *known;
+  host_profiler.with_blocks([&](Blocks& blocks) {
+    if (const trace::Block* tracked = blocks.find(address_value(address))) block = *tracked;
   });
-  if (block.serial != 0) profiler.before_release(block.bytes());
+  if (block.serial != 0) host_profiler.before_release(block.bytes());
   return block;
 }
 
-void forget(void* address, std::uint64_t serial) {
+/// Stops tracking a block, unless its address has been reused for another since.
+void untrack_block(void* address, std::uint64_t serial) {
   if (serial == 0) return;
-  profiler.with_blocks([&](Blocks& blocks) {
-    const trace::Block* known = blocks.find(number_of(address));
-    if (known && known->serial == serial) blocks.remove(number_of(address));
+  host_profiler.with_blocks([&](Blocks& blocks) {
+    const trace::Block* tracked = blocks.find(address_value(address));
+    if (tracked && tracked->serial == serial) blocks.remove(address_value(address));
   });
 }
 
-[[gnu::constructor]] void at_load() {
+[[gnu::constructor]] void start_host_profiler() {
   const HostGuard guard;
   if (has_memory_checker()) return;
-  profiler.start_once();
+  host_profiler.start_once();
   ::pthread_atfork(nullptr, nullptr, [] {
     const HostGuard in_child;
-    if (!Guard::has_stopped()) profiler.after_fork();
+    if (!Guard::has_stopped()) host_profiler.after_fork();
   });
-  if (profiler.is_on()) start_sampling_cpu_time(profiler.control());
+  if (host_profiler.is_on()) start_sampling_cpu_time(host_profiler.control());
   // jemalloc and tcmalloc have an `operator new` of their own.
   const void* plain_new = next_definition("_Znwm");
-  if (profiler.is_on() && plain_new &&
+  if (host_profiler.is_on() && plain_new &&
       module_at(plain_new).map == module_at(next_definition("malloc")).map)
-    profiler.control().new_bypasses_malloc = true;
+    host_profiler.control().new_bypasses_malloc = true;
 }
 
-[[gnu::destructor]] void at_exit() { exiting(); }
+[[gnu::destructor]] void finish_host_profiler() { on_process_exit(); }
 
 }  // namespace
 
-void* consider(void* block, std::size_t bytes, trace::Source source) {
+void* sample_allocation(void* block, std::size_t bytes, trace::Source source) {
   const HostGuard guard;
   if (!guard) return block;
   if (const Sampler::Choice choice = sampler.choose(bytes, nanoseconds); choice.is_chosen) {
-    profiler.start_once();
+    host_profiler.start_once();
     const std::int64_t began = nanoseconds();
     const bool has_overhead = choice.weight != 0 && source != trace::Source::arrow_heap;
     const auto weight = static_cast<std::uint32_t>(
         has_overhead ? choice.weight * footprint_of(block, bytes) / bytes : choice.weight);
-    profiler.add({.address = number_of(block), .size = bytes, .weight = weight, .source = source});
+    host_profiler.add(
+        {.address = address_value(block), .size = bytes, .weight = weight, .source = source});
     sampler.spent(nanoseconds() - began);
   }
   return block;
@@ -293,74 +302,76 @@ bool small_requests_can_fail() {
     if (rlimit limit{}; ::getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
       return true;
   }
-  return profiler.is_on() && profiler.control().is_overcommit_strict;
+  return host_profiler.is_on() && host_profiler.control().is_overcommit_strict;
 }
 
-void request_failed(std::size_t bytes) {
-  if (const HostGuard guard; guard) profiler.after_failure(bytes);
+void after_failed_allocation(std::size_t bytes) {
+  if (const HostGuard guard; guard) host_profiler.after_failure(bytes);
 }
 
-void freeing(void* block) {
-  if (const HostGuard guard; guard) forget(block, before_freeing(block).serial);
+void before_free(void* block) {
+  if (const HostGuard guard; guard) untrack_block(block, prepare_to_free(block).serial);
 }
 
-std::uint64_t moving(void* block) {
+std::uint64_t before_realloc(void* block) {
   const HostGuard guard;
-  return guard ? before_freeing(block).serial : 0;
+  return guard ? prepare_to_free(block).serial : 0;
 }
 
-void moved(void* block, std::uint64_t serial) {
-  if (const HostGuard guard; guard) forget(block, serial);
+void after_realloc(void* block, std::uint64_t serial) {
+  if (const HostGuard guard; guard) untrack_block(block, serial);
 }
 
-void mapped(void* start, std::size_t bytes, trace::Source source, std::uint64_t file) {
+void after_mmap(void* start, std::size_t bytes, trace::Source source, std::uint64_t file) {
   if (const HostGuard guard; guard) {
-    profiler.start_once();
-    profiler.add({.address = number_of(start), .size = bytes, .file = file, .source = source});
+    host_profiler.start_once();
+    host_profiler.add(
+        {.address = address_value(start), .size = bytes, .file = file, .source = source});
   }
 }
 
-trace::Block unmapping(void* start, std::size_t bytes) {
+trace::Block before_munmap(void* start, std::size_t bytes) {
   trace::Block block{};
   if (const HostGuard guard; guard) {
-    profiler.before_release(bytes);
-    profiler.with_blocks([&](Blocks& blocks) { block = blocks.unmap(number_of(start), bytes); });
+    host_profiler.before_release(bytes);
+    host_profiler.with_blocks(
+        [&](Blocks& blocks) { block = blocks.unmap(address_value(start), bytes); });
   }
   return block;
 }
 
-void discarding(std::size_t bytes) {
+void before_discard(std::size_t bytes) {
   if (const HostGuard guard; guard) {
-    profiler.before_release(bytes);
-    profiler.with_blocks([](Blocks& blocks) { ++blocks.header().discards; });
+    host_profiler.before_release(bytes);
+    host_profiler.with_blocks([](Blocks& blocks) { ++blocks.header().discards; });
   }
 }
 
-void exiting() {
+void on_process_exit() {
   // Before any thread-local storage is touched: the child of a `clone` may have none.
-  if (Guard::has_stopped() || !profiler.is_of_this_process()) return;
-  charge_the_last_moments();
-  if (const HostGuard guard; guard) profiler.before_exit();
+  if (Guard::has_stopped() || !host_profiler.is_own_process()) return;
+  charge_remaining_time();
+  if (const HostGuard guard; guard) host_profiler.before_exit();
 }
 
 void before_seccomp_filter() {
   stop_sampling_cpu_time();
-  profiler.leave_to_its_sandbox();
+  host_profiler.stop_for_sandbox();
 }
 
-// For a process that loads this library itself. See trace/host/attachment.hpp.
+// Entry points for a process that loads this library itself. See trace/host/attachment.hpp.
 
 HIWATER_EXPORT void hiwater_follow(bool is_on) {
   const HostGuard guard;
-  note_unload();  // While it was not hooked.
-  is_on ? profiler.resume() : profiler.pause();
+  note_unload();  // A `dlclose` may have gone unseen while the hooks were off.
+  is_on ? host_profiler.resume() : host_profiler.pause();
 }
 
-/// The release of a large block from before the profile can end a peak too.
+/// Freeing a large block that was allocated before profiling began can end a peak too.
 HIWATER_EXPORT void hiwater_attached_free(void* block) {
   if (block && !Blocks::may_hold(block)) {
-    if (const std::uint64_t bytes = footprint_of(block, 0); bytes >= Sampler::most_stratum) {
-      if (const HostGuard guard; guard) profiler.before_release(bytes);
+    if (const std::uint64_t bytes = footprint_of(block, 0); bytes >= Sampler::max_stratum_bytes) {
+      if (const HostGuard guard; guard) host_profiler.before_release(bytes);
     }
   }
   free_block(block);

@@ -1,6 +1,7 @@
 #pragma once
 
-// What the hooks report to, off their fast paths. Nothing here throws, prints or changes errno.
+// The host memory profiler, which the hooks call on their slow paths. Nothing here throws, prints
+// or changes errno.
 
 #include "inject/core/guard.hpp"
 #include "inject/core/modules.hpp"
@@ -9,39 +10,41 @@
 
 namespace hiwater::inject {
 
-/// A sanitizer stands in for the libc that we would call, and is not always ready for that.
-/// Valgrind would report our probes of memory as the program's errors. Most of such a process's
-/// memory is the checker's anyway, so it is not instrumented.
+/// A `Guard` that is never entered under a memory checker. A sanitizer intercepts the libc
+/// functions that we call, and is not always ready for that. Valgrind would report our memory
+/// probes as the program's errors. Most of such a process's memory is the checker's anyway.
 struct HostGuard : Guard {
   HostGuard() : Guard(!has_memory_checker()) {}
 };
 
 inline constinit thread_local Sampler sampler;
 
-/// For a block that the sampler has not let pass. Returns it.
-void* consider(void* block, std::size_t bytes, trace::Source source);
+/// Samples a block that the fast path did not skip, and tracks it if chosen. Returns `block`.
+void* sample_allocation(void* block, std::size_t bytes, trace::Source source);
 
-/// Only under a limit: otherwise the kernel lends what it has not, and kills.
+/// True under a memory rlimit or strict overcommit. Otherwise the kernel overcommits, and a lack of
+/// memory ends in an OOM kill, not in a failed request.
 bool small_requests_can_fail();
 
-void request_failed(std::size_t bytes);
+void after_failed_allocation(std::size_t bytes);
 
-/// Comes before the real call, after which another thread may be given the same address.
-void freeing(void* block);
+/// Must precede the real `free`, after which another thread may be given the same address.
+void before_free(void* block);
 
-/// The hook of `free`, by a name that is always our own.
+/// The `free` hook, under a name that no other library can interpose.
 void free_block(void* block);
 
-/// A block stays listed while `realloc` copies it, since that may be the peak. This returns its
-/// serial, or 0, for `moved`.
-std::uint64_t moving(void* block);
-void moved(void* block, std::uint64_t serial);
+/// A block stays tracked while `realloc` copies it, since that may be the peak. Returns the block's
+/// serial for `after_realloc`, or 0 if it is not tracked.
+std::uint64_t before_realloc(void* block);
+void after_realloc(void* block, std::uint64_t serial);
 
-void mapped(void* start, std::size_t bytes, trace::Source source, std::uint64_t file);
-/// Returns a mapping that the range was part of, or an empty block.
-trace::Block unmapping(void* start, std::size_t bytes);
-void discarding(std::size_t bytes);
+void after_mmap(void* start, std::size_t bytes, trace::Source source, std::uint64_t file);
+/// Returns a tracked mapping that the range overlapped, or an empty block.
+trace::Block before_munmap(void* start, std::size_t bytes);
+/// For an `madvise` that gives pages back to the kernel.
+void before_discard(std::size_t bytes);
 
-void exiting();
+void on_process_exit();
 
 }  // namespace hiwater::inject

@@ -8,13 +8,13 @@
 
 namespace hiwater::inject {
 
-/// Our frame may come on top of a handler of the program's, with its own frame and variables.
+/// Whether the stack can take our signal frame on top of a program handler's frame and variables.
 bool has_room_for_samples(const stack_t& stack);
 
-/// Gives this thread an alternate stack, unless it has one. Returns whether it has room.
+/// Gives this thread an alternate stack, unless it has one. Returns whether the stack has room.
 bool provide_signal_stack();
 
-/// Takes back what that gave, as the thread ends.
-void take_back_signal_stack();
+/// Returns the stack from `provide_signal_stack` to the pool, when the thread ends.
+void release_signal_stack();
 
 }  // namespace hiwater::inject

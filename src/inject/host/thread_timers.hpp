@@ -11,22 +11,23 @@
 
 namespace hiwater::inject::timers {
 
-/// A timer's place in the table.
+/// A timer's index in the table.
 using Slot = std::uint32_t;
 
-/// Makes the table for this process, which a fork must do again. False if it cannot.
+/// Sets up the table for this process. A fork must call it again. False on failure.
 bool open_table();
 
-/// False in a child that has not done so, and in one that shares its parent's memory. Timers are
-/// not inherited, so there the numbers would be those of the program's own timers.
+/// False in a child that has not called `open_table`, or that shares its parent's memory. Timers
+/// are not inherited, so there the table's ids could name the program's own timers.
 bool has_table();
 
-/// One that sends the signal to this thread. Nothing if the user's signal queue is short of room,
-/// since each timer takes a place in it that the program may need.
+/// Creates a timer that signals this thread. Returns nothing if the user's signal queue is short of
+/// room, since each timer takes an entry that the program may need.
 std::optional<Slot> create(trace::Control& control, int signal);
 
-/// A period of 0 disarms it. Neither does anything for a timer that `remove_all` has deleted.
-void arm(Slot slot, std::int64_t period, std::int64_t first_wait);
+/// Times are in nanoseconds, and a period of 0 disarms the timer. `arm` and `remove` make no system
+/// call for a timer that `remove_all` has deleted.
+void arm(Slot slot, std::int64_t period, std::int64_t first_delay);
 void remove(Slot slot);
 
 void arm_all(std::int64_t period);

@@ -41,7 +41,7 @@ def _follow_cupy(module: Any) -> None:
     hook = type("Hook", (module.MemoryHook,), members)()
     hook.__enter__()
 
-    # Each thread has hooks of its own.
+    # CuPy's memory hooks are per thread, so each new thread must enter this one.
     thread: Any = threading.Thread
     unhooked = thread._bootstrap_inner
 
@@ -53,12 +53,13 @@ def _follow_cupy(module: Any) -> None:
 
 
 def _report_deallocations(tracer: Any, kind: type) -> None:
-    """Its objects take no weak reference."""
+    """Patches the type's `tp_dealloc`, since its objects do not support weak references."""
     import ctypes
 
     get_slot = tracer.PyType_GetSlot
     get_slot.argtypes, get_slot.restype = [ctypes.py_object, ctypes.c_int], ctypes.c_void_p
-    real = get_slot(kind, 52)  # Py_tp_dealloc, which follows the size, the name and two sizes.
+    real = get_slot(kind, 52)  # 52 is Py_tp_dealloc.
+    # tp_dealloc follows four 8-byte fields: ob_size, tp_name, tp_basicsize and tp_itemsize.
     slot = ctypes.c_void_p.from_address(id(kind) + object.__basicsize__ + 32)
     if slot.value != real or not (ours := tracer.hiwater_deallocation_for(real)):
         raise TypeError("its layout is unknown")
@@ -69,7 +70,7 @@ def _follow_pyopencl(module: Any) -> None:
     tracer = _tracer()
 
     def reporting_block(allocate: Any, address: str) -> Any:
-        # hiwater knows the pool's own buffers by this name.
+        # hiwater recognises the pool's own buffers by this function's name in their stack.
         def allocate_from_pyopencls_pool(pool: object, size: int) -> object:
             try:
                 tracer.hiwater_in_pyopencls_pool(True)
@@ -106,18 +107,18 @@ def _follow_pyopencl(module: Any) -> None:
 
 
 def follow(package: str) -> None:
-    """Its module is only being loaded, so the work waits for the first import after that."""
-    name, sign, start = {
+    """Hooks the package's pool at a later import, since its module is still being loaded now."""
+    name, ready_attribute, start = {
         "cupy": ("cupy.cuda.memory_hook", "MemoryHook", _follow_cupy),
         "pyopencl": ("pyopencl._cl", "MemoryPool", _follow_pyopencl),
     }[package]
 
-    class Waiter:
+    class ImportWatcher:
         def find_spec(self, *_: object) -> None:
-            if hasattr(sys.modules.get(name), sign) and self in sys.meta_path:
-                # The import that called this is still going through the old list.
+            if hasattr(sys.modules.get(name), ready_attribute) and self in sys.meta_path:
+                # A new list, since the import that called this is still iterating over the old one.
                 sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
-                with suppress(Exception):  # The driver's view is left, and hiwater says so.
+                with suppress(Exception):  # Driver-level tracing remains, and hiwater says so.
                     start(sys.modules[name])
 
-    sys.meta_path = [Waiter(), *sys.meta_path]
+    sys.meta_path = [ImportWatcher(), *sys.meta_path]

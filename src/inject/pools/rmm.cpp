@@ -1,5 +1,6 @@
-// RMM's pool is a template in its callers, which has librmm cut each block and take it back. The
-// names of those two functions have RMM's release in them, so no other release can reach these.
+// Traces RMM's pool. The pool is a template compiled into its callers, but it calls librmm to split
+// off and to free each block. The mangled names of those two functions contain RMM's version, so no
+// other version can reach these hooks.
 
 #include <array>
 #include <cstddef>
@@ -18,10 +19,10 @@ struct RmmBlock {
 namespace {
 
 /// RMM requires the pool's device to be the current one.
-trace::Device device_of_context() {
-  static constinit Next<int(int*)> ask("cuCtxGetDevice");
+trace::Device current_rmm_device() {
+  static constinit Next<int(int*)> get_device("cuCtxGetDevice");
   int index = 0;
-  if (ask.address()) ask(&index);
+  if (get_device.address()) get_device(&index);
   return {false, static_cast<std::uint8_t>(index)};
 }
 
@@ -31,20 +32,22 @@ trace::Device device_of_context() {
 #define HIWATER_RMM_CUT HIWATER_RMM_POOL "19allocate_from_blockERKNS2_5blockEm"
 #define HIWATER_RMM_FREE HIWATER_RMM_POOL "10free_blockEPvm"
 
-using Cut = std::array<RmmBlock, 2>(void*, const RmmBlock*, std::size_t);
-using TakeBack = RmmBlock(void*, std::uint64_t, std::size_t);
-[[gnu::visibility("default")]] Cut cut_rmm_block asm(HIWATER_RMM_CUT);
-[[gnu::visibility("default")]] TakeBack free_rmm_block asm(HIWATER_RMM_FREE);
+using RmmAllocateFromBlock = std::array<RmmBlock, 2>(void*, const RmmBlock*, std::size_t);
+using RmmFreeBlock = RmmBlock(void*, std::uint64_t, std::size_t);
+[[gnu::visibility("default")]] RmmAllocateFromBlock allocate_rmm_block asm(HIWATER_RMM_CUT);
+[[gnu::visibility("default")]] RmmFreeBlock free_rmm_block asm(HIWATER_RMM_FREE);
 
-std::array<RmmBlock, 2> cut_rmm_block(void* pool, const RmmBlock* whole, std::size_t bytes) {
-  static constinit Next<Cut> next(HIWATER_RMM_CUT);
-  block_allocated({trace::Pool::rmm, device_of_context(), whole->address, whole->address, bytes});
-  return next(pool, whole, bytes);
+std::array<RmmBlock, 2> allocate_rmm_block(void* pool, const RmmBlock* free_range,
+                                           std::size_t bytes) {
+  static constinit Next<RmmAllocateFromBlock> next(HIWATER_RMM_CUT);
+  record_pool_allocation(
+      {trace::Pool::rmm, current_rmm_device(), free_range->address, free_range->address, bytes});
+  return next(pool, free_range, bytes);
 }
 
 RmmBlock free_rmm_block(void* pool, std::uint64_t address, std::size_t bytes) {
-  static constinit Next<TakeBack> next(HIWATER_RMM_FREE);
-  block_freed({.key = address});
+  static constinit Next<RmmFreeBlock> next(HIWATER_RMM_FREE);
+  record_pool_free({.key = address});
   return next(pool, address, bytes);
 }
 

@@ -1,4 +1,5 @@
-// Each copy of NVTX's headers loads this through NVTX_INJECTION64_PATH, at its first call.
+// Turns NVTX ranges into phases. NVTX is header-only, and each copy of it in the program loads this
+// library through NVTX_INJECTION64_PATH at its first call.
 
 #include "base/hash/mixing.hpp"
 #include "inject/core/guard.hpp"
@@ -9,24 +10,25 @@
 namespace hiwater::inject {
 namespace {
 
-/// A domain's handle is the hash of its name, and the default one's is null.
-using Domain = const void*;
+/// A domain's handle is a hash of its name. The default domain's handle is null.
+using NvtxDomain = const void*;
 
-std::uint64_t number_of_domain(Domain domain) {
+std::uint64_t number_of_domain(NvtxDomain domain) {
   return reinterpret_cast<std::uint64_t>(domain) | 1U;
 }
 
-/// The text of any of the forms that a name may come in.
-class Message {
+/// A range's name as UTF-8, from any of the forms that NVTX accepts.
+class NvtxMessage {
  public:
-  explicit Message(const char* text) : text_(text ? text : "") {}
+  explicit NvtxMessage(const char* text) : text_(text ? text : "") {}
 
-  explicit Message(const wchar_t* text) { take(text); }
+  explicit NvtxMessage(const wchar_t* text) { convert_wide(text); }
 
-  explicit Message(const nvtx::EventAttributes* event) {
+  explicit NvtxMessage(const nvtx::EventAttributes* event) {
     using Type = nvtx::EventAttributes::MessageType;
     if (!event || event->size < sizeof *event || !event->message) return;
-    if (event->message_type == Type::wide) take(static_cast<const wchar_t*>(event->message));
+    if (event->message_type == Type::wide)
+      convert_wide(static_cast<const wchar_t*>(event->message));
     // The handle of a registered string is its text.
     if (event->message_type == Type::ascii || event->message_type == Type::registered)
       text_ = static_cast<const char*>(event->message);
@@ -35,25 +37,25 @@ class Message {
   std::string_view text() const { return text_; }
 
  private:
-  void take(const wchar_t* text) {
-    char* end = room_.data();
-    for (; text && *text != 0 && end + 4 <= room_.end(); ++text) end = put_utf8(end, *text);
-    text_ = {room_.data(), end};
+  void convert_wide(const wchar_t* text) {
+    char* end = buffer_.data();
+    for (; text && *text != 0 && end + 4 <= buffer_.end(); ++text) end = put_utf8(end, *text);
+    text_ = {buffer_.data(), end};
   }
 
-  std::array<char, 256> room_;
+  std::array<char, 256> buffer_;
   std::string_view text_;
 };
 
 template <class Form>
 std::uint64_t start_range(Form name) {
-  return phases::start(Message(name).text());
+  return phases::start(NvtxMessage(name).text());
 }
 
 template <class Form>
-int push_range_in(Domain domain, Form name) {
+int push_range_in(NvtxDomain domain, Form name) {
   const int depth = phases::depth_in(number_of_domain(domain));
-  phases::push(Message(name).text(), number_of_domain(domain));
+  phases::push(NvtxMessage(name).text(), number_of_domain(domain));
   return depth;
 }
 
@@ -63,19 +65,20 @@ int push_range(Form name) {
 }
 
 template <class Form>
-const char* register_string(Domain /*domain*/, Form name) {
-  const char* copy = phases::registered(Message(name).text());
+const char* register_string(NvtxDomain /*domain*/, Form name) {
+  const char* copy = phases::registered(NvtxMessage(name).text());
   return copy ? copy : "";
 }
 
 template <class Form>
-Domain create_domain(Form name) {
-  return reinterpret_cast<Domain>(hash_of(Message(name).text()) << 2U | 2U);
+NvtxDomain create_domain(Form name) {
+  return reinterpret_cast<NvtxDomain>(hash_of(NvtxMessage(name).text()) << 2U | 2U);
 }
 
-class Slots {
+/// The function table of one NVTX module, into which our callbacks are installed.
+class NvtxSlots {
  public:
-  Slots(const nvtx::Callbacks& callbacks, nvtx::Module module) {
+  NvtxSlots(const nvtx::Callbacks& callbacks, nvtx::Module module) {
     if (callbacks.function_table(module, &slots_, &last_) == 0) last_ = 0;
   }
 
@@ -96,7 +99,7 @@ HIWATER_EXPORT int InitializeInjectionNvtx2(nvtx::GetExportTable* export_table) 
   const auto* callbacks = static_cast<const nvtx::Callbacks*>(export_table(nvtx::callbacks_table));
   if (!callbacks || !phases::own_phase_table()) return 0;
 
-  const Slots core(*callbacks, nvtx::Module::core);
+  const NvtxSlots core(*callbacks, nvtx::Module::core);
   core.set(nvtx::start_ex, start_range<Event>);
   core.set(nvtx::start_ascii, start_range<const char*>);
   core.set(nvtx::start_wide, start_range<const wchar_t*>);
@@ -107,14 +110,14 @@ HIWATER_EXPORT int InitializeInjectionNvtx2(nvtx::GetExportTable* export_table) 
   core.set(
       nvtx::pop, +[] { return phases::pop(number_of_domain(nullptr)); });
 
-  const Slots domains(*callbacks, nvtx::Module::domains);
+  const NvtxSlots domains(*callbacks, nvtx::Module::domains);
   domains.set(
-      nvtx::domain_start, +[](Domain, Event event) { return start_range(event); });
+      nvtx::domain_start, +[](NvtxDomain, Event event) { return start_range(event); });
   domains.set(
-      nvtx::domain_end, +[](Domain, phases::Ticket range) { phases::end(range); });
+      nvtx::domain_end, +[](NvtxDomain, phases::Ticket range) { phases::end(range); });
   domains.set(nvtx::domain_push, push_range_in<Event>);
   domains.set(
-      nvtx::domain_pop, +[](Domain domain) { return phases::pop(number_of_domain(domain)); });
+      nvtx::domain_pop, +[](NvtxDomain domain) { return phases::pop(number_of_domain(domain)); });
   domains.set(nvtx::register_ascii, register_string<const char*>);
   domains.set(nvtx::register_wide, register_string<const wchar_t*>);
   domains.set(nvtx::create_ascii, create_domain<const char*>);

@@ -47,7 +47,7 @@ constexpr std::uint32_t callbacks_table = 1;
 
 struct Callbacks {
   std::size_t size;
-  /// Each slot points to the pointer through which the program calls. It gives the last's number.
+  /// Each slot points to a function pointer that the program calls. `last` is the highest index.
   int (*function_table)(Module module, Function*** slots, unsigned* last);
 };
 

@@ -1,4 +1,5 @@
-// ROCTx is a shared library, so a preload sees its callers. Each call is passed on, for a profiler.
+// Turns ROCTx ranges into phases. ROCTx is a shared library, so a preload can interpose its calls.
+// Each call is forwarded, so that a profiler still sees it.
 
 #include <pthread.h>
 
@@ -12,7 +13,7 @@ namespace {
 
 constexpr std::uint64_t roctx_domain = 4;
 
-/// The ranges that have been started, by the numbers that the real library gave them.
+/// Maps the real library's ids of started ranges to phase tickets.
 class StartedRanges {
  public:
   void add(std::uint64_t range, phases::Ticket ticket) {
@@ -37,7 +38,7 @@ class StartedRanges {
     phases::Ticket ticket;
   };
 
-  /// It is held over a fork, so that the child finds the table whole.
+  /// The mutex is held across a fork, so that the child's table is consistent.
   static void lock() {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     ::pthread_once(&once, [] { ::pthread_atfork(lock, unlock, unlock); });
