@@ -85,7 +85,7 @@ std::unique_ptr<PythonScope> open_scope(double gpu_interval) {
 }
 
 std::unique_ptr<UsedMemoryPeak> follow_used_memory(std::optional<std::size_t> count) {
-  Gpus gpus = survey_gpus_patiently().all;
+  Gpus gpus = survey_gpus_with_timeout().all;
   gpus.resize(std::min(gpus.size(), count.value_or(gpus.size())));
   return std::make_unique<UsedMemoryPeak>(std::move(gpus));
 }

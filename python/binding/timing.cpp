@@ -36,11 +36,12 @@ std::string benchmark(const Object& repeat, const std::string& api, std::intptr_
                       std::optional<std::int64_t> warmup, bool cold, bool each_call_alone) {
   const std::optional<Stream> stream = stream_of(api, handle);
   SamplingPlan plan{time_limit, iterations, warmup};
-  if (each_call_alone) plan.largest_batch = 1;
+  if (each_call_alone) plan.max_batch_calls = 1;
   plan.device_time_of_every_call = each_call_alone;
   return results_json(
-      {.results = {benchmark_body(body_of(repeat, cold), stream ? &*stream : nullptr, plan,
-                                  each_call_alone ? MemoryPass::skipped : MemoryPass::wanted)}});
+      {.results = {benchmark_body(
+           body_of(repeat, cold), stream ? &*stream : nullptr, plan,
+           each_call_alone ? MemoryMeasurement::skipped : MemoryMeasurement::wanted)}});
 }
 
 /// Each of `memory_rounds` is a record as JSON, with one memory measurement per function.

@@ -23,7 +23,7 @@ std::string explained(OwnProfile& profile, const std::string& line) {
 }
 
 std::string explanation_text(const std::string& line) {
-  return explanation_of(result_in(line), {});
+  return format_profiles(result_in(line), {});
 }
 
 std::string lines_json(const std::string& line, const std::string& name) {

@@ -29,11 +29,11 @@ Metric median_metric(const std::vector<Sample>& samples, Metric metric, Number S
   return metric;
 }
 
-Result result_on_host(const Series& collected, const SamplingPlan& plan) {
+Result result_on_host(const SampleSet& collected, const SamplingPlan& plan) {
   Result result{.metrics = {median_metric(collected.samples,
                                           new_metric(metric::time, {}, "", "monotonic clock"),
                                           &Sample::seconds)},
-                .sampling = collected.how};
+                .sampling = collected.sampling};
   if (plan.with_cpu_time) {
     result.metrics.push_back(median_metric(collected.samples,
                                            new_metric(metric::cpu_time, {}, "", "of all threads"),
@@ -50,7 +50,7 @@ std::shared_ptr<Gpu> gpu_at(const std::string& pci_address) {
   return nullptr;
 }
 
-Result result_on_device(const Series& collected, const DeviceWorkload& workload,
+Result result_on_device(const SampleSet& collected, const DeviceWorkload& workload,
                         const SamplingPlan& plan) {
   const std::vector<Sample> blocked = samples_where_blocked(collected.samples, true);
   Metric clock = median_metric(
@@ -71,7 +71,7 @@ Result result_on_device(const Series& collected, const DeviceWorkload& workload,
                                 new_metric(metric::launch_time, {}, "", "until the call returns"),
                                 &Sample::launch_seconds),
                   clock},
-      .sampling = collected.how};
+      .sampling = collected.sampling};
   if (!result.figure(metric::gpu_time).is_known())
     result.warnings.emplace_back("no device time", workload.why_no_gpu_time().detail);
   if (workload.body_waits_for_stream()) {
@@ -86,8 +86,8 @@ Result result_on_device(const Series& collected, const DeviceWorkload& workload,
   if (collected.always_throttled) {
     result.warnings.emplace_back(
         "the device was throttled all along, and the figures are from throttled samples");
-  } else if (collected.how.throttled > 0) {
-    result.warnings.emplace_back(counted(collected.how.throttled, "throttled sample") +
+  } else if (collected.sampling.throttled > 0) {
+    result.warnings.emplace_back(counted(collected.sampling.throttled, "throttled sample") +
                                  " set aside");
   }
   if (collected.never_levelled_off)
@@ -114,8 +114,8 @@ void add_memory_growth(Result& result, const Body& body, DeviceTimer* timer) {
 
 SamplingPlan plan_adjusted_for(const Body& body, const Stream* stream, SamplingPlan plan) {
   plan.on_device = stream != nullptr;
-  if (stream) plan.largest_batch = std::min(plan.largest_batch, max_device_batch_calls);
-  if (!body.can_be_batched()) plan.largest_batch = 1;
+  if (stream) plan.max_batch_calls = std::min(plan.max_batch_calls, max_device_batch_calls);
+  if (!body.can_be_batched()) plan.max_batch_calls = 1;
   return plan;
 }
 
@@ -132,15 +132,15 @@ Workload& TimedBody::new_workload(const SamplingPlan& plan) {
                             plan.device_time_of_every_call);
 }
 
-Result TimedBody::result(MemoryPass memory) {
-  const Series collected = sampler_.finish();
+Result TimedBody::result(MemoryMeasurement memory) {
+  const SampleSet collected = sampler_.finish();
   Result result = on_device_ ? result_on_device(collected, *on_device_, sampler_.plan())
                              : result_on_host(collected, sampler_.plan());
   on_host_.reset();  // Frees the cache-flush buffer.
   // The cache mode is a parameter, so that hot and cold results are never compared.
   if (timer_ || body_.cache == Cache::cold)
     result.params["cache"] = body_.cache == Cache::cold ? "cold" : "hot";
-  if (memory == MemoryPass::wanted) add_memory_growth(result, body_, timer_.get());
+  if (memory == MemoryMeasurement::wanted) add_memory_growth(result, body_, timer_.get());
   return result;
 }
 
@@ -162,7 +162,7 @@ void TimedBody::require_work_on_stream(const Result& timed) {
   const auto fastest_batch_seconds = [&](std::uint64_t calls) {
     double fastest = INFINITY;
     for (int attempt = 0; attempt < tries; ++attempt) {
-      timer_->hold(0.1);
+      timer_->block_stream(0.1);
       timer_->mark_start();
       for (std::uint64_t call = 0; call < calls; ++call) {
         if (body_.prepare.repeat) body_.prepare(1);
@@ -180,7 +180,7 @@ void TimedBody::require_work_on_stream(const Result& timed) {
 }
 
 Result benchmark_body(const Body& body, const Stream* stream, const SamplingPlan& plan,
-                      MemoryPass memory) {
+                      MemoryMeasurement memory) {
   TimedBody timed(body, stream, plan);
   timed.sampler().sample_alone();
   return timed.result(memory);

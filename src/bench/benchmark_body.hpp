@@ -7,7 +7,7 @@
 
 namespace hiwater {
 
-enum class MemoryPass { wanted, skipped };
+enum class MemoryMeasurement { wanted, skipped };
 
 /// A body with its device timer and its sampler. `stream` is null for a host-only body.
 class TimedBody {
@@ -24,7 +24,7 @@ class TimedBody {
   void require_work_on_stream(const Result& timed);
 
   /// Call after sampling. Measuring memory takes one more call of the body. The result has no name.
-  Result result(MemoryPass memory);
+  Result result(MemoryMeasurement memory);
 
  private:
   Workload& new_workload(const SamplingPlan& plan);
@@ -38,6 +38,6 @@ class TimedBody {
 
 /// Warms up and times a single body, without interleaving.
 Result benchmark_body(const Body& body, const Stream* stream, const SamplingPlan& plan,
-                      MemoryPass memory = MemoryPass::wanted);
+                      MemoryMeasurement memory = MemoryMeasurement::wanted);
 
 }  // namespace hiwater

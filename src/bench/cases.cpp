@@ -141,7 +141,7 @@ std::vector<PlannedCase> plan_cases(const std::deque<detail::CaseSpec>& specs,
   return all;
 }
 
-std::vector<std::vector<std::size_t>> groups_among(const std::vector<PlannedCase>& cases) {
+std::vector<std::vector<std::size_t>> group_by_baseline(const std::vector<PlannedCase>& cases) {
   std::vector<std::vector<std::size_t>> groups;
   std::map<std::tuple<const detail::CaseSpec*, std::vector<AxisPoint>, Cache>, std::size_t>
       group_by_key;

@@ -61,7 +61,7 @@ std::vector<PlannedCase> plan_cases(const std::deque<detail::CaseSpec>& specs,
 
 /// Groups the indices of the cases that are timed together. A group is a baseline followed by the
 /// cases that are compared with it, or else a single case.
-std::vector<std::vector<std::size_t>> groups_among(const std::vector<PlannedCase>& cases);
+std::vector<std::vector<std::size_t>> group_by_baseline(const std::vector<PlannedCase>& cases);
 
 /// Settings from the command line, which apply to every case.
 struct CaseSettings {

@@ -53,12 +53,12 @@ class CudaTimer final : public DeviceTimer {
   CudaTimer& operator=(const CudaTimer&) = delete;
   ~CudaTimer() override {
     if (gate_) gate_->open();
-    api_->destroy_event.quietly(start_);
-    api_->destroy_event.quietly(end_);
-    if (flush_buffer_) api_->free.quietly(flush_buffer_);
+    api_->destroy_event.call_unchecked(start_);
+    api_->destroy_event.call_unchecked(end_);
+    if (flush_buffer_) api_->free.call_unchecked(flush_buffer_);
   }
 
-  void hold(double timeout_seconds) override {
+  void block_stream(double timeout_seconds) override {
     gate_ = std::make_shared<Gate>();
     gate_->deadline = std::chrono::steady_clock::now() +
                       std::chrono::microseconds(std::int64_t(timeout_seconds * 1e6));
@@ -95,7 +95,7 @@ class CudaTimer final : public DeviceTimer {
 
   std::string pci_address() override {
     std::array<char, 64> address{};
-    api_->pci_address.quietly(address.data(), 63, device_);
+    api_->pci_address.call_unchecked(address.data(), 63, device_);
     return lower_case(address.data());
   }
 

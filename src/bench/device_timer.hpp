@@ -17,7 +17,7 @@ class DeviceTimer {
 
   /// Blocks the stream, so that queued work later runs with no launch gaps. The stream unblocks by
   /// itself after `timeout_seconds`, since a body that synchronises it would deadlock.
-  virtual void hold(double timeout_seconds) = 0;
+  virtual void block_stream(double timeout_seconds) = 0;
 
   virtual void mark_start() = 0;
   virtual void mark_end() = 0;

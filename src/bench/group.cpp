@@ -84,11 +84,11 @@ class NestedCases {
       samplers.reserve(slots_.size());
       for (const Slot& slot : slots_)
         samplers.push_back(slot.body ? &slot.body->sampler() : nullptr);
-      Turns interleaved(samplers);
+      InterleavedSampler interleaved(samplers);
       try {
         interleaved.take_until_settled(stopping_rule_);
         for (std::size_t index = 1; index < slots_.size(); ++index)
-          run_.seems_entangled[index] = interleaved.seems_entangled(index);
+          run_.setups_may_interfere[index] = interleaved.setups_may_interfere(index);
         return true;
       } catch (...) {
         record_failure(interleaved.current());
@@ -105,7 +105,7 @@ class NestedCases {
       if (!slot.body) continue;
       try {
         if (!were_interleaved) slot.body->sampler().sample_alone();
-        slot.timed = slot.body->result(MemoryPass::wanted);
+        slot.timed = slot.body->result(MemoryMeasurement::wanted);
         slot.body->require_work_on_stream(slot.timed);
       } catch (...) {
         record_failure(index);

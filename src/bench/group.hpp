@@ -3,14 +3,14 @@
 #include <vector>
 
 #include "bench/cases.hpp"
-#include "bench/turns.hpp"
+#include "bench/interleaved_sampler.hpp"
 
 namespace hiwater {
 
 struct GroupRun {
   std::vector<Result> results;
   /// For each case, whether its set-up seems to have changed what the baseline runs.
-  std::vector<bool> seems_entangled;
+  std::vector<bool> setups_may_interfere;
 };
 
 /// Times the cases interleaved. The first is the baseline. If it is the only case, or never reaches

@@ -29,10 +29,10 @@ class OpenClTimer final : public DeviceTimer {
     open_gate(after_any_deadline);
     release(start_);
     release(end_);
-    if (flush_buffer_) api_->release_buffer.quietly(flush_buffer_);
+    if (flush_buffer_) api_->release_buffer.call_unchecked(flush_buffer_);
   }
 
-  void hold(double timeout_seconds) override {
+  void block_stream(double timeout_seconds) override {
     cl_event gate = api_->user_event.create(context_);
     {
       const std::lock_guard lock(mutex_);
@@ -89,7 +89,7 @@ class OpenClTimer final : public DeviceTimer {
 
  private:
   void release(cl_event& event) {
-    if (event) api_->release_event.quietly(std::exchange(event, nullptr));
+    if (event) api_->release_event.call_unchecked(std::exchange(event, nullptr));
   }
 
   void mark(cl_event& event) {
@@ -103,7 +103,7 @@ class OpenClTimer final : public DeviceTimer {
     if (!gate_ || now < deadline_) return false;
     cl_event gate = std::exchange(gate_, nullptr);
     lock.unlock();
-    api_->complete_event.quietly(gate, CL_COMPLETE);
+    api_->complete_event.call_unchecked(gate, CL_COMPLETE);
     release(gate);
     return true;
   }

@@ -80,7 +80,7 @@ Sample Sampler::take_warmup_sample(std::uint64_t calls) {
   const double ideal_batch =
       std::min(std::ceil(target_seconds / seconds_per_call), 10.0 * double(calls));
   batch_calls_ =
-      std::clamp<std::uint64_t>(static_cast<std::uint64_t>(ideal_batch), 1, plan_.largest_batch);
+      std::clamp<std::uint64_t>(static_cast<std::uint64_t>(ideal_batch), 1, plan_.max_batch_calls);
   return sample;
 }
 
@@ -120,19 +120,20 @@ void Sampler::warm_up_device() {
 Sample Sampler::take_sample(std::uint64_t calls) {
   const Sample sample = workload_.take(calls);
   (sample.throttled ? throttled_ : collected_.samples).push_back(sample);
-  collected_.how.iterations += static_cast<std::int64_t>(calls);
+  collected_.sampling.iterations += static_cast<std::int64_t>(calls);
   return sample;
 }
 
 Sample Sampler::take_fixed_batch(std::uint64_t batch) {
-  return take_sample(std::min<std::uint64_t>(batch, *plan_.iterations - collected_.how.iterations));
+  return take_sample(
+      std::min<std::uint64_t>(batch, *plan_.iterations - collected_.sampling.iterations));
 }
 
 /// Doubles the batch periodically, so that a long run does not collect too many samples.
 Sample Sampler::take_adaptive_batch() {
   const Sample sample = take_sample(batch_calls_);
   if ((collected_.samples.size() + throttled_.size()) % samples_per_batch_doubling == 0)
-    batch_calls_ = std::min(2 * batch_calls_, plan_.largest_batch);
+    batch_calls_ = std::min(2 * batch_calls_, plan_.max_batch_calls);
   return sample;
 }
 
@@ -142,7 +143,7 @@ std::uint64_t Sampler::fixed_batch() const {
       std::max(
           calls / max_fixed_samples + (calls % max_fixed_samples != 0 ? 1 : 0),
           std::min(static_cast<std::int64_t>(batch_calls_), calls / std::int64_t{min_samples})),
-      plan_.largest_batch);
+      plan_.max_batch_calls);
 }
 
 void Sampler::sample_until_precise() {
@@ -173,14 +174,14 @@ void Sampler::sample_alone() {
 
 void Sampler::share_batch_with(Sampler& other) {
   const auto [shorter, longer] = std::minmax({batch_calls_, other.batch_calls_});
-  if (longer <= 4 * shorter && plan_.largest_batch == other.plan_.largest_batch)
+  if (longer <= 4 * shorter && plan_.max_batch_calls == other.plan_.max_batch_calls)
     batch_calls_ = other.batch_calls_ = longer;
 }
 
 std::optional<Sample> Sampler::take_turn(std::uint64_t fixed_batch, Priming priming) {
   if (has_reached_count()) return std::nullopt;
   if (plan_.iterations) return take_fixed_batch(fixed_batch);
-  const bool is_hot_on_host = !plan_.on_device && plan_.largest_batch > 1;
+  const bool is_hot_on_host = !plan_.on_device && plan_.max_batch_calls > 1;
   if (priming != Priming::none && is_hot_on_host && !plan_.warmup) {
     const std::uint64_t calls =
         std::max<std::uint64_t>(batch_calls_ / 4, 1) + (priming == Priming::one_call_more ? 1 : 0);
@@ -189,8 +190,8 @@ std::optional<Sample> Sampler::take_turn(std::uint64_t fixed_batch, Priming prim
   return take_adaptive_batch();
 }
 
-Series Sampler::finish() {
-  collected_.how.throttled = static_cast<int>(throttled_.size());
+SampleSet Sampler::finish() {
+  collected_.sampling.throttled = static_cast<int>(throttled_.size());
   collected_.always_throttled =
       collected_.samples.size() < std::min(min_samples, throttled_.size());
   if (collected_.always_throttled)
@@ -198,8 +199,8 @@ Series Sampler::finish() {
   const std::vector<double> times = primary_times_of(collected_.samples);
   if (const auto error = sampling_error(times)) {
     const double drift = drift_allowance(times);
-    collected_.how.precision = std::hypot(*error, drift);
-    collected_.how.is_limited_by_drift = drift > *error;
+    collected_.sampling.precision = std::hypot(*error, drift);
+    collected_.sampling.is_limited_by_drift = drift > *error;
   }
   return std::move(collected_);
 }

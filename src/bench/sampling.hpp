@@ -54,17 +54,17 @@ struct SamplingPlan {
   double time_limit_seconds = 2;
   std::optional<std::int64_t> iterations;  ///< Timed calls. Overrides the stopping rule.
   std::optional<std::int64_t> warmup;      ///< Untimed calls. Overrides the warm-up rule.
-  std::uint64_t largest_batch = std::uint64_t{1} << 32U;
+  std::uint64_t max_batch_calls = std::uint64_t{1} << 32U;
   bool on_device = false;
   /// Block the stream in every sample, not in every other one. That inflates the `time` metric.
   bool device_time_of_every_call = false;
   bool with_cpu_time = false;
 };
 
-struct Series {
+struct SampleSet {
   /// Never empty. Includes throttled samples only if `always_throttled`.
   std::vector<Sample> samples;
-  Sampling how;
+  Sampling sampling;
   bool always_throttled = false;    ///< Too few samples were free of throttling.
   bool never_levelled_off = false;  ///< The device was still speeding up as the warm-up ended.
 };
@@ -91,9 +91,9 @@ class Sampler {
   void share_batch_with(Sampler& other);
 
   /// Records why sampling ended. `reason` is a constant from the namespace `stopped`.
-  void stop(const char* reason) { collected_.how.stopped = reason; }
+  void stop(const char* reason) { collected_.sampling.stopped = reason; }
 
-  Series finish();
+  SampleSet finish();
 
   const SamplingPlan& plan() const { return plan_; }
   double now() const { return workload_.now(); }
@@ -104,7 +104,7 @@ class Sampler {
   /// The batch size for a plan that has an iteration count.
   std::uint64_t fixed_batch() const;
   bool has_reached_count() const {
-    return plan_.iterations && collected_.how.iterations >= *plan_.iterations;
+    return plan_.iterations && collected_.sampling.iterations >= *plan_.iterations;
   }
 
   /// The shortest time per call during the warm-up, leaving out the first call.
@@ -128,7 +128,7 @@ class Sampler {
   std::uint64_t batch_calls_ = 1;
   bool has_been_called_ = false;
   std::optional<double> fastest_warmup_seconds_;
-  Series collected_;
+  SampleSet collected_;
   std::vector<Sample> throttled_;
 };
 

@@ -154,16 +154,16 @@ void State::bytes(double count) {
 }
 
 void State::metric(const std::string& name, double value, const std::string& unit, Better better) {
-  set_metric(
-      run_.custom,
-      {.name = name,
-       .unit = unit,
-       .figure = std::isfinite(value) ? Reading(value)
-                                      : Unavailable{.detail = "it is not a finite number"},
-       .better = better == Better::by_name
-                     ? std::nullopt
-                     : to_be_stated(better == Better::higher ? Direction::higher : Direction::lower,
-                                    name, unit)});
+  set_metric(run_.custom,
+             {.name = name,
+              .unit = unit,
+              .figure = std::isfinite(value) ? Reading(value)
+                                             : Unavailable{.detail = "it is not a finite number"},
+              .better = better == Better::by_name
+                            ? std::nullopt
+                            : direction_to_store(
+                                  better == Better::higher ? Direction::higher : Direction::lower,
+                                  name, unit)});
 }
 
 void State::skip(const std::string& reason) { throw Skipped{reason}; }

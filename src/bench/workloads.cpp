@@ -42,7 +42,7 @@ Sample DeviceWorkload::take(std::uint64_t calls) {
   // The first call never blocks the stream: it may compile or load a kernel, for which drivers
   // synchronise the stream.
   const bool blocks_stream = launch_seconds_ && !body_waits_for_stream() && !last_was_blocked_;
-  if (blocks_stream) timer_.hold(0.03 + 3 * *launch_seconds_ * count);
+  if (blocks_stream) timer_.block_stream(0.03 + 3 * *launch_seconds_ * count);
   timer_.mark_start();
   const Stopwatch stopwatch;
   body_.call(calls);
@@ -60,7 +60,7 @@ Sample DeviceWorkload::take(std::uint64_t calls) {
   if (elapsed) sample.gpu_seconds = elapsed.value() / count;
   if (!elapsed) why_no_gpu_time_ = elapsed.why();
   if (gpu_) {
-    const std::lock_guard lock(gpu_->in_use());
+    const std::lock_guard lock(gpu_->mutex());
     const GpuClock clock = gpu_->clock();
     if (clock.hertz) sample.clock_hertz = clock.hertz.value();
     sample.throttled = clock.throttled;

@@ -7,7 +7,7 @@
 
 #include "cli/args/exit_status.hpp"
 #include "cli/args/output.hpp"
-#include "cli/args/record_outlets.hpp"
+#include "cli/args/record_outputs.hpp"
 #include "report/text/leaks.hpp"
 #include "report/text/results_table.hpp"
 #include "report/text/summary.hpp"
@@ -95,8 +95,8 @@ RunOptions run_options_in(const Arguments& arguments) {
 }
 
 int run_and_report(const Arguments& arguments, RunOptions options, Summary summary,
-                   const ProfileOutlets& profile_outlets) {
-  const RecordOutlets outlets(arguments);
+                   const ProfileOutputs& profile_outlets) {
+  const RecordOutputs outlets(arguments);
   profile_outlets.require_writable();
   options.describes_setup = outlets.any() || profile_outlets.page;
   const RunAnswer answer = run_and_measure(

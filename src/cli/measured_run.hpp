@@ -26,6 +26,6 @@ enum class Summary { shown, hidden };
 /// Runs the command, shows the answer, sends the record where `--json` and `--save` say, and
 /// returns the exit status.
 int run_and_report(const Arguments& arguments, RunOptions options, Summary summary,
-                   const ProfileOutlets& profile_outlets = {});
+                   const ProfileOutputs& profile_outlets = {});
 
 }  // namespace hiwater

@@ -10,9 +10,9 @@
 
 namespace hiwater {
 
-constexpr ShareOption threshold_option{
+constexpr PercentOption threshold_option{
     {"threshold", "PERCENT", "the least change that matters; 2% by default"}};
-constexpr ShareOption change_threshold_option{
+constexpr PercentOption change_threshold_option{
     {"threshold", "PERCENT", "the least change that matters; 1% by default"}};
 constexpr TextOption branch_option{{"branch", "NAME", "only the runs of this branch"}};
 constexpr ListOption better_option{

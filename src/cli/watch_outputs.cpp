@@ -63,7 +63,7 @@ bool WatchOutputs::show(WatchFrame frame) {
 /// A disk that is full for a while must not end a watch that is meant to last for months.
 void WatchOutputs::update_prometheus_file() {
   try {
-    write_file(*prometheus_path_, prometheus_.after(*latest_));
+    write_file(*prometheus_path_, prometheus_.update_and_render(*latest_));
     prometheus_fails_ = false;
   } catch (const Error& error) {
     if (!std::exchange(prometheus_fails_, true)) warn(error.what());

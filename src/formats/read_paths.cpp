@@ -138,7 +138,7 @@ class PathReader {
     for (const std::string& name : list_folder(folder)) {
       const std::string path = folder + name;
       if (is_rank_file(name)) rank_files.push_back(path);
-      if (is_rank_file(name) || name.starts_with(draft_prefix)) continue;
+      if (is_rank_file(name) || name.starts_with(temporary_file_prefix)) continue;
       struct stat status {};
       if (::stat(path.c_str(), &status) != 0 ||
           !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))) {

@@ -132,7 +132,7 @@ BaseRuns base_runs(const std::vector<StoredRun>& runs, const std::optional<Commi
   const auto is_run_of_commit = [&](const StoredRun& run) {
     return is_same_code(run.heading.commit, commit);
   };
-  base.has_the_commit =
+  base.contains_commit =
       !commit->dirty &&
       (base.branch.empty() || commit->branch == base.branch ||
        (commit->branch.empty() && std::ranges::any_of(base.runs, is_run_of_commit)));

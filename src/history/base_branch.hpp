@@ -23,7 +23,7 @@ struct BaseRuns {
   /// No usual base branch has runs, so the branch with the most commits was chosen.
   bool is_guessed = false;
   /// Whether the commit being checked is on this branch. False for a pull request or a dirty tree.
-  bool has_the_commit = true;
+  bool contains_commit = true;
 };
 
 /// The base branch's runs that precede `commit`. If `branch` is not given, the base is the first of

@@ -58,7 +58,7 @@ std::pair<std::size_t, std::size_t> index_range_of(const std::vector<StoredRun>&
     // The commit has no run, so sort a placeholder among the runs to find where it belongs.
     std::vector<StoredRun> all = runs;
     all.push_back({.heading = {.commit = commit}});
-    put_in_order(all, repository);
+    sort_oldest_first(all, repository);
     const std::size_t index = std::ranges::find_if(all, is_run_of_commit) - all.begin();
     return {index, index};
   }
@@ -77,7 +77,7 @@ std::optional<double> time_of(const Record& record) {
                                                    : record.started_unix_time;
 }
 
-void put_in_order(std::vector<StoredRun>& runs, const Repository& repository) {
+void sort_oldest_first(std::vector<StoredRun>& runs, const Repository& repository) {
   // Time, position in git order, and insertion order.
   using SortKey = std::tuple<double, std::size_t, std::size_t>;
   std::unordered_map<std::string, SortKey> key_by_commit;
@@ -110,7 +110,7 @@ void put_in_order(std::vector<StoredRun>& runs, const Repository& repository) {
 
 std::vector<StoredRun> runs_in_order(Index& index, const Repository& repository) {
   std::vector<StoredRun> runs = index.groups();
-  put_in_order(runs, repository);
+  sort_oldest_first(runs, repository);
   return runs;
 }
 

@@ -16,7 +16,7 @@ std::optional<double> time_of(const Record& record);
 
 /// Sorts oldest first: in git's order for commits that the repository has, and otherwise by time. A
 /// commit's runs stay together, with those of a dirty working tree last.
-void put_in_order(std::vector<StoredRun>& runs, const Repository& repository);
+void sort_oldest_first(std::vector<StoredRun>& runs, const Repository& repository);
 
 /// All groups of the index, oldest first.
 std::vector<StoredRun> runs_in_order(Index& index, const Repository& repository);

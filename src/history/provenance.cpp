@@ -27,7 +27,7 @@ const std::optional<Commit>& Provenance::checked_out() {
   return checked_out_;
 }
 
-void Provenance::correct(Record& record) {
+void Provenance::apply_overrides(Record& record) {
   if (override_commit_ && (!record.commit || record.commit->hash != override_commit_->hash)) {
     const std::string branch = record.commit ? record.commit->branch : "";
     record.commit = override_commit_;
@@ -61,11 +61,11 @@ void Provenance::fill_in(Record& record) {
     record.started_unix_time = record.commit->unix_time;
 }
 
-RecordText Provenance::complete(Record record) {
+RecordText Provenance::prepare_for_store(Record record) {
   const std::string heading_as_given = heading_json(record);
   const bool was_dated = record.started_unix_time.has_value();
   fill_in(record);
-  RecordText text = text_of(record);
+  RecordText text = serialise_record(record);
 
   // Only a date proves that a file is the same run as before. For an undated file the commit joins
   // the digest, so identical figures at another commit count as a new run.

@@ -24,16 +24,16 @@ class Provenance {
   explicit Provenance(Overrides overrides = {});
 
   /// Applies the overrides, and strips credentials from the remote's URL.
-  void correct(Record& record);
+  void apply_overrides(Record& record);
 
   /// Fills in a missing commit, machine name or date, from git and this machine.
   void fill_in(Record& record);
 
   /// Calls `fill_in`, then serialises the record. The origin digest excludes what was filled in.
-  RecordText complete(Record record);
+  RecordText prepare_for_store(Record record);
 
   /// The error message of a failed git call, if there was one.
-  std::optional<std::string> complaint() const { return repository_.complaint(); }
+  std::optional<std::string> git_warning() const { return repository_.git_warning(); }
 
  private:
   const std::optional<Commit>& checked_out();

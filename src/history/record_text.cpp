@@ -42,7 +42,7 @@ void write_results_without_secrets(json::Writer& out, const json::Node& results)
 
 }  // namespace
 
-RecordText text_of(const Record& record) {
+RecordText serialise_record(const Record& record) {
   RecordText text{.heading = heading_json(record),
                   .results = results_json(record),
                   .result_count = record.results.size()};
@@ -63,7 +63,7 @@ void add_unknown_fields(RecordText& text, const Record& record) {
   text.legacy_origin = std::exchange(text.origin, digest_of(text.origin + unknown_digest));
 }
 
-std::string line_of(const RecordText& text, const std::string& location) {
+std::string to_json_line(const RecordText& text, const std::string& location) {
   const json::Document heading(text.heading, location);
   const json::Document results(text.results, location);
   if (results.root().kind() != json::Node::Kind::array) results.root().reject("expected a list");

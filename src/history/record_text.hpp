@@ -23,12 +23,12 @@ struct RecordText {
 };
 
 /// Serialises the record as it is, without its unknown fields. The origin equals the id.
-RecordText text_of(const Record& record);
+RecordText serialise_record(const Record& record);
 /// Merges the JSON fields that this release does not know into `text`, and updates the digests.
 void add_unknown_fields(RecordText& text, const Record& record);
 
 /// Joins heading and results into one line of JSON, with unknown fields kept and secrets masked.
 /// Throws an error that names `location` if the stored text is not valid JSON.
-std::string line_of(const RecordText& text, const std::string& location);
+std::string to_json_line(const RecordText& text, const std::string& location);
 
 }  // namespace hiwater

@@ -46,7 +46,7 @@ class Sqlite final : public Database {
   }
   Sqlite(const Sqlite&) = delete;
   Sqlite& operator=(const Sqlite&) = delete;
-  ~Sqlite() override { sqlite_.close.quietly(handle_); }
+  ~Sqlite() override { sqlite_.close.call_unchecked(handle_); }
 
   const std::string& name() const override { return path_; }
 

@@ -59,7 +59,7 @@ Store Store::open(const std::optional<std::string>& location, IfAbsent if_absent
   if (is_postgresql_address(path)) {
     std::unique_ptr<Database> server = open_postgresql(path);
     if (if_absent == IfAbsent::refuse &&
-        persistently([&] { return server->schema_version(); }) == 0)
+        with_retries([&] { return server->schema_version(); }) == 0)
       throw no_history_at(server->name());
     return Store(std::move(server));
   }
@@ -88,7 +88,7 @@ Store::Store(std::unique_ptr<Database> database, const std::vector<Migration>& m
                     found, latest_version),
         fmt::format("upgrade hiwater, or choose another history with {}", vocabulary().database));
   };
-  if (persistently(version) == latest_version) return;
+  if (with_retries(version) == latest_version) return;
   in_transaction(*database_, [&] {
     // Read the version again: another process may have migrated while we waited for the lock.
     for (int step = version(); step < latest_version; ++step) {
@@ -98,12 +98,12 @@ Store::Store(std::unique_ptr<Database> database, const std::vector<Migration>& m
   });
 }
 
-void Store::pass_over_damage(std::function<void(const Error&)> on_error) {
+void Store::skip_damaged_records(std::function<void(const Error&)> on_error) {
   on_damage_ = std::move(on_error);
 }
 
-bool Store::unless_damaged(std::string_view id,
-                           const std::function<void(const std::string&)>& read) const try {
+bool Store::try_read_record(std::string_view id,
+                            const std::function<void(const std::string&)>& read) const try {
   read(fmt::format("{}: record {:.12}", name(), id));
   return true;
 } catch (const Error& error) {
@@ -168,7 +168,7 @@ int Store::add(RecordSpool& records) {
 void Store::add(const Record& record) {
   require_storable(record, name());
   RecordSpool one;
-  one.add(text_of(record));
+  one.add(serialise_record(record));
   add(one);
 }
 
@@ -237,9 +237,9 @@ std::vector<RecordText> Store::texts_after(std::int64_t position) {
   return texts_where(condition, count);
 }
 
-std::optional<Record> Store::record_in(const RecordText& text) const {
+std::optional<Record> Store::parse_record(const RecordText& text) const {
   std::optional<Record> record;
-  unless_damaged(text.id, [&](const std::string& location) {
+  try_read_record(text.id, [&](const std::string& location) {
     Record heading = read_record(json::Document(text.heading, location).root());
     heading.results = read_results(json::Document(text.results, location).root());
     record = std::move(heading);
@@ -253,7 +253,7 @@ std::vector<StoredRun> Store::runs() {
         [&](const Database::Row& row) {
           StoredRun& run = all.emplace_back(
               StoredRun{std::string(row[0]), {}, static_cast<std::size_t>(integer_cell(row[2]))});
-          unless_damaged(run.id, [&](const std::string& location) {
+          try_read_record(run.id, [&](const std::string& location) {
             run.heading = read_record(json::Document(row[1], location).root());
           });
         });

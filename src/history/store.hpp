@@ -58,7 +58,7 @@ class Store {
   void require_writable() { database_->require_writable(); }
 
   /// After this call, a damaged record is reported to `on_error` and skipped. By default it throws.
-  void pass_over_damage(std::function<void(const Error&)> on_error);
+  void skip_damaged_records(std::function<void(const Error&)> on_error);
 
   /// Adds all the records in one transaction, skipping duplicates. Returns how many were new.
   int add(RecordSpool& records);
@@ -73,12 +73,12 @@ class Store {
   std::vector<RecordText> texts_after(std::int64_t position);
 
   /// Parses a stored record. Returns nullopt if the record is damaged and is being skipped.
-  std::optional<Record> record_in(const RecordText& text) const;
+  std::optional<Record> parse_record(const RecordText& text) const;
 
   /// Calls `read` with the location of record `id`, for use in error messages. If `read` throws,
   /// the record counts as damaged: see `skip_damaged_records`. Returns whether `read` succeeded.
-  bool unless_damaged(std::string_view id,
-                      const std::function<void(const std::string&)>& read) const;
+  bool try_read_record(std::string_view id,
+                       const std::function<void(const std::string&)>& read) const;
 
   /// Overwrites the stored records that have the same id and position. A record keeps its old
   /// origin if its new origin is already in the table.

@@ -11,7 +11,7 @@ namespace hiwater {
 
 /// Retries after a lost connection. `request` must be idempotent, as it may have taken effect.
 template <class Request>
-auto persistently(Request request) {
+auto with_retries(Request request) {
   constexpr int max_attempts = 5;
   for (int attempt = 1;; ++attempt) {
     try {
@@ -25,7 +25,7 @@ auto persistently(Request request) {
 /// Runs `work` in a write transaction. `work` runs again from the start if the connection drops.
 template <class Work>
 void in_transaction(Database& database, Work work) {
-  persistently([&] {
+  with_retries([&] {
     database.begin_write_transaction();
     try {
       work();
@@ -45,7 +45,7 @@ void in_transaction(Database& database, Work work) {
 /// Runs a read-only query, with retries. Not for use inside a transaction.
 inline void query(Database& database, const std::string& sql,
                   const std::function<void(const Database::Row&)>& each_row) {
-  persistently([&] { database.execute(sql, {}, each_row); });
+  with_retries([&] { database.execute(sql, {}, each_row); });
 }
 
 inline std::int64_t integer_cell(std::string_view cell) {

@@ -5,7 +5,7 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t job_spans = 8 * Timeline::most_points;
+constexpr std::size_t job_spans = 8 * Timeline::max_points;
 constexpr Bytes max_rank_bytes = Bytes{1} << 48U;
 
 }  // namespace

@@ -106,7 +106,7 @@ void use_paired_intervals(Comparison& comparison, const Record& record,
   }
   // A paired case's rates follow from its time, and would repeat that verdict less precisely.
   std::erase_if(comparison.verdicts, [&](const Verdict& verdict) {
-    return paired.contains(verdict.subject.case_key()) && verdict.subject.traits().unit_names_it;
+    return paired.contains(verdict.subject.case_key()) && verdict.subject.traits().is_named_by_unit;
   });
   for (Verdict& verdict : comparison.verdicts) {
     const auto found = paired.find(verdict.subject.case_key());
@@ -173,7 +173,7 @@ Comparison compare_with_baseline(const std::vector<Record>& records, const Param
   if (!has_pairs) throw_no_pairs(records, baseline);
   Comparison comparison = compare_records(bases, candidates, history, chosen, threshold);
   if (records.size() == 1) use_paired_intervals(comparison, records.front(), baseline);
-  std::erase_if(comparison.verdicts, is_of_no_memory);
+  std::erase_if(comparison.verdicts, is_negligible_memory);
   comparison.failed.insert(comparison.failed.end(), failed.begin(), failed.end());
   std::set<std::string> reported;
   for (const Verdict& verdict : comparison.verdicts) reported.insert(verdict.subject.title());

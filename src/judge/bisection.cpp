@@ -85,15 +85,15 @@ std::vector<Hypothesis> weigh_hypotheses(const std::vector<CommitLevel>& levels)
 Bisection::Bisection(std::size_t last_commit, const std::vector<double>& shifts)
     : last_(last_commit), shifts_{{last_commit, shifts}} {}
 
-void Bisection::mark_dead(std::size_t commit) {
-  retire(commit);
+void Bisection::mark_out_of_resources(std::size_t commit) {
+  stop_measuring(commit);
   if (commit == last_) return;
   shifts_[commit].clear();
   out_of_resources_.insert(commit);
 }
 
-void Bisection::mark_broken(std::size_t commit) {
-  retire(commit);
+void Bisection::mark_untestable(std::size_t commit) {
+  stop_measuring(commit);
   if (!shifts_.contains(commit)) untestable_.insert(commit);
 }
 

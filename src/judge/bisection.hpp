@@ -37,11 +37,11 @@ class Bisection {
   void add(std::size_t commit, double shift) { shifts_[commit].push_back(shift); }
 
   /// The commit timed out or ran out of memory. It counts as bad, though it has no shift.
-  void mark_dead(std::size_t commit);
+  void mark_out_of_resources(std::size_t commit);
   /// The commit does not build or run, and is skipped as by `git bisect skip`.
-  void mark_broken(std::size_t commit);
+  void mark_untestable(std::size_t commit);
   /// Keeps the commit's shifts, but `next()` will not return the commit again.
-  void retire(std::size_t commit) { finished_.insert(commit); }
+  void stop_measuring(std::size_t commit) { finished_.insert(commit); }
 
   /// The commit to run next. Nothing once the steps are located, or no run would help.
   std::optional<std::size_t> next() const;
@@ -74,7 +74,7 @@ class Bisection {
 
 /// Updates a step's probability after fresh runs of its two ends have confirmed it. That test's own
 /// odds are 100 to 1, but they are discounted because it reuses the same builds.
-inline Bisection::Gap once_confirmed(Bisection::Gap step) {
+inline Bisection::Gap after_confirmation(Bisection::Gap step) {
   constexpr double bayes_factor = 10;
   step.probability *= bayes_factor / (1 + (bayes_factor - 1) * step.probability);
   return step;

@@ -53,7 +53,7 @@ std::vector<Change> drifts_in(const MachineHistory& machine, const Suite& suite,
     const auto level = [&](double z_score) {
       return member.scale.shifted(before, drift.size + z_score * drift.standard_error);
     };
-    if (std::abs(level(0) - before) <= member.series->subject.traits().least_change) continue;
+    if (std::abs(level(0) - before) <= member.series->subject.traits().min_change) continue;
     Change& change = changes.emplace_back(Change{&machine, member.series, drift.begin, drift.end,
                                                  before, level(0), level(-z_of_95_percent),
                                                  level(z_of_95_percent), false, true});
@@ -87,9 +87,8 @@ void add_changes(std::vector<Change>& changes, const MachineHistory& machine, co
     for (const Change& drift : drifts) {
       const double size =
           drift.suite_wide ? 0 : member.scale.to(drift.after) - member.scale.to(drift.before);
-      sum +=
-          stats::Drift{.begin = drift.last_before, .end = drift.first_after, .size = size}.so_far(
-              double(state));
+      sum += stats::Drift{.begin = drift.last_before, .end = drift.first_after, .size = size}
+                 .offset_at(double(state));
     }
     return sum;
   };
@@ -121,7 +120,7 @@ void add_changes(std::vector<Change>& changes, const MachineHistory& machine, co
     change.low = member.scale.shifted(change.before, step - half_width);
     change.high = member.scale.shifted(change.before, step + half_width);
     const double allowed =
-        std::max(threshold * std::abs(change.before), member.series->subject.traits().least_change);
+        std::max(threshold * std::abs(change.before), member.series->subject.traits().min_change);
     if (std::abs(change.after - change.before) <= allowed ||
         std::abs(step) < min_z_score * standard_error)
       continue;

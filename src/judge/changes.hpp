@@ -15,7 +15,7 @@
 namespace hiwater {
 
 constexpr double default_change_threshold = 0.01;
-constexpr std::size_t least_states_for_a_change = 2 * stats::least_segment_points;
+constexpr std::size_t min_states_for_change = 2 * stats::min_segment_points;
 
 /// A lasting step or a drift in one series. The `History` must outlive it.
 struct Change {

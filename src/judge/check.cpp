@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "judge/cases.hpp"
-#include "judge/lasting.hpp"
+#include "judge/lasting_regressions.hpp"
 #include "judge/series_check.hpp"
 
 namespace hiwater {
@@ -156,7 +156,7 @@ void add_tested_verdicts(Comparison& comparison, const MachineHistory& machine,
 Comparison verdicts_on(const std::vector<const MachineHistory*>& machines, const History& history,
                        const CheckContext& context, Comparison comparison = {}) {
   comparison.threshold = context.threshold;
-  comparison.is_of_base_branch = context.is_on_base_branch;
+  comparison.is_on_base_branch = context.is_on_base_branch;
   std::vector<MachineTests> by_machine;
   double test_count = 0;
   for (const MachineHistory* machine : machines)
@@ -172,7 +172,7 @@ Comparison verdicts_on(const std::vector<const MachineHistory*>& machines, const
     const std::optional<std::size_t> accepted = accepted_state_of(machine, context);
     if (accepted == machine.states.size() - 1) accept_verdicts_from(comparison, first);
     if (accepted && *accepted + min_history >= machine.states.size())
-      comparison.has_declared_start = true;
+      comparison.has_accepted_start = true;
   }
   return comparison;
 }
@@ -218,8 +218,8 @@ Comparison check_newest(const History& history, const std::vector<Record>& newes
     if (checked.contains(machine.key())) machines.push_back(&machine);
   }
   comparison = verdicts_on(machines, history, context, std::move(comparison));
-  for (const Record& record : newest) comparison.doubt_what_was_not_measured(record.results);
-  comparison.has_broken_a_case = !comparison.failed.empty();
+  for (const Record& record : newest) comparison.flag_unrepresentative_results(record.results);
+  comparison.has_new_failure = !comparison.failed.empty();
   explain_vanished_cases(comparison, newest);
   const std::optional<Commit>& commit = newest.at(0).commit;
   if (commit && !commit->dirty && context.accepted.contains(commit->hash)) {

@@ -58,7 +58,8 @@ Sides sides_of(const std::vector<Record>& records, bool by_setup, ChosenDirectio
         const auto [entry, is_new] = sides.by_key.try_emplace(key, sides.all.size());
         if (is_new) {
           sides.all.push_back({subject, key, setup, place_of(record.machine, record.environment),
-                               conditions, result.command || record.source.samples_processes()});
+                               conditions,
+                               result.command || record.source.has_process_per_sample()});
         }
         sides.all[entry->second].repeats.add(metric);
       }
@@ -88,7 +89,7 @@ Estimate estimate_from_samples(const Side& side, const LogScale& scale) {
 /// The noise between processes, which the side's samples cannot show, from the metric catalogue.
 Estimate assumed_noise(const Side& side) {
   const MetricTraits traits = side.subject.traits();
-  if (side.has_many_processes()) return {0, traits.noise_of_many};
+  if (side.has_many_processes()) return {0, traits.noise_of_many_processes};
   // Below 1 MiB the jitter would swamp any ratio, and the metric's minimum change guards instead.
   return {0, std::hypot(traits.noise,
                         traits.jitter / std::max(side.repeats.runs().front(), 1.0 * mib))};
@@ -151,7 +152,7 @@ Verdict verdict_between(const Side& base, const Side& candidate, const RunNoise&
       decide(candidate.subject,
              {scale, base.repeats.figure().bounds(), candidate.repeats.figure().bounds(),
               scale.from(from.value), shift.value, shift.interval(alpha), remedy},
-             threshold, base.subject.traits().least_change);
+             threshold, base.subject.traits().min_change);
   verdict.place = candidate.place;
   mark_confounded(verdict, base.conditions, candidate.conditions);
   return verdict;
@@ -199,7 +200,7 @@ Comparison compare_records(const std::vector<Record>& base, const std::vector<Re
   const Sides after = sides_of(candidate, by_setup, chosen);
   Comparison comparison{.threshold = threshold};
   for (const Record& record : candidate) comparison.list_failures_of(record);
-  comparison.find_broken_cases(base);
+  comparison.detect_new_failures(base);
   after.cases.list_appeared(before.cases, comparison);
   before.cases.list_vanished(after.cases, comparison);
   explain_vanished_cases(comparison, candidate);
@@ -214,7 +215,7 @@ Comparison compare_records(const std::vector<Record>& base, const std::vector<Re
     comparison.verdicts.push_back(verdict_between(
         *base_side, *new_side, noise, family_alpha / static_cast<double>(pairs.size()), threshold));
   flag_undecided_rises(comparison);
-  for (const Record& record : candidate) comparison.doubt_what_was_not_measured(record.results);
+  for (const Record& record : candidate) comparison.flag_unrepresentative_results(record.results);
   if (!pairs.empty() && pairs.front().first->place != pairs.front().second->place) {
     comparison.notes.push_back(fmt::format("the base ran on '{}', and the new results on '{}'",
                                            pairs.front().first->place,

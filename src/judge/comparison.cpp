@@ -30,7 +30,7 @@ bool Comparison::has_judged_anything() const {
 
 std::size_t Comparison::count_lasting(Outcome outcome) const {
   const auto counts = [&](const LastingRegression& item) {
-    return is_of_base_branch && item.is_confirmed && item.outcome == outcome;
+    return is_on_base_branch && item.is_confirmed && item.outcome == outcome;
   };
   return std::ranges::count_if(steps, counts) + std::ranges::count_if(drifts, counts);
 }
@@ -42,24 +42,24 @@ Gate Comparison::gate(bool is_strict) const {
   const auto add_if = [&](bool condition, Gate gate) {
     if (condition) parts.push_back(gate);
   };
-  add_if(has_broken_a_case || count_lasting(Outcome::worse) > 0, Gate::failed);
+  add_if(has_new_failure || count_lasting(Outcome::worse) > 0, Gate::failed);
   add_if(count_lasting(Outcome::changed) > 0, Gate::unknown);
-  add_if(!has_judged_anything(), has_declared_start ? Gate::passed : Gate::unknown);
-  add_if(is_in_doubt || !std::ranges::all_of(failed, &UnjudgedCase::is_fixed), Gate::unknown);
+  add_if(!has_judged_anything(), has_accepted_start ? Gate::passed : Gate::unknown);
+  add_if(is_inconclusive || !std::ranges::all_of(failed, &UnjudgedCase::is_fixed), Gate::unknown);
   add_if(std::ranges::any_of(vanished, &UnjudgedCase::may_have_broken), Gate::unknown);
   add_if(is_strict && (count(Outcome::unsure) > 0 || !vanished.empty() || !alerts.empty()),
          Gate::unknown);
   return gate_of_all(parts);
 }
 
-void Comparison::add_doubt(std::string alert) {
-  is_in_doubt = true;
+void Comparison::mark_inconclusive(std::string alert) {
+  is_inconclusive = true;
   alerts.push_back(std::move(alert));
 }
 
-void Comparison::doubt_what_was_not_measured(const std::vector<Result>& results) {
+void Comparison::flag_unrepresentative_results(const std::vector<Result>& results) {
   for (const Result& result : results) {
-    const bool is_client = has_work_elsewhere(result);
+    const bool is_client = has_work_outside_tree(result);
     const bool is_harness = result.command && starts_a_harness(result.command->arguments);
     if (!is_client && !is_harness) continue;
     for (Verdict& verdict : verdicts) {
@@ -68,20 +68,21 @@ void Comparison::doubt_what_was_not_measured(const std::vector<Result>& results)
       if (!(is_size ? is_client : is_harness)) continue;
       verdict.outcome = Outcome::unsure;
       verdict.may_be_worse = true;
-      verdict.reason = is_size ? std::string(work_elsewhere) + "; run hiwater where the work runs"
-                               : "a benchmark harness runs for a set time however fast the code "
-                                 "is; compare the results that it writes";
+      verdict.reason =
+          is_size ? std::string(work_outside_tree_reason) + "; run hiwater where the work runs"
+                  : "a benchmark harness runs for a set time however fast the code "
+                    "is; compare the results that it writes";
     }
   }
 }
 
-void Comparison::find_broken_cases(const std::vector<Record>& base_records) {
+void Comparison::detect_new_failures(const std::vector<Record>& base_records) {
   Comparison base_failures;
   for (const Record& record : base_records) base_failures.list_failures_of(record);
   std::unordered_set<std::string> known;
   for (const UnjudgedCase& item : base_failures.failed)
     known.insert(case_key({item.name, item.params}));
-  has_broken_a_case = std::ranges::any_of(failed, [&](const UnjudgedCase& item) {
+  has_new_failure = std::ranges::any_of(failed, [&](const UnjudgedCase& item) {
     return !known.contains(case_key({item.name, item.params}));
   });
 }

@@ -43,10 +43,10 @@ struct Comparison {
   std::vector<LastingRegression> drifts;
   std::vector<std::string> notes;
   std::vector<std::string> alerts;  ///< Warnings that a pass means less than it seems to.
-  bool is_in_doubt = false;         ///< The gate cannot pass, and an alert says why.
-  bool has_broken_a_case = false;   ///< A case fails that did not fail in the base.
-  bool is_of_base_branch = false;   ///< If so, `steps` and `drifts` affect the gate.
-  bool has_declared_start = false;  ///< An accepted commit starts a history that is still short.
+  bool is_inconclusive = false;     ///< The gate cannot pass, and an alert says why.
+  bool has_new_failure = false;     ///< A case fails that did not fail in the base.
+  bool is_on_base_branch = false;   ///< If so, `steps` and `drifts` affect the gate.
+  bool has_accepted_start = false;  ///< An accepted commit starts a history that is still short.
   bool adds_the_benchmark = false;  ///< The base cannot run, as it lacks the benchmark's files.
 
   std::size_t count(Outcome outcome) const;
@@ -60,12 +60,12 @@ struct Comparison {
   /// With `is_strict`, any unsure verdict, vanished case or alert also prevents a pass.
   Gate gate(bool is_strict) const;
 
-  void add_doubt(std::string alert);
+  void mark_inconclusive(std::string alert);
   /// Blocks a pass on figures that do not reflect the work: the memory of a client whose daemon
   /// does the work, and the time of a benchmark harness that runs for a fixed duration.
-  void doubt_what_was_not_measured(const std::vector<Result>& results);
+  void flag_unrepresentative_results(const std::vector<Result>& results);
   /// Sets `has_new_failure`. A case that also fails in the base only makes the gate unknown.
-  void find_broken_cases(const std::vector<Record>& base_records);
+  void detect_new_failures(const std::vector<Record>& base_records);
   void list_failures_of(const Record& record);
 };
 

@@ -6,7 +6,7 @@
 
 namespace hiwater {
 
-std::optional<std::string> beyond_one_core(const Result& run) {
+std::optional<std::string> why_not_single_core_bound(const Result& run) {
   const auto value_of = [&](const char* name) {
     const Figure& figure = run.figure(name);
     return figure.is_known() ? figure.face_value() : 0;

@@ -9,6 +9,6 @@ namespace hiwater {
 
 /// Why CPU time is no proxy for this run's wall time, such as "waits for 40% of its time". Nothing
 /// if the run is CPU-bound on one core. The run must have had the machine to itself.
-std::optional<std::string> beyond_one_core(const Result& run);
+std::optional<std::string> why_not_single_core_bound(const Result& run);
 
 }  // namespace hiwater

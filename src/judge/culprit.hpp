@@ -25,7 +25,9 @@ struct Culprit {
   std::string merge;              ///< The merge commit that brought the step in, if any.
 
   /// Whether the commit after the step timed out or ran out of memory.
-  bool is_a_death() const { return comparison.verdicts.empty() && !comparison.failed.empty(); }
+  bool ran_out_of_resources() const {
+    return comparison.verdicts.empty() && !comparison.failed.empty();
+  }
 };
 
 struct BisectionAnswer {

@@ -14,8 +14,8 @@ bool is_over_any(const std::vector<Limit>& limits, const Result& result) {
 
 }  // namespace
 
-std::vector<Growth> FitAnswer::growth() const {
-  std::vector<Growth> all;
+std::vector<ScalingLaw> FitAnswer::growth() const {
+  std::vector<ScalingLaw> all;
   for (const char* metric : {metric::host_peak, metric::gpu_peak, metric::time}) {
     const MetricTraits* traits = find_traits(metric);
     std::vector<stats::Point> points;
@@ -30,9 +30,9 @@ std::vector<Growth> FitAnswer::growth() const {
   return all;
 }
 
-std::optional<std::int64_t> FitAnswer::value_with_room() const {
+std::optional<std::int64_t> FitAnswer::largest_with_headroom() const {
   if (!largest) return std::nullopt;
-  const std::vector<Growth> laws = growth();
+  const std::vector<ScalingLaw> laws = growth();
   const auto result_of = [&](std::int64_t value) -> const Result& {
     return std::ranges::find(trials, value, &FitTrial::value)->result;
   };
@@ -55,11 +55,11 @@ std::optional<std::int64_t> FitAnswer::value_with_room() const {
 
   auto value = double(*largest);
   for (const Limit& bound : bounds) {
-    const double target = 0.9 * bound.most;
+    const double target = 0.9 * bound.max_value;
     if (const auto used = largest_result.figure(bound.metric).at_most();
         used && used.value() <= target)
       continue;
-    const auto scaling = std::ranges::find(laws, find_traits(bound.metric), &Growth::metric);
+    const auto scaling = std::ranges::find(laws, find_traits(bound.metric), &ScalingLaw::metric);
     if (scaling == laws.end() || scaling->law.factor == 0 || scaling->law.offset > target)
       return std::nullopt;
     const auto& [offset, factor, exponent] = scaling->law;

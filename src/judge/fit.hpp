@@ -20,7 +20,7 @@ struct FitTrial {
   Result result;
 };
 
-struct Growth {
+struct ScalingLaw {
   const MetricTraits* metric;
   stats::PowerLaw law;
 };
@@ -35,14 +35,14 @@ struct FitAnswer {
   bool is_complete = false;
 
   /// Power laws for the memory peaks and the time, fitted to the trials within the limits.
-  std::vector<Growth> growth() const;
+  std::vector<ScalingLaw> growth() const;
 
   /// The host memory to request from a scheduler for the largest value: its peak + 10%, rounded up.
   std::optional<Bytes> bytes_to_ask() const;
 
   /// The largest choice that leaves 10% of each limit, and of any other resource that ran out.
   /// Nothing if no choice does, or the power laws cannot tell.
-  std::optional<std::int64_t> value_with_room() const;
+  std::optional<std::int64_t> largest_with_headroom() const;
 
   Gate gate() const { return !is_complete ? Gate::unknown : largest ? Gate::passed : Gate::failed; }
 };

@@ -19,7 +19,7 @@ double profiler_overhead_of(const Result& result, std::string_view name) {
   if (!found || (!is_time && name != metric::host_peak)) return 0;
   double overhead = 0;
   for (const Profile::Row& row : found->rows())
-    overhead += is_of(row.kind, RowKind::profiler) ? row.value : 0;
+    overhead += is_kind(row.kind, RowKind::profiler) ? row.value : 0;
   return overhead;
 }
 
@@ -36,8 +36,8 @@ Figure deciding_figure(const Result& result, std::string_view name) {
 }
 
 /// Whether the true value is over `max_value`. Unavailable if the figure's bounds cannot tell.
-Reading<bool> exceeds(const Figure& figure, double most) {
-  const bool appears_over = figure.is_known() && figure.face_value() > most;
+Reading<bool> exceeds(const Figure& figure, double max_value) {
+  const bool appears_over = figure.is_known() && figure.face_value() > max_value;
   return (appears_over ? figure.at_least() : figure.at_most()).map([&](double) {
     return appears_over;
   });
@@ -104,25 +104,25 @@ LimitVerdict judge_limit(const Limit& limit, const Result& result) {
     return format_quantity(value, traits ? traits->unit : "");
   };
   const Figure figure = deciding_figure(result, limit.metric);
-  const Reading<bool> is_over = exceeds(figure, limit.most);
+  const Reading<bool> is_over = exceeds(figure, limit.max_value);
   // On a shared GPU the peak may include other processes, but traced allocations are the command's.
   if (!is_over && limit.metric == metric::gpu_peak && figure.bounds().is_upper) {
-    const LimitVerdict traced = judge_limit({metric::allocator_peak, limit.most}, result);
+    const LimitVerdict traced = judge_limit({metric::allocator_peak, limit.max_value}, result);
     if (traced.gate() == Gate::failed) return traced;
   }
   if (!is_over) {
     return {LimitOutcome::unknown,
             fmt::format("could not tell whether {} kept its limit of {}: {}", limit.metric,
-                        quantity(limit.most), is_over.why().detail)};
+                        quantity(limit.max_value), is_over.why().detail)};
   }
   const double value = figure.face_value();
   if (is_over.value()) {
     return {LimitOutcome::exceeded,
             fmt::format("{} {} is over its limit of {}, by {}", limit.metric, quantity(value),
-                        quantity(limit.most), quantity(value - limit.most))};
+                        quantity(limit.max_value), quantity(value - limit.max_value))};
   }
   return {LimitOutcome::kept, fmt::format("{} {} is within its limit of {}", limit.metric,
-                                          quantity(value), quantity(limit.most))};
+                                          quantity(value), quantity(limit.max_value))};
 }
 
 LimitVerdict judge_leak(const Figure& leaked_bytes, double tolerance_bytes) {

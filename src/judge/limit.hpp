@@ -13,7 +13,7 @@ namespace hiwater {
 
 struct Limit {
   std::string metric;
-  double most = 0;
+  double max_value = 0;
 };
 
 /// The names of the metrics that accept a limit in `place`, in the catalogue's order.

@@ -121,7 +121,7 @@ void account_for_memory_spikes(Verdict& verdict, double threshold) {
 
 }  // namespace
 
-void let_cpu_time_decide(Comparison& comparison) {
+void promote_cpu_time_regressions(Comparison& comparison) {
   const auto decides = [&](const Verdict& cpu) {
     const auto is_unsure_wall_time = [&](const Verdict& time) {
       // CPU time is no proxy for a command that waits for over 90% of its time.
@@ -162,9 +162,9 @@ std::vector<Contrast> contrasts_of_commands(const std::vector<std::string>& name
   return contrasts;
 }
 
-bool is_of_no_memory(const Verdict& verdict) {
+bool is_negligible_memory(const Verdict& verdict) {
   const MetricTraits traits = verdict.subject.traits();
-  const double negligible = std::max(traits.least_change, 2 * traits.jitter);
+  const double negligible = std::max(traits.min_change, 2 * traits.jitter);
   return verdict.subject.unit == unit::bytes && verdict.base <= negligible &&
          verdict.value <= negligible;
 }
@@ -211,7 +211,7 @@ Verdict PairedRounds::verdict_on(const Pairs& pairs, double alpha) const {
   // Jitter can bias a side alike in every round, so more rounds cannot average it out.
   const MetricTraits traits = pairs.subject.traits();
   Verdict verdict =
-      decide(pairs.subject, evidence, threshold_, std::max(traits.least_change, 2 * traits.jitter));
+      decide(pairs.subject, evidence, threshold_, std::max(traits.min_change, 2 * traits.jitter));
   verdict.value = stats::median(figures.candidate);  // `ratio` stays the paired one.
   for (std::size_t at = 0; at < shifts.size(); ++at)
     verdict.pairs.emplace_back(figures.base[at], figures.candidate[at]);
@@ -234,7 +234,7 @@ Comparison PairedRounds::comparison() const {
   return comparison;
 }
 
-bool PairedRounds::is_settled(bool stops_at_worse) {
+bool PairedRounds::has_enough_rounds(bool stops_at_worse) {
   if (rounds_ < next_evaluation_) return false;
   next_evaluation_ = rounds_ * 33 / 32 + 1;
   const bool waits_for_memory = !is_memory_done_ && rounds_ < max_rounds_for_memory;

@@ -41,10 +41,10 @@ std::vector<Contrast> contrasts_of(const std::vector<std::string>& names,
 std::vector<Contrast> contrasts_of_commands(const std::vector<std::string>& names, Pairing pairing);
 
 /// Where a wall time is `unsure` and the CPU time `worse`, promotes that aside to a verdict.
-void let_cpu_time_decide(Comparison& comparison);
+void promote_cpu_time_regressions(Comparison& comparison);
 
 /// Whether both sides use too little memory to be worth a row, as most cases and functions do.
-bool is_of_no_memory(const Verdict& verdict);
+bool is_negligible_memory(const Verdict& verdict);
 
 /// Accumulates the rounds. A contrast that has no figures in any round gets no verdict.
 class PairedRounds {
@@ -64,10 +64,10 @@ class PairedRounds {
   /// The stopping rule. Evaluating it costs more as rounds accumulate, so it is evaluated at
   /// geometrically spaced rounds, and is false in between. With `stops_at_worse`, one `worse`
   /// verdict is enough after eight rounds.
-  bool is_settled(bool stops_at_worse = false);
+  bool has_enough_rounds(bool stops_at_worse = false);
 
   /// Call when no later round will measure memory, so that unsure sizes do not delay stopping.
-  void close_memory() { is_memory_done_ = true; }
+  void stop_waiting_for_memory() { is_memory_done_ = true; }
 
  private:
   struct Pairs : Contrast {

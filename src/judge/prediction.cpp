@@ -21,7 +21,7 @@ std::vector<double> drop_trailing_outliers(Row& residuals, double outlier_limit)
   for (std::size_t left = residuals.size(); left > 0; --left) {
     double& residual = residuals[left - 1];
     if (!stats::is_present(residual)) continue;
-    if (std::abs(residual) <= outlier_limit || dropped.size() + 1 == stats::least_segment_points)
+    if (std::abs(residual) <= outlier_limit || dropped.size() + 1 == stats::min_segment_points)
       break;
     dropped.insert(dropped.begin(), std::exchange(residual, stats::absent));
   }
@@ -47,7 +47,7 @@ void remove_drifts(Row& row, double newest, double threshold) {
     const double continuation = std::clamp(newest - drift.start_level - drift.size,
                                            std::min(slope, 0.0), std::max(slope, 0.0));
     for (std::size_t at = 0; at < row.size(); ++at)
-      row[at] += drift.size + continuation - drift.so_far(double(at));
+      row[at] += drift.size + continuation - drift.offset_at(double(at));
   }
 }
 
@@ -81,7 +81,7 @@ Row studentized_residuals(Row residuals, Row trimmed, double outlier_limit,
 }  // namespace
 
 std::optional<SeriesModel> fit_series_model(const Row& row, const SeriesTraits& traits) {
-  const std::size_t points = stats::present_in(row).size();
+  const std::size_t points = stats::present_values(row).size();
   if (points < min_history) return std::nullopt;
   const auto [segments, sigma] = segments_of(row, traits.threshold);
   SeriesModel model;
@@ -131,7 +131,7 @@ stats::Interval PredictionError::interval(double alpha, double outlier_threshold
 std::optional<PredictionError> prediction_error_of(Row row, const SeriesTraits& traits) {
   const double newest = row.back();
   row.pop_back();
-  if (!stats::is_present(newest) || stats::present_in(row).size() < min_history)
+  if (!stats::is_present(newest) || stats::present_values(row).size() < min_history)
     return std::nullopt;
   remove_drifts(row, newest, traits.threshold);
   auto model =
@@ -154,7 +154,7 @@ double outlier_threshold(const std::vector<const PredictionError*>& machine_erro
       worst_by_state[at] = std::fmax(worst_by_state[at], error->model.studentized[at]);
   }
   // The 90th percentile, since a single accident would set the maximum for good.
-  const std::vector<double> worst = stats::present_in(worst_by_state);
+  const std::vector<double> worst = stats::present_values(worst_by_state);
   if (worst.empty()) return 1;  // Quiet series have allowances of their own.
   const double p90 = stats::quantile(worst, 0.9);
   const double normal_p90 =

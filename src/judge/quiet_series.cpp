@@ -31,7 +31,7 @@ std::vector<Plateau> plateaus_of(const stats::Row& row, double min_jump, double 
   for (std::size_t state = 0; state < row.size(); ++state) {
     if (!stats::is_present(row[state])) continue;
     if (plateaus.empty() ||
-        (steps.contains(state) && plateaus.back().points.size() >= stats::least_segment_points) ||
+        (steps.contains(state) && plateaus.back().points.size() >= stats::min_segment_points) ||
         std::abs(row[state] - plateaus.back().points.back()) > min_jump)
       plateaus.push_back({state});
     plateaus.back().points.push_back(row[state]);
@@ -43,7 +43,7 @@ std::vector<Plateau> plateaus_of(const stats::Row& row, double min_jump, double 
 
 std::optional<SeriesModel> fit_quiet_series_model(const stats::Row& row, double newest,
                                                   const SeriesTraits& traits) {
-  const std::vector<double> points = stats::present_in(row);
+  const std::vector<double> points = stats::present_values(row);
   std::vector<double> moves;
   for (std::size_t at = 1; at < points.size(); ++at)
     moves.push_back(std::abs(points[at] - points[at - 1]));
@@ -66,8 +66,8 @@ std::optional<SeriesModel> fit_quiet_series_model(const stats::Row& row, double 
     const std::vector<double>& values = plateaus[at].points;
     squares += values.size() > 1 ? stats::variance(values) * double(values.size() - 1) : 0;
     degrees_of_freedom += double(values.size() - 1);
-    if (values.size() >= stats::least_segment_points) lasting.push_back(at);
-    if (values.size() >= stats::least_segment_points || at == 0 || at + 1 == plateaus.size())
+    if (values.size() >= stats::min_segment_points) lasting.push_back(at);
+    if (values.size() >= stats::min_segment_points || at == 0 || at + 1 == plateaus.size())
       continue;
     const double height = std::abs(plateaus[at].level() - plateaus[at + 1].level());
     if (height <= std::max(max_spike, 2 * traits.jitter)) spike = std::max(spike, height);

@@ -26,7 +26,7 @@ bool excludes_no_change(stats::Interval interval) { return interval.low > 0 || i
 /// Whether the whole suite has often jumped about as far before, as on a pool of CI runners with
 /// different speeds. Never true of sizes, which do not depend on the runner's speed.
 bool runner_speed_varies(const Suite& suite, double threshold) {
-  const std::vector<double> points = stats::present_in(suite.common_factor);
+  const std::vector<double> points = stats::present_values(suite.common_factor);
   if (points.size() < 2 || suite.members.front().series->subject.unit == unit::bytes) return false;
   std::size_t jumps = 0;
   for (std::size_t at = 1; at + 1 < points.size(); ++at)
@@ -65,7 +65,7 @@ std::optional<PredictionError> error_against_neighbours(const SuiteMember& membe
   std::optional<PredictionError> error =
       prediction_error_of(member.against_neighbours, traits_of(member, threshold));
   const bool was_fitted =
-      stats::present_in(member.against_neighbours) != stats::present_in(member.measured);
+      stats::present_values(member.against_neighbours) != stats::present_values(member.measured);
   if (error && was_fitted) error->shift.standard_error *= 1 + 6 / error->shift.degrees_of_freedom;
   return error;
 }
@@ -204,7 +204,7 @@ Verdict verdict_on(const MachineHistory& machine, const SeriesTest& test, double
         {test.scale, base_points_of(*test.series).back().bounds, test.series->points.back().bounds,
          test.scale.from(error.model.level.value + inherited), error.shift.value - inherited,
          stats::Interval{interval.low - inherited, interval.high - inherited}, remedy},
-        context.threshold, subject.traits().least_change);
+        context.threshold, subject.traits().min_change);
   };
   Verdict verdict = verdict_beyond(0);
   const double inherited = verdict.gate() == Gate::passed
@@ -241,7 +241,7 @@ Verdict verdict_on(const MachineHistory& machine, const SeriesTest& test, double
   };
   // Conditions that changed a commit or two ago have no segment of their own yet.
   const std::vector<SeriesPoint>& points = test.series->points;
-  for (std::size_t back = 1; back <= stats::least_segment_points; ++back)
+  for (std::size_t back = 1; back <= stats::min_segment_points; ++back)
     mark_confounded(verdict, conditions_at(points[points.size() - 1 - back]),
                     conditions_at(points.back()));
   return verdict;

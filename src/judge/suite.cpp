@@ -86,7 +86,7 @@ class CommonFactorRemoval {
  public:
   CommonFactorRemoval(Suite& suite, double threshold) : suite_(suite), threshold_(threshold) {
     for (SuiteMember& member : suite.members) {
-      if (stats::present_in(member.measured).size() < 2 * stats::least_segment_points) continue;
+      if (stats::present_values(member.measured).size() < 2 * stats::min_segment_points) continue;
       members_.push_back(&member);
       measured_.push_back(member.measured);
     }
@@ -163,7 +163,7 @@ class CommonFactorRemoval {
   /// False if the members have too few states in common.
   bool regress_on_median(const std::vector<Row>& rows) {
     Row common_factor = stats::common_factor(rows);
-    if (stats::present_in(common_factor).empty()) return false;
+    if (stats::present_values(common_factor).empty()) return false;
     suite_.common_factor = std::move(common_factor);
     find_common_steps(suite_, measured_, threshold_);
     for (SuiteMember* member : members_)
@@ -229,7 +229,7 @@ stats::Segmentation segments_of(const Row& row, double threshold,
   for (const std::size_t state : given_breakpoints)
     rules.given_breakpoints.push_back(std::lower_bound(states.begin(), states.end(), state) -
                                       states.begin());
-  stats::Segmentation found = stats::find_segments(stats::present_in(row), rules);
+  stats::Segmentation found = stats::find_segments(stats::present_values(row), rules);
   for (Segment& segment : found.segments)
     segment = {states[segment.begin], states[segment.end - 1] + 1, segment.value};
   return found;
@@ -239,7 +239,7 @@ std::vector<stats::Drift> drifts_of(const Row& row, double threshold) {
   // A smaller drift can come from seasonal changes in the machine, or from system updates.
   constexpr double min_drift = 0.05;
   auto drifts =
-      stats::find_drifts(stats::present_in(row), std::log1p(std::max(threshold, min_drift)));
+      stats::find_drifts(stats::present_values(row), std::log1p(std::max(threshold, min_drift)));
   const std::vector<std::size_t> states =
       drifts.empty() ? std::vector<std::size_t>() : states_in(row);
   for (stats::Drift& drift : drifts) {
@@ -250,7 +250,7 @@ std::vector<stats::Drift> drifts_of(const Row& row, double threshold) {
 }
 
 std::vector<double> points_within(const Row& row, std::size_t begin, std::size_t end) {
-  return stats::present_in({row.data() + begin, row.data() + end});
+  return stats::present_values({row.data() + begin, row.data() + end});
 }
 
 }  // namespace hiwater

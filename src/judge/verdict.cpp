@@ -78,7 +78,7 @@ bool Verdict::is_far_worse(double threshold) const {
   constexpr double sigmas = 4;
   const MetricTraits traits = subject.traits();
   return worsening() > std::max(threshold, sigmas * std::sqrt(2) * traits.noise) &&
-         std::abs(value - base.value_or(0)) > std::max(traits.least_change, sigmas * traits.jitter);
+         std::abs(value - base.value_or(0)) > std::max(traits.min_change, sigmas * traits.jitter);
 }
 
 Gate Verdict::gate() const {
@@ -87,7 +87,7 @@ Gate Verdict::gate() const {
 }
 
 Verdict decide(const Subject& subject, const Evidence& evidence, double threshold,
-               double least_change) {
+               double min_change) {
   const double base = evidence.base;
   Verdict verdict{.subject = subject,
                   .base = base,
@@ -111,16 +111,16 @@ Verdict decide(const Subject& subject, const Evidence& evidence, double threshol
     return low >= base - half_width && high <= base + half_width;
   };
   const double allowed = threshold * std::abs(base);
-  const bool is_large = std::abs(verdict.value - base) > std::max(allowed, least_change);
+  const bool is_large = std::abs(verdict.value - base) > std::max(allowed, min_change);
   if ((low > base || high < base) && is_large) {
     verdict.outcome = outcome_of_difference(subject, verdict.value > base);
   } else if (is_within(allowed) || (base == 0 && verdict.value == 0)) {
     verdict.outcome = Outcome::same;
-  } else if (is_within(least_change)) {
+  } else if (is_within(min_change)) {
     verdict.is_final = true;
     verdict.reason = fmt::format(
         "any difference is under {}, which is too little to tell; a larger input would settle it",
-        format_quantity(least_change, subject.unit));
+        format_quantity(min_change, subject.unit));
   } else if (is_large && verdict.worsening() > 0) {
     const double near_end = evidence.shift > 0 ? evidence.interval->low : evidence.interval->high;
     verdict.may_be_worse =

@@ -87,7 +87,7 @@ struct Evidence {
 /// a base. An upper bound can prove anything but `worse`. Two upper bounds, such as a job's peaks,
 /// are compared as if exact, since they overstate alike from run to run.
 Verdict decide(const Subject& subject, const Evidence& evidence, double threshold,
-               double least_change);
+               double min_change);
 
 /// The hardware that a figure depends on. Empty text and a rate of 0 mean unknown.
 struct Conditions {

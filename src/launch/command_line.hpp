@@ -14,9 +14,9 @@ struct CommandLine {
   bool is_silent = false;                ///< Its streams are /dev/null, or the files below.
   std::string out_path;
   std::string err_path;
-  std::string folder;         ///< The working directory, or empty for hiwater's.
-  bool ends_with_us = false;  ///< Terminate its whole tree if hiwater is interrupted.
-  bool keeps_input = false;   ///< It gets our standard input, even if it is silent.
+  std::string folder;              ///< The working directory, or empty for hiwater's.
+  bool stop_on_interrupt = false;  ///< Terminate its whole tree if hiwater is interrupted.
+  bool keeps_input = false;        ///< It gets our standard input, even if it is silent.
 };
 
 /// Serialises a command as NUL-separated fields, to send it to a keeper.

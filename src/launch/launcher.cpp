@@ -109,7 +109,7 @@ pid_t Launcher::new_keeper(std::size_t lane, const CommandLine& command) {
   const std::string text = serialize_command(command);
   target.keeper.send(KeeperRequest{.kind = RequestKind::new_keeper, .length = text.size()});
   target.keeper.send_text(text);
-  target.ends_with_us = command.ends_with_us;
+  target.stop_on_interrupt = command.stop_on_interrupt;
   return target.receive<pid_t>();
 }
 
@@ -151,7 +151,7 @@ void Launcher::read_signals(bool relay) {
     if (signal != SIGUSR1 && signal != SIGUSR2 && !is_ignored(signal)) {
       interruption_ = Interruption{signal, info.ssi_code == SI_KERNEL};
       for (const Lane& lane : lanes_) {
-        if (lane.ends_with_us) lane.keeper.send(KeeperRequest{RequestKind::stop, SIGTERM});
+        if (lane.stop_on_interrupt) lane.keeper.send(KeeperRequest{RequestKind::stop, SIGTERM});
       }
     }
   }

@@ -49,7 +49,7 @@ class Launcher {
     pid_t fork_server = 0;
     bool has_keeper = false;
     bool is_running = false;
-    bool ends_with_us = false;
+    bool stop_on_interrupt = false;
 
     template <class Message>
     Message receive() const;

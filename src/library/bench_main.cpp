@@ -16,7 +16,7 @@
 #include "cli/args/file_guard.hpp"
 #include "cli/args/help.hpp"
 #include "cli/args/output.hpp"
-#include "cli/args/record_outlets.hpp"
+#include "cli/args/record_outputs.hpp"
 #include "cli/args/vocabulary.hpp"
 #include "ops/harness/cases.hpp"
 #include "report/text/results_table.hpp"
@@ -34,7 +34,7 @@ constexpr CountOption device_option{{"device", "N", "the device to use"}, 0};
 constexpr CountOption rounds_option{
     {"rounds", "N", "go through all cases N times, to average over the machine's drift"}, 1};
 constexpr Switch cpu_time_option{{"cpu-time", nullptr, "give the CPU time of a call too"}};
-constexpr ShareOption baseline_threshold_option{
+constexpr PercentOption baseline_threshold_option{
     {"threshold", "PERCENT", "the least change from a baseline that matters; 1% by default"}};
 constexpr Switch fail_on_worse_option{
     {"fail-on-worse", nullptr, "exit 1 if a case is worse than its baseline"}};
@@ -79,7 +79,7 @@ int run_benchmarks(const Arguments& arguments) {
     return exit_status::fine;
   }
 
-  const RecordOutlets outlets(arguments);
+  const RecordOutputs outlets(arguments);
   const CaseRunOptions options{
       {arguments.get(time_option), arguments.get(device_option), arguments.has(cpu_time_option)},
       outlets.any(),
@@ -122,7 +122,7 @@ int bench_main(int argc, char** argv) try {
   print(fmt::format("usage: {} [OPTION]…\n\n{}", printable(program), help_for(options)));
   return exit_status::fine;
 } catch (const Error& error) {
-  tell(error);
+  print_stderr(error);
   return exit_status::bad_input;
 }
 

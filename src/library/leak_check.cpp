@@ -21,12 +21,12 @@ void LeakCheck::include_host() { bracket_->include_host(); }
 
 LeakReport LeakCheck::check() {
   const LeakReport gpu_report = bracket_->check();
-  return with_host(gpu_report, bracket_->host_report());
+  return merge_host_report(gpu_report, bracket_->host_report());
 }
 
 LeakReport LeakCheck::repeat(const std::function<void()>& function, int calls) {
   const LeakReport gpu_report = bracket_->repeat(function, calls);
-  return with_host(gpu_report, bracket_->host_report());
+  return merge_host_report(gpu_report, bracket_->host_report());
 }
 
 }  // namespace hiwater

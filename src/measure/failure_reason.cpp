@@ -38,7 +38,7 @@ std::string last_output_in(const std::string& path) {
   return redacted(text);
 }
 
-std::string failure_in_words(const Result& result, const std::string& output) {
+std::string describe_failure(const Result& result, const std::string& output) {
   std::string_view last;
   for (const std::string_view line : split(output, '\n')) {
     // Take the last line, but stop at a compiler's first error: the last line would be make's.

@@ -12,7 +12,7 @@ namespace hiwater {
 std::string last_output_in(const std::string& path);
 
 /// The result's message and the most telling line of `output`: "exit status 1: KeyError: 'x'".
-std::string failure_in_words(const Result& result, const std::string& output);
+std::string describe_failure(const Result& result, const std::string& output);
 
 /// Whether the command died of SIGKILL, as from the OOM killer, or printed an out-of-memory error.
 bool ran_out_of_memory(const Result& result, const std::string& output);

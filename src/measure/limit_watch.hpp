@@ -12,13 +12,13 @@ namespace hiwater {
 /// Calls `alarm`, once, when a sample exceeds a memory limit. Forwards every sample to `next`.
 class LimitWatch final : public SampleSink {
  public:
-  struct Most {
+  struct MaxBytes {
     std::optional<double> host_bytes;
     std::optional<double> gpu_bytes;
   };
 
   /// `next` may be null.
-  LimitWatch(Most limits, std::function<void()> alarm, std::shared_ptr<SampleSink> next)
+  LimitWatch(MaxBytes limits, std::function<void()> alarm, std::shared_ptr<SampleSink> next)
       : limits_(limits), alarm_(std::move(alarm)), next_(std::move(next)) {}
 
   /// Call between runs.
@@ -39,7 +39,7 @@ class LimitWatch final : public SampleSink {
     if (limit && static_cast<double>(bytes) > *limit && !has_fired_.exchange(true)) alarm_();
   }
 
-  Most limits_;
+  MaxBytes limits_;
   std::function<void()> alarm_;
   std::shared_ptr<SampleSink> next_;
   std::atomic<bool> has_fired_ = false;

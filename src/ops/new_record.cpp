@@ -10,7 +10,7 @@ namespace hiwater {
 Record new_record(const Gpus& gpus, const Feedback& feedback) {
   const Repository repository;
   Record record{unix_seconds(), describe_machine(gpus), if_known(repository.checked_out())};
-  if (const auto complaint = repository.complaint()) feedback.warn(*complaint);
+  if (const auto git_warning = repository.git_warning()) feedback.warn(*git_warning);
   return record;
 }
 

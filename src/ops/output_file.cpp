@@ -60,8 +60,8 @@ bool is_folded(std::string_view start) {
 
 bool is_pprof(std::string_view start) try {
   Gunzip gunzip("");
-  gunzip.give(std::string(start));
-  return is_gzip(start) && has_text(gunzip.take(256), "\x32\x08resident");
+  gunzip.feed(std::string(start));
+  return is_gzip(start) && has_text(gunzip.decompress(256), "\x32\x08resident");
 } catch (const Error&) {
   return false;
 }
@@ -76,7 +76,7 @@ bool is_of_kind(std::string_view start, OutputKind kind) {
       return start.starts_with("<!doctype html>") && has_text(start, "<title>hiwater</title>");
     case samples: return start.starts_with(SampleLog::heading);
     // Release 1.0 had no last column.
-    case history_csv: return start.starts_with(std::string_view(csv_heading).substr(0, 80));
+    case history_csv: return start.starts_with(std::string_view(csv_header).substr(0, 80));
     case watch_json: return start.starts_with(R"({"time":")") && has_text(start, R"("seconds":)");
     case watch_csv: return start.starts_with(device_csv_heading);
     case prometheus: return start.starts_with("# HELP hiwater_");

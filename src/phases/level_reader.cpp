@@ -6,7 +6,7 @@
 
 #include "phases/file_access.hpp"
 #include "phases/proc_text.hpp"
-#include "phases/undisturbed.hpp"
+#include "phases/syscall_guard.hpp"
 
 namespace hiwater::phases {
 namespace {
@@ -69,8 +69,8 @@ void LevelReader::request_samples(PhaseTable& table, pid_t pid, std::int64_t now
     // A lone process needs no host sample, except the first, which makes hiwater start polling it.
     const bool is_alone = table.rest_of_tree_for(pid).value_or(table.level[host]) < 2 * mebibyte;
     if (gauge == host && has_requested_.exchange(true) && is_alone) continue;
-    if (can_afford && observer.snapshot_request.is_worth_waiting_for()) {
-      tickets[gauge] = observer.snapshot_request.ring();
+    if (can_afford && observer.snapshot_request.is_listener_responsive()) {
+      tickets[gauge] = observer.snapshot_request.submit();
     } else {
       ++observer.missed_requests;
     }
@@ -78,7 +78,8 @@ void LevelReader::request_samples(PhaseTable& table, pid_t pid, std::int64_t now
   if (!tickets[host] && !tickets[gpu]) return;
   for (const Gauge gauge : {host, gpu}) {
     Observer& observer = table.observers[gauge];
-    if (tickets[gauge] && !observer.snapshot_request.await_answer(*tickets[gauge], timeout_ns))
+    if (tickets[gauge] &&
+        !observer.snapshot_request.wait_for_acknowledgement(*tickets[gauge], timeout_ns))
       ++observer.missed_requests;
   }
   // Overlapping waits of several threads are charged only once.

@@ -91,15 +91,15 @@ Name folded(std::string_view name, Numbers numbers) {
 /// Uses open addressing. If two threads add the same name at once, the loser's node stays unused.
 NodeId node_for(PhaseTable& table, NodeId parent, std::string_view name) {
   const bool is_crowded = table.names_with_digits > max_names_with_digits;
-  const Name key = folded(name, is_crowded ? Numbers::all : Numbers::apart);
+  const Name key = folded(name, is_crowded ? Numbers::all : Numbers::standalone);
   const std::uint32_t depth = parent < table.nodes.size() ? table.nodes[parent].depth + 1 : 0;
   NodeId created = no_node;
-  std::uint64_t hash = hash_of(key.data(), mixed(1, parent));
+  std::uint64_t hash = hash_of(key.data(), hash_combine(1, parent));
   for (std::size_t tries = 0; tries < table.nodes_by_hash.size(); ++tries, ++hash) {
     std::atomic<NodeId>& slot = table.nodes_by_hash[hash % table.nodes_by_hash.size()];
     NodeId known = slot;
     if (known == no_node && created == no_node) {
-      if (depth > most_levels || table.node_count() == table.nodes.size()) break;
+      if (depth > max_depth || table.node_count() == table.nodes.size()) break;
       created = ++table.last_node;
       if (created >= table.nodes.size()) break;
       table.nodes[created].parent = parent;

@@ -12,7 +12,7 @@ namespace hiwater::phases {
 constexpr std::uint32_t max_names_with_digits = 100;
 
 /// Which numbers to remove: only those that are not part of a word, or all.
-enum class Numbers { apart, all };
+enum class Numbers { standalone, all };
 
 /// Removes numbers, hashes and UUIDs, so that "step 17" and "step 18" are one phase.
 Name folded(std::string_view name, Numbers numbers);

@@ -52,7 +52,7 @@ constexpr NodeId no_node = 0;
 /// The parent of nodes that only store an interned name.
 constexpr NodeId interned_parent = UINT32_MAX;
 
-constexpr std::uint32_t most_levels = 32;
+constexpr std::uint32_t max_depth = 32;
 
 using Name = std::array<char, 96>;
 

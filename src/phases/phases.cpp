@@ -11,7 +11,7 @@
 #include "phases/file_access.hpp"
 #include "phases/level_reader.hpp"
 #include "phases/names.hpp"
-#include "phases/undisturbed.hpp"
+#include "phases/syscall_guard.hpp"
 
 namespace hiwater::phases {
 namespace {
@@ -267,7 +267,7 @@ void change_level(Gauge gauge, std::int64_t by) {
   if (by <= 0) return;
   if (gauge == pooled) table->has_pool.store(true, std::memory_order_relaxed);
   raise_to(table->highest[gauge], bytes);
-  table->raise(gauge, bytes, INT64_MAX);
+  table->raise_peaks(gauge, bytes, INT64_MAX);
 }
 
 void stop() { self.has_stopped = true; }

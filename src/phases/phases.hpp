@@ -50,7 +50,7 @@ struct Nesting {
     std::uint64_t domain;
   };
 
-  std::array<Level, most_levels> levels;
+  std::array<Level, max_depth> levels;
   std::size_t size;
   pid_t pid;
   pid_t thread;

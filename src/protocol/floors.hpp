@@ -17,14 +17,14 @@ struct Floors {
   std::uint32_t shift;  ///< An interval has 2^shift ticks.
   std::array<std::int64_t, 16> min_bytes;
 
-  static Floors born_at(std::uint64_t tick) {
+  static Floors starting_at(std::uint64_t tick) {
     Floors floors{tick};
     floors.min_bytes.fill(INT64_MAX);
     return floors;
   }
 
   /// Records that the stack held `bytes` from the previous call until the tick `until`.
-  void hold(std::int64_t bytes, std::uint64_t until) {
+  void record_level(std::int64_t bytes, std::uint64_t until) {
     if (until <= start_tick + ticks) return;
     const std::uint64_t last = until - start_tick - 1;
     for (; last >> shift >= min_bytes.size(); ++shift) {
@@ -39,7 +39,7 @@ struct Floors {
   }
 
   /// The minima of the intervals that are complete.
-  std::span<const std::int64_t> whole() const {
+  std::span<const std::int64_t> complete_minima() const {
     return {min_bytes.data(), std::min<std::size_t>(ticks >> shift, min_bytes.size())};
   }
 };

@@ -32,14 +32,14 @@ constexpr const char* pools_script = "pools.py";
 /// no descriptor or memory, so it works when those have run out.
 constexpr const char* dropped_prefix = "dropped/";
 
-constexpr std::size_t most_bytes = std::size_t{256} << 20U;
+constexpr std::size_t max_trace_bytes = std::size_t{256} << 20U;
 constexpr std::size_t growth_bytes = std::size_t{64} << 10U;  // The file grows by this much.
 
 enum class Api : std::uint32_t { opencl, cuda, hip };
 constexpr std::array api_names{"OpenCL", "CUDA", "HIP"};
 
 /// Limits of a trace that the user is told about, even if no records were dropped.
-enum class Caveat : std::uint32_t { graph_allocates, gave_way_to_profiler, has_arrays };
+enum class Caveat : std::uint32_t { graph_allocates, yielded_to_profiler, has_arrays };
 constexpr std::array caveat_texts{
     "a graph allocates memory, by a node or under stream capture; that is not counted",
     "CUDA was traced only until the program's own profiler, such as torch.profiler, asked for "
@@ -57,11 +57,17 @@ constexpr std::size_t pool_count = 7;
 
 /// The level at which memory is counted: allocations from the driver API, the blocks that pools
 /// hand out, or the total that pools report as reserved.
-enum Tier : std::uint8_t { of_api, of_blocks, of_reserves, tier_count };
+enum Tier : std::uint8_t { api_tier, block_tier, reserve_tier, tier_count };
 
 /// The events at which every stack's amount is recorded: a tier's peak, or its last failure.
-enum Moment : std::uint8_t { api_peak, block_peak, api_failure, block_failure, moment_count };
-using SnapshotSerials = std::array<std::uint64_t, moment_count>;
+enum SnapshotKind : std::uint8_t {
+  api_peak,
+  block_peak,
+  api_failure,
+  block_failure,
+  snapshot_kind_count
+};
+using SnapshotSerials = std::array<std::uint64_t, snapshot_kind_count>;
 
 /// A device, by its index within one process. Other processes may number it differently.
 struct Device {
@@ -98,27 +104,27 @@ struct Header {
   std::array<std::int64_t, tier_count> live_bytes;
   std::array<std::int64_t, tier_count> peak_bytes;
   std::int64_t unfreed_unsized;              ///< The number of live arrays and graph allocations.
-  SnapshotSerials moments;                   ///< Of each kind's latest. 0 if none.
+  SnapshotSerials snapshot_serials;          ///< Of each kind's latest. 0 if none.
   std::array<FailedAllocation, 2> failures;  ///< The API's last, then a pool's last.
   Offset running_processes;                  ///< The head of a list of `ProcessEntry`.
   Offset stacks;                             ///< The head of a list of `StackEntry`.
   std::array<bool, api_names.size()> attached;
   std::array<bool, caveat_texts.size()> caveats;
-  bool has_sandboxed_user;        ///< An unrecorded process used a GPU. Needs no lock.
-  std::array<char, 512> trouble;  ///< The first error, such as a failure to attach.
+  bool has_sandboxed_caller;            ///< An unrecorded process used a GPU. Needs no lock.
+  std::array<char, 512> error_message;  ///< The first error, such as a failure to attach.
 
   // From hiwater to the tracers.
-  std::array<char, 8192> cupti_paths;      ///< Candidates for libcupti, one a line.
-  std::array<char, 4096> users_injection;  ///< The user's CUDA_INJECTION64_PATH.
+  std::array<char, 8192> cupti_paths;          ///< Candidates for libcupti, one a line.
+  std::array<char, 4096> user_injection_path;  ///< The user's CUDA_INJECTION64_PATH.
 };
 
 struct ProcessEntry {
   Offset next_running;
-  Liveness life;
+  Liveness liveness;
   std::array<std::int64_t, tier_count> live_bytes;
   std::uint64_t tick;  ///< Goes up at each allocation.
   bool retired;        ///< The process has ended, and its bytes have left the header's totals.
-  SnapshotSerials last_moments;           ///< Later snapshots leave this process out.
+  SnapshotSerials final_serials;          ///< Later snapshots leave this process out.
   std::array<char, 352> visible_devices;  ///< As of the first allocation. Eight UUIDs fit.
 };
 
@@ -131,7 +137,9 @@ struct StackKey {
   Api api;
 
   /// OpenCL programs mix pools and plain buffers, so a plain buffer counts in the block tier too.
-  bool is_plain_buffer() const { return tier == of_api && device.is_opencl && pool == Pool::none; }
+  bool is_plain_buffer() const {
+    return tier == api_tier && device.is_opencl && pool == Pool::none;
+  }
 };
 
 struct StackEntry {
@@ -147,20 +155,20 @@ struct StackEntry {
   Amount owned;  ///< The part of `live` that the program has not released.
 
   /// `live` as of a snapshot of each kind, saved at the first change after that snapshot.
-  std::array<Saved, moment_count> saved;
+  std::array<Saved, snapshot_kind_count> saved;
 
   std::int64_t pinned;  ///< Its share of its segments' free bytes, at a pool's last failure.
 
   std::int64_t allocations;
   std::int64_t highest_bytes;
   Floors floors;
-  std::int64_t first_allocated;
-  std::int64_t last_allocated;
-  std::int64_t released;  ///< The first free since the last allocation, or 0.
+  std::int64_t first_allocated_nanoseconds;
+  std::int64_t last_allocated_nanoseconds;
+  std::int64_t released_nanoseconds;  ///< The first free since the last allocation, or 0.
 
   /// The maximum number of allocations that one thread owned at once in one context. It tells a
   /// handle that is created repeatedly from one handle for each thread or context.
-  std::int64_t most_of_one_maker;
+  std::int64_t max_owned_per_creator;
 };
 
 }  // namespace hiwater::trace

@@ -29,10 +29,10 @@ struct Control {
 
   /// The RSS growth of a process, since hiwater last saw it, that makes a new peak. Negative while
   /// a peak has no snapshot yet. INT64_MAX while hiwater is not listening.
-  std::atomic<std::int64_t> headroom;
-  std::atomic<std::int64_t> least_fall;      ///< A smaller drop in tracked bytes skips the check.
+  std::atomic<std::int64_t> headroom_bytes;
+  std::atomic<std::int64_t> min_drop_bytes;  ///< A smaller drop in tracked bytes skips the check.
   std::atomic<std::uint32_t> failures;       ///< Counts the failed allocations that were recorded.
-  std::atomic<std::uint32_t> forks_leaving;  ///< Counts exits of forks that may hold copied pages.
+  std::atomic<std::uint32_t> fork_exits;     ///< Counts exits of forks that may hold copied pages.
   /// The clock of the CPU sampling timers, or 0 for no CPU sampling.
   std::int32_t cpu_clock;
   std::atomic<std::int64_t> own_cpu_nanoseconds;  ///< Sampled inside the profiler's own code.
@@ -42,7 +42,7 @@ struct Control {
   std::atomic<bool> has_sandboxed_process;
   std::atomic<bool> has_unsafe_signal_stack;  ///< Such a thread is not sampled.
   std::atomic<bool> has_thread_without_timer;
-  std::atomic<bool> has_lost_its_signal;        ///< A process needed it, and is not sampled.
+  std::atomic<bool> has_lost_sampling_signal;   ///< A process needed it, and is not sampled.
   std::atomic<int> not_instrumented_errno;      ///< Why a process could not make its file, or 0.
   std::atomic<std::uint32_t> timers_requested;  ///< By the whole tree, so far.
   std::atomic<bool> is_signal_queue_crowded;    ///< As of the last check.
@@ -81,8 +81,8 @@ struct Failure {
 
 /// Followed in the file by `slots` instances of `Block`.
 struct BlocksHeader {
-  std::int64_t resident_seen;  ///< Written by hiwater.
-  Liveness life;
+  std::int64_t last_seen_rss_bytes;  ///< Written by hiwater.
+  Liveness liveness;
   std::uint64_t last_serial;
   std::uint64_t last_inherited;  ///< Blocks up to this serial were inherited through a fork.
   std::uint32_t slots;

@@ -29,10 +29,10 @@ inline Liveness take_liveness_lock(int file, off_t offset) {
 }
 
 /// Errs towards true when the answer cannot be found.
-inline bool is_running(int file, off_t offset, Liveness life) {
+inline bool is_running(int file, off_t offset, Liveness liveness) {
   struct flock lock = one_byte_lock(offset);
-  if (life.holds_lock && ::fcntl(file, F_OFD_GETLK, &lock) == 0) return lock.l_type != F_UNLCK;
-  return life.pid > 0 && (::kill(life.pid, 0) == 0 || errno != ESRCH);
+  if (liveness.holds_lock && ::fcntl(file, F_OFD_GETLK, &lock) == 0) return lock.l_type != F_UNLCK;
+  return liveness.pid > 0 && (::kill(liveness.pid, 0) == 0 || errno != ESRCH);
 }
 
 }  // namespace hiwater::trace

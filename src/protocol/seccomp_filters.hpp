@@ -13,7 +13,7 @@
 
 namespace hiwater::trace {
 
-constexpr const char* tried_filters_prefix = "seccomp-filters-";
+constexpr const char* tested_filters_prefix = "seccomp-filters-";
 
 /// The number of filters, from /proc/self/status. Kernels before 5.9 report only the seccomp mode,
 /// which is 0 for none.

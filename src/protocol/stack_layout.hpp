@@ -25,7 +25,7 @@ namespace hiwater::trace {
 using Offset = std::uint32_t;
 
 constexpr const char* stacks_file = "stacks";
-constexpr std::size_t most_stacks_bytes = std::size_t{512} << 20U;
+constexpr std::size_t max_stacks_bytes = std::size_t{512} << 20U;
 
 /// The file name of the host profiler's library when it is loaded into a running process.
 constexpr const char* attached_library = "libhiwater_attached.so";

@@ -133,10 +133,10 @@ std::string case_key(const Result& result);
 std::string describe(const Params& params);
 
 /// The lower-bound reason for a command that left its work to a daemon or a background process.
-constexpr const char* work_elsewhere =
+constexpr const char* work_outside_tree_reason =
     "the work goes on outside the command's processes, or after their end";
-inline bool has_work_elsewhere(const Result& result) {
-  return result.figure(metric::cpu_time).why_lower_bound() == work_elsewhere;
+inline bool has_work_outside_tree(const Result& result) {
+  return result.figure(metric::cpu_time).why_lower_bound() == work_outside_tree_reason;
 }
 
 /// Masks secrets in the name and parameters, so that rotating a token does not create a new case.

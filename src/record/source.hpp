@@ -23,7 +23,7 @@ struct Source {
   }
 
   /// Whether each sample comes from a separate process, although the results have no `command`.
-  bool samples_processes() const { return name == "hyperfine"; }
+  bool has_process_per_sample() const { return name == "hyperfine"; }
 
   /// Whether a result's name is its command, with the values of its parameters filled in.
   bool names_results_by_command() const { return name == "hyperfine"; }

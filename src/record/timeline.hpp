@@ -18,7 +18,7 @@ struct TimelinePoint {
 /// spans, and each keeps its highest sample. When there are too many spans, their length doubles.
 class Timeline {
  public:
-  static constexpr std::size_t most_points = 256;
+  static constexpr std::size_t max_points = 256;
 
   Timeline() = default;
   explicit Timeline(std::size_t capacity) : capacity_(capacity) {}
@@ -31,7 +31,7 @@ class Timeline {
  private:
   void merge(TimelinePoint point);
 
-  std::size_t capacity_ = most_points;
+  std::size_t capacity_ = max_points;
   double span_seconds_ = 0.001;
   std::vector<TimelinePoint> points_;
 };

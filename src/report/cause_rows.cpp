@@ -60,7 +60,7 @@ CauseRow row_of_line(const LineChange& line, const Explanation& explanation, Ink
   const StackFrame& site = line.stack.front();
   row.place = fmt::format("{}:{}", site.file, site.line);
   if (!site.function.ends_with(removed_mark)) {
-    row.link = fmt::format("{}{}#L{}", percent_encoded(explanation.file_page, "/:-._~%"),
+    row.link = fmt::format("{}{}#L{}", percent_encoded(explanation.file_url_prefix, "/:-._~%"),
                            percent_encoded(site.file, "/-._~"), site.line);
   }
   return row;

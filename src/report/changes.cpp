@@ -92,9 +92,9 @@ VerdictSummary summarize(const std::vector<Change>& changes, const History& hist
                   events.empty() ? "No lasting change" : counted(events.size(), "lasting change"),
                   100 * threshold),
       Ink::bold};
-  if (max_commits < least_states_for_a_change) {
-    summary.headline.text = fmt::format("Not enough history: a change takes {} commits to show",
-                                        least_states_for_a_change);
+  if (max_commits < min_states_for_change) {
+    summary.headline.text =
+        fmt::format("Not enough history: a change takes {} commits to show", min_states_for_change);
   }
   return summary;
 }

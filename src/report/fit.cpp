@@ -32,7 +32,7 @@ std::vector<Metric> metrics_with_bounds(const Result& result) {
   return metrics;
 }
 
-std::string growth_in_words(const Growth& growth, const std::string& name) {
+std::string growth_in_words(const ScalingLaw& growth, const std::string& name) {
   const auto& [offset, factor, exponent] = growth.law;
   const auto amount = [&](double value) { return format_quantity(value, growth.metric->unit); };
   if (factor == 0)
@@ -68,8 +68,9 @@ VerdictSummary summarize(const FitAnswer& answer) {
                          std::string(names.size() + 1, 'r') + "l",
                          {answer.name}};
   for (const Limit& limit : answer.limits) {
-    summary.subtitle += fmt::format(", {} up to {}", limit.metric,
-                                    format_quantity(limit.most, find_traits(limit.metric)->unit));
+    summary.subtitle +=
+        fmt::format(", {} up to {}", limit.metric,
+                    format_quantity(limit.max_value, find_traits(limit.metric)->unit));
   }
   for (const std::string& name : names) summary.columns.push_back(metric_label(name));
   summary.columns.emplace_back();
@@ -90,9 +91,9 @@ VerdictSummary summarize(const FitAnswer& answer) {
       summary.alerts.push_back(
           fmt::format("With {}={}: {}", answer.name, trial.value, trial.reason));
   }
-  for (const Growth& growth : answer.growth())
+  for (const ScalingLaw& growth : answer.growth())
     summary.remarks.push_back({growth_in_words(growth, answer.name)});
-  if (const auto value = answer.value_with_room(); value && value != answer.largest)
+  if (const auto value = answer.largest_with_headroom(); value && value != answer.largest)
     summary.remarks.push_back(
         {fmt::format("Up to about {}={}, a tenth is left to spare", answer.name, *value)});
   if (const auto bytes = answer.bytes_to_ask()) {
@@ -109,7 +110,7 @@ std::string to_json(const FitAnswer& answer) {
     out.field("name", answer.name);
     out.field("largest", answer.largest);
     out.field("smallest_too_large", answer.smallest_too_large);
-    out.field("with_room", answer.value_with_room());
+    out.field("with_room", answer.largest_with_headroom());
     out.field("complete", answer.is_complete);
     out.key("trials").objects(answer.trials, [&](const FitTrial& trial) {
       out.field("value", trial.value);
@@ -117,7 +118,7 @@ std::string to_json(const FitAnswer& answer) {
       out.field_unless_empty("reason", trial.reason);
       write_metrics(out, metrics_with_bounds(trial.result));
     });
-    out.key("growth").objects(answer.growth(), [&](const Growth& growth) {
+    out.key("growth").objects(answer.growth(), [&](const ScalingLaw& growth) {
       out.field("metric", growth.metric->name);
       out.field("offset", growth.law.offset);
       out.field("factor", growth.law.factor);

@@ -15,14 +15,14 @@ std::string size_text(double bytes) { return format_quantity(bytes, unit::bytes)
 double bytes_held_of_kind(const OutOfMemory& failure, RowKind kind) {
   double bytes = 0;
   for (const Profile::Row& row : failure.held.rows())
-    bytes += is_of(row.kind, kind) ? row.value : 0;
+    bytes += is_kind(row.kind, kind) ? row.value : 0;
   return bytes;
 }
 
 std::string remedy_for_a_full_device(const Why& why) {
   const OutOfMemory& failure = *why.out_of_memory;
   const Profile* growing = why.find(profile::growing);
-  if (growing && std::ranges::any_of(growing->rows(), is_on_a_gpu, &Profile::Row::kind))
+  if (growing && std::ranges::any_of(growing->rows(), is_gpu_kind, &Profile::Row::kind))
     return "Look first at the lines that were still growing: something keeps their results.";
   if (const double untraced_bytes = bytes_held_of_kind(failure, RowKind::untraced);
       untraced_bytes > failure.held.total() / 4 && untraced_bytes >= failure.request.total()) {
@@ -56,23 +56,23 @@ std::string diagnosis_of(const Why& why) {
   const OutOfMemory& failure = *why.out_of_memory;
   const std::string pool_free_text = size_text(bytes_held_of_kind(failure, RowKind::pool_free));
   const std::string device_free_text = size_text(failure.device_free.value_or(0));
-  if (failure.cause == shortage::too_large)
+  if (failure.cause == oom_cause::too_large)
     return "That is more than the device can give at once. Check the sizes on that line, or split "
            "it.";
-  if (failure.cause == shortage::fragmented) {
+  if (failure.cause == oom_cause::fragmented) {
     return fmt::format(
         "The pool was fragmented: it had {} free, but in pieces between live blocks. Free those "
         "blocks sooner or make them first; for PyTorch, set "
         "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
         failure.pinned.total() > 0 ? size_text(failure.pinned.total()) : pool_free_text);
   }
-  if (failure.cause == shortage::capped) {
+  if (failure.cause == oom_cause::capped) {
     return fmt::format(
         "The device had {} free, so the pool has a limit of its own, such as "
         "set_per_process_memory_fraction. Raise that.",
         device_free_text);
   }
-  if (failure.cause != shortage::full) return {};
+  if (failure.cause != oom_cause::full) return {};
   const std::string free_space_text =
       failure.device_free
           ? fmt::format(": it had {} free, and pools {}", device_free_text, pool_free_text)

@@ -59,9 +59,9 @@ std::string ProfileLine::margin() const {
 
 std::string ProfileLine::remark() const {
   std::vector<std::string> remarks;
-  if (is_code && is_of(kind, RowKind::copied)) {
+  if (is_code && is_kind(kind, RowKind::copied)) {
     remarks.push_back("copied by " + counted(std::max(processes, 1), "fork"));
-  } else if (is_code && is_of(kind, RowKind::files)) {
+  } else if (is_code && is_kind(kind, RowKind::files)) {
     remarks.emplace_back("a mapped file");
   } else if (is_code && !is_plain_kind(kind)) {
     remarks.emplace_back(describe_row_kind(kind));
@@ -102,7 +102,7 @@ ProfileLine line_of(const Profile& profile, const Profile::Row& row) {
 std::vector<std::string> devices_in(const Profile& profile) {
   std::map<std::string, double> bytes;
   for (const Profile::Row& row : profile.rows()) {
-    if (row.value > 0 && !is_of(row.kind, RowKind::rest)) bytes[row.label] += row.value;
+    if (row.value > 0 && !is_kind(row.kind, RowKind::rest)) bytes[row.label] += row.value;
   }
   std::vector<std::string> labels;
   labels.reserve(bytes.size());
@@ -116,7 +116,7 @@ std::vector<std::string> devices_in(const Profile& profile) {
 std::vector<ProfileLine> lines_of(const Profile& profile, const Profile* growing,
                                   const std::string* device) {
   const bool is_gpu_profile = profile.name() == profile::gpu ||
-                              std::ranges::any_of(profile.rows(), is_on_a_gpu, &Profile::Row::kind);
+                              std::ranges::any_of(profile.rows(), is_gpu_kind, &Profile::Row::kind);
   const bool shows_labels = !is_gpu_profile || (!device && devices_in(profile).size() > 1);
   std::vector<ProfileLine> lines;
   for (const Profile::Row& row : profile.rows()) {
@@ -131,7 +131,7 @@ std::vector<ProfileLine> lines_of(const Profile& profile, const Profile* growing
     part->second += row.value;
   }
   for (const Profile::Row& row : growing ? growing->rows() : std::vector<Profile::Row>()) {
-    if (is_on_a_gpu(row.kind) == is_gpu_profile && (!device || row.label == *device))
+    if (is_gpu_kind(row.kind) == is_gpu_profile && (!device || row.label == *device))
       entry_for(lines, line_of(*growing, row)).bytes_per_second += row.value;
   }
   std::stable_sort(lines.begin(), lines.end(), [](auto& a, auto& b) { return a.value > b.value; });

@@ -67,13 +67,13 @@ void add_trends(VerdictSummary& summary, const Comparison& comparison) {
                      verdict.subject.metric, verdict.commits_worse)});
     has_lasted = true;
   }
-  add_lasting_regressions(summary, "Step", comparison.steps, comparison.is_of_base_branch);
-  add_lasting_regressions(summary, "Drift", comparison.drifts, comparison.is_of_base_branch);
+  add_lasting_regressions(summary, "Step", comparison.steps, comparison.is_on_base_branch);
+  add_lasting_regressions(summary, "Drift", comparison.drifts, comparison.is_on_base_branch);
   if (has_lasted) {
     summary.remarks.push_back({fmt::format(
         "The base branch does not pass until that is undone. If it is intended, record that by {}.",
         vocabulary().accept)});
-  } else if (!comparison.is_of_base_branch &&
+  } else if (!comparison.is_on_base_branch &&
              comparison.steps.size() + comparison.drifts.size() > 0) {
     summary.remarks.push_back(
         {"That happened on the base branch, and does not count against this change.", Ink::faint});
@@ -107,7 +107,7 @@ Cell headline_of(const Comparison& comparison) {
   if (!comparison.drifts.empty())
     counts.push_back(fmt::format("{} drifting", comparison.drifts.size()));
   if (counts.empty())
-    return {comparison.has_declared_start ? "Accepted" : "Nothing to compare", Ink::bold};
+    return {comparison.has_accepted_start ? "Accepted" : "Nothing to compare", Ink::bold};
   return {
       fmt::format("{}, at a threshold of {:.3g}%", join(counts, ", "), 100 * comparison.threshold),
       comparison.gate(false) == Gate::failed ? Ink::red : Ink::bold};

@@ -30,7 +30,7 @@ Row winsorised_differences(const Row& row, std::size_t stride = 1) {
   Row differences;
   for (std::size_t at = 1; at < row.size(); at += stride)
     differences.push_back(row[at] - row[at - 1]);
-  std::vector<double> magnitudes = present_in(differences);
+  std::vector<double> magnitudes = present_values(differences);
   if (magnitudes.empty()) return differences;
   for (double& size : magnitudes) size = std::abs(size);
   const double limit = quantile(std::move(magnitudes), 0.85);
@@ -111,7 +111,7 @@ Row fitted_to(const Row& target, Row row, double scale) {
 
 }  // namespace
 
-std::vector<double> present_in(const Row& row) {
+std::vector<double> present_values(const Row& row) {
   std::vector<double> values;
   values.reserve(row.size());
   std::copy_if(row.begin(), row.end(), std::back_inserter(values), is_present);
@@ -121,7 +121,7 @@ std::vector<double> present_in(const Row& row) {
 Row common_factor(const std::vector<Row>& rows) {
   std::vector<Row> centred = rows;
   for (Row& row : centred) {
-    const double centre = median(present_in(row));
+    const double centre = median(present_values(row));
     for (double& value : row) value -= centre;
   }
   return median_across(centred, min_neighbours);
@@ -133,7 +133,7 @@ Row regress_out(const Row& row, const Row& predictor) {
       correlation_of(winsorised_differences(row), winsorised_differences(predictor));
   if (!is_significant(fit.correlation, fit.count)) return row;
   const double slope = trimmed_slope(row, predictor, fit.correlation * fit.scale);
-  const double centre = median(present_in(predictor));
+  const double centre = median(present_values(predictor));
   Row residual = row;
   for (std::size_t at = 0; at < residual.size(); ++at)
     residual[at] -= slope * (predictor[at] - centre);
@@ -148,7 +148,7 @@ std::vector<Row> predictions_by_neighbours(const std::vector<Row>& rows) {
   const std::size_t stride = rows.size() / max_candidates + 1;
   std::vector<Row> predictions(rows.size());
   for (std::size_t row_index = 0; row_index < rows.size(); ++row_index) {
-    const auto target_count = static_cast<double>(present_in(differences[row_index]).size());
+    const auto target_count = static_cast<double>(present_values(differences[row_index]).size());
     std::vector<std::tuple<double, double, std::size_t>> related;
     for (std::size_t other = row_index % stride; other < rows.size(); other += stride) {
       const Correlation fit = other == row_index

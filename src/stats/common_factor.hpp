@@ -14,7 +14,7 @@ using Row = std::vector<double>;
 constexpr double absent = std::numeric_limits<double>::quiet_NaN();
 
 inline bool is_present(double value) { return !std::isnan(value); }
-std::vector<double> present_in(const Row& row);
+std::vector<double> present_values(const Row& row);
 
 /// Each run's median over the median-centred rows. Absent where fewer than 3 rows have a value.
 Row common_factor(const std::vector<Row>& rows);

@@ -164,7 +164,7 @@ std::optional<Drift> drift_in(std::span<const double> values, double min_size) {
   double before = 0;
   for (std::size_t at = 0; at < values.size(); ++at) {
     const double residual = residuals[at] =
-        values[at] - drift.start_level - drift.so_far(double(at));
+        values[at] - drift.start_level - drift.offset_at(double(at));
     squares += residual * residual;
     products += residual * std::exchange(before, residual);
   }
@@ -195,7 +195,7 @@ void add_drifts(std::vector<Drift>& drifts, const std::vector<double>& values, s
 
 }  // namespace
 
-double Drift::so_far(double at) const {
+double Drift::offset_at(double at) const {
   return size * std::clamp((at - double(begin)) / double(end - begin), 0.0, 1.0);
 }
 

@@ -18,7 +18,7 @@ struct Drift {
   double standard_error = 0;  ///< Of `size`.
 
   /// The part of `size` that has accumulated by index `at`.
-  double so_far(double at) const;
+  double offset_at(double at) const;
 };
 
 /// The drifts of at least `min_size`, in order. All values must be finite.

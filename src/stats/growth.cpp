@@ -19,7 +19,7 @@ Samples without_shutdown(Samples all, double min_fall) {
   const auto first_at = [&](double seconds) {
     return std::ranges::lower_bound(all, seconds, {}, &TimedValue::seconds);
   };
-  for (auto last = first_at(end - seconds_of_clearing_up(end)); last + 1 < all.end(); ++last) {
+  for (auto last = first_at(end - max_shutdown_seconds(end)); last + 1 < all.end(); ++last) {
     const auto floor = std::min_element(first_at(last->seconds - end / 8), last + 1, is_lower);
     if (std::max_element(last + 1, all.end(), is_lower)->value < floor->value &&
         last->value - all.back().value > min_fall)
@@ -34,7 +34,7 @@ Samples lifetime_in(Samples all, double min_fall) {
   all = without_shutdown(all, min_fall);
   const double peak = std::max_element(all.begin(), all.end(), is_lower)->value;
   while (all.back().value < 0.8 * peak) all = all.first(all.size() - 1);
-  if (end - all.back().seconds > seconds_of_clearing_up(end)) return {};
+  if (end - all.back().seconds > max_shutdown_seconds(end)) return {};
   while (!all.empty() && all.front().value <= 0) all = all.subspan(1);
   return all;
 }
@@ -56,9 +56,9 @@ bool keeps_rising(const std::vector<double>& floors, double min_rise) {
 
 std::optional<Growth> lasting_growth(const std::vector<TimedValue>& samples, double min_rise) {
   const Samples lifetime = samples.empty() ? Samples() : lifetime_in(samples, min_rise);
-  if (lifetime.size() < least_samples_of_growth) return std::nullopt;
+  if (lifetime.size() < min_growth_samples) return std::nullopt;
   const double duration = lifetime.back().seconds - lifetime.front().seconds;
-  if (duration < least_seconds_of_growth) return std::nullopt;
+  if (duration < min_growth_seconds) return std::nullopt;
   const std::size_t count = std::min<std::size_t>(lifetime.size() / 2, 8);
   std::vector<TimedValue> floors;
   for (std::size_t at = 0; at < count; ++at) {
@@ -84,7 +84,7 @@ std::optional<Growth> lasting_growth(const std::vector<TimedValue>& samples, dou
 }
 
 std::optional<Trend> trend_of_floors(const std::vector<TimedValue>& floors) {
-  if (floors.size() < least_samples_of_growth) return std::nullopt;
+  if (floors.size() < min_growth_samples) return std::nullopt;
   const Samples second_half = Samples(floors).subspan(floors.size() / 2 - 1);
   const double seconds = second_half.back().seconds - second_half.front().seconds;
   const double slope = (second_half.back().value - second_half.front().value) / seconds;

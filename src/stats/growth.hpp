@@ -17,14 +17,14 @@ struct TimedValue {
 };
 
 /// With fewer samples than this, neither test gives a result.
-constexpr std::size_t least_samples_of_growth = 12;
+constexpr std::size_t min_growth_samples = 12;
 
 /// Growth that ends sooner is taken to be the construction of a single object.
-constexpr double least_seconds_of_growth = 0.4;
+constexpr double min_growth_seconds = 0.4;
 
 /// How much of the end of a run may be shutdown, in which the program frees its memory. A large
 /// program takes a second or more. It is 1.5 s, limited to between 10% and 30% of the run.
-inline double seconds_of_clearing_up(double run_seconds) {
+inline double max_shutdown_seconds(double run_seconds) {
   return std::clamp(1.5, 0.1 * run_seconds, 0.3 * run_seconds);
 }
 

@@ -51,8 +51,8 @@ double log_likelihood(double value, double level, double sigma) {
 /// which chance could produce such a step. So its penalty is lower.
 void try_late_step(std::vector<Path>& best_up_to, const std::vector<double>& values, double sigma,
                    double penalty) {
-  for (std::size_t count = least_segment_points; count < 2 * least_segment_points; ++count) {
-    if (count + least_segment_points > values.size()) return;
+  for (std::size_t count = min_segment_points; count < 2 * min_segment_points; ++count) {
+    if (count + min_segment_points > values.size()) return;
     const std::size_t begin = values.size() - count;
     const std::vector<double> last(&values[begin], &values.back() + 1);
     Path path{best_up_to[begin].score - late_penalty_share * penalty, begin, mean(last)};

@@ -9,7 +9,7 @@
 namespace hiwater::stats {
 
 /// A shorter run of deviating points counts as outliers, not as a segment.
-constexpr std::size_t least_segment_points = 3;
+constexpr std::size_t min_segment_points = 3;
 
 struct Segment {
   std::size_t begin = 0;

@@ -37,7 +37,7 @@ std::optional<std::string> seccomp_marker_file() {
   int status = -1;
   while (child > 0 && ::waitpid(child, &status, __WALL) < 0 && errno == EINTR) continue;
   if (status != 0) return std::nullopt;
-  return trace::tried_filters_prefix + std::to_string(filters);
+  return trace::tested_filters_prefix + std::to_string(filters);
 }
 
 }  // namespace hiwater

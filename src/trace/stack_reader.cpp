@@ -29,7 +29,7 @@ std::string empty_frame_tree() {
 }
 
 StackReader::StackReader(const std::string& folder)
-    : bytes_(if_known(read_file(folder + "/" + trace::stacks_file, 2 * trace::most_stacks_bytes))
+    : bytes_(if_known(read_file(folder + "/" + trace::stacks_file, 2 * trace::max_stacks_bytes))
                  .value_or("")) {}
 
 std::string_view StackReader::content_at(trace::Offset entry) const {

@@ -43,7 +43,7 @@ class Symbolizer::Modules {
   Modules(const Modules&) = delete;
   Modules& operator=(const Modules&) = delete;
   ~Modules() {
-    for (const auto& [path, open] : open_modules_) dw_.dwfl_end.quietly(open.session);
+    for (const auto& [path, open] : open_modules_) dw_.dwfl_end.call_unchecked(open.session);
   }
 
   std::vector<StackFrame> name(StackFrame frame) {

@@ -34,13 +34,13 @@ rename to "n\303\251w.py"
 
 TEST(Diff, CarriesALineThatWasShiftedRewrittenMovedOrRenamed) {
   const Diff diff(patch);
-  EXPECT_EQ(diff.carried({"a.py", 1}), (SourcePlace{"a.py", 3}));
-  EXPECT_EQ(diff.carried({"a.py", 5}), (SourcePlace{"a.py", 7}));
-  EXPECT_EQ(diff.carried({"a.py", 10}), (SourcePlace{"néw.py", 5}));
-  EXPECT_EQ(diff.carried({"a.py", 11}), (SourcePlace{"a.py", 11}));
-  EXPECT_EQ(diff.carried({"a.py", 20}), std::nullopt);
-  EXPECT_EQ(diff.carried({"old name.py", 4}), (SourcePlace{"néw.py", 6}));
-  EXPECT_EQ(diff.carried({"other.py", 4}), (SourcePlace{"other.py", 4}));
+  EXPECT_EQ(diff.mapped_place({"a.py", 1}), (SourcePlace{"a.py", 3}));
+  EXPECT_EQ(diff.mapped_place({"a.py", 5}), (SourcePlace{"a.py", 7}));
+  EXPECT_EQ(diff.mapped_place({"a.py", 10}), (SourcePlace{"néw.py", 5}));
+  EXPECT_EQ(diff.mapped_place({"a.py", 11}), (SourcePlace{"a.py", 11}));
+  EXPECT_EQ(diff.mapped_place({"a.py", 20}), std::nullopt);
+  EXPECT_EQ(diff.mapped_place({"old name.py", 4}), (SourcePlace{"néw.py", 6}));
+  EXPECT_EQ(diff.mapped_place({"other.py", 4}), (SourcePlace{"other.py", 4}));
   EXPECT_EQ(diff.changed_files(), (std::set<std::string>{"a.py", "old name.py", "néw.py"}));
 }
 
@@ -59,8 +59,8 @@ TEST(Diff, ADamagedPatchLeavesOtherFilesAlone) {
     for (int damage = 0; damage < 4; ++damage)
       text[dice() % text.size()] = std::string_view("\n\"\\@-+,9 ")[dice() % 9];
     const Diff diff(text);
-    diff.carried({"a.py", static_cast<int>(dice() % 25)});
-    EXPECT_EQ(diff.carried({"other.py", 4}), (SourcePlace{"other.py", 4}));
+    diff.mapped_place({"a.py", static_cast<int>(dice() % 25)});
+    EXPECT_EQ(diff.mapped_place({"other.py", 4}), (SourcePlace{"other.py", 4}));
   }
 }
 

@@ -45,11 +45,11 @@ TEST(JsonWriter, WritesStrictJson) {
 
 TEST(PlainWords, AreWhatAShellWouldFindOrElseNothing) {
   using Words = std::vector<std::string>;
-  EXPECT_EQ(plain_words_of(R"( grep  -e 'a $b'"c d" --x=1 '' )"),
+  EXPECT_EQ(split_simple_command(R"( grep  -e 'a $b'"c d" --x=1 '' )"),
             (Words{"grep", "-e", "a $bc d", "--x=1", ""}));
   for (const char* line :
        {"a | b", "a > b", "A=1 a", "a *", "a \"$b\"", "a 'b", "a\\ b", "a ~", "a\nb"})
-    EXPECT_EQ(plain_words_of(line), std::nullopt) << line;
+    EXPECT_EQ(split_simple_command(line), std::nullopt) << line;
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ struct Scripted final : Workload {
   std::uint64_t calls = 0;
 };
 
-Series collect_samples(Workload& workload, const SamplingPlan& plan) {
+SampleSet collect_samples(Workload& workload, const SamplingPlan& plan) {
   Sampler sampler(workload, plan);
   sampler.sample_alone();
   return sampler.finish();
@@ -39,7 +39,7 @@ Scripted noisy(double seconds, double noise) {
   });
 }
 
-double median_of(const Series& series) {
+double median_of(const SampleSet& series) {
   std::vector<double> times;
   times.reserve(series.samples.size());
   for (const Sample& sample : series.samples) times.push_back(sample.seconds);
@@ -48,56 +48,56 @@ double median_of(const Series& series) {
 
 TEST(StoppingRule, StopsEarlyOnSteadyNoise) {
   Scripted body = noisy(1e-3, 0.05);
-  const Series series = collect_samples(body, {.time_limit_seconds = 15});
-  EXPECT_EQ(series.how.stopped, "settled");
+  const SampleSet series = collect_samples(body, {.time_limit_seconds = 15});
+  EXPECT_EQ(series.sampling.stopped, "settled");
   EXPECT_LT(body.clock, 0.3);
   EXPECT_NEAR(median_of(series), 1e-3, 0.025e-3);
 }
 
 TEST(StoppingRule, SaysWhenItRanOutOfTime) {
   Scripted body = noisy(10e-3, 0.5);
-  const Series series = collect_samples(body, {.time_limit_seconds = 1});
-  EXPECT_EQ(series.how.stopped, "time limit");
+  const SampleSet series = collect_samples(body, {.time_limit_seconds = 1});
+  EXPECT_EQ(series.sampling.stopped, "time limit");
   EXPECT_NEAR(body.clock, 1, 0.05);
-  EXPECT_GT(series.how.precision, 0.025);
+  EXPECT_GT(series.sampling.precision, 0.025);
 }
 
 TEST(StoppingRule, SaysWhenDriftIsWhatLimitsTheInterval) {
   Scripted body([](double now) { return Sample{now < 0.018 ? 1e-4 : 1.3e-4}; });
-  const Sampling how = collect_samples(body, {}).how;
-  EXPECT_TRUE(how.is_limited_by_drift);
-  EXPECT_NEAR(how.precision.value(), 0.3, 0.01);
+  const Sampling sampling = collect_samples(body, {}).sampling;
+  EXPECT_TRUE(sampling.is_limited_by_drift);
+  EXPECT_NEAR(sampling.precision.value(), 0.3, 0.01);
   Scripted scattered = noisy(10e-3, 0.5);
-  EXPECT_FALSE(collect_samples(scattered, {}).how.is_limited_by_drift);
+  EXPECT_FALSE(collect_samples(scattered, {}).sampling.is_limited_by_drift);
 }
 
 TEST(StoppingRule, BatchesAShortBodyAndIsDoneInAFewHundredths) {
   Scripted body = noisy(1e-9, 0.01);
-  const Series series = collect_samples(body, {});
+  const SampleSet series = collect_samples(body, {});
   EXPECT_LT(series.samples.size(), 1000);
   EXPECT_LT(body.clock, 0.05);
 }
 
 TEST(StoppingRule, GivesAFigureForABodyLongerThanTheLimit) {
   Scripted body = noisy(60, 0);
-  const Series series = collect_samples(body, {});
+  const SampleSet series = collect_samples(body, {});
   EXPECT_EQ(body.calls, 2);
   EXPECT_EQ(median_of(series), 60);
-  EXPECT_FALSE(series.how.precision);
+  EXPECT_FALSE(series.sampling.precision);
 }
 
 TEST(StoppingRule, KeepsFixedCountsExactly) {
   for (const std::int64_t count : {1, 7, 12'345, 10'000'001}) {
     Scripted body = noisy(1e-8, 0.01);
-    const Series series = collect_samples(body, {.iterations = count, .warmup = 3});
+    const SampleSet series = collect_samples(body, {.iterations = count, .warmup = 3});
     EXPECT_EQ(body.calls, count + 3);
-    EXPECT_EQ(series.how.stopped, "count");
+    EXPECT_EQ(series.sampling.stopped, "count");
   }
 }
 
 TEST(WarmUp, WaitsOutADeviceThatStartsSlow) {
   Scripted body([](double now) { return Sample{now < 0.15 ? 1.28e-3 : 1e-3}; });
-  const Series series = collect_samples(body, {.on_device = true});
+  const SampleSet series = collect_samples(body, {.on_device = true});
   for (const Sample& sample : series.samples) EXPECT_EQ(sample.seconds, 1e-3);
   EXPECT_FALSE(series.never_levelled_off);
   EXPECT_LT(body.clock, 0.5);
@@ -115,15 +115,15 @@ TEST(Throttling, SetsSamplesAsideAndCountsThem) {
     const bool throttled = ++turn % 3 != 0;
     return Sample{.seconds = throttled ? 2e-3 : 1e-3, .throttled = throttled};
   });
-  const Series series = collect_samples(body, {.on_device = true});
+  const SampleSet series = collect_samples(body, {.on_device = true});
   EXPECT_EQ(median_of(series), 1e-3);
-  EXPECT_GE(series.how.throttled, 18);
+  EXPECT_GE(series.sampling.throttled, 18);
   EXPECT_FALSE(series.always_throttled);
 }
 
 TEST(Throttling, ThatNeverEndsStillGivesAFigureInTime) {
   Scripted body([](double) { return Sample{.seconds = 2e-3, .throttled = true}; });
-  const Series series = collect_samples(body, {.time_limit_seconds = 1, .on_device = true});
+  const SampleSet series = collect_samples(body, {.time_limit_seconds = 1, .on_device = true});
   EXPECT_TRUE(series.always_throttled);
   EXPECT_EQ(median_of(series), 2e-3);
   EXPECT_LT(body.clock, 1.01);

@@ -21,7 +21,7 @@ Reader reader_of(const Format& format) {
     if (format.read_text) return format.read_text(input);
     const json::Document document(input.text, "");
     if (format.read_document) return format.read_document(document.root(), {});
-    const auto rounds = format.read_rounds();
+    const auto rounds = format.make_log_reader();
     if (document.root().kind() != json::Node::Kind::object || !rounds->add(document.root()))
       return MaybeRecord();
     const std::vector<Record> all = rounds->finish();

@@ -54,7 +54,7 @@ class MadeUpHistory {
 
 Verdict verdict_between(MadeUpHistory& history, std::size_t base, std::size_t candidate) {
   PairedRounds pairs(contrasts_of({"a", "b"}, {metric::time}), default_threshold);
-  while (pairs.rounds() < most_runs && !pairs.is_settled()) {
+  while (pairs.rounds() < most_runs && !pairs.has_enough_rounds()) {
     std::vector<Result> round(2);
     round[0].metrics = {{metric::time, unit::seconds, history.run(base)}};
     round[1].metrics = {{metric::time, unit::seconds, history.run(candidate)}};
@@ -74,12 +74,12 @@ std::vector<Bisection::Gap> steps_found_in(MadeUpHistory& history) {
   std::map<std::size_t, std::size_t> runs;
   while (const auto commit = bisection.next()) {
     if (history.broken.contains(*commit)) {
-      bisection.mark_broken(*commit);
+      bisection.mark_untestable(*commit);
       continue;
     }
     const double reference = history.run(0);
     bisection.add(*commit, std::log(history.run(*commit) / reference));
-    if (++runs[*commit] == most_runs) bisection.retire(*commit);
+    if (++runs[*commit] == most_runs) bisection.stop_measuring(*commit);
   }
   std::vector<Bisection::Gap> steps = bisection.steps();
   std::erase_if(steps, [&](const Bisection::Gap& step) {
@@ -91,7 +91,7 @@ std::vector<Bisection::Gap> steps_found_in(MadeUpHistory& history) {
 std::set<std::size_t> commits_blamed_in(MadeUpHistory& history) {
   std::set<std::size_t> commits;
   for (const Bisection::Gap& step : steps_found_in(history)) {
-    if (once_confirmed(step).probability >= bisection_confidence &&
+    if (after_confirmation(step).probability >= bisection_confidence &&
         step.last_before + 1 == step.first_after)
       commits.insert(step.first_after);
   }
@@ -179,10 +179,10 @@ TEST(Bisection, BrokenCommitsBesideTheStepLeaveARange) {
 
 TEST(Bisection, ADeathIsEvidence) {
   Bisection bisection(last_commit, {1});
-  bisection.mark_dead(last_commit);
+  bisection.mark_out_of_resources(last_commit);
   while (const auto commit = bisection.next()) {
     if (*commit >= 37) {
-      bisection.mark_dead(*commit);
+      bisection.mark_out_of_resources(*commit);
     } else {
       bisection.add(*commit, 0);
     }

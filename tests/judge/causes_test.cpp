@@ -12,7 +12,7 @@ constexpr double sample_seconds = 0.004;
 /// Line n of work.py takes the nth of these, and is sampled at random.
 Result sampled_run(std::mt19937& dice, const std::vector<double>& seconds) {
   Result run;
-  Profile& cpu = run.why.obtain(profile::cpu, unit::seconds);
+  Profile& cpu = run.why.find_or_add(profile::cpu, unit::seconds);
   const double speed = std::normal_distribution<double>(1, 0.1)(dice);
   int line = 0;
   for (const double own : seconds) {
@@ -61,7 +61,7 @@ TEST(Causes, FivePercentOnOneOfTwentyLinesIsFound) {
 TEST(Causes, WhatASampleMissedIsNotTakenForFreedMemory) {
   ProfiledRuns runs;
   for (const std::size_t side : {0, 1}) {
-    Profile& host = runs.sides[side].emplace_back().why.obtain(profile::host, unit::bytes);
+    Profile& host = runs.sides[side].emplace_back().why.find_or_add(profile::host, unit::bytes);
     host.add("allocated", {{"work", "work.py", 1}}, side == 0 ? 80e6 : 75e6).standard_error = 8e6;
     host.add("freed", {}, side == 0 ? 1e6 : 6e6);
     host.add("allocated", {{"work", "work.py", 2}}, side == 0 ? 1e6 : 21e6);

@@ -18,7 +18,7 @@ Outcome trial(std::mt19937& dice, const Weather& weather, double ratio, int roun
   std::normal_distribution<double> normal;
   std::uniform_real_distribution<double> uniform;
   PairedRounds pairs(contrasts_of({"a", "b"}, {metric::time}), default_threshold);
-  for (int runs = 0; runs < 2 * rounds && !pairs.is_settled();) {
+  for (int runs = 0; runs < 2 * rounds && !pairs.has_enough_rounds();) {
     std::vector<Result> round(2);
     const std::size_t first = dice() % 2;
     for (const std::size_t index : {first, 1 - first}) {
@@ -60,7 +60,7 @@ TEST(PairedRounds, CpuTimeDecidesWhereWallTimeIsUnsure) {
     }
     Comparison comparison = pairs.comparison();
     EXPECT_EQ(comparison.verdicts.at(0).outcome, Outcome::unsure);
-    let_cpu_time_decide(comparison);
+    promote_cpu_time_regressions(comparison);
     return comparison.gate(false);
   };
   EXPECT_EQ(gate_with(1.19), Gate::failed);

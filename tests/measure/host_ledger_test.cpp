@@ -34,14 +34,14 @@ LeastAndMost peak_after(const std::vector<std::vector<Seen>>& ticks, Bytes large
   for (const auto& processes : ticks) {
     TreeSample tree_sample{{processes.begin(), processes.end()}};
     for (const Seen& seen : processes) {
-      tree_sample.after_anonymous_pass |= seen.anonymous_share.has_value();
-      tree_sample.after_mapped_pass |= seen.mapped_share.has_value();
+      tree_sample.after_anonymous_scan |= seen.anonymous_share.has_value();
+      tree_sample.after_mapped_scan |= seen.mapped_share.has_value();
     }
     ledger.tick(seconds += 0.01, tree_sample);
   }
   ledger.tick(seconds + 0.01, {.faulted_unseen = unseen_at_the_end * mib});
   ledger.close(largest_process * mib, {10, "command"});
-  return {ledger.peak() / mib, ledger.ceiling().bytes / mib};
+  return {ledger.peak() / mib, ledger.upper_bound().bytes / mib};
 }
 
 TEST(HostLedger, AddsProgramsWithoutAPass) {

@@ -1,43 +1,43 @@
 #include <gmock/gmock.h>
 
 #include "launch/signal_relay.hpp"
-#include "measure/host/pace.hpp"
+#include "measure/host/sampling_schedule.hpp"
 
 namespace hiwater {
 namespace {
 
-using enum HostPace::Motion;
+using enum SamplingSchedule::Motion;
 
-TEST(HostPace, SlowsWhileNothingChangesAndWakesAtOnce) {
-  HostPace pace(std::nullopt);
+TEST(SamplingSchedule, SlowsWhileNothingChangesAndWakesAtOnce) {
+  SamplingSchedule pace(std::nullopt);
   EXPECT_DOUBLE_EQ(pace.wait_after(1.0, 0, changing), 0.010);
   EXPECT_DOUBLE_EQ(pace.wait_after(9.0, 0, still), 0.060);
   EXPECT_DOUBLE_EQ(pace.wait_after(9.1, 0, changing), 0.010);
 }
 
-TEST(HostPace, KeepsDearTicksWithinTheirShareOfACore) {
-  HostPace pace(std::nullopt);
+TEST(SamplingSchedule, KeepsDearTicksWithinTheirShareOfACore) {
+  SamplingSchedule pace(std::nullopt);
   double seconds = 0;
   for (int tick = 0; tick < 1000; ++tick) seconds += pace.wait_after(seconds, 0.004, changing);
   EXPECT_NEAR(1000 * 0.004 / seconds, 0.012, 0.0005);
 }
 
-TEST(HostPace, LooksSoonerAtARisingTreeForAsLongAsTheReserveLasts) {
-  HostPace pace(std::nullopt);
+TEST(SamplingSchedule, LooksSoonerAtARisingTreeForAsLongAsTheReserveLasts) {
+  SamplingSchedule pace(std::nullopt);
   double seconds = 1;
   EXPECT_LT(pace.wait_after(seconds, 0.02, rising), 0.2);
   for (int tick = 0; tick < 1000; ++tick) seconds += pace.wait_after(seconds, 0.02, rising);
   EXPECT_LT(1000 * 0.02 / seconds, 0.035);
 }
 
-TEST(HostPace, AffordsPassesThatRaiseThePeakAndNotThoseThatFindNothing) {
+TEST(SamplingSchedule, AffordsPassesThatRaiseThePeakAndNotThoseThatFindNothing) {
   for (const bool raises : {true, false}) {
-    HostPace pace(std::nullopt);
-    HostPace::Pass pass{0.1 / gib};
+    SamplingSchedule pace(std::nullopt);
+    SamplingSchedule::ScanHistory pass{0.1 / gib};
     int passes = 0;
     for (int tick = 100; tick < 10'000; ++tick) {
-      if (!pace.allows(pass, HostPace::Need::urgent, gib, gib, tick * 0.01, 0)) continue;
-      pace.passed(pass, gib, tick * 0.01, 0.1, raises);
+      if (!pace.allows(pass, SamplingSchedule::Urgency::urgent, gib, gib, tick * 0.01, 0)) continue;
+      pace.record_scan(pass, gib, tick * 0.01, 0.1, raises);
       ++passes;
     }
     EXPECT_EQ(passes > 200, raises);

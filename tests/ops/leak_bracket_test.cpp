@@ -100,7 +100,7 @@ TEST(BeforeAfterCheck, SeesHostMemoryOnRequest) {
   bracket.include_host();
   std::vector<std::string> kept;
   const LeakReport of_gpus = bracket.repeat([&] { kept.emplace_back(16 * mib, 'x'); }, 4);
-  const LeakReport report = with_host(of_gpus, bracket.host_report());
+  const LeakReport report = merge_host_report(of_gpus, bracket.host_report());
   EXPECT_EQ(report.verdict, Verdict::leak);
   EXPECT_NEAR(double(report.leaked_bytes.value()), 16 * mib, 4 * mib);
 }
@@ -110,12 +110,12 @@ TEST(BeforeAfterCheck, GivesTheWorseOfTheGpusAndTheHost) {
   const LeakReport leak{Verdict::leak, 5};
   const LeakReport no_driver{Verdict::unknown, Unavailable{Unavailable::Cause::no_driver}};
   const LeakReport lost{Verdict::unknown, Unavailable{Unavailable::Cause::device_lost}};
-  EXPECT_EQ(with_host(no_driver, std::nullopt).verdict, Verdict::unknown);
-  EXPECT_EQ(with_host(no_driver, clean).verdict, Verdict::clean);
-  EXPECT_EQ(with_host(lost, clean).verdict, Verdict::unknown);
-  EXPECT_EQ(with_host(lost, leak).verdict, Verdict::leak);
-  EXPECT_EQ(with_host(clean, leak).verdict, Verdict::leak);
-  EXPECT_EQ(with_host(leak, clean).verdict, Verdict::leak);
+  EXPECT_EQ(merge_host_report(no_driver, std::nullopt).verdict, Verdict::unknown);
+  EXPECT_EQ(merge_host_report(no_driver, clean).verdict, Verdict::clean);
+  EXPECT_EQ(merge_host_report(lost, clean).verdict, Verdict::unknown);
+  EXPECT_EQ(merge_host_report(lost, leak).verdict, Verdict::leak);
+  EXPECT_EQ(merge_host_report(clean, leak).verdict, Verdict::leak);
+  EXPECT_EQ(merge_host_report(leak, clean).verdict, Verdict::leak);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace hiwater::phases {
 namespace {
 
-std::string fold(const std::string& name, Numbers numbers = Numbers::apart) {
+std::string fold(const std::string& name, Numbers numbers = Numbers::standalone) {
   return folded(name, numbers).data();
 }
 
@@ -32,7 +32,7 @@ TEST(Folded, KeepsDigitsOfAWordUntilToldOtherwise) {
 
 TEST(Folded, FitsAndLeavesNoDigitWhateverTheText) {
   EXPECT_TRUE(rc::check([](const std::string& name) {
-    RC_ASSERT(folded(name + name + name, Numbers::apart).back() == '\0');
+    RC_ASSERT(folded(name + name + name, Numbers::standalone).back() == '\0');
     RC_ASSERT(fold(name, Numbers::all).find_first_of("0123456789") == std::string::npos);
   }));
 }
@@ -56,7 +56,7 @@ TEST(NodeFor, GivesOneNodeToANameUnderOneParentUntilTheBoardIsFull) {
 TEST(NodeFor, GoesNoDeeperThanARecordCanBeRead) {
   const auto board = std::make_unique<PhaseTable>();
   NodeId last = no_node;
-  for (std::uint32_t depth = 1; depth <= most_levels; ++depth) last = node_for(*board, last, "in");
+  for (std::uint32_t depth = 1; depth <= max_depth; ++depth) last = node_for(*board, last, "in");
   EXPECT_FALSE(board->has_dropped);
   EXPECT_EQ(node_for(*board, last, "in"), no_node);
   EXPECT_TRUE(board->has_dropped);

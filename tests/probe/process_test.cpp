@@ -18,9 +18,9 @@ TEST(ParseStat, IsNotFooledByTheName) {
   EXPECT_EQ(state->name, "a) Z 9 (b");
   EXPECT_EQ(state->parent, 7);
   EXPECT_FALSE(state->ended);
-  EXPECT_TRUE(state->only_forked);
+  EXPECT_TRUE(state->forked_without_exec);
   EXPECT_EQ(state->faults, 103);
-  EXPECT_EQ(state->rough_resident_pages, 321);
+  EXPECT_EQ(state->approximate_rss_pages, 321);
   EXPECT_DOUBLE_EQ(state->cpu_seconds, 2);
   EXPECT_FALSE(parse_stat("42 (cut) S 7"));
   EXPECT_FALSE(parse_stat(""));

@@ -20,7 +20,7 @@ TEST(SurveyGpus, LeavesOutTheHostsCardsThatAContainerWasNotGiven) {
     make_folder(card);
     std::filesystem::create_symlink(device, card + "/device");
   }
-  const GpuPlaces places{.nvml_library = "/none", .sysfs = folder.path(), .dri = folder / "dri"};
+  const GpuPaths places{.nvml_library = "/none", .sysfs = folder.path(), .dri = folder / "dri"};
   EXPECT_EQ(survey_gpus(places).visible.size(), 2);
 
   make_folder(folder / "dri/renderD129");

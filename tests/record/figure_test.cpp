@@ -20,9 +20,9 @@ TEST(Figure, GivesItsNumberOnlyAsWhatItIs) {
 }
 
 TEST(Catalogue, TellsOfAForeignMetricByItsUnit) {
-  EXPECT_EQ(traits_of("arena", "bytes").least_change, 16 * kib);
+  EXPECT_EQ(traits_of("arena", "bytes").min_change, 16 * kib);
   EXPECT_EQ(traits_of("fan", "percent").better, Direction::neither);
-  EXPECT_EQ(traits_of("gpu_leaked", "bytes").least_change, 0);
+  EXPECT_EQ(traits_of("gpu_leaked", "bytes").min_change, 0);
   // Another tool's "host_peak" in another unit is not ours.
   EXPECT_EQ(traits_of("host_peak", "pages").jitter, 0);
 }

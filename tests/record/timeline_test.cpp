@@ -12,8 +12,8 @@ TEST(Timeline, StaysSmallAndKeepsEachLoneSpikeAtItsTime) {
   Timeline timeline;
   for (int i = 0; i < 200'000; ++i)
     timeline.add({i * 0.5, i == 777 ? 900 : i == 150'001 ? 500 : 100});
-  EXPECT_LE(timeline.points().size(), Timeline::most_points);
-  EXPECT_GE(timeline.points().size(), Timeline::most_points / 2);
+  EXPECT_LE(timeline.points().size(), Timeline::max_points);
+  EXPECT_GE(timeline.points().size(), Timeline::max_points / 2);
   EXPECT_THAT(timeline.points(),
               testing::IsSupersetOf({TimelinePoint{388.5, 900}, TimelinePoint{75'000.5, 500}}));
 }

@@ -47,7 +47,7 @@ TEST(UsersPartOf, DropsAStaticCudaRuntimeAndStartUpCode) {
   const auto frame = [](const char* function, const char* module) {
     return StackFrame{.function = function, .module = module};
   };
-  const auto stack = users_part_of(
+  const auto stack = user_frames_of(
       {frame("", "/t/libhiwater_inject.so"), frame("", "/l/libcuda.so.580"),
        frame("__cudart612", "/app"), frame("cudaMalloc", "/app"), frame("train()", "/app"),
        frame("main", "/app"), frame("", "/l/libc.so.6"), frame("_start", "/app")});

@@ -105,7 +105,7 @@ TEST(CuptiDeclarations, DescribeGraphsAsNvidiasHeadersDo) {
   EXPECT_SAME_CONSTANT(Call::add_node_with_edges, CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode_v2);
   EXPECT_SAME_CONSTANT(AnyNode::Type::allocation, CU_GRAPH_NODE_TYPE_MEM_ALLOC);
   EXPECT_SAME_CONSTANT(AnyNode::Type::free, CU_GRAPH_NODE_TYPE_MEM_FREE);
-  EXPECT_EQ(reinterpret_cast<CUstream>(threads_own_stream), CU_STREAM_PER_THREAD);
+  EXPECT_EQ(reinterpret_cast<CUstream>(per_thread_stream), CU_STREAM_PER_THREAD);
   EXPECT_SAME_FIELD(AllocateAsync, stream, cuMemAllocAsync_params, hStream);
   EXPECT_SAME_FIELD(AllocateFromPool, stream, cuMemAllocFromPoolAsync_params, hStream);
   EXPECT_SAME_FIELD(RecordEvent, stream, cuEventRecord_params, hStream);

@@ -23,7 +23,7 @@ class OwnProfile : public testing::Test {
     const struct {
       trace::BlocksHeader header;
       trace::Block block;
-    } contents{{.life = {::getpid(), false}, .slots = 1},
+    } contents{{.liveness = {::getpid(), false}, .slots = 1},
                {.address = reinterpret_cast<std::uintptr_t>(reserved_),
                 .size = 160 * mib,
                 .serial = 1,
@@ -53,7 +53,7 @@ class OwnProfile : public testing::Test {
   void fill_reservation(std::size_t bytes) { std::memset(reserved_, 1, bytes); }
 
   double look_at(const Holder& holder = {RowKind::allocated, reserving_stack}) {
-    profile_.look(account_, Kin::alone, false);
+    profile_.scan(account_, ForkRole::alone, false);
     const auto found = profile_.anonymous().find(holder);
     return found == profile_.anonymous().end() ? 0 : found->second.amount / mib;
   }

@@ -20,13 +20,13 @@ TEST(Sampler, WeighsEachSizeWithoutBiasThoughTheyComeInStep) {
   std::int64_t now = 0;
   for (int round = 0; round < rounds; ++round) {
     for (std::size_t kind = 0; kind < sizes.size(); ++kind) {
-      if (!sampler.passes(sizes[kind]))
+      if (!sampler.try_skip(sizes[kind]))
         weights[kind] += sampler.choose(sizes[kind], [&] { return ++now; }).weight;
     }
   }
   for (std::size_t kind = 0; kind < sizes.size(); ++kind) {
     const double truth = double(sizes[kind]) * rounds;
-    EXPECT_NEAR(weights[kind], truth, 6 * std::sqrt(truth * inject::Sampler::least_stratum));
+    EXPECT_NEAR(weights[kind], truth, 6 * std::sqrt(truth * inject::Sampler::min_stratum_bytes));
   }
   EXPECT_NEAR(std::accumulate(weights.begin(), weights.end(), 0.0), 128.0 * kib * rounds,
               256 * kib);
@@ -36,9 +36,9 @@ TEST(Sampler, LetsNoLargeBlockPass) {
   inject::Sampler sampler;
   std::int64_t now = 0;
   for (int round = 0; round < 1000; ++round) {
-    if (!sampler.passes(50'000)) sampler.choose(50'000, [&] { return ++now; });
-    sampler.spent(1);
-    ASSERT_FALSE(sampler.passes(mib));
+    if (!sampler.try_skip(50'000)) sampler.choose(50'000, [&] { return ++now; });
+    sampler.add_overhead(1);
+    ASSERT_FALSE(sampler.try_skip(mib));
     const auto choice = sampler.choose(mib, [&] { return ++now; });
     ASSERT_TRUE(choice.is_chosen && choice.weight == 0);
   }

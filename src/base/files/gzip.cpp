@@ -66,7 +66,7 @@ Gunzip::Gunzip(std::string source) : state_(new State{std::move(source)}) {
     throw std::bad_alloc();
 }
 
-Gunzip::~Gunzip() { state_->end.quietly(&state_->stream); }
+Gunzip::~Gunzip() { state_->end.call_unchecked(&state_->stream); }
 
 bool Gunzip::needs_input() const {
   return state_->stream.avail_in == 0 && !state_->has_more_output;

@@ -88,7 +88,7 @@ FileWriter::FileWriter(std::string path, const std::string& temporary_folder)
   }
   temporary_path_ =
       fmt::format("{}/{}{}-{}", temporary_folder.empty() ? folder_of(target) : temporary_folder,
-                  draft_prefix, thread_id(), monotonic_seconds());
+                  temporary_file_prefix, thread_id(), monotonic_seconds());
   file_ =
       Descriptor(::open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file_) throw cannot_write(path_);

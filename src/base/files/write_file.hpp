@@ -20,7 +20,7 @@ bool is_same_file(const std::string& a, const std::string& b);
 void require_writable(const std::string& path);
 
 /// The name prefix of the temporary file that `write_file` renames into place.
-constexpr std::string_view draft_prefix = ".hiwater-";
+constexpr std::string_view temporary_file_prefix = ".hiwater-";
 
 /// Replaces the file atomically, so that no reader sees half of it, even if the disk fills up. "-"
 /// is standard output. Pipes and devices are written directly. The temporary file goes beside

@@ -7,7 +7,7 @@
 
 namespace hiwater {
 
-inline std::uint64_t mixed(std::uint64_t hash, std::uint64_t value) {
+inline std::uint64_t hash_combine(std::uint64_t hash, std::uint64_t value) {
   hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
   return hash ^ hash >> 29U;
 }
@@ -16,11 +16,11 @@ inline std::uint64_t hash_of(std::string_view bytes, std::uint64_t hash = 1) {
   std::uint64_t word = 0;
   for (; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
     __builtin_memcpy(&word, bytes.data(), sizeof word);
-    hash = mixed(hash, word);
+    hash = hash_combine(hash, word);
   }
   word = bytes.size();
   for (const char byte : bytes) word = word << 8U | static_cast<unsigned char>(byte);
-  return mixed(hash, word);
+  return hash_combine(hash, word);
 }
 
 }  // namespace hiwater

@@ -15,7 +15,7 @@ class CpuBudget {
   bool allows(double now_seconds) const { return now_seconds >= debt_free_at_seconds_; }
 
   /// The earliest time at which `allows` is true.
-  double clear_at() const { return debt_free_at_seconds_; }
+  double debt_free_at_seconds() const { return debt_free_at_seconds_; }
 
   void spend(double now_seconds, double cpu_seconds) {
     debt_free_at_seconds_ = std::max(debt_free_at_seconds_, now_seconds - burst_seconds_ / share_) +

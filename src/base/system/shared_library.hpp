@@ -34,7 +34,7 @@ class SharedLibrary {
   }
 
   /// A copy whose `find` prefers LD_PRELOAD interposers, as normal dynamic linking does.
-  SharedLibrary behind_preloads() const {
+  SharedLibrary preferring_preloads() const {
     SharedLibrary copy = *this;
     copy.preloads_first_ = true;
     return copy;
@@ -85,7 +85,7 @@ class LibraryFunction<Returned(Arguments...)> {
   }
 
   /// Ignores both a missing function and the returned status, as clean-up code needs.
-  void quietly(Arguments... arguments) const noexcept {
+  void call_unchecked(Arguments... arguments) const noexcept {
     if (address_) address_(arguments...);
   }
 

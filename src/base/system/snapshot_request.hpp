@@ -31,8 +31,8 @@ namespace hiwater {
 
 /// Lives in shared memory. All zero bytes are a valid initial state.
 struct SnapshotRequest {
-  std::atomic<std::uint32_t> asked;
-  std::atomic<std::uint32_t> answered;
+  std::atomic<std::uint32_t> last_requested;
+  std::atomic<std::uint32_t> last_acknowledged;
   std::atomic<std::uint32_t> last_timed_out;  ///< The last ticket whose wait timed out.
   pthread_mutex_t listener_mutex;             ///< Robust. hiwater holds it while listening.
 
@@ -42,29 +42,34 @@ struct SnapshotRequest {
   }
 
   /// False if hiwater has died, or has not yet acknowledged a ticket whose wait timed out.
-  bool is_worth_waiting_for() const { return !has_listener_died() && has_answered(last_timed_out); }
+  bool is_listener_responsive() const {
+    return !has_listener_died() && is_acknowledged(last_timed_out);
+  }
 
   /// Requests a snapshot and wakes the listener. Returns the ticket to wait for.
-  std::uint32_t ring() {
-    const std::uint32_t ticket = ++asked;
-    ::syscall(SYS_futex, &asked, FUTEX_WAKE, INT_MAX);
+  std::uint32_t submit() {
+    const std::uint32_t ticket = ++last_requested;
+    ::syscall(SYS_futex, &last_requested, FUTEX_WAKE, INT_MAX);
     return ticket;
   }
 
   /// Releases every waiter whose ticket is at most `ticket`.
-  void answer(std::uint32_t ticket) {
-    if (answered.exchange(ticket) != ticket) ::syscall(SYS_futex, &answered, FUTEX_WAKE, INT_MAX);
+  void acknowledge(std::uint32_t ticket) {
+    if (last_acknowledged.exchange(ticket) != ticket)
+      ::syscall(SYS_futex, &last_acknowledged, FUTEX_WAKE, INT_MAX);
   }
 
-  bool has_answered(std::uint32_t ticket) const { return has_reached(answered, ticket); }
+  bool is_acknowledged(std::uint32_t ticket) const {
+    return has_reached(last_acknowledged, ticket);
+  }
 
   /// Returns false on a timeout, or if the listener is unresponsive, which is checked every 20 ms.
-  bool await_answer(std::uint32_t ticket, std::int64_t timeout_nanoseconds) {
+  bool wait_for_acknowledgement(std::uint32_t ticket, std::int64_t timeout_nanoseconds) {
     const std::int64_t deadline = nanoseconds() + timeout_nanoseconds;
-    for (std::uint32_t seen = 0; !has_reached(seen = answered, ticket);) {
+    for (std::uint32_t seen = 0; !has_reached(seen = last_acknowledged, ticket);) {
       if (nanoseconds() > deadline) last_timed_out = ticket;
-      if (!is_worth_waiting_for()) return has_answered(ticket);
-      futex_wait(answered, seen, {0, 20 * millisecond});
+      if (!is_listener_responsive()) return is_acknowledged(ticket);
+      futex_wait(last_acknowledged, seen, {0, 20 * millisecond});
     }
     return true;
   }

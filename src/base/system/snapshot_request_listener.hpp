@@ -15,18 +15,19 @@ class SnapshotRequestListener {
   SnapshotRequestListener(SnapshotRequest& snapshot_request, std::function<void()> on_request)
       : request_(snapshot_request),
         ticker_([this, on_request = std::move(on_request),
-                 seen = snapshot_request.answered.load()](bool is_last) mutable {
+                 seen = snapshot_request.last_acknowledged.load()](bool is_last) mutable {
           hold_listener_mutex(!is_last);
-          if (is_listening_) SnapshotRequest::futex_wait(request_.asked, seen, {1, 0});
+          if (is_listening_) SnapshotRequest::futex_wait(request_.last_requested, seen, {1, 0});
           if (!is_listening_) return Ticker::forever;
-          if (const std::uint32_t asked = request_.asked; std::exchange(seen, asked) != asked)
+          if (const std::uint32_t last_requested = request_.last_requested;
+              std::exchange(seen, last_requested) != last_requested)
             on_request();
           return 0.0;
         }) {}
 
   ~SnapshotRequestListener() {
     is_listening_ = false;
-    request_.answer(request_.ring());
+    request_.acknowledge(request_.submit());
   }
 
  private:

@@ -109,7 +109,7 @@ std::size_t Diff::read_hunk(const std::vector<std::string_view>& lines, std::siz
   return at;
 }
 
-std::optional<SourcePlace> Diff::carried(const SourcePlace& before) const {
+std::optional<SourcePlace> Diff::mapped_place(const SourcePlace& before) const {
   const auto file = std::ranges::find(files_, before.file, &File::before);
   if (file == files_.end()) return before;
   if (file->removed.contains(before.line)) {

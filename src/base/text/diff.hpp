@@ -22,7 +22,7 @@ class Diff {
   explicit Diff(std::string_view patch);
 
   /// An old line's place in the new version, even if moved or rewritten. Nullopt if deleted.
-  std::optional<SourcePlace> carried(const SourcePlace& before) const;
+  std::optional<SourcePlace> mapped_place(const SourcePlace& before) const;
 
   /// Whether the patch adds or edits this line of the new version. A move or re-indent is no edit.
   bool touches(const SourcePlace& after) const;

@@ -92,7 +92,7 @@ std::string markdown_text(std::string_view text) {
   return out;
 }
 
-std::optional<std::vector<std::string>> plain_words_of(std::string_view command) {
+std::optional<std::vector<std::string>> split_simple_command(std::string_view command) {
   std::vector<std::string> found;
   bool in_a_word = false;
   char quote = 0;

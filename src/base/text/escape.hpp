@@ -26,7 +26,7 @@ std::string csv_cell(std::string_view text);
 std::string markdown_text(std::string_view text);
 
 /// Splits a command line into words. Nullopt if it needs a shell, as for pipes or variables.
-std::optional<std::vector<std::string>> plain_words_of(std::string_view command);
+std::optional<std::vector<std::string>> split_simple_command(std::string_view command);
 
 /// Appends a JSON string, with its secrets masked. Bytes that are not UTF-8 become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);

@@ -127,7 +127,7 @@ std::optional<double> Arguments::get(const DurationOption& option) const {
   return seconds;
 }
 
-std::optional<double> Arguments::get(const ShareOption& option) const {
+std::optional<double> Arguments::get(const PercentOption& option) const {
   const auto number = get(QuantityOption{option, unit::percent});
   if (!number) return std::nullopt;
   if (*number > 0 && *number < 1 && last(option)->find('%') == std::string::npos) {

@@ -30,7 +30,7 @@ class Arguments {
   std::optional<int> get(const CountOption& option) const;
   std::optional<double> get(const QuantityOption& option) const;
   std::optional<double> get(const DurationOption& option) const;
-  std::optional<double> get(const ShareOption& option) const;
+  std::optional<double> get(const PercentOption& option) const;
 
   const std::vector<std::string>& get(const ListOption& option) const { return values_of(option); }
 

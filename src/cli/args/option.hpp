@@ -32,7 +32,7 @@ struct Switch : Option {};
 struct TextOption : Option {};
 struct ListOption : Option {};      ///< May be repeated.
 struct DurationOption : Option {};  ///< In seconds; must be positive.
-struct ShareOption : Option {};     ///< Both "5%" and "5" are read as 0.05.
+struct PercentOption : Option {};   ///< Both "5%" and "5" are read as 0.05.
 
 struct CountOption : Option {
   int min_value;

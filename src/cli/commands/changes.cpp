@@ -8,7 +8,7 @@
 namespace hiwater::changes_command {
 namespace {
 
-std::string command_to_bisect(const RangeLead& lead) {
+std::string command_to_bisect(const BisectSuggestion& lead) {
   std::vector<std::string> words{"hiwater",
                                  "bisect",
                                  lead.range.first.substr(0, 12),
@@ -36,7 +36,7 @@ int execute(const Arguments& arguments) {
   VerdictSummary summary = summarize(changes, *history, subjects, options.threshold);
   if (!leads.empty())
     summary.remarks.push_back({"To find the commits and their lines, with --build if need be:"});
-  for (const RangeLead& lead : leads)
+  for (const BisectSuggestion& lead : leads)
     summary.remarks.push_back({"  " + command_to_bisect(lead), Ink::faint});
   output.send(summary, to_json(changes));
   return exit_status::fine;

@@ -16,7 +16,7 @@ constexpr TextOption optional_json{
     {json_option.name, "[FILE]", json_option.help, 0, output_file(OutputKind::answer)}};
 
 int execute(const Arguments& arguments) {
-  if (serve_tracer_check()) return exit_status::fine;
+  if (run_as_traced_child()) return exit_status::fine;
   const Terminal terminal = Terminal::of(STDOUT_FILENO);
   if (arguments.has(verify_option)) {
     const Verification verification = verify_devices();

@@ -29,7 +29,7 @@ int execute(const Arguments& arguments) {
       warn(fmt::format("left out {} with no commit; import with --commit",
                        counted(asv->without_commit, "record")));
   }
-  return exit_status_of(done.is_whole ? Gate::passed : Gate::unknown);
+  return exit_status_of(done.is_complete ? Gate::passed : Gate::unknown);
 }
 
 }  // namespace

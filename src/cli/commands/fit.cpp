@@ -14,7 +14,7 @@ constexpr ListOption range_option{
     {"scan", "NAME=VALUES", "the values to search, as in n=1..4096; {n} marks their place"}};
 constexpr ListOption trial_limit_option{
     {"limit", "METRIC=VALUE", "what a trial may take; may be repeated"}};
-constexpr ShareOption within_option{
+constexpr PercentOption within_option{
     {"within", "PERCENT", "stop this close to the largest value; 1% by default"}};
 constexpr DurationOption trial_timeout_option{
     {"timeout", "DURATION", "end a trial after this long, and take it for too large"}};

@@ -22,12 +22,12 @@ int execute(const Arguments& arguments) {
   if (arguments.operands().size() != 1)
     throw Error("give one name for the check", "for example: hiwater leaks check unit-tests");
   const std::string& name = arguments.operands().front();
-  LeakOptions judging;
-  judging.tolerance_bytes = static_cast<Bytes>(arguments.get(tolerance_option).value_or(0));
-  judging.settle_seconds = arguments.get(settle_option).value_or(judging.settle_seconds);
+  LeakOptions criteria;
+  criteria.tolerance_bytes = static_cast<Bytes>(arguments.get(tolerance_option).value_or(0));
+  criteria.settle_seconds = arguments.get(settle_option).value_or(criteria.settle_seconds);
 
   const LeakEndAnswer found = end_leak_check({.name = name,
-                                              .judging = judging,
+                                              .criteria = criteria,
                                               .state_path = arguments.get(state_option),
                                               .describes_setup = arguments.has(json_option)});
 
@@ -36,7 +36,7 @@ int execute(const Arguments& arguments) {
     print_stderr("`hiwater leaks -- COMMAND` names the lines that leak.\n");
   if (const auto file = arguments.get(report_option))
     append_to_file(*file,
-                   tracker_lines(name, found.report, judging.tolerance_bytes, unix_seconds()));
+                   tracker_lines(name, found.report, criteria.tolerance_bytes, unix_seconds()));
   if (const auto file = arguments.get(json_option))
     write_output(*file, OutputKind::records, to_json(found.record));
   return exit_status_of(found.verdict.gate());

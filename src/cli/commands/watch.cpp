@@ -78,9 +78,9 @@ bool asked_to_quit(int keyboard) {
 
 int execute(const Arguments& arguments) {
   Watch watch(watch_options_in(arguments));
-  if (watch.why_idle()) {
+  if (watch.why_nothing_to_watch()) {
     print_stderr(
-        Error("nothing to watch: " + watch.why_idle()->detail,
+        Error("nothing to watch: " + watch.why_nothing_to_watch()->detail,
               "`hiwater devices` says what was looked for, and --pid watches host memory"));
     return exit_status::could_not_tell;
   }

@@ -150,7 +150,7 @@ Index::Groups Index::groups() {
       "SELECT id, record_id, has_figures, result_count, heading FROM hiwater_groups ORDER BY "
       "position",
       [&](const Database::Row& row) {
-        store_.unless_damaged(row[1], [&](const std::string& location) {
+        store_.try_read_record(row[1], [&](const std::string& location) {
           all.push_back({std::string(row[0]), read_record(json::Document(row[4], location).root()),
                          static_cast<std::size_t>(integer_cell(row[3]))});
           if (row[2] == "0") without_figures_.emplace(row[0]);
@@ -223,7 +223,7 @@ void Index::read_members(const std::vector<Member>& members,
       positions.push_back(member->position);
       bytes += member->size;
     }
-    std::vector<RecordText> texts = persistently([&] { return store_.texts_at(positions); });
+    std::vector<RecordText> texts = with_retries([&] { return store_.texts_at(positions); });
     std::ranges::sort(texts, {},
                       [&](const RecordText& text) { return order_by_position[text.position]; });
     take(std::move(texts));
@@ -253,7 +253,7 @@ std::vector<Record> Index::records(const Groups& groups) {
   std::vector<Record> all;
   read_texts(groups, [&](const std::vector<RecordText>& texts) {
     for (const RecordText& text : texts) {
-      if (auto record = store_.record_in(text)) all.push_back(std::move(*record));
+      if (auto record = store_.parse_record(text)) all.push_back(std::move(*record));
     }
   });
   return all;

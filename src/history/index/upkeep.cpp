@@ -204,7 +204,7 @@ class Indexer {
 }  // namespace
 
 void update_index(Store& store, Database& tables) {
-  if (persistently([&] { return Indexer(store, tables).is_up_to_date(); })) return;
+  if (with_retries([&] { return Indexer(store, tables).is_up_to_date(); })) return;
   for (bool has_more = true; has_more;)
     in_transaction(tables, [&] { has_more = Indexer(store, tables).index_next_batches(); });
 }

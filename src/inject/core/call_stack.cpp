@@ -8,7 +8,7 @@
 #include "inject/core/frame_tree.hpp"
 #include "inject/core/memo.hpp"
 #include "inject/core/modules.hpp"
-#include "inject/core/own_stack.hpp"
+#include "inject/core/pooled_stack.hpp"
 #include "inject/core/python_frames.hpp"
 #include "inject/core/unwind_rule.hpp"
 
@@ -61,11 +61,11 @@ NativeFrame native_frame_at(std::uintptr_t pc) {
   static Memo<NativeFrame, 8192> frames;
   static Memo<ModuleInfo, 256> names;
   const std::uint64_t generation = unload_count() << 48U;
-  return frames.get_or_compute(mixed(generation, pc), [&]() -> NativeFrame {
+  return frames.get_or_compute(hash_combine(generation, pc), [&]() -> NativeFrame {
     const Module module = module_at(reinterpret_cast<const void*>(pc - 1));
     if (!module.map) return {};
     const ModuleInfo name =
-        names.get_or_compute(mixed(generation, reinterpret_cast<std::uintptr_t>(module.map)),
+        names.get_or_compute(hash_combine(generation, reinterpret_cast<std::uintptr_t>(module.map)),
                              [&] { return describe_module(*module.map); });
     return {unwind_rule_at(pc, module.eh_frame_header),
             intern(trace::Frame{pc - module.map->l_addr, name.path}), name.owner};
@@ -98,7 +98,7 @@ class FrameList {
   void add(Offset frame) {
     if (is_full() || (frame == missing_frames && size_ > 0 && frames_[size_ - 1] == frame)) return;
     frames_[size_] = size_ + 1 == frames_.size() ? missing_frames : frame;
-    hash_ = mixed(hash_, frames_[size_++]);
+    hash_ = hash_combine(hash_, frames_[size_++]);
   }
 
   /// Adds the Python frames whose evaluation loop lies below that address on the native stack.

@@ -6,7 +6,7 @@
 #include <cerrno>
 
 #include "inject/core/memo.hpp"
-#include "inject/core/own_file.hpp"
+#include "inject/core/scoped_file.hpp"
 
 namespace hiwater::inject {
 namespace {
@@ -21,7 +21,7 @@ constexpr std::size_t first_view_bytes = std::size_t{2} << 20U;
 std::array<std::atomic<char*>, 6> tree_views;
 
 char* tree_address_of(std::size_t offset) {
-  if (offset >= trace::most_stacks_bytes) return nullptr;
+  if (offset >= trace::max_stacks_bytes) return nullptr;
   std::size_t level = 0;
   std::size_t bytes = first_view_bytes;
   for (; offset + 2 * max_text_bytes > bytes; bytes *= 4) ++level;
@@ -43,7 +43,7 @@ Offset append_entry(trace::StacksHeader& header, std::string_view content) {
   do {
     if (Offset claimed = header.claimed; start + size > claimed) {
       const Offset wanted = claimed + claimed / 2;
-      if (start + size > trace::most_stacks_bytes) return 0;
+      if (start + size > trace::max_stacks_bytes) return 0;
       int error = ENOMEM;
       with_trace_file(trace::stacks_file, 0, O_RDWR,
                       [&](const ScopedFile& file) { error = file.reserve_space(claimed, wanted); });

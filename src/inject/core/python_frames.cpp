@@ -153,7 +153,7 @@ trace::Offset intern_frame(const char* frame, Readable& readable) {
   const auto table_bytes =
       field_at<std::uint64_t>(field_at(code, layout.code_line_table), object_size_offset);
   std::uint64_t key = hash_of(file.bytes(), hash_of(name.bytes(), std::uintptr_t(code)));
-  key = mixed(mixed(mixed(key, first_line), table_bytes), instruction_offset);
+  key = hash_combine(hash_combine(hash_combine(key, first_line), table_bytes), instruction_offset);
   return static_cast<trace::Offset>(frames.get_or_compute(key, [&]() -> std::uint64_t {
     constexpr std::size_t bytes_header = 40;
     if (!readable(field_at(code, layout.code_line_table), table_bytes + bytes_header)) return 0;

@@ -7,7 +7,7 @@
 #include "base/system/nanoseconds.hpp"
 #include "inject/core/guard.hpp"
 #include "inject/core/modules.hpp"
-#include "inject/core/own_file.hpp"
+#include "inject/core/scoped_file.hpp"
 #include "phases/proc_text.hpp"
 #include "protocol/seccomp_filters.hpp"
 
@@ -62,7 +62,7 @@ void check_for_a_sandbox() {
   has_tracer = status.number_after("\nTracerPid:") != 0;
   const std::int64_t filters = trace::seccomp_filters_in(status);
   if (filters != 0 &&
-      !ScopedFile(beside_library(trace::tried_filters_prefix, filters).data(), O_RDONLY))
+      !ScopedFile(beside_library(trace::tested_filters_prefix, filters).data(), O_RDONLY))
     Guard::stop_recording();
   ::pthread_atfork(nullptr, nullptr, Guard::forget_other_threads);
 }

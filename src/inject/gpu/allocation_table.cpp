@@ -30,7 +30,7 @@ void AllocationTable::change_owned(const Allocation& allocation, int sign) {
   } else if (creator_count) {
     creator_counts_.erase(creator_count);
   }
-  stack.most_of_one_maker = std::max(stack.most_of_one_maker, count);
+  stack.max_owned_per_creator = std::max(stack.max_owned_per_creator, count);
   trace::Amount& owned = stack.owned;
   owned = {owned.bytes + sign * static_cast<std::int64_t>(allocation.bytes), owned.count + sign};
 }

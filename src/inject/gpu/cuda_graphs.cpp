@@ -96,7 +96,7 @@ bool is_per_thread(Call call) {
 /// Every thread has its own default stream under the same handle, so the thread's id is the key.
 std::uint64_t stream_key(Call call, std::uint64_t handle) {
   const bool is_thread_default =
-      handle == cupti::threads_own_stream || (handle == 0 && is_per_thread(call));
+      handle == cupti::per_thread_stream || (handle == 0 && is_per_thread(call));
   return is_thread_default ? ::pthread_self() : handle;
 }
 

@@ -151,8 +151,8 @@ HIWATER_EXPORT int InitializeInjection() {
   const trace::Header* header = trace_header();
   if (!header) return 1;
   // The driver loads only one injection library, so the user's is loaded from here.
-  if (header->users_injection[0] != '\0') {
-    void* library = ::dlopen(header->users_injection.data(), RTLD_LAZY);
+  if (header->user_injection_path[0] != '\0') {
+    void* library = ::dlopen(header->user_injection_path.data(), RTLD_LAZY);
     void* start = library ? ::dlsym(library, "InitializeInjection") : nullptr;
     if (start) reinterpret_cast<int (*)()>(start)();
   }

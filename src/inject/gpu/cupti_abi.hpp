@@ -81,7 +81,7 @@ struct Allocate {
 };
 
 /// CU_STREAM_PER_THREAD, which is what 0 means to a per-thread call.
-constexpr std::uint64_t threads_own_stream = 2;
+constexpr std::uint64_t per_thread_stream = 2;
 
 struct AllocateAsync {
   Allocate block;

@@ -63,7 +63,7 @@ bool yield_to_profiler() {
   auto* unsubscribe = cupti_function<cupti::Unsubscribe>("cuptiUnsubscribe");
   void* subscriber = unsubscribe ? own_subscriber.exchange(nullptr) : nullptr;
   if (!subscriber) return false;
-  report_caveat(trace::Caveat::gave_way_to_profiler);
+  report_caveat(trace::Caveat::yielded_to_profiler);
   return unsubscribe(subscriber) == 0;
 }
 

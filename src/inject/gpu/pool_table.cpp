@@ -14,7 +14,7 @@ void PoolTable::add(AllocationTable& table, PoolBlock block, trace::Offset stack
     if (!segment) segment = table.find(key_of(HandleKind::opencl_object, block.address));
     if (segment) block.device = segment->device;
   }
-  const trace::Offset entry = table.entry_for({stack, block.device, trace::of_blocks, block.pool});
+  const trace::Offset entry = table.entry_for({stack, block.device, trace::block_tier, block.pool});
   if (entry == 0) return;
   if (!blocks_.put({block.key, block.address, block.bytes, entry})) return mark_dropped(ENOMEM);
   table.file().change_live(table.file().at<StackEntry>(entry), {std::int64_t(block.bytes), 1});
@@ -30,7 +30,7 @@ void PoolTable::remove(AllocationTable& table, std::uint64_t key) {
 
 std::int64_t PoolTable::note_reserve(AllocationTable& table, trace::Pool pool, trace::Device device,
                                      std::int64_t bytes) {
-  const trace::Offset entry = table.entry_for({0, device, trace::of_reserves, pool});
+  const trace::Offset entry = table.entry_for({0, device, trace::reserve_tier, pool});
   if (entry == 0) return 0;
   auto& reserve = table.file().at<StackEntry>(entry);
   const std::int64_t rise = bytes - reserve.live.bytes;

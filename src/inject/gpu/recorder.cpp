@@ -11,8 +11,8 @@
 
 #include "inject/core/call_stack.hpp"
 #include "inject/core/memo.hpp"
-#include "inject/core/own_file.hpp"
 #include "inject/core/sandbox.hpp"
+#include "inject/core/scoped_file.hpp"
 #include "inject/gpu/pool_table.hpp"
 #include "phases/file_access.hpp"
 #include "phases/phases.hpp"
@@ -71,7 +71,7 @@ void with_table(Work work) {
   } else if (!Guard::has_stopped()) {
     mark_dropped(EDEADLK);
   } else if (trace::Header* header = sandboxed_header()) {
-    header->has_sandboxed_user = true;
+    header->has_sandboxed_caller = true;
   }
 }
 
@@ -144,7 +144,7 @@ void report_error(const char* format, ...) {
   std::va_list arguments;
   va_start(arguments, format);
   with_locked_table([&](AllocationTable& table) {
-    auto& text = table.file().header().trouble;
+    auto& text = table.file().header().error_message;
     if (text[0] == '\0') std::vsnprintf(text.data(), text.size(), format, arguments);
   });
   va_end(arguments);
@@ -158,9 +158,9 @@ const trace::Header* trace_header() {
 
 void record_allocation(trace::Api api, Allocation allocation) {
   with_stack_and_table([&](trace::Offset stack, AllocationTable& table) {
-    allocation.creator = mixed(mixed(stack, ::pthread_self()), allocation.owner) | 1U;
+    allocation.creator = hash_combine(hash_combine(stack, ::pthread_self()), allocation.owner) | 1U;
     allocation.stack =
-        table.entry_for({stack, allocation.device, trace::of_api, calling_pool, api});
+        table.entry_for({stack, allocation.device, trace::api_tier, calling_pool, api});
     table.add(allocation);
   });
 }

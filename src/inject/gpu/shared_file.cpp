@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "inject/core/own_stack.hpp"
+#include "inject/core/pooled_stack.hpp"
 #include "phases/phases.hpp"
 
 namespace hiwater::inject {
@@ -26,18 +26,18 @@ Offset fail_append(int error) {
 /// Updates the statistics that detect growth. It must run before `stack.live` changes.
 void note_history(StackEntry& stack, std::uint64_t tick, Amount by) {
   if (stack.allocations == 0) {
-    stack.floors = Floors::born_at(tick);
-    stack.first_allocated = nanoseconds();
+    stack.floors = Floors::starting_at(tick);
+    stack.first_allocated_nanoseconds = nanoseconds();
   }
-  stack.floors.hold(stack.live.bytes, tick);
+  stack.floors.record_level(stack.live.bytes, tick);
   if (by.count < 0) {
-    if (stack.released == 0) stack.released = nanoseconds();
+    if (stack.released_nanoseconds == 0) stack.released_nanoseconds = nanoseconds();
     return;
   }
   ++stack.allocations;
   stack.highest_bytes = std::max(stack.highest_bytes, stack.live.bytes + by.bytes);
-  stack.last_allocated = nanoseconds();
-  stack.released = 0;
+  stack.last_allocated_nanoseconds = nanoseconds();
+  stack.released_nanoseconds = 0;
 }
 
 }  // namespace
@@ -71,7 +71,7 @@ bool SharedFile::attach() {
   int error = ENOMEM;
   with_trace_file(file_name, 0, O_RDWR, [&](const ScopedFile& file) {
     struct stat status {};
-    if (file && ::fstat(file.descriptor(), &status) == 0) base_ = file.map(most_bytes);
+    if (file && ::fstat(file.descriptor(), &status) == 0) base_ = file.map(max_trace_bytes);
     error = errno;
     inode_ = status.st_ino;
   });
@@ -79,11 +79,11 @@ bool SharedFile::attach() {
     mark_dropped(error);
     return false;
   }
-  ::madvise(base_, most_bytes, MADV_DONTFORK);
+  ::madvise(base_, max_trace_bytes, MADV_DONTFORK);
   lock();
   if (const Offset entry = append(sizeof(ProcessEntry)); entry != 0) {
     at<ProcessEntry>(entry) = {.next_running = header().running_processes,
-                               .life = lock_liveness(entry)};
+                               .liveness = lock_liveness(entry)};
     header().running_processes = own_process_ = entry;
   }
   unlock();
@@ -92,14 +92,14 @@ bool SharedFile::attach() {
 
 /// The mapping keeps the file open, and so locked, until exit or exec. A fork does not inherit it.
 Liveness SharedFile::lock_liveness(Offset entry) const {
-  Liveness life{::getpid(), false};
+  Liveness liveness{::getpid(), false};
   with_trace_file(file_name, 0, O_RDWR, [&](const ScopedFile& file) {
     char* page = is_ours(file) ? file.map(1) : nullptr;
     if (!page) return;
     ::madvise(page, 1, MADV_DONTFORK);
-    life = take_liveness_lock(file.descriptor(), entry);
+    liveness = take_liveness_lock(file.descriptor(), entry);
   });
-  return life;
+  return liveness;
 }
 
 void SharedFile::lock() {
@@ -121,7 +121,7 @@ Offset SharedFile::append(std::size_t bytes) {
   const std::uint64_t end = start + (bytes + 7) / 8 * 8;
   if (end > header().reserved) {
     const std::uint64_t wanted = end + growth_bytes;
-    if (wanted > most_bytes) return fail_append(EFBIG);
+    if (wanted > max_trace_bytes) return fail_append(EFBIG);
     int error = ENOMEM;
     with_trace_file(file_name, 0, O_RDWR, [&](const ScopedFile& file) {
       error = is_ours(file) ? file.reserve_space(start, wanted) : errno;
@@ -143,11 +143,11 @@ void SharedFile::retire_ended_processes(const ScopedFile& file) {
   if (!is_ours(file)) return mark_dropped(errno);
   for (Offset* link = &header().running_processes; *link != 0;) {
     auto& process = at<ProcessEntry>(*link);
-    if (*link == own_process_ || is_running(file.descriptor(), *link, process.life)) {
+    if (*link == own_process_ || is_running(file.descriptor(), *link, process.liveness)) {
       link = &process.next_running;
       continue;
     }
-    process.last_moments = header().moments;
+    process.final_serials = header().snapshot_serials;
     process.retired = true;
     for (std::size_t tier = 0; tier < tier_count; ++tier)
       header().live_bytes[tier] -= process.live_bytes[tier];
@@ -164,9 +164,9 @@ void SharedFile::change_total(Tier tier, std::int64_t by) {
   live += by;
   const bool is_new_peak = live > totals.peak_bytes[tier];
   if (is_new_peak) totals.peak_bytes[tier] = live;
-  if (tier == of_reserves) return;
-  if (is_new_peak) ++totals.moments[tier == of_api ? api_peak : block_peak];
-  phases::change_level(tier == of_api ? phases::traced : phases::pooled, by);
+  if (tier == reserve_tier) return;
+  if (is_new_peak) ++totals.snapshot_serials[tier == api_tier ? api_peak : block_peak];
+  phases::change_level(tier == api_tier ? phases::traced : phases::pooled, by);
 }
 
 /// Runs at the first allocation, not at start-up, since a worker often chooses its GPU later.
@@ -178,15 +178,15 @@ ProcessEntry& SharedFile::note_devices() {
 }
 
 void SharedFile::change_live(StackEntry& stack, Amount by) {
-  for (std::size_t kind = 0; kind < moment_count; ++kind) {
-    if (stack.saved[kind].number != header().moments[kind])
-      stack.saved[kind] = {stack.live, header().moments[kind]};
+  for (std::size_t kind = 0; kind < snapshot_kind_count; ++kind) {
+    if (stack.saved[kind].number != header().snapshot_serials[kind])
+      stack.saved[kind] = {stack.live, header().snapshot_serials[kind]};
   }
   std::uint64_t& tick = note_devices().tick;
   if (by.count != 0) note_history(stack, by.count > 0 ? ++tick : tick, by);
   stack.live = {stack.live.bytes + by.bytes, stack.live.count + by.count};
   change_total(stack.key.tier, by.bytes);
-  if (stack.key.is_plain_buffer()) change_total(of_blocks, by.bytes);
+  if (stack.key.is_plain_buffer()) change_total(block_tier, by.bytes);
 }
 
 void SharedFile::note_failure(FailedAllocation failure) {
@@ -196,7 +196,7 @@ void SharedFile::note_failure(FailedAllocation failure) {
   failure.nanoseconds = nanoseconds();
   const bool is_pool_failure = failure.pool != Pool::none;
   header().failures[is_pool_failure ? 1 : 0] = failure;
-  ++header().moments[is_pool_failure ? block_failure : api_failure];
+  ++header().snapshot_serials[is_pool_failure ? block_failure : api_failure];
 }
 
 }  // namespace hiwater::inject

@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include "inject/core/own_file.hpp"
+#include "inject/core/scoped_file.hpp"
 #include "protocol/gpu_layout.hpp"
 
 namespace hiwater::inject {

@@ -5,7 +5,7 @@
 #include <ctime>
 
 #include "inject/core/memo.hpp"
-#include "inject/core/own_file.hpp"
+#include "inject/core/scoped_file.hpp"
 
 namespace hiwater::inject {
 namespace {
@@ -31,17 +31,17 @@ void add_saturating(std::atomic<std::uint8_t>& count, int by) {
 int Blocks::open() {
   timespec now{};
   ::clock_gettime(CLOCK_MONOTONIC, &now);
-  file_number_ = mixed(mixed(::getpid(), now.tv_sec << 30U), now.tv_nsec) | 1U;
+  file_number_ = hash_combine(hash_combine(::getpid(), now.tv_sec << 30U), now.tv_nsec) | 1U;
   file_bytes_ = blocks_file_bytes_for(used_slots_);
   int error = ENOMEM;
-  trace::Liveness life{};
+  trace::Liveness liveness{};
   with_trace_file(trace::blocks_prefix, file_number_, O_RDWR | O_CREAT | O_EXCL,
                   [&](const ScopedFile& file) {
                     error = file.reserve_space(0, file_bytes_);
                     if (error != 0) return;
                     header_ = reinterpret_cast<trace::BlocksHeader*>(file.map(file_bytes_));
                     if (!header_) error = errno;
-                    life = trace::take_liveness_lock(file.descriptor(), 0);
+                    liveness = trace::take_liveness_lock(file.descriptor(), 0);
                   });
   if (error != 0) return error;
   ::madvise(header_, file_bytes_, MADV_DONTFORK);
@@ -55,7 +55,7 @@ int Blocks::open() {
   for (std::uint32_t slot = 0; slot < used_slots_; ++slot) {
     if (slots()[slot].address == 0) free_slot(slot);
   }
-  *header_ = {.life = life,
+  *header_ = {.liveness = liveness,
               .last_serial = last_serial_,
               .last_inherited = last_serial_,
               .slots = used_slots_};

@@ -110,7 +110,8 @@ bool is_sampled_thread() { return timers::has_table() && cpu_thread.id == ::sysc
 /// Between 0.5 and 1.5 periods. A fixed period can alias with a loop in the program, and so sample
 /// the same lines every time.
 std::int64_t jittered_delay(std::int64_t period) {
-  const std::uint64_t random_bits = mixed(mixed(0, cpu_thread.charged_nanoseconds), 0) >> 32U;
+  const std::uint64_t random_bits =
+      hash_combine(hash_combine(0, cpu_thread.charged_nanoseconds), 0) >> 32U;
   return period / 2 + std::int64_t(random_bits) % period;
 }
 
@@ -281,7 +282,7 @@ void before_signal_call(long number, long first, long second) {
   if (number == SYS_sigaltstack) {
     before_new_signal_stack(reinterpret_cast<const stack_t*>(first));
   } else if (const Guard guard; guard && int(first) == sampling_signal && second != 0) {
-    sampling_control->has_lost_its_signal = true;
+    sampling_control->has_lost_sampling_signal = true;
     stop_sampling_cpu_time();
   }
 }
@@ -308,7 +309,7 @@ HIWATER_EXPORT int pthread_cancel(pthread_t thread) {
       guard && (has_small_signal_stack || ::pthread_equal(thread, ::pthread_self()) != 0) &&
       !cancel_handler && timers::has_table()) {
     // Our handler would run on too small a stack, or this call may never return to reinstall it.
-    sampling_control->has_lost_its_signal = true;
+    sampling_control->has_lost_sampling_signal = true;
     stop_sampling_cpu_time();
   } else if (guard && !cancel_handler && timers::has_table()) {
     has_paused = true;

@@ -36,7 +36,7 @@ constinit Next<void*(void*, size_t, int, int, int, off_t)> next_mmap("mmap");
 [[gnu::always_inline]] inline void* track_allocation(void* block, size_t bytes,
                                                      Source source = Source::heap) {
   if (!block) return failed_allocation(bytes);
-  if (sampler.passes(bytes)) [[likely]]
+  if (sampler.try_skip(bytes)) [[likely]]
     return block;
   return sample_allocation(block, bytes, source);
 }
@@ -123,14 +123,15 @@ std::optional<Backing> backing_of_file(int descriptor) {
   if (::fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode)) return std::nullopt;
   const bool is_in_memory = ::fstatfs(descriptor, &system) == 0 && system.f_type == tmpfs;
   return Backing{is_in_memory ? Source::shared : Source::file,
-                 mixed(mixed(1, file.st_dev), file.st_ino)};
+                 hash_combine(hash_combine(1, file.st_dev), file.st_ino)};
 }
 
 Backing anonymous_backing(void* start, size_t bytes, int protection, int flags,
                           const void* caller) {
   constexpr size_t arena_bytes = size_t{1} << 20U;  // The size of a pymalloc arena.
   if ((flags & MAP_SHARED) != 0)
-    return {Source::shared, mixed(mixed(1, ::getpid()), reinterpret_cast<std::uintptr_t>(start))};
+    return {Source::shared,
+            hash_combine(hash_combine(1, ::getpid()), reinterpret_cast<std::uintptr_t>(start))};
   if (protection == PROT_NONE) return {Source::reservation};
   const HostGuard guard;
   const bool is_arena =
@@ -141,7 +142,7 @@ Backing anonymous_backing(void* start, size_t bytes, int protection, int flags,
 }  // namespace
 
 HIWATER_EXPORT void* malloc(size_t bytes) noexcept {
-  if (sampler.passes(bytes)) [[likely]]
+  if (sampler.try_skip(bytes)) [[likely]]
     return fast_malloc.load(std::memory_order_relaxed)(bytes);
   return malloc_slow_path(bytes);
 }

@@ -10,8 +10,8 @@
 #include "inject/core/frame_tree.hpp"
 #include "inject/core/guard.hpp"
 #include "inject/core/modules.hpp"
-#include "inject/core/own_file.hpp"
 #include "inject/core/sandbox.hpp"
+#include "inject/core/scoped_file.hpp"
 #include "inject/host/blocks.hpp"
 #include "inject/host/cpu_sampler.hpp"
 
@@ -115,7 +115,7 @@ class Profiler {
     std::int64_t now = 0;
     bool is_falling = false;
     with_blocks([&](Blocks& blocks) {
-      if (blocks.drop_after_release(bytes) < control_->least_fall) return;
+      if (blocks.drop_after_release(bytes) < control_->min_drop_bytes) return;
       now = nanoseconds();
       is_falling = now - checked_at_nanoseconds_ > millisecond;
     });
@@ -135,8 +135,8 @@ class Profiler {
     // Copy-on-write faults do not raise a fork's RSS, so its minor faults bound what it has copied.
     rusage usage{};
     const bool may_have_copied = is_fork_ && ::getrusage(RUSAGE_SELF, &usage) == 0 &&
-                                 usage.ru_minflt * ::getpagesize() > control_->headroom;
-    if (may_have_copied) ++control_->forks_leaving;
+                                 usage.ru_minflt * ::getpagesize() > control_->headroom_bytes;
+    if (may_have_copied) ++control_->fork_exits;
     if (may_have_copied || has_outgrown_headroom()) {
       request_snapshot();
       wait_for_snapshots();
@@ -179,31 +179,32 @@ class Profiler {
 
   bool has_outgrown_headroom() {
     std::int64_t seen_bytes = INT64_MAX;
-    with_blocks([&](Blocks& blocks) { seen_bytes = blocks.header().resident_seen; });
-    const std::int64_t headroom = control_->headroom;
+    with_blocks([&](Blocks& blocks) { seen_bytes = blocks.header().last_seen_rss_bytes; });
+    const std::int64_t headroom_bytes = control_->headroom_bytes;
     // `ru_maxrss` needs no descriptor, and as an upper bound on RSS it usually decides.
     rusage usage{};
     if (::getrusage(RUSAGE_THREAD, &usage) == 0 && usage.ru_maxrss > 0 &&
-        usage.ru_maxrss * 1024 - seen_bytes <= headroom)
+        usage.ru_maxrss * 1024 - seen_bytes <= headroom_bytes)
       return false;
-    return current_rss_bytes() - seen_bytes > headroom;
+    return current_rss_bytes() - seen_bytes > headroom_bytes;
   }
 
   bool is_hiwater_listening() const {
-    return control_->headroom != INT64_MAX && control_->snapshot_request.is_worth_waiting_for();
+    return control_->headroom_bytes != INT64_MAX &&
+           control_->snapshot_request.is_listener_responsive();
   }
 
   void request_snapshot() {
-    if (is_hiwater_listening()) control_->snapshot_request.ring();
+    if (is_hiwater_listening()) control_->snapshot_request.submit();
   }
 
   /// Waits for pending snapshots, whichever thread or process requested them: the memory that they
   /// are meant to show may be what this thread is about to release.
   void wait_for_snapshots() {
     if (!is_on()) return;
-    const std::uint32_t ticket = control_->snapshot_request.asked;
-    if (control_->snapshot_request.has_answered(ticket) || !is_hiwater_listening()) return;
-    control_->snapshot_request.await_answer(ticket, 2000 * millisecond);
+    const std::uint32_t ticket = control_->snapshot_request.last_requested;
+    if (control_->snapshot_request.is_acknowledged(ticket) || !is_hiwater_listening()) return;
+    control_->snapshot_request.wait_for_acknowledgement(ticket, 2000 * millisecond);
   }
 
   std::atomic<bool> has_started_ = false;
@@ -290,7 +291,7 @@ void* sample_allocation(void* block, std::size_t bytes, trace::Source source) {
         has_overhead ? choice.weight * footprint_of(block, bytes) / bytes : choice.weight);
     host_profiler.add(
         {.address = address_value(block), .size = bytes, .weight = weight, .source = source});
-    sampler.spent(nanoseconds() - began);
+    sampler.add_overhead(nanoseconds() - began);
   }
   return block;
 }

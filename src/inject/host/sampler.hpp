@@ -24,12 +24,12 @@ namespace hiwater::inject {
 /// One thread's sampler. A zero-filled object is ready for a new thread.
 class Sampler {
  public:
-  static constexpr std::int64_t least_stratum = std::int64_t{128} << 10U;
+  static constexpr std::int64_t min_stratum_bytes = std::int64_t{128} << 10U;
   static constexpr std::int64_t max_stratum_bytes = std::int64_t{1} << 20U;
 
   /// The fast path: true if the block is not chosen. If it is false and the allocation succeeds,
   /// the caller must call `choose`.
-  bool passes(std::size_t bytes) {
+  bool try_skip(std::size_t bytes) {
     if (bytes > static_cast<std::size_t>(countdown_bytes_)) return false;
     countdown_bytes_ -= static_cast<std::int64_t>(bytes);
     return true;
@@ -47,7 +47,7 @@ class Sampler {
     std::int64_t distance = countdown_bytes_ + beyond_bytes_;
     if (stratum_bytes_ == 0) {
       reseed(adjusted_at_nanoseconds_ = now());
-      stratum_bytes_ = least_stratum;
+      stratum_bytes_ = min_stratum_bytes;
       distance = next_gap();
     }
     Choice choice{bytes >= stratum_bytes_, 0};
@@ -64,9 +64,11 @@ class Sampler {
   }
 
   /// Reports the time that recording a chosen block took.
-  void spent(std::int64_t nanoseconds) { overhead_nanoseconds_ += nanoseconds; }
+  void add_overhead(std::int64_t nanoseconds) { overhead_nanoseconds_ += nanoseconds; }
 
-  void reseed(std::uint64_t seed) { random_ = mixed(seed, reinterpret_cast<std::uintptr_t>(this)); }
+  void reseed(std::uint64_t seed) {
+    random_ = hash_combine(seed, reinterpret_cast<std::uintptr_t>(this));
+  }
 
  private:
   static constexpr int choices_per_adjustment = 32;
@@ -76,7 +78,8 @@ class Sampler {
     const std::int64_t rest = drawn_stratum_bytes_ - drawn_offset_;
     drawn_stratum_bytes_ = stratum_bytes_;
     random_ += 0x9e3779b97f4a7c15U;
-    drawn_offset_ = static_cast<std::int64_t>(mixed(mixed(0, random_), 0) >> 32U) % stratum_bytes_;
+    drawn_offset_ = static_cast<std::int64_t>(hash_combine(hash_combine(0, random_), 0) >> 32U) %
+                    stratum_bytes_;
     return rest + drawn_offset_;
   }
 
@@ -85,7 +88,7 @@ class Sampler {
     const std::int64_t elapsed = now - std::exchange(adjusted_at_nanoseconds_, now);
     const std::int64_t overhead = std::exchange(overhead_nanoseconds_, 0);
     if (160 * overhead > elapsed) stratum_bytes_ = std::min(2 * stratum_bytes_, max_stratum_bytes);
-    if (500 * overhead < elapsed) stratum_bytes_ = std::max(stratum_bytes_ / 2, least_stratum);
+    if (500 * overhead < elapsed) stratum_bytes_ = std::max(stratum_bytes_ / 2, min_stratum_bytes);
   }
 
   std::int64_t countdown_bytes_ = 0;  // The bytes that the fast path may still skip.

@@ -6,7 +6,7 @@
 
 #include <utility>
 
-#include "inject/core/own_stack.hpp"
+#include "inject/core/pooled_stack.hpp"
 
 namespace hiwater::inject {
 namespace {

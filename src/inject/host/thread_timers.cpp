@@ -9,7 +9,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "inject/core/own_file.hpp"
+#include "inject/core/scoped_file.hpp"
 #include "phases/proc_text.hpp"
 
 namespace hiwater::inject::timers {

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "inject/core/modules.hpp"
-#include "inject/core/own_file.hpp"
+#include "inject/core/scoped_file.hpp"
 #include "inject/gpu/recorder.hpp"
 
 namespace hiwater::inject {

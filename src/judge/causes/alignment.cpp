@@ -58,9 +58,9 @@ const Alignment::AlignedPlace& Alignment::look_up(std::size_t side, const StackF
   const auto file = tree.file_at(frame.file);
   mapped = {{file.value_or(tree.shortened(frame.file)), frame.line}, file && frame.line > 0};
   if (side == 0 && mapped.is_in_tree && change_.diff) {
-    const auto carried = change_.diff->carried(mapped.place);
-    mapped.is_removed = !carried;
-    mapped.place = carried.value_or(mapped.place);
+    const auto mapped_place = change_.diff->mapped_place(mapped.place);
+    mapped.is_removed = !mapped_place;
+    mapped.place = mapped_place.value_or(mapped.place);
   }
   return mapped;
 }

@@ -40,7 +40,7 @@ struct Explanation {
   std::vector<StackChange> stacks;
   double share = 0;  ///< The fraction of the change that `causes` (for a fall, `shrunk`) explain.
   std::string note;
-  std::string file_page;  ///< Followed by a file's path, gives its web page. May be empty.
+  std::string file_url_prefix;  ///< Followed by a file's path, gives its web page. May be empty.
 };
 
 }  // namespace hiwater

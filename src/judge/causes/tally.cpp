@@ -18,18 +18,18 @@ bool is_cpu_profile(const Rise& rise) { return std::string_view(rise.profile) ==
 double total_without_profiler(const Profile& profile) {
   double total = 0;
   for (const Profile::Row& row : profile.rows())
-    total += is_of(row.kind, RowKind::profiler) ? 0 : row.value;
+    total += is_kind(row.kind, RowKind::profiler) ? 0 : row.value;
   return std::max(total, 1e-9);
 }
 
 bool can_be_a_cause(const Profile::Row& row) {
-  return !is_of(row.kind, RowKind::profiler) && !is_of(row.kind, RowKind::rest) &&
-         !is_of(row.kind, RowKind::unseen) && !is_of(row.kind, RowKind::not_sampled);
+  return !is_kind(row.kind, RowKind::profiler) && !is_kind(row.kind, RowKind::rest) &&
+         !is_kind(row.kind, RowKind::unseen) && !is_kind(row.kind, RowKind::not_sampled);
 }
 
 /// The "freed" row is the remainder after all other rows, so it has the sum of their variances.
 double sampling_variance_of(const Profile::Row& row, const Profile& profile) {
-  if (!is_of(row.kind, RowKind::freed)) return std::pow(row.standard_error, 2);
+  if (!is_kind(row.kind, RowKind::freed)) return std::pow(row.standard_error, 2);
   double variance = 0;
   for (const Profile::Row& other : profile.rows()) variance += std::pow(other.standard_error, 2);
   return variance;

@@ -44,8 +44,9 @@ void GpuCollector::stop() {
 
 void GpuCollector::report(const FinishedRun& /*run*/, Result& result) {
   for (Metric& metric : figures_.metrics) {
-    if (metric.name == metric::gpu_peak && metric.figure.is_known() && has_work_elsewhere(result))
-      metric.figure.mark_lower_bound(work_elsewhere);
+    if (metric.name == metric::gpu_peak && metric.figure.is_known() &&
+        has_work_outside_tree(result))
+      metric.figure.mark_lower_bound(work_outside_tree_reason);
   }
   result.metrics.insert(result.metrics.end(), figures_.metrics.begin(), figures_.metrics.end());
   result.warnings.insert(result.warnings.end(), figures_.warnings.begin(), figures_.warnings.end());

@@ -39,7 +39,7 @@ std::vector<GpuPoll> GpuPoller::poll(ListRefresh refresh) {
   // Read all the memory first, so that the sum over devices is as nearly simultaneous as possible.
   std::vector<GpuPoll> polls(gpus_.size());
   for (std::size_t i = 0; i < gpus_.size(); ++i) {
-    const std::lock_guard lock(gpus_[i]->in_use());
+    const std::lock_guard lock(gpus_[i]->mutex());
     polls[i].used = gpus_[i]->memory_used();
     polls[i].counts_by_client = gpus_[i]->counts_by_client();
     UserList& list = lists_[i];
@@ -51,7 +51,7 @@ std::vector<GpuPoll> GpuPoller::poll(ListRefresh refresh) {
     polls[i].users = list.processes.map(identify);
   }
   for (std::size_t i = 0; i < visible_; ++i) {
-    const std::lock_guard lock(gpus_[i]->in_use());
+    const std::lock_guard lock(gpus_[i]->mutex());
     polls[i].utilization_percent = gpus_[i]->utilization_percent();
     polls[i].energy_joules = gpus_[i]->energy_joules();
     if (!polls[i].energy_joules) polls[i].power_watts = gpus_[i]->power_watts();

@@ -17,14 +17,14 @@ double driver_timeout_seconds() {
   return std::max(5.0, 2.5 * gpus);
 }
 
-GpuSurvey survey_gpus_patiently() {
+GpuSurvey survey_gpus_with_timeout() {
   if (auto survey = call_with_timeout([] { return survey_gpus(); })) return std::move(*survey);
   return {{}, {{"all", driver_timed_out()}}};
 }
 
 Inventory devices() {
   auto inventory =
-      call_with_timeout([survey = survey_gpus_patiently()] { return take_inventory(survey); });
+      call_with_timeout([survey = survey_gpus_with_timeout()] { return take_inventory(survey); });
   return inventory ? std::move(*inventory) : take_inventory({{}, {{"all", driver_timed_out()}}});
 }
 

@@ -32,6 +32,6 @@ auto call_with_timeout(Call call) -> std::optional<decltype(call())> {
 }
 
 /// `survey_gpus`, but a driver that does not answer counts as missing.
-GpuSurvey survey_gpus_patiently();
+GpuSurvey survey_gpus_with_timeout();
 
 }  // namespace hiwater

@@ -21,7 +21,7 @@ Bytes faulted_since(const TreeMemory::ProcessUsage* earlier, const TreeMemory::P
 /// A new fork's VmHWM starts at the RSS that it inherited, so it proves no spike.
 bool high_water_rose(const TreeMemory::ProcessUsage* earlier, const TreeMemory::ProcessUsage& now) {
   return earlier ? now.seen.memory.high_water > earlier->seen.memory.high_water
-                 : !now.seen.only_forked;
+                 : !now.seen.forked_without_exec;
 }
 
 }  // namespace
@@ -64,8 +64,9 @@ Bytes max_spike(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessU
   if (!earlier) {
     const Bytes height = memory.high_water - memory.resident.total();
     if (height <= rss_counter_error) return 0;
-    return now.attributed +
-           (now.seen.only_forked ? std::min(height, positive(faulted - now.anon_pss)) : height);
+    return now.attributed + (now.seen.forked_without_exec
+                                 ? std::min(height, positive(faulted - now.anon_pss))
+                                 : height);
   }
   const Bytes was = earlier->seen.memory.resident.total();
   const Bytes top = high_water_rose(earlier, now) ? memory.high_water

@@ -120,12 +120,12 @@ void HostCollector::report(const FinishedRun& run, Result& result) {
       sampler.has_work_ahead(run.end.wall_seconds + shutdown_seconds) ||
       run.end.straggling_seconds > std::max(run.end.wall_seconds, shutdown_seconds);
   if (warn_of_work_elsewhere(result, sampler, program) || has_background_work) {
-    peak.mark_lower_bound(work_elsewhere);
-    cpu_time.mark_lower_bound(work_elsewhere);
+    peak.mark_lower_bound(work_outside_tree_reason);
+    cpu_time.mark_lower_bound(work_outside_tree_reason);
   }
   for (Metric& time : result.metrics) {
     if (time.name == metric::time && has_background_work)
-      time.figure.mark_lower_bound(work_elsewhere);
+      time.figure.mark_lower_bound(work_outside_tree_reason);
   }
   result.metrics.push_back(
       new_metric(metric::cpu_time, cpu_time, scope::process, "user plus system"));

@@ -39,7 +39,7 @@ class LargestProcesses {
 
   struct Line {
     ProcessShare peak;
-    Timeline timeline{Timeline::most_points / 4};
+    Timeline timeline{Timeline::max_points / 4};
   };
   static bool is_lower(const Line& a, const Line& b) { return a.peak.bytes < b.peak.bytes; }
 

@@ -9,7 +9,7 @@ namespace hiwater {
 template <class BytesOf>
 HostLedger::Peak HostLedger::make_peak(double seconds, BytesOf bytes_of) const {
   Peak peak{.seconds = seconds};
-  for (const auto& [pid, usage] : tree_memory_.accounts()) {
+  for (const auto& [pid, usage] : tree_memory_.processes()) {
     peak.tree.push_back({pid, usage.seen.name, bytes_of(usage)});
     peak.bytes += peak.tree.back().bytes;
   }
@@ -26,7 +26,7 @@ void HostLedger::raise_peak(Peak peak) {
 void HostLedger::count_spikes(double seconds, const UsageByPid& before) {
   const ProcessUsage* spiking = nullptr;
   Bytes height = 0;
-  for (const auto& [pid, usage] : tree_memory_.accounts()) {
+  for (const auto& [pid, usage] : tree_memory_.processes()) {
     const Bytes spike = proven_spike(before, usage, tree_memory_);
     if (const Bytes own = usage.attributed + spike - steady_bytes(before, usage);
         spike > 0 && own > height) {
@@ -48,7 +48,7 @@ void HostLedger::count_spikes(double seconds, const UsageByPid& before) {
 /// back to its value at the previous scan.
 void HostLedger::correct_for_aliasing(const UsageByPid& before) {
   Bytes aliased = 0;
-  for (const auto& [pid, usage] : tree_memory_.accounts()) {
+  for (const auto& [pid, usage] : tree_memory_.processes()) {
     max_aliased_ = std::max(max_aliased_, usage.aliased);
     if (!usage.is_new && before.at(pid).aliased == 0) aliased += usage.aliased;
   }
@@ -56,7 +56,7 @@ void HostLedger::correct_for_aliasing(const UsageByPid& before) {
     peak_at_mapped_scan_ = peak_;
     return;
   }
-  window_.level = window_.ceiling.bytes = std::max(window_.ceiling.bytes, peak()) - aliased;
+  window_.level = window_.upper_bound.bytes = std::max(window_.upper_bound.bytes, peak()) - aliased;
   peak_ = peak_at_mapped_scan_;
   expected_peak_ = {};
 }
@@ -68,15 +68,16 @@ void HostLedger::record_exits(double seconds, const UsageByPid& before,
   double cow_fraction = 0;
   for (const auto& [pid, gone] : before) {
     exits.level += gone.attributed + gone.expected_cow;
-    if (tree_memory_.accounts().contains(pid)) continue;
+    if (tree_memory_.processes().contains(pid)) continue;
     ++exits.processes;
-    const Bytes doubt = std::max<Bytes>(gone.doubt.anonymous - gone.expected_cow, 0);
-    exits.level += doubt;  // No scan can check an exited process.
-    exits.doubt += doubt;
+    const Bytes uncertainty = std::max<Bytes>(gone.uncertainty.anonymous - gone.expected_cow, 0);
+    exits.level += uncertainty;  // No scan can check an exited process.
+    exits.uncertainty += uncertainty;
     cow_fraction = std::max(cow_fraction, gone.max_cow_fraction);
     exits.size += gone.exclusive;
     // A shell's forks are too small to have copied much.
-    any_fork = any_fork || (gone.seen.only_forked && gone.seen.memory.resident.anonymous > 4 * mib);
+    any_fork = any_fork ||
+               (gone.seen.forked_without_exec && gone.seen.memory.resident.anonymous > 4 * mib);
     if (gone.expected_cow > 0) raise_peak(std::exchange(expected_peak_, {}));
     if (largest_exited_ && gone.seen.memory.high_water <= largest_exited_->memory.high_water)
       continue;
@@ -110,12 +111,12 @@ void HostLedger::record_exits(double seconds, const UsageByPid& before,
 /// was not there earlier in the window either, unless its process has released it.
 void HostLedger::update_upper_bound(const UsageByPid& before, Uncertainty uncertainty_before,
                                     bool after_scan) {
-  const auto cause_of = [](Uncertainty doubt) {
-    return doubt.anonymous > doubt.mapped ? Cause::copies : Cause::mappings;
+  const auto cause_of = [](Uncertainty uncertainty) {
+    return uncertainty.anonymous > uncertainty.mapped ? Cause::copies : Cause::mappings;
   };
   Bytes survivors = 0;
   Bytes spikes = 0;
-  for (const auto& [pid, usage] : tree_memory_.accounts()) {
+  for (const auto& [pid, usage] : tree_memory_.processes()) {
     survivors += usage.is_new ? 0 : before.at(pid).attributed;
     spikes += max_spike(before, usage);
   }
@@ -123,30 +124,31 @@ void HostLedger::update_upper_bound(const UsageByPid& before, Uncertainty uncert
     window_.level = std::max(window_.level, survivors + spikes);
     const Cause cause =
         spikes > uncertainty_before.total() ? Cause::short_lived : cause_of(uncertainty_before);
-    window_.ceiling =
-        std::max(window_.ceiling, {survivors + spikes + uncertainty_before.total(), cause});
+    window_.upper_bound =
+        std::max(window_.upper_bound, {survivors + spikes + uncertainty_before.total(), cause});
   }
 
-  const Uncertainty doubt = tree_memory_.doubt();
+  const Uncertainty uncertainty = tree_memory_.uncertainty();
   window_.lost_uncertainty += tree_memory_.lost_uncertainty();
   window_.level += tree_memory_.found_by_scan();
   if (after_scan)
-    window_.ceiling.bytes =
-        std::min(window_.ceiling.bytes, window_.level + window_.lost_uncertainty + doubt.total());
-  if (after_scan && doubt.total() < peak_tolerance(peak()) / 2)
-    final_upper_bound_ = std::max(final_upper_bound_, std::exchange(window_, {}).ceiling);
+    window_.upper_bound.bytes = std::min(
+        window_.upper_bound.bytes, window_.level + window_.lost_uncertainty + uncertainty.total());
+  if (after_scan && uncertainty.total() < peak_tolerance(peak()) / 2)
+    final_upper_bound_ = std::max(final_upper_bound_, std::exchange(window_, {}).upper_bound);
   window_.level = std::max(window_.level, level());
-  window_.ceiling = std::max(window_.ceiling, {level() + doubt.total(), cause_of(doubt)});
+  window_.upper_bound =
+      std::max(window_.upper_bound, {level() + uncertainty.total(), cause_of(uncertainty)});
 }
 
 void HostLedger::tick(double seconds, const TreeSample& tree_sample) {
-  const Uncertainty uncertainty_before = tree_memory_.doubt();
+  const Uncertainty uncertainty_before = tree_memory_.uncertainty();
   const UsageByPid before = tree_memory_.update(tree_sample);
   record_exits(seconds, before, tree_sample);
-  if (tree_sample.after_mapped_pass) correct_for_aliasing(before);
+  if (tree_sample.after_mapped_scan) correct_for_aliasing(before);
   update_upper_bound(before, uncertainty_before,
-                     tree_sample.after_anonymous_pass || tree_sample.after_mapped_pass);
-  if (tree_sample.after_anonymous_pass) expected_peak_ = {};
+                     tree_sample.after_anonymous_scan || tree_sample.after_mapped_scan);
+  if (tree_sample.after_anonymous_scan) expected_peak_ = {};
 
   interval_peak_ = std::max(interval_peak_, level());
   if (level() > peak())
@@ -169,7 +171,7 @@ void HostLedger::restart(std::optional<pid_t> reset_pid) {
   exit_groups_.clear();
   largest_exited_.reset();
   max_high_water_ = 0;
-  for (const auto& [pid, usage] : tree_memory_.accounts())
+  for (const auto& [pid, usage] : tree_memory_.processes())
     max_high_water_ = std::max(max_high_water_, usage.seen.memory.high_water);
 }
 
@@ -200,17 +202,18 @@ void HostLedger::close(Bytes largest_process_bytes, const ProcessShare& command)
   raise_peak({largest, seconds_, {{command.pid, command.name, largest}}});
 }
 
-HostLedger::UpperBound HostLedger::ceiling() const {
-  UpperBound highest = std::max({UpperBound{peak()}, final_upper_bound_, window_.ceiling});
+HostLedger::UpperBound HostLedger::upper_bound() const {
+  UpperBound highest = std::max({UpperBound{peak()}, final_upper_bound_, window_.upper_bound});
   for (const ExitGroup& exits : exit_groups_)
-    highest = std::max(highest, {exits.level + exits.growth,
-                                 exits.doubt > exits.growth ? Cause::copies : Cause::short_lived});
+    highest =
+        std::max(highest, {exits.level + exits.growth,
+                           exits.uncertainty > exits.growth ? Cause::copies : Cause::short_lived});
   return highest;
 }
 
 Bytes HostLedger::max_unscanned_mapped() const {
   Bytes highest = 0;
-  for (const auto& [pid, usage] : tree_memory_.accounts()) {
+  for (const auto& [pid, usage] : tree_memory_.processes()) {
     const Bytes code = std::min(usage.seen.memory.code, usage.file.unscanned);
     highest = std::max(highest,
                        usage.file.unscanned - code + usage.shared.unscanned - usage.in_open_files);

@@ -59,11 +59,11 @@ class HostLedger {
   };
 
   /// The most that the peak can have been, and why it may be above `peak()`.
-  UpperBound ceiling() const;
+  UpperBound upper_bound() const;
 
   /// Whether a page-table scan could still bring the two bounds together.
   bool scan_could_close_gap() const {
-    return window_.ceiling.bytes > peak() + peak_tolerance(peak()) / 2;
+    return window_.upper_bound.bytes > peak() + peak_tolerance(peak()) / 2;
   }
 
   /// The most unscanned mapped data of any one process. The peak relies on RSS for those bytes, and
@@ -82,7 +82,7 @@ class HostLedger {
 
   /// The recent ticks, whose uncertainty a scan can still reduce.
   struct Window {
-    UpperBound ceiling;
+    UpperBound upper_bound;
     Bytes level = 0;  // The highest level, plus what scans have found since.
     Bytes lost_uncertainty = 0;
   };
@@ -102,7 +102,7 @@ class HostLedger {
     Bytes growth = 0;  // The most that they may have added to `level`.
     Bytes size = 0;    // The sum of their exclusive bytes.
     int processes = 0;
-    Bytes doubt = 0;  // The part of `level` that is only possible copy-on-write.
+    Bytes uncertainty = 0;  // The part of `level` that is only possible copy-on-write.
   };
 
   template <class BytesOf>

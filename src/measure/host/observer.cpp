@@ -36,7 +36,7 @@ double HostObserver::tick(bool is_last) {
   cpu_seconds_ += thread_cpu_seconds() - before;  // Listeners have their own CPU budgets.
   if (const Bytes bytes = sampler_.ledger().interval_peak(); bytes > 0) {
     timeline_.add({seconds, bytes});
-    for (const auto& [pid, usage] : sampler_.ledger().tree_memory().accounts())
+    for (const auto& [pid, usage] : sampler_.ledger().tree_memory().processes())
       largest_.add(seconds, {pid, usage.seen.name, usage.attributed});
     if (on_sample_) on_sample_(seconds, bytes);
   }

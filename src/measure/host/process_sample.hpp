@@ -14,7 +14,8 @@ struct ProcessSample {
   pid_t pid = 0;
   pid_t parent = 0;
   std::string name;
-  bool only_forked = false;  ///< It has not called exec, so it may share its parent's pages.
+  bool forked_without_exec =
+      false;  ///< It has not called exec, so it may share its parent's pages.
   ProcessMemory memory;
   std::optional<Bytes> faulted = 0;  ///< Page faults so far, times the page size.
   std::int64_t stack_address = 0;
@@ -28,8 +29,8 @@ struct ProcessSample {
 
 struct TreeSample {
   std::vector<ProcessSample> processes;  ///< Parents first.
-  bool after_anonymous_pass = false;
-  bool after_mapped_pass = false;
+  bool after_anonymous_scan = false;
+  bool after_mapped_scan = false;
 
   /// Bytes faulted in by processes that exited since the previous tick, after their last sample.
   Bytes faulted_unseen = 0;

@@ -85,7 +85,7 @@ void RssPoller::poll_all() {
   for (auto& [pid, followed] : followed_) {
     const std::int64_t began_ns = nanoseconds();
     const std::optional<ProcessState> state = followed.process.state();
-    const Bytes resident = state ? state->rough_resident_pages * bytes_per_page : 0;
+    const Bytes resident = state ? state->approximate_rss_pages * bytes_per_page : 0;
     if (resident <= 0) continue;
     const Bytes spike = followed.bounds.possible_spike(resident, state->faults);
     is_rising_ = is_rising_ || followed.bounds.is_rising();

@@ -81,10 +81,10 @@ Bytes HostSampler::refresh(Member& member) {
   if (state->name != before.name && delegates_its_work(state->name))
     delegating_clients_.insert(state->name);
   if (member.memory && !member.was_scanned && state->faults == before.faults &&
-      state->rough_resident_pages == before.rough_resident_pages && state->faults != 0) {
+      state->approximate_rss_pages == before.approximate_rss_pages && state->faults != 0) {
     return 0;
   }
-  if (state->only_forked && !member.memory && pid != root_) {
+  if (state->forked_without_exec && !member.memory && pid != root_) {
     Process parent(state->parent);
     if (member.process.shares_address_space_with(parent)) return 0;
   }
@@ -104,14 +104,14 @@ ProcessSample HostSampler::make_sample(Member& member, std::set<FileId>& files_c
   ProcessSample seen{pid,
                      state.parent,
                      state.name,
-                     state.only_forked && pid != root_,
+                     state.forked_without_exec && pid != root_,
                      *member.memory,
                      state.faults * page_size,
                      state.stack_address};
   if (pid == root_ && root_high_water_) seen.memory.high_water = root_high_water_(seen.memory);
   if (proc_quality() == ProcQuality::sizes_only) {
     // In this sandbox, a change of name is the only sign of an exec.
-    seen.only_forked = pid != root_ && state.name == process_name(state.parent);
+    seen.forked_without_exec = pid != root_ && state.name == process_name(state.parent);
     seen.faulted.reset();
   }
   for (const auto& [file, size] : member.open_files) {
@@ -127,7 +127,7 @@ ProcessSample HostSampler::make_sample(Member& member, std::set<FileId>& files_c
 void HostSampler::read_members(double seconds, TreeSample tree_sample) {
   tree_sample.never_seen = add_new_processes(seconds);
   const Bytes level_before = ledger_.level();
-  const Bytes ceiling_before = ledger_.ceiling().bytes;
+  const Bytes ceiling_before = ledger_.upper_bound().bytes;
   const bool files_may_have_moved = shared_memory_.has_moved();
   Bytes churn = 0;
   Bytes not_resident = 0;
@@ -139,7 +139,7 @@ void HostSampler::read_members(double seconds, TreeSample tree_sample) {
     churn += refresh(member);
     if (member.is_gone) record_exit(before);
     if (member.state.cpu_seconds != before.cpu_seconds) member.last_busy_seconds = seconds;
-    faults += member.state.faults + member.state.faults_of_reaped;
+    faults += member.state.faults + member.state.reaped_child_faults;
     if (!member.memory) continue;
     not_resident += member.memory->swapped_or_huge;
     seen_faults += member.state.faults - before.faults;
@@ -161,8 +161,9 @@ void HostSampler::read_members(double seconds, TreeSample tree_sample) {
                         [this] { return bytes_written() - written_at_start_; });
   max_not_resident_ = std::max(max_not_resident_, not_resident);
 
-  for (const auto& [pid, usage] : ledger_.tree_memory().accounts()) {
-    if (usage.is_new && usage.seen.only_forked && usage.seen.memory.resident.anonymous > 16 * mib)
+  for (const auto& [pid, usage] : ledger_.tree_memory().processes()) {
+    if (usage.is_new && usage.seen.forked_without_exec &&
+        usage.seen.memory.resident.anonymous > 16 * mib)
       last_fork_seconds_ = seconds;
   }
   const Bytes rise = ledger_.level() - level_before;
@@ -171,8 +172,8 @@ void HostSampler::read_members(double seconds, TreeSample tree_sample) {
   if (churn > 64 * page_size) last_churn_seconds_ = seconds;
   const bool is_rising =
       rise > level_before / 4 + mib ||
-      ledger_.ceiling().bytes > ceiling_before + peak_tolerance(ceiling_before) / 2;
-  using enum HostPace::Motion;
+      ledger_.upper_bound().bytes > ceiling_before + peak_tolerance(ceiling_before) / 2;
+  using enum SamplingSchedule::Motion;
   motion_ = std::max(motion_, is_rising ? rising : churn > 0 ? changing : still);
 }
 
@@ -185,7 +186,7 @@ Bytes HostSampler::bytes_written() const {
 Bytes HostSampler::bytes_to_scan(bool mapped) const {
   constexpr Bytes bytes_per_process = 4 * mib;  // The fixed cost of opening its /proc files.
   Bytes size = 0;
-  for (const auto& [pid, usage] : ledger_.tree_memory().accounts()) {
+  for (const auto& [pid, usage] : ledger_.tree_memory().processes()) {
     const Resident& resident = usage.seen.memory.resident;
     if (mapped) size += resident.file + resident.shared + bytes_per_process;
     if (!mapped && ledger_.tree_memory().may_share_anonymous_pages(pid))
@@ -195,21 +196,21 @@ Bytes HostSampler::bytes_to_scan(bool mapped) const {
 }
 
 template <class Read>
-void HostSampler::run_scan(HostPace::Pass& history, double seconds, Read read) {
+void HostSampler::run_scan(SamplingSchedule::ScanHistory& history, double seconds, Read read) {
   const double cpu_before = thread_cpu_seconds();
   const bool is_mapped = &history == &mapped_scan_;
   const Bytes size = bytes_to_scan(is_mapped);
   read();
   // Sample again at once: a scan is valid only together with what changed while it ran.
-  read_members(seconds, {.after_anonymous_pass = !is_mapped, .after_mapped_pass = is_mapped});
+  read_members(seconds, {.after_anonymous_scan = !is_mapped, .after_mapped_scan = is_mapped});
   const double cost = thread_cpu_seconds() - cpu_before;
   const Bytes significant = peak_tolerance(ledger_.peak()) / 2;
   const Bytes gain = ledger_.peak() - std::exchange(history.peak, ledger_.peak());
   const Bytes found = ledger_.tree_memory().found_by_scan();
   // Cheap means less CPU time than the tree spent on faulting those pages in.
   const bool was_cheap = cost < 0.15 + 0.5 * static_cast<double>(found) / gib;
-  schedule_.passed(history, size, seconds, cost,
-                   gain > significant && found > significant / 4 && was_cheap);
+  schedule_.record_scan(history, size, seconds, cost,
+                        gain > significant && found > significant / 4 && was_cheap);
   scan_cpu_seconds_ += cost;
 }
 
@@ -257,29 +258,29 @@ void HostSampler::scan_if_worthwhile(double seconds) {
       return scans_below_peak_ || ledger_.level() + more.total() > ledger_.peak() + slack;
     };
     if (likely > slack &&
-        (could_exceed_peak(tree_memory.doubt()) || ledger_.scan_could_close_gap()))
-      return HostPace::Need::urgent;
+        (could_exceed_peak(tree_memory.uncertainty()) || ledger_.scan_could_close_gap()))
+      return SamplingSchedule::Urgency::urgent;
     return possible > slack / 2 && could_exceed_peak(tree_memory.max_uncertainty())
-               ? HostPace::Need::routine
-               : HostPace::Need::none;
+               ? SamplingSchedule::Urgency::routine
+               : SamplingSchedule::Urgency::none;
   };
   const double still_seconds = seconds - last_churn_seconds_;
-  HostPace::Need urgency =
-      urgency_of(tree_memory.doubt().anonymous, tree_memory.max_uncertainty().anonymous);
+  SamplingSchedule::Urgency urgency =
+      urgency_of(tree_memory.uncertainty().anonymous, tree_memory.max_uncertainty().anonymous);
   if (schedule_.allows(anonymous_scan_, urgency, bytes_to_scan(false), ledger_.level(), seconds,
                        still_seconds))
     scan_anonymous_pages(seconds);
 
-  urgency = urgency_of(tree_memory.doubt().mapped, tree_memory.max_uncertainty().mapped);
+  urgency = urgency_of(tree_memory.uncertainty().mapped, tree_memory.max_uncertainty().mapped);
   if (ledger_.max_unscanned_mapped() > peak_tolerance(ledger_.peak()) / 2)
-    urgency = HostPace::Need::urgent;
+    urgency = SamplingSchedule::Urgency::urgent;
   if (schedule_.allows(mapped_scan_, urgency, bytes_to_scan(true), ledger_.level(), seconds,
                        still_seconds))
     scan_mapped_pages(seconds);
 }
 
 void HostSampler::tick(double seconds) {
-  motion_ = HostPace::Motion::still;
+  motion_ = SamplingSchedule::Motion::still;
   ledger_.start_interval();
   read_members(seconds, {});
   scan_if_worthwhile(seconds);
@@ -290,10 +291,10 @@ double HostSampler::wait_after(double seconds, double cpu_seconds) {
       seconds, std::max(cpu_seconds - std::exchange(scan_cpu_seconds_, 0), 0.0), motion_);
 }
 
-void HostSampler::settle(double seconds) {
+void HostSampler::resolve_uncertainty(double seconds) {
   if (proc_quality() != ProcQuality::whole) return;
   const TreeMemory& tree_memory = ledger_.tree_memory();
-  if (tree_memory.doubt().anonymous > mib) scan_anonymous_pages(seconds);
+  if (tree_memory.uncertainty().anonymous > mib) scan_anonymous_pages(seconds);
   if (std::max(tree_memory.max_uncertainty().mapped, ledger_.max_unscanned_mapped()) > 2 * mib)
     scan_mapped_pages(seconds);
 }
@@ -315,8 +316,8 @@ Figure HostSampler::peak() const {
   if (hidden_process_)
     return peak.mark_lower_bound(fmt::format(
         "/proc hides pid {}, which is left out; run hiwater as its user", *hidden_process_));
-  const HostLedger::UpperBound ceiling = ledger_.ceiling();
-  const Bytes max_bytes = std::max(ceiling.bytes, unmapped_shared_.ceiling());
+  const HostLedger::UpperBound upper_bound = ledger_.upper_bound();
+  const Bytes max_bytes = std::max(upper_bound.bytes, unmapped_shared_.upper_bound());
   if (max_not_resident_ > peak_tolerance(ledger_.peak())) {
     return peak.mark_lower_bound(
         fmt::format("the host peak is between {} and {}: pages in swap or in hugetlbfs are not "
@@ -324,14 +325,14 @@ Figure HostSampler::peak() const {
                     format_bytes(ledger_.peak()), format_bytes(max_bytes + max_not_resident_)));
   }
   if (max_bytes <= ledger_.peak() + peak_tolerance(ledger_.peak())) return peak;
-  std::string why = explain_gap(ceiling.cause);
+  std::string why = explain_gap(upper_bound.cause);
   if (proc_quality() == ProcQuality::sizes_only) {
     why = "this sandbox does not tell which pages are shared; a run outside it would settle it";
-  } else if (max_bytes > ceiling.bytes) {
+  } else if (max_bytes > upper_bound.bytes) {
     why =
         "shared memory outlived the processes that filled it; reading it all in one would settle "
         "it";
-  } else if (!unreadable_process_.empty() && ceiling.cause != HostLedger::Cause::short_lived) {
+  } else if (!unreadable_process_.empty() && upper_bound.cause != HostLedger::Cause::short_lived) {
     why = fmt::format("the page tables of {} are closed to this user; root would settle it",
                       unreadable_process_);
   }
@@ -352,7 +353,7 @@ std::vector<ProcessShare> HostSampler::live_processes() const {
 bool HostSampler::has_work_ahead(double idle_since_seconds) const {
   constexpr double min_worker_cpu_seconds = 0.05;
   return std::ranges::any_of(members_, [&](const Member& member) {
-    const bool is_idle_worker = member.state.only_forked &&
+    const bool is_idle_worker = member.state.forked_without_exec &&
                                 member.state.cpu_seconds >= min_worker_cpu_seconds &&
                                 member.last_busy_seconds <= idle_since_seconds;
     return member.memory && !is_idle_worker;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "measure/host/ledger.hpp"
-#include "measure/host/pace.hpp"
+#include "measure/host/sampling_schedule.hpp"
 #include "measure/host/unmapped_shared.hpp"
 #include "probe/host/process_tree.hpp"
 #include "record/metrics/figure.hpp"
@@ -31,7 +31,7 @@ class HostSampler {
   bool has_fixed_interval() const { return schedule_.is_fixed(); }
 
   /// Scans page tables now if the level is uncertain, whatever the cost. Call it after a tick.
-  void settle(double seconds);
+  void resolve_uncertainty(double seconds);
 
   /// From now on, scans also resolve levels below the peak, as phases need.
   void scan_below_peak_too() { scans_below_peak_ = true; }
@@ -87,7 +87,7 @@ class HostSampler {
   void read_members(double seconds, TreeSample tree_sample);
   void scan_if_worthwhile(double seconds);
   template <class Read>
-  void run_scan(HostPace::Pass& kind, double seconds, Read read);
+  void run_scan(SamplingSchedule::ScanHistory& kind, double seconds, Read read);
   void scan_anonymous_pages(double seconds);
   void scan_mapped_pages(double seconds);
   Bytes bytes_to_scan(bool mapped) const;
@@ -96,7 +96,7 @@ class HostSampler {
   pid_t root_;
   Root root_counts_;
   std::vector<Member> members_;  // The root is first, even if it is left out.
-  BirthWatch births_;
+  NewProcessWatch births_;
   SharedMemoryWatch shared_memory_;
   UnmappedShared unmapped_shared_;
   Bytes written_at_start_ = 0;
@@ -113,10 +113,10 @@ class HostSampler {
   std::function<Bytes(const ProcessMemory&)> root_high_water_;
 
   bool scans_below_peak_ = false;
-  HostPace schedule_;
-  HostPace::Motion motion_ = HostPace::Motion::still;
-  HostPace::Pass anonymous_scan_{0.015 / gib};
-  HostPace::Pass mapped_scan_{0.020 / gib};
+  SamplingSchedule schedule_;
+  SamplingSchedule::Motion motion_ = SamplingSchedule::Motion::still;
+  SamplingSchedule::ScanHistory anonymous_scan_{0.015 / gib};
+  SamplingSchedule::ScanHistory mapped_scan_{0.020 / gib};
   double last_churn_seconds_ = 0;
   double last_fork_seconds_ = -1;
   double scan_cpu_seconds_ = 0;  // Since the last wait.

@@ -27,7 +27,7 @@ Bytes bytes_faulted_without_growth(const ProcessSample& before, const ProcessSam
 }
 
 bool has_called_exec(const ProcessSample& before, const ProcessSample& now) {
-  if (before.only_forked && !now.only_forked) return true;
+  if (before.forked_without_exec && !now.forked_without_exec) return true;
   if (before.stack_address != 0 && now.stack_address != 0)
     return before.stack_address != now.stack_address;
   return before.name != now.name && now.memory.high_water < before.memory.high_water;
@@ -35,9 +35,9 @@ bool has_called_exec(const ProcessSample& before, const ProcessSample& now) {
 
 /// The tree holds at least as much of a kind of page as any one process does. If the sum of the
 /// `shares` is less, the difference is attributed to the largest process. Returns the kind's level.
-Bytes top_up_largest(TreeMemory::UsageByPid& accounts, Bytes Resident::*kind, Bytes shares) {
+Bytes top_up_largest(TreeMemory::UsageByPid& processes, Bytes Resident::*kind, Bytes shares) {
   ProcessUsage* largest = nullptr;
-  for (auto& [pid, usage] : accounts) {
+  for (auto& [pid, usage] : processes) {
     if (usage.aliased > 0 && kind != &Resident::anonymous) continue;
     if (!largest || resident_of(usage).*kind > resident_of(*largest).*kind) largest = &usage;
   }
@@ -48,13 +48,13 @@ Bytes top_up_largest(TreeMemory::UsageByPid& accounts, Bytes Resident::*kind, By
 
 /// A tighter bound for anonymous pages: all exclusive pages, plus the shared pages of the process
 /// that has most. This restores the shared pages that a scan misses if a fork frees them mid-scan.
-Bytes top_up_largest_sharer(TreeMemory::UsageByPid& accounts, Bytes shares) {
+Bytes top_up_largest_sharer(TreeMemory::UsageByPid& processes, Bytes shares) {
   const auto shared_bytes_of = [](const ProcessUsage& usage) {
     return resident_of(usage).anonymous - usage.exclusive;
   };
   ProcessUsage* largest = nullptr;
   Bytes exclusive = 0;
-  for (auto& [pid, usage] : accounts) {
+  for (auto& [pid, usage] : processes) {
     exclusive += usage.exclusive;
     if (!largest || shared_bytes_of(usage) > shared_bytes_of(*largest)) largest = &usage;
   }
@@ -69,7 +69,7 @@ ProcessUsage TreeMemory::start_tracking(const ProcessSample& seen, UsageByPid& n
   const Resident& resident = seen.memory.resident;
   ProcessUsage usage{.seen = seen, .file = {0, resident.file}, .shared = {0, resident.shared}};
   const auto parent = now.find(seen.parent);
-  if (!seen.only_forked) {
+  if (!seen.forked_without_exec) {
     usage.family = ++last_family_;
     usage.anon_pss = usage.exclusive = resident.anonymous;
   } else if (parent == now.end()) {
@@ -108,8 +108,8 @@ ProcessUsage TreeMemory::carry_forward(ProcessUsage usage, const ProcessSample& 
   usage.faulted_without_growth += bytes_faulted_without_growth(usage.seen, seen);
   follow_mapping(usage.file, now.file - before.file);
   follow_mapping(usage.shared, now.shared - before.shared);
-  lost_uncertainty_ +=
-      std::min(excess(before.file + before.shared, now.file + now.shared), usage.doubt.mapped);
+  lost_uncertainty_ += std::min(excess(before.file + before.shared, now.file + now.shared),
+                                usage.uncertainty.mapped);
   usage.seen = seen;
   usage.is_new = false;
   return usage;
@@ -119,7 +119,7 @@ void TreeMemory::stop_tracking(const ProcessUsage& gone) {
   unattributed_.anonymous += gone.anon_pss - gone.exclusive;
   unattributed_.mapped += excess(gone.file.share, gone.seen.memory.code) + gone.shared.share;
   unmapped_since_scan_ += gone.file.share + gone.shared.share;
-  lost_uncertainty_ += gone.doubt.total();
+  lost_uncertainty_ += gone.uncertainty.total();
 }
 
 void TreeMemory::apply_anonymous_scan(const UsageByPid& before) {
@@ -132,7 +132,7 @@ void TreeMemory::apply_anonymous_scan(const UsageByPid& before) {
       unresolved += resident_of(usage).anonymous;
   }
   for (const auto& [pid, usage] : processes_) {
-    if (usage.is_new && (usage.seen.only_forked || before.contains(pid)))
+    if (usage.is_new && (usage.seen.forked_without_exec || before.contains(pid)))
       unresolved += resident_of(usage).anonymous;
     if (!usage.is_new && !usage.seen.anonymous_share && may_share_anonymous_pages(pid))
       is_complete = false;
@@ -163,7 +163,7 @@ void TreeMemory::apply_anonymous_scan(const UsageByPid& before) {
 
   // Pages that the scan found exclusive are shared with any child that was forked since.
   for (const auto& [pid, usage] : processes_) {
-    if (usage.is_new && usage.seen.only_forked && processes_.contains(usage.seen.parent))
+    if (usage.is_new && usage.seen.forked_without_exec && processes_.contains(usage.seen.parent))
       processes_.at(usage.seen.parent).exclusive = 0;
   }
 
@@ -292,10 +292,10 @@ void TreeMemory::compute_uncertainty() {
         excess(usage.shared.unscanned, std::max(usage.seen.open_files, still_open));
     usage.expected_cow = copies(min_cow_fraction, usage.faulted_during_scan);
     usage.max_cow_fraction = max_cow_fraction;
-    usage.doubt = {copies(max_cow_fraction), file + shared};
+    usage.uncertainty = {copies(max_cow_fraction), file + shared};
     expected_cow_ += usage.expected_cow;
     summed_rss += resident;
-    likely += {usage.doubt.anonymous, file, shared};
+    likely += {usage.uncertainty.anonymous, file, shared};
     possible += {copies(1), usage.file.unscanned, excess(usage.shared.unscanned, still_open)};
   }
 
@@ -338,9 +338,9 @@ TreeMemory::UsageByPid TreeMemory::update(const TreeSample& tree_sample) {
   compute_levels();
 
   const Bytes level_before_scans = level();
-  if (tree_sample.after_anonymous_pass) apply_anonymous_scan(before);
-  if (tree_sample.after_mapped_pass) apply_mapped_scan(before);
-  if (tree_sample.after_anonymous_pass || tree_sample.after_mapped_pass) {
+  if (tree_sample.after_anonymous_scan) apply_anonymous_scan(before);
+  if (tree_sample.after_mapped_scan) apply_mapped_scan(before);
+  if (tree_sample.after_anonymous_scan || tree_sample.after_mapped_scan) {
     resolve_sole_owners();
     compute_levels();
   }

@@ -58,14 +58,14 @@ class TreeMemory {
     Bytes attributed = 0;         ///< Its part of the level. These add up to `level()`.
     Bytes expected_cow = 0;       ///< Copied bytes, extrapolated from the last two scans.
     double max_cow_fraction = 1;  ///< The largest expected fraction of faults that are copies.
-    Uncertainty doubt;
+    Uncertainty uncertainty;
   };
   using UsageByPid = std::map<pid_t, ProcessUsage>;
 
   /// Returns each process's usage as it was before this sample.
   UsageByPid update(const TreeSample& tree_sample);
 
-  const UsageByPid& accounts() const { return processes_; }
+  const UsageByPid& processes() const { return processes_; }
   Bytes level() const { return levels_.total(); }
   const Resident& levels() const { return levels_; }
 
@@ -73,7 +73,7 @@ class TreeMemory {
   Bytes mapped_data() const { return mapped_data_; }
 
   /// What the level plausibly misses. It sets the upper bound of a peak.
-  Uncertainty doubt() const { return uncertainty_; }
+  Uncertainty uncertainty() const { return uncertainty_; }
   /// The part of the uncertainty that is expected to be real copy-on-write pages.
   Bytes expected_cow() const { return expected_cow_; }
   /// The worst case that the counters allow. It is only used to schedule scans.

@@ -28,7 +28,7 @@ class UnmappedShared {
   }
 
   /// The highest level so far, including such memory.
-  Bytes ceiling() const { return upper_bound_; }
+  Bytes upper_bound() const { return upper_bound_; }
 
  private:
   std::optional<Bytes> elsewhere_at_start_;

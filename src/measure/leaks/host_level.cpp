@@ -27,7 +27,7 @@ HostLevel HostLevel::now() {
   HostLevel level{Unavailable{.detail = "/proc does not show this process"}, live_in_malloc()};
   HostSampler sampler(own_pid_in_proc(), HostSampler::Root::counted);
   sampler.tick(0);
-  sampler.settle(0);
+  sampler.resolve_uncertainty(0);
   const Resident& resident = sampler.ledger().tree_memory().levels();
   if (resident.total() > 0) level.resident = resident.anonymous + resident.shared;
   return level;

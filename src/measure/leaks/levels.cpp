@@ -67,7 +67,7 @@ Reading<Bytes> growth_of(const DeviceLevel& before, const DeviceLevel& after, By
 
 }  // namespace
 
-GpuOwner by_kinship(pid_t pid) {
+GpuOwner owner_by_process_tree(pid_t pid) {
   const Kinship kin = kinship(pid, own_pid_in_proc());
   if (kin == Kinship::outside && is_mps(process_name(pid))) return GpuOwner::proxy;
   return kin == Kinship::inside    ? GpuOwner::ours
@@ -76,7 +76,7 @@ GpuOwner by_kinship(pid_t pid) {
 }
 
 // Never returns `ours`: what a script leaks often outlives its process, and is in no process list.
-GpuOwner by_user(pid_t pid) {
+GpuOwner owner_by_user(pid_t pid) {
   // The MPS server runs as its first client's user, and frees a client's memory when that exits.
   if (is_mps(process_name(pid))) return GpuOwner::foreign;
   const auto user = user_of(pid);

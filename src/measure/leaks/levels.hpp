@@ -30,10 +30,10 @@ enum class GpuOwner { ours, possibly_ours, proxy, foreign };
 using OwnerOf = std::function<GpuOwner(pid_t)>;
 
 /// For a check inside a program: only this process and its descendants are ours.
-GpuOwner by_kinship(pid_t pid);
+GpuOwner owner_by_process_tree(pid_t pid);
 
 /// For a check in a script: any process of this user may be ours.
-GpuOwner by_user(pid_t pid);
+GpuOwner owner_by_user(pid_t pid);
 
 /// If the driver times out, every level is unavailable with that reason.
 Levels read_levels(const Gpus& gpus, const OwnerOf& owner_of);

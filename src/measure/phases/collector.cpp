@@ -13,7 +13,7 @@ bool has_ended(pid_t pid) {
 
 /// A process that is missing from `tree_memory` may just be newer than the last tick, so check.
 bool has_ended(pid_t pid, const TreeMemory& tree_memory) {
-  return !tree_memory.accounts().contains(pid) && has_ended(pid);
+  return !tree_memory.processes().contains(pid) && has_ended(pid);
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ void PhaseCollector::listen_for(phases::Gauge gauge, const std::function<void()>
   run_->listeners.at(gauge).emplace(observer.snapshot_request, [=, this, &observer] {
     if (gauge == phases::gpu) {
       const std::lock_guard lock(run_->mutex);
-      run_->gpu_requests.push_back({observer.snapshot_request.asked, nanoseconds()});
+      run_->gpu_requests.push_back({observer.snapshot_request.last_requested, nanoseconds()});
     }
     wake();
   });
@@ -53,14 +53,14 @@ void PhaseCollector::stop_listening_for(phases::Gauge gauge) {
 
 void PhaseCollector::before_tick(bool /*is_last*/) {
   if (!table()) return;
-  run_->host_ticket = table()->observers[phases::host].snapshot_request.asked;
+  run_->host_ticket = table()->observers[phases::host].snapshot_request.last_requested;
   run_->previous_tick_began_ns = std::exchange(run_->tick_began_ns, nanoseconds());
 }
 
 void PhaseCollector::publish_levels(const TreeMemory& tree_memory) {
   table()->level[phases::host] = tree_memory.level();
   auto slot = table()->rest_of_tree.begin();
-  for (const auto& [pid, usage] : tree_memory.accounts()) {
+  for (const auto& [pid, usage] : tree_memory.processes()) {
     if (slot + 1 == table()->rest_of_tree.end()) break;
     if (slot->pid != pid) slot->pid = -1;  // So no reader pairs the old pid with the new bytes.
     slot->bytes = tree_memory.level() - usage.seen.memory.resident.total();
@@ -142,7 +142,7 @@ HostListener::Wait PhaseCollector::after_tick(HostSampler& sampler, double secon
   const TreeMemory& tree_memory = ledger.tree_memory();
   publish_levels(tree_memory);
   poll_processes_with_phases(tree_memory);
-  if (!run_->listeners[phases::host] && !tree_memory.accounts().empty()) {
+  if (!run_->listeners[phases::host] && !tree_memory.processes().empty()) {
     const std::lock_guard lock(run_->mutex);
     if (run_->wake_for_host) listen_for(phases::host, run_->wake_for_host);
   }
@@ -155,13 +155,14 @@ HostListener::Wait PhaseCollector::after_tick(HostSampler& sampler, double secon
     shared.raise_peaks(phases::host, ledger.interval_peak(), run_->previous_tick_began_ns);
     // Count only uncertainty that lasts two ticks. What was resolved sooner either was not real
     // memory, or is in the level by now.
-    const Bytes doubt = tree_memory.doubt().total();
-    const Bytes lasting = std::min(doubt, std::exchange(run_->uncertainty_before, doubt));
+    const Bytes uncertainty = tree_memory.uncertainty().total();
+    const Bytes lasting =
+        std::min(uncertainty, std::exchange(run_->uncertainty_before, uncertainty));
     run_->observed.host_bounds.record(shared, lasting > 0 ? ledger.level() + lasting : 0);
     close_abandoned(&tree_memory, run_->tick_began_ns);
     shared.spans_read = shared.spans.read(shared.spans_read, [&](auto span) { keep_span(span); });
   }
-  shared.observers[phases::host].snapshot_request.answer(run_->host_ticket);
+  shared.observers[phases::host].snapshot_request.acknowledge(run_->host_ticket);
   return {};
 }
 
@@ -180,7 +181,7 @@ void PhaseCollector::after_poll(std::int64_t began_ns, std::optional<Bytes> byte
   const std::lock_guard lock(run_->mutex);
   std::deque<Request>& requests = run_->gpu_requests;
   for (; !requests.empty() && requests.front().received_ns <= began_ns; requests.pop_front())
-    observer.snapshot_request.answer(requests.front().ticket);
+    observer.snapshot_request.acknowledge(requests.front().ticket);
 }
 
 void PhaseCollector::report(const FinishedRun& run, Result& result) {

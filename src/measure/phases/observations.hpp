@@ -14,11 +14,11 @@ namespace hiwater {
 class PhaseUpperBounds {
  public:
   /// Raises the bound of every phase that has been open since the last call.
-  void record(phases::PhaseTable& table, Bytes ceiling) {
+  void record(phases::PhaseTable& table, Bytes upper_bound) {
     counts_.resize(table.node_count());
     bounds_.resize(counts_.size());
     const auto raise_node = [&](std::size_t node) {
-      if (node < bounds_.size()) bounds_[node] = std::max(bounds_[node], ceiling);
+      if (node < bounds_.size()) bounds_[node] = std::max(bounds_[node], upper_bound);
     };
     for (std::size_t node = 0; node < counts_.size(); ++node) {
       if (const std::int64_t count = table.nodes[node].count; count != counts_[node]) {

@@ -32,7 +32,7 @@ struct Branch {
     Bytes peak = 0;
     Bytes growth = 0;
     Bytes risen_to = 0;
-    Bytes ceiling = 0;
+    Bytes upper_bound = 0;
   };
 
   std::string name;
@@ -72,7 +72,7 @@ class PhaseTree {
       // A parent is created before its children, so any other order is corrupt.
       if (node.parent >= id || node.count <= 0) continue;
       const std::size_t parent = branch_of_[node.parent];
-      if (branches_[parent].depth == phases::most_levels) continue;
+      if (branches_[parent].depth == phases::max_depth) continue;
       const std::string name = display_name_of(table, id);
       const auto [entry, is_new] = by_name.try_emplace({parent, name}, branches_.size());
       if (is_new) {
@@ -165,7 +165,7 @@ class PhaseTree {
       const phases::Node::Levels& own = node.levels[gauge];
       sum = {std::max<Bytes>(sum.peak, own.peak), std::max<Bytes>(sum.growth, own.growth),
              std::max<Bytes>(sum.risen_to, own.risen_to),
-             std::max(sum.ceiling, upper_bounds[gauge])};
+             std::max(sum.upper_bound, upper_bounds[gauge])};
     }
   }
 
@@ -183,7 +183,7 @@ class PhaseTree {
       const bool inherits_marks =
           gauge != phases::host || peak + peak_tolerance(run_peak) >= run_peak;
       Figure figure = inherits_marks ? overall.with_value(double(peak)) : Figure(double(peak));
-      if (std::min(levels.ceiling, run_peak) > peak + peak_tolerance(peak))
+      if (std::min(levels.upper_bound, run_peak) > peak + peak_tolerance(peak))
         figure.mark_lower_bound(gauge_metrics[gauge].lower_bound_reason);
       metrics.push_back(new_metric(gauge_metrics[gauge].peak, figure));
       metrics.push_back(new_metric(
@@ -246,7 +246,7 @@ void add_phases(Result& result, PhaseTable& table, PhaseObservations observed,
   if (table.has_dropped) {
     result.warnings.emplace_back(fmt::format(
         "some phases were left out: there is room for {} names, {} entries at once, and {} levels",
-        table.nodes.size() - 1, table.entries.size(), phases::most_levels));
+        table.nodes.size() - 1, table.entries.size(), phases::max_depth));
   }
 
   PhaseTimeline& timeline = result.phase_timeline.emplace(PhaseTimeline{.paths = tree.paths()});

@@ -52,7 +52,7 @@ ScopeMonitor::ScopeMonitor()
 }
 
 const Reading<Gpus>& ScopeMonitor::gpus() {
-  std::call_once(gpus_found_, [this] { gpus_ = choose_gpus(survey_gpus_patiently(), ""); });
+  std::call_once(gpus_found_, [this] { gpus_ = choose_gpus(survey_gpus_with_timeout(), ""); });
   return gpus_;
 }
 
@@ -72,15 +72,15 @@ void ScopeMonitor::update_open_scopes(Bytes largest_process) {
   if (proc_quality() == ProcQuality::sizes_only &&
       own_max_rss_ > sampler_.ledger().peak() + peak_tolerance(own_max_rss_))
     peak.mark_lower_bound("this sandbox keeps only the process's highest peak, which came earlier");
-  const Bytes ceiling = sampler_.ledger().ceiling().bytes;
+  const Bytes upper_bound = sampler_.ledger().upper_bound().bytes;
   for (HostFigures& scope : open_) {
     if (sampler_.ledger().peak() > scope.peak) {
       scope.peak = sampler_.ledger().peak();
       scope.peak_seconds = std::max(sampler_.ledger().peak_seconds() - scope.start_seconds, 0.0);
     }
-    if (!peak.exact() && (scope.lower_bound_reason.empty() || ceiling > scope.ceiling))
+    if (!peak.exact() && (scope.lower_bound_reason.empty() || upper_bound > scope.upper_bound))
       scope.lower_bound_reason = peak.why_lower_bound();
-    scope.ceiling = std::max(scope.ceiling, ceiling);
+    scope.upper_bound = std::max(scope.upper_bound, upper_bound);
     scope.polled_upper_bound =
         std::max(scope.polled_upper_bound, sampler_.ledger().peak() + own_peak_.uncertainty());
   }
@@ -112,7 +112,7 @@ ScopeMonitor::Ticket ScopeMonitor::open() {
   const std::lock_guard lock(mutex_);
   sample();
   // Scan now, or memory that a later scan finds would be charged to the new scope.
-  sampler_.settle(seconds());
+  sampler_.resolve_uncertainty(seconds());
   update_open_scopes(0);
   own_peak_.restart();
   sampler_.restart();
@@ -135,7 +135,7 @@ ScopeMonitor::HostFigures ScopeMonitor::close(Ticket ticket) {
   const Usage usage = usage_so_far();
   sample();
   const double cpu_seconds = tree_cpu_seconds(usage.cpu_seconds);
-  sampler_.settle(seconds());
+  sampler_.resolve_uncertainty(seconds());
   // A child that existed before the scope may have had its ru_maxrss before the scope too.
   const bool child_peaked_in_scope =
       usage.largest_child > ticket->largest_reaped_child && !ticket->had_children;

@@ -18,7 +18,7 @@ class ScopeMonitor {
   struct HostFigures {
     Bytes at_start = 0;
     Bytes peak = 0;
-    Bytes ceiling = 0;
+    Bytes upper_bound = 0;
     double cpu_seconds = 0;
     Bytes largest_reaped_child = 0;
     bool had_children = false;

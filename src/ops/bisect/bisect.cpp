@@ -63,8 +63,8 @@ class Bisector {
 
   void search_all() {
     const Repository& repository = build_cache_.repository();
-    const Repository::Hashes chain = line_of_descent(repository, hash_of(repository, options_.good),
-                                                     hash_of(repository, options_.bad));
+    const Repository::Hashes chain = ancestry_path(repository, hash_of(repository, options_.good),
+                                                   hash_of(repository, options_.bad));
     found_.commits = chain.size() - 1;
     found_.ends = {name_of_revision(chain.front()), name_of_revision(chain.back()),
                    options_.runs.threshold};
@@ -117,7 +117,7 @@ class Bisector {
                   "`hiwater versus` shows which it has");
     }
     tracked_ = verdict_to_track(found_.ends);
-    if (!tracked_ && found_.ends.has_broken_a_case) {
+    if (!tracked_ && found_.ends.has_new_failure) {
       const UnjudgedCase& broken = found_.ends.failed.front();
       throw Error(fmt::format("{} has no figure to follow: {}", broken.name, broken.message),
                   "give a bad revision in which that case runs to its end");
@@ -156,11 +156,11 @@ class Bisector {
       Culprit culprit;
       if (!is_stopped() && !confirm(culprit, chain[gap.last_before], chain[gap.first_after]))
         continue;
-      culprit.suspects = search.suspects_for(is_stopped() ? gap : once_confirmed(gap));
+      culprit.suspects = search.suspects_for(is_stopped() ? gap : after_confirmation(gap));
       culprit.is_pinned =
           culprit.suspects.front().probability >= bisection_confidence && !is_stopped();
       Step& step = steps.emplace_back(Step{gap, culprit, culprit.is_pinned});
-      if (ends && culprit.is_a_death()) extend_past_failures(step, chain);
+      if (ends && culprit.ran_out_of_resources()) extend_past_failures(step, chain);
     }
     return steps;
   }
@@ -272,7 +272,7 @@ class Bisector {
     const Repository& repository = build_cache_.repository();
     const Suspect& merge_commit = merge.suspects.front();
     for (const std::string& tip : parents_of(repository, merge_commit.commit)) {
-      if (tip == before || !repository.ask({"merge-base", before, tip})) continue;
+      if (tip == before || !repository.run_git({"merge-base", before, tip})) continue;
       const std::string fork = merge_base_of(repository, before, tip);
       if (fork == tip) continue;
       const Build& base = build_cache_.build_of(fork);
@@ -282,7 +282,7 @@ class Bisector {
       if (tracked_) ends = verdict_to_track(compare_tracked_figure(base, candidate));
       if (tracked_ ? !ends || ends->outcome != tracked_->outcome : !candidate.hit_resource_limit)
         continue;
-      const Repository::Hashes chain = line_of_descent(repository, fork, tip);
+      const Repository::Hashes chain = ancestry_path(repository, fork, tip);
       found_.commits += chain.size() - 1;
       std::vector<Culprit> culprits = search(chain, ends);
       for (Culprit& culprit : culprits) culprit.merge = merge_commit.commit;

@@ -78,7 +78,7 @@ void CommitSearch::run() {
     auto& [runs, seconds] = spent[*commit];
     seconds += clock.seconds();
     if (++runs >= options_.min_rounds && seconds >= options_.time_limit_seconds)
-      bisection_.retire(*commit);
+      bisection_.stop_measuring(*commit);
   }
 }
 
@@ -140,8 +140,8 @@ void CommitSearch::apply_entry(const Entry& entry) {
       entry.kind == Entry::Kind::resource_limit && (!ends_ || ends_->outcome == Outcome::worse);
   feedback_.tell(fmt::format("{} {}, as {}", name_of_revision(entry.commit),
                              is_bad ? "is bad" : "is skipped", entry.failure));
-  if (is_bad) return bisection_.mark_dead(commit);
-  bisection_.mark_broken(commit);
+  if (is_bad) return bisection_.mark_out_of_resources(commit);
+  bisection_.mark_untestable(commit);
   skipped_.push_back({entry.commit, {}, entry.failure});
 }
 

@@ -17,7 +17,7 @@
 
 #include "judge/bisection.hpp"
 #include "judge/culprit.hpp"
-#include "ops/bisect/notes.hpp"
+#include "ops/bisect/checkpoint.hpp"
 #include "ops/versus/build_cache.hpp"
 
 namespace hiwater {

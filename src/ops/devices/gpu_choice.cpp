@@ -8,8 +8,8 @@
 namespace hiwater {
 
 GpuChoice find_and_choose_gpus(const std::string& wanted) {
-  const GpuSurvey survey = wanted == "none" ? GpuSurvey{} : survey_gpus_patiently();
-  Gpus hidden = wanted.empty() ? with_slices_for_parents(survey.all) : Gpus();
+  const GpuSurvey survey = wanted == "none" ? GpuSurvey{} : survey_gpus_with_timeout();
+  Gpus hidden = wanted.empty() ? expand_into_slices(survey.all) : Gpus();
   std::erase_if(hidden, [&](const auto& gpu) {
     return std::ranges::any_of(survey.visible, [&](const auto& seen) {
       return seen->identity().index == gpu->identity().index &&

@@ -7,7 +7,7 @@
 namespace hiwater {
 
 Verification verify_devices() {
-  Verification verification = verify_sources(survey_gpus_patiently());
+  Verification verification = verify_sources(survey_gpus_with_timeout());
   check_tracers_and_timers(verification);
   return verification;
 }

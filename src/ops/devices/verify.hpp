@@ -10,7 +10,7 @@ Verification verify_devices();
 
 /// `verify_devices` starts a traced copy of this program, as `hiwater devices`. If this process is
 /// that copy, makes the known allocations and returns true.
-bool serve_tracer_check();
+bool run_as_traced_child();
 
 Gate gate_of(const Verification& verification);
 

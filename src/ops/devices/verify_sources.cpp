@@ -129,7 +129,7 @@ DeviceVerification verify_device(const RuntimeDevice& device, Gpu* gpu) {
 }  // namespace
 
 Verification verify_sources(const GpuSurvey& survey) {
-  const Gpus gpus = with_slices_for_parents(survey.all);
+  const Gpus gpus = expand_into_slices(survey.all);
   Verification all;
   std::set<std::shared_ptr<Gpu>> reached;
   for (const Runtime& runtime : runtimes) {

@@ -62,7 +62,7 @@ void check_timer(DeviceVerification& device, std::size_t number) try {
   const auto timer = make_device_timer(session->stream());
   SourceCheck& check = device.checks.emplace_back(SourceCheck{"the device timer", unit::seconds});
   for (int attempt = 0, fills = 1; attempt < 12 && !check.agrees; ++attempt) {
-    timer->hold(1);
+    timer->block_stream(1);
     timer->mark_start();
     for (int i = 0; i < fills; ++i) session->enqueue_fill();
     timer->mark_end();
@@ -88,7 +88,7 @@ void check_tracers_and_timers(Verification& verification) {
   }
 }
 
-bool serve_tracer_check() {
+bool run_as_traced_child() {
   const auto number =
       to_number<std::size_t>(environment_variable(child_device_variable).value_or(""));
   if (!number) return false;

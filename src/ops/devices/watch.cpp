@@ -8,7 +8,7 @@ namespace hiwater {
 namespace {
 
 std::vector<Watcher::Numbered> numbered(const Gpus& chosen, const GpuSurvey& survey) {
-  const Gpus all = with_slices_for_parents(survey.all);
+  const Gpus all = expand_into_slices(survey.all);
   std::vector<Watcher::Numbered> gpus;
   for (const auto& gpu : chosen) {
     int number = 0;
@@ -21,12 +21,12 @@ std::vector<Watcher::Numbered> numbered(const Gpus& chosen, const GpuSurvey& sur
 }  // namespace
 
 Watch::Watch(WatchOptions options) : options_(std::move(options)) {
-  const GpuSurvey survey = survey_gpus_patiently();
+  const GpuSurvey survey = survey_gpus_with_timeout();
   const Reading<Gpus> gpus = choose_gpus(survey, options_.gpus);
   if (!gpus && options_.pids.empty()) why_nothing_to_watch_ = gpus.why();
   watcher_.emplace(numbered(gpus ? gpus.value() : Gpus(), survey));
   for (const pid_t pid : options_.pids)
-    watcher_->add_tree(pid, gpus ? choose_gpus(survey_gpus_patiently(), options_.gpus) : gpus);
+    watcher_->add_tree(pid, gpus ? choose_gpus(survey_gpus_with_timeout(), options_.gpus) : gpus);
 }
 
 void Watch::start() {

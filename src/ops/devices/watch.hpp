@@ -24,7 +24,7 @@ class Watch {
   explicit Watch(WatchOptions options);
 
   /// Set if there is neither a GPU nor a process to watch.
-  const std::optional<Unavailable>& why_idle() const { return why_nothing_to_watch_; }
+  const std::optional<Unavailable>& why_nothing_to_watch() const { return why_nothing_to_watch_; }
 
   void start();
 

@@ -41,7 +41,7 @@ void CaseGroup::confirm_interference(std::vector<bool> suspects, const CaseSetti
        ++attempt) {
     const GroupRun run = run_group(cases_, settings, stop_at_once);
     for (std::size_t index = 0; index < cases_.size(); ++index)
-      suspects[index] = suspects[index] && run.seems_entangled[index];
+      suspects[index] = suspects[index] && run.setups_may_interfere[index];
   }
   for (std::size_t index = 0; index < cases_.size(); ++index)
     has_interference_[index] = has_interference_[index] || suspects[index];
@@ -55,11 +55,11 @@ void CaseGroup::run_round(const CaseSettings& settings) {
   if (rounds_.front().empty()) start_seconds_ = monotonic_seconds();
   GroupRun run = run_group(cases_, settings,
                            {[&](const std::vector<Result>& round) { add_pairs(round); },
-                            [&] { return pairs_.is_settled(); }});
+                            [&] { return pairs_.has_enough_rounds(); }});
   end_seconds_ = monotonic_seconds();
   for (std::size_t index = 0; index < cases_.size(); ++index)
     rounds_[index].push_back(std::move(run.results[index]));
-  confirm_interference(std::move(run.seems_entangled), settings);
+  confirm_interference(std::move(run.setups_may_interfere), settings);
 }
 
 BaselineVerdict CaseGroup::verdict_on(std::size_t index, const std::vector<Result>& results) const {

@@ -19,7 +19,7 @@ void keep_matching(std::vector<PlannedCase>& cases, const std::string& pattern) 
     throw Error(fmt::format("{}: '{}' is not a regular expression", vocabulary().filter, pattern));
   }
   std::vector<bool> is_kept(cases.size());
-  for (const std::vector<std::size_t>& group : groups_among(cases)) {
+  for (const std::vector<std::size_t>& group : group_by_baseline(cases)) {
     for (const std::size_t index : group) {
       if (::regexec(&compiled, cases[index].title().c_str(), 0, nullptr, 0) == 0)
         is_kept[index] = is_kept[group.front()] = true;
@@ -50,7 +50,7 @@ Record run_cases(const std::vector<PlannedCase>& cases, const CaseRunOptions& op
   const Reading<Gpus>& gpus = ScopeMonitor::of_this_process().gpus();
   Record record =
       options.describes_setup ? new_record(gpus ? gpus.value() : Gpus(), feedback) : Record{};
-  const std::vector<std::vector<std::size_t>> group_indices = groups_among(cases);
+  const std::vector<std::vector<std::size_t>> group_indices = group_by_baseline(cases);
   const auto judged = std::count_if(group_indices.begin(), group_indices.end(),
                                     [](const auto& group) { return group.size() > 1; });
   std::vector<CaseGroup> groups;

@@ -79,9 +79,9 @@ std::vector<std::vector<StoredRun>> batches_for_asv(const std::vector<StoredRun>
 
 ExportAnswer export_history(const ExportOptions& options, const Feedback& feedback) {
   Store store = Store::open(options.database, Store::IfAbsent::refuse);
-  bool is_whole = true;
-  store.pass_over_damage([&](const Error& error) {
-    is_whole = false;
+  bool is_complete = true;
+  store.skip_damaged_records([&](const Error& error) {
+    is_complete = false;
     feedback.warn("left out " + std::string(error.what()) + "; " + error.remedy());
   });
   const Repository repository;
@@ -91,16 +91,17 @@ ExportAnswer export_history(const ExportOptions& options, const Feedback& feedba
   if (options.json_path) {
     write_each(index, runs, *options.json_path, "", [&](const RecordText& text) {
       std::string line;
-      store.unless_damaged(text.id, [&](const std::string& place) { line = line_of(text, place); });
+      store.try_read_record(text.id,
+                            [&](const std::string& place) { line = to_json_line(text, place); });
       return line;
     });
   }
   if (options.csv_path) {
-    write_each(index, runs, *options.csv_path, csv_heading, [&](const RecordText& text) {
-      return csv_rows_of(store.record_in(text).value_or(Record()));
+    write_each(index, runs, *options.csv_path, csv_header, [&](const RecordText& text) {
+      return csv_rows_of(store.parse_record(text).value_or(Record()));
     });
   }
-  if (!options.asv_folder) return {is_whole};
+  if (!options.asv_folder) return {is_complete};
   take_accepted_commits(runs);
   const AsvProject project = project_of(runs, repository);
   AsvExport total;
@@ -108,7 +109,7 @@ ExportAnswer export_history(const ExportOptions& options, const Feedback& feedba
     const AsvExport done = export_to_asv(index.records(batch), *options.asv_folder, project);
     total = {total.files + done.files, total.without_commit + done.without_commit};
   }
-  return {is_whole, total};
+  return {is_complete, total};
 }
 
 void add_to_asv(const Record& record, const std::string& folder, const std::string& project,

@@ -17,7 +17,7 @@ struct ExportOptions {
 };
 
 struct ExportAnswer {
-  bool is_whole = true;  ///< False if a damaged record was left out.
+  bool is_complete = true;  ///< False if a damaged record was left out.
   std::optional<AsvExport> asv;
 };
 

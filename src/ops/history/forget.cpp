@@ -12,7 +12,7 @@ std::size_t forget_runs(const ForgetOptions& options) {
   if (options.ids.empty() && options.commits.empty())
     throw Error("nothing to forget", fmt::format("{} lists the ids", vocabulary().list_runs));
   Store store = Store::open(options.database, Store::IfAbsent::refuse);
-  store.pass_over_damage([](const Error&) {});
+  store.skip_damaged_records([](const Error&) {});
   const std::vector<StoredRun> all = store.runs();
   const Repository repository;
   std::vector<std::string> ids;

@@ -77,7 +77,7 @@ GbenchToAsvAnswer gbench_to_asv(const GbenchToAsvOptions& options) {
   if (files.empty())
     throw Error(fmt::format("{}: it holds no Google Benchmark results", options.input_folder));
 
-  Record record = new_record(survey_gpus_patiently().all);
+  Record record = new_record(survey_gpus_with_timeout().all);
   if (options.commit)
     record.commit =
         if_known(Repository().look_up(*options.commit)).value_or(Commit{*options.commit});

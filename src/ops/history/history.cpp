@@ -50,10 +50,10 @@ std::vector<RunListing> stored_runs(const HistoryQuery& query) {
   };
   std::vector<RunListing> listed;
   for (std::int64_t last = 0;;) {
-    const std::vector<RecordText> texts = persistently([&] { return store.texts_after(last); });
+    const std::vector<RecordText> texts = with_retries([&] { return store.texts_after(last); });
     if (texts.empty()) return listed;
     for (const RecordText& text : texts) {
-      Record record = store.record_in(text).value_or(Record());
+      Record record = store.parse_record(text).value_or(Record());
       const std::vector<Result> results = std::exchange(record.results, {});
       if (query.pattern.empty() || std::ranges::any_of(results, matches))
         listed.push_back({text.id, std::move(record), results.size(),
@@ -81,8 +81,8 @@ std::vector<std::string> stored_lines(const HistoryLocation& database) {
   std::vector<std::string> lines;
   index.read_texts(runs_in_order(index, Repository()), [&](const std::vector<RecordText>& texts) {
     for (const RecordText& text : texts)
-      store.unless_damaged(
-          text.id, [&](const std::string& place) { lines.push_back(line_of(text, place)); });
+      store.try_read_record(
+          text.id, [&](const std::string& place) { lines.push_back(to_json_line(text, place)); });
   });
   return lines;
 }

@@ -10,9 +10,10 @@ ImportAnswer import_results(const ImportOptions& options, const Feedback& feedba
   Provenance provenance;
   RecordSpool records;
   const FilesRead read = load_each(
-      options.input, [&](Record record) { records.add(provenance.complete(std::move(record))); },
+      options.input,
+      [&](Record record) { records.add(provenance.prepare_for_store(std::move(record))); },
       feedback);
-  if (const auto complaint = provenance.complaint()) feedback.warn(*complaint);
+  if (const auto git_warning = provenance.git_warning()) feedback.warn(*git_warning);
   Store store = Store::open(options.database, Store::IfAbsent::create);
   const int added = store.add(records);
   const int already_stored = std::exchange(records, {}).size() - added;

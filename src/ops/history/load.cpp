@@ -10,7 +10,7 @@ FilesRead load_each(const LoadOptions& options, const std::function<void(Record)
     throw Error("no file to read", "give files, folders, or - for standard input");
   Provenance provenance(options.overrides);
   const FoundRecords found = read_paths(options.paths, options.columns, [&](Record record) {
-    provenance.correct(record);
+    provenance.apply_overrides(record);
     take(std::move(record));
   });
   for (const std::string& warning : found.warnings) feedback.warn(warning);

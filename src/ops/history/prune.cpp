@@ -18,9 +18,9 @@ void drop_details(Result& result) {
 }
 
 RecordText pruned(const RecordText& stored, const std::string& place) {
-  Record record = read_whole_record(json::Document(line_of(stored, place), place).root());
+  Record record = read_whole_record(json::Document(to_json_line(stored, place), place).root());
   for (Result& result : record.results) drop_details(result);
-  RecordText text = text_of(record);
+  RecordText text = serialise_record(record);
   add_unknown_fields(text, record);
   // The id stays that of the unpruned record. An origin that equals the id is recomputed, so that
   // it matches what an export of the pruned record contains.
@@ -44,7 +44,7 @@ PruneAnswer prune_history(const PruneOptions& options) {
       runs, std::numeric_limits<std::size_t>::max(), [&](const std::vector<RecordText>& texts) {
         std::vector<RecordText> smaller;
         for (const RecordText& stored : texts) {
-          store.unless_damaged(stored.id, [&](const std::string& place) {
+          store.try_read_record(stored.id, [&](const std::string& place) {
             RecordText text = pruned(stored, place);
             if (text.results.size() >= stored.results.size()) return;
             answer.bytes += std::ssize(stored.results) - std::ssize(text.results);

@@ -19,8 +19,8 @@ int save_records(std::vector<Record> records, const HistoryLocation& database) {
   Provenance provenance;
   RecordSpool ready;
   for (Record& record : records) {
-    provenance.correct(record);
-    ready.add(provenance.complete(std::move(record)));
+    provenance.apply_overrides(record);
+    ready.add(provenance.prepare_for_store(std::move(record)));
   }
   Store store = Store::open(database, Store::IfAbsent::create);
   const int added = store.add(ready);

@@ -51,7 +51,7 @@ bool lacks_gpus(const LeakReport& report) {
   return !report.leaked_bytes && report.leaked_bytes.why().cause == Unavailable::Cause::no_driver;
 }
 
-LeakReport with_host(const LeakReport& gpu_report, const std::optional<LeakReport>& host) {
+LeakReport merge_host_report(const LeakReport& gpu_report, const std::optional<LeakReport>& host) {
   if (!host || gpu_report.verdict == LeakReport::Verdict::leak) return gpu_report;
   if (lacks_gpus(gpu_report)) return *host;
   LeakReport worse =
@@ -92,7 +92,7 @@ BeforeAfterCheck::BeforeAfterCheck(Reading<Gpus> gpus, LeakOptions options)
 Levels BeforeAfterCheck::read() const {
   if (!gpus_) return {};
   for (const auto& gpu : gpus_.value()) gpu->focus_on(own_pid_in_proc());
-  return read_levels(gpus_.value(), by_kinship);
+  return read_levels(gpus_.value(), owner_by_process_tree);
 }
 
 BeforeAfterCheck::UsageSnapshot BeforeAfterCheck::snapshot_with(Levels levels) const {

@@ -21,7 +21,7 @@ LeakReport leak_report(std::vector<DeviceGrowth> devices, Bytes leaked, Bytes to
 bool lacks_gpus(const LeakReport& report);
 
 /// The worse of the GPU and host reports. Without a GPU to check, the host report alone.
-LeakReport with_host(const LeakReport& gpu_report, const std::optional<LeakReport>& host);
+LeakReport merge_host_report(const LeakReport& gpu_report, const std::optional<LeakReport>& host);
 
 /// The implementation of the public `LeakCheck`, with the devices as a parameter.
 class BeforeAfterCheck {

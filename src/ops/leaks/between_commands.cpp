@@ -71,7 +71,7 @@ Result result_of(const std::string& name, const LeakReport& report) {
 }
 
 Levels levels_of(const Reading<Gpus>& gpus) {
-  return gpus ? read_levels(gpus.value(), by_user) : Levels();
+  return gpus ? read_levels(gpus.value(), owner_by_user) : Levels();
 }
 
 }  // namespace
@@ -89,9 +89,9 @@ LeakEndAnswer end_leak_check(const LeakEndOptions& options) {
   const std::string path = path_of_state(options.state_path);
   const Levels before = gpus || path_exists(path) ? load_state(path) : Levels();
   const Levels after = settled_levels(
-      before, [&] { return levels_of(gpus); }, options.judging);
+      before, [&] { return levels_of(gpus); }, options.criteria);
   const auto growth = growth_between(before, after);
-  const Bytes tolerance = options.judging.tolerance_bytes;
+  const Bytes tolerance = options.criteria.tolerance_bytes;
   const LeakReport report =
       leak_report(growth, total_growth(growth), tolerance,
                   gpus ? Unavailable{.detail = "no GPU was visible at the start"} : gpus.why());

@@ -22,7 +22,7 @@ std::optional<Unavailable> start_leak_check(const LeakStartOptions& options);
 
 struct LeakEndOptions {
   std::string name;
-  LeakOptions judging;
+  LeakOptions criteria;
   std::optional<std::string> state_path;
   bool describes_setup = true;  ///< Whether the record names its machine and commit.
 };

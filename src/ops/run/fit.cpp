@@ -25,7 +25,7 @@ FitTrial trial_of(FitSearch::Value value, Result result, const std::vector<Limit
     // An upper bound above the limit counts as too large, to be safe.
     const Figure& figure = result.figure(limit.metric);
     if (verdict.gate() == Gate::failed ||
-        (figure.bounds().is_upper && figure.face_value() > limit.most))
+        (figure.bounds().is_upper && figure.face_value() > limit.max_value))
       return {value, false, limit.metric + " is over its limit", std::move(result)};
   }
   FitTrial trial{value, true};
@@ -34,9 +34,9 @@ FitTrial trial_of(FitSearch::Value value, Result result, const std::vector<Limit
   } else if (details.was_stopped || details.runs.timed_out > 0) {
     trial = {value, false, result.message};
   } else if (ran_out_of_memory(result, output)) {
-    trial = {value, false, "out of memory, with " + failure_in_words(result, output)};
+    trial = {value, false, "out of memory, with " + describe_failure(result, output)};
   } else if (result.status != Status::ok) {
-    trial = {value, std::nullopt, failure_in_words(result, output)};
+    trial = {value, std::nullopt, describe_failure(result, output)};
   } else if (inconclusive_reason) {
     trial = {value, std::nullopt, *inconclusive_reason};
   }
@@ -48,7 +48,8 @@ std::vector<double> shares_of_limits(const Result& result, const std::vector<Lim
   std::vector<double> shares;
   shares.reserve(limits.size());
   for (const Limit& limit : limits)
-    shares.push_back(limit.most > 0 ? result.figure(limit.metric).face_value() / limit.most : 0);
+    shares.push_back(
+        limit.max_value > 0 ? result.figure(limit.metric).face_value() / limit.max_value : 0);
   return shares;
 }
 

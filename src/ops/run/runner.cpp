@@ -14,7 +14,7 @@ std::optional<double> kill_threshold(const RunOptions& options, std::string_view
   std::optional<double> tightest;
   for (const Limit& limit : options.limits) {
     if (options.stops_at_limit && limit.metric == name)
-      tightest = std::min(limit.most, tightest.value_or(limit.most));
+      tightest = std::min(limit.max_value, tightest.value_or(limit.max_value));
   }
   // The verdict excludes the profiler's memory.
   constexpr double profiler_overhead_bytes = 16 * mib;
@@ -32,15 +32,15 @@ Runner::Runner(const RunOptions& options, const Feedback& feedback)
       gpus_(find_and_choose_gpus(options.gpus)) {
   if (options.sample_log_path) log_ = std::make_shared<SampleLog>(*options.sample_log_path);
   if (options.job_folder)
-    rank_ = std::make_shared<JobRank>(*options.job_folder, with_slices_for_parents(gpus_.all), log_,
+    rank_ = std::make_shared<JobRank>(*options.job_folder, expand_into_slices(gpus_.all), log_,
                                       feedback);
   if (options.warmups + options.runs > 1 || !options.scans.empty() || options.output_path)
     input_.emplace(options.command);
   std::shared_ptr<SampleSink> sink = rank_ ? std::shared_ptr<SampleSink>(rank_) : log_;
   if (options.stops_at_limit) {
     sink = watch_ = std::make_shared<LimitWatch>(
-        LimitWatch::Most{kill_threshold(options, metric::host_peak),
-                         kill_threshold(options, metric::gpu_peak)},
+        LimitWatch::MaxBytes{kill_threshold(options, metric::host_peak),
+                             kill_threshold(options, metric::gpu_peak)},
         [this] { launcher_.kill(0); }, sink);
   }
   const auto collectors_for = [&](Observation observation) {
@@ -76,7 +76,7 @@ std::optional<Result> Runner::measure(const std::vector<std::string>& command) {
                    !output.empty(),
                    output,
                    output};
-  line.ends_with_us = line.is_silent;
+  line.stop_on_interrupt = line.is_silent;
   line.keeps_input = has_input_waiting();
   if (const auto time_limit = kill_threshold(options_, metric::time))
     line.timeout_seconds = std::min(*time_limit, line.timeout_seconds.value_or(*time_limit));

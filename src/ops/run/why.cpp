@@ -13,14 +13,14 @@
 
 namespace hiwater {
 
-void ProfileOutlets::require_writable() const {
+void ProfileOutputs::require_writable() const {
   if (page) require_replaceable(*page, OutputKind::page);
   if (folded) require_replaceable(*folded, OutputKind::folded_stacks);
   if (pprof) require_replaceable(*pprof, OutputKind::pprof);
   if (perfetto) require_replaceable(*perfetto, OutputKind::trace_events);
 }
 
-void ProfileOutlets::send(const Record& record) const {
+void ProfileOutputs::send(const Record& record) const {
   if (perfetto)
     write_output(*perfetto, OutputKind::trace_events, trace_events_of(record.results.at(0)));
   const Profile* host = record.results.at(0).why.find(profile::host);
@@ -81,10 +81,10 @@ OwnProfile::OwnProfile() : session_(new Session) {
                         [&attachment] { attachment.exempt_this_thread(); });
   session_->observer.emplace(std::move(sampler), monotonic_seconds(), nullptr,
                              std::vector<HostListener*>{&profiler});
-  attachment.catch_up();
+  attachment.hook_new_modules();
   session_->patcher.emplace([&attachment](bool) {
     attachment.exempt_this_thread();
-    attachment.catch_up();
+    attachment.hook_new_modules();
     return 0.005;
   });
 }

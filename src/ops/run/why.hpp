@@ -9,7 +9,7 @@
 namespace hiwater {
 
 /// The files that a profile is exported to, besides the record. "-" is standard output.
-struct ProfileOutlets {
+struct ProfileOutputs {
   std::optional<std::string> page;
   std::optional<std::string> folded;
   std::optional<std::string> pprof;

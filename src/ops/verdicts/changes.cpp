@@ -9,8 +9,9 @@
 namespace hiwater {
 namespace {
 
-RangeLead suggestion_for(const Change& change, const std::vector<StoredRun>& runs, Index& index) {
-  RangeLead suggestion{range_of(change), change.series->subject};
+BisectSuggestion suggestion_for(const Change& change, const std::vector<StoredRun>& runs,
+                                Index& index) {
+  BisectSuggestion suggestion{range_of(change), change.series->subject};
   // A phase has no command of its own.
   suggestion.subject.name =
       suggestion.subject.name.substr(0, suggestion.subject.name.find(phase_separator));
@@ -52,7 +53,7 @@ ChangesAnswer list_changes(const ChangesOptions& options, const Feedback& feedba
     feedback.warn("no series matches '" + options.pattern + "'");
   constexpr std::size_t max_ranges = 30;  // Each range costs a call to git.
   CommitSubjects subjects;
-  std::vector<RangeLead> suggestions;
+  std::vector<BisectSuggestion> suggestions;
   for (const Change& change : changes) {
     const auto [after, last] = range_of(change);
     if (subjects.size() == max_ranges || after.empty() || last.empty() ||

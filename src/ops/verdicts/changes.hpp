@@ -20,7 +20,7 @@ struct ChangesOptions {
 };
 
 /// The arguments for a `hiwater bisect` that would find the commit behind a change.
-struct RangeLead {
+struct BisectSuggestion {
   CommitRange range;
   Subject subject;
   std::vector<std::string> command;  ///< Empty unless the results came from running a command.
@@ -29,8 +29,8 @@ struct RangeLead {
 struct ChangesAnswer {
   std::shared_ptr<const History> history;  ///< Owns the series that `changes` point into.
   std::vector<Change> changes;
-  CommitSubjects subjects;             ///< Commit subjects of the first ranges, where git has them.
-  std::vector<RangeLead> suggestions;  ///< For the same ranges.
+  CommitSubjects subjects;  ///< Commit subjects of the first ranges, where git has them.
+  std::vector<BisectSuggestion> suggestions;  ///< For the same ranges.
 };
 
 /// `hiwater changes`: finds the lasting steps and drifts in the history.

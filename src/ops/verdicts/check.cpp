@@ -153,15 +153,15 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
       save_record(acceptance_of(newest.front()), options.database);
   }
   const BaseRuns base = base_runs(runs, commit, options.base_branch, repository);
-  context.is_on_base_branch = base.has_the_commit;
+  context.is_on_base_branch = base.contains_commit;
 
   RecentHistory figures = recent_history(index, base.runs, newest);
   chosen.apply_to(figures.history);
   Comparison comparison = check_newest(figures.history, figures.newest, context);
 
   const std::vector<StoredRun> recent = recent_runs(base.runs, newest);
-  if (!base.has_the_commit && !comparison.failed.empty() && !recent.empty())
-    comparison.find_broken_cases(index.records(newest_runs(recent, std::nullopt)));
+  if (!base.contains_commit && !comparison.failed.empty() && !recent.empty())
+    comparison.detect_new_failures(index.records(newest_runs(recent, std::nullopt)));
   const EarlierRecords earlier = [&](const Verdict& verdict, std::size_t back) {
     // Skip the commits that already have the regression.
     back += std::max(verdict.commits_worse, 1);
@@ -176,13 +176,13 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
   if (is_of_another_commit) {
     comparison.alerts.push_back(
         fmt::format("these are not the results of {:.12}, which is checked out", head->hash));
-    comparison.is_in_doubt = options.result_paths.empty();
+    comparison.is_inconclusive = options.result_paths.empty();
   }
   if (commit && !commit->dirty && context.accepted.contains(commit->hash))
     comparison.notes.emplace_back("the figures of this commit have been accepted");
   std::ranges::move(warnings_about(chosen), std::back_inserter(comparison.alerts));
-  if (const auto complaint = repository.complaint()) comparison.alerts.push_back(*complaint);
-  if (!comparison.has_judged_anything() && !comparison.has_declared_start) {
+  if (const auto git_warning = repository.git_warning()) comparison.alerts.push_back(*git_warning);
+  if (!comparison.has_judged_anything() && !comparison.has_accepted_start) {
     comparison.alerts.insert(
         comparison.alerts.begin(),
         "nothing was checked: " + why_no_history(store, runs, newest.front(), comparison));

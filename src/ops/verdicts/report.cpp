@@ -52,7 +52,7 @@ std::set<std::string> read_store(const ReportOptions& options, const Repository&
   index.read_figures(runs, [&](const Record& record) { builder.add(record); });
   index.read_detailed_texts(runs, max_records_searched, [&](const std::vector<RecordText>& texts) {
     for (const RecordText& text : texts)
-      keep_details(details, store.record_in(text).value_or(Record()));
+      keep_details(details, store.parse_record(text).value_or(Record()));
   });
   return accepted;
 }
@@ -66,7 +66,7 @@ void read_files(const ReportOptions& options, const Repository& repository, Hist
     runs.push_back({std::to_string(runs.size()), record});
     record.results = std::move(results);
   }
-  put_in_order(runs, repository);
+  sort_oldest_first(runs, repository);
   for (const StoredRun& run : runs_of_branch(runs, options.branch, repository, feedback.warn)) {
     Record& record = records[std::stoul(run.id)];
     builder.add(record);

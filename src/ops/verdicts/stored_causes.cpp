@@ -71,7 +71,7 @@ void add_stored_causes(Comparison& comparison, const EarlierRecords& base,
         explain_rise(rise, {{std::move(before.runs), std::move(after.runs)}, sample_seconds},
                      change_between(before.commit, after.commit, repository));
     if (explanation && after.commit && !after.commit->dirty)
-      explanation->file_page = file_page_prefix(after.commit->remote, after.commit->hash);
+      explanation->file_url_prefix = file_page_prefix(after.commit->remote, after.commit->hash);
     return explanation;
   });
 }

@@ -27,7 +27,7 @@ std::string exact_regex_for(const std::string& text) {
 
 /// The program that a shell line runs. Empty unless appended flags would reach that program.
 std::string only_program_in(const std::string& command_text) {
-  if (const auto plain = plain_words_of(command_text)) return plain->front();
+  if (const auto plain = split_simple_command(command_text)) return plain->front();
   if (trim(command_text).find_first_of("|&;<>`#\n") != std::string_view::npos) return {};
   for (const std::string_view word : words(command_text)) {
     if (word.find('=') == std::string_view::npos) return std::string(word);
@@ -36,7 +36,7 @@ std::string only_program_in(const std::string& command_text) {
 }
 
 std::string with_advice_on_pipes(const std::string& command_text, const std::string& remedy) {
-  if (plain_words_of(command_text) || command_text.find_first_of("|>") == std::string::npos)
+  if (split_simple_command(command_text) || command_text.find_first_of("|>") == std::string::npos)
     return remedy;
   return "leave out any pipe or redirection, since its output is read; otherwise " + remedy;
 }

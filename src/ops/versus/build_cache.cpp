@@ -42,7 +42,7 @@ void flag_missing_submodules(Comparison& comparison, const Build& build, const B
   for (const std::string& path : build.missing_submodules) {
     if (std::ranges::any_of(other.files,
                             [&](const std::string& file) { return file.starts_with(path + "/"); }))
-      comparison.add_doubt(
+      comparison.mark_inconclusive(
           fmt::format("Only {} has the submodule {}. Fetch the commit of it that {} needs.",
                       other.side.revision, path, build.side.revision));
   }
@@ -130,7 +130,7 @@ Build BuildCache::create_build(const std::string& revision, const std::string& n
     line.out_path = line.err_path = runner_.scratch().path_of("build.log");
     if (const Result result = runner_.run_auxiliary(line); result.status != Status::ok)
       build.failure =
-          "its build failed with " + failure_in_words(result, last_output_in(line.out_path));
+          "its build failed with " + describe_failure(result, last_output_in(line.out_path));
   }
   if (build.failure.empty() && build.missing_submodules.empty() && !runner_.interruption())
     write_file(stamp, cache_key + join(build.files, {"\0", 1}));
@@ -149,7 +149,7 @@ void BuildCache::run_once(Build& build, CommandLine command) {
   if (result.status == Status::ok) return;
   std::string output = last_output_in(command.err_path);
   if (trim(output).empty()) output = last_output_in(command.out_path);
-  build.failure = "its run failed: " + failure_in_words(result, output);
+  build.failure = "its run failed: " + describe_failure(result, output);
   build.hit_resource_limit =
       result.command->runs.timed_out > 0 || ran_out_of_memory(result, output);
 }
@@ -217,7 +217,7 @@ Comparison BuildCache::compare(const Build& base, const Build& candidate,
   Comparison comparison = compare_sides(work_, {base.side, candidate.side}, options, feedback_);
   comparison.base = base.side.revision;
   comparison.candidate = candidate.side.revision;
-  if (inconclusive_reason_) comparison.add_doubt(*inconclusive_reason_);
+  if (inconclusive_reason_) comparison.mark_inconclusive(*inconclusive_reason_);
   flag_missing_submodules(comparison, base, candidate);
   flag_missing_submodules(comparison, candidate, base);
   if (work_.kind() == ComparedWork::Kind::results_writer)
@@ -230,11 +230,11 @@ void BuildCache::explain(Comparison& comparison, const Build& base, const Build&
                          Outcome outcome) {
   if (comparison.count(outcome) == 0 || runner_.interruption()) return;
   const std::string remote =
-      if_known(repository_.ask({"config", "--get", "remote.origin.url"})).value_or("");
+      if_known(repository_.run_git({"config", "--get", "remote.origin.url"})).value_or("");
   SourceLines sources;
   const auto annotate = [&](Explanation& explanation) {
     if (candidate.revision != working_tree)
-      explanation.file_page = file_page_prefix(remote, candidate.revision);
+      explanation.file_url_prefix = file_page_prefix(remote, candidate.revision);
     for (auto* lines : {&explanation.causes, &explanation.moved, &explanation.shrunk}) {
       for (LineChange& line : *lines) {
         if (!line.is_in_tree) continue;

@@ -78,9 +78,10 @@ class CaseComparer {
     pairs_.clear();
     const Stopwatch clock;
     for (std::size_t round = 1; run_round(workload); ++round) {
-      const auto is_settled = [](auto& entry) { return entry.second.is_settled(); };
+      const auto has_enough_rounds = [](auto& entry) { return entry.second.has_enough_rounds(); };
       const bool are_settled =
-          round >= min_processes && std::ranges::count_if(pairs_, is_settled) == std::ssize(pairs_);
+          round >= min_processes &&
+          std::ranges::count_if(pairs_, has_enough_rounds) == std::ssize(pairs_);
       if (are_settled ||
           (clock.seconds() >= options_.time_limit_seconds && round >= options_.min_rounds))
         break;
@@ -88,7 +89,7 @@ class CaseComparer {
     for (const auto& [key, rounds] : pairs_) {
       done_.insert(key);
       for (const Verdict& verdict : rounds.comparison().verdicts) {
-        if (!is_of_no_memory(verdict)) comparison_.verdicts.push_back(verdict);
+        if (!is_negligible_memory(verdict)) comparison_.verdicts.push_back(verdict);
       }
     }
   }
@@ -109,7 +110,7 @@ class CaseComparer {
             {workload.empty() ? sides_[side].name : workload,
              {},
              fmt::format("{} in the {} build", failure, name_of_side(side))});
-        comparison_.has_broken_a_case |= side == 1;
+        comparison_.has_new_failure |= side == 1;
         pairs_.clear();
         return false;
       }
@@ -140,7 +141,7 @@ class CaseComparer {
       for (const auto& [key, result] : cases[side]) {
         if (result->status != Status::failed || !done_.insert(key).second) continue;
         pairs_.erase(key);
-        comparison_.has_broken_a_case |= side == 1 && (has_run(0, key) || !cases[0].contains(key));
+        comparison_.has_new_failure |= side == 1 && (has_run(0, key) || !cases[0].contains(key));
         comparison_.failed.push_back(
             {result->name, result->params,
              fmt::format("{}, in the {} build", result->message, name_of_side(side))});

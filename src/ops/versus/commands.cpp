@@ -20,7 +20,7 @@ constexpr double early_stop_seconds = 2;
 
 bool is_bound_by_one_core(const PairedRunner::Round& round) {
   return std::none_of(round.begin(), round.end(),
-                      [](const Result& run) { return beyond_one_core(run).has_value(); });
+                      [](const Result& run) { return why_not_single_core_bound(run).has_value(); });
 }
 
 /// Runs the warm-up rounds in turns, and returns the last. Commands that will run together always
@@ -62,7 +62,7 @@ RoundsSummary run_until_decided(PairedRunner& runner, PairedRounds& rounds,
     feedback.progress({static_cast<int>(progress_steps * done), progress_steps,
                        counted(rounds.rounds(), "round")});
     const bool is_early = rounds.rounds() < early_stop_rounds && seconds < early_stop_seconds;
-    if (!is_early && rounds.is_settled(options.focus.stops_at_worse)) break;
+    if (!is_early && rounds.has_enough_rounds(options.focus.stops_at_worse)) break;
   }
   return summary;
 }
@@ -82,12 +82,12 @@ void add_shared_core_caveats(Comparison& comparison, const std::vector<std::stri
                              const PairedRunner::Round& solo_round) {
   comparison.notes.emplace_back(shared_core_caveat);
   for (std::size_t command = 0; command < solo_round.size(); ++command) {
-    if (const auto unseen = beyond_one_core(solo_round[command])) {
+    if (const auto unseen = why_not_single_core_bound(solo_round[command])) {
       comparison.alerts.push_back(fmt::format(
           "By itself, '{}' {}, which its CPU time does not show.", names[command], *unseen));
     }
     if (command > 0 && waits_far_longer(solo_round[command], solo_round.front())) {
-      comparison.add_doubt(
+      comparison.mark_inconclusive(
           fmt::format("By itself, '{}' waited far longer than the base; leave out {}.",
                       names[command], vocabulary().together));
     }
@@ -130,7 +130,7 @@ Comparison compare_commands(ComparedWork& work, const std::vector<Side>& sides,
 
   Comparison comparison = rounds.comparison();
   for (std::size_t at = 0; at < last.size(); ++at) last[at].name = names[at];
-  comparison.doubt_what_was_not_measured(last);
+  comparison.flag_unrepresentative_results(last);
   comparison.base = names.front();
   comparison.candidate = fmt::format("{} of {}", counted(rounds.rounds(), "round"),
                                      join({names.begin() + 1, names.end()}, ", "));

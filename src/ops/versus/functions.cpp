@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "bench/benchmark_body.hpp"
-#include "bench/turns.hpp"
+#include "bench/interleaved_sampler.hpp"
 
 namespace hiwater {
 
@@ -19,7 +19,7 @@ Comparison compare_bodies(const BodiesOptions& options) {
       std::erase_if(result.metrics, [](const Metric& one) { return one.unit != unit::bytes; });
     pairs.add(round);
   }
-  pairs.close_memory();
+  pairs.stop_waiting_for_memory();
 
   const SamplingPlan plan{options.time_limit_seconds / static_cast<double>(names.size())};
   std::deque<TimedBody> timed;
@@ -28,11 +28,12 @@ Comparison compare_bodies(const BodiesOptions& options) {
   for (const Body& body : options.bodies)
     samplers.push_back(
         &timed.emplace_back(body, options.stream ? &*options.stream : nullptr, plan).sampler());
-  Turns(samplers).take_until_settled({[&](const std::vector<Result>& round) { pairs.add(round); },
-                                      [&] { return pairs.is_settled(); }});
+  InterleavedSampler(samplers).take_until_settled(
+      {[&](const std::vector<Result>& round) { pairs.add(round); },
+       [&] { return pairs.has_enough_rounds(); }});
 
   Comparison comparison = pairs.comparison();
-  std::erase_if(comparison.verdicts, is_of_no_memory);
+  std::erase_if(comparison.verdicts, is_negligible_memory);
   comparison.base = names.front();
   comparison.candidate =
       fmt::format("{} of {}", counted(pairs.rounds() - options.memory_rounds.size(), "round"),
@@ -44,7 +45,7 @@ Comparison compare_bodies(const BodiesOptions& options) {
                                    counted(options.memory_rounds.size(), "call"));
   }
   for (std::size_t index = 0; index < names.size(); ++index) {
-    for (const Warning& warning : timed[index].result(MemoryPass::skipped).warnings)
+    for (const Warning& warning : timed[index].result(MemoryMeasurement::skipped).warnings)
       comparison.notes.push_back(fmt::format("{}: {}", names[index], warning.text));
   }
   return comparison;

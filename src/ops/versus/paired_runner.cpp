@@ -67,7 +67,7 @@ void mark_as_stale(const std::string& file) {
 CommandLine command_line_of(const std::string& typed, const std::string& folder) {
   if (trim(typed).empty())
     throw Error("a command is empty", "give each as one text, such as 'gzip -k f'");
-  const auto plain = plain_words_of(typed);
+  const auto plain = split_simple_command(typed);
   // In a checkout, a multi-line script stops at its first failure (`sh -e`), as a CI step does.
   const bool stops_at_failure = !folder.empty() && trim(typed).find('\n') != std::string_view::npos;
   return {.arguments =
@@ -77,7 +77,7 @@ CommandLine command_line_of(const std::string& typed, const std::string& folder)
           .environment = folder.empty() ? std::vector<std::string>() : variables_that_locate_git(),
           .is_silent = true,
           .folder = folder,
-          .ends_with_us = !folder.empty()};
+          .stop_on_interrupt = !folder.empty()};
 }
 
 WrittenCases cases_written_to(const std::string& file) {

@@ -102,7 +102,7 @@ Comparison compare_in(BuildCache& build_cache, const VersusOptions& options) {
     return unjudged;
   }
   Comparison comparison = build_cache.compare(base, candidate, options);
-  let_cpu_time_decide(comparison);
+  promote_cpu_time_regressions(comparison);
   build_cache.explain(comparison, base, candidate);
   return comparison;
 }

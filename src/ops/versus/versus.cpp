@@ -19,8 +19,9 @@ VersusAnswer compare_live(const VersusOptions& options, const Feedback& feedback
   PairedRunner runner(options, feedback, sides.size());
   ComparedWork work(runner, options);
   Comparison comparison = compare_sides(work, sides, options, feedback);
-  if (auto reason = why_time_is_meaningless(runner.first_output())) comparison.add_doubt(*reason);
-  let_cpu_time_decide(comparison);
+  if (auto reason = why_time_is_meaningless(runner.first_output()))
+    comparison.mark_inconclusive(*reason);
+  promote_cpu_time_regressions(comparison);
   if (options.explains) add_causes(comparison, {work, sides, {}}, options, feedback);
   return {std::move(comparison), runner.interruption()};
 }

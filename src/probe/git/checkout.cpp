@@ -24,17 +24,17 @@ struct Origin {
   Reading<std::string> try_run_git(const std::vector<std::string>& arguments,
                                    const std::string& other_tree = {}) const {
     if (other_tree.empty())
-      return Repository("/").ask(arguments, {}, {"GIT_DIR=" + git_folder, "GIT_WORK_TREE=/"});
+      return Repository("/").run_git(arguments, {}, {"GIT_DIR=" + git_folder, "GIT_WORK_TREE=/"});
     return Repository(other_tree)
-        .ask(arguments,
-             {"core.sparseCheckout=false", "core.splitIndex=false",
-              "core.fsmonitor=", "core.hooksPath=/dev/null", "submodule.recurse=false"},
-             {"GIT_DIR=" + git_folder, "GIT_WORK_TREE=" + other_tree,
-              "GIT_INDEX_FILE=" + other_tree + "/.git/index"});
+        .run_git(arguments,
+                 {"core.sparseCheckout=false", "core.splitIndex=false",
+                  "core.fsmonitor=", "core.hooksPath=/dev/null", "submodule.recurse=false"},
+                 {"GIT_DIR=" + git_folder, "GIT_WORK_TREE=" + other_tree,
+                  "GIT_INDEX_FILE=" + other_tree + "/.git/index"});
   }
 
-  std::string ask(const std::vector<std::string>& arguments,
-                  const std::string& other_tree = {}) const {
+  std::string run_git(const std::vector<std::string>& arguments,
+                      const std::string& other_tree = {}) const {
     const Reading<std::string> output = try_run_git(arguments, other_tree);
     if (!output) throw Error(output.why().detail);
     return output.value();
@@ -42,13 +42,13 @@ struct Origin {
 
   /// Resolves a path inside .git. Git must be asked, since linked worktrees share most of .git.
   std::string path_of(const std::string& part) const {
-    return ask({"rev-parse", "--git-path", part});
+    return run_git({"rev-parse", "--git-path", part});
   }
 };
 
 std::optional<Origin> origin_at(const std::string& work_folder) {
   const auto git_folder =
-      Repository("/").ask({"rev-parse", "--resolve-git-dir", work_folder + "/.git"});
+      Repository("/").run_git({"rev-parse", "--resolve-git-dir", work_folder + "/.git"});
   return git_folder ? std::optional(Origin{git_folder.value(), work_folder}) : std::nullopt;
 }
 
@@ -63,7 +63,7 @@ void init_repository(const Origin& origin, const std::string& commit, const std:
                  ? "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
                  : "[core]\nrepositoryformatversion = 0\n");
   const std::string tags =
-      origin.ask({"for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"});
+      origin.run_git({"for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"});
   if (!tags.empty()) write_file(git + "packed-refs", tags + "\n");
   if (const std::string shallow = origin.path_of("shallow"); path_exists(shallow))
     copy_file(shallow, git + "shallow");
@@ -99,8 +99,8 @@ class Copier {
   void copy_commit(const Origin& origin, const std::string& commit, const std::string& prefix) {
     const std::string folder = root_ + "/" + prefix;
     init_repository(origin, commit, folder);
-    origin.ask({"read-tree", "--reset", "-u", commit}, folder);
-    const std::string listed = origin.ask({"ls-tree", "-rz", "--full-tree", commit});
+    origin.run_git({"read-tree", "--reset", "-u", commit}, folder);
+    const std::string listed = origin.run_git({"ls-tree", "-rz", "--full-tree", commit});
     for (const std::string_view entry : split(listed, '\0')) {
       if (entry.empty()) continue;
       const auto mode_type_hash = words(entry.substr(0, entry.find('\t')));
@@ -118,12 +118,13 @@ class Copier {
 
   void copy_working_tree(const Origin& origin, const std::string& prefix) {
     const std::string folder = root_ + "/" + prefix;
-    const std::string head = origin.ask({"rev-parse", "HEAD"});
-    const auto listed = Repository(origin.work_folder)
-                            .ask({"ls-files", "-zco", "--exclude-standard"}, {}, env_unset_flags());
+    const std::string head = origin.run_git({"rev-parse", "HEAD"});
+    const auto listed =
+        Repository(origin.work_folder)
+            .run_git({"ls-files", "-zco", "--exclude-standard"}, {}, env_unset_flags());
     if (!listed) throw Error(listed.why().detail);
     init_repository(origin, head, folder);
-    origin.ask({"read-tree", head}, folder);
+    origin.run_git({"read-tree", head}, folder);
     const auto names = split(listed.value(), '\0');
     std::vector<std::string> links;
     // A file with a conflict is listed for each of its versions.
@@ -145,7 +146,7 @@ class Copier {
     }
     // Marks untracked files as intent-to-add, so that a diff shows them. Failure is harmless.
     [[maybe_unused]] const auto added =
-        Repository(folder).ask({"add", "-AN"}, {"core.hooksPath=/dev/null"}, env_unset_flags());
+        Repository(folder).run_git({"add", "-AN"}, {"core.hooksPath=/dev/null"}, env_unset_flags());
   }
 
   Checkout take() && { return std::move(checkout_); }
@@ -169,7 +170,7 @@ std::vector<std::string> variables_that_locate_git() {
 
 Checkout check_out(const Repository& repository, const std::string& revision,
                    const std::string& folder) {
-  const auto git_folder = repository.ask({"rev-parse", "--absolute-git-dir"});
+  const auto git_folder = repository.run_git({"rev-parse", "--absolute-git-dir"});
   if (!git_folder) throw Error(git_folder.why().detail);
   const Origin origin{git_folder.value(), repository.root().value()};
   Copier copier(folder);

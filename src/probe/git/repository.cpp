@@ -52,9 +52,9 @@ Repository::Repository(std::string folder) : folder_(std::move(folder)) {
   }
 }
 
-Reading<std::string> Repository::ask(const std::vector<std::string>& arguments,
-                                     const std::vector<std::string>& settings,
-                                     const std::vector<std::string>& environment) const {
+Reading<std::string> Repository::run_git(const std::vector<std::string>& arguments,
+                                         const std::vector<std::string>& settings,
+                                         const std::vector<std::string>& environment) const {
   const std::string& subcommand = arguments.front();
   std::vector<std::string> line = environment;
   if (!line.empty()) line.insert(line.begin(), "env");
@@ -81,7 +81,7 @@ Reading<std::string> Repository::list_revisions(const std::string& revision,
     return Unavailable{.detail = fmt::format("'{}' is no revision", revision)};
   flags.insert(flags.begin(), "rev-list");
   flags.insert(flags.end(), {revision, "--"});
-  return ask(flags);
+  return run_git(flags);
 }
 
 Reading<Commit> Repository::look_up(const std::string& revision) const {
@@ -91,7 +91,7 @@ Reading<Commit> Repository::look_up(const std::string& revision) const {
   if (time_and_hash.size() != 2)
     return Unavailable{.detail = fmt::format("'{}' names no commit", revision)};
   Commit commit{std::string(time_and_hash[1]), to_number<double>(time_and_hash[0])};
-  if (const auto remote = ask({"config", "--get", "remote.origin.url"}))
+  if (const auto remote = run_git({"config", "--get", "remote.origin.url"}))
     commit.remote = without_credentials(remote.value());
   return commit;
 }
@@ -100,21 +100,21 @@ Reading<Commit> Repository::checked_out() const {
   Reading<Commit> head = look_up("HEAD");
   if (!head) {
     // A repository with no commits yet is not an error.
-    if (root_ && !ask({"rev-parse", "--git-dir"})) git_error_ = head.why().detail;
+    if (root_ && !run_git({"rev-parse", "--git-dir"})) git_error_ = head.why().detail;
     const auto hash = first_nonempty_variable({"GITHUB_SHA", "CI_COMMIT_SHA"});
     return hash.empty() ? head : Commit{.hash = hash, .branch = branch_from_ci()};
   }
   Commit commit = std::move(head).value();
-  commit.branch = if_known(ask({"symbolic-ref", "--quiet", "--short", "HEAD"})).value_or("");
+  commit.branch = if_known(run_git({"symbolic-ref", "--quiet", "--short", "HEAD"})).value_or("");
   if (commit.branch.empty() || is_from_a_fork()) commit.branch = branch_from_ci();
   // If `status` fails, assume changes, so that results are not recorded as the clean commit's.
-  const Reading<std::string> changes = ask({"status", "--porcelain", "--untracked-files=no"});
+  const Reading<std::string> changes = run_git({"status", "--porcelain", "--untracked-files=no"});
   commit.dirty = !changes || !changes->empty();
   if (!changes) git_error_ = changes.why().detail;
   return commit;
 }
 
-std::optional<std::string> Repository::complaint() const {
+std::optional<std::string> Repository::git_warning() const {
   if (git_error_.empty()) return std::nullopt;
   std::string text = "the commit is not known for sure, as " + git_error_;
   if (git_error_.find("dubious ownership") != std::string::npos)
@@ -136,7 +136,7 @@ Reading<std::vector<std::string>> Repository::subjects(const std::string& after,
 
 const Reading<Repository::Hashes>& Repository::all_commits() const {
   if (!all_commits_)
-    all_commits_ = ask({"rev-list", "--all", "--date-order", "--reverse"}).map(hashes_in);
+    all_commits_ = run_git({"rev-list", "--all", "--date-order", "--reverse"}).map(hashes_in);
   return *all_commits_;
 }
 
@@ -149,7 +149,7 @@ Reading<Repository::Hashes> Repository::first_parents_of(const std::string& revi
 }
 
 Reading<std::string> Repository::default_branch() const {
-  return ask({"symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"})
+  return run_git({"symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"})
       .map([](const std::string& name) { return name.substr(name.find('/') + 1); });
 }
 

@@ -24,7 +24,7 @@ class Repository {
   Reading<Commit> checked_out() const;
 
   /// A warning, with a remedy, if git failed during `checked_out`.
-  std::optional<std::string> complaint() const;
+  std::optional<std::string> git_warning() const;
 
   /// The subject lines of the non-merge commits in `after..last`, newest first.
   Reading<std::vector<std::string>> subjects(const std::string& after,
@@ -46,9 +46,9 @@ class Repository {
 
   /// Returns git's stdout without the final newline. `settings` are "name=value" options for `git
   /// -c`, and `environment` holds arguments for `env`, which apply to this call only.
-  Reading<std::string> ask(const std::vector<std::string>& arguments,
-                           const std::vector<std::string>& settings = {},
-                           const std::vector<std::string>& environment = {}) const;
+  Reading<std::string> run_git(const std::vector<std::string>& arguments,
+                               const std::vector<std::string>& settings = {},
+                               const std::vector<std::string>& environment = {}) const;
 
  private:
   Reading<std::string> list_revisions(const std::string& revision,

@@ -17,7 +17,7 @@ std::string output_or_throw(const Reading<std::string>& output) {
 }
 
 std::string remedy_unless_shallow(const Repository& repository, const char* remedy) {
-  const auto is_shallow = repository.ask({"rev-parse", "--is-shallow-repository"});
+  const auto is_shallow = repository.run_git({"rev-parse", "--is-shallow-repository"});
   return is_shallow && is_shallow.value() == "true"
              ? "this clone is shallow; run `git fetch --unshallow`"
              : remedy;
@@ -28,9 +28,9 @@ std::string remedy_unless_shallow(const Repository& repository, const char* reme
 std::string hash_of(const Repository& repository, const std::string& revision) {
   if (!repository.root())
     throw Error("this is no git repository", "run it in the checkout whose revisions are meant");
-  output_or_throw(repository.ask({"rev-parse", "--git-dir"}));
+  output_or_throw(repository.run_git({"rev-parse", "--git-dir"}));
   if (!revision.starts_with('-') && !revision.starts_with('^')) {
-    if (const auto hash = repository.ask({"rev-parse", "--verify", revision + "^{commit}"}))
+    if (const auto hash = repository.run_git({"rev-parse", "--verify", revision + "^{commit}"}))
       return hash.value();
   }
   throw Error(
@@ -40,27 +40,27 @@ std::string hash_of(const Repository& repository, const std::string& revision) {
 
 std::string merge_base_of(const Repository& repository, const std::string& one,
                           const std::string& other) {
-  if (const auto base = repository.ask({"merge-base", one, other})) return base.value();
+  if (const auto base = repository.run_git({"merge-base", one, other})) return base.value();
   throw Error(fmt::format("{:.8} and {:.8} have no ancestor in common", one, other),
               remedy_unless_shallow(repository, "compare them as they are, with two dots"));
 }
 
 std::string subject_of_commit(const Repository& repository, const std::string& commit) {
   const std::string text = output_or_throw(
-      repository.ask({"rev-list", "--max-count=1", "--pretty=oneline", commit, "--"}));
+      repository.run_git({"rev-list", "--max-count=1", "--pretty=oneline", commit, "--"}));
   return text.substr(std::min(commit.size() + 1, text.size()));
 }
 
 Repository::Hashes parents_of(const Repository& repository, const std::string& commit) {
-  const std::string text = output_or_throw(repository.ask({"rev-parse", commit + "^@"}));
+  const std::string text = output_or_throw(repository.run_git({"rev-parse", commit + "^@"}));
   const auto hashes = words(text);
   return {hashes.begin(), hashes.end()};
 }
 
-Repository::Hashes line_of_descent(const Repository& repository, const std::string& first,
-                                   const std::string& last) {
+Repository::Hashes ancestry_path(const Repository& repository, const std::string& first,
+                                 const std::string& last) {
   const std::string listed = output_or_throw(
-      repository.ask({"rev-list", "--parents", "--ancestry-path", first + ".." + last, "--"}));
+      repository.run_git({"rev-list", "--parents", "--ancestry-path", first + ".." + last, "--"}));
   std::map<std::string_view, std::vector<std::string_view>> parents;
   for (const std::string_view row : split(listed, '\n')) {
     if (const auto hashes = words(row); !hashes.empty())
@@ -83,7 +83,7 @@ Repository::Hashes line_of_descent(const Repository& repository, const std::stri
 
 std::vector<std::string> files_of(const Repository& repository, const std::string& commit) {
   const std::string listed =
-      output_or_throw(repository.ask({"ls-tree", "-rz", "--full-tree", "--name-only", commit}));
+      output_or_throw(repository.run_git({"ls-tree", "-rz", "--full-tree", "--name-only", commit}));
   const auto names = split(listed, '\0');
   return {names.begin(), names.end() - 1};
 }
@@ -95,7 +95,7 @@ Diff diff_between(const Repository& repository, const std::string& base,
                                      "--submodule=diff", base};
   if (candidate) arguments.push_back(*candidate);
   arguments.emplace_back("--");
-  return Diff(output_or_throw(repository.ask(arguments)));
+  return Diff(output_or_throw(repository.run_git(arguments)));
 }
 
 }  // namespace hiwater

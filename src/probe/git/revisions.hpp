@@ -24,8 +24,8 @@ Repository::Hashes parents_of(const Repository& repository, const std::string& c
 
 /// The commits from `first` to `last`, each a parent of the next. At a merge, the path takes the
 /// first parent that is, or descends from, `first`.
-Repository::Hashes line_of_descent(const Repository& repository, const std::string& first,
-                                   const std::string& last);
+Repository::Hashes ancestry_path(const Repository& repository, const std::string& first,
+                                 const std::string& last);
 
 /// Leaves out the files inside submodules.
 std::vector<std::string> files_of(const Repository& repository, const std::string& commit);

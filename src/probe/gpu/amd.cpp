@@ -124,12 +124,12 @@ Gpus visible_to_rocm(const Gpus& all, std::vector<SelectableGpu> in_rocm_order) 
     in_rocm_order.clear();
     for (const auto& gpu : visible) in_rocm_order.push_back({gpu, {gpu->identity().uuid}});
   }
-  return with_slices_for_parents(visible);
+  return expand_into_slices(visible);
 }
 
 }  // namespace
 
-Reading<VendorGpus> find_amd_gpus(const GpuPlaces& paths) {
+Reading<VendorGpus> find_amd_gpus(const GpuPaths& paths) {
   const std::vector<DrmCard> cards = find_drm_cards(paths, "0x1002");
   if (cards.empty()) {
     return Unavailable{Unavailable::Cause::no_driver,

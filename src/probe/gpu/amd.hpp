@@ -5,6 +5,6 @@
 namespace hiwater {
 
 /// Reads amdgpu's files in sysfs and /proc, so ROCm is not needed.
-Reading<VendorGpus> find_amd_gpus(const GpuPlaces& paths);
+Reading<VendorGpus> find_amd_gpus(const GpuPaths& paths);
 
 }  // namespace hiwater

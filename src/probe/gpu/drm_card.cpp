@@ -15,7 +15,7 @@ namespace hiwater {
 namespace {
 
 /// The model's name in the PCI database, whose ids lack sysfs's "0x".
-std::optional<std::string> pci_database_name(const GpuPlaces& paths, const std::string& vendor_id,
+std::optional<std::string> pci_database_name(const GpuPaths& paths, const std::string& vendor_id,
                                              const std::string& device_id) {
   for (const std::string& path : paths.pci_databases) {
     const auto database = read_file(path);
@@ -40,7 +40,7 @@ std::string pci_id_of(const DrmCard& card, const char* file) {
 
 /// Whether /dev/dri has one of the card's render nodes. Also true if there are no render nodes to
 /// compare, as in a sandbox that only monitors.
-bool has_render_node(const DrmCard& card, const GpuPlaces& paths) {
+bool has_render_node(const DrmCard& card, const GpuPaths& paths) {
   std::vector<int> available = list_numbered(paths.dri, "renderD");
   for (int& number : available) {  // A container may rename a node, so use its minor number.
     struct stat node {};
@@ -97,7 +97,7 @@ bool DrmCard::is_asleep() const {
   return was_asleep;
 }
 
-std::vector<DrmCard> find_drm_cards(const GpuPlaces& paths, std::string_view vendor_id) {
+std::vector<DrmCard> find_drm_cards(const GpuPaths& paths, std::string_view vendor_id) {
   std::vector<DrmCard> cards;
   for (const int number : list_numbered(paths.sysfs + "/class/drm", "card")) {
     DrmCard card{fmt::format("{}/class/drm/card{}", paths.sysfs, number)};
@@ -121,7 +121,7 @@ std::vector<DrmCard> find_drm_cards(const GpuPlaces& paths, std::string_view ven
   return cards;
 }
 
-DeviceIdentity identify(const DrmCard& card, const GpuPlaces& paths, const char* vendor,
+DeviceIdentity identify(const DrmCard& card, const GpuPaths& paths, const char* vendor,
                         const char* brand) {
   DeviceIdentity identity{
       .vendor = vendor, .uuid = card.pci_address, .pci_address = card.pci_address};

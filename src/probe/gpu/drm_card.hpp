@@ -33,10 +33,10 @@ struct DrmCard {
 };
 
 /// The cards of one PCI vendor, by card number, each PCI address once.
-std::vector<DrmCard> find_drm_cards(const GpuPlaces& paths, std::string_view vendor_id);
+std::vector<DrmCard> find_drm_cards(const GpuPaths& paths, std::string_view vendor_id);
 
 /// Leaves the index unset and uses the PCI address as the UUID. The caller may replace both.
-DeviceIdentity identify(const DrmCard& card, const GpuPlaces& paths, const char* vendor,
+DeviceIdentity identify(const DrmCard& card, const GpuPaths& paths, const char* vendor,
                         const char* brand);
 
 }  // namespace hiwater

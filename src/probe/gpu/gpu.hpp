@@ -52,7 +52,7 @@ class Gpu {
   virtual ~Gpu() = default;
 
   const DeviceIdentity& identity() const { return identity_; }
-  std::mutex& in_use() { return mutex_; }
+  std::mutex& mutex() { return mutex_; }
 
   virtual Reading<Bytes> memory_used() = 0;
   virtual Reading<double> utilization_percent() = 0;
@@ -97,7 +97,7 @@ struct VendorGpus {
 };
 
 /// Where the drivers' libraries and files are. Tests substitute fakes.
-struct GpuPlaces {
+struct GpuPaths {
   std::string nvml_library = "libnvidia-ml.so.1";
   std::string sysfs = "/sys";
   std::string proc = "/proc";

@@ -100,7 +100,7 @@ class IntelGpu final : public Gpu {
 
 }  // namespace
 
-Reading<VendorGpus> find_intel_gpus(const GpuPlaces& paths) {
+Reading<VendorGpus> find_intel_gpus(const GpuPaths& paths) {
   const auto clients = std::make_shared<DrmClients>(paths.proc);
   VendorGpus found;
   for (const DrmCard& card : find_drm_cards(paths, "0x8086")) {

@@ -57,7 +57,7 @@ std::optional<std::string> index_order_warning(const Gpus& gpus, std::string_vie
 
 }  // namespace
 
-Reading<VendorGpus> find_nvidia_gpus(const GpuPlaces& paths) {
+Reading<VendorGpus> find_nvidia_gpus(const GpuPaths& paths) {
   const auto nvml = nvml::Library::open(paths.nvml_library);
   if (!nvml) return nvml.why();
   const auto count = nvml.value()->count.fill(0U);
@@ -76,7 +76,7 @@ Reading<VendorGpus> find_nvidia_gpus(const GpuPlaces& paths) {
       found.visible = pick_visible(cuda_names(found.all), *list);
     }
   }
-  found.visible = with_slices_for_parents(found.visible);
+  found.visible = expand_into_slices(found.visible);
   return found;
 }
 

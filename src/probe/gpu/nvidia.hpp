@@ -4,6 +4,6 @@
 
 namespace hiwater {
 
-Reading<VendorGpus> find_nvidia_gpus(const GpuPlaces& paths);
+Reading<VendorGpus> find_nvidia_gpus(const GpuPaths& paths);
 
 }  // namespace hiwater

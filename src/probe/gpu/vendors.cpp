@@ -16,7 +16,7 @@ namespace {
 
 struct Vendor {
   const char* name;
-  Reading<VendorGpus> (*find)(const GpuPlaces&);
+  Reading<VendorGpus> (*find)(const GpuPaths&);
 };
 
 constexpr std::array vendors{
@@ -76,7 +76,7 @@ Gpus gpus_named(const GpuSurvey& survey, std::string_view entry) {
 
 }  // namespace
 
-GpuSurvey survey_gpus(const GpuPlaces& paths) {
+GpuSurvey survey_gpus(const GpuPaths& paths) {
   GpuSurvey survey;
   for (const Vendor& vendor : vendors) {
     if (const auto found = vendor.find(paths)) {
@@ -102,7 +102,7 @@ Reading<Gpus> choose_gpus(const GpuSurvey& survey, std::string_view choice) {
   for (const std::string_view entry : split(choice, ',')) {
     append(chosen, gpus_named(survey, trim(entry)));
   }
-  return with_slices_for_parents(chosen);
+  return expand_into_slices(chosen);
 }
 
 }  // namespace hiwater

@@ -19,7 +19,7 @@ struct GpuSurvey : VendorGpus {
   std::vector<MissingVendor> missing;
 };
 
-GpuSurvey survey_gpus(const GpuPlaces& paths = {});
+GpuSurvey survey_gpus(const GpuPaths& paths = {});
 
 /// The devices to measure, or one line that says why there are none. `choice` is
 /// empty for the visible ones, "all", "none", or a list of indices, UUIDs or their

@@ -39,7 +39,7 @@ Gpus pick_visible(const std::vector<SelectableGpu>& devices, std::string_view li
   return picked;
 }
 
-Gpus with_slices_for_parents(const Gpus& gpus) {
+Gpus expand_into_slices(const Gpus& gpus) {
   Gpus leaves;
   for (const auto& gpu : gpus) {
     const Gpus slices = gpu->slices();

@@ -20,6 +20,6 @@ struct SelectableGpu {
 Gpus pick_visible(const std::vector<SelectableGpu>& devices, std::string_view list);
 
 /// Replaces each partitioned device with its slices, and drops devices that repeat a `memory_id`.
-Gpus with_slices_for_parents(const Gpus& gpus);
+Gpus expand_into_slices(const Gpus& gpus);
 
 }  // namespace hiwater

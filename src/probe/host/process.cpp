@@ -41,11 +41,11 @@ std::optional<ProcessState> parse_stat(std::string_view text) {
       .name = std::string(text.substr(open + 1, close - open - 1)),
       .parent = static_cast<pid_t>(field[4]),
       .ended = zombie && field[20] <= 1,
-      .only_forked = (field[9] & pf_forknoexec) != 0,
+      .forked_without_exec = (field[9] & pf_forknoexec) != 0,
 
       .faults = field[10] + field[12],
-      .faults_of_reaped = field[11] + field[13],
-      .rough_resident_pages = field[24],
+      .reaped_child_faults = field[11] + field[13],
+      .approximate_rss_pages = field[24],
       .stack_address = field[28],
       .cpu_seconds =
           static_cast<double>(field[14] + field[15] + field[16] + field[17]) / ticks_per_second,

@@ -30,11 +30,11 @@ struct Resident {
 struct ProcessState {
   std::string name;
   pid_t parent = 0;
-  bool ended = false;        ///< A zombie with no thread left.
-  bool only_forked = false;  ///< So it may share copy-on-write pages with its parent.
-  std::int64_t faults = 0;   ///< Minor and major. Always 0 if the kernel does not count them.
-  std::int64_t faults_of_reaped = 0;
-  std::int64_t rough_resident_pages = 0;
+  bool ended = false;                ///< A zombie with no thread left.
+  bool forked_without_exec = false;  ///< So it may share copy-on-write pages with its parent.
+  std::int64_t faults = 0;  ///< Minor and major. Always 0 if the kernel does not count them.
+  std::int64_t reaped_child_faults = 0;
+  std::int64_t approximate_rss_pages = 0;
   std::int64_t stack_address = 0;  ///< Changes at each exec (ASLR). 0 without permission.
   double cpu_seconds = 0;          ///< Includes reaped children.
   bool ignores_sigchld = false;    ///< If so, the kernel discards the CPU time of its children.

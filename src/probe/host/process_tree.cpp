@@ -91,7 +91,7 @@ std::string process_name(pid_t pid) {
 
 std::optional<uid_t> user_of(pid_t pid) { return status_number<uid_t>(pid, "Uid:"); }
 
-bool BirthWatch::any_since_last_call() {
+bool NewProcessWatch::any_since_last_call() {
   const auto text = load_average_.read();
   if (!text) return true;
   const std::string_view last_pid = trim(text->substr(text->rfind(' ') + 1));

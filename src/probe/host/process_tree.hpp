@@ -31,7 +31,7 @@ std::string process_name(pid_t pid);
 std::optional<uid_t> user_of(pid_t pid);
 
 /// Detects new processes on the machine with one read: of the last pid in /proc/loadavg.
-class BirthWatch {
+class NewProcessWatch {
  public:
   /// Stays true for one more call, because a pid is assigned before its process appears in /proc.
   bool any_since_last_call();

@@ -12,7 +12,7 @@ Reading<SharedLibrary> load_hip() {
                            "libamdhip64.so.5", "libamdhip64.so", "/opt/rocm/lib/libamdhip64.so"}) {
     if (!name) continue;
     // Calls go through LD_PRELOAD, so that `devices --verify` exercises our preloaded tracer.
-    if (auto library = SharedLibrary::open(name)) return library->behind_preloads();
+    if (auto library = SharedLibrary::open(name)) return library->preferring_preloads();
   }
   return Unavailable{Unavailable::Cause::no_driver,
                      "libamdhip64.so was not found; it comes with ROCm"};

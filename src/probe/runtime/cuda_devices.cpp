@@ -16,8 +16,8 @@ class CudaSession final : public RuntimeSession {
   CudaSession(const CudaSession&) = delete;
   CudaSession& operator=(const CudaSession&) = delete;
   ~CudaSession() override {
-    if (block_) api_->free.quietly(block_);
-    if (!api_->is_hip()) api_->release_context.quietly(device_);
+    if (block_) api_->free.call_unchecked(block_);
+    if (!api_->is_hip()) api_->release_context.call_unchecked(device_);
   }
 
   void allocate(Bytes bytes) override {

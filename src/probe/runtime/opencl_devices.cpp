@@ -20,9 +20,9 @@ class OpenClSession final : public RuntimeSession {
   OpenClSession(const OpenClSession&) = delete;
   OpenClSession& operator=(const OpenClSession&) = delete;
   ~OpenClSession() override {
-    if (block_) api_->release_buffer.quietly(block_);
-    api_->release_queue.quietly(queue_);
-    api_->release_context.quietly(context_);
+    if (block_) api_->release_buffer.call_unchecked(block_);
+    api_->release_queue.call_unchecked(queue_);
+    api_->release_context.call_unchecked(context_);
   }
 
   void allocate(Bytes bytes) override {
@@ -85,12 +85,12 @@ RuntimeDevices find_opencl_devices() {
   const OpenCl& api = opened.value();
   constexpr cl_uint max_entries = 64;
   std::array<cl_platform_id, max_entries> platforms{};
-  api->platforms.quietly(max_entries, platforms.data(), nullptr);
+  api->platforms.call_unchecked(max_entries, platforms.data(), nullptr);
   std::vector<RuntimeDevice> found;
   for (cl_platform_id platform : platforms) {
     std::array<cl_device_id, max_entries> ids{};
     if (platform)
-      api->devices.quietly(platform, CL_DEVICE_TYPE_ALL, max_entries, ids.data(), nullptr);
+      api->devices.call_unchecked(platform, CL_DEVICE_TYPE_ALL, max_entries, ids.data(), nullptr);
     for (cl_device_id id : ids) {
       if (id) found.push_back(describe(api, id));
     }

@@ -49,8 +49,8 @@ struct Subject {
     MetricTraits adjusted = traits_of(metric, unit);
     if (name.find(phase_separator) == std::string::npos) return adjusted;
     // A phase may be tiny, and other work runs across its boundaries, so allow for more noise.
-    if (unit == unit::seconds) adjusted.least_change = 0.001;
-    if (adjusted.jitter > 0) adjusted.least_change = 4 * (adjusted.jitter = mib);
+    if (unit == unit::seconds) adjusted.min_change = 0.001;
+    if (adjusted.jitter > 0) adjusted.min_change = 4 * (adjusted.jitter = mib);
     return adjusted;
   }
   /// Whether the metric has a better direction. Utilisation and clock rates have none.

@@ -52,8 +52,8 @@ Metric read_metric(std::string_view name, const Node& node) {
       .mark_upper_bound(node.label_at("upper_bound"));
   const std::string better = node.label_at("better");
   if (better == "higher" || better == "lower")
-    metric.better =
-        to_be_stated(better == "higher" ? Direction::higher : Direction::lower, name, metric.unit);
+    metric.better = direction_to_store(better == "higher" ? Direction::higher : Direction::lower,
+                                       name, metric.unit);
   if (const auto statistics = node.find("statistics")) {
     for (const auto& [key, value] : statistics->members())
       metric.statistics[std::string(key)] = value.number();

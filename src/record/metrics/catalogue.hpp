@@ -47,18 +47,18 @@ struct MetricTraits {
   /// it covers code layout and placement. Both values are chosen, not fitted.
   double noise = unit == unit::bytes ? 0.0025 : 0.04;
   /// Like `noise`, for the median of several processes. Only the machine's varying speed remains.
-  double noise_of_many = unit == unit::bytes ? 0.0025 : 0.01;
+  double noise_of_many_processes = unit == unit::bytes ? 0.0025 : 0.01;
   /// Additional absolute noise of one process, in the metric's unit.
   double jitter = 0;
   /// A difference up to this size is ignored whatever its ratio, since memory comes in pages.
-  double least_change = unit == unit::bytes ? 16 * kib : 0;
+  double min_change = unit == unit::bytes ? 16 * kib : 0;
 
   Limits limits = Limits::nowhere;
   bool is_paired = false;  ///< Whether paired runs, as in `versus`, compare this metric.
 
-  std::string_view column;     ///< Its heading in a table of results, if it has a column.
-  int chart = 0;               ///< Its position among a case's charts, from 1, if always shown.
-  bool unit_names_it = false;  ///< "1.2 GHz" needs no label.
+  std::string_view column;        ///< Its heading in a table of results, if it has a column.
+  int chart = 0;                  ///< Its position among a case's charts, from 1, if always shown.
+  bool is_named_by_unit = false;  ///< "1.2 GHz" needs no label.
 };
 
 std::span<const MetricTraits> metric_catalogue();

@@ -101,8 +101,8 @@ Preference preference_for(std::string_view metric, std::string_view unit,
   return by_case ? Preference{by_case->better, true} : unknown;
 }
 
-std::optional<Direction> to_be_stated(Direction better, std::string_view metric,
-                                      std::string_view unit) {
+std::optional<Direction> direction_to_store(Direction better, std::string_view metric,
+                                            std::string_view unit) {
   if (better != Direction::lower) return better;
   const Preference inferred = preference_for(metric, unit);
   return inferred.better != better || inferred.is_guessed ? std::optional(better) : std::nullopt;

@@ -23,7 +23,7 @@ Preference preference_for(std::string_view metric, std::string_view unit,
 /// The value for `Metric::better` when a metric's author states a direction. Nullopt if it is
 /// `lower` and would be inferred anyway: a redundant field would change the digest that identifies
 /// a record.
-std::optional<Direction> to_be_stated(Direction better, std::string_view metric,
-                                      std::string_view unit);
+std::optional<Direction> direction_to_store(Direction better, std::string_view metric,
+                                            std::string_view unit);
 
 }  // namespace hiwater

@@ -31,7 +31,7 @@ double Profile::total() const {
   return sum;
 }
 
-Profile& Why::obtain(const char* name, const char* quantity) {
+Profile& Why::find_or_add(const char* name, const char* quantity) {
   const auto known = std::ranges::find(profiles, name, &Profile::name);
   return known != profiles.end() ? *known : profiles.emplace_back(name, quantity);
 }

@@ -65,12 +65,12 @@ constexpr const char* growing = "growing";
 }  // namespace profile
 
 /// Why a GPU allocation failed: the values of `OutOfMemory::cause`.
-namespace shortage {
+namespace oom_cause {
 constexpr const char* full = "full";
 constexpr const char* fragmented = "fragmented";  ///< Enough was free, but not contiguous.
 constexpr const char* capped = "capped";  ///< The pool hit its limit, though the device had room.
 constexpr const char* too_large = "too_large";  ///< Larger than the whole device.
-}  // namespace shortage
+}  // namespace oom_cause
 
 /// A failed allocation, and the memory that was in use at that time.
 struct OutOfMemory {
@@ -105,7 +105,7 @@ struct Why {
   const Profile* find(std::string_view name) const;
 
   /// The profile of that name, which is created if it is missing.
-  Profile& obtain(const char* name, const char* quantity);
+  Profile& find_or_add(const char* name, const char* quantity);
 };
 
 }  // namespace hiwater

@@ -59,17 +59,17 @@ constexpr std::array<RowKindText, 19> row_kinds{{
 
 inline const char* name_of(RowKind kind) { return row_kinds.at(std::size_t(kind)).name; }
 
-inline bool is_of(std::string_view name, RowKind kind) { return name == name_of(kind); }
+inline bool is_kind(std::string_view name, RowKind kind) { return name == name_of(kind); }
 
 /// Whether a row of this kind is fully described by its source line, and needs no remark.
 inline bool is_plain_kind(std::string_view name) {
-  return is_of(name, RowKind::allocated) || is_of(name, RowKind::block) ||
-         is_of(name, RowKind::traced) || is_of(name, RowKind::running);
+  return is_kind(name, RowKind::allocated) || is_kind(name, RowKind::block) ||
+         is_kind(name, RowKind::traced) || is_kind(name, RowKind::running);
 }
 
 /// Tells GPU rows from host rows. Only covers the kinds that the "growing" profile can have.
-inline bool is_on_a_gpu(std::string_view name) {
-  return is_of(name, RowKind::block) || is_of(name, RowKind::traced);
+inline bool is_gpu_kind(std::string_view name) {
+  return is_kind(name, RowKind::block) || is_kind(name, RowKind::traced);
 }
 
 /// An unknown kind, as from a later release, is described by its name.

@@ -70,7 +70,7 @@ std::optional<double> PrometheusText::recent_peak(const std::string& key, const 
   return candidates.empty() ? std::nullopt : std::optional(candidates.front().bytes);
 }
 
-std::string PrometheusText::after(const WatchFrame& frame) {
+std::string PrometheusText::update_and_render(const WatchFrame& frame) {
   Families out;
   const auto add_memory = [&](const std::string& name, const char* where, const std::string& labels,
                               const Gauge& gauge) {

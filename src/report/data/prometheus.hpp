@@ -16,7 +16,7 @@ class PrometheusText {
   explicit PrometheusText(double window_seconds) : window_seconds_(window_seconds) {}
 
   /// Call this with every frame, or the window can miss a peak.
-  std::string after(const WatchFrame& frame);
+  std::string update_and_render(const WatchFrame& frame);
 
  private:
   struct PeakCandidate {

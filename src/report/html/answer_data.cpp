@@ -26,7 +26,7 @@ void write_listing(json::Writer& out, const CauseListing& listing) {
     write_cell(out, {row.change, row.ink});
     out.field("amounts", row.amounts);
     out.field("place", row.place);
-    out.field("link", explanation.file_page.empty() ? "" : row.link);
+    out.field("link", explanation.file_url_prefix.empty() ? "" : row.link);
     out.field("source", row.source);
     out.field("remark", row.remark);
   });

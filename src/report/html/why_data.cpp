@@ -42,7 +42,7 @@ void write_failure(json::Writer& out, const Why& why) {
   out.field("diagnosis", diagnosis_of(why));
   write_line(out, line_of(failure.request, failure.request.rows().at(0)));
   if (failure.memory == profile::gpu) write_lines(out.key("held"), lines_of(failure.held), 8);
-  if (failure.cause == shortage::fragmented)
+  if (failure.cause == oom_cause::fragmented)
     write_lines(out.key("pinned"), lines_of(failure.pinned), 8);
 }
 

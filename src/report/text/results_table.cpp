@@ -31,7 +31,7 @@ std::string other_figures(const Result& result) {
   for (const Metric& metric : result.metrics) {
     const MetricTraits* traits = find_traits(metric.name);
     if (!metric.figure.is_known() || (traits && !traits->column.empty())) continue;
-    figures.push_back((traits && traits->unit_names_it ? "" : metric.name + " ") +
+    figures.push_back((traits && traits->is_named_by_unit ? "" : metric.name + " ") +
                       figure_or_dash(metric.figure, metric.unit));
   }
   return join(figures, ", ");

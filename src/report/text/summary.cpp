@@ -159,7 +159,7 @@ std::string summary_of(const Result& result, const Terminal& terminal, ReasonsGi
   add_missing(table, result.metrics, given);
   std::string text = heading_of(result, terminal) + table.render(terminal);
   if (result.job) text += summary_of(*result.job, terminal);
-  text += phases_of(result, terminal) + explanation_of(result, terminal);
+  text += phases_of(result, terminal) + format_profiles(result, terminal);
   for (const std::string& reason : phase_lower_bound_reasons(result)) add_warning(reason);
   for (const std::string& warning : warnings) {
     text += terminal.warning_line(warning);

@@ -119,7 +119,7 @@ std::string out_of_memory_section(const Why& why, const Terminal& terminal) {
                                         : failure.held.total() == 0;
   if (!repeats_peak_section)
     text += section("At that moment, " + total_size_text(held), held, 5, terminal);
-  if (failure.cause == shortage::fragmented && failure.pinned.total() > 0)
+  if (failure.cause == oom_cause::fragmented && failure.pinned.total() > 0)
     text += section("The pool's free space, by the blocks that pin it", lines_of(failure.pinned), 5,
                     terminal);
   return text;
@@ -127,7 +127,7 @@ std::string out_of_memory_section(const Why& why, const Terminal& terminal) {
 
 }  // namespace
 
-std::string explanation_of(const Result& result, const Terminal& terminal) {
+std::string format_profiles(const Result& result, const Terminal& terminal) {
   const Why& why = result.why;
   std::string text;
   if (const Profile* host = why.find(profile::host)) text += host_section(result, *host, terminal);

@@ -9,6 +9,6 @@ namespace hiwater {
 
 /// The output of `hiwater why`: the source lines behind a result's memory peaks and CPU time, and
 /// any failed allocation. Empty for a result that was not profiled.
-std::string explanation_of(const Result& result, const Terminal& terminal);
+std::string format_profiles(const Result& result, const Terminal& terminal);
 
 }  // namespace hiwater

@@ -34,8 +34,8 @@ double known_bytes(const Figure& figure) { return figure.is_known() ? figure.fac
 /// The peak of the pools' live blocks or, if no pool reported any, of the GPU API's allocations.
 void add_allocator_peak(Result& result, const Trace& trace, TracedMemory& traced_memory) {
   const std::set<trace::Pool> silent = traced_memory.silent_pools();
-  const bool has_blocks = trace.peaks[trace::of_blocks] > 0;
-  Figure peak = double(trace.peaks[has_blocks ? trace::of_blocks : trace::of_api]);
+  const bool has_blocks = trace.peaks[trace::block_tier] > 0;
+  Figure peak = double(trace.peaks[has_blocks ? trace::block_tier : trace::api_tier]);
   for (const trace::Pool pool : silent) {
     if (has_blocks) {
       peak.mark_lower_bound(silent_pool_reason(pool));
@@ -94,10 +94,10 @@ Shares shares_at_peak(const Result& result, const Trace& trace, TracedMemory& tr
   for (const TracedStack& traced : trace.stacks)
     devices.insert(traced_memory.label_of(traced.key.device));
   // A pool does not report what it returns to the driver, so cap its figure at the polled peak.
-  const double reserved = std::min(double(trace.peaks[trace::of_reserves]),
+  const double reserved = std::min(double(trace.peaks[trace::reserve_tier]),
                                    known_bytes(result.figure(metric::gpu_peak)));
   const double peak_reserved =
-      trace.peaks[trace::of_api] > 0 ? double(trace.peaks[trace::of_api]) : reserved;
+      trace.peaks[trace::api_tier] > 0 ? double(trace.peaks[trace::api_tier]) : reserved;
   add_to(shares, {RowKind::other_time, 0, devices.size() == 1 ? *devices.begin() : 0},
          peak_reserved - total_of(shares));
   add_untraced(shares, result, traced_memory.labels());
@@ -109,7 +109,7 @@ void explain_peak(Result& result, const Trace& trace, TracedMemory& traced_memor
   const Shares shares = shares_at_peak(result, trace, traced_memory);
   if (shares.empty()) return;
   row_builder.symbolize_largest_fully(shares);
-  row_builder.fill(result.why.obtain(profile::gpu, "bytes"), shares, total_of(shares));
+  row_builder.fill(result.why.find_or_add(profile::gpu, "bytes"), shares, total_of(shares));
 
   if (trace.stacks.empty())
     warn_once(result, "no allocator reported, so the GPU's memory is as the driver sees it");

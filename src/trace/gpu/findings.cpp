@@ -55,13 +55,13 @@ Allocations group_stacks(const Trace& trace, const Suppressions& suppressions,
   Grouping at_peak;
   for (const TracedStack& traced : trace.stacks) {
     const trace::Amount& peak = traced.at[trace::api_peak];
-    if (traced.key.tier != trace::of_api ||
+    if (traced.key.tier != trace::api_tier ||
         peak.count + traced.owned.count + traced.unfreed.count == 0)
       continue;
     Stack symbolized = stacks.stack_at(traced.key.stack);
     const auto reason = suppressions.reason_for(symbolized, traced.repeats);
     AllocationGroup group{.api = trace::api_names.at(std::size_t(traced.key.api)),
-                          .stack = users_part_of(std::move(symbolized))};
+                          .stack = user_frames_of(std::move(symbolized))};
     at_peak.add(peak, group);
     group.reason = reason.value_or("");
     (reason ? retained : leaks).add(traced.owned, group);
@@ -82,7 +82,7 @@ std::optional<Unavailable> why_no_figures(const Trace& trace) {
 
 }  // namespace
 
-std::vector<StackFrame> users_part_of(std::vector<StackFrame> stack) {
+std::vector<StackFrame> user_frames_of(std::vector<StackFrame> stack) {
   // Erase through the outermost runtime frame, since another tool's layer may lie between two.
   stack.erase(stack.begin(), std::find_if(stack.rbegin(), stack.rend(), is_runtime).base());
   std::erase_if(stack, [](const StackFrame& frame) { return frame.file == "<hiwater>"; });
@@ -119,7 +119,7 @@ void add_findings(Result& result, const Trace& trace, StackReader& stacks,
                        .mark_lower_bound(incomplete.empty() ? uncounted_reason : incomplete),
                    scope::process, method));
   };
-  add(metric::gpu_allocated, trace.peaks[trace::of_api], "the peak of live allocations, traced",
+  add(metric::gpu_allocated, trace.peaks[trace::api_tier], "the peak of live allocations, traced",
       trace.has_unsized ? "what graphs allocate, and arrays, are not counted" : "");
   add(metric::gpu_leaked, leaked, "allocations that were never released, traced",
       trace.keeps_unsized

@@ -12,6 +12,6 @@ void add_findings(Result& result, const Trace& trace, StackReader& stacks,
                   const Suppressions& suppressions);
 
 /// Keeps the program's own frames, and drops tracer, runtime, interpreter and start-up frames.
-std::vector<StackFrame> users_part_of(std::vector<StackFrame> stack);
+std::vector<StackFrame> user_frames_of(std::vector<StackFrame> stack);
 
 }  // namespace hiwater

@@ -13,7 +13,7 @@ constexpr std::size_t window_count = 8;
 
 /// A floor is the minimum of a stack's live bytes over one window of its process's allocations.
 bool has_rising_floors(const trace::StackEntry& history) {
-  const std::span<const std::int64_t> lowest = history.floors.whole();
+  const std::span<const std::int64_t> lowest = history.floors.complete_minima();
   if (history.allocations < std::int64_t{window_count} || lowest.size() < window_count)
     return false;
   std::vector<double> floors;
@@ -29,18 +29,20 @@ bool has_rising_floors(const trace::StackEntry& history) {
 /// Whether growth ended well before the run did. Floors advance with allocations, not with time, so
 /// they cannot show that a cache has filled up, or that its memory was freed long before the end.
 bool has_stopped_growing(const trace::StackEntry& history, std::int64_t end, double run_seconds) {
-  const double shutdown_seconds = stats::seconds_of_clearing_up(run_seconds);
-  const double growth_seconds = in_seconds(history.last_allocated - history.first_allocated);
-  const std::int64_t released = history.released != 0 ? history.released : end;
-  return in_seconds(released - history.last_allocated) >
+  const double shutdown_seconds = stats::max_shutdown_seconds(run_seconds);
+  const double growth_seconds =
+      in_seconds(history.last_allocated_nanoseconds - history.first_allocated_nanoseconds);
+  const std::int64_t released_nanoseconds =
+      history.released_nanoseconds != 0 ? history.released_nanoseconds : end;
+  return in_seconds(released_nanoseconds - history.last_allocated_nanoseconds) >
              std::max({shutdown_seconds, growth_seconds / 3, 0.25}) ||
-         in_seconds(end - released) > std::max(2 * shutdown_seconds, 2.0);
+         in_seconds(end - released_nanoseconds) > std::max(2 * shutdown_seconds, 2.0);
 }
 
 /// The stack's peak bytes, unless temporary allocations lie on top of the growth. In that case, the
 /// floors extrapolated to the last allocation.
 double grown_bytes(const trace::StackEntry& history) {
-  const std::span<const std::int64_t> lowest = history.floors.whole();
+  const std::span<const std::int64_t> lowest = history.floors.complete_minima();
   const std::size_t last = lowest.size() - 1;
   const double step = double(lowest[last] - lowest[last - window_count / 2]) / (window_count / 2.0);
   const double steps_left =
@@ -64,8 +66,9 @@ double add_growth(Result& result, const Trace& trace, TracedMemory& traced_memor
     if (!holder) continue;
     row_builder.symbolize_fully(holder->stack);
     const double bytes = grown_bytes(history);
-    const double seconds = in_seconds(history.last_allocated - history.first_allocated);
-    Profile& growing = result.why.obtain(profile::growing, "bytes_per_second");
+    const double seconds =
+        in_seconds(history.last_allocated_nanoseconds - history.first_allocated_nanoseconds);
+    Profile& growing = result.why.find_or_add(profile::growing, "bytes_per_second");
     row_builder.add(growing, *holder, std::round(bytes / std::max(seconds, 1e-6)),
                     RowBuilder::Detail::whole);
     growing.sort();

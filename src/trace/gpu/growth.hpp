@@ -2,7 +2,7 @@
 
 #include "record/result.hpp"
 #include "trace/gpu/traced_memory.hpp"
-#include "trace/lines/named_holders.hpp"
+#include "trace/lines/row_builder.hpp"
 
 namespace hiwater {
 

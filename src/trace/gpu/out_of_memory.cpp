@@ -33,7 +33,7 @@ bool was_too_large(const Trace& trace, const TracedFailure& last) {
 bool outlived_failure(const Trace& trace, const trace::FailedAllocation& request) {
   return std::ranges::any_of(trace.stacks, [&](const TracedStack& traced) {
     return traced.history.process == request.process &&
-           in_seconds(traced.history.last_allocated - request.nanoseconds) > 2;
+           in_seconds(traced.history.last_allocated_nanoseconds - request.nanoseconds) > 2;
   });
 }
 
@@ -56,13 +56,13 @@ bool prefers_host_failure(const std::optional<OutOfMemory>& host_failure, bool h
 }
 
 const char* cause_of(const trace::FailedAllocation& request, double pool_free) {
-  if (request.device_size > 0 && request.bytes > request.device_size) return shortage::too_large;
+  if (request.device_size > 0 && request.bytes > request.device_size) return oom_cause::too_large;
   // A pool asks the driver for whole segments, of up to this much more than the request.
   constexpr Bytes max_segment_padding = 20 * mib;
-  if (pool_free >= double(request.bytes)) return shortage::fragmented;
-  if (request.device_free >= request.bytes + max_segment_padding) return shortage::capped;
+  if (pool_free >= double(request.bytes)) return oom_cause::fragmented;
+  if (request.device_free >= request.bytes + max_segment_padding) return oom_cause::capped;
   const bool fits_combined = pool_free + double(request.device_free) >= double(request.bytes);
-  return pool_free > max_segment_padding && fits_combined ? shortage::fragmented : shortage::full;
+  return pool_free > max_segment_padding && fits_combined ? oom_cause::fragmented : oom_cause::full;
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ void add_out_of_memory(Result& result, const Trace& trace, TracedMemory& traced_
       .outcome = has_survived ? "survived" : "failed",
       .seconds = in_seconds(request.nanoseconds - start_nanoseconds),
       .pid = last->pid,
-      .cause = was_too_large(trace, *last) ? shortage::too_large : cause_of(request, pool_free)};
+      .cause = was_too_large(trace, *last) ? oom_cause::too_large : cause_of(request, pool_free)};
   if (request.device_size > 0) failure.device_free = double(request.device_free);
   row_builder.symbolize_fully(request.stack);
   row_builder.symbolize_largest_fully(held);

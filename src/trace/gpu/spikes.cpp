@@ -22,7 +22,7 @@ constexpr double rounding_bytes = 4 * mib;
 SpikeWatch::SpikeWatch(const std::string& folder)
     : trace_(::open(fmt::format("{}/{}", folder, trace::file_name).c_str(), O_RDONLY | O_CLOEXEC)),
       changes_(1) {
-  static_assert(trace::of_api == 0, "the first of a tier's numbers is read");
+  static_assert(trace::api_tier == 0, "the first of a tier's numbers is read");
   ticker_.emplace([this](bool) {
     const Bytes live = traced_bytes_at(offsetof(trace::Header, live_bytes));
     if (live != changes_.back().bytes) changes_.push_back({monotonic_seconds(), live});

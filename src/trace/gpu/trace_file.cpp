@@ -65,20 +65,20 @@ void read_stacks(const TraceBytes& bytes, const Descriptor& file, DeviceNumbers&
       throw Damaged{};
     TracedStack stack{.key = entry.key, .history = entry};
     stack.key.device = devices.translate(entry.key.device, process);
-    for (std::size_t moment = 0; moment < trace::moment_count; ++moment) {
-      const std::uint64_t number = header.moments[moment];
-      if (number == 0 || (process.retired && process.last_moments[moment] != number)) continue;
+    for (std::size_t moment = 0; moment < trace::snapshot_kind_count; ++moment) {
+      const std::uint64_t number = header.snapshot_serials[moment];
+      if (number == 0 || (process.retired && process.final_serials[moment] != number)) continue;
       stack.at[moment] =
           entry.saved[moment].number == number ? entry.saved[moment].amount : entry.live;
     }
-    if (entry.allocations > 0) stack.history.floors.hold(entry.live.bytes, process.tick);
-    const bool is_api_tier = entry.key.tier == trace::of_api;
+    if (entry.allocations > 0) stack.history.floors.record_level(entry.live.bytes, process.tick);
+    const bool is_api_tier = entry.key.tier == trace::api_tier;
     if (is_api_tier && entry.live.count > 0 &&
-        trace::is_running(file.number(), entry.process, process.life)) {
+        trace::is_running(file.number(), entry.process, process.liveness)) {
       found.still_running = true;
     } else if (is_api_tier) {
       stack.owned = entry.owned;
-      stack.repeats = std::min(entry.most_of_one_maker, entry.owned.count);
+      stack.repeats = std::min(entry.max_owned_per_creator, entry.owned.count);
       stack.unfreed = {entry.live.bytes - entry.owned.bytes, entry.live.count - entry.owned.count};
     }
     found.stacks.push_back(stack);
@@ -97,7 +97,7 @@ void remove_trace(const std::string& folder) {
 }  // namespace
 
 void create_trace(const std::string& folder, const std::string& cupti_paths,
-                  const std::string& users_injection) {
+                  const std::string& user_injection_path) {
   const auto header = std::make_unique<trace::Header>();
   pthread_mutexattr_t attributes;
   ::pthread_mutexattr_init(&attributes);
@@ -107,7 +107,8 @@ void create_trace(const std::string& folder, const std::string& cupti_paths,
   header->used = sizeof(trace::Header);
   header->reserved = trace::growth_bytes;
   cupti_paths.copy(header->cupti_paths.data(), header->cupti_paths.size() - 1);
-  users_injection.copy(header->users_injection.data(), header->users_injection.size() - 1);
+  user_injection_path.copy(header->user_injection_path.data(),
+                           header->user_injection_path.size() - 1);
 
   std::string bytes(trace::growth_bytes, '\0');
   std::memcpy(bytes.data(), header.get(), sizeof(trace::Header));
@@ -124,7 +125,7 @@ Trace read_trace(const std::string& folder) {
   const std::string path = fmt::format("{}/{}", folder, trace::file_name);
   Trace found{.dropped = dropped_reason(folder)};
   try {
-    auto content = read_file(path, trace::most_bytes);
+    auto content = read_file(path, trace::max_trace_bytes);
     if (!content) throw Damaged{};
     const TraceBytes bytes(std::move(content).value());
     const auto header = bytes.at<trace::Header>(0);
@@ -134,21 +135,22 @@ Trace read_trace(const std::string& folder) {
     for (std::size_t caveat = 0; caveat < trace::caveat_texts.size(); ++caveat) {
       if (header.caveats[caveat]) found.caveats.emplace_back(trace::caveat_texts[caveat]);
     }
-    found.tracer_error.assign(header.trouble.data(),
-                              ::strnlen(header.trouble.data(), header.trouble.size()));
-    if (header.has_sandboxed_user)
+    found.tracer_error.assign(header.error_message.data(),
+                              ::strnlen(header.error_message.data(), header.error_message.size()));
+    if (header.has_sandboxed_caller)
       found.dropped = "a process that uses a GPU has a seccomp filter, and so was not instrumented";
-    found.has_missed_releases = header.caveats[std::size_t(trace::Caveat::gave_way_to_profiler)];
+    found.has_missed_releases = header.caveats[std::size_t(trace::Caveat::yielded_to_profiler)];
     if (found.has_missed_releases)
-      found.tracer_error = trace::caveat_texts[std::size_t(trace::Caveat::gave_way_to_profiler)];
+      found.tracer_error = trace::caveat_texts[std::size_t(trace::Caveat::yielded_to_profiler)];
     found.peaks = header.peak_bytes;
     DeviceNumbers devices;
-    for (const trace::Moment moment : {trace::api_failure, trace::block_failure}) {
-      if (header.moments[moment] == 0) continue;
+    for (const trace::SnapshotKind moment : {trace::api_failure, trace::block_failure}) {
+      if (header.snapshot_serials[moment] == 0) continue;
       trace::FailedAllocation request = header.failures.at(moment - trace::api_failure);
       const auto process = bytes.at<trace::ProcessEntry>(request.process);
       request.device = devices.translate(request.device, process);
-      found.failures.push_back({request, moment, process.life.pid, process.tick > request.tick});
+      found.failures.push_back(
+          {request, moment, process.liveness.pid, process.tick > request.tick});
     }
     found.has_unsized = header.caveats[std::size_t(trace::Caveat::graph_allocates)] ||
                         header.caveats[std::size_t(trace::Caveat::has_arrays)];

@@ -18,14 +18,14 @@ struct TracedStack {
   trace::StackKey key;
   trace::Amount owned{};    ///< Never released by the program.
   trace::Amount unfreed{};  ///< Released by the program, but still held by the runtime.
-  std::array<trace::Amount, trace::moment_count> at{};  ///< Live at each peak and failure.
+  std::array<trace::Amount, trace::snapshot_kind_count> at{};  ///< Live at each peak and failure.
   std::int64_t repeats = 0;   ///< The most `owned` allocations from one thread in one context.
   trace::StackEntry history;  ///< Its floors are extended to the process's last allocation.
 };
 
 struct TracedFailure {
   trace::FailedAllocation request;
-  trace::Moment moment;
+  trace::SnapshotKind moment;
   int pid = 0;
   bool allocated_afterwards = false;
 };
@@ -50,7 +50,7 @@ struct Trace {
 };
 
 void create_trace(const std::string& folder, const std::string& cupti_paths,
-                  const std::string& users_injection);
+                  const std::string& user_injection_path);
 
 /// A damaged file counts as dropped records: a program with a stray pointer can write to it.
 Trace read_trace(const std::string& folder);

@@ -8,7 +8,7 @@ TracedMemory::TracedMemory(const Trace& trace, StackReader& stacks,
                            const Suppressions& suppressions)
     : trace_(trace), stacks_(stacks), suppressions_(suppressions) {
   for (const TracedStack& traced : trace.stacks) {
-    if (traced.key.tier != trace::of_api) reporting_.insert(traced.key.pool);
+    if (traced.key.tier != trace::api_tier) reporting_.insert(traced.key.pool);
   }
 }
 
@@ -23,21 +23,21 @@ std::uint32_t TracedMemory::label_of(trace::Device device) {
 }
 
 std::optional<Holder> TracedMemory::holder_of(const trace::StackKey& key) {
-  if (key.tier == trace::of_blocks) return Holder{RowKind::block, key.stack, label_of(key.device)};
-  if (key.tier == trace::of_reserves || reports(pool_of(key.stack))) return std::nullopt;
+  if (key.tier == trace::block_tier) return Holder{RowKind::block, key.stack, label_of(key.device)};
+  if (key.tier == trace::reserve_tier || reports(pool_of(key.stack))) return std::nullopt;
   return Holder{RowKind::traced, key.stack, label_of(key.device)};
 }
 
 std::set<trace::Pool> TracedMemory::silent_pools() {
   std::set<trace::Pool> silent;
   for (const TracedStack& traced : trace_.stacks) {
-    if (traced.key.tier == trace::of_api) silent.insert(pool_of(traced.key.stack));
+    if (traced.key.tier == trace::api_tier) silent.insert(pool_of(traced.key.stack));
   }
   std::erase_if(silent, [&](auto pool) { return pool == trace::Pool::none || reports(pool); });
   return silent;
 }
 
-Shares TracedMemory::at(trace::Moment moment, const Filter& is_wanted) {
+Shares TracedMemory::at(trace::SnapshotKind moment, const Filter& is_wanted) {
   struct PoolTotals {
     std::array<double, trace::tier_count> bytes{};
     bool is_traced = false;
@@ -46,7 +46,7 @@ Shares TracedMemory::at(trace::Moment moment, const Filter& is_wanted) {
   std::map<std::tuple<trace::Offset, std::uint32_t, trace::Pool>, PoolTotals> pools;
   for (const TracedStack& traced : trace_.stacks) {
     const trace::StackKey& key = traced.key;
-    const trace::Pool pool = key.tier == trace::of_api ? pool_of(key.stack) : key.pool;
+    const trace::Pool pool = key.tier == trace::api_tier ? pool_of(key.stack) : key.pool;
     if (is_wanted && !is_wanted(traced, pool)) continue;
     const auto bytes = static_cast<double>(traced.at[moment].bytes);
     const std::optional<Holder> holder = holder_of(key);
@@ -54,14 +54,14 @@ Shares TracedMemory::at(trace::Moment moment, const Filter& is_wanted) {
     if (holder && holder->kind == RowKind::traced) continue;
     PoolTotals& totals = pools[{traced.history.process, label_of(key.device), pool}];
     totals.bytes[key.tier] += bytes;
-    totals.is_traced = totals.is_traced || key.tier == trace::of_api;
+    totals.is_traced = totals.is_traced || key.tier == trace::api_tier;
   }
   for (const auto& [pool_key, totals] : pools) {
     // Prefer the traced reservation: a pool's own figure is only as fresh as its last report.
-    const double live = totals.bytes[trace::of_blocks];
-    const bool is_traced = totals.is_traced && totals.bytes[trace::of_api] >= live;
+    const double live = totals.bytes[trace::block_tier];
+    const bool is_traced = totals.is_traced && totals.bytes[trace::api_tier] >= live;
     add_to(shares, {RowKind::pool_free, 0, std::get<1>(pool_key)},
-           totals.bytes[is_traced ? trace::of_api : trace::of_reserves] - live);
+           totals.bytes[is_traced ? trace::api_tier : trace::reserve_tier] - live);
   }
   return shares;
 }

@@ -20,7 +20,7 @@ class TracedMemory {
   using Filter = std::function<bool(const TracedStack&, trace::Pool)>;
 
   /// Each holder's label names its device.
-  Shares at(trace::Moment moment, const Filter& is_wanted = {});
+  Shares at(trace::SnapshotKind moment, const Filter& is_wanted = {});
 
   /// Empty for memory that a reporting pool reserved, since the pool's blocks are counted instead.
   std::optional<Holder> holder_of(const trace::StackKey& key);

@@ -32,7 +32,7 @@ class UntracedWatch {
   bool check(Watched& watched);
 
   pid_t keeper_;
-  BirthWatch births_;
+  NewProcessWatch births_;
   std::map<pid_t, Watched> watched_;
   std::optional<std::string> untraced_;
   Ticker ticker_;  // Declared last, since its thread uses the other members.

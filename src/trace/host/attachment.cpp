@@ -149,7 +149,7 @@ void Attachment::patch(const Module& module, const link_map& map) {
   }
 }
 
-void Attachment::catch_up() {
+void Attachment::hook_new_modules() {
   std::uint64_t loads = 0;
   with_loader_lock([&](const dl_phdr_info& any) { loads = any.dlpi_adds; });
   if (std::exchange(loads_seen_, loads) == loads) return;

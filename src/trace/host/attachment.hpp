@@ -22,7 +22,7 @@ class Attachment {
   /// Starts recording, and creates the process's block file.
   void open();
   /// Hooks the modules that are not hooked yet.
-  void catch_up();
+  void hook_new_modules();
   void stop();
 
   /// The calling thread's allocations are not recorded, and the thread never waits for a snapshot.

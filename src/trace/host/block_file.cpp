@@ -37,12 +37,14 @@ std::optional<BlockFile> read_block_file(const std::string& path) {
         block.source > trace::Source::shared)
       block.address = 0;
   }
-  return BlockFile{*header, std::move(slots), trace::is_running(file.number(), 0, header->life)};
+  return BlockFile{*header, std::move(slots),
+                   trace::is_running(file.number(), 0, header->liveness)};
 }
 
 void write_sampled_rss(const std::string& path, Bytes rss) {
-  [[maybe_unused]] const ssize_t written = ::pwrite(open_blocks(path).number(), &rss, sizeof rss,
-                                                    offsetof(trace::BlocksHeader, resident_seen));
+  [[maybe_unused]] const ssize_t written =
+      ::pwrite(open_blocks(path).number(), &rss, sizeof rss,
+               offsetof(trace::BlocksHeader, last_seen_rss_bytes));
 }
 
 void BlockFileSweeper::sweep(const std::string& folder) {
@@ -52,7 +54,7 @@ void BlockFileSweeper::sweep(const std::string& folder) {
     const std::string path = fmt::format("{}/{}", folder, name);
     const Descriptor file = open_blocks(path);
     const auto header = header_in(file);
-    if (header && trace::is_running(file.number(), 0, header->life)) continue;
+    if (header && trace::is_running(file.number(), 0, header->liveness)) continue;
     if (before.contains(name)) {
       ::unlink(path.c_str());
     } else {

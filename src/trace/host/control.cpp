@@ -18,7 +18,7 @@ HostControl::HostControl(const TraceFolder& folder) {
   shared_ = static_cast<trace::Control*>(mapping);
   const auto overcommit = read_file("/proc/sys/vm/overcommit_memory");
   shared_->is_overcommit_strict = overcommit && overcommit->starts_with('2');
-  shared_->headroom = INT64_MAX;
+  shared_->headroom_bytes = INT64_MAX;
 }
 
 HostControl::~HostControl() {
@@ -27,7 +27,7 @@ HostControl::~HostControl() {
 }
 
 void HostControl::stop_listening() {
-  shared_->headroom = INT64_MAX;
+  shared_->headroom_bytes = INT64_MAX;
   listener_.reset();
 }
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "probe/host/proc_view.hpp"
-#include "trace/lines/named_holders.hpp"
+#include "trace/lines/row_builder.hpp"
 
 namespace hiwater {
 namespace {
@@ -54,7 +54,7 @@ void CpuProfiler::explain(Result& result, StackReader& stacks) {
   if (control_->has_unsafe_signal_stack.exchange(false))
     warn_once(result,
               "some threads' CPU time was not sampled: their alternate signal stack is too small");
-  if (control_->has_lost_its_signal.exchange(false))
+  if (control_->has_lost_sampling_signal.exchange(false))
     warn_once(
         result,
         "some CPU time was not sampled: a process took the signal for it, or cancelled a thread");
@@ -67,7 +67,7 @@ void CpuProfiler::explain(Result& result, StackReader& stacks) {
   const Labels labels;
   RowBuilder row_builder(stacks, labels);
   row_builder.symbolize_largest_fully(shares);
-  row_builder.fill(result.why.obtain(profile::cpu, "seconds"), shares, total_microseconds,
+  row_builder.fill(result.why.find_or_add(profile::cpu, "seconds"), shares, total_microseconds,
                    microseconds_per_second);
 }
 

@@ -7,7 +7,7 @@
 #include "measure/host/collector.hpp"
 #include "stats/growth.hpp"
 #include "trace/host/growing_lines.hpp"
-#include "trace/lines/named_holders.hpp"
+#include "trace/lines/row_builder.hpp"
 
 namespace hiwater {
 namespace {
@@ -71,7 +71,7 @@ Shares with_heap_before_shutdown(Result& result, const HostObservations& observa
                                  const Snapshot& peak) {
   const Figure& time = result.figure(metric::time);
   if (!observations.before_shutdown || !result.command || !time.is_known() ||
-      time.face_value() - peak.seconds > stats::seconds_of_clearing_up(time.face_value()))
+      time.face_value() - peak.seconds > stats::max_shutdown_seconds(time.face_value()))
     return peak.shares;
   Shares shares;
   Shares files;

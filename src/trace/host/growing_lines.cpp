@@ -128,8 +128,8 @@ double leaked_by(const std::vector<GrowingLine>& lines) {
 void add_growth(Result& result, const HostObservations& observations, RowBuilder& row_builder,
                 const std::optional<Suppressions>& suppressions) {
   const std::vector<SnapshotSeries::CompactSnapshot>& snapshots = observations.series.snapshots();
-  const bool is_long_enough = snapshots.size() >= stats::least_samples_of_growth &&
-                              snapshots.back().seconds > 1.25 * stats::least_seconds_of_growth;
+  const bool is_long_enough = snapshots.size() >= stats::min_growth_samples &&
+                              snapshots.back().seconds > 1.25 * stats::min_growth_seconds;
   std::vector<GrowingLine> found;
   if (is_long_enough) {
     const std::vector<LineSeries> lines = series_by_line(snapshots, row_builder);
@@ -139,7 +139,7 @@ void add_growth(Result& result, const HostObservations& observations, RowBuilder
         leaked_by(from_sum) > 2 * leaked_by(found))
       found = std::move(from_sum);
   }
-  Profile& growing = result.why.obtain(profile::growing, "bytes_per_second");
+  Profile& growing = result.why.find_or_add(profile::growing, "bytes_per_second");
   for (const GrowingLine& line : found)
     row_builder.add(growing, line.holder, std::round(line.per_second), RowBuilder::Detail::whole);
   growing.sort();

@@ -2,7 +2,7 @@
 
 #include "stats/growth.hpp"
 #include "trace/host/observations.hpp"
-#include "trace/lines/named_holders.hpp"
+#include "trace/lines/row_builder.hpp"
 
 namespace hiwater {
 

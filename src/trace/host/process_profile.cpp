@@ -51,7 +51,7 @@ void ProcessProfile::publish_rss(const TreeMemory::ProcessUsage& usage) {
 
 /// For an inherited block, the fork's exclusive pages are copy-on-write copies.
 bool ProcessProfile::is_inherited(const trace::Block& block) const {
-  return role_ == Kin::fork && block.serial <= last_inherited_;
+  return role_ == ForkRole::fork && block.serial <= last_inherited_;
 }
 
 /// Updates each block's resident pages. A fully resident block is not scanned again, unless pages
@@ -69,7 +69,7 @@ void ProcessProfile::scan_blocks(const BlockFile& file) {
     if (scanned.serial != block.serial || scanned.size != block.size)
       scanned = {block.serial, block.size};
     const ResidentPages before = scanned.pages;
-    const bool counts_shared = role_ != Kin::fork && !starts_as_zeros(block);
+    const bool counts_shared = role_ != ForkRole::fork && !starts_as_zeros(block);
     const Bytes known_resident = before.exclusive + (counts_shared ? before.shared_anonymous : 0);
     if (trusts_cache && before.range > 0 && known_resident == before.range) continue;
 
@@ -105,12 +105,12 @@ ProcessProfile::BlockShares ProcessProfile::attribute_blocks(const BlockFile& fi
     }
 
     double bytes = prorated(pages.exclusive);
-    if (role_ == Kin::fork) {
+    if (role_ == ForkRole::fork) {
       add_to(shared_with_family_, {RowKind::allocated, block.stack},
              prorated(pages.shared_anonymous));
     } else if (!starts_as_zeros(block)) {
       bytes += prorated(pages.shared_anonymous);
-    } else if (role_ == Kin::family_root && pages.shared_anonymous > 0) {
+    } else if (role_ == ForkRole::family_root && pages.shared_anonymous > 0) {
       blocks.maybe_zero.emplace(prorated(pages.shared_anonymous), holder);
     }
     const bool is_estimate = block.weight != 0 || block.source == trace::Source::arena;
@@ -139,7 +139,7 @@ Shares ProcessProfile::fit_to_rss(BlockShares blocks, double anonymous) const {
 /// Anonymous memory outside all blocks and regions is `freed`. In a fork, only as much is `freed`
 /// as the fork has grown beyond its own blocks, and the rest is `copied`.
 void ProcessProfile::attribute_remainder(double remainder, const Resident& resident) {
-  if (role_ != Kin::fork) return add_to(anonymous_, {RowKind::freed}, remainder);
+  if (role_ != ForkRole::fork) return add_to(anonymous_, {RowKind::freed}, remainder);
   auto unexplained_growth = static_cast<double>(resident.anonymous - inherited_);
   for (const auto& [holder, share] : anonymous_) {
     if (holder.kind == RowKind::allocated) unexplained_growth -= share.amount;
@@ -171,7 +171,7 @@ void ProcessProfile::refresh_regions(const BlockFile& file, const Resident& resi
   regions_read_at_ = {outside_blocks, with_files ? resident.file : regions_read_at_->files};
 }
 
-void ProcessProfile::look(const TreeMemory::ProcessUsage& usage, Kin role, bool is_urgent) {
+void ProcessProfile::scan(const TreeMemory::ProcessUsage& usage, ForkRole role, bool is_urgent) {
   const ProcessSample& sample = usage.seen;
   const bool has_new_role = std::exchange(role_, role) != role;
   rss_change_ = 0;
@@ -181,7 +181,7 @@ void ProcessProfile::look(const TreeMemory::ProcessUsage& usage, Kin role, bool 
     anonymous_.clear();
     mapped_.clear();
     add_to(anonymous_, {RowKind::not_entered, 0, labels_.number_of(sample.name)},
-           double(role == Kin::fork ? usage.exclusive : sample.memory.resident.anonymous));
+           double(role == ForkRole::fork ? usage.exclusive : sample.memory.resident.anonymous));
     return;
   }
   failure_ = file->header.failure;
@@ -197,7 +197,7 @@ void ProcessProfile::look(const TreeMemory::ProcessUsage& usage, Kin role, bool 
   const double in_blocks = total_of(blocks.exact) + total_of(blocks.sampled);
   auto anonymous = static_cast<double>(resident.anonymous);
   is_cache_stale_ = total_of(blocks.exact) > 1.02 * anonymous;
-  if (role == Kin::fork) {
+  if (role == ForkRole::fork) {
     const double explained = in_blocks + total_of(regions_.private_pages());
     anonymous = std::min(anonymous, std::max(explained, double(usage.exclusive)));
   }

@@ -34,7 +34,7 @@ class ProcessProfile {
 
   /// Updates the shares from the block file and the page tables. `is_urgent` means that this
   /// snapshot may be the last at this peak.
-  void look(const TreeMemory::ProcessUsage& usage, Kin role, bool is_urgent);
+  void scan(const TreeMemory::ProcessUsage& usage, ForkRole role, bool is_urgent);
 
   /// Sends the process its sampled RSS, from which it measures its growth.
   void publish_rss(const TreeMemory::ProcessUsage& usage);
@@ -99,7 +99,7 @@ class ProcessProfile {
   std::string path_;
   std::optional<Bytes> faulted_at_last_search_;
   Bytes published_rss_ = 0;
-  Kin role_ = Kin::alone;
+  ForkRole role_ = ForkRole::alone;
   std::uint64_t last_inherited_ = 0;
   std::uint32_t discards_ = 0;
   std::vector<ScannedBlock> scanned_;

@@ -27,17 +27,18 @@ double heap_bytes_in(const Snapshot& snapshot) {
 
 /// A family is the processes that may share anonymous pages through fork. Its root is the first
 /// member whose parent is outside the family.
-std::map<pid_t, Kin> fork_roles_in(const TreeMemory& tree_memory) {
-  std::map<pid_t, Kin> roles;
+std::map<pid_t, ForkRole> fork_roles_in(const TreeMemory& tree_memory) {
+  std::map<pid_t, ForkRole> roles;
   std::set<int> families_with_root;
-  for (const auto& [pid, usage] : tree_memory.accounts()) {
-    const auto parent = tree_memory.accounts().find(usage.seen.parent);
+  for (const auto& [pid, usage] : tree_memory.processes()) {
+    const auto parent = tree_memory.processes().find(usage.seen.parent);
     const bool has_parent_in_family =
-        parent != tree_memory.accounts().end() && parent->second.family == usage.family;
+        parent != tree_memory.processes().end() && parent->second.family == usage.family;
     if (has_parent_in_family || !families_with_root.insert(usage.family).second) {
-      roles[pid] = Kin::fork;
+      roles[pid] = ForkRole::fork;
     } else {
-      roles[pid] = tree_memory.may_share_anonymous_pages(pid) ? Kin::family_root : Kin::alone;
+      roles[pid] =
+          tree_memory.may_share_anonymous_pages(pid) ? ForkRole::family_root : ForkRole::alone;
     }
   }
   return roles;
@@ -99,7 +100,7 @@ void HostProfiler::prepare() {
   failures_ = control_->failures;
   control_->dropped_blocks_errno = 0;
   control_->has_sandboxed_process = false;
-  control_->headroom = mib;
+  control_->headroom_bytes = mib;
 }
 
 void HostProfiler::observe_self(const TreeMemory& tree_memory, std::function<void()> on_tick) {
@@ -112,16 +113,16 @@ Bytes HostProfiler::margin() const { return run_->peak_level / 100 + mib; }
 
 void HostProfiler::before_tick(bool is_last) {
   if (on_own_tick_) on_own_tick_();
-  last_request_ = control_->snapshot_request.asked;
-  is_requested_ = is_last || last_request_ != control_->snapshot_request.answered;
+  last_request_ = control_->snapshot_request.last_requested;
+  is_requested_ = is_last || last_request_ != control_->snapshot_request.last_acknowledged;
 }
 
 void HostProfiler::record_exits(const TreeMemory& tree_memory) {
   std::vector<pid_t> ended;
   std::optional<AbruptExit> abrupt_exit;
   for (auto& [pid, process] : run_->processes) {
-    const auto usage = tree_memory.accounts().find(pid);
-    if (usage != tree_memory.accounts().end() && !usage->second.is_new) continue;
+    const auto usage = tree_memory.processes().find(pid);
+    if (usage != tree_memory.processes().end() && !usage->second.is_new) continue;
     ended.push_back(pid);
     const auto final_state = process.read_after_exit();
     if (!final_state) continue;
@@ -152,19 +153,19 @@ Bytes HostProfiler::scan_processes(const TreeMemory& tree_memory) {
   bool has_forks = false;
   double anonymous = 0;
   for (const auto& [pid, role] : fork_roles_in(tree_memory)) {
-    const TreeMemory::ProcessUsage& usage = tree_memory.accounts().at(pid);
-    const auto parent = tree_memory.accounts().find(usage.seen.parent);
+    const TreeMemory::ProcessUsage& usage = tree_memory.processes().at(pid);
+    const auto parent = tree_memory.processes().find(usage.seen.parent);
     const Bytes inherited =
         std::min(usage.seen.memory.resident.anonymous,
-                 (parent != tree_memory.accounts().end() ? parent->second : usage)
+                 (parent != tree_memory.processes().end() ? parent->second : usage)
                      .seen.memory.resident.anonymous);
     ProcessProfile& process =
         run_->processes.try_emplace(pid, pid, inherited, folder_.path(), run_->observations.labels)
             .first->second;
-    process.look(usage, role, is_requested_);
-    level += role == Kin::fork ? 0 : process.rss_change();
+    process.scan(usage, role, is_requested_);
+    level += role == ForkRole::fork ? 0 : process.rss_change();
     anonymous += total_of(process.anonymous());
-    has_forks = has_forks || role == Kin::fork;
+    has_forks = has_forks || role == ForkRole::fork;
     run_->lacks_page_tables = run_->lacks_page_tables || process.lacks_page_tables();
   }
   run_->levels = tree_memory.levels();
@@ -221,9 +222,10 @@ HostListener::Wait HostProfiler::after_tick(HostSampler& sampler, double seconds
   const HostLedger& ledger = sampler.ledger();
   const TreeMemory& tree_memory = ledger.tree_memory();
   record_exits(tree_memory);
-  const bool is_fork_exiting = has_counter_changed(forks_leaving_, control_->forks_leaving);
-  if (is_fork_exiting && ledger.level() + tree_memory.doubt().total() > ledger.peak() + margin()) {
-    sampler.settle(seconds);
+  const bool is_fork_exiting = has_counter_changed(forks_leaving_, control_->fork_exits);
+  if (is_fork_exiting &&
+      ledger.level() + tree_memory.uncertainty().total() > ledger.peak() + margin()) {
+    sampler.resolve_uncertainty(seconds);
     record_exits(tree_memory);
   }
 
@@ -232,7 +234,7 @@ HostListener::Wait HostProfiler::after_tick(HostSampler& sampler, double seconds
   const bool is_steady = std::exchange(run.last_level, level) == level;
   const bool is_peak = level > run.peak_level + (is_steady || is_requested_ ? mib / 2 : margin());
   const bool has_failed = has_counter_changed(failures_, control_->failures);
-  const bool has_unscanned_process = run.processes.size() < tree_memory.accounts().size();
+  const bool has_unscanned_process = run.processes.size() < tree_memory.processes().size();
   // A steady peak may end with a kill, and a killed process cannot request a snapshot.
   const bool is_steady_peak = is_steady && level > run.peak_level + 2 * margin();
   const bool is_required = has_failed || is_steady_peak || (is_requested_ && is_peak);
@@ -249,21 +251,21 @@ HostListener::Wait HostProfiler::after_tick(HostSampler& sampler, double seconds
 
   // Requests are always served, so over budget it takes a larger rise to trigger a request.
   const Bytes min_rise = run.request_budget.allows(seconds) ? 2 * mib : margin();
-  const Bytes headroom = run.peak_level + min_rise - level;
+  const Bytes headroom_bytes = run.peak_level + min_rise - level;
   // Until every process has its new RSS, only the smaller of the old and new headroom is safe.
-  control_->headroom = std::min<Bytes>(control_->headroom, headroom);
-  for (auto& [pid, process] : run.processes) process.publish_rss(tree_memory.accounts().at(pid));
-  control_->least_fall = margin() / 2 + mib;
-  control_->headroom = headroom;
-  control_->snapshot_request.answer(last_request_);
+  control_->headroom_bytes = std::min<Bytes>(control_->headroom_bytes, headroom_bytes);
+  for (auto& [pid, process] : run.processes) process.publish_rss(tree_memory.processes().at(pid));
+  control_->min_drop_bytes = margin() / 2 + mib;
+  control_->headroom_bytes = headroom_bytes;
+  control_->snapshot_request.acknowledge(last_request_);
   if (seconds > run.next_sweep_seconds) {
     sweeper_.sweep(folder_.path());
-    run.next_sweep_seconds = seconds + 1 + 0.01 * double(tree_memory.accounts().size());
+    run.next_sweep_seconds = seconds + 1 + 0.01 * double(tree_memory.processes().size());
   }
   run.last_seconds = seconds;
   // A lone instrumented process reports its own peaks, so only the timeline needs ticks.
   const double step_seconds = std::clamp(seconds / 48, 0.025, 0.1);
-  const bool is_alone = tree_memory.accounts().size() == 1 && !run.processes.empty() &&
+  const bool is_alone = tree_memory.processes().size() == 1 && !run.processes.empty() &&
                         run.processes.begin()->second.is_instrumented();
   return {is_alone ? step_seconds : 0, seconds < 5 ? step_seconds : Ticker::forever};
 }

@@ -104,7 +104,7 @@ class RegionReader {
     // In a process with no forks, shared anonymous pages are the zero page, as most of the
     // profiler's own are. A fork's shared pages count for the family's root.
     const bool counts_shared =
-        request_.role == Kin::family_root && holder.kind != RowKind::profiler;
+        request_.role == ForkRole::family_root && holder.kind != RowKind::profiler;
     add_to(shares, holder, double(pages.exclusive + (counts_shared ? pages.shared_anonymous : 0)));
   }
 

@@ -8,7 +8,7 @@
 namespace hiwater {
 
 /// A process's place in a family of forks. Pages that the family shares count for its root.
-enum class Kin { alone, family_root, fork };
+enum class ForkRole { alone, family_root, fork };
 
 /// A process's resident memory outside its blocks, classified from /proc/PID/maps.
 struct Regions {
@@ -25,7 +25,7 @@ struct Regions {
 
 struct RegionsRequest {
   pid_t pid;
-  Kin role;
+  ForkRole role;
   bool with_files;  ///< File mappings take most of the time. If false, they keep their values.
   const std::string& trace_folder;
 };

@@ -1,4 +1,4 @@
-#include "ops/bisect/notes.hpp"
+#include "ops/bisect/checkpoint.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "bench/turns.hpp"
+#include "bench/interleaved_sampler.hpp"
 
 #include <gtest/gtest.h>
 
@@ -48,9 +48,9 @@ Verdict in_turns(Workload& base, Workload& other, unsigned seed) {
   Sampler first(base, {});
   Sampler second(other, {});
   PairedRounds pairs(contrasts_of({"a", "b"}, {metric::time}), default_turns_threshold);
-  Turns({&first, &second}, seed)
+  InterleavedSampler({&first, &second}, seed)
       .take_until_settled({[&](const std::vector<Result>& round) { pairs.add(round); },
-                           [&] { return pairs.is_settled(); }});
+                           [&] { return pairs.has_enough_rounds(); }});
   return pairs.comparison().verdicts.at(0);
 }
 
@@ -60,7 +60,7 @@ Verdict in_turns(JumpyMachine& machine, double ratio) {
   return in_turns(base, other, unsigned(machine.dice()));
 }
 
-TEST(Turns, SeeTwoPercentOnAMachineThatJumpsByAHalf) {
+TEST(InterleavedSampler, SeeTwoPercentOnAMachineThatJumpsByAHalf) {
   for (unsigned seed = 0; seed < 10; ++seed) {
     JumpyMachine machine{std::mt19937(seed)};
     const Verdict verdict = in_turns(machine, 1.02);
@@ -89,7 +89,7 @@ struct Amortised final : Workload {
   std::uint64_t made;
 };
 
-TEST(Turns, DoNotCallRareSlowWorkBetterOnMachinesOfAnySpeed) {
+TEST(InterleavedSampler, DoNotCallRareSlowWorkBetterOnMachinesOfAnySpeed) {
   int misses = 0;
   for (unsigned seed = 0; seed < 200; ++seed) {
     JumpyMachine machine{std::mt19937(seed)};
@@ -117,7 +117,7 @@ struct StallsOnce final : Workload {
   int batches = 0;
 };
 
-TEST(Turns, AreNotTiltedByAStallInOneWarmUp) {
+TEST(InterleavedSampler, AreNotTiltedByAStallInOneWarmUp) {
   for (int batch = 1; batch < 8; ++batch) {
     JumpyMachine machine{std::mt19937(batch)};
     StallsOnce base(machine, -1);
@@ -126,15 +126,15 @@ TEST(Turns, AreNotTiltedByAStallInOneWarmUp) {
   }
 }
 
-TEST(Turns, EndAtTheTimeLimitIfTheRefereeIsNeverSure) {
+TEST(InterleavedSampler, EndAtTheTimeLimitIfTheRefereeIsNeverSure) {
   JumpyMachine machine;
   WorkOn work(machine, 1e-3);
   Sampler first(work, {.time_limit_seconds = 1});
   Sampler second(work, {.time_limit_seconds = 1});
-  Turns({&first, nullptr, &second}, 1)
+  InterleavedSampler({&first, nullptr, &second}, 1)
       .take_until_settled({[](const std::vector<Result>&) {}, [] { return false; }});
   EXPECT_NEAR(machine.clock, 2, 0.02);  // The last round runs over.
-  EXPECT_EQ(second.finish().how.stopped, "time limit");
+  EXPECT_EQ(second.finish().sampling.stopped, "time limit");
 }
 
 TEST(Precision, ReachesTheOtherSpeedOfAMachineThatJumped) {

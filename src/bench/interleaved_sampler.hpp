@@ -21,10 +21,11 @@ struct StoppingRule {
   std::function<bool()> is_settled;
 };
 
-class Turns {
+class InterleavedSampler {
  public:
   /// Null samplers are skipped. The others pool what is left of their time limits.
-  explicit Turns(std::vector<Sampler*> samplers, unsigned seed = std::random_device()());
+  explicit InterleavedSampler(std::vector<Sampler*> samplers,
+                              unsigned seed = std::random_device()());
 
   void take_until_settled(const StoppingRule& stopping_rule);
 
@@ -34,7 +35,7 @@ class Turns {
   /// Whether workloads 0 and `index` differed widely in their warm-ups, but little when
   /// interleaved. The later case's set-up may then have changed what the first case runs, say
   /// through a global.
-  bool seems_entangled(std::size_t index) const;
+  bool setups_may_interfere(std::size_t index) const;
 
  private:
   std::vector<Result> take_round();

@@ -1,4 +1,4 @@
-#include "judge/lasting.hpp"
+#include "judge/lasting_regressions.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -81,7 +81,7 @@ void list_lasting_regressions(Comparison& comparison, const std::vector<Change>&
 
     const double size = std::abs(change->after - change->before);
     const double allowed =
-        std::max(comparison.threshold * std::abs(change->before), subject.traits().least_change);
+        std::max(comparison.threshold * std::abs(change->before), subject.traits().min_change);
     const double noise_margin = noise.at(whole.series) * std::abs(change->before);
     const double remaining = (newest_without_load(*whole.series, context) - change->before) *
                              (change->after > change->before ? 1 : -1);
@@ -117,7 +117,7 @@ void list_early_steps(Comparison& comparison, const MachineHistory& machine,
     const double min_step =
         std::max(comparison.threshold, subject.unit == unit::bytes ? 0.1 : min_time_step);
     // The newest point has its own verdict, so the step must come before that.
-    for (std::size_t first = 1; first < stats::least_segment_points && first + 1 < points.size();
+    for (std::size_t first = 1; first < stats::min_segment_points && first + 1 < points.size();
          ++first) {
       const auto is_far_worse_than_start = [&](double value) {
         return std::all_of(

@@ -1,4 +1,4 @@
-#include "cli/args/record_outlets.hpp"
+#include "cli/args/record_outputs.hpp"
 
 #include "cli/args/common_options.hpp"
 #include "cli/args/output.hpp"
@@ -7,14 +7,14 @@
 
 namespace hiwater {
 
-RecordOutlets::RecordOutlets(const Arguments& arguments)
+RecordOutputs::RecordOutputs(const Arguments& arguments)
     : json_path_(arguments.get(json_option)),
       saves_(arguments.has(save_option)),
       database_(arguments.get(db_option)) {
   if (saves_) prepare_history(database_);
 }
 
-bool RecordOutlets::send(const Record& record) const {
+bool RecordOutputs::send(const Record& record) const {
   const auto attempt = [](auto step) {
     try {
       step();

@@ -1,4 +1,4 @@
-#include "inject/core/own_stack.hpp"
+#include "inject/core/pooled_stack.hpp"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>

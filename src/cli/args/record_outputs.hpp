@@ -10,9 +10,9 @@ namespace hiwater {
 
 /// Sends a record where `--json` and `--save` say. The constructor checks the history, so that a
 /// problem shows before the measurement.
-class RecordOutlets {
+class RecordOutputs {
  public:
-  explicit RecordOutlets(const Arguments& arguments);
+  explicit RecordOutputs(const Arguments& arguments);
 
   bool any() const { return json_path_ || saves_; }
 

@@ -1,4 +1,4 @@
-#include "inject/core/own_file.hpp"
+#include "inject/core/scoped_file.hpp"
 
 #include <sched.h>
 #include <sys/mman.h>
@@ -12,7 +12,7 @@
 #include <cstring>
 
 #include "inject/core/modules.hpp"
-#include "inject/core/own_stack.hpp"
+#include "inject/core/pooled_stack.hpp"
 #include "inject/core/sandbox.hpp"
 
 namespace hiwater::inject {

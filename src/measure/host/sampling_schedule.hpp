@@ -9,10 +9,11 @@ namespace hiwater {
 
 /// Decides when HostSampler ticks, and when it may scan page tables. Ticks get 1.2% of a core. A
 /// reserve of another 1% pays for scans, and for extra ticks while memory is rising.
-class HostPace {
+class SamplingSchedule {
  public:
   /// Without a fixed interval, the schedule adapts to the tree's activity and to a tick's cost.
-  explicit HostPace(std::optional<double> interval_seconds) : fixed_seconds_(interval_seconds) {}
+  explicit SamplingSchedule(std::optional<double> interval_seconds)
+      : fixed_seconds_(interval_seconds) {}
 
   bool is_fixed() const { return fixed_seconds_.has_value(); }
 
@@ -20,10 +21,10 @@ class HostPace {
   /// Returns the seconds until the next tick.
   double wait_after(double seconds, double tick_cpu_seconds, Motion motion);
 
-  enum class Need { none, routine, urgent };
+  enum class Urgency { none, routine, urgent };
 
   /// The cost and outcome of the last scan of one kind: anonymous or mapped pages.
-  struct Pass {
+  struct ScanHistory {
     double cpu_seconds_per_byte = 0;
     double last_seconds = 0;
     Bytes peak = 0;  ///< The tree's peak after that scan.
@@ -31,10 +32,11 @@ class HostPace {
   };
 
   /// Whether a scan of `size` bytes is affordable. The tree has been idle for `still_seconds`.
-  bool allows(const Pass& scan, Need urgency, Bytes size, Bytes level, double seconds,
+  bool allows(const ScanHistory& scan, Urgency urgency, Bytes size, Bytes level, double seconds,
               double still_seconds) const;
   /// A scan that raised the peak is not charged, as a peak cannot keep rising by percents for long.
-  void passed(Pass& scan, Bytes size, double seconds, double cpu_seconds, bool raised_the_peak);
+  void record_scan(ScanHistory& scan, Bytes size, double seconds, double cpu_seconds,
+                   bool raised_the_peak);
 
  private:
   std::optional<double> fixed_seconds_;

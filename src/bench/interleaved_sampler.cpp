@@ -1,4 +1,4 @@
-#include "bench/turns.hpp"
+#include "bench/interleaved_sampler.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -30,7 +30,7 @@ Result result_of_round(const std::vector<Sample>& samples) {
 
 }  // namespace
 
-Turns::Turns(std::vector<Sampler*> samplers, unsigned seed)
+InterleavedSampler::InterleavedSampler(std::vector<Sampler*> samplers, unsigned seed)
     : samplers_(std::move(samplers)), fastest_seconds_(samplers_.size(), INFINITY), random_(seed) {
   for (std::size_t index = 0; index < samplers_.size(); ++index) {
     if (!samplers_[index]) continue;
@@ -46,7 +46,7 @@ Turns::Turns(std::vector<Sampler*> samplers, unsigned seed)
     samplers_[order_[step % order_.size()]]->share_batch_with(*samplers_[order_.front()]);
 }
 
-std::vector<Result> Turns::take_round() {
+std::vector<Result> InterleavedSampler::take_round() {
   std::vector<std::vector<Sample>> samples(samplers_.size());
   Priming priming = Priming::none;
   if (uses_priming_) priming = random_() % 2 == 0 ? Priming::usual : Priming::one_call_more;
@@ -64,7 +64,7 @@ std::vector<Result> Turns::take_round() {
   return round;
 }
 
-void Turns::take_until_settled(const StoppingRule& stopping_rule) {
+void InterleavedSampler::take_until_settled(const StoppingRule& stopping_rule) {
   if (order_.empty()) return;
   const Sampler& first = *samplers_[order_.front()];
   const double start = first.now();
@@ -95,7 +95,7 @@ void Turns::take_until_settled(const StoppingRule& stopping_rule) {
   for (const std::size_t index : order_) samplers_[index]->stop(reason);
 }
 
-bool Turns::seems_entangled(std::size_t index) const {
+bool InterleavedSampler::setups_may_interfere(std::size_t index) const {
   if (!samplers_.front() || !samplers_[index]) return false;
   const auto first_warmup_seconds = samplers_.front()->fastest_warmup_seconds();
   const auto other_warmup_seconds = samplers_[index]->fastest_warmup_seconds();

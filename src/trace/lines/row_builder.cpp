@@ -1,4 +1,4 @@
-#include "trace/lines/named_holders.hpp"
+#include "trace/lines/row_builder.hpp"
 
 #include <fmt/format.h>
 
