@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(hiwater VERSION 1.1.0 LANGUAGES CXX
+project(hiwater VERSION 2.0.0 LANGUAGES CXX
         DESCRIPTION "Time, peak memory and leaks of GPU and CPU code")
 
 option(HIWATER_TESTS "Build the tests and benchmarks" OFF)

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from benchmarks.harness import HIWATER, MIB, cost_of, has_corpus, print_table
 from tests.support.corpus import unpack_django
+from tests.support.endless_gzip import endless_gzip
+from tests.support.program import measure
 
 PARSE = """import json, sys, time
 began = time.perf_counter()
@@ -48,7 +50,7 @@ def is_linear(small: tuple[float, float], large: tuple[float, float]) -> bool:
 
 
 def import_gbench() -> bool:
-    """Cases of 10 repetitions. Targets: sooner than `json.load` parses them, and linear."""
+    """Cases of 10 repetitions. Targets: faster than `json.load` parses them, and linear."""
     rows, costs, parses = [], [], []
     for cases, runs in ((10_000, 7), (100_000, 7)):
         write_gbench_file("g.json", cases)
@@ -76,4 +78,38 @@ def import_django() -> bool:
     return once[0] < 2 and is_linear(once, tenfold)
 
 
-BENCHMARKS = [import_gbench, import_django]
+def refusing_input() -> bool:
+    """gzip streams that expand without end. Targets: 3 s of CPU time, and 1 GiB."""
+    streams = {
+        "lines of junk": ("", "0\n", 100_000),
+        "a dmon log": ("# gpu sm fb\n", "0 0 0\n", 100_000),
+        "nested JSON": ('{"hiwater": 1, "results": ', "[0,", 100_000),
+        "JSON that expands like real data": ('{"hiwater": 1, "results": [', "0,", 100),
+        "XML that expands like real data": ("<Catch2TestRun>\n", "<a0/>\n", 12),
+    }
+    rows, met = [], True
+    for name, stream in streams.items():
+        with endless_gzip(*stream) as pipe:
+            outcome = measure(HIWATER, "show", "-", stdin=pipe)
+        cost = outcome.value("cpu_time"), outcome.value("host_peak")
+        rows.append(row_of(name, cost))
+        met = met and outcome.status == 2 and cost[0] < 3 and cost[1] < 1024 * MIB
+    print_table(["stream", "CPU time", "peak"], rows)
+    return met
+
+
+def many_metrics() -> bool:
+    """One result with very many counters. Target: linear."""
+    costs: dict[str, list[tuple[float, float]]] = {}
+    for count in (4_000, 40_000):
+        row = {"name": "a", "real_time": 1} | {f"c{number}": 1 for number in range(count)}
+        Path("c.json").write_text(json.dumps({"benchmarks": [row]}))
+        costs.setdefault("import", []).append(cost_of_import("c.json", 3))
+        for command in ["show", "c.json"], ["compare", "c.json", "c.json"]:
+            costs.setdefault(command[0], []).append(cost_of([HIWATER, *command], 3))
+    rows = [[name, *(f"{seconds:.2f} s" for seconds, _ in both)] for name, both in costs.items()]
+    print_table(["command", "4,000 counters", "40,000"], rows)
+    return all(large[0] < 20 * small[0] for small, large in costs.values())
+
+
+BENCHMARKS = [import_gbench, import_django, refusing_input, many_metrics]

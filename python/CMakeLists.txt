@@ -24,7 +24,7 @@ if(SKBUILD)
   if(NOT HIWATER_PORTABLE)
     # So that the wheel still works once the packages that it was built with are removed.
     set_target_properties(_core hiwater_program PROPERTIES INSTALL_RPATH $ORIGIN/lib)
-    foreach(library fmt::fmt simdjson::simdjson)
+    foreach(library fmt::fmt yyjson::yyjson)
       if(TARGET ${library})
         get_target_property(kind ${library} TYPE)
         if(kind STREQUAL "SHARED_LIBRARY")

@@ -47,9 +47,8 @@ hiwater_unit_tests(report)
 hiwater_unit_tests(ops)
 hiwater_unit_tests(args)
 
-# Only for the linters. These are built elsewhere: against a release's headers, or for the fuzzer.
-add_library(compatibility_sources OBJECT EXCLUDE_FROM_ALL compatibility/old_program.cpp
-                                                          compatibility/public_types.cpp
+# Only for the linters. These are built elsewhere: as a user would, or for the fuzzer.
+add_library(compatibility_sources OBJECT EXCLUDE_FROM_ALL compatibility/documented_api.cpp
                                                           portable/exceptions.cpp)
 target_include_directories(compatibility_sources PRIVATE ${PROJECT_SOURCE_DIR}/include)
 add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz/fuzz_reader.cpp)

@@ -61,7 +61,7 @@ def assert_installed_at(prefix):
 
 def test_deb_installs_and_runs(packages, tmp_path):
     (deb,) = packages.glob("*.deb")
-    assert re.search("libfmt.*libsimdjson.*libsqlite3|libsqlite3.*libfmt", run("dpkg", "-f", deb))
+    assert re.search("libfmt.*libsqlite3|libsqlite3.*libfmt", run("dpkg", "-f", deb))
     # Into a root of its own. All that --install would add is a call of ldconfig.
     Path("root/var/lib/dpkg").mkdir(parents=True)
     flags = ["--force-not-root", "--force-depends", "--force-bad-path", "--log=log"]
@@ -132,7 +132,6 @@ def test_conda_recipe_has_the_version_of_the_program():
 
 def test_library_exports_only_the_public_api():
     symbols = run("nm", "--dynamic", "--defined-only", "--demangle", BUILD / "lib/libhiwater.so")
-    symbols = re.sub(r"(?m)^0+ A HIWATER_[0-9.]+\n", "", symbols)  # The names of its versions.
     public = "AxisValue|Case|Error|LeakCheck|Phase|Scope|State|bench_main|devices"
     assert [s for s in symbols.splitlines() if not re.search(rf" hiwater::({public})\b", s)] == []
 
@@ -168,7 +167,7 @@ def test_wheel_gives_the_module_the_command_the_tracers_and_the_plugin(repositor
     use = """if True:
         import hiwater, importlib.metadata as metadata
         assert hiwater.run(["true"]).host_peak and hiwater.benchmark(int).time
-        assert "hiwater/lib/libsimdjson" in open("/proc/self/maps").read()
+        assert "hiwater/lib/libfmt" in open("/proc/self/maps").read()
         assert metadata.entry_points(group="pytest11", name="hiwater")"""
     run("venv/bin/python", "-c", use)
     assert "distinct" in run("venv/bin/python", "venv/share/doc/hiwater/examples/frames.py", 9)

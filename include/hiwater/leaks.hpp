@@ -65,8 +65,8 @@ class HIWATER_API LeakCheck {
   LeakReport repeat(const std::function<void()>& function, int calls = 4);
 
  private:
-  struct Bracket;
-  std::unique_ptr<Bracket> bracket_;
+  struct Check;
+  std::unique_ptr<Check> check_;
 };
 
 }  // namespace hiwater

@@ -14,8 +14,6 @@ namespace hiwater {
 
 /// What the whole process and its descendants did during a scope. Memory is in bytes, and a growth
 /// is the peak above the level at the start.
-///
-/// Its layout is frozen, as programs hold it by value. Newer figures come from `Scope::figure`.
 struct Measurement {
   double time = 0;  ///< Seconds.
   Reading<double> cpu_time = Unavailable{};

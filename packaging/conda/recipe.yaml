@@ -1,9 +1,9 @@
 # rattler-build build --recipe packaging/conda
-# conda-forge has no dygraphs, so the build fetches the one that cmake/sources.txt pins.
+# conda-forge has no dygraphs or libiberty, so the build fetches those that cmake/sources.txt pins.
 
 package:
   name: hiwater
-  version: "1.1.0"
+  version: "2.0.0"
 
 source:
   path: ../..
@@ -31,15 +31,17 @@ requirements:
     - elfutils
     - expat
     - fmt
+    - libpq
     - libsqlite
     - opencl-headers
-    - simdjson
     - xxhash
+    - yyjson
     - zlib
   run:
     - python >=3.10
   ignore_run_exports:
     by_name:
+      - libpq
       - python_abi
       - xxhash
 

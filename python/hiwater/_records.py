@@ -44,7 +44,7 @@ class Record:
         return [Result(data) for data in self.data["results"]]
 
     def to_json(self) -> str:
-        return json.dumps(self.data, allow_nan=False)
+        return json.dumps(self.data, allow_nan=False, ensure_ascii=False)
 
     def __repr__(self) -> str:
         return _core.table(self.to_json()).rstrip()

@@ -129,7 +129,7 @@ for _name in UNITS:
 
 def record_line(result: Result) -> str:
     """A record that holds only this result, as the JSON that the native core takes."""
-    return json.dumps({"hiwater": 1, "results": [result.data]})
+    return json.dumps({"hiwater": 1, "results": [result.data]}, ensure_ascii=False)
 
 
 def metric_of(name: str, figure: float | str) -> Json:

@@ -82,7 +82,11 @@ def _memory_rounds(loops: list[Callable[[int], None]], queue: Any, seconds: floa
     while len(lines) < (MAX_MEMORY_ROUNDS if time.monotonic() < deadline else MIN_MEMORY_ROUNDS):
         order = rng.sample(range(len(loops)), len(loops))
         results = {index: _measure_memory(loops[index], queue) for index in order}
-        lines.append(json.dumps({"hiwater": 1, "results": [results[i] for i in sorted(results)]}))
+        lines.append(
+            json.dumps(
+                {"hiwater": 1, "results": [results[i] for i in sorted(results)]}, ensure_ascii=False
+            )
+        )
     return lines
 
 

@@ -1,2 +1,2 @@
 hiwater_layer(base LINKS hiwater_fmt Threads::Threads ${CMAKE_DL_LIBS})
-target_link_libraries(hiwater_base PRIVATE hiwater_simdjson hiwater_xxhash hiwater_zlib hiwater_expat)
+target_link_libraries(hiwater_base PRIVATE hiwater_yyjson hiwater_xxhash hiwater_zlib hiwater_expat)

@@ -51,6 +51,13 @@ void set_start_date(Record& record, const std::string& date) {
       "the file's date is in a form that could be misread; give --date");
 }
 
+void set_python(Record& record, const std::string& version, const std::string& implementation) {
+  if (!version.empty())
+    record.environment["python"] = version.substr(0, version.find('.', version.find('.') + 1));
+  if (!implementation.empty() && lower_case(implementation) != "cpython")
+    record.environment["implementation"] = implementation;
+}
+
 Metric mean_metric(double mean_seconds) {
   return new_metric(metric::time, mean_seconds, "", "the mean");
 }

@@ -27,6 +27,9 @@ void copy_statistics(Metric& metric, const json::Node& from,
 /// Sets the record's start time. An unparsable date is dropped, with a warning on the first result.
 void set_start_date(Record& record, const std::string& date);
 
+/// Adds Python's minor version to the environment, and its implementation unless that is CPython.
+void set_python(Record& record, const std::string& version, const std::string& implementation);
+
 /// The `time` metric for a tool that reports a mean and no samples.
 Metric mean_metric(double mean_seconds);
 

@@ -1,55 +1,46 @@
 #pragma once
 
-#include <exception>
+// Tells the format of one file from its head, and has that format read it.
+//
+// The head starts at 256 KiB, and grows to 16 MiB while no format recognises it, since a job's log
+// may print much before its results. Logs and sequences of JSON objects are then streamed, and may
+// have any length. Any other text is read into memory as a whole.
+
 #include <functional>
 
 #include "formats/format.hpp"
 
 namespace hiwater {
 
-/// Limit on a file that must be read into memory. Logs and JSON streams may have any size.
-constexpr Bytes max_input_bytes = 2 * gib;
+constexpr std::size_t max_head_bytes = 16 * mib;
 
-/// Detects the format of one file from its content, and passes its records to `on_record`.
+/// Whether the first bytes of a file show that it is not text.
+bool is_binary(std::string_view head);
+
 class FileReader {
  public:
   FileReader(std::string source, ReadHints hints, std::function<void(Record)> on_record)
       : source_(std::move(source)), hints_(std::move(hints)), on_record_(std::move(on_record)) {}
 
-  /// Returns whether any record was found. `expected_size` is a hint in bytes, or 0 if unknown.
-  bool read(const json::AppendBlock& append_block, std::size_t expected_size = 0);
+  /// Passes the file's records to `on_record`. Returns whether there were any.
+  bool read(TextBuffer& input);
 
-  /// Like `read`, but tries only each format's `read_in_slices`. `open` reopens the file.
-  bool read_in_slices(const std::function<json::AppendBlock()>& open);
+  /// The same, by the formats' `read_in_slices` alone. `open` starts the file again.
+  bool read_in_slices(const std::function<TextBuffer()>& open);
 
-  /// Whether any record has been passed to `on_record`.
   bool has_records() const { return has_records_; }
 
-  /// The first 64 KiB of the file, once `read` has been called.
-  const std::string& head() const { return head_; }
-
  private:
-  /// How to read a large file: all in memory, as a stream of JSON objects, or as a stream of lines.
-  enum class Layout { unknown, whole, documents, log };
-
-  Layout detect_layout(std::string_view start);
-  void read_whole(std::string_view text);
-  void read_many_documents(std::string& text, const json::AppendBlock& append_block);
-  std::size_t read_documents(std::string_view text, bool is_last);
-  bool read_document(const json::Node& root);
-  void finish_documents();
-  bool emit(const Format& format, MaybeRecord record, const std::string& location);
+  std::vector<const Format*> text_formats_of(std::string_view text) const;
+  bool is_log_in(const Format& format, std::string_view head) const;
+  bool read_text(std::string_view text);
+  void read_json_objects(TextBuffer& input);
+  void emit(const Format& format, Record record, const std::string& location);
 
   std::string source_;
   ReadHints hints_;
   std::function<void(Record)> on_record_;
-  std::string head_;
-  bool is_recognised_ = false;
   bool has_records_ = false;
-  int line_ = 1;
-  const Format* log_format_ = nullptr;
-  std::unique_ptr<JsonLogReader> log_reader_;
-  std::exception_ptr unknown_object_error_;
 };
 
 }  // namespace hiwater

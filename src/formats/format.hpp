@@ -4,15 +4,13 @@
 // table of parser functions, listed in formats.def. A parser turns text or JSON into `Record`s in
 // base units (seconds, bytes), and touches no file or database.
 //
-// Formats are detected by content, not by file name: `FileReader` offers the input to each format
-// in turn, JSON parsers first. Every parser therefore has three outcomes:
-//   nullopt (or false)  The input is in some other format, and the next format is tried.
-//   a record            The input is recognised, and no later format sees it.
-//   an `Error`          The input is in this format but is malformed. The error says where.
+// Formats are detected by content, not by file name. Each format says whether a JSON object, or a
+// line near the start of a file, is its own, and only a format that says yes gets to parse. A
+// parser that finds malformed input throws an `Error` that says where.
 //
-// Example: given {"results": [{"command": "ls", "mean": 2, "times": [1, 2, 3]}]}, ASV's parser
-// finds no "commit_hash" and returns nullopt. hyperfine's returns one result, "ls", with a median
-// time of 2 s and three samples. If a time were -1, hyperfine's parser would throw.
+// Example: given {"results": [{"command": "ls", "mean": 2, "times": [1, 2, 3]}]}, ASV finds no
+// "commit_hash" and says no. hyperfine says yes, and its parser returns one result, "ls", with a
+// median time of 2 s and three samples. If a time were -1, the parser would throw.
 
 #include <memory>
 #include <optional>
@@ -21,7 +19,6 @@
 #include <vector>
 
 #include "base/json/reader.hpp"
-#include "base/json/split.hpp"
 #include "record/record.hpp"
 
 namespace hiwater {
@@ -40,11 +37,22 @@ struct AmbiguousTable : Error {
   using Error::Error;
 };
 
+struct TooManyResults : Error {
+  using Error::Error;
+};
+
+/// A result takes about 1 KiB of memory, however few bytes it has in a file.
+constexpr std::size_t max_results_per_record = 250'000;
+void require_result_count_within_limit(std::size_t count);
+
+/// Appends the result, or throws `TooManyResults`.
+Result& add_result(std::vector<Result>& results, Result result);
+
 struct TextInput {
   std::string source;  ///< The file's name, for error messages.
   std::string_view text;
   ReadHints hints;
-  json::AppendBlock more;  ///< If set, `text` is only the first block, and this reads the rest.
+  AppendBlock more;  ///< If set, `text` is only the first block, and this reads the rest.
 };
 
 using MaybeRecord = std::optional<Record>;
@@ -53,8 +61,7 @@ using MaybeRecord = std::optional<Record>;
 class JsonLogReader {
  public:
   virtual ~JsonLogReader() = default;
-  /// Returns false if the object is not in this format.
-  virtual bool add(const json::Node& object) = 0;
+  virtual void add(const json::Node& object) = 0;
   virtual std::vector<Record> finish() = 0;
 };
 
@@ -63,19 +70,25 @@ std::unique_ptr<JsonLogReader> make_json_log_reader() {
   return std::make_unique<Reader>();
 }
 
-/// A format sets only the parsers that apply to it.
+/// A format sets only the functions that apply to it: those for JSON, or those for text.
 struct Format {
   const char* title;   ///< Shown to the user. The formats of one tool share a title.
   const char* source;  ///< Stored as the records' `Source`. Null keeps the source in the file.
 
-  /// Called for each top-level JSON object, which becomes one record.
-  MaybeRecord (*read_document)(const json::Node& root, const ReadHints& hints) = nullptr;
-  /// The reader is given all the JSON objects that no `read_document` recognises.
+  /// Whether a top-level JSON object is in this format.
+  bool (*recognises_json)(const json::Node& root) = nullptr;
+  /// Makes one record of each such object.
+  Record (*read_document)(const json::Node& root, const ReadHints& hints) = nullptr;
+  /// Makes a reader that is given all such objects of a file.
   std::unique_ptr<JsonLogReader> (*make_log_reader)() = nullptr;
-  /// Called for a file that is not JSON.
+  /// Reads a large JSON file in little memory. On anything unusual it returns nullopt, and the file
+  /// is read again as a whole.
+  MaybeRecord (*read_in_slices)(TextBuffer& input) = nullptr;
+
+  /// Whether a line, such as a table's header, shows that a text is in this format.
+  bool (*recognises_line)(std::string_view line) = nullptr;
+  /// Returns nullopt if no data follows that line after all.
   MaybeRecord (*read_text)(const TextInput& input) = nullptr;
-  /// Streaming fast path for a large file. On anything unusual, it returns nullopt to fall back.
-  MaybeRecord (*read_in_slices)(const json::AppendBlock& append_block) = nullptr;
 
   /// Whether `read_text` makes a single pass through `Lines`, and so can stream a file of any size.
   bool is_log = false;

@@ -8,9 +8,10 @@
 namespace hiwater {
 namespace {
 
-MaybeRecord read_own_record(const json::Node& root, const ReadHints& /*hints*/) {
-  if (!root.find("hiwater") || root.at("hiwater").kind() != json::Node::Kind::number)
-    return std::nullopt;
+bool is_own_record(const json::Node& root) { return root.number_at("hiwater").has_value(); }
+
+Record read_own_record(const json::Node& root, const ReadHints& /*hints*/) {
+  require_result_count_within_limit(root.items_at("results").size());
   Record record = read_whole_record(root);
   // An explicit "commit": null means that there was no commit, so none may be filled in later.
   const auto members = root.members();
@@ -25,6 +26,7 @@ MaybeRecord read_own_record(const json::Node& root, const ReadHints& /*hints*/) 
 Format hiwater_format() {
   return {.title = "its own records",
           .source = nullptr,
+          .recognises_json = is_own_record,
           .read_document = read_own_record,
           .signature_keys = "hiwater",
           .may_be_empty = true};

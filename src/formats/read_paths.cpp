@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "base/files/read_file.hpp"
-#include "base/files/text_file.hpp"
 #include "base/files/text_stream.hpp"
 #include "base/files/write_file.hpp"
 #include "base/text/text.hpp"
@@ -19,28 +18,35 @@ namespace {
 
 constexpr int max_folder_depth = 64;
 
-bool read_file_with(FileReader& reader, const std::string& path) {
+TextBuffer buffer_of(const std::shared_ptr<TextStream>& stream) {
+  return TextBuffer([stream](std::string& text) { return stream->append_to(text); });
+}
+
+/// Sets `head` to the file's first bytes, even if it throws.
+bool read_file_with(FileReader& reader, const std::string& path, std::string& head) try {
+  const auto stream = std::make_shared<TextStream>(path);
+  TextBuffer input = buffer_of(stream);
+  try {
+    input.fill(1);
+  } catch (const InvalidText&) {
+    head = stream->first_bytes();
+    throw;
+  }
+  head = input.text();
   struct stat status {};
-  const bool is_large = path != "-" && ::stat(path.c_str(), &status) == 0 &&
-                        status.st_size >= 128 * kib && status.st_size <= max_input_bytes;
-  const auto open = [&]() -> json::AppendBlock {
-    return [stream = std::make_shared<TextStream>(path)](std::string& text) {
-      return stream->append_to(text);
-    };
-  };
-  if (is_large && reader.read_in_slices(open)) return true;
-  TextStream stream(path);
-  return reader.read([&](std::string& text) { return stream.append_to(text); },
-                     stream.expected_size());
+  const bool is_large =
+      path != "-" && ::stat(path.c_str(), &status) == 0 && status.st_size >= 128 * kib;
+  const auto reopen = [&] { return buffer_of(std::make_shared<TextStream>(path)); };
+  return (is_large && reader.read_in_slices(reopen)) || reader.read(input);
+} catch (const TooManyResults& error) {
+  throw Error(fmt::format("{}: {}", path, error.what()), error.remedy());
 }
 
-bool is_binary(std::string_view head) {
-  return head.substr(0, 4 * kib).find('\0') != std::string_view::npos;
-}
-
-bool seems_to_hold_results(std::string_view head) {
+/// For a file in a folder that could not be read. If so, that is an error.
+bool seems_to_hold_results(std::string_view head, bool is_invalid_text) {
   if (is_binary(head)) return false;
   if (has_signature_key(head)) return true;
+  if (is_invalid_text) return !text_formats_in(head).empty();
   return head.find('{') == std::string_view::npos;  // Not JSON, so a text parser recognised it.
 }
 
@@ -61,19 +67,24 @@ class PathReader {
     const auto asv = read_asv_folder(path.substr(0, path.rfind('/') + 1));
     const std::string source = path == "-" ? "standard input" : path;
     FileReader reader(source, {columns_, asv ? &*asv : nullptr}, record_sink());
+    std::string head;
     std::optional<Error> diagnosis;
     try {
-      if (count_file(read_file_with(reader, path))) return;
+      if (count_file(read_file_with(reader, path, head))) return;
     } catch (const AmbiguousTable& error) {
       diagnosis = error;
+    } catch (const InvalidText& error) {
+      if (!is_binary(head)) diagnosis = error;
     }
-    if (auto unsupported = diagnose_unsupported_format(source, reader.head()))
+    if (auto unsupported = diagnose_unsupported_format(source, head))
       diagnosis = std::move(unsupported);
     if (diagnosis) throw Error(*diagnosis);
-    throw Error(fmt::format("{}: {}", path,
-                            reader.head().empty() ? "the file is empty"
-                                                  : "it holds no results in a known format"),
-                known_formats());
+    if (head.empty()) throw Error(path + ": the file is empty", known_formats());
+    throw Error(path + ": it holds no results in a known format",
+                is_binary(head)
+                    ? "it is binary, or UTF-16 with no byte-order mark; save it as UTF-8"
+                    : fmt::format("{}, if they start within a file's first {}", known_formats(),
+                                  format_bytes(max_head_bytes)));
   }
 
   FoundRecords finish() { return std::move(found_); }
@@ -110,8 +121,9 @@ class PathReader {
 
   void read_found_file(const std::string& path, const AsvFolder* asv) {
     FileReader reader(path, {columns_, asv}, record_sink());
+    std::string head;
     try {
-      if (count_file(read_file_with(reader, path))) return;
+      if (count_file(read_file_with(reader, path, head))) return;
     } catch (const AmbiguousTable& error) {
       if (path.ends_with(".csv"))
         found_.warnings.push_back(fmt::format("passed over {}. {}", error.what(), error.remedy()));
@@ -119,7 +131,9 @@ class PathReader {
       // asv skips files that it cannot read, so they accumulate in its folders. A killed job leaves
       // a truncated .gz log. Both get a warning, not an error.
       const bool may_be_broken = asv || path.ends_with(".gz");
-      if (reader.has_records() || (!may_be_broken && seems_to_hold_results(reader.head()))) throw;
+      const bool is_invalid_text = dynamic_cast<const InvalidText*>(&error) != nullptr;
+      if (reader.has_records() || (!may_be_broken && seems_to_hold_results(head, is_invalid_text)))
+        throw;
       if (may_be_broken) found_.warnings.push_back(fmt::format("passed over {}", error.what()));
     }
     ++found_.passed_over;

@@ -9,6 +9,22 @@
 #include "base/text/text.hpp"
 
 namespace hiwater {
+namespace {
+
+/// Strips ANSI colour escape sequences.
+std::string without_colours(std::string_view line) {
+  std::string plain;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (line.substr(at).starts_with("\x1b[")) {
+      at = std::min(line.find_first_not_of("0123456789;", at + 2), line.size());
+    } else {
+      plain += line[at];
+    }
+  }
+  return plain;
+}
+
+}  // namespace
 
 std::size_t Lines::end_of_line() {
   constexpr std::size_t max_line_bytes = 16 * mib;
@@ -26,8 +42,9 @@ std::size_t Lines::end_of_line() {
 
 std::optional<Line> Lines::next() {
   for (std::size_t end = end_of_line(); !rest_.empty(); end = end_of_line()) {
-    const std::string_view text = rest_.substr(0, end);
+    std::string_view text = rest_.substr(0, end);
     rest_.remove_prefix(std::min(text.size() + 1, rest_.size()));
+    if (text.find('\x1b') != std::string_view::npos) text = uncoloured_ = without_colours(text);
     ++number_;
     // A spreadsheet saves a blank row as its separators.
     const auto is_filler = [](char c) {
@@ -128,18 +145,6 @@ std::optional<double> parse_whole_amount(std::string_view cell, char separator) 
   return punctuation != std::string_view::npos && cell.size() - punctuation == 4
              ? std::nullopt
              : parse_cell_number(cell, separator);
-}
-
-std::string without_colours(std::string_view line) {
-  std::string plain;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    if (line.substr(at).starts_with("\x1b[")) {
-      at = std::min(line.find_first_not_of("0123456789;", at + 2), line.size());
-    } else {
-      plain += line[at];
-    }
-  }
-  return plain;
 }
 
 bool contains_any_case(std::string_view text, std::string_view lower_case_part) {

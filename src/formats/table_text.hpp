@@ -12,7 +12,7 @@
 namespace hiwater {
 
 struct Line {
-  std::string_view text;  ///< Trimmed of spaces, and never blank.
+  std::string_view text;  ///< Trimmed of spaces, without colour codes, and never blank.
   int number = 0;
   bool is_unterminated = false;  ///< The last line, with no newline, so possibly truncated.
 };
@@ -23,7 +23,7 @@ class Lines {
   explicit Lines(const TextInput& input)
       : source_(input.source), rest_(input.text), more_(input.more) {}
 
-  /// If the input is streamed in blocks, the line's text is valid only until the next call.
+  /// The line's text is valid only until the next call.
   std::optional<Line> next();
 
   const std::string& source() const { return source_; }
@@ -35,8 +35,9 @@ class Lines {
 
   const std::string& source_;
   std::string_view rest_;
-  const json::AppendBlock& more_;
+  const AppendBlock& more_;
   std::string block_;
+  std::string uncoloured_;
   int number_ = 0;
 };
 
@@ -67,9 +68,6 @@ std::optional<double> parse_cell_number(std::string_view cell, char separator = 
 /// For quantities that tools print as integers. Rejects "1.000" and "1,000", which a spreadsheet
 /// may have written for either one thousand or one.
 std::optional<double> parse_whole_amount(std::string_view cell, char separator = ',');
-
-/// Strips ANSI colour escape sequences.
-std::string without_colours(std::string_view line);
 
 bool contains_any_case(std::string_view text, std::string_view lower_case_part);
 

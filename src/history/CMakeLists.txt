@@ -1,2 +1,2 @@
 hiwater_layer(history INCLUDES base stats record probe)
-target_link_libraries(hiwater_history PRIVATE hiwater_sqlite)
+target_link_libraries(hiwater_history PRIVATE hiwater_sqlite hiwater_libpq_headers)

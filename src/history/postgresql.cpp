@@ -18,15 +18,15 @@ namespace {
 // A server that has never answered may be restarting, but a wrong address is more likely.
 constexpr double first_connect_timeout_seconds = 5;
 constexpr double reconnect_timeout_seconds = 30;
+constexpr Oid text_type_oid = 25;  // TEXTOID, which only the server's headers define.
 
 /// Rebuilt from the parsed host, port and database, so that no password can be copied from `url`.
 std::string address_without_secrets(const Libpq& libpq, const std::string& url) {
-  const std::unique_ptr<Libpq::ConninfoOption, decltype(libpq.free_settings)> parsed(
+  const std::unique_ptr<PQconninfoOption, decltype(libpq.free_settings)> parsed(
       libpq.parse(url.c_str(), nullptr), libpq.free_settings);
   std::map<std::string, std::string> settings;
-  for (const Libpq::ConninfoOption* setting = parsed.get(); setting && setting->keyword;
-       ++setting) {
-    if (setting->value) settings[setting->keyword] = setting->value;
+  for (const PQconninfoOption* setting = parsed.get(); setting && setting->keyword; ++setting) {
+    if (setting->val) settings[setting->keyword] = setting->val;
   }
   const std::string& port = settings["port"];
   std::string name = fmt::format("postgresql://{}{}{}/{}", settings["host"],
@@ -116,7 +116,7 @@ class Postgresql final : public Database {
   }
 
  private:
-  using QueryResult = std::unique_ptr<Libpq::QueryResult, decltype(Libpq::clear)>;
+  using QueryResult = std::unique_ptr<PGresult, decltype(Libpq::clear)>;
 
   std::string last_error() const {
     const std::string_view message = libpq_.message(connection_.get());
@@ -132,7 +132,7 @@ class Postgresql final : public Database {
     const Stopwatch waited;
     for (bool was_up = false;; sleep_seconds(0.1)) {
       connection_.reset(libpq_.connect(keys.data(), values.data(), 1));
-      if (libpq_.status(connection_.get()) == Libpq::connection_ok) break;
+      if (libpq_.status(connection_.get()) == CONNECTION_OK) break;
       const std::string message = last_error();
       connection_.reset();
       if (message.find("certificate") != std::string::npos ||
@@ -140,11 +140,11 @@ class Postgresql final : public Database {
         throw Error(message,
                     "check sslmode, and give the server's root certificate as sslrootcert or "
                     "PGSSLROOTCERT");
-      const int state = libpq_.ping(keys.data(), values.data(), 1);
-      if (state == Libpq::ping_rejected) timeout_seconds = reconnect_timeout_seconds;
+      const PGPing state = libpq_.ping(keys.data(), values.data(), 1);
+      if (state == PQPING_REJECT) timeout_seconds = reconnect_timeout_seconds;
       // One good ping may mean that the server has just come back. Two in a row, with both
       // connections failing, mean that it refuses this client.
-      const bool is_refused = std::exchange(was_up, state == Libpq::ping_ok) && was_up;
+      const bool is_refused = std::exchange(was_up, state == PQPING_OK) && was_up;
       if (is_refused) throw Error(message, "check the user, the password and the database's name");
       if (waited.seconds() > timeout_seconds)
         throw Error(message, "nothing is half stored; when the server is back, repeat the command");
@@ -167,17 +167,16 @@ class Postgresql final : public Database {
       pointers.push_back(value.empty() ? "" : value.data());
       lengths.push_back(static_cast<int>(value.size()));
     }
-    const std::vector<unsigned> types(values.size(),
-                                      kind == Binding::text ? Libpq::text_type_oid : 0);
+    const std::vector<unsigned> types(values.size(), kind == Binding::text ? text_type_oid : 0);
     const std::vector<int> formats(values.size(), kind == Binding::text ? 1 : 0);
     QueryResult result(
         libpq_.execute(connection_.get(), sql.c_str(), static_cast<int>(values.size()),
                        types.data(), pointers.data(), lengths.data(), formats.data(), 0),
         libpq_.clear);
-    const int status = libpq_.result_status(result.get());
-    if (status == Libpq::command_ok || status == Libpq::tuples_ok) return result;
+    const ExecStatusType status = libpq_.result_status(result.get());
+    if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK) return result;
     const std::string message = last_error();
-    if (libpq_.status(connection_.get()) == Libpq::connection_ok)
+    if (libpq_.status(connection_.get()) == CONNECTION_OK)
       throw Error(message, "nothing was changed");
     connection_.reset();
     throw ConnectionLost(
@@ -187,7 +186,7 @@ class Postgresql final : public Database {
   Libpq libpq_;
   std::string url_;
   std::string name_;
-  std::unique_ptr<Libpq::Connection, decltype(Libpq::finish)> connection_{nullptr, libpq_.finish};
+  std::unique_ptr<PGconn, decltype(Libpq::finish)> connection_{nullptr, libpq_.finish};
 };
 
 }  // namespace

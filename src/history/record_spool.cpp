@@ -17,13 +17,12 @@ namespace {
 
 constexpr std::size_t max_buffered_bytes = 2 * mib;
 
-/// Precedes each record in the file: the sizes of its six strings, then its result count.
-using SpoolHeader = std::array<std::size_t, 7>;
+/// Precedes each record in the file: the sizes of its four strings, then its result count.
+using SpoolHeader = std::array<std::size_t, 5>;
 
 template <class Text>
 auto string_fields_of(Text& record) {
-  return std::array{&record.id,      &record.origin,    &record.heading,
-                    &record.results, &record.legacy_id, &record.legacy_origin};
+  return std::array{&record.id, &record.origin, &record.heading, &record.results};
 }
 
 Error spool_error() {
@@ -65,9 +64,9 @@ void RecordSpool::spill_to_file() {
   if (!file_) file_ = open_unlinked_temporary_file();
   std::string bytes;
   for (const RecordText& record : std::exchange(buffered_, {})) {
-    const SpoolHeader header{record.id.size(),        record.origin.size(),
-                             record.heading.size(),   record.results.size(),
-                             record.legacy_id.size(), record.legacy_origin.size(),
+    const SpoolHeader header{record.id.size(), record.origin.size(), record.heading.size(),
+                             record.results.size(),
+
                              record.result_count};
     bytes.append(reinterpret_cast<const char*>(header.data()), sizeof header);
     for (const std::string* text : string_fields_of(record)) bytes += *text;

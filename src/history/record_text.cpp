@@ -59,8 +59,8 @@ void add_unknown_fields(RecordText& text, const Record& record) {
   if (const auto unknown_in_results = unknown_fields_within(unknown.root(), "results"))
     text.results = with_unknown_fields(text.results, *unknown_in_results);
   const std::string unknown_digest = digest_of(record.unknown_fields);
-  text.legacy_id = std::exchange(text.id, digest_of(text.id + unknown_digest));
-  text.legacy_origin = std::exchange(text.origin, digest_of(text.origin + unknown_digest));
+  text.id = digest_of(text.id + unknown_digest);
+  text.origin = digest_of(text.origin + unknown_digest);
 }
 
 std::string to_json_line(const RecordText& text, const std::string& location) {

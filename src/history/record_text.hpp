@@ -16,10 +16,6 @@ struct RecordText {
   std::string results;  ///< JSON array of the results.
   std::size_t result_count = 0;
   std::int64_t position = 0;  ///< Sequence number, in insertion order.
-  /// Set only for a record with unknown fields: the id and origin computed without those fields, as
-  /// release 1.0 would have stored them. Used to detect duplicates of such rows.
-  std::string legacy_id;
-  std::string legacy_origin;
 };
 
 /// Serialises the record as it is, without its unknown fields. The origin equals the id.

@@ -30,9 +30,10 @@ class Sqlite final : public Database {
     // Create the file here: SQLite's mode, 0644, denies group write access under any umask.
     if (!file.empty() && !path_exists(file))
       Descriptor(::open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    const int status = sqlite_.open(file.c_str(), &handle_, Libsqlite::open_to_write_or_create,
-                                    file.empty() ? nullptr : vfs_with_ofd_locks(sqlite_, file));
-    if (status != Libsqlite::ok) {
+    const int status =
+        sqlite_.open(file.c_str(), &handle_, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
+                     file.empty() ? nullptr : vfs_with_ofd_locks(sqlite_, file));
+    if (status != SQLITE_OK) {
       sqlite_.close(handle_);
       throw Error(fmt::format("{}: cannot open the history", path_),
                   "check the path and its permissions");
@@ -57,11 +58,11 @@ class Sqlite final : public Database {
     for (std::size_t i = 0; i < values.size(); ++i) {
       const int parameter = sqlite_.parameter_index(prepared, fmt::format("${}", i + 1).c_str());
       check_status(sqlite_.bind(prepared, parameter, values[i].empty() ? "" : values[i].data(),
-                                values[i].size(), nullptr, Libsqlite::utf8));
+                                values[i].size(), nullptr, SQLITE_UTF8));
     }
     int status = 0;
     Row row;
-    while ((status = sqlite_.step(prepared)) == Libsqlite::row) {
+    while ((status = sqlite_.step(prepared)) == SQLITE_ROW) {
       row.clear();
       for (int column = 0; column < sqlite_.column_count(prepared); ++column) {
         const auto* text = reinterpret_cast<const char*>(sqlite_.column_text(prepared, column));
@@ -69,7 +70,7 @@ class Sqlite final : public Database {
       }
       if (each_row) each_row(row);
     }
-    check_status(status == Libsqlite::done ? Libsqlite::ok : status);
+    check_status(status == SQLITE_DONE ? SQLITE_OK : status);
   }
 
   void insert(std::string_view table, std::size_t columns,
@@ -80,10 +81,10 @@ class Sqlite final : public Database {
     for (std::size_t at = 0; at < cells.size(); ++at) {
       const std::size_t column = at % columns + 1;
       check_status(sqlite_.bind(statement.get(), static_cast<int>(column), cells[at].data(),
-                                cells[at].size(), nullptr, Libsqlite::utf8));
+                                cells[at].size(), nullptr, SQLITE_UTF8));
       if (column < columns) continue;
       const int status = sqlite_.step(statement.get());
-      check_status(status == Libsqlite::done ? sqlite_.reset(statement.get()) : status);
+      check_status(status == SQLITE_DONE ? sqlite_.reset(statement.get()) : status);
     }
   }
 
@@ -155,16 +156,16 @@ class Sqlite final : public Database {
   }
 
   void check_status(int status) const {
-    if (status == Libsqlite::ok) return;
-    if (status == Libsqlite::not_a_database) throw not_a_history();
-    if ((status == Libsqlite::busy || status == Libsqlite::io_error) && file_system_lacks_locks())
+    if (status == SQLITE_OK) return;
+    if (status == SQLITE_NOTADB) throw not_a_history();
+    if ((status == SQLITE_BUSY || status == SQLITE_IOERR) && file_system_lacks_locks())
       throw Error(fmt::format("{}: its file system has no file locks", path_),
                   "keep the history on a local disk, or in PostgreSQL");
     throw Error(fmt::format("{}: {}", path_, sqlite_.message(handle_)),
-                status == Libsqlite::full || status == Libsqlite::io_error
+                status == SQLITE_FULL || status == SQLITE_IOERR
                     ? "free some space and try again; what was stored before is safe"
-                : status == Libsqlite::busy ? "another writer holds it; try again"
-                                            : "nothing was changed");
+                : status == SQLITE_BUSY ? "another writer holds it; try again"
+                                        : "nothing was changed");
   }
 
   Libsqlite sqlite_;

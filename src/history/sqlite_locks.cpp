@@ -10,12 +10,8 @@
 #include <cerrno>
 #include <cstring>
 
-#include "history/sqlite_vfs_abi.hpp"
-
 namespace hiwater {
 namespace {
-
-using sqlite_abi::Lock;
 
 /// A pool of the descriptors that no connection is using. Lock-free, since a fork in another thread
 /// could leave a mutex locked in the child.
@@ -62,12 +58,12 @@ class IdleDescriptors {
 constinit IdleDescriptors idle_descriptors;
 
 struct DatabaseFile {
-  const sqlite_abi::FileMethods* methods;
+  const sqlite3_io_methods* methods;
   int descriptor;
-  Lock lock;
+  int lock;  // A SQLITE_LOCK_ level.
 };
 
-DatabaseFile& file_at(void* file) { return *static_cast<DatabaseFile*>(file); }
+DatabaseFile& file_at(sqlite3_file* file) { return *reinterpret_cast<DatabaseFile*>(file); }
 
 // The lock bytes, as defined by SQLite's file format.
 constexpr off_t pending_byte = 0x40000000;
@@ -79,107 +75,109 @@ int set_lock(const DatabaseFile& file, short type, off_t start, off_t size = 1) 
   struct flock range {
     .l_type = type, .l_whence = SEEK_SET, .l_start = start, .l_len = size
   };
-  if (::fcntl(file.descriptor, F_OFD_SETLK, &range) == 0) return Libsqlite::ok;
-  return errno == EAGAIN || errno == EACCES ? Libsqlite::busy : Libsqlite::io_error;
+  if (::fcntl(file.descriptor, F_OFD_SETLK, &range) == 0) return SQLITE_OK;
+  return errno == EAGAIN || errno == EACCES ? SQLITE_BUSY : SQLITE_IOERR;
 }
 
 /// SQLite's locking protocol. A writer holds the pending byte while it waits for the readers to
 /// finish, which keeps new readers out.
-int raise_lock(void* handle, Lock wanted) {
+int raise_lock(sqlite3_file* handle, int wanted) {
   DatabaseFile& file = file_at(handle);
-  if (file.lock >= wanted) return Libsqlite::ok;
-  int status = Libsqlite::ok;
-  if (wanted == Lock::shared) {
+  if (file.lock >= wanted) return SQLITE_OK;
+  int status = SQLITE_OK;
+  if (wanted == SQLITE_LOCK_SHARED) {
     status = set_lock(file, F_RDLCK, pending_byte);
-    if (status == Libsqlite::ok) status = set_lock(file, F_RDLCK, shared_bytes, shared_size);
+    if (status == SQLITE_OK) status = set_lock(file, F_RDLCK, shared_bytes, shared_size);
     set_lock(file, F_UNLCK, pending_byte);
-  } else if (wanted == Lock::reserved) {
+  } else if (wanted == SQLITE_LOCK_RESERVED) {
     status = set_lock(file, F_WRLCK, reserved_byte);
   } else {
     status = set_lock(file, F_WRLCK, pending_byte);
-    if (status != Libsqlite::ok) return status;
-    file.lock = Lock::pending;
+    if (status != SQLITE_OK) return status;
+    file.lock = SQLITE_LOCK_PENDING;
     status = set_lock(file, F_WRLCK, shared_bytes, shared_size);
   }
-  if (status == Libsqlite::ok) file.lock = wanted;
+  if (status == SQLITE_OK) file.lock = wanted;
   return status;
 }
 
-int lower_lock(void* handle, Lock wanted) {
+int lower_lock(sqlite3_file* handle, int wanted) {
   DatabaseFile& file = file_at(handle);
-  if (file.lock <= wanted) return Libsqlite::ok;
+  if (file.lock <= wanted) return SQLITE_OK;
   file.lock = wanted;
   const int status =
-      set_lock(file, wanted == Lock::shared ? F_RDLCK : F_UNLCK, shared_bytes, shared_size);
-  return status != Libsqlite::ok ? status : set_lock(file, F_UNLCK, pending_byte, 2);
+      set_lock(file, wanted == SQLITE_LOCK_SHARED ? F_RDLCK : F_UNLCK, shared_bytes, shared_size);
+  return status != SQLITE_OK ? status : set_lock(file, F_UNLCK, pending_byte, 2);
 }
 
-int check_reserved_lock(void* handle, int* is_reserved) {
+int check_reserved_lock(sqlite3_file* handle, int* is_reserved) {
   struct flock range {
     .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = reserved_byte, .l_len = 1
   };
-  if (::fcntl(file_at(handle).descriptor, F_OFD_GETLK, &range) != 0) return Libsqlite::io_error;
-  *is_reserved = file_at(handle).lock >= Lock::reserved || range.l_type != F_UNLCK ? 1 : 0;
-  return Libsqlite::ok;
+  if (::fcntl(file_at(handle).descriptor, F_OFD_GETLK, &range) != 0) return SQLITE_IOERR;
+  *is_reserved = file_at(handle).lock >= SQLITE_LOCK_RESERVED || range.l_type != F_UNLCK ? 1 : 0;
+  return SQLITE_OK;
 }
 
-int vfs_read(void* handle, void* into, int size, long long offset) {
+int vfs_read(sqlite3_file* handle, void* into, int size, long long offset) {
   const ssize_t count = ::pread(file_at(handle).descriptor, into, size, offset);
-  if (count < 0) return Libsqlite::io_error;
+  if (count < 0) return SQLITE_IOERR;
   std::memset(static_cast<char*>(into) + count, 0, size - count);
-  return count == size ? Libsqlite::ok : sqlite_abi::short_read;
+  return count == size ? SQLITE_OK : SQLITE_IOERR_SHORT_READ;
 }
 
-int vfs_write(void* handle, const void* from, int size, long long offset) {
+int vfs_write(sqlite3_file* handle, const void* from, int size, long long offset) {
   const ssize_t count = ::pwrite(file_at(handle).descriptor, from, size, offset);
-  if (count == size) return Libsqlite::ok;
-  return count >= 0 || errno == ENOSPC ? Libsqlite::full : Libsqlite::io_error;
+  if (count == size) return SQLITE_OK;
+  return count >= 0 || errno == ENOSPC ? SQLITE_FULL : SQLITE_IOERR;
 }
 
-int status_of_call(int returned) { return returned == 0 ? Libsqlite::ok : Libsqlite::io_error; }
+int status_of_call(int returned) { return returned == 0 ? SQLITE_OK : SQLITE_IOERR; }
 
-constexpr sqlite_abi::FileMethods file_methods{
-    .version = 1,
-    .close =
-        [](void* handle) {
-          const int status = lower_lock(handle, Lock::none);
+constexpr sqlite3_io_methods file_methods{
+    .iVersion = 1,
+    .xClose =
+        [](sqlite3_file* handle) {
+          const int status = lower_lock(handle, SQLITE_LOCK_NONE);
           idle_descriptors.put_back(file_at(handle).descriptor);
           return status;
         },
-    .read = vfs_read,
-    .write = vfs_write,
-    .truncate =
-        [](void* handle, long long size) {
+    .xRead = vfs_read,
+    .xWrite = vfs_write,
+    .xTruncate =
+        [](sqlite3_file* handle, long long size) {
           return status_of_call(::ftruncate(file_at(handle).descriptor, size));
         },
-    .sync = [](void* handle,
-               int) { return status_of_call(::fdatasync(file_at(handle).descriptor)); },
-    .size =
-        [](void* handle, long long* size) {
+    .xSync = [](sqlite3_file* handle,
+                int) { return status_of_call(::fdatasync(file_at(handle).descriptor)); },
+    .xFileSize =
+        [](sqlite3_file* handle, long long* size) {
           *size = ::lseek(file_at(handle).descriptor, 0, SEEK_END);
           return status_of_call(*size < 0 ? -1 : 0);
         },
-    .lock = raise_lock,
-    .unlock = lower_lock,
-    .check_reserved_lock = check_reserved_lock,
-    .control = [](void*, int, void*) { return sqlite_abi::not_found; },
-    .sector_size = [](void*) { return 4096; },
-    .characteristics = [](void*) { return sqlite_abi::powersafe_overwrite; }};
+    .xLock = raise_lock,
+    .xUnlock = lower_lock,
+    .xCheckReservedLock = check_reserved_lock,
+    .xFileControl = [](sqlite3_file*, int, void*) { return SQLITE_NOTFOUND; },
+    .xSectorSize = [](sqlite3_file*) { return 4096; },
+    .xDeviceCharacteristics = [](sqlite3_file*) { return SQLITE_IOCAP_POWERSAFE_OVERWRITE; }};
 
-sqlite_abi::Vfs* default_vfs = nullptr;
+sqlite3_vfs* default_vfs = nullptr;
 
 /// Journals and temporary files are never locked, so the default VFS handles them.
-int open_file(sqlite_abi::Vfs* /*ours*/, const char* path, void* file, int flags, int* granted) {
-  if ((flags & sqlite_abi::main_database) == 0 || !path)
-    return default_vfs->open(default_vfs, path, file, flags, granted);
+int open_file(sqlite3_vfs* /*ours*/, const char* path, sqlite3_file* file, int flags,
+              int* granted) {
+  if ((flags & SQLITE_OPEN_MAIN_DB) == 0 || !path)
+    return default_vfs->xOpen(default_vfs, path, file, flags, granted);
   const int descriptor = idle_descriptors.take_or_open(path);
-  file_at(file) = {descriptor >= 0 ? &file_methods : nullptr, descriptor, Lock::none};
-  if (descriptor < 0) return sqlite_abi::cannot_open;
+  file_at(file) = {descriptor >= 0 ? &file_methods : nullptr, descriptor, SQLITE_LOCK_NONE};
+  if (descriptor < 0) return SQLITE_CANTOPEN;
   const bool is_read_only = (::fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY;
   if (granted)
-    *granted = is_read_only ? (flags & ~Libsqlite::open_to_write_or_create) | sqlite_abi::read_only
-                            : flags;
-  return Libsqlite::ok;
+    *granted = is_read_only
+                   ? (flags & ~(SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)) | SQLITE_OPEN_READONLY
+                   : flags;
+  return SQLITE_OK;
 }
 
 /// False for a database in WAL mode (write version 2), which needs shared-memory methods that this
@@ -201,19 +199,20 @@ bool supports_ofd_vfs(const std::string& path) {
 }  // namespace
 
 const char* vfs_with_ofd_locks(const Libsqlite& sqlite, const std::string& path) {
-  static sqlite_abi::Vfs vfs;
+  static sqlite3_vfs vfs;
   static const bool is_registered = [&] {
-    default_vfs = reinterpret_cast<sqlite_abi::Vfs*>(sqlite.find_vfs(nullptr));
+    default_vfs = sqlite.find_vfs(nullptr);
     vfs = *default_vfs;
-    vfs.version = std::min(vfs.version, 2);
-    vfs.file_size = std::max<int>(vfs.file_size, sizeof(DatabaseFile));
-    vfs.name = "hiwater";
-    vfs.open = open_file;
-    return sqlite.register_vfs(reinterpret_cast<sqlite3_vfs*>(&vfs), 0) == Libsqlite::ok;
+    vfs.iVersion = std::min(vfs.iVersion, 2);
+    vfs.szOsFile = std::max<int>(vfs.szOsFile, sizeof(DatabaseFile));
+    vfs.zName = "hiwater";
+    vfs.xOpen = open_file;
+    return sqlite.register_vfs(&vfs, 0) == SQLITE_OK;
   }();
   // The Python wheel switches from its static SQLite to the process's shared copy once that is
   // loaded. This VFS is not registered there, but with a single copy the default VFS is safe.
-  return is_registered && sqlite.find_vfs(vfs.name) && supports_ofd_vfs(path) ? vfs.name : nullptr;
+  return is_registered && sqlite.find_vfs(vfs.zName) && supports_ofd_vfs(path) ? vfs.zName
+                                                                               : nullptr;
 }
 
 bool read_file_header_keeping_locks(const std::string& path, std::span<char> header) {

@@ -118,8 +118,6 @@ std::set<std::string> Store::stored_digests_among(const std::vector<RecordText>&
   std::string digests;
   for (const RecordText& record : records) {
     digests += fmt::format("{}'{}','{}'", digests.empty() ? "" : ",", record.id, record.origin);
-    if (!record.legacy_id.empty())
-      digests += fmt::format(",'{}','{}'", record.legacy_id, record.legacy_origin);
   }
   std::set<std::string> known;
   database_->execute(
@@ -152,9 +150,7 @@ int Store::add(RecordSpool& records) {
       std::set<std::string> known = stored_digests_among(batch);
       std::vector<RecordText> new_records;
       for (RecordText& record : batch) {
-        if (known.contains(record.id) || known.contains(record.origin) ||
-            known.contains(record.legacy_id) || known.contains(record.legacy_origin))
-          continue;
+        if (known.contains(record.id) || known.contains(record.origin)) continue;
         known.insert({record.id, record.origin});
         record.position = last_position + ++added;
         new_records.push_back(std::move(record));

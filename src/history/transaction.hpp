@@ -32,7 +32,7 @@ void in_transaction(Database& database, Work work) {
       database.execute("COMMIT");
     } catch (const ConnectionLost&) {
       throw;
-    } catch (const Error&) {
+    } catch (...) {
       try {
         database.execute("ROLLBACK");
       } catch (const Error&) {  // The database has rolled back by itself.

@@ -164,23 +164,24 @@ Verdict verdict_between(const Side& base, const Side& candidate, const RunNoise&
 void flag_undecided_rises(Comparison& comparison) {
   constexpr double large_rise_for_one = 0.1;
   constexpr double large_rise_for_many = 0.05;
-  std::unordered_map<std::string, std::vector<double>> by_metric;
+  std::unordered_map<std::string, std::vector<Verdict*>> by_metric;
   std::unordered_set<std::string> decided;
-  for (const Verdict& verdict : comparison.verdicts) {
-    by_metric[verdict.subject.metric].push_back(verdict.worsening());
+  for (Verdict& verdict : comparison.verdicts) {
+    by_metric[verdict.subject.metric].push_back(&verdict);
     if (verdict.outcome != Outcome::unsure) decided.insert(verdict.subject.metric);
   }
-  for (const auto& [metric, rises] : by_metric) {
+  for (const auto& [metric, verdicts] : by_metric) {
     if (decided.contains(metric)) continue;
+    std::vector<double> rises(verdicts.size());
+    std::ranges::transform(verdicts, rises.begin(), &Verdict::worsening);
     const double large_rise =
         std::max(large_rise_for_many, large_rise_for_one / std::sqrt(double(rises.size())));
     const bool is_up = stats::median(rises) > (decided.empty() ? comparison.threshold : large_rise);
     const double min_rise = std::max(comparison.threshold, is_up             ? 0.0
                                                            : decided.empty() ? large_rise_for_one
                                                                              : HUGE_VAL);
-    for (Verdict& verdict : comparison.verdicts) {
-      if (verdict.subject.metric == metric && !verdict.is_final && verdict.worsening() > min_rise)
-        verdict.may_be_worse = true;
+    for (Verdict* verdict : verdicts) {
+      if (!verdict->is_final && verdict->worsening() > min_rise) verdict->may_be_worse = true;
     }
   }
 }

@@ -68,7 +68,10 @@ std::string ProfileLine::remark() const {
   } else if (processes > 1) {
     remarks.push_back(fmt::format("in {} processes", processes));
   }
-  for (const auto& [label, bytes] : parts) {
+  auto largest_first = parts;
+  std::ranges::stable_sort(largest_first, std::greater(),
+                           [](const auto& part) { return part.second; });
+  for (const auto& [label, bytes] : largest_first) {
     if (remarks.size() < 2 && bytes > value / 20)
       remarks.push_back(fmt::format("{} {}", label, format_quantity(bytes, unit::bytes)));
   }

@@ -3,6 +3,7 @@
 // the ratio against the true location ever reaches 1 / alpha with a probability of at most alpha.
 
 #include "stats/confidence_sequence.hpp"
+#include "stats/student.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -17,9 +18,6 @@ constexpr std::size_t min_pairs = 5;
 std::optional<LocationEstimate> sequential_sign_test(std::vector<double> differences,
                                                      double alpha) {
   constexpr double prior = 2;  // Beta(2, 2) for the share of pairs on one side.
-  const auto log_beta = [](double a, double b) {
-    return std::lgamma(a) + std::lgamma(b) - std::lgamma(a + b);
-  };
   const auto count = static_cast<double>(differences.size());
   const auto is_rejected = [&](double below) {
     return count * std::log(2.0) + log_beta(prior + below, prior + count - below) -

@@ -20,12 +20,15 @@ double incomplete_beta(double x, double a, double b) {
     fraction *= upper * lower;
     if (std::abs(upper * lower - 1) < 1e-14) break;
   }
-  int sign = 0;  // Plain lgamma writes the sign to a global, which is not thread-safe.
-  const double log_beta = ::lgamma_r(a, &sign) + ::lgamma_r(b, &sign) - ::lgamma_r(a + b, &sign);
-  return std::exp(a * std::log(x) + b * std::log1p(-x) - log_beta) / (a * fraction);
+  return std::exp(a * std::log(x) + b * std::log1p(-x) - log_beta(a, b)) / (a * fraction);
 }
 
 }  // namespace
+
+double log_beta(double a, double b) {
+  int sign = 0;  // Plain lgamma writes the sign to a global, which is not thread-safe.
+  return ::lgamma_r(a, &sign) + ::lgamma_r(b, &sign) - ::lgamma_r(a + b, &sign);
+}
 
 double t_critical(double alpha, double degrees_of_freedom) {
   // Bisection on a log scale. The incomplete beta function gives P(|T| > t).

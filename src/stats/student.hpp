@@ -8,6 +8,9 @@
 
 namespace hiwater::stats {
 
+/// The logarithm of the beta function.
+double log_beta(double a, double b);
+
 /// The value that |t| exceeds with probability `alpha`.
 double t_critical(double alpha, double degrees_of_freedom);
 

@@ -1,5 +1,5 @@
 hiwater_layer(trace INCLUDES base stats phases protocol record probe measure)
-target_link_libraries(hiwater_trace PRIVATE hiwater_libdw)
+target_link_libraries(hiwater_trace PRIVATE hiwater_libdw hiwater_iberty)
 
 foreach(name inject host new)
   hiwater_embed(hiwater_trace ${name}_library hiwater_${name})

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/files/text_file.hpp"
+#include "base/files/text_stream.hpp"
 #include "base/system/environment.hpp"
 #include "base/text/text.hpp"
 #include "hiwater/error.hpp"

@@ -10,6 +10,10 @@
 #include "trace/libdw.hpp"
 #include "trace/range_index.hpp"
 
+// Without this, libiberty declares a `basename` that conflicts with glibc's.
+#define HAVE_DECL_BASENAME 1
+#include <demangle.h>
+
 namespace hiwater {
 namespace {
 
@@ -19,6 +23,9 @@ using Malloced = std::unique_ptr<T, decltype(&std::free)>;
 std::string demangled(const char* symbol) {
   if (!symbol) return {};
   std::string plain = std::string(symbol).substr(0, std::string_view(symbol).find('@'));
+  // Rust comes first, since its older mangling is also valid C++ mangling.
+  if (const Malloced<char> rust(::rust_demangle(plain.c_str(), 0), std::free); rust)
+    return rust.get();
   if (!plain.starts_with("_Z")) return plain;  // Otherwise a C function `f` becomes "float".
   const Malloced<char> text(abi::__cxa_demangle(plain.c_str(), nullptr, nullptr, nullptr),
                             std::free);

@@ -103,3 +103,8 @@ def test_cpu_time_that_the_kernel_discards_is_sampled_and_passes_no_limit(handle
     outcome = measure(sys.executable, "-c", script, flags=["--limit=cpu_time=1h"])
     assert outcome.status == status
     assert outcome.value("cpu_time") > 0.25
+
+
+def test_a_table_of_several_results_marks_a_bound(docker):
+    table = hiwater("run", "--scan=n=1,2", "--", docker, "{n}").err
+    assert ["≥" in line for line in table.splitlines() if "n=" in line] == [True, True]

@@ -16,10 +16,9 @@ def test_the_help_has_every_command_under_a_question():
     assert all(re.fullmatch(r".*\?(\n  [a-z].*)+", group) for group in groups)
 
 
-@pytest.mark.parametrize("option", ["--time", "--duration"])
-def test_a_released_spelling_goes_on_working(option):
-    assert hiwater("watch", "--pid=1", "--count=1", "--interval=10ms", option, "60s").status == 0
-    assert hiwater("watch", "--pid=1", option[:-1], "100ms").status == 2
+def test_an_option_is_not_abbreviated():
+    assert hiwater("watch", "--pid=1", "--count=1", "--interval=10ms", "--time", "60s").status == 0
+    assert hiwater("watch", "--pid=1", "--tim", "100ms").status == 2
 
 
 @pytest.mark.parametrize(

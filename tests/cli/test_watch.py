@@ -55,7 +55,7 @@ def test_csv_is_nvidia_smis_for_any_vendor(tmp_path):
 
 
 def test_json_lines_for_a_chosen_device(tmp_path):
-    flags = ["--json", "-", "--gpu", "1", "--duration", "300ms"]
+    flags = ["--json", "-", "--gpu", "1", "--time", "300ms"]
     outcome = hiwater("watch", *QUICK, *flags, before=Sysfs(tmp_path, amd=2).before)
     frames = [strict_json(line) for line in outcome.out.splitlines()]
     assert {(d["index"], d["memory_peak"]) for f in frames for d in f["devices"]} == {(1, 2 * GIB)}

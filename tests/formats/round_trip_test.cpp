@@ -35,13 +35,11 @@ TEST(RoundTrip, ThroughJsonChangesNothing) {
   EXPECT_TRUE(rc::check([] {
     const std::string line = to_json(any_record());
     std::string again;
-    std::string_view rest = line;
-    FileReader("", {}, [&](const Record& read) {
-      again = to_json(read);
-    }).read([&](std::string& text) {
-      text += rest;
-      return !std::exchange(rest, {}).empty();
+    TextBuffer input([&](std::string& text) {
+      text += line;
+      return false;
     });
+    FileReader("", {}, [&](const Record& read) { again = to_json(read); }).read(input);
     RC_ASSERT(again == line);
   }));
 }

@@ -222,3 +222,122 @@ def test_cut_off_log_in_a_folder_is_passed_over_and_padding_is_no_damage():
     Path("train.log.gz").write_bytes(gzip.compress(str(list(range(9999))).encode())[:500])
     outcome = hiwater("show", ".")
     assert (outcome.status, "passed over ./train.log.gz" in outcome.err) == (0, True)
+
+
+def console(header, *rows):
+    start = "BM_a    1.46 ns    0.635 ns   21752245"
+    lines = [f"Benchmark  Time  CPU  Iterations{header}"]
+    lines += [start.replace("BM_a", f"BM_{n}") + row for n, row in enumerate(rows)]
+    results = results_in(show("-", input="\n".join(lines) + "\n"))
+    return [
+        {name: (metric["value"], metric["unit"]) for name, metric in list(r["metrics"].items())[2:]}
+        for r in results
+    ]
+
+
+def test_tabular_counter_may_have_a_space_in_its_name():
+    (counters,) = console(
+        "        mem    per row      small", "         3M  635.100ps      1.23m P=1"
+    )
+    assert counters == {
+        "mem": (3e6, ""),
+        "per row": (pytest.approx(635.1e-12), "seconds"),
+        "small": (pytest.approx(0.00123), ""),
+    }
+
+
+def test_tabular_counters_that_cannot_be_matched_are_refused():
+    text = "Benchmark Time CPU Iterations cache misses per element\nBM_a 1 ns 1 ns 9 5\n"
+    assert "do not match the header" in hiwater("show", "-", input=text).err
+
+
+def test_named_counter_may_have_a_space_and_a_label_is_no_counter():
+    assert console(" UserCounters...", " a=1 per row=2 P=1") == [{"a": (1, ""), "per row": (2, "")}]
+    assert console("", " P=1", " P=2", " rows=3") == [{}, {}, {"rows": (3, "")}]
+
+
+def test_rates_of_an_old_google_benchmark_are_read():
+    (counters,) = console("", "   2GB/s   3k items/s")
+    assert counters == {
+        "bytes_per_second": (2 << 30, "bytes/second"),
+        "items_per_second": (3072, "1/second"),
+    }
+
+
+def test_further_figures_on_a_line_of_go_are_read():
+    bench = {"name": "BenchmarkA", "value": 5, "unit": "ns/op\t 634 B/op\t 24 allocs/op"}
+    result = only(
+        json.dumps(
+            {"lastUpdate": 1, "entries": {"Go": [{"commit": {"id": "abcd"}, "benches": [bench]}]}}
+        )
+    )
+    assert (value_of(result, "memory"), value_of(result, "allocs/op")) == (634, 24)
+
+
+def test_memory_of_mig_instances_is_counted_once_for_each_gpu_instance():
+    table = """
+        |   0  NVIDIA H100        On  |   00000000:61:00.0 Off |                   On |
+        | N/A   34C    P0  108W / 600W |                  N/A   |     N/A      Default |
+        | MIG devices:                                                                |
+        |  0    6   0   0  |   1786MiB / 24192MiB | 46      0 |  1   1    1    0    1 |
+        |                  |      7MiB /  8317MiB |           |                       |
+        |  0    6   1   1  |   1786MiB / 24192MiB | 46      0 |  1   1    1    0    1 |
+        |  0    7   0   2  |    214MiB / 24192MiB | 46      0 |  1   1    1    0    1 |
+    """
+    peak = only(2 * table)["metrics"]["gpu_peak"]
+    assert (peak["value"], "incomplete" in peak) == (2000 * MIB, False)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "between"),
+    [
+        ("std::unordered_map<std::string,std:", ":vector<int>>::emplace", ""),
+        ("std::unordered_map<std::string,", "std::vector<int>>::emplace", ""),
+        ("reads the whole file of/", "many_small_parts", ""),
+        ("sorts a list of many numbers,", "backwards", " "),
+        ("sorts a list of many numbers -", "backwards", " "),
+    ],
+)
+def test_wrapped_name_of_catch2_gains_no_space(first, second, between):
+    text = (SAMPLES / "catch2_console-wrapped.txt").read_text()
+    text = text.replace("a name so long that it is wrapped", first).replace("at 35", second)
+    assert results_in(show("-", input=text))[0]["name"] == first + between + second
+
+
+def test_amd_smi_monitor_gives_gigabytes_without_its_column_of_totals():
+    assert value_of(only("gpu,gfx,vram_used\n0,99,150.5\n"), "gpu_peak") == 150.5 * 1024 * MIB
+    assert value_of(only("gpu,gfx,vram_used\n0,99,150\n"), "gpu_peak") == 150 * MIB
+
+
+@pytest.mark.parametrize("name", ["rocm_smi_table-concise.txt", "nvidia_smi-two-gpus.csv"])
+def test_colour_codes_make_no_difference(name):
+    lines = (SAMPLES / name).read_text().splitlines()
+    assert show("-", input="".join(f"\x1b[1;32m{line}\x1b[0m\n" for line in lines)) == show(
+        SAMPLES / name
+    )
+
+
+NAMED = {
+    "b.json": '{"context": {}, "benchmarks": [{"name": "café", "real_time": 1}]}',
+    "b.csv": "name,iterations,real_time,cpu_time,time_unit\ncafé,1,1,1,ns\n",
+}
+
+
+@pytest.mark.parametrize("name", NAMED)
+def test_a_name_is_the_same_from_json_and_csv_or_the_bad_byte_is_named(name):
+    Path(name).write_text(NAMED[name], "utf-8")
+    assert results_in(show(name))[0]["name"] == "café"
+    Path(name).write_text(NAMED[name], "latin-1")
+    for path in name, ".":
+        outcome = hiwater("show", path)
+        assert (outcome.status, "byte 0xe9" in outcome.err, "UTF-8" in outcome.err) == (
+            2,
+            True,
+            True,
+        )
+
+
+def test_other_text_in_a_folder_may_have_any_encoding():
+    Path("b.json").write_text(NAMED["b.json"], "utf-8")
+    Path("notes.txt").write_text("un café, merci", "latin-1")
+    assert hiwater("show", ".").status == 0

@@ -177,7 +177,7 @@ def test_log_with_no_header_needs_its_columns():
             "f: results[0].times[1]: expected a time",
         ),
         ('{"hiwater": 2, "results": []}', "format 2, but this hiwater reads up to 1"),
-        ('{"hiwater": 1, "results": ' + "[" * 5000, "at most 100 levels"),
+        ('{"hiwater": 1, "results": ' + "[" * 5000 + "]" * 5000 + "}", "at most 100 levels"),
         ("index, memory.used [MiB]\n0, 1 MiB\n0, lots\n", "f:3: memory.used: cannot read 'lots'"),
         ("index, utilization.gpu, memory.used\n0, 1, 2\n0, 1\n0, 1, 2\n", "f:3: expected 3 fields"),
         ("index;memory.used\n0;1.000\n", "f:2: memory.used: cannot read '1.000'"),

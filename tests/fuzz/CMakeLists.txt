@@ -17,6 +17,7 @@ foreach(reader ${readers} any)
   file(GLOB seeds ${PROJECT_SOURCE_DIR}/tests/formats/samples/${pattern})
   list(JOIN seeds "," seeds)
   add_test(NAME fuzz_${reader}
-           COMMAND fuzz_reader -seed=1 -runs=4000 -use_cmp=0 -timeout=20 -seed_inputs=${seeds})
+           COMMAND fuzz_reader -seed=1 -runs=4000 -use_cmp=0 -timeout=5
+                   -rss_limit_mb=1024 -malloc_limit_mb=256 -seed_inputs=${seeds})
   set_tests_properties(fuzz_${reader} PROPERTIES ENVIRONMENT HIWATER_FUZZ_READER=${reader})
 endforeach()

@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "base/files/text_file.hpp"
+#include "base/files/text_stream.hpp"
 #include "formats/file_reader.hpp"
 #include "formats/formats.hpp"
 #include "record/json/record_json.hpp"
@@ -20,10 +20,12 @@ Reader reader_of(const Format& format) {
   return [format](const TextInput& input) {
     if (format.read_text) return format.read_text(input);
     const json::Document document(input.text, "");
-    if (format.read_document) return format.read_document(document.root(), {});
-    const auto rounds = format.make_log_reader();
-    if (document.root().kind() != json::Node::Kind::object || !rounds->add(document.root()))
+    if (document.root().kind() != json::Node::Kind::object ||
+        !format.recognises_json(document.root()))
       return MaybeRecord();
+    if (format.read_document) return MaybeRecord(format.read_document(document.root(), {}));
+    const auto rounds = format.make_log_reader();
+    rounds->add(document.root());
     const std::vector<Record> all = rounds->finish();
     return all.empty() ? MaybeRecord() : all.front();
   };
@@ -36,13 +38,11 @@ Reader chosen_reader() {
 #undef HIWATER_FORMAT
       {"any", [](const TextInput& input) {
          MaybeRecord last;
-         std::string_view rest = input.text;
-         FileReader("", {}, [&](Record record) {
-           last = std::move(record);
-         }).read([&](std::string& text) {
-           text += rest;
-           return !std::exchange(rest, {}).empty();
+         TextBuffer buffer([&](std::string& text) {
+           text += input.text;
+           return false;
          });
+         FileReader("", {}, [&](Record record) { last = std::move(record); }).read(buffer);
          return last;
        }}};
   const char* name = std::getenv("HIWATER_FUZZ_READER");
@@ -61,7 +61,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   static const Reader read = chosen_reader();
   MaybeRecord record;
   try {
-    const std::string text = decode_text({data, size});
+    const std::string text = TextDecoder("").decode({data, size});
     record = read({"", text});
     if (record) require_storable(*record, "");
   } catch (const Error&) {

@@ -261,11 +261,11 @@ def test_perf_module_runs_in_source_order_and_saves():
         ]
 
 
-@pytest.mark.parametrize("keyword", ["func_to_profile", "func"])
-def test_profilers_take_either_keyword(keyword):
-    assert compat.profile(**{keyword: int})[1] > 0 < compat.cpu_memory_profile(**{keyword: int})
+def test_profilers_take_the_keywords_of_the_original_scripts():
+    assert compat.profile(func_to_profile=int)[1] > 0
+    assert compat.cpu_memory_profile(func_to_profile=int) > 0
     Path("log").write_text("0, 5\n")
-    assert compat.gpu_mem_profile(file_name="log") == compat.gpu_mem_profile(path="log") == 5
+    assert compat.gpu_mem_profile(file_name="log") == 5
 
 
 def test_nvml_profile_takes_any_callable(caplog):
@@ -275,7 +275,7 @@ def test_nvml_profile_takes_any_callable(caplog):
 
     with caplog.at_level("INFO"):
         assert compat.nvml_profile(func=functools.partial(pow, 2))(3) == 8
-        assert compat.nvml_profile(function=Double())(3) == 6
+        assert compat.nvml_profile(Double())(3) == 6
     assert "Ran: 'pow'" in caplog.text and "Double'" in caplog.text
 
 

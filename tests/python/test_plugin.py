@@ -187,7 +187,7 @@ def test_gpubenchmark_says_once_why_a_figure_is_unknown():
     assert re.findall("(?m)^unknown: (.*)", said) == [no_gpu.why("gpu_growth")]
 
 
-def test_it_works_with_pluggy_1_0_and_pytest_6(tmp_path):
+def test_it_stays_out_of_pytest_6_and_passes_no_marker_there(tmp_path):
     code = """
         import pytest
         @pytest.mark.hiwater_limit(host_growth="10MiB")
@@ -203,4 +203,6 @@ def test_it_works_with_pluggy_1_0_and_pytest_6(tmp_path):
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     }
     done = subprocess.run(command, env=os.environ | env, capture_output=True, text=True)
-    assert "pluggy-1.0.0" in done.stdout and "3 failed, 1 passed" in done.stdout, done.stderr
+    assert "pluggy-1.0.0" in done.stdout, done.stderr
+    assert re.search("1 failed, 1 passed.* 2 errors", done.stdout)
+    assert "markers need pytest 7" in done.stdout

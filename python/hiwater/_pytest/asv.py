@@ -78,10 +78,10 @@ def export(benchmarks: list[Json], option: Any) -> None:
     stated = {"python": record["environment"]["python"], "ram": record["machine"].get("memory", "")}
     stated |= {name: given[key] for name, key in _MACHINE_METADATA_KEYS.items() if key in given}
     _core.export_to_asv(
-        json.dumps(record),
+        json.dumps(record, ensure_ascii=False),
         option.benchmark_asv_output_dir,
         project,
         repository,
         branch,
-        json.dumps({"stated": stated}),
+        json.dumps({"stated": stated}, ensure_ascii=False),
     )

@@ -13,7 +13,6 @@ from typing import Any
 import pytest
 
 from hiwater._pytest.fixture_names import setFixtureParamNames
-from hiwater._pytest.wrapper import wrapper
 
 RAPIDS = "rapids_pytest_benchmark"
 GPU_COLUMNS = ["gpu_mem", "gpu_leaked_mem", "gpu_util", "gpu_rounds"]
@@ -113,7 +112,7 @@ def gpubenchmark(request: pytest.FixtureRequest) -> Any:
         )
 
 
-@wrapper
+@pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, Any, Any]:

@@ -1,148 +1,16 @@
-"""The pytest plugin's hooks. The native core is loaded only when a test or an option needs it."""
+"""The entry point of the pytest plugin, which every pytest run loads, however old it is."""
 
-from __future__ import annotations
-
-from collections.abc import Generator
-from contextlib import ExitStack
-from typing import Any
-
+import pluggy
 import pytest
 
-from hiwater._pytest import benchmark_plugin
-from hiwater._pytest.wrapper import wrapper
+# The hooks need `Item.stash` from pytest 7, and new-style wrappers from pluggy.
+_IS_SUPPORTED = hasattr(pytest, "StashKey") and hasattr(pluggy, "Result")
 
+if _IS_SUPPORTED:
+    pytest_plugins = ["hiwater._pytest.hooks"]
+else:
 
-def _state_of(item: pytest.Item) -> dict[str, Any]:
-    """Per-test state, in place of `item.stash`, which pytest 6 lacks."""
-    state: dict[str, Any] = vars(item).setdefault("_hiwater_notes", {})
-    return state
-
-
-def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
-    add = parser.getgroup("hiwater").addoption
-    add("--hiwater", action="store_true", help="list the tests that need the most memory")
-    add("--hiwater-save", action="store_true", help="add each test's figures to the history")
-    add("--hiwater-why", action="store_true", help="name the lines of a test that breaks a limit")
-    benchmark_plugin.replace_rapids_plugin(pluginmanager)
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "hiwater_limit(METRIC=VALUE): fail if the test exceeds it")
-    config.addinivalue_line("markers", "hiwater_no_leaks(tolerance=0, host=False): fail on a leak")
-    if not hasattr(config, "workerinput"):
-        from hiwater._pytest.session import Session
-
-        config.pluginmanager.register(Session(config), "hiwater-session")
-
-
-def _limits_of(item: pytest.Item) -> dict[str, float]:
-    """The marker nearest to the test wins."""
-    limits: dict[str, float] = {}
-    for marker in item.iter_markers("hiwater_limit"):
-        from hiwater import _core
-        from hiwater._result import UNITS, in_base_units
-
-        known = _core.limitable_metrics()
-        if marker.args or not marker.kwargs or marker.kwargs.keys() - known:
-            pytest.fail(f"hiwater_limit takes METRIC=VALUE, of {', '.join(known)}", pytrace=False)
-        for metric, value in marker.kwargs.items():
-            limits.setdefault(
-                metric, in_base_units(value, UNITS[metric], f"hiwater_limit({metric})")
-            )
-    return limits
-
-
-def _enforce(limits: dict[str, float], figures: Any) -> None:
-    from hiwater import _core
-    from hiwater._result import record_line
-
-    for metric, limit in limits.items():
-        if breach := _core.breach_of_limit(record_line(figures), metric, limit):
-            if metric in ("host_peak", "host_growth"):
-                lines = _core.explanation(record_line(figures)).rstrip()
-                breach += f"\n{lines or '--hiwater-why names the lines that hold it'}"
-            pytest.fail(breach, pytrace=False)
-
-
-def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
-    """Runs a `hiwater_no_leaks` test again if its growth may be one-time initialisation.
-
-    The first test to use a GPU allocates the context and loads kernels. Only a leak grows twice.
-    """
-    if not item.get_closest_marker("hiwater_no_leaks"):
-        return None
-    from _pytest.runner import runtestprotocol
-
-    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    _state_of(item)["second run"] = "possible"
-    reports = runtestprotocol(item, log=False, nextitem=nextitem)
-    if _state_of(item)["second run"] == "wanted" and all(report.passed for report in reports):
-        reports = runtestprotocol(item, log=False, nextitem=nextitem)
-    for report in reports:
-        item.ihook.pytest_runtest_logreport(report=report)
-    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
-    return True
-
-
-@wrapper
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
-    limits, no_leaks = _limits_of(item), item.get_closest_marker("hiwater_no_leaks")
-    if not (limits or no_leaks or item.config.option.hiwater or item.config.option.hiwater_save):
-        return (yield)
-    from hiwater import _core
-    from hiwater._leaks import check_leaks
-    from hiwater._measure import measure
-    from hiwater._why import why
-
-    explains = item.config.option.hiwater_why and limits.keys() & {"host_peak", "host_growth"}
-    figures = why(name=item.nodeid) if explains else measure(item.nodeid)
-    leaks = check_leaks(**no_leaks.kwargs) if no_leaks else None
-    # Either this is the second run, or another plugin runs the tests and there will be no rerun.
-    if leaks is not None and _state_of(item).get("second run") != "possible":
-        leaks._after_warm_up()
-    try:
-        with ExitStack() as checks:
-            if leaks is not None:
-                checks.enter_context(leaks)
-            _core.return_freed_memory()
-            checks.enter_context(figures)
-            yield
-    finally:
-        # Timelines are left out: for thousands of tests, they would dominate the history's size.
-        _state_of(item)["figures"] = {k: v for k, v in figures.data.items() if k != "timeline"}
-    _enforce(limits, figures)
-    if leaks is None:
-        return
-    if leaks._only_driver_grew or (leaks._host_leaks and not leaks._is_warm):
-        _state_of(item)["second run"] = "wanted"
-    elif not leaks.passed:
-        prefix = "" if leaks._includes_host else "GPU memory: "
-        pytest.fail(prefix + leaks.explanation, pytrace=False)
-
-
-def _per_call_result(result: dict[str, Any], benchmark: Any) -> dict[str, Any]:
-    """Reports one call's time, since a benchmark's loop runs equally long for any function."""
-    if not benchmark:
-        return result
-    cumulative = ("time", "cpu_time", "gpu_energy")
-    metrics = {name: figure for name, figure in result["metrics"].items() if name not in cumulative}
-    time = {"unit": "seconds", "value": benchmark.stats.median}
-    return result | {"metrics": {"time": time} | metrics}
-
-
-@wrapper
-def pytest_runtest_makereport(
-    item: pytest.Item, call: pytest.CallInfo[None]
-) -> Generator[None, Any, Any]:
-    """Puts the figures on the report, which is all that reaches the main process under xdist."""
-    report = yield
-    if call.when != "call":
-        return report
-    fixtures = getattr(item, "funcargs", {})
-    if "figures" in _state_of(item):
-        timed = fixtures.get("gpubenchmark") or fixtures.get("benchmark")
-        report.hiwater_result = _per_call_result(
-            _state_of(item)["figures"], getattr(timed, "stats", None)
-        )
-    return report
+    def pytest_runtest_setup(item: pytest.Item) -> None:
+        """A limit that cannot be checked must not pass."""
+        if any(marker.name.startswith("hiwater_") for marker in item.iter_markers()):
+            pytest.fail("hiwater's markers need pytest 7 and pluggy 1.3, or later", pytrace=False)

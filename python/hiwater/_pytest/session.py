@@ -107,4 +107,4 @@ def _top_memory_table(results: list[dict[str, Any]]) -> str:
         }
         for result in sorted(results, key=memory_growth, reverse=True)[:MAX_TESTS_SHOWN]
     ]
-    return _core.table(json.dumps({"hiwater": 1, "results": rows}))
+    return _core.table(json.dumps({"hiwater": 1, "results": rows}, ensure_ascii=False))

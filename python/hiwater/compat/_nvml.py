@@ -9,7 +9,6 @@ from typing import Any, ParamSpec, TypeVar
 
 from hiwater._devices import inventory
 from hiwater._measure import measure
-from hiwater.compat._keywords import either
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -43,21 +42,16 @@ def _name_of(function: object) -> str:
     return getattr(function, "__qualname__", type(function).__qualname__)
 
 
-def nvml_profile(
-    func: Callable[Arguments, Value] | None = None,
-    *,
-    function: Callable[Arguments, Value] | None = None,
-) -> Callable[Arguments, Value]:
+def nvml_profile(func: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
     """Logs each call at INFO, even one that raises. The log record's `gpu_growth` is the peak."""
-    called = either("func", func, function)
 
-    @functools.wraps(called)
+    @functools.wraps(func)
     def logged(*arguments: Arguments.args, **options: Arguments.kwargs) -> Value:
         figures = measure()
         try:
             with figures:  # Keeps the driver initialised for the inventory inside.
                 before = get_nv_info()
-                return called(*arguments, **options)
+                return func(*arguments, **options)
         finally:
             after = get_nv_info()
             pairs = zip(before["Devices"], after["Devices"], strict=False)
@@ -65,7 +59,7 @@ def nvml_profile(
             changes = [None if None in pair else pair[1] - pair[0] for pair in levels]
             _LOG.info(
                 "Ran: %r, NVML returned: %s, Used memory diff: %s",
-                _name_of(called),
+                _name_of(func),
                 after,
                 changes,
                 extra={"gpu_growth": figures.gpu_growth},

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from hiwater import _core, _frameworks
-from hiwater.compat._keywords import either
 
 _INTERVAL_SECONDS = 0.01
 
@@ -62,7 +61,5 @@ def startGpuMetricPolling() -> GPUMetricPoller:
     return poller
 
 
-def stopGpuMetricPolling(
-    gpuPollObj: GPUMetricPoller | None = None, *, poller: GPUMetricPoller | None = None
-) -> None:
-    either("gpuPollObj", gpuPollObj, poller).stop()
+def stopGpuMetricPolling(gpuPollObj: GPUMetricPoller) -> None:
+    gpuPollObj.stop()

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import cast
 
 from hiwater import _core
 from hiwater._devices import devices
 from hiwater._measure import Measurement, measure
 from hiwater._records import load
 from hiwater._result import Path
-from hiwater.compat._keywords import either
 
 Function = Callable[[], object]
 
@@ -34,34 +32,28 @@ def _measured(function: Function) -> Measurement:
     return figures
 
 
-def profile(
-    func_to_profile: Function | None = None, *, func: Function | None = None
-) -> tuple[float | None, float | None]:
+def profile(func_to_profile: Function) -> tuple[float | None, float | None]:
     """Seconds, and peak MiB: of the GPUs if MXNET_KERAS_TEST_MACHINE is GPU, else of the host."""
-    function = either("func_to_profile", func_to_profile, func)
     if not is_gpu():
-        figures = _measured(function)
+        figures = _measured(func_to_profile)
         return figures.time, _in_mib(figures.host_peak)
     count = os.environ.get("GPU_NUM")
     used = _core.UsedMemoryPeak(int(count) if count else None)
     try:
-        figures = _measured(function)
+        figures = _measured(func_to_profile)
     finally:
         peak = used.stop()
     return figures.time, _in_mib(peak)
 
 
-def cpu_memory_profile(
-    func_to_profile: Function | None = None, *, func: Function | None = None
-) -> float | None:
-    return _in_mib(_measured(either("func_to_profile", func_to_profile, func)).host_peak)
+def cpu_memory_profile(func_to_profile: Function) -> float | None:
+    return _in_mib(_measured(func_to_profile).host_peak)
 
 
-def gpu_mem_profile(file_name: Path | None = None, *, path: Path | None = None) -> float | None:
+def gpu_mem_profile(file_name: Path) -> float | None:
     """The peak in MiB of a log of `nvidia-smi --query-gpu=index,memory.used --format=csv`."""
-    log = cast(Path, either("file_name", file_name, path))
     try:
-        records = load(log)
+        records = load(file_name)
     except _core.Error:
-        records = load(log, columns="index,memory.used")
+        records = load(file_name, columns="index,memory.used")
     return _in_mib(records[0].results[0].gpu_peak)

@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <utility>
@@ -15,12 +15,18 @@ namespace {
 
 constexpr std::size_t stream_block_bytes = 32 * kib;
 
+// Limits on gzip files. Real results and logs expand 5 to 50 times, and deflate allows 1,032.
+constexpr Bytes max_expansion = 200;
+constexpr Bytes bytes_allowed_at_any_expansion = 16 * mib;
+constexpr Bytes max_decompressed_input_bytes = 256 * mib;
+
 }  // namespace
 
 TextStream::TextStream(const std::string& path)
     : path_(path),
       file_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
-                        : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+                        : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)),
+      decoder_(path) {
   if (!file_) throw Error(fmt::format("cannot read {}: {}", path_, system_message()));
 }
 
@@ -34,29 +40,56 @@ std::string TextStream::read_block() {
     file_has_ended_ = count == 0;
     filled += count > 0 ? count : 0;
   }
+  file_bytes_ += static_cast<Bytes>(filled);
   return {block.data(), filled};
 }
 
-bool TextStream::append_to(std::string& text) {
-  const std::size_t before = text.size();
-  while (!has_ended_ && text.size() == before) {
-    std::string block;
-    if (!gunzip_ || gunzip_->needs_input()) {
-      block = read_block();
-      has_ended_ = block.empty();
-      if (std::exchange(is_at_start_, false) && is_gzip(block)) gunzip_.emplace(path_);
-      if (gunzip_) gunzip_->feed(std::exchange(block, {}));
-    }
-    if (gunzip_ && has_ended_) gunzip_->require_complete();
-    if (gunzip_ && !has_ended_) block = gunzip_->decompress(stream_block_bytes);
-    text += decoder_.decode(std::move(block), has_ended_);
+/// Shorter than a whole block only at the end of the file.
+std::string TextStream::read_decompressed_block() {
+  if (!gunzip_) {
+    const bool is_first = file_bytes_ == 0;
+    std::string block = read_block();
+    if (!is_first || !is_gzip(block)) return block;
+    gunzip_.emplace(path_).feed(std::move(block));
   }
-  return text.size() > before;
+  std::string block;
+  while (block.size() < stream_block_bytes && !(gunzip_->needs_input() && file_has_ended_)) {
+    if (gunzip_->needs_input()) gunzip_->feed(read_block());
+    block += gunzip_->decompress(stream_block_bytes - block.size());
+  }
+  if (block.empty()) gunzip_->require_complete();
+  decompressed_bytes_ += std::ssize(block);
+  if (decompressed_bytes_ > std::max(bytes_allowed_at_any_expansion, max_expansion * file_bytes_)) {
+    throw Error(fmt::format("{}: its gzip data expands more than {} times", path_, max_expansion),
+                "if that is right, pipe it through zcat");
+  }
+  return block;
 }
 
-std::size_t TextStream::expected_size() const {
-  struct stat status {};
-  return !gunzip_ && ::fstat(file_.number(), &status) == 0 ? status.st_size : 0;
+bool TextStream::append_to(std::string& text) {
+  const Bytes max_bytes = gunzip_ ? max_decompressed_input_bytes : max_input_bytes;
+  // Checked ahead, so that the string never doubles its capacity past the limit.
+  if (std::ssize(text) + Bytes{2 * stream_block_bytes} > max_bytes) {
+    throw Error(fmt::format("cannot read {}: longer than {}", path_, format_bytes(max_bytes)),
+                gunzip_ ? "pipe it through zcat" : "split it");
+  }
+  for (const std::size_t before = text.size(); text.size() == before;) {
+    std::string block = read_decompressed_block();
+    if (block.empty()) return false;
+    if (first_bytes_.empty()) first_bytes_ = block;
+    text += decoder_.decode(std::move(block));
+  }
+  return true;
+}
+
+std::string read_text_file(const std::string& path, Bytes max_bytes) {
+  TextStream stream(path);
+  std::string text;
+  while (stream.append_to(text)) {
+    if (std::ssize(text) > max_bytes)
+      throw Error(fmt::format("cannot read {}: longer than {} bytes", path, max_bytes));
+  }
+  return text;
 }
 
 }  // namespace hiwater

@@ -5,7 +5,8 @@
 
 #include "base/files/descriptor.hpp"
 #include "base/files/gzip.hpp"
-#include "base/files/text_file.hpp"
+#include "base/files/text_decoder.hpp"
+#include "base/text/units.hpp"
 
 namespace hiwater {
 
@@ -16,22 +17,31 @@ class TextStream {
   /// "-" is standard input. Throws if the file cannot be opened.
   explicit TextStream(const std::string& path);
 
-  /// Appends the next block to `text`. Returns false at the end of the file.
+  /// Appends the next block to `text`. Returns false at the end of the file. Throws if `text` has
+  /// grown past what may be held in memory, or if the file is a decompression bomb.
   bool append_to(std::string& text);
 
-  /// The approximate length of the text in bytes, or 0 if unknown, as for gzip or a pipe.
-  std::size_t expected_size() const;
+  /// The first block as it was before decoding, to tell what an unreadable file is.
+  const std::string& first_bytes() const { return first_bytes_; }
 
  private:
   std::string read_block();
+  std::string read_decompressed_block();
 
   std::string path_;
   Descriptor file_;
   std::optional<Gunzip> gunzip_;
   TextDecoder decoder_;
-  bool is_at_start_ = true;
+  std::string first_bytes_;
+  Bytes file_bytes_ = 0;
+  Bytes decompressed_bytes_ = 0;
   bool file_has_ended_ = false;
-  bool has_ended_ = false;
 };
+
+/// The most of one file that is held in memory at a time.
+constexpr Bytes max_input_bytes = 2 * gib;
+
+/// All of a `TextStream`. Throws if it is longer than `max_bytes`.
+std::string read_text_file(const std::string& path, Bytes max_bytes);
 
 }  // namespace hiwater

@@ -71,10 +71,12 @@ Ticker::Ticker(Tick tick, double first_wait_seconds) : shared_(std::make_shared<
   sigset_t before;
   ::sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  // The thread inherits the full mask. The caller's own is restored even if no thread can be made.
+  const auto restore = [](const sigset_t* mask) { ::pthread_sigmask(SIG_SETMASK, mask, nullptr); };
+  const std::unique_ptr<sigset_t, decltype(restore)> restorer(&before, restore);
   shared_->thread = std::thread([shared = shared_, tick = std::move(tick), first_wait_seconds] {
     shared->run(tick, first_wait_seconds);
   });
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 Ticker::~Ticker() { stop(); }

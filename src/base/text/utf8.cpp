@@ -25,15 +25,6 @@ Character take_character(std::string_view& text) {
   return taken;
 }
 
-void append_character(std::string& text, char32_t code) {
-  if (code >> 11U == 0x1b) code = 0xfffd;
-  const unsigned continuation_bytes = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr std::array<unsigned, 4> leads{0, 0xc0, 0xe0, 0xf0};
-  text += static_cast<char>(leads[continuation_bytes] | code >> (6 * continuation_bytes));
-  for (unsigned i = continuation_bytes; i-- > 0;)
-    text += static_cast<char>(0x80U | (code >> (6 * i) & 0x3fU));
-}
-
 int columns_of(char32_t code) {
   const bool latin_or_drawing = code < 0x300 || (code >= 0x2010 && code < 0x2600);
   if (latin_or_drawing) return 1;

@@ -14,9 +14,6 @@ struct Character {
 /// Removes the first character from `text`, which must not be empty.
 Character take_character(std::string_view& text);
 
-/// Appends `code` as UTF-8. A surrogate code point becomes U+FFFD.
-void append_character(std::string& text, char32_t code);
-
 /// Terminal columns: 0 for combining marks, 2 for East Asian scripts and emoji.
 int columns_of(char32_t code);
 

@@ -3,7 +3,9 @@
 #include <expat.h>
 #include <fmt/format.h>
 
+#include <exception>
 #include <memory>
+#include <vector>
 
 #include "base/system/shared_library.hpp"
 
@@ -23,36 +25,53 @@ struct Expat {
   HIWATER_EXPAT(set_data, XML_SetUserData);
   HIWATER_EXPAT(on_element, XML_SetElementHandler);
   HIWATER_EXPAT(parse, XML_Parse);
+  HIWATER_EXPAT(stop, XML_StopParser);
   HIWATER_EXPAT(line, XML_GetCurrentLineNumber);
   HIWATER_EXPAT(error, XML_GetErrorCode);
   HIWATER_EXPAT(message, XML_ErrorString);
 };
 
 struct XmlWalk {
+  static constexpr std::size_t max_depth = 100;
+
+  const std::string& source;
   int first_line;
+  const OnXmlElement& on_element;
   Expat expat;
   std::unique_ptr<XML_ParserStruct, decltype(expat.destroy)> parser{expat.create("UTF-8"),
                                                                     expat.destroy};
-  std::vector<XmlElement> elements;
-  int depth = 0;
+  std::vector<XmlElement> open_elements;
+  std::exception_ptr failure;  // An exception must not unwind through Expat.
 
   int line() const { return first_line + static_cast<int>(expat.line(parser.get())) - 1; }
 
-  static void enter(void* data, const char* name, const char** attributes) {
-    auto& walk = *static_cast<XmlWalk*>(data);
-    walk.elements.push_back({walk.depth++, walk.line(), name});
-    for (; *attributes; attributes += 2)
-      walk.elements.back().attributes[attributes[0]] = attributes[1];
+  void open(const char* name, const char** attributes) try {
+    if (open_elements.size() == max_depth)
+      throw Error(
+          fmt::format("{}:{}: expected at most {} levels of nesting", source, line(), max_depth));
+    XmlElement element{line(), name};
+    for (; *attributes; attributes += 2) element.attributes[attributes[0]] = attributes[1];
+    on_element(element, open_elements);
+    open_elements.push_back(std::move(element));
+  } catch (...) {
+    failure = std::current_exception();
+    expat.stop(parser.get(), XML_FALSE);
   }
-  static void leave(void* data, const char* /*name*/) { --static_cast<XmlWalk*>(data)->depth; }
+
+  static void enter(void* walk, const char* name, const char** attributes) {
+    static_cast<XmlWalk*>(walk)->open(name, attributes);
+  }
+  static void leave(void* data, const char* /*name*/) {
+    if (auto& walk = *static_cast<XmlWalk*>(data); !walk.failure) walk.open_elements.pop_back();
+  }
 };
 
 }  // namespace
 
-std::vector<XmlElement> xml_elements(std::string_view text, const std::string& source,
-                                     int first_line) {
+void read_xml(std::string_view text, const std::string& source, int first_line,
+              const OnXmlElement& on_element) {
   constexpr std::size_t part_bytes = 1U << 20U;
-  XmlWalk walk{first_line};
+  XmlWalk walk{source, first_line, on_element};
   if (!walk.parser) throw std::bad_alloc();
   const Expat& expat = walk.expat;
   expat.set_data(walk.parser.get(), &walk);
@@ -61,12 +80,13 @@ std::vector<XmlElement> xml_elements(std::string_view text, const std::string& s
     const std::string_view part = text.substr(0, part_bytes);
     text.remove_prefix(part.size());
     is_last = text.empty();
-    if (expat.parse(walk.parser.get(), part.data(), static_cast<int>(part.size()), int{is_last}) !=
-        XML_STATUS_OK)
+    const XML_Status status =
+        expat.parse(walk.parser.get(), part.data(), static_cast<int>(part.size()), int{is_last});
+    if (walk.failure) std::rethrow_exception(walk.failure);
+    if (status != XML_STATUS_OK)
       throw Error(fmt::format("{}:{}: the XML is broken: {}", source, walk.line(),
                               expat.message(expat.error(walk.parser.get()))));
   }
-  return std::move(walk.elements);
 }
 
 }  // namespace hiwater

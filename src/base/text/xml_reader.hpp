@@ -1,14 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace hiwater {
 
 struct XmlElement {
-  int depth = 0;
   int line = 0;
   std::string name;
   std::map<std::string, std::string, std::less<>> attributes;
@@ -20,9 +20,12 @@ struct XmlElement {
   }
 };
 
-/// Parses UTF-8 XML into a flat list of elements, in document order. `first_line` is the line of
-/// the file `source` at which `text` starts.
-std::vector<XmlElement> xml_elements(std::string_view text, const std::string& source,
-                                     int first_line);
+/// Gets an element, and the elements that enclose it, outermost first.
+using OnXmlElement = std::function<void(const XmlElement&, std::span<const XmlElement>)>;
+
+/// Parses UTF-8 XML, and visits its elements in document order. `first_line` is the line of the
+/// file `source` at which `text` starts.
+void read_xml(std::string_view text, const std::string& source, int first_line,
+              const OnXmlElement& on_element);
 
 }  // namespace hiwater

@@ -33,7 +33,6 @@ struct GetoptTables {
                         : known.value_name       ? required_argument
                                                  : no_argument;
       names.push_back({known.name, value, nullptr, code});
-      if (known.alias) names.push_back({known.alias, value, nullptr, code});
       if (known.letter != 0)
         letters += fmt::format("{}{}", known.letter, known.value_name ? ":" : "");
     }
@@ -45,10 +44,7 @@ struct GetoptTables {
 /// ambiguous.
 const Option* option_for(int code, std::string_view typed, const std::vector<Option>& options) {
   for (const Option& known : options) {
-    const auto is_typed = [&](const char* name) {
-      return name && typed.substr(0, typed.find('=')) == fmt::format("--{}", name);
-    };
-    const bool spelled_out = is_typed(known.name) || is_typed(known.alias);
+    const bool spelled_out = typed.substr(0, typed.find('=')) == fmt::format("--{}", known.name);
     if (code >= first_option_code ? spelled_out : code == known.letter) return &known;
   }
   return nullptr;

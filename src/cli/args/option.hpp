@@ -23,7 +23,6 @@ struct Option {
   const char* help;
   char letter = 0;
   FileUse file;
-  const char* alias = nullptr;  ///< A second long name, kept for compatibility.
 };
 
 // An option's type says how `Arguments` reads its value.

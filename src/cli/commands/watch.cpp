@@ -20,8 +20,7 @@ constexpr Switch peaks_option{{"peaks", nullptr, "print a line only at each new 
 constexpr DurationOption interval_option{
     {"interval", "DURATION", "between lines or redraws; 1s by default"}};
 constexpr CountOption count_option{{"count", "N", "stop after N intervals"}, 1};
-constexpr DurationOption duration_option{
-    {"time", "DURATION", "stop after this long", 0, {}, "duration"}};
+constexpr DurationOption duration_option{{"time", "DURATION", "stop after this long"}};
 constexpr TextOption json_lines_option{{"json", "[FILE]", "write a line of JSON for each interval",
                                         0, output_file(OutputKind::watch_json)}};
 constexpr TextOption csv_option{

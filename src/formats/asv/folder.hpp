@@ -36,6 +36,7 @@ struct AsvFolder {
 };
 
 /// Parses one result file. Returns nullopt if `root` is not one.
-MaybeRecord read_asv(const json::Node& root, const ReadHints& hints);
+bool is_asv_result(const json::Node& root);
+Record read_asv(const json::Node& root, const ReadHints& hints);
 
 }  // namespace hiwater

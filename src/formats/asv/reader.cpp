@@ -145,7 +145,7 @@ void add_results(Record& record, std::string_view name, const Node& node, const 
     if (from_asvdb && (!has_value || (blank.unit == unit::percent && value->number() == -1)))
       continue;
     Result& result =
-        record.results.emplace_back(Result{.name = std::string(name), .version = row.version});
+        add_result(record.results, {.name = std::string(name), .version = row.version});
     std::size_t stride = combinations;
     for (std::size_t axis = 0; axis < row.params.size(); ++axis) {
       stride /= row.params[axis].size();
@@ -227,8 +227,9 @@ AsvBenchmarks read_asv_benchmarks(const Node& root) {
   return all;
 }
 
-MaybeRecord read_asv(const Node& root, const ReadHints& hints) {
-  if (!root.find("commit_hash") || !root.find("results")) return std::nullopt;
+bool is_asv_result(const Node& root) { return root.find("commit_hash") && root.find("results"); }
+
+Record read_asv(const Node& root, const ReadHints& hints) {
   if (root.number_at("version") > 2.0)
     root.at("version").reject("this hiwater reads ASV's formats up to 2", "upgrade hiwater");
   Record record;
@@ -260,6 +261,7 @@ MaybeRecord read_asv(const Node& root, const ReadHints& hints) {
 Format asv_format() {
   return {.title = "ASV",
           .source = "asv",
+          .recognises_json = is_asv_result,
           .read_document = read_asv,
           .signature_keys = "commit_hash results",
           .may_be_empty = true};

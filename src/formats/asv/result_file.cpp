@@ -132,9 +132,9 @@ void AsvResultFile::load(const json::Node& root, const AsvBenchmarks& listed) {
   AsvBenchmarks unitless = listed;
   for (auto& [name, benchmark] : unitless) benchmark.unit.clear();
   const AsvFolder folder{std::make_shared<AsvBenchmarks>(std::move(unitless))};
-  const MaybeRecord old = read_asv(root, {.asv = &folder});
-  if (!old) root.reject("it is no ASV result file", "move it away");
-  for (const Result& result : old->results) {
+  if (!is_asv_result(root)) root.reject("it is no ASV result file", "move it away");
+  const Record old = read_asv(root, {.asv = &folder});
+  for (const Result& result : old.results) {
     std::vector<std::string> values;
     for (const auto& [name, value] : result.params) values.push_back(value);
     Row& row = rows_[result.name];

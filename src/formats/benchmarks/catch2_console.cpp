@@ -24,6 +24,41 @@ std::optional<double> take_last_time(std::vector<std::string_view>& tokens) {
   return *number * base.factor;
 }
 
+/// Joins the lines of a wrapped name. Catch2 wraps at a space, which it drops, or beside
+/// punctuation. Failing both, it adds a hyphen in the column's last place.
+std::string unwrapped(const std::vector<std::string>& lines) {
+  constexpr std::size_t column_width = 35;
+  const auto is_among = [](char character, std::string_view set) {
+    return set.find(character) != std::string_view::npos;
+  };
+  std::string name;
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    const std::string& line = lines[at];
+    name += line;
+    if (at + 1 == lines.size()) break;
+    const char last = line.back();
+    const bool is_hyphenated = line.size() == column_width &&
+                               line.find_first_of(" [({<|])}>.,:;*+-=&/\\") == column_width - 1 &&
+                               last == '-';
+    const bool is_lone_sign = line.size() > 1 && line[line.size() - 2] == ' ';
+    const bool is_in_tight_list = last == ',' &&
+                                  join(lines, "\n").find(", ") == std::string::npos &&
+                                  line.find('<') != std::string::npos;
+    if (is_hyphenated) name.pop_back();
+    const bool is_inside_a_word = (is_among(last, "./\\*+-=&") && !is_lone_sign) ||
+                                  line.ends_with("::") || is_in_tight_list ||
+                                  is_among(lines[at + 1].front(), "<>:,)");
+    if (!is_inside_a_word) name += ' ';
+  }
+  return name;
+}
+
+bool is_catch2_header(std::string_view line) {
+  constexpr std::string_view start = "benchmark name";
+  return contains_any_case(line.substr(0, start.size()), start) &&
+         contains_any_case(line, "samples");
+}
+
 /// A state machine that is fed one line at a time.
 class Catch2Console {
  public:
@@ -35,12 +70,11 @@ class Catch2Console {
     } else if (line.starts_with(".....")) {
       // The dots end a test's banner: a rule, the title, another rule and the source location.
       title_ = previous_block_;
-    } else if (lower_case(line).starts_with("benchmark name") &&
-               contains_any_case(line, "samples")) {
+    } else if (is_catch2_header(line)) {
       section_ = Section::header;
       has_analysis_ = lower_case(tokens.back()) != "mean";
     } else if (section_ == Section::outside) {
-      block_.emplace_back(trim(line));
+      if (block_.size() < max_title_or_name_lines) block_.emplace_back(trim(line));
     } else if (section_ == Section::table) {
       read_in_table(line, tokens);
     }
@@ -49,6 +83,8 @@ class Catch2Console {
   std::vector<Result> results;
 
  private:
+  static constexpr std::size_t max_title_or_name_lines = 100;
+
   enum class Section { outside, header, table };
   enum class ExpectedLine { name, means, deviations };
 
@@ -61,10 +97,10 @@ class Catch2Console {
 
   Result& start_result(const std::string& last_part) {
     if (!last_part.empty()) name_.push_back(last_part);
-    return results.emplace_back(Result{join(std::exchange(name_, {}), " "),
-                                       {{"test", join(title_, " / ")}},
-                                       Status::failed,
-                                       "its figures are missing"});
+    return add_result(results, {unwrapped(std::exchange(name_, {})),
+                                {{"test", join(title_, " / ")}},
+                                Status::failed,
+                                "its figures are missing"});
   }
 
   void set_mean(double seconds) {
@@ -99,7 +135,7 @@ class Catch2Console {
       }
     } else if (expected == ExpectedLine::means) {
       expected_ = expected;  // Skip output that the benchmark itself printed.
-    } else {
+    } else if (name_.size() < max_title_or_name_lines) {
       name_.emplace_back(trim(line));  // A long name is wrapped.
     }
   }
@@ -114,10 +150,9 @@ class Catch2Console {
 };
 
 MaybeRecord read_catch2_console(const TextInput& input) {
-  if (!contains_any_case(input.text, "benchmark name")) return std::nullopt;
   Catch2Console console;
   Lines lines(input);
-  while (const auto line = lines.next()) console.read(without_colours(line->text));
+  while (const auto line = lines.next()) console.read(std::string(line->text));
   if (console.results.empty()) return std::nullopt;
   return Record{.results = std::move(console.results)};
 }
@@ -125,7 +160,10 @@ MaybeRecord read_catch2_console(const TextInput& input) {
 }  // namespace
 
 Format catch2_console_format() {
-  return {.title = "Catch2", .source = "Catch2", .read_text = read_catch2_console};
+  return {.title = "Catch2",
+          .source = "Catch2",
+          .recognises_line = is_catch2_header,
+          .read_text = read_catch2_console};
 }
 
 }  // namespace hiwater

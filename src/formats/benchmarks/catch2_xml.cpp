@@ -21,10 +21,18 @@ double seconds_from_nanoseconds(const XmlElement& element, const std::string& so
   return *value * 1e-9;
 }
 
+/// The root element is Catch2TestRun in version 3, and Catch in version 2.
+std::size_t find_root_element(std::string_view text) {
+  return std::min(text.find("<Catch2TestRun"), text.find("<Catch name="));
+}
+
+bool has_catch2_root(std::string_view line) {
+  return find_root_element(line) != std::string_view::npos;
+}
+
 MaybeRecord read_catch2_xml(const TextInput& input) {
   std::string_view text = input.text;
-  // The root element is Catch2TestRun in version 3, and Catch in version 2.
-  const std::size_t begin = std::min(text.find("<Catch2TestRun"), text.find("<Catch name="));
+  const std::size_t begin = find_root_element(text);
   if (begin == std::string_view::npos) return std::nullopt;
   const auto first_line =
       static_cast<int>(std::count(text.begin(), text.begin() + begin, '\n')) + 1;
@@ -33,19 +41,16 @@ MaybeRecord read_catch2_xml(const TextInput& input) {
     text = text.substr(0, text.find('\n', end));
 
   Record record;
-  std::vector<const XmlElement*> ancestors;
-  const std::vector<XmlElement> elements = xml_elements(text, input.source, first_line);
-  for (const XmlElement& element : elements) {
-    ancestors.resize(element.depth);
+  read_xml(text, input.source, first_line, [&](const XmlElement& element, auto ancestors) {
     if (element.name == "BenchmarkResults") {
       std::vector<std::string> tests;
-      for (const XmlElement* outer : ancestors) {
-        if (outer->name == "TestCase" || outer->name == "Section")
-          tests.push_back(outer->attribute("name"));
+      for (const XmlElement& outer : ancestors) {
+        if (outer.name == "TestCase" || outer.name == "Section")
+          tests.push_back(outer.attribute("name"));
       }
-      record.results.push_back(
-          {element.attribute("name"), {{"test", join(tests, " / ")}}, Status::failed});
-    } else if (!ancestors.empty() && ancestors.back()->name == "BenchmarkResults") {
+      add_result(record.results,
+                 {element.attribute("name"), {{"test", join(tests, " / ")}}, Status::failed});
+    } else if (!ancestors.empty() && ancestors.back().name == "BenchmarkResults") {
       Result& result = record.results.back();
       if (element.name == "failed") result.message = element.attribute("message");
       if (element.name == "mean") {
@@ -57,15 +62,17 @@ MaybeRecord read_catch2_xml(const TextInput& input) {
         result.metrics.front().statistics["stddev"] =
             seconds_from_nanoseconds(element, input.source);
     }
-    ancestors.push_back(&element);
-  }
+  });
   return record;
 }
 
 }  // namespace
 
 Format catch2_xml_format() {
-  return {.title = "Catch2", .source = "Catch2", .read_text = read_catch2_xml};
+  return {.title = "Catch2",
+          .source = "Catch2",
+          .recognises_line = has_catch2_root,
+          .read_text = read_catch2_xml};
 }
 
 }  // namespace hiwater

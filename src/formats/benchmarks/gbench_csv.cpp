@@ -70,7 +70,7 @@ void read_figures(const Lines& lines, const Line& line, const GbenchHeader& head
 /// Owns the text that a `GbenchRow`'s string views point into.
 struct CsvRow {
   Line line;
-  const GbenchHeader* header;
+  std::shared_ptr<const GbenchHeader> header;
   Cells cells;
 };
 
@@ -85,24 +85,37 @@ GbenchRow row_without_figures(const CsvRow& text) {
   return row;
 }
 
+bool is_gbench_csv_header(std::string_view line) { return parse_gbench_header(line).has_value(); }
+
 MaybeRecord read_gbench_csv(const TextInput& input) {
   Record record;
-  std::deque<GbenchHeader> headers;
+  std::shared_ptr<const GbenchHeader> header;
+  GbenchCases cases;
+  // The rows that wait for their followers, which tell whether they are aggregates.
   std::deque<CsvRow> texts;
   std::vector<GbenchRow> rows;
   Lines lines(input);
+  const auto add_oldest_row = [&] {
+    GbenchRow& row = rows.front();
+    cases.find_aggregate_by_suffix(row, std::span(rows).subspan(1));
+    if (row.status == Status::ok && row.aggregate != "BigO" && row.aggregate != "RMS" &&
+        row.aggregate != "cv")
+      read_figures(lines, texts.front().line, *texts.front().header, texts.front().cells, row);
+    cases.add(row);
+    rows.erase(rows.begin());
+    texts.pop_front();
+  };
   while (const auto line = lines.next()) {
     if (auto found = parse_gbench_header(line->text)) {
-      headers.push_back(std::move(*found));
+      header = std::make_shared<GbenchHeader>(std::move(*found));
       continue;
     }
-    if (headers.empty()) {
+    if (!header) {
       if (!record.started_unix_time)
         record.started_unix_time =
             parse_date(cells_of(line->text, separator_of(line->text)).front());
       continue;
     }
-    const GbenchHeader* header = &headers.back();
     Cells cells = cells_of(line->text, header->separator);
     const bool is_noise =
         std::count_if(cells.begin(), cells.end(), [](auto& cell) { return !cell.empty(); }) < 2 ||
@@ -112,17 +125,9 @@ MaybeRecord read_gbench_csv(const TextInput& input) {
     rows.push_back(
         row_without_figures(texts.emplace_back(CsvRow{*line, header, std::move(cells)})));
     if (rows.back().name.empty()) lines.reject(*line, "the row has no name");
+    if (rows.size() > GbenchCases::rows_of_lookahead) add_oldest_row();
   }
-  if (headers.empty()) return std::nullopt;
-  GbenchCases cases;
-  for (std::size_t at = 0; at < rows.size(); ++at) {
-    GbenchRow& row = rows[at];
-    cases.find_aggregate_by_suffix(row, std::span(rows).subspan(at + 1));
-    if (row.status == Status::ok && row.aggregate != "BigO" && row.aggregate != "RMS" &&
-        row.aggregate != "cv")
-      read_figures(lines, texts[at].line, *texts[at].header, texts[at].cells, row);
-    cases.add(row);
-  }
+  while (!rows.empty()) add_oldest_row();
   record.results = std::move(cases).finish();
   return record;
 }
@@ -130,7 +135,10 @@ MaybeRecord read_gbench_csv(const TextInput& input) {
 }  // namespace
 
 Format gbench_csv_format() {
-  return {.title = "Google Benchmark", .source = "gbench", .read_text = read_gbench_csv};
+  return {.title = "Google Benchmark",
+          .source = "gbench",
+          .recognises_line = is_gbench_csv_header,
+          .read_text = read_gbench_csv};
 }
 
 }  // namespace hiwater

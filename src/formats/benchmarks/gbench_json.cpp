@@ -8,6 +8,7 @@
 #include "formats/benchmarks/gbench_rows.hpp"
 #include "formats/figures.hpp"
 #include "formats/format.hpp"
+#include "formats/json_in_text.hpp"
 
 namespace hiwater {
 namespace {
@@ -24,6 +25,8 @@ bool is_bookkeeping(std::string_view key) {
 /// and "run_name", which older versions lack. Flattened because in a large translation unit the
 /// compiler stops inlining the key comparisons, which slows an import by a tenth.
 [[gnu::flatten]] bool read_row(const Node& node, GbenchRow& row) {
+  row.figures.clear();
+  row = {.figures = std::move(row.figures)};  // Keeps their capacity.
   std::string_view run_name;
   double seconds_per_unit = 1e-9;
   bool has_run_type = false;
@@ -63,30 +66,28 @@ bool is_bookkeeping(std::string_view key) {
   return has_run_type && !run_name.empty();
 }
 
-/// Returns whether every row has a run type, so that none depends on its neighbours to be parsed.
-bool add_rows(GbenchCases& cases, const std::vector<Node>& rows) {
-  bool all_have_run_type = true;
+void add_row(GbenchCases& cases, const Node& node, const GbenchRow& row) {
+  const auto is_time = [](const auto& figure) { return figure.first == "real_time"; };
+  if (row.status == Status::ok && row.aggregate.empty() &&
+      std::ranges::none_of(row.figures, is_time))
+    node.reject("\"real_time\" is missing");
+  cases.add(row);
+}
+
+void add_rows(GbenchCases& cases, const std::vector<Node>& rows) {
   GbenchRow row;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    row.figures.clear();
-    row = {.figures = std::move(row.figures)};
     if (!read_row(rows[i], row)) {
-      all_have_run_type = false;
       row.iterations = rows[i].number_at("iterations");
       std::vector<GbenchRow> following;
-      for (std::size_t next = i + 1; next < std::min(i + 3, rows.size()); ++next)
+      for (std::size_t next = i + 1;
+           next < std::min(i + 1 + GbenchCases::rows_of_lookahead, rows.size()); ++next)
         following.push_back({.name = rows[next].at("name").text(),
                              .iterations = rows[next].number_at("iterations")});
       cases.find_aggregate_by_suffix(row, following);
     }
-    const auto is_time = [](const auto& figure) { return figure.first == "real_time"; };
-    if (row.status == Status::ok && row.aggregate.empty() &&
-        std::none_of(row.figures.begin(), row.figures.end(), is_time)) {
-      rows[i].reject("\"real_time\" is missing");
-    }
-    cases.add(row);
+    add_row(cases, rows[i], row);
   }
-  return all_have_run_type;
 }
 
 Record record_of(GbenchCases cases, const std::optional<Node>& context) {
@@ -99,25 +100,53 @@ Record record_of(GbenchCases cases, const std::optional<Node>& context) {
   return record;
 }
 
-MaybeRecord read_gbench_json(const Node& root, const ReadHints& /*hints*/) {
+bool is_gbench_json(const Node& root) {
   const auto list = root.find("benchmarks");
-  if (!list || list->kind() != Node::Kind::array) return std::nullopt;
-  const std::vector<Node> rows = list->items();
-  const auto context = root.find("context");
-  if (!context && (rows.empty() || !rows.front().find("real_time"))) return std::nullopt;
-  GbenchCases cases;
-  add_rows(cases, rows);
-  return record_of(std::move(cases), context);
+  const auto first = root.first_item_at("benchmarks");
+  return list && list->kind() == Node::Kind::array &&
+         (root.find("context") || (first && first->find("real_time")));
 }
 
-MaybeRecord read_gbench_json_in_slices(const json::AppendBlock& append_block) try {
-  json::SlicedDocument document(append_block, "benchmarks");
-  if (document.head().members().front().first != "context") return std::nullopt;
+Record read_gbench_json(const Node& root, const ReadHints& /*hints*/) {
   GbenchCases cases;
-  while (const auto rows = document.next_items()) {
-    if (!add_rows(cases, *rows)) return std::nullopt;
-  }
-  return record_of(std::move(cases), document.head().find("context"));
+  add_rows(cases, root.items_at("benchmarks"));
+  return record_of(std::move(cases), root.find("context"));
+}
+
+/// Skips white space, and then consumes `token` if that comes next.
+bool take_token(TextBuffer& input, char token) {
+  input.fill(kib);
+  input.consume(input.text().find_first_not_of(" \t\n"));
+  if (!input.text().starts_with(token)) return false;
+  input.consume(1);
+  return true;
+}
+
+/// Parses one row at a time, since the whole document would take three times the file's size.
+MaybeRecord read_gbench_json_in_slices(TextBuffer& input) try {
+  constexpr std::string_view list_opening = "\"benchmarks\": [";
+  input.fill(32 * kib);
+  const std::size_t list_at = input.text().find(list_opening);
+  if (list_at == std::string_view::npos) return std::nullopt;
+  const std::string_view opening = input.text().substr(0, list_at + list_opening.size());
+  const json::Document head(std::string(opening) + "]}", "");
+  if (head.root().members().front().first != "context") return std::nullopt;
+  input.consume(opening.size());
+
+  GbenchCases cases;
+  GbenchRow row;
+  std::size_t expected_bytes = kib;
+  do {
+    const json::Document document(input, "", expected_bytes);
+    expected_bytes = 2 * document.text_bytes();
+    if (!read_row(document.root(), row)) return std::nullopt;
+    add_row(cases, document.root(), row);
+  } while (take_token(input, ','));
+  if (!take_token(input, ']') || !take_token(input, '}') || skip_to_json_object(input))
+    return std::nullopt;
+  return record_of(std::move(cases), head.root().find("context"));
+} catch (const TooManyResults&) {
+  throw;
 } catch (const Error&) {
   return std::nullopt;
 }
@@ -127,6 +156,7 @@ MaybeRecord read_gbench_json_in_slices(const json::AppendBlock& append_block) tr
 Format gbench_json_format() {
   return {.title = "Google Benchmark",
           .source = "gbench",
+          .recognises_json = is_gbench_json,
           .read_document = read_gbench_json,
           .read_in_slices = read_gbench_json_in_slices,
           .signature_keys = "benchmarks context"};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/figures.hpp"
+#include "formats/format.hpp"
 #include "stats/summary.hpp"
 
 namespace hiwater {
@@ -87,7 +88,8 @@ Result& GbenchCases::case_of(const GbenchRow& row) {
             .first->second;
   }
   if (last_ == results_.size())
-    results_.push_back(
+    add_result(
+        results_,
         {.name = std::string(row.name), .status = row.status, .message = std::string(row.message)});
   return results_[last_];
 }

@@ -29,10 +29,13 @@ struct GbenchRow {
 
 class GbenchCases {
  public:
+  static constexpr std::size_t rows_of_lookahead = 2;
+
   void add(const GbenchRow& row);
 
   /// For formats that mark an aggregate only by a name suffix, as in "BM_x_mean": moves the suffix
-  /// to `row.aggregate`. Only the names and iterations of the first two `following` rows are used.
+  /// to `row.aggregate`. Only the names and iterations of `rows_of_lookahead` following rows are
+  /// used.
   void find_aggregate_by_suffix(GbenchRow& row, std::span<const GbenchRow> following) const;
 
   std::vector<Result> finish() &&;

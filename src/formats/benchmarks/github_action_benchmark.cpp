@@ -2,6 +2,7 @@
 //   window.BENCHMARK_DATA = {"lastUpdate": …, "entries": {"suite": [{"commit": …, "benches": …}]}}
 
 #include <cmath>
+#include <span>
 
 #include "base/text/dates.hpp"
 #include "base/text/text.hpp"
@@ -13,14 +14,12 @@ namespace hiwater {
 namespace {
 
 /// The unit is whatever the benchmark tool printed, such as "ns/iter", "B/op" or "iter/sec".
-Metric metric_of_bench(const json::Node& bench, const std::string& tool) {
-  // For Go benchmarks, "unit" continues after a tab with the rest of the output line.
-  const std::string raw_unit(trim(bench.label_at("unit")));
-  const std::string unit_text(trim(raw_unit.substr(0, raw_unit.find('\t'))));
+Metric metric_with_unit(std::string_view number, const std::string& unit_text,
+                        const std::string& tool) {
   const std::size_t slash = unit_text.find('/');
   const std::string denominator = slash == std::string::npos ? "op" : unit_text.substr(slash + 1);
   const BaseUnit base = to_base_unit(unit_text.substr(0, slash));
-  const auto value = to_number<double>(bench.at("value").label());
+  const auto value = to_number<double>(number);
   Metric metric{"value", unit_text, Unavailable{.detail = "the file has no figure"}};
   double factor = 1;
   if ((denominator == "op" || denominator == "iter") &&
@@ -38,10 +37,29 @@ Metric metric_of_bench(const json::Node& bench, const std::string& tool) {
   return metric;
 }
 
+/// For Go, "unit" goes on with the rest of the output line: "ns/op\t 634 B/op\t 24 allocs/op".
+std::vector<Metric> metrics_of_bench(const json::Node& bench, const std::string& tool) {
+  const std::string units(trim(bench.label_at("unit")));
+  const std::vector<std::string_view> parts = split(units, '\t');
+  std::vector<Metric> metrics{
+      metric_with_unit(bench.at("value").label(), std::string(trim(parts.front())), tool)};
+  for (const std::string_view part : std::span(parts).subspan(1)) {
+    const auto figure = words(part);
+    if (figure.size() != 2) continue;
+    Metric& metric =
+        metrics.emplace_back(metric_with_unit(figure[0], std::string(figure[1]), tool));
+    if (metric.name == "value") metric.name = figure[1];
+  }
+  return metrics;
+}
+
+bool is_action_data(const json::Node& root) {
+  return root.find("entries") && root.find("lastUpdate");
+}
+
 class ActionEntries final : public JsonLogReader {
  public:
-  bool add(const json::Node& root) override {
-    if (!root.find("entries") || !root.find("lastUpdate")) return false;
+  void add(const json::Node& root) override {
     for (const auto& [suite, entries] : root.at("entries").members()) {
       for (const json::Node& entry : entries.items()) {
         // Each suite is a separate CI job, often on another system, so it is a separate set-up.
@@ -52,12 +70,11 @@ class ActionEntries final : public JsonLogReader {
         if (const double date = entry.number_at("date").value_or(-1) / 1000; is_possible_date(date))
           record.started_unix_time = date;
         for (const json::Node& bench : entry.at("benches").items())
-          record.results.push_back({.name = bench.at("name").label(),
-                                    .metrics = {metric_of_bench(bench, entry.label_at("tool"))}});
+          add_result(record.results, {.name = bench.at("name").label(),
+                                      .metrics = metrics_of_bench(bench, entry.label_at("tool"))});
         records_.push_back(std::move(record));
       }
     }
-    return true;
   }
 
   std::vector<Record> finish() override { return std::move(records_); }
@@ -71,6 +88,7 @@ class ActionEntries final : public JsonLogReader {
 Format github_action_benchmark_format() {
   return {.title = "github-action-benchmark",
           .source = "github-action-benchmark",
+          .recognises_json = is_action_data,
           .make_log_reader = make_json_log_reader<ActionEntries>,
           .signature_keys = "benches"};
 }

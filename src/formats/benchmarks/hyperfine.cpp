@@ -51,7 +51,7 @@ void read_hyperfine_schema_1(const Node& node, Result& result) {
       sampled_metric(metric::time, unit::seconds,
                      times ? apply_run_mask(mask, all_seconds_in(*times)) : std::vector<double>());
   if (time.samples.empty()) {
-    time.figure = seconds_in(node.find("median").value_or(node.at("mean")));
+    time.figure = seconds_in(node.at(node.find("median") ? "median" : "mean"));
     copy_statistics(time, node, {"mean", "stddev", "min", "max"});
   }
   result.metrics.push_back(std::move(time));
@@ -95,11 +95,12 @@ void read_hyperfine_schema_2(const Node& node, Result& result) {
   }
 }
 
-MaybeRecord read_hyperfine(const Node& root, const ReadHints& /*hints*/) {
-  const auto list = root.find("results");
-  const std::vector<Node> nodes =
-      list && list->kind() == Node::Kind::array ? list->items() : std::vector<Node>();
-  if (nodes.empty() || !nodes.front().find("command")) return std::nullopt;
+bool is_hyperfine(const Node& root) {
+  const auto first = root.first_item_at("results");
+  return first && first->find("command");
+}
+
+Record read_hyperfine(const Node& root, const ReadHints& /*hints*/) {
   if (const auto version = root.number_at("schema_version"); version > 2.0) {
     root.at("schema_version")
         .reject("this hiwater reads hyperfine's layouts up to 2", "upgrade hiwater");
@@ -107,9 +108,10 @@ MaybeRecord read_hyperfine(const Node& root, const ReadHints& /*hints*/) {
   Record record;
   if (const auto metadata = root.find("metadata"))
     record.started_unix_time = parse_date(metadata->label_at("start_time"));
-  for (const Node& node : nodes) {
-    Result& result = record.results.emplace_back(Result{
-        node.find("name").value_or(node.at("command")).label(), params_at(node, "parameters")});
+  for (const Node& node : root.items_at("results")) {
+    Result& result = add_result(
+        record.results,
+        {node.find("name").value_or(node.at("command")).label(), params_at(node, "parameters")});
     if (const auto parameters = node.find("parameters")) {
       for (const auto& [name, value] : parameters->members()) {
         if (value.find("value")) result.params[name] = value.label_at("value");
@@ -126,6 +128,7 @@ MaybeRecord read_hyperfine(const Node& root, const ReadHints& /*hints*/) {
 Format hyperfine_format() {
   return {.title = "hyperfine",
           .source = "hyperfine",
+          .recognises_json = is_hyperfine,
           .read_document = read_hyperfine,
           .signature_keys = "results"};
 }

@@ -36,25 +36,30 @@ Result read_hyperfine_row(const Lines& lines, const Line& line,
   return result;
 }
 
+std::vector<std::string> column_names_in(std::string_view line) {
+  std::vector<std::string> names = cells_of(line, separator_of(line));
+  for (std::string& name : names) name = name.starts_with("parameter_") ? name : lower_case(name);
+  while (!names.empty() && names.back().empty()) names.pop_back();
+  return names;
+}
+
+bool is_hyperfine_header(std::string_view line) {
+  if (!contains_any_case(line, "median")) return false;
+  const std::vector<std::string> names = column_names_in(line);
+  const auto has = [&](std::string_view name) { return find_column(names, {name}).has_value(); };
+  return has("command") && has("median") && has("user") && has("system");
+}
+
 MaybeRecord read_hyperfine_csv(const TextInput& input) {
   Record record;
   std::vector<std::string> header;
   char separator = ',';
   Lines lines(input);
   while (const auto line = lines.next()) {
-    if (contains_any_case(line->text, "median")) {
-      std::vector<std::string> names = cells_of(line->text, separator_of(line->text));
-      for (std::string& name : names)
-        name = name.starts_with("parameter_") ? name : lower_case(name);
-      const auto has = [&](std::string_view name) {
-        return find_column(names, {name}).has_value();
-      };
-      if (has("command") && has("median") && has("user") && has("system")) {
-        while (names.back().empty()) names.pop_back();
-        header = std::move(names);
-        separator = separator_of(line->text);
-        continue;
-      }
+    if (is_hyperfine_header(line->text)) {
+      header = column_names_in(line->text);
+      separator = separator_of(line->text);
+      continue;
     }
     if (header.empty()) continue;
     const std::vector<std::string> cells = cells_of(line->text, separator);
@@ -64,15 +69,18 @@ MaybeRecord read_hyperfine_csv(const TextInput& input) {
     if (cells.size() < header.size())
       lines.reject(*line, fmt::format("expected {}, found {}", counted(header.size(), "field"),
                                       cells.size()));
-    record.results.push_back(read_hyperfine_row(lines, *line, header, cells, separator));
+    add_result(record.results, read_hyperfine_row(lines, *line, header, cells, separator));
   }
-  return header.empty() ? std::nullopt : MaybeRecord(record);
+  return record;
 }
 
 }  // namespace
 
 Format hyperfine_csv_format() {
-  return {.title = "hyperfine", .source = "hyperfine", .read_text = read_hyperfine_csv};
+  return {.title = "hyperfine",
+          .source = "hyperfine",
+          .recognises_line = is_hyperfine_header,
+          .read_text = read_hyperfine_csv};
 }
 
 }  // namespace hiwater

@@ -34,13 +34,15 @@ Result read_nanobench_result(const json::Node& node) {
   return result;
 }
 
-MaybeRecord read_nanobench(const json::Node& root, const ReadHints& /*hints*/) {
-  const auto list = root.find("results");
-  if (!list || list->kind() != json::Node::Kind::array) return std::nullopt;
-  const std::vector<json::Node> nodes = list->items();
-  if (nodes.empty() || !nodes.front().find("median(elapsed)")) return std::nullopt;
+bool is_nanobench(const json::Node& root) {
+  const auto first = root.first_item_at("results");
+  return first && first->find("median(elapsed)");
+}
+
+Record read_nanobench(const json::Node& root, const ReadHints& /*hints*/) {
   Record record;
-  for (const json::Node& node : nodes) record.results.push_back(read_nanobench_result(node));
+  for (const json::Node& node : root.items_at("results"))
+    add_result(record.results, read_nanobench_result(node));
   return record;
 }
 
@@ -49,6 +51,7 @@ MaybeRecord read_nanobench(const json::Node& root, const ReadHints& /*hints*/) {
 Format nanobench_format() {
   return {.title = "nanobench",
           .source = "nanobench",
+          .recognises_json = is_nanobench,
           .read_document = read_nanobench,
           .signature_keys = "median(elapsed)"};
 }

@@ -137,15 +137,16 @@ Result read_state(const std::string& benchmark, const Node& state,
   return result;
 }
 
-MaybeRecord read_nvbench(const Node& root, const ReadHints& /*hints*/) {
-  if (!root.find("devices") || !root.find("benchmarks")) return std::nullopt;
+bool is_nvbench(const Node& root) { return root.find("devices") && root.find("benchmarks"); }
+
+Record read_nvbench(const Node& root, const ReadHints& /*hints*/) {
   const std::vector<Node> devices = root.at("devices").items();
   Record record;
   for (const Node& device : devices) record.machine.gpus.push_back(device.label_at("name"));
   for (const Node& benchmark : root.at("benchmarks").items()) {
     const std::string name = benchmark.at("name").label();
     for (const auto& [title, state] : entries_at(benchmark, "states"))
-      record.results.push_back(read_state(name, state, devices));
+      add_result(record.results, read_state(name, state, devices));
   }
   return record;
 }
@@ -155,6 +156,7 @@ MaybeRecord read_nvbench(const Node& root, const ReadHints& /*hints*/) {
 Format nvbench_format() {
   return {.title = "nvbench",
           .source = "nvbench",
+          .recognises_json = is_nvbench,
           .read_document = read_nvbench,
           .signature_keys = "benchmarks sm_version"};
 }

@@ -52,15 +52,16 @@ Result read_pyperf_benchmark(const json::Node& benchmark, const json::Node& root
   return result;
 }
 
-MaybeRecord read_pyperf(const json::Node& root, const ReadHints& /*hints*/) {
-  const auto list = root.find("benchmarks");
-  if (!list || list->kind() != json::Node::Kind::array || !root.find("version"))
-    return std::nullopt;
-  const std::vector<json::Node> benchmarks = list->items();
-  if (benchmarks.empty() || !benchmarks.front().find("runs")) return std::nullopt;
+bool is_pyperf(const json::Node& root) {
+  const auto first = root.first_item_at("benchmarks");
+  return first && first->find("runs") && root.find("version");
+}
+
+Record read_pyperf(const json::Node& root, const ReadHints& /*hints*/) {
+  const std::vector<json::Node> benchmarks = root.items_at("benchmarks");
   Record record;
   for (const json::Node& benchmark : benchmarks)
-    record.results.push_back(read_pyperf_benchmark(benchmark, root));
+    add_result(record.results, read_pyperf_benchmark(benchmark, root));
   const json::Node first_run = benchmarks.front().at("runs").items().front();
   const auto fact = [&](std::string_view key) {
     return metadata_text_in({first_run, benchmarks.front(), root}, key);
@@ -68,10 +69,7 @@ MaybeRecord read_pyperf(const json::Node& root, const ReadHints& /*hints*/) {
   record.machine = {.name = fact("hostname"),
                     .cpu = fact("cpu_model_name"),
                     .cpu_count = to_number<int>(fact("cpu_count"))};
-  if (const std::string python = fact("python_version"); !python.empty())
-    record.environment["python"] = python.substr(0, python.find('.', python.find('.') + 1));
-  if (const std::string kind = fact("python_implementation"); !kind.empty() && kind != "cpython")
-    record.environment["implementation"] = kind;
+  set_python(record, fact("python_version"), fact("python_implementation"));
   set_start_date(record, fact("date"));
   return record;
 }
@@ -81,6 +79,7 @@ MaybeRecord read_pyperf(const json::Node& root, const ReadHints& /*hints*/) {
 Format pyperf_format() {
   return {.title = "pyperf",
           .source = "pyperf",
+          .recognises_json = is_pyperf,
           .read_document = read_pyperf,
           .signature_keys = "perf_version warmups"};
 }

@@ -13,7 +13,7 @@ namespace {
 using json::Node;
 
 Result read_test(const Node& node) {
-  Result result{node.find("fullname").value_or(node.at("name")).label()};
+  Result result{node.at(node.find("fullname") ? "fullname" : "name").label()};
   for (const auto& [name, value] : params_at(node, "params")) {
     // An unserializable value contains a memory address, which would give each run its own series.
     if (value.find("UNSERIALIZABLE[") == std::string::npos) result.params[name] = value;
@@ -47,20 +47,17 @@ Result read_test(const Node& node) {
   return result;
 }
 
-MaybeRecord read_pytest_benchmark(const Node& root, const ReadHints& /*hints*/) {
-  const auto machine = root.find("machine_info");
-  if (!machine || !root.find("benchmarks")) return std::nullopt;
-  Record record{.machine = {machine->label_at("node"), machine->label_at("system"),
-                            machine->label_at("release"), machine->label_at("machine")}};
-  if (const auto cpu = machine->find("cpu"))
+bool is_pytest_benchmark(const Node& root) {
+  return root.find("machine_info") && root.find("benchmarks");
+}
+
+Record read_pytest_benchmark(const Node& root, const ReadHints& /*hints*/) {
+  const Node machine = root.at("machine_info");
+  Record record{.machine = {machine.label_at("node"), machine.label_at("system"),
+                            machine.label_at("release"), machine.label_at("machine")}};
+  if (const auto cpu = machine.find("cpu"))
     record.machine.cpu = cpu->label_at(cpu->find("brand") ? "brand" : "brand_raw");
-  const std::string python = machine->label_at("python_version");
-  if (!python.empty())
-    record.environment["python"] = python.substr(0, python.find('.', python.find('.') + 1));
-  if (const std::string kind = machine->label_at("python_implementation");
-      !kind.empty() && kind != "CPython") {
-    record.environment["implementation"] = kind;
-  }
+  set_python(record, machine.label_at("python_version"), machine.label_at("python_implementation"));
   const auto commit = root.find("commit_info");
   if (const std::string hash = commit ? commit->label_at("id") : "";
       !hash.empty() && hash != "unversioned" && hash != "unknown") {
@@ -69,7 +66,8 @@ MaybeRecord read_pytest_benchmark(const Node& root, const ReadHints& /*hints*/) 
                      branch.starts_with('(') ? "" : branch, "",
                      commit->label_at("dirty") == "true"};
   }
-  for (const Node& test : root.at("benchmarks").items()) record.results.push_back(read_test(test));
+  for (const Node& test : root.at("benchmarks").items())
+    add_result(record.results, read_test(test));
   set_start_date(record, root.label_at("datetime"));
   return record;
 }
@@ -79,6 +77,7 @@ MaybeRecord read_pytest_benchmark(const Node& root, const ReadHints& /*hints*/) 
 Format pytest_benchmark_format() {
   return {.title = "pytest-benchmark",
           .source = "pytest-benchmark",
+          .recognises_json = is_pytest_benchmark,
           .read_document = read_pytest_benchmark,
           .signature_keys = "benchmarks machine_info"};
 }

@@ -6,14 +6,12 @@
 #include <utility>
 
 #include "base/files/read_file.hpp"
-#include "base/files/text_file.hpp"
+#include "base/files/text_stream.hpp"
 #include "base/files/write_file.hpp"
-#include "base/json/repair.hpp"
 #include "base/json/writer.hpp"
 #include "base/text/text.hpp"
 #include "formats/asv/lock.hpp"
 #include "formats/asv/result_file.hpp"
-#include "formats/file_reader.hpp"
 
 namespace hiwater {
 namespace {
@@ -74,7 +72,7 @@ std::string update_configuration(const std::string& folder, const AsvProject& pr
   if (!path_exists(path)) write_file(path, new_configuration(project));
 
   const std::string text = read_text_file(path, mib);
-  const json::Document document(json::without_comments(text, path), path);
+  const json::Document document(text, path, json::Document::Dialect::with_comments);
   // A file with comments is hand-written. Rewriting would lose them, so it is only read.
   if (is_plain_json(text)) add_branches(path, document, project);
   const auto given = document.root().find("results_dir");

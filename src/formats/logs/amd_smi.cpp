@@ -40,10 +40,14 @@ bool has_amd_figures(const FieldLookup& field) {
 
 /// Returns an error message, or an empty string if the row was added.
 std::string add_amd_row(DeviceLog& log, const FieldLookup& field, char separator = ',') {
-  // With no options `monitor` reports GB, and its CSV has no units. No GPU has under 500 MB.
+  // With no options `monitor` reports GB, and its CSV has no units. No GPU has under 500 MB, and
+  // only GB are printed with one decimal place.
   constexpr double max_plausible_gigabytes = 500;
   const auto total = parse_cell_number(field({"vram_total"}).value_or(""), separator);
-  const char* default_unit = total && *total < max_plausible_gigabytes ? "gb" : "mb";
+  const std::string used = field({"vram_used"}).value_or("");
+  const bool has_one_decimal = used.size() > 2 && used.find_first_of(".,") == used.size() - 2;
+  const char* default_unit =
+      (total ? *total < max_plausible_gigabytes : has_one_decimal) ? "gb" : "mb";
   std::string error;
   const auto figure = [&](Names names, bool is_size) -> std::optional<double> {
     const std::string text = field(names).value_or("");
@@ -67,42 +71,58 @@ std::string add_amd_row(DeviceLog& log, const FieldLookup& field, char separator
   return error;
 }
 
+FieldLookup fields_of(const json::Node& device) {
+  return [device](Names names) -> std::optional<std::string> {
+    for (const std::string_view name : names) {
+      for (const auto& group : {std::optional(device), device.find("usage"),
+                                device.find("mem_usage"), device.find("power")}) {
+        const auto found = group ? group->find(name) : std::nullopt;
+        if (!found) continue;
+        // Before ROCm 6.1 the unit was part of the text.
+        return found->find("value") ? found->label_at("value") + " " + found->label_at("unit")
+                                    : found->label();
+      }
+    }
+    return std::nullopt;
+  };
+}
+
+/// A top-level object is one device, or has a list of them.
+std::vector<json::Node> amd_devices_in(const json::Node& root) {
+  std::vector<json::Node> devices =
+      root.first_item_at("gpu_data") ? root.items_at("gpu_data") : std::vector{root};
+  std::erase_if(devices, [](const json::Node& device) {
+    const FieldLookup field = fields_of(device);
+    // A device that cannot be read has "N/A" in place of whole groups.
+    return !has_amd_figures(field) && !(field({"gpu"}) && field({"mem_usage", "usage"}) == "N/A");
+  });
+  return devices;
+}
+
+bool is_amd_smi_json(const json::Node& root) { return !amd_devices_in(root).empty(); }
+
 class AmdSmiRounds final : public JsonLogReader {
  public:
-  bool add(const json::Node& round) override {
-    const auto list = round.find("gpu_data");
-    if (!list || list->kind() != json::Node::Kind::array) return add_device(round);
-    bool has_devices = false;
-    for (const json::Node& device : list->items()) has_devices = add_device(device) || has_devices;
-    return has_devices;
+  void add(const json::Node& round) override {
+    for (const json::Node& device : amd_devices_in(round)) {
+      if (const std::string error = add_amd_row(log_, fields_of(device)); !error.empty())
+        device.reject(error);
+    }
   }
 
   std::vector<Record> finish() override { return {std::move(log_).finish("amd-smi")}; }
 
  private:
-  bool add_device(const json::Node& device) {
-    const FieldLookup field = [&](Names names) -> std::optional<std::string> {
-      for (const std::string_view name : names) {
-        for (const auto& group : {std::optional(device), device.find("usage"),
-                                  device.find("mem_usage"), device.find("power")}) {
-          const auto found = group ? group->find(name) : std::nullopt;
-          if (!found) continue;
-          // Before ROCm 6.1 the unit was part of the text.
-          return found->find("value") ? found->label_at("value") + " " + found->label_at("unit")
-                                      : found->label();
-        }
-      }
-      return std::nullopt;
-    };
-    // A device that cannot be read has "N/A" in place of whole groups.
-    if (!has_amd_figures(field) && !(field({"gpu"}) && field({"mem_usage", "usage"}) == "N/A"))
-      return false;
-    if (const std::string error = add_amd_row(log_, field); !error.empty()) device.reject(error);
-    return true;
-  }
-
   DeviceLog log_{"amd"};
 };
+
+bool is_amd_smi_header(std::string_view line) {
+  if (!contains_any_case(line, "gpu")) return false;
+  const auto names = cells_of(lower_case(line), separator_of(line));
+  return has_amd_figures([&](Names wanted) {
+    return find_column(names, wanted) ? std::optional<std::string>("") : std::nullopt;
+  });
+}
 
 MaybeRecord read_amd_smi_csv(const TextInput& input) {
   DeviceLog log("amd");
@@ -111,16 +131,10 @@ MaybeRecord read_amd_smi_csv(const TextInput& input) {
   CellSplitter splitter;
   Lines lines(input);
   while (const auto line = lines.next()) {
-    if (contains_any_case(line->text, "gpu")) {
-      const char line_separator = separator_of(line->text);
-      const auto names = cells_of(lower_case(line->text), line_separator);
-      if (has_amd_figures([&](Names wanted) {
-            return find_column(names, wanted) ? std::optional<std::string>("") : std::nullopt;
-          })) {
-        header = names;
-        separator = line_separator;
-        continue;
-      }
+    if (is_amd_smi_header(line->text)) {
+      separator = separator_of(line->text);
+      header = cells_of(lower_case(line->text), separator);
+      continue;
     }
     if (header.empty()) continue;
     const auto& cells = splitter.split(line->text, separator);
@@ -148,12 +162,17 @@ MaybeRecord read_amd_smi_csv(const TextInput& input) {
 Format amd_smi_json_format() {
   return {.title = "amd-smi",
           .source = "amd-smi",
+          .recognises_json = is_amd_smi_json,
           .make_log_reader = make_json_log_reader<AmdSmiRounds>,
           .signature_keys = "gfx_activity used_vram"};
 }
 
 Format amd_smi_csv_format() {
-  return {.title = "amd-smi", .source = "amd-smi", .read_text = read_amd_smi_csv, .is_log = true};
+  return {.title = "amd-smi",
+          .source = "amd-smi",
+          .recognises_line = is_amd_smi_header,
+          .read_text = read_amd_smi_csv,
+          .is_log = true};
 }
 
 }  // namespace hiwater

@@ -9,7 +9,6 @@
 namespace hiwater {
 namespace {
 
-constexpr std::size_t max_log_devices = 1024;
 // A longer gap means that logging was stopped and restarted, so no energy is counted for it.
 constexpr double max_sample_gap_seconds = 3600;
 

@@ -10,6 +10,8 @@
 
 namespace hiwater {
 
+constexpr std::size_t max_log_devices = 1024;
+
 /// One sample of one GPU.
 struct DeviceRow {
   std::string device;  ///< Any identifier (index, UUID, bus id). Empty if the log has none.

@@ -14,57 +14,72 @@
 namespace hiwater {
 namespace {
 
-/// Columns are separated by spaces, or by commas with --format csv.
-std::vector<std::string> dmon_fields(std::string_view line) {
-  std::string spaced = lower_case(line);
-  std::replace_if(
-      spaced.begin(), spaced.end(), [](char c) { return c == '#' || c == ',' || c == ';'; }, ' ');
+/// Columns are separated by spaces, or by commas with --format csv. The fields point into
+/// `storage`.
+std::vector<std::string_view> dmon_fields(std::string_view line, std::string& storage) {
+  storage = lower_case(line);
+  std::ranges::replace_if(
+      storage, [](char c) { return c == '#' || c == ',' || c == ';'; }, ' ');
   // The terminal echoes "^C", possibly in mid-row, when the user stops the monitor.
-  if (const std::size_t ctrl_c = spaced.find("^c"); ctrl_c != std::string::npos)
-    spaced.erase(ctrl_c, 2);
-  const auto found = words(spaced);
-  return {found.begin(), found.end()};
+  if (const std::size_t ctrl_c = storage.find("^c"); ctrl_c != std::string::npos)
+    storage.erase(ctrl_c, 2);
+  return words(storage);
 }
 
-bool is_dmon_header(const std::vector<std::string>& fields) {
-  const auto has = [&](std::string_view name) {
-    return std::find(fields.begin(), fields.end(), name) != fields.end();
-  };
+bool is_dmon_header(std::string_view line) {
+  if (!contains_any_case(line, "gpu")) return false;
+  std::string storage;
+  const std::vector<std::string_view> fields = dmon_fields(line, storage);
+  const auto has = [&](std::string_view name) { return std::ranges::count(fields, name) > 0; };
   return has("gpu") && !has("pid") &&
          has("sm") + has("fb") + has("pwr") + has("mem") + has("bar1") + has("gtemp") >= 2;
 }
 
+struct DmonColumns {
+  using Column = std::optional<std::size_t>;
+
+  std::vector<std::string> names;
+  Column gpu = find_column(names, {"gpu"});
+  Column memory = find_column(names, {"fb"});
+  Column busy = find_column(names, {"sm"});
+  Column power = find_column(names, {"pwr"});
+  Column date = find_column(names, {"date"});
+  Column time = find_column(names, {"time"});
+};
+
+DeviceRow read_dmon_row(const Lines& lines, const Line& line, const DmonColumns& columns,
+                        const std::vector<std::string_view>& fields) {
+  const auto figure = [&](DmonColumns::Column column, double factor) -> std::optional<double> {
+    if (!column || fields[*column] == "-" || fields[*column] == "n/a") return std::nullopt;
+    const auto number = parse_whole_amount(fields[*column]);
+    if (!(number >= 0.0 && number < 1e12))
+      lines.reject(line,
+                   fmt::format("{}: cannot read '{}'", columns.names[*column], fields[*column]));
+    return *number * factor;
+  };
+  DeviceRow row{std::string(fields[*columns.gpu]), "", figure(columns.memory, mib),
+                figure(columns.busy, 1), figure(columns.power, 1)};
+  if (columns.date && columns.time)
+    row.unix_time = parse_date(fmt::format("{} {}", fields[*columns.date], fields[*columns.time]));
+  row.is_memory_missing = columns.memory && !row.used_bytes;
+  return row;
+}
+
 MaybeRecord read_dmon(const TextInput& input) {
   DeviceLog log("nvidia");
-  std::vector<std::string> columns;
+  std::optional<DmonColumns> columns;
+  std::string storage;
   Lines lines(input);
   while (const auto line = lines.next()) {
-    if (columns.empty() && !contains_any_case(line->text, "gpu")) continue;
-    const std::vector<std::string> fields = dmon_fields(line->text);
-    if (is_dmon_header(fields)) columns = fields;
-    const bool is_row =
-        !columns.empty() && !fields.empty() && fields[0][0] >= '0' && fields[0][0] <= '9';
-    if (!is_row ||
-        ((line->is_unterminated || line->text.ends_with("^C")) && fields.size() < columns.size()))
-      continue;
-    if (fields.size() != columns.size()) {
-      lines.reject(*line, fmt::format("expected {}, found {}", counted(columns.size(), "field"),
-                                      fields.size()));
-    }
-    const auto text = [&](std::string_view name) {
-      const auto at = std::find(columns.begin(), columns.end(), name);
-      return at == columns.end() ? std::string("-") : fields[at - columns.begin()];
-    };
-    const auto figure = [&](std::string_view name, double factor) -> std::optional<double> {
-      if (text(name) == "-" || text(name) == "n/a") return std::nullopt;
-      const auto number = parse_whole_amount(text(name));
-      if (!(number >= 0.0 && number < 1e12))
-        lines.reject(*line, fmt::format("{}: cannot read '{}'", name, text(name)));
-      return *number * factor;
-    };
-    log.add({text("gpu"), "", figure("fb", mib), figure("sm", 1), figure("pwr", 1),
-             parse_date(text("date") + " " + text("time")),
-             find_column(columns, {"fb"}) && !figure("fb", 1)});
+    const std::vector<std::string_view> fields = dmon_fields(line->text, storage);
+    if (is_dmon_header(line->text)) columns = DmonColumns{{fields.begin(), fields.end()}};
+    if (!columns || fields.empty() || fields[0][0] < '0' || fields[0][0] > '9') continue;
+    const std::size_t width = columns->names.size();
+    if ((line->is_unterminated || line->text.ends_with("^C")) && fields.size() < width) continue;
+    if (fields.size() != width)
+      lines.reject(*line,
+                   fmt::format("expected {}, found {}", counted(width, "field"), fields.size()));
+    log.add(read_dmon_row(lines, *line, *columns, fields));
   }
   if (log.empty()) return std::nullopt;
   return std::move(log).finish("nvidia-smi dmon");
@@ -73,8 +88,11 @@ MaybeRecord read_dmon(const TextInput& input) {
 }  // namespace
 
 Format dmon_format() {
-  return {
-      .title = "nvidia-smi", .source = "nvidia-smi dmon", .read_text = read_dmon, .is_log = true};
+  return {.title = "nvidia-smi",
+          .source = "nvidia-smi dmon",
+          .recognises_line = is_dmon_header,
+          .read_text = read_dmon,
+          .is_log = true};
 }
 
 }  // namespace hiwater

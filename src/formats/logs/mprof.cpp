@@ -101,12 +101,23 @@ class MprofLog {
   bool has_children_ = false;
 };
 
+bool is_mprof_line(std::string_view line) {
+  if (line.starts_with("CMDLINE")) return true;
+  if (!contains_any_case(line.substr(0, 3), "mem")) return false;
+  const auto fields = words(line);
+  return fields.size() == 3 && mprof_bytes(fields[1]);
+}
+
 MaybeRecord read_mprof(const TextInput& input) { return MprofLog(input).read(); }
 
 }  // namespace
 
 Format mprof_format() {
-  return {.title = "mprof", .source = "mprof", .read_text = read_mprof, .is_log = true};
+  return {.title = "mprof",
+          .source = "mprof",
+          .recognises_line = is_mprof_line,
+          .read_text = read_mprof,
+          .is_log = true};
 }
 
 }  // namespace hiwater

@@ -258,13 +258,18 @@ class QueryLog {
   UnnamedDevices unnamed_{log_};
 };
 
+bool is_query_header(std::string_view line) { return parse_query_header(line).has_value(); }
+
 MaybeRecord read_nvidia_smi(const TextInput& input) { return QueryLog(input).read(); }
 
 }  // namespace
 
 Format nvidia_smi_format() {
-  return {
-      .title = "nvidia-smi", .source = "nvidia-smi", .read_text = read_nvidia_smi, .is_log = true};
+  return {.title = "nvidia-smi",
+          .source = "nvidia-smi",
+          .recognises_line = is_query_header,
+          .read_text = read_nvidia_smi,
+          .is_log = true};
 }
 
 }  // namespace hiwater

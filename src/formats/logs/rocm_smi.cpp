@@ -70,7 +70,7 @@ class TextRounds {
       flush();
       break;
     }
-    if (cards_.size() > 1024) flush();
+    if (cards_.size() > max_log_devices) flush();
     return cards_.emplace_back(Card{{device}});
   }
 
@@ -85,10 +85,15 @@ class TextRounds {
   std::vector<Card> cards_;
 };
 
+bool is_rocm_smi_json(const json::Node& root) {
+  return std::ranges::any_of(root.members(), [](const auto& member) {
+    return card_number(member.first) && member.second.kind() == json::Node::Kind::object;
+  });
+}
+
 class RocmSmiRounds final : public JsonLogReader {
  public:
-  bool add(const json::Node& round) override {
-    bool has_cards = false;
+  void add(const json::Node& round) override {
     for (const auto& [name, fields] : round.members()) {
       const auto number = card_number(name);
       if (!number || fields.kind() != json::Node::Kind::object) continue;
@@ -98,9 +103,7 @@ class RocmSmiRounds final : public JsonLogReader {
           value.reject("expected a number of 0 or more");
       }
       card.add_to(log_);
-      has_cards = true;
     }
-    return has_cards;
   }
 
   std::vector<Record> finish() override { return {std::move(log_).finish("rocm-smi")}; }
@@ -108,6 +111,10 @@ class RocmSmiRounds final : public JsonLogReader {
  private:
   DeviceLog log_{"amd"};
 };
+
+bool names_rocm_smi_figure(std::string_view line) {
+  return contains_any_case(line, used_key) || contains_any_case(line, busy_key);
+}
 
 MaybeRecord read_rocm_smi_text(const TextInput& input) {
   DeviceLog log("amd");
@@ -126,7 +133,7 @@ MaybeRecord read_rocm_smi_text(const TextInput& input) {
       const std::string key = lower_case(trim(parts[1]));
       if (Card().figure_named(key) || key == "card series")
         set(text_rounds.card_for(first.substr(4, first.size() - 5), key), key, trim(parts[2]));
-    } else if (contains_any_case(line->text, used_key) || contains_any_case(line->text, busy_key)) {
+    } else if (names_rocm_smi_figure(line->text)) {
       separator = separator_of(line->text);
       columns = cells_of(lower_case(line->text), separator);
     } else if (!columns.empty()) {
@@ -155,13 +162,17 @@ MaybeRecord read_rocm_smi_text(const TextInput& input) {
 Format rocm_smi_json_format() {
   return {.title = "rocm-smi",
           .source = "rocm-smi",
+          .recognises_json = is_rocm_smi_json,
           .make_log_reader = make_json_log_reader<RocmSmiRounds>,
           .signature_keys = "card0"};
 }
 
 Format rocm_smi_text_format() {
-  return {
-      .title = "rocm-smi", .source = "rocm-smi", .read_text = read_rocm_smi_text, .is_log = true};
+  return {.title = "rocm-smi",
+          .source = "rocm-smi",
+          .recognises_line = names_rocm_smi_figure,
+          .read_text = read_rocm_smi_text,
+          .is_log = true};
 }
 
 }  // namespace hiwater

@@ -17,6 +17,10 @@ std::optional<double> number_ending_in(std::string_view word, char unit) {
   return number >= 0.0 && number < 1e12 ? number : std::nullopt;
 }
 
+bool is_rocm_smi_table_header(std::string_view line) {
+  return contains_any_case(line, "gpu%") && contains_any_case(line, "sclk");
+}
+
 MaybeRecord read_rocm_smi_table(const TextInput& input) {
   DeviceLog log("amd");
   bool is_in_table = false;
@@ -52,6 +56,7 @@ MaybeRecord read_rocm_smi_table(const TextInput& input) {
 Format rocm_smi_table_format() {
   return {.title = "rocm-smi",
           .source = "rocm-smi",
+          .recognises_line = is_rocm_smi_table_header,
           .read_text = read_rocm_smi_table,
           .is_log = true,
           .may_be_a_banner = true};

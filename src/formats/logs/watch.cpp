@@ -11,10 +11,13 @@
 namespace hiwater {
 namespace {
 
+bool is_watch_frame(const json::Node& root) {
+  return root.find("seconds") && root.find("devices") && root.find("trees");
+}
+
 class WatchRounds final : public JsonLogReader {
  public:
-  bool add(const json::Node& frame) override {
-    if (!frame.find("seconds") || !frame.find("devices") || !frame.find("trees")) return false;
+  void add(const json::Node& frame) override {
     if (!started_) started_ = parse_date(frame.label_at("time"));
     const double time = started_.value_or(0) + frame.at("seconds").number();
     for (const json::Node& device : frame.at("devices").items()) {
@@ -36,7 +39,6 @@ class WatchRounds final : public JsonLogReader {
         result.metrics.push_back(new_metric(name, *peak, scope::process));
       }
     }
-    return true;
   }
 
   std::vector<Record> finish() override {
@@ -63,6 +65,7 @@ class WatchRounds final : public JsonLogReader {
 Format watch_format() {
   return {.title = "its own records",
           .source = "hiwater watch",
+          .recognises_json = is_watch_frame,
           .make_log_reader = make_json_log_reader<WatchRounds>};
 }
 

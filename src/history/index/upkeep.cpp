@@ -29,29 +29,25 @@ constexpr std::array index_schema{
     "has_details INTEGER NOT NULL)",
     "CREATE INDEX hiwater_members_by_group ON hiwater_members (group_id)"};
 
-/// A cheap test of whether two tables list the same records. Positions only grow, except that the
-/// highest are reused after a deletion, so equal counts and equal last ids are taken as a match.
+/// A cheap test of whether two tables list the same records. A position is reused only after the
+/// last record was deleted, which changes the last id.
 struct TableFingerprint {
   std::int64_t count = 0;
   std::int64_t last_position = 0;
-  std::string last_ids;
+  std::string last_id;
 
   bool operator==(const TableFingerprint&) const = default;
 };
 
 TableFingerprint fingerprint_of(Database& database, std::string_view table, std::string_view id,
                                 const std::string& condition = "") {
-  // More than one commit's records, so that deleting and rerunning the last commit is noticed.
-  constexpr int ids_to_compare = 2000;
   TableFingerprint fingerprint;
   database.execute(
       fmt::format("SELECT (SELECT count(*) FROM {0} {2}), position, {1} FROM {0} {2} ORDER BY "
-                  "position DESC LIMIT {3}",
-                  table, id, condition, ids_to_compare),
+                  "position DESC LIMIT 1",
+                  table, id, condition),
       {}, [&](const Database::Row& row) {
-        fingerprint.count = integer_cell(row[0]);
-        fingerprint.last_position = std::max(fingerprint.last_position, integer_cell(row[1]));
-        fingerprint.last_ids += row[2];
+        fingerprint = {integer_cell(row[0]), integer_cell(row[1]), std::string(row[2])};
       });
   return fingerprint;
 }
@@ -75,7 +71,7 @@ class Indexer {
     if (fingerprint !=
         fingerprint_of(store_.database(), "hiwater_records", "id",
                        fmt::format("WHERE position <= {}", fingerprint.last_position)))
-      repair_after_deletions(fingerprint.last_position);
+      drop_deleted_records(fingerprint.last_position);
     std::int64_t last_position = fingerprint.last_position;
     for (int batch = 0; batch < batches_per_transaction; ++batch) {
       const std::vector<RecordText> texts = store_.texts_after(last_position);
@@ -93,7 +89,7 @@ class Indexer {
 
   /// Drops each group that has lost a record, then indexes the records missing up to
   /// `last_position`.
-  void repair_after_deletions(std::int64_t last_position) {
+  void drop_deleted_records(std::int64_t last_position) {
     std::map<std::int64_t, std::string> ids;
     store_.database().execute(
         fmt::format("SELECT position, id FROM hiwater_records WHERE position <= {}", last_position),

@@ -1,7 +1,7 @@
 #pragma once
 
-// Keeps the index in sync with the records. The index holds only derived data, so an older release
-// that does not know it can still add and delete records in the same database.
+// Keeps the index in sync with the records. The index holds only derived data, so it catches up
+// after an import or a `forget`, in transactions of its own.
 
 #include "history/store.hpp"
 

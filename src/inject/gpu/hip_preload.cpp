@@ -153,21 +153,24 @@ int hipMallocFromPoolAsync(void** pointer, std::size_t bytes, void* pool, void* 
 int hipMallocPitch(void** pointer, std::size_t* pitch, std::size_t width, std::size_t height) {
   static constinit HipFunction real(__func__);
   const int status = real(pointer, pitch, width, height);
-  return status != 0 ? status : after_allocating(0, pointer, *pitch * height, Freed::at_reset);
+  return after_allocating(status, pointer, (status == 0 ? *pitch : width) * height,
+                          Freed::at_reset);
 }
 
 int hipMemAllocPitch(void** pointer, std::size_t* pitch, std::size_t width, std::size_t height,
                      unsigned element) {
   static constinit HipFunction real(__func__);
   const int status = real(pointer, pitch, width, height, element);
-  return status != 0 ? status : after_allocating(0, pointer, *pitch * height, Freed::at_reset);
+  return after_allocating(status, pointer, (status == 0 ? *pitch : width) * height,
+                          Freed::at_reset);
 }
 
 int hipMalloc3D(hip::PitchedPointer* block, hip::Extent extent) {
   static constinit HipFunction real(__func__);
   const int status = real(block, extent);
-  if (status != 0) return status;
-  return after_allocating(0, &block->pointer, block->pitch * extent.height * extent.depth,
+  if (!block) return status;
+  const std::size_t row_bytes = status == 0 ? block->pitch : extent.width;
+  return after_allocating(status, &block->pointer, row_bytes * extent.height * extent.depth,
                           Freed::at_reset);
 }
 

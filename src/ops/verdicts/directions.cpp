@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/files/read_file.hpp"
-#include "base/files/text_file.hpp"
+#include "base/files/text_stream.hpp"
 #include "base/text/vocabulary.hpp"
 #include "probe/git/repository.hpp"
 

@@ -28,7 +28,6 @@ struct DeviceIdentity {
   }
 };
 
-// These public types have a frozen ABI, so they cannot contain a `DeviceIdentity`.
 inline DeviceIdentity identity_of(const Device& device) {
   return {device.vendor, device.index, device.uuid, device.name, device.pci_address};
 }

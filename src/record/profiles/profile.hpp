@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/heap_optional.hpp"
 #include "record/profiles/stack.hpp"
 
 namespace hiwater {
@@ -98,8 +99,8 @@ struct StackedTimeline {
 /// The profiles and other findings that explain a result's figures, as `hiwater why` reports them.
 struct Why {
   std::vector<Profile> profiles;
-  std::optional<OutOfMemory> out_of_memory;
-  std::optional<StackedTimeline> timeline;
+  HeapOptional<OutOfMemory> out_of_memory;
+  HeapOptional<StackedTimeline> timeline;
 
   /// Null if there is none of that name.
   const Profile* find(std::string_view name) const;

@@ -57,16 +57,16 @@ std::string processes_at_peak(const std::vector<ProcessShare>& processes) {
 }
 
 Cell remark_on(const Metric& metric, const Result& result) {
-  const Figure& time = result.figure(metric::time);
-  if (metric.name == metric::cpu_time && time.is_known() && time.face_value() > 0) {
+  if (metric.name == metric::cpu_time) {
+    const Figure& time = result.figure(metric::time);
+    if (!time.is_known() || time.face_value() <= 0) return {};
     return {fmt::format("{:.1f} cores", metric.figure.face_value() / time.face_value()),
             Ink::faint};
   }
-  const Metric* util_peak = find_metric(result.metrics, metric::gpu_util_peak);
-  if (metric.name == metric::gpu_util && util_peak && util_peak->figure.is_known()) {
-    return {"at most " + figure_with_bound_sign(*util_peak), Ink::faint};
+  if (metric.name == metric::gpu_util) {
+    const Figure& peak = result.figure(metric::gpu_util_peak);
+    if (peak.is_known()) return {"at most " + figure_or_dash(peak, unit::percent), Ink::faint};
   }
-
   if (metric.name == metric::host_peak) {
     return {sparkline(result.timeline(timeline::host).points, timeline_width), Ink::cyan};
   }

@@ -50,7 +50,7 @@ double free_bytes_in_pool(const TracedFailure& failure, TracedMemory& traced_mem
 }
 
 /// If both the host and a GPU had a failure, the failure that ended the program is reported.
-bool prefers_host_failure(const std::optional<OutOfMemory>& host_failure, bool has_survived) {
+bool prefers_host_failure(const HeapOptional<OutOfMemory>& host_failure, bool has_survived) {
   return host_failure &&
          (host_failure->outcome == "killed" || (has_survived && host_failure->outcome == "failed"));
 }

@@ -36,31 +36,6 @@ bool is_language_runtime(const StackFrame& frame) {
                          {"std::", "__gnu_cxx::", "alloc::", "core::", "__rust", "__rdl"});
 }
 
-/// Rust's usual mangling is C++'s, with a hash at the end and escapes for punctuation.
-std::string demangle_rust(std::string name) {
-  constexpr std::size_t hash_length = 19;
-  if (name.size() <= hash_length || name.rfind("::h") != name.size() - hash_length ||
-      name.find_first_not_of("0123456789abcdef", name.size() - hash_length + 3) != name.npos)
-    return name;
-  name.resize(name.size() - hash_length);
-  constexpr std::array<std::array<std::string_view, 2>, 11> escapes{{{"_$LT$", "<"},
-                                                                     {"$LT$", "<"},
-                                                                     {"$GT$", ">"},
-                                                                     {"$RF$", "&"},
-                                                                     {"$C$", ","},
-                                                                     {"$LP$", "("},
-                                                                     {"$RP$", ")"},
-                                                                     {"$u20$", " "},
-                                                                     {"$u7b$", "{"},
-                                                                     {"$u7d$", "}"},
-                                                                     {"..", "::"}}};
-  for (const auto& [escape, plain] : escapes) {
-    for (std::size_t at = 0; (at = name.find(escape, at)) != name.npos;)
-      name.replace(at, escape.size(), plain);
-  }
-  return name;
-}
-
 /// Elides the template arguments and parameters of a long name: "std::vector<…>::resize()".
 std::string abbreviate(std::string name) {
   if (name.size() < 80) return name;
@@ -102,7 +77,7 @@ Stack simplify_for_display(Stack stack) {
     stack.erase(stack.begin());
   drop_start_up(stack);
   for (StackFrame& frame : stack) {
-    frame.function = abbreviate(demangle_rust(std::move(frame.function)));
+    frame.function = abbreviate(std::move(frame.function));
     // Without line numbers, calls from one function merge into one frame, as do all calls from an
     // installed library that has no symbols.
     if (frame.line == 0 && (!frame.function.empty() || is_installed(frame.module)))

@@ -1,5 +1,5 @@
-// A program of the first release's time, which uses all of its API. It exits with 9 if anything
-// has changed its meaning.
+// A program that uses the C++ API as the docs of release 1.0 showed it. It must still compile, and
+// exits with 9 if anything has changed its meaning.
 
 #include <cstdio>
 #include <cstdlib>
