@@ -1,5 +1,5 @@
-# The libraries that run inside the target. They need nothing but libc, so that they fit into any
-# program. `trace` embeds them, so that hiwater stays one file.
+# The code that runs inside the target. It needs nothing but libc, so that it fits into any
+# program. `trace` embeds it, so that hiwater stays one file.
 function(hiwater_injected name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_library(hiwater_${name} MODULE ${sources})
@@ -11,23 +11,24 @@ function(hiwater_injected name)
                          -fasynchronous-unwind-tables)
   target_link_options(hiwater_${name} PRIVATE -s -fno-sanitize=all
                       LINKER:-z,nodelete,-z,defs,-z,now)
-  target_link_libraries(hiwater_${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(hiwater_${name} PRIVATE hiwater_opencl_headers Threads::Threads
+                        ${CMAKE_DL_LIBS})
 endfunction()
 
-# The stub that LD_PRELOAD names in place of an injected library. glibc_only.cpp says why.
-function(hiwater_preload name)
-  add_library(hiwater_${name}_preload MODULE glibc_only.cpp)
-  target_compile_options(hiwater_${name}_preload PRIVATE -fno-sanitize=all)
-  # In a response file, since no quoting of $ORIGIN works with every CMake generator.
-  set(arguments ${CMAKE_CURRENT_BINARY_DIR}/${name}_preload.rsp)
-  file(WRITE ${arguments} "--auxiliary=$ORIGIN/libhiwater_${name}.so")
-  target_link_options(hiwater_${name}_preload PRIVATE -s -nostdlib -fno-sanitize=all
-                      LINKER:-z,noseparate-code,-z,norelro,@${arguments})
-endfunction()
+# The library is linked twice, so that tracing GPUs alone leaves `malloc` alone. A process loads one
+# of the two, as libhiwater_inject.so.
+set(sources library.cpp core/*.cpp gpu/*.cpp pools/*.cpp ranges/*.cpp ../phases/*.cpp)
+hiwater_injected(inject_gpu ${sources})
+hiwater_injected(inject ${sources} host/*.cpp)
+target_compile_definitions(hiwater_inject PRIVATE HIWATER_HOOKS_HOST)
 
-hiwater_injected(inject core/*.cpp gpu/*.cpp pools/*.cpp ranges/*.cpp ../phases/*.cpp)
-target_link_libraries(hiwater_inject PRIVATE hiwater_opencl_headers)
-hiwater_injected(host core/*.cpp host/*.cpp)
 hiwater_injected(new operator_new.cpp)
-hiwater_preload(inject)
-hiwater_preload(host)
+
+# The stub that LD_PRELOAD names in place of the library. glibc_only.cpp says why.
+add_library(hiwater_preload MODULE glibc_only.cpp)
+target_compile_options(hiwater_preload PRIVATE -fno-sanitize=all)
+# In a response file, since no quoting of $ORIGIN works with every CMake generator.
+set(arguments ${CMAKE_CURRENT_BINARY_DIR}/preload.rsp)
+file(WRITE ${arguments} "--auxiliary=$ORIGIN/libhiwater_inject.so")
+target_link_options(hiwater_preload PRIVATE -s -nostdlib -fno-sanitize=all
+                    LINKER:-z,noseparate-code,-z,norelro,@${arguments})

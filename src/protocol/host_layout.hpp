@@ -16,6 +16,7 @@
 // block. At an RSS of 310 MiB it goes ahead; at 330 MiB it first waits for a snapshot.
 
 #include "base/system/snapshot_request.hpp"
+#include "protocol/event_ring.hpp"
 #include "protocol/liveness.hpp"
 #include "protocol/stack_layout.hpp"
 
@@ -35,7 +36,6 @@ struct Control {
   std::atomic<std::uint32_t> fork_exits;     ///< Counts exits of forks that may hold copied pages.
   /// The clock of the CPU sampling timers, or 0 for no CPU sampling.
   std::int32_t cpu_clock;
-  std::atomic<std::int64_t> own_cpu_nanoseconds;  ///< Sampled inside the profiler's own code.
   bool samples_every_tick;    ///< Sample CPU time at every kernel tick, and never slow down.
   bool is_overcommit_strict;  ///< vm.overcommit_memory is 2.
   std::atomic<int> dropped_blocks_errno;  ///< Why a process could not track a block, or 0.
@@ -47,6 +47,8 @@ struct Control {
   std::atomic<std::uint32_t> timers_requested;  ///< By the whole tree, so far.
   std::atomic<bool> is_signal_queue_crowded;    ///< As of the last check.
   std::atomic<bool> new_bypasses_malloc;        ///< The allocator has its own `operator new`.
+
+  EventRing events;
 };
 
 /// How a block was allocated. The sources up to `zeroed_heap` are heap allocations.

@@ -27,14 +27,13 @@ using Offset = std::uint32_t;
 constexpr const char* stacks_file = "stacks";
 constexpr std::size_t max_stacks_bytes = std::size_t{512} << 20U;
 
-/// The file name of the host profiler's library when it is loaded into a running process.
+/// The file name of the injected library when it is loaded into a running process.
 constexpr const char* attached_library = "libhiwater_attached.so";
 
 /// The header of one interned content, whose `size` bytes follow.
 struct Entry {
   Offset next;  ///< In the same bucket.
   std::uint32_t size;
-  std::int64_t cpu_nanoseconds;  ///< For a `Call`: the stack's sampled CPU time, added atomically.
 };
 
 struct Frame {

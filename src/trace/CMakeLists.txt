@@ -1,10 +1,7 @@
 hiwater_layer(trace INCLUDES base stats phases protocol record probe measure)
 target_link_libraries(hiwater_trace PRIVATE hiwater_libdw hiwater_iberty)
 
-foreach(name inject host new)
-  hiwater_embed(hiwater_trace ${name}_library hiwater_${name})
+foreach(name inject inject_gpu preload new)
+  hiwater_embed(hiwater_trace ${name}_file hiwater_${name})
 endforeach()
-foreach(name inject host)
-  hiwater_embed(hiwater_trace ${name}_preload hiwater_${name}_preload)
-endforeach()
-hiwater_embed(hiwater_trace python_pools ${PROJECT_SOURCE_DIR}/src/inject/pools/python_pools.py)
+hiwater_embed(hiwater_trace python_pools_file ${PROJECT_SOURCE_DIR}/src/inject/pools/python_pools.py)

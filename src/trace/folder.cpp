@@ -3,15 +3,12 @@
 #include <cerrno>
 #include <system_error>
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include "base/files/write_file.hpp"
-#include "base/system/environment.hpp"
-#include "base/text/text.hpp"
 #include "trace/seccomp_trial.hpp"
-#include "trace/stack_reader.hpp"
+#include "trace/symbols/stack_reader.hpp"
 
 namespace hiwater {
 namespace {
@@ -24,15 +21,6 @@ bool can_hold_libraries(const std::string& parent) {
   // LD_PRELOAD has no way to quote its separators.
   return allows_exec && parent.find_first_of(": $") == std::string::npos &&
          parent.size() < max_path_length;
-}
-
-std::string extend_list_variable(const char* variable, std::vector<std::string> before,
-                                 const std::vector<std::string>& after) {
-  if (const std::string users_value = environment_variable(variable).value_or("");
-      !users_value.empty())
-    before.push_back(users_value);
-  before.insert(before.end(), after.begin(), after.end());
-  return fmt::format("{}={}", variable, join(before, ":"));
 }
 
 }  // namespace
@@ -58,13 +46,6 @@ std::string TraceFolder::add_library(std::string_view name, std::string_view byt
     ::chmod(path().c_str(), 0711);
   }
   return path_of(name);
-}
-
-std::vector<std::string> TraceFolder::environment_for(const std::vector<std::string>& before,
-                                                      const std::vector<std::string>& after) {
-  return {extend_list_variable("LD_PRELOAD", before, after),
-          // AddressSanitizer refuses to start after another preload, though ours is compatible.
-          extend_list_variable("ASAN_OPTIONS", {"verify_asan_link_order=0"}, {})};
 }
 
 std::string describe_trace_file_error(int error) {

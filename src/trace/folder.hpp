@@ -29,10 +29,6 @@ class TraceFolder {
   /// Returns the library's path.
   std::string add_library(std::string_view name, std::string_view bytes) const;
 
-  /// The "NAME=value" settings that put `before` and `after` around the user's own LD_PRELOAD.
-  static std::vector<std::string> environment_for(const std::vector<std::string>& before,
-                                                  const std::vector<std::string>& after);
-
  private:
   TemporaryFolder folder_;
 };

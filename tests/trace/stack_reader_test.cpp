@@ -1,4 +1,4 @@
-#include "trace/stack_reader.hpp"
+#include "trace/symbols/stack_reader.hpp"
 
 #include <gtest/gtest.h>
 

@@ -86,11 +86,6 @@ trace::StacksHeader* frame_tree() {
   return reinterpret_cast<trace::StacksHeader*>(tree_address_of(0));
 }
 
-void charge_cpu_time(Offset stack, std::int64_t nanoseconds) {
-  if (Entry* entry = stack != 0 ? entry_at(stack) : nullptr)
-    __atomic_fetch_add(&entry->cpu_nanoseconds, nanoseconds, __ATOMIC_RELAXED);
-}
-
 Offset intern(std::string_view text) {
   return find_or_add({text.data(), std::min(text.size(), max_text_bytes)});
 }

@@ -18,6 +18,4 @@ trace::Offset intern(std::string_view text);
 trace::Offset intern(const trace::Frame& frame);
 trace::Offset intern(const trace::Call& call);
 
-void charge_cpu_time(trace::Offset stack, std::int64_t nanoseconds);
-
 }  // namespace hiwater::inject

@@ -154,12 +154,16 @@ void* find_symbol(const link_map& module, const char* name) {
   return nullptr;
 }
 
-void* next_definition(const char* name) {
+bool is_preloaded() {
   static std::atomic<void*> libc;
-  const link_map* after_us = own_module().l_next;
-  const bool is_preloaded =
-      cached_lookup(libc, [&] { return first_definition(after_us, "gnu_get_libc_version"); });
-  return first_definition(is_preloaded ? after_us : &main_program(), name);
+  return cached_lookup(
+      libc, [] { return first_definition(own_module().l_next, "gnu_get_libc_version"); });
+}
+
+bool is_attached() { return file_name_starts_with(own_module(), trace::attached_library); }
+
+void* next_definition(const char* name) {
+  return first_definition(is_preloaded() ? own_module().l_next : &main_program(), name);
 }
 
 void* any_definition(const char* name) { return first_definition(&main_program(), name); }

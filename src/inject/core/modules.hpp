@@ -22,6 +22,11 @@ Module module_at(const void* address);
 const link_map& main_program();
 const link_map& own_module();
 
+/// Whether this library comes before libc, so that its hooks are called.
+bool is_preloaded();
+/// Whether a process has loaded this library in order to profile itself.
+bool is_attached();
+
 /// Whether the process runs under Valgrind, or a sanitizer that has its own allocator.
 bool has_memory_checker();
 

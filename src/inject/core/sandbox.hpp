@@ -13,7 +13,7 @@ void check_for_a_sandbox();
 /// Whether a debugger or other ptrace user was attached when `check_for_a_sandbox` ran.
 bool is_being_traced();
 
-// The host library and the GPU library each define the next two functions.
+// The rest of the library defines the next two functions.
 
 /// Called before the program installs a filter, as the last chance to make a system call. Recording
 /// has stopped, and no other thread is in our code.

@@ -14,8 +14,6 @@
 #include "inject/core/sandbox.hpp"
 #include "inject/core/scoped_file.hpp"
 #include "inject/gpu/pool_table.hpp"
-#include "phases/file_access.hpp"
-#include "phases/phases.hpp"
 
 namespace hiwater::inject {
 namespace {
@@ -111,24 +109,7 @@ bool is_exiting() {
   return false;
 }
 
-[[gnu::constructor]] void start_gpu_tracer() {
-  check_for_a_sandbox();
-  if (Guard::has_stopped()) phases::stop();
-  phases::call_with_files = [](void (*function)(void*), void* argument) {
-    const Guard guard;
-    if (!Guard::has_stopped()) call_with_private_descriptors(function, argument);
-  };
-}
-
 }  // namespace
-
-void before_seccomp_filter() {
-  phases::stop();
-  sandboxed_header();
-}
-
-/// This library uses no signal.
-void before_signal_call(long /*number*/, long /*first*/, long /*second*/) {}
 
 void mark_attached(trace::Api api) {
   with_locked_table(

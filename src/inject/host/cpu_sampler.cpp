@@ -11,7 +11,6 @@
 #include "base/hash/mixing.hpp"
 #include "base/system/nanoseconds.hpp"
 #include "inject/core/call_stack.hpp"
-#include "inject/core/frame_tree.hpp"
 #include "inject/core/guard.hpp"
 #include "inject/core/modules.hpp"
 #include "inject/core/sandbox.hpp"
@@ -87,6 +86,10 @@ std::int64_t take_uncharged_time() {
   return used - std::exchange(cpu_thread.charged_nanoseconds, used);
 }
 
+void record_cpu_sample(trace::EventKind kind, trace::Offset stack) {
+  sampling_control->events.push({nanoseconds(), take_uncharged_time(), cpu_thread.id, stack, kind});
+}
+
 void set_period(std::int64_t period, std::int64_t first_delay) {
   cpu_thread.period = period;
   timers::arm(cpu_thread.timer, period, first_delay);
@@ -118,14 +121,11 @@ std::int64_t jittered_delay(std::int64_t period) {
 void take_sample(const ucontext_t& context) {
   const Guard guard;
   if (Guard::has_stopped()) return;
-  if (!guard) {
-    sampling_control->own_cpu_nanoseconds += take_uncharged_time();
-    return;
-  }
+  if (!guard) return record_cpu_sample(trace::EventKind::profiler_cpu_sample, 0);
   // The program has changed its alternate stack by a system call that we did not see.
   if (!has_room_for_samples(context.uc_stack)) return stop_for_small_signal_stack();
   cpu_thread.last_stack = capture_interrupted_stack(context);
-  charge_cpu_time(cpu_thread.last_stack, take_uncharged_time());
+  record_cpu_sample(trace::EventKind::cpu_sample, cpu_thread.last_stack);
   if (sampling_control->samples_every_tick) return;
   const bool should_slow =
       cpu_thread.period < max_period &&
@@ -273,7 +273,7 @@ void stop_sampling_cpu_time() {
 void charge_remaining_time() {
   // After a pause, the last sample's stack says nothing about the time since.
   if (const Guard guard; guard && is_sampled_thread() && sampling_pauses == 0)
-    charge_cpu_time(cpu_thread.last_stack, take_uncharged_time());
+    record_cpu_sample(trace::EventKind::cpu_sample, cpu_thread.last_stack);
 }
 
 void before_signal_call(long number, long first, long second) {

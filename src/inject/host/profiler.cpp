@@ -260,22 +260,6 @@ void untrack_block(void* address, std::uint64_t serial) {
   });
 }
 
-[[gnu::constructor]] void start_host_profiler() {
-  const HostGuard guard;
-  if (has_memory_checker()) return;
-  host_profiler.start_once();
-  ::pthread_atfork(nullptr, nullptr, [] {
-    const HostGuard in_child;
-    if (!Guard::has_stopped()) host_profiler.after_fork();
-  });
-  if (host_profiler.is_on()) start_sampling_cpu_time(host_profiler.control());
-  // jemalloc and tcmalloc have an `operator new` of their own.
-  const void* plain_new = next_definition("_Znwm");
-  if (host_profiler.is_on() && plain_new &&
-      module_at(plain_new).map == module_at(next_definition("malloc")).map)
-    host_profiler.control().new_bypasses_malloc = true;
-}
-
 [[gnu::destructor]] void finish_host_profiler() { on_process_exit(); }
 
 }  // namespace
@@ -355,7 +339,24 @@ void on_process_exit() {
   if (const HostGuard guard; guard) host_profiler.before_exit();
 }
 
-void before_seccomp_filter() {
+void start_host_profiler() {
+  const HostGuard guard;
+  // A GPU runtime loads this library by itself if LD_PRELOAD was cleared. Then no hook is in place.
+  if (has_memory_checker() || !(is_preloaded() || is_attached())) return;
+  host_profiler.start_once();
+  ::pthread_atfork(nullptr, nullptr, [] {
+    const HostGuard in_child;
+    if (!Guard::has_stopped()) host_profiler.after_fork();
+  });
+  if (host_profiler.is_on()) start_sampling_cpu_time(host_profiler.control());
+  // jemalloc and tcmalloc have an `operator new` of their own.
+  const void* plain_new = next_definition("_Znwm");
+  if (host_profiler.is_on() && plain_new &&
+      module_at(plain_new).map == module_at(next_definition("malloc")).map)
+    host_profiler.control().new_bypasses_malloc = true;
+}
+
+void stop_host_profiler_for_sandbox() {
   stop_sampling_cpu_time();
   host_profiler.stop_for_sandbox();
 }

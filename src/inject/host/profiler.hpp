@@ -19,6 +19,9 @@ struct HostGuard : Guard {
 
 inline constinit thread_local Sampler sampler;
 
+void start_host_profiler();
+void stop_host_profiler_for_sandbox();
+
 /// Samples a block that the fast path did not skip, and tracks it if chosen. Returns `block`.
 void* sample_allocation(void* block, std::size_t bytes, trace::Source source);
 

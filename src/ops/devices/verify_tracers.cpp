@@ -13,6 +13,7 @@
 #include "ops/devices/verify.hpp"
 #include "ops/devices/verify_sources.hpp"
 #include "trace/gpu/tracer.hpp"
+#include "trace/injection.hpp"
 
 namespace hiwater {
 namespace {
@@ -26,12 +27,15 @@ void check_tracer(DeviceVerification& device, std::size_t number) {
   const TraceFolder folder;
   const Tracer tracer(folder, self, {});
   tracer.start_trace();
-  std::vector<std::string> command = tracer.environment();
+  std::vector<std::string> command = inject_library(folder, Hooks::gpu);
   command.insert(command.begin(), "env");
   command.insert(command.end(),
                  {fmt::format("{}={}", child_device_variable, number), self, "devices"});
   Result result;
-  if (output_of(command).exit_status == 0) tracer.read_into(result);
+  if (output_of(command).exit_status == 0) {
+    StackReader stacks(folder.path());
+    tracer.explain(result, stacks, true, {});
+  }
 
   const auto check = [&](const char* source, const char* name, Bytes truth) {
     const Metric* metric = find_metric(result.metrics, name);

@@ -25,9 +25,7 @@ struct RunOptions {
 
   bool traces = false;  ///< Trace GPU allocations.
   std::vector<std::string> suppression_files;
-  bool explains = false;  ///< Profile: attribute the peaks and the CPU time to source lines.
-  bool samples_every_tick = false;  ///< Sample CPU stacks at every kernel tick.
-
+  bool explains = false;
   std::vector<Limit> limits;
   bool stops_at_limit = false;  ///< Kill a run that exceeds a time, host peak or GPU peak limit.
   /// If set, GPU leaks are judged too. With `explains`, so are host leaks.

@@ -23,12 +23,35 @@ std::optional<double> kill_threshold(const RunOptions& options, std::string_view
   return tightest;
 }
 
+/// Null if the options need neither tracing nor profiling.
+std::shared_ptr<Profiler> profiler_for(const RunOptions& options) {
+  const auto has_limit_on = [&](std::string_view name) {
+    return std::ranges::find(options.limits, name, &Limit::metric) != options.limits.end();
+  };
+  ProfilerConfig config{
+      .reports_gpu_leaks = options.traces,
+      .reports_gpu_growth = options.fails_on_growth || has_limit_on(metric::gpu_piled_up),
+      .corrects_gpu_peak = has_limit_on(metric::gpu_peak),
+      .requires_all_traced = options.traces || has_limit_on(metric::allocator_peak) ||
+                             has_limit_on(metric::gpu_piled_up),
+      .suppression_files = options.suppression_files};
+  if (options.explains && options.leak_tolerance_bytes) {
+    config.host = ProfilerConfig::Host::leaks;
+  } else if (options.explains) {
+    config.host = ProfilerConfig::Host::peak;
+    config.cpu = ProfilerConfig::CpuSampling::usual;
+  } else if (!config.requires_all_traced && !config.corrects_gpu_peak) {
+    return nullptr;
+  }
+  return std::make_shared<Profiler>(options.command.at(0), std::move(config));
+}
+
 }  // namespace
 
 Runner::Runner(const RunOptions& options, const Feedback& feedback)
     : options_(options),
       feedback_(feedback),
-      injection_(Injection::for_run(options)),
+      profiler_(profiler_for(options)),
       gpus_(find_and_choose_gpus(options.gpus)) {
   if (options.sample_log_path) log_ = std::make_shared<SampleLog>(*options.sample_log_path);
   if (options.job_folder)
@@ -44,9 +67,9 @@ Runner::Runner(const RunOptions& options, const Feedback& feedback)
         [this] { launcher_.kill(0); }, sink);
   }
   const auto collectors_for = [&](Observation observation) {
-    if (!injection_) return standard_collectors(observation);
-    observation.listener = injection_->listener();
-    return standard_collectors(observation, {injection_});
+    if (!profiler_) return standard_collectors(observation);
+    observation.listener = profiler_->listener();
+    return standard_collectors(observation, {profiler_});
   };
   run_collectors_ = collectors_for({.gpus = gpus_.chosen,
                                     .interval_seconds = options.interval_seconds,
@@ -72,7 +95,7 @@ std::optional<Result> Runner::measure(const std::vector<std::string>& command) {
   const std::string output = options_.output_path.value_or("");
   CommandLine line{command,
                    options_.timeout_seconds,
-                   injection_ ? injection_->environment() : std::vector<std::string>(),
+                   profiler_ ? profiler_->environment() : std::vector<std::string>(),
                    !output.empty(),
                    output,
                    output};

@@ -5,10 +5,10 @@
 #include "measure/limit_watch.hpp"
 #include "measure/sample_log.hpp"
 #include "ops/devices/gpu_choice.hpp"
-#include "ops/run/injection.hpp"
 #include "ops/run/job_rank.hpp"
 #include "ops/run/repeated_input.hpp"
 #include "ops/run/run.hpp"
+#include "trace/profiler.hpp"
 
 namespace hiwater {
 
@@ -35,7 +35,7 @@ class Runner {
 
   const RunOptions& options_;
   const Feedback& feedback_;
-  std::shared_ptr<Injection> injection_;
+  std::shared_ptr<Profiler> profiler_;
   Launcher launcher_;  // Must be constructed before `gpus_` loads any driver.
   GpuChoice gpus_;
   std::shared_ptr<SampleLog> log_;

@@ -9,7 +9,7 @@
 #include "report/data/trace_events.hpp"
 #include "report/html/page.hpp"
 #include "trace/host/attachment.hpp"
-#include "trace/host/profiler.hpp"
+#include "trace/host/memory_analysis.hpp"
 
 namespace hiwater {
 
@@ -37,7 +37,8 @@ void ProfileOutputs::send(const Record& record) const {
 struct OwnProfile::SharedState {
   pid_t pid = ::getpid();
   TraceFolder folder;
-  HostProfiler profiler{folder};
+  ControlFile control{folder};
+  HostMemoryAnalysis analysis{folder, control};
   Attachment attachment{folder};
   std::atomic<bool> is_in_use = false;
 
@@ -72,15 +73,15 @@ struct OwnProfile::Session {
 
 OwnProfile::OwnProfile() : session_(new Session) {
   Attachment& attachment = session_->state.attachment;
-  HostProfiler& profiler = session_->state.profiler;
-  profiler.prepare();
+  HostMemoryAnalysis& analysis = session_->state.analysis;
+  analysis.prepare();
   attachment.open();
   HostSampler sampler(own_pid_in_proc(), HostSampler::Root::counted);
   sampler.tick(0);
-  profiler.observe_self(sampler.ledger().tree_memory(),
+  analysis.observe_self(sampler.ledger().tree_memory(),
                         [&attachment] { attachment.exempt_this_thread(); });
   session_->observer.emplace(std::move(sampler), monotonic_seconds(), nullptr,
-                             std::vector<HostListener*>{&profiler});
+                             std::vector<HostListener*>{&analysis});
   attachment.hook_new_modules();
   session_->patcher.emplace([&attachment](bool) {
     attachment.exempt_this_thread();
@@ -101,7 +102,7 @@ void OwnProfile::explain(Result& result) {
   if (session_->is_inherited()) return;
   mark_as_profiled(result);
   StackReader stacks(session_->state.folder.path());
-  session_->state.profiler.explain(result, stacks);
+  session_->state.analysis.report(result, stacks);
 }
 
 OwnProfile::~OwnProfile() {

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <list>
 #include <numeric>
 
 #include "base/system/environment.hpp"
@@ -14,10 +13,10 @@
 #include "base/text/text.hpp"
 #include "formats/read_paths.hpp"
 #include "ops/devices/gpu_choice.hpp"
-#include "ops/run/injection.hpp"
 #include "ops/run/repeated_input.hpp"
 #include "ops/versus/self_timed.hpp"
 #include "probe/git/checkout.hpp"
+#include "trace/profiler.hpp"
 
 namespace hiwater {
 namespace {
@@ -148,15 +147,15 @@ std::vector<PairedRunner::Round> PairedRunner::next_rounds(std::size_t cores) {
 
 std::vector<PairedRunner::Round> PairedRunner::profiled_round() {
   const bool is_alone = pairing_ == Pairing::in_turns;
-  std::list<RunOptions> run_options;  // A list, as each `Injection` keeps a reference.
   const RunPlanner plan = [&](const Variant& variant) {
     CommandLine command = variant.command;
-    const auto injection = std::make_shared<Injection>(run_options.emplace_back(
-        RunOptions{.command = command.arguments, .explains = true, .samples_every_tick = true}));
-    std::ranges::move(injection->environment(), std::back_inserter(command.environment));
+    const auto profiler = std::make_shared<Profiler>(
+        command.arguments.front(),
+        ProfilerConfig{ProfilerConfig::Host::peak, ProfilerConfig::CpuSampling::every_tick});
+    std::ranges::move(profiler->environment(), std::back_inserter(command.environment));
     const Observation observation{.gpus = is_alone ? gpus_ : Reading<Gpus>(Unavailable{}),
-                                  .listener = injection->listener()};
-    return PlannedRun{std::move(command), standard_collectors(observation, {injection})};
+                                  .listener = profiler->listener()};
+    return PlannedRun{std::move(command), standard_collectors(observation, {profiler})};
   };
   return is_alone ? run_in_turns(plan) : run_together(plan, 1);
 }

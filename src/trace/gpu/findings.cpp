@@ -11,18 +11,6 @@
 namespace hiwater {
 namespace {
 
-bool is_runtime(const StackFrame& frame) {
-  return starts_with_any(file_name(frame.module), {"libhiwater_", "libOpenCL", "libcuda.",
-                                                   "libcudart", "libcupti", "libamdhip64"}) ||
-         // The CUDA runtime is usually linked into the program.
-         starts_with_any(frame.function, {"__cudart", "libcudart_static", "cudaMalloc",
-                                          "cudaError cudaMalloc", "hipError_t hipMalloc"});
-}
-
-bool is_interpreter(const StackFrame& frame) {
-  return starts_with_any(file_name(frame.module), {"python", "libpython", "libffi", "_ctypes"});
-}
-
 /// Merges groups whose symbolized stacks are equal, such as those of several processes.
 class Grouping {
  public:
@@ -81,20 +69,6 @@ std::optional<Unavailable> why_no_figures(const Trace& trace) {
 }
 
 }  // namespace
-
-std::vector<StackFrame> user_frames_of(std::vector<StackFrame> stack) {
-  // Erase through the outermost runtime frame, since another tool's layer may lie between two.
-  stack.erase(stack.begin(), std::find_if(stack.rbegin(), stack.rend(), is_runtime).base());
-  std::erase_if(stack, [](const StackFrame& frame) { return frame.file == "<hiwater>"; });
-  if (std::any_of(stack.begin(), stack.end(), is_python)) {
-    std::erase_if(stack, is_interpreter);
-    // Inner frames with no line, such as a stripped binding's, add nothing to the Python line.
-    stack.erase(stack.begin(),
-                std::find_if(stack.begin(), stack.end(), [](auto& f) { return f.line > 0; }));
-  }
-  drop_start_up(stack);
-  return stack;
-}
 
 void add_findings(Result& result, const Trace& trace, StackReader& stacks,
                   const Suppressions& suppressions) {

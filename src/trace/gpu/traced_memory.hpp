@@ -6,8 +6,8 @@
 
 #include "trace/gpu/trace_file.hpp"
 #include "trace/lines/shares.hpp"
-#include "trace/stack_reader.hpp"
 #include "trace/suppressions.hpp"
+#include "trace/symbols/stack_reader.hpp"
 
 namespace hiwater {
 

@@ -7,7 +7,7 @@
 #include "probe/host/address_space.hpp"
 #include "protocol/dynamic_section.hpp"
 #include "protocol/stack_layout.hpp"
-#include "trace/injected_libraries.hpp"
+#include "trace/injection.hpp"
 
 namespace hiwater {
 
@@ -46,7 +46,7 @@ constexpr std::uint32_t pointer_in_data = R_X86_64_64;
 
 SharedLibrary load_hooks(const TraceFolder& folder) {
   const auto library =
-      SharedLibrary::open(folder.add_library(trace::attached_library, host_library()));
+      SharedLibrary::open(folder.add_library(trace::attached_library, inject_file()));
   if (!library)
     throw Error("cannot load the profiler: " + library.why().detail, "profile a command instead");
   return library.value();

@@ -2,8 +2,8 @@
 
 #include "record/result.hpp"
 #include "trace/host/observations.hpp"
-#include "trace/stack_reader.hpp"
 #include "trace/suppressions.hpp"
+#include "trace/symbols/stack_reader.hpp"
 
 namespace hiwater {
 

@@ -5,7 +5,7 @@
 #include "record/profiles/profile.hpp"
 #include "trace/lines/shares.hpp"
 #include "trace/lines/site.hpp"
-#include "trace/stack_reader.hpp"
+#include "trace/symbols/stack_reader.hpp"
 
 namespace hiwater {
 

@@ -10,85 +10,26 @@
 #include "base/secrets/redaction.hpp"
 #include "base/text/text.hpp"
 #include "base/text/units.hpp"
-#include "trace/stack_reader.hpp"
+#include "trace/symbols/frame_origin.hpp"
 
 namespace hiwater {
-namespace {
-
-bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(),
-                     [&](std::string_view part) { return text.find(part) != text.npos; });
-}
-
-bool is_installed(std::string_view path) {
-  return starts_with_any(path, {"/lib", "/usr/lib", "/usr/include/", "/usr/local/include/",
-                                "/usr/local/lib", "/rustc/", "/rust/deps/"}) ||
-         contains_any(
-             path, {"/site-packages/", "/dist-packages/", "/lib/python3", "/libpython3",
-                    "/include/c++/", "/.cargo/registry/", "/.rustup/", "/lib/gcc/", "/include/c10/",
-                    "/include/ATen/", "/include/torch/", "/include/rmm/", "/include/thrust/"});
-}
-
-bool is_language_runtime(const StackFrame& frame) {
-  return starts_with_any(file_name(frame.module), {"libc.so", "libc-", "libstdc++", "libc++",
-                                                   "ld-linux", "python", "libpython"}) ||
-         starts_with_any(frame.function,
-                         {"std::", "__gnu_cxx::", "alloc::", "core::", "__rust", "__rdl"});
-}
-
-/// Elides the template arguments and parameters of a long name: "std::vector<…>::resize()".
-std::string abbreviate(std::string name) {
-  if (name.size() < 80) return name;
-  std::string kept;
-  int depth = 0;
-  for (const char letter : name) {
-    const bool closes = (letter == '>' || letter == ')') && depth > 0;
-    if (closes) --depth;
-    if (closes && depth == 0 && kept.back() != '(') kept += "…";
-    if (depth == 0) kept += letter;
-    if (letter == '<' || letter == '(') ++depth;
-  }
-  return kept;
-}
-
-}  // namespace
 
 FrameCategory category_of(const StackFrame& frame) {
+  using enum FrameOrigin;
   if (frame.function == cut_frame) return FrameCategory::none;
   if (frame.function == backward_pass) return FrameCategory::synthetic;
   if (is_python(frame)) {
     if (frame.file == "<string>" || frame.file == "<stdin>") return FrameCategory::command_line;
-    const bool is_launcher = contains_any(frame.file, {"/bin/"}) && !frame.file.ends_with(".py");
-    if (frame.file.starts_with("<frozen") || is_launcher) return FrameCategory::library;
-    return is_installed(frame.file) ? FrameCategory::python_library : FrameCategory::own;
+    const bool is_launcher =
+        frame.file.find("/bin/") != std::string::npos && !frame.file.ends_with(".py");
+    if (is_from(frame, {python_frozen}) || is_launcher) return FrameCategory::library;
+    return is_from(frame, {installed}) ? FrameCategory::python_library : FrameCategory::own;
   }
-  if (is_language_runtime(frame)) return FrameCategory::runtime;
+  if (is_from(frame, {system_library, loader, standard_library, interpreter}))
+    return FrameCategory::runtime;
   if (frame.function.empty() && frame.line == 0) return FrameCategory::unnamed;
-  if (is_installed(frame.module) || is_installed(frame.file)) return FrameCategory::library;
+  if (is_from(frame, {installed})) return FrameCategory::library;
   return frame.line > 0 ? FrameCategory::own : FrameCategory::symbol_only;
-}
-
-Stack simplify_for_display(Stack stack) {
-  std::erase_if(stack, [](const StackFrame& frame) {
-    return starts_with_any(frame.file, {"<frozen importlib", "<hiwater"}) ||
-           file_name(frame.module).starts_with("libhiwater_");
-  });
-  while (stack.size() > 1 && stack.front().function.starts_with("operator new"))
-    stack.erase(stack.begin());
-  drop_start_up(stack);
-  for (StackFrame& frame : stack) {
-    frame.function = abbreviate(std::move(frame.function));
-    // Without line numbers, calls from one function merge into one frame, as do all calls from an
-    // installed library that has no symbols.
-    if (frame.line == 0 && (!frame.function.empty() || is_installed(frame.module)))
-      frame.address = 0;
-  }
-  const auto is_same_library = [](const StackFrame& a, const StackFrame& b) {
-    return a.module == b.module && a.function.empty() && b.function.empty() &&
-           a.address + b.address == 0;
-  };
-  stack.erase(std::unique(stack.begin(), stack.end(), is_same_library), stack.end());
-  return stack;
 }
 
 void mark_backward_pass(Stack& stack) {

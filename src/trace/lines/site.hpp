@@ -9,9 +9,6 @@
 
 namespace hiwater {
 
-/// Drops allocator, start-up and Python import frames, and shortens function names.
-Stack simplify_for_display(Stack stack);
-
 /// PyTorch runs a GPU's backward pass in its own threads, which have no Python frames.
 /// `mark_backward_pass` gives such a stack an outermost frame of this name, which becomes its site.
 constexpr const char* backward_pass = "the backward pass";

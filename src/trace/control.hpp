@@ -10,14 +10,14 @@
 
 namespace hiwater {
 
-/// Owns the control file, a mapping shared with every instrumented process. Through the file, a
-/// process requests a snapshot and waits until the snapshot has been taken.
-class HostControl {
+/// Owns the control file, a mapping shared with every instrumented process. It holds the settings,
+/// the snapshot requests and the event ring.
+class ControlFile {
  public:
-  explicit HostControl(const TraceFolder& folder);
-  HostControl(const HostControl&) = delete;
-  HostControl& operator=(const HostControl&) = delete;
-  ~HostControl();
+  explicit ControlFile(const TraceFolder& folder);
+  ControlFile(const ControlFile&) = delete;
+  ControlFile& operator=(const ControlFile&) = delete;
+  ~ControlFile();
 
   trace::Control* operator->() const { return shared_; }
 

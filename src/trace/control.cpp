@@ -1,4 +1,4 @@
-#include "trace/host/control.hpp"
+#include "trace/control.hpp"
 
 #include <sys/mman.h>
 
@@ -6,7 +6,7 @@
 
 namespace hiwater {
 
-HostControl::HostControl(const TraceFolder& folder) {
+ControlFile::ControlFile(const TraceFolder& folder) {
   folder.add_private_file(trace::control_file, std::string(sizeof *shared_, '\0'));
   const Descriptor file(::open(folder.path_of(trace::control_file).c_str(), O_RDWR | O_CLOEXEC));
   void* mapping =
@@ -21,12 +21,12 @@ HostControl::HostControl(const TraceFolder& folder) {
   shared_->headroom_bytes = INT64_MAX;
 }
 
-HostControl::~HostControl() {
+ControlFile::~ControlFile() {
   stop_listening();
   ::munmap(shared_, sizeof *shared_);
 }
 
-void HostControl::stop_listening() {
+void ControlFile::stop_listening() {
   shared_->headroom_bytes = INT64_MAX;
   listener_.reset();
 }

@@ -8,6 +8,7 @@
 #include "inject/core/table.hpp"
 #include "support/scratch_folder.hpp"
 #include "trace/gpu/findings.hpp"
+#include "trace/symbols/trim_stack.hpp"
 
 namespace hiwater {
 namespace {

@@ -1,4 +1,4 @@
-#include "trace/symbolizer.hpp"
+#include "trace/symbols/symbolizer.hpp"
 
 #include <cxxabi.h>
 
@@ -7,8 +7,9 @@
 
 #include "base/files/read_file.hpp"
 #include "base/text/text.hpp"
-#include "trace/libdw.hpp"
-#include "trace/range_index.hpp"
+#include "trace/symbols/frame_origin.hpp"
+#include "trace/symbols/libdw.hpp"
+#include "trace/symbols/range_index.hpp"
 
 // Without this, libiberty declares a `basename` that conflicts with glibc's.
 #define HAVE_DECL_BASENAME 1
@@ -33,10 +34,9 @@ std::string demangled(const char* symbol) {
 }
 
 /// Line numbers in these modules do not help users, and their debug information is slowest to read.
-bool is_system_runtime(const std::string& module) {
-  return starts_with_any(file_name(module),
-                         {"libc.so", "libc-", "ld-linux", "libstdc++", "python", "libpython"}) ||
-         module.find("/lib-dynload/") != std::string::npos;
+bool is_system_runtime(const StackFrame& frame) {
+  using enum FrameOrigin;
+  return is_from(frame, {system_library, loader, interpreter, python_extension});
 }
 
 }  // namespace
@@ -60,7 +60,7 @@ class Symbolizer::Modules {
     const Dwarf_Addr call = frame.address - 1;  // The return address may be on the next line.
     if (const char** symbol = open.symbols.find(call)) frame.function = demangled(*symbol);
 
-    if (is_system_runtime(frame.module)) return {frame};
+    if (is_system_runtime(frame)) return {frame};
     Dwarf_Addr bias = 0;
     Dwarf_Die* unit = unit_of(module, call, bias);
     Dwarf_Line* line = unit ? dw_.dwarf_getsrc_die(unit, call - bias) : nullptr;

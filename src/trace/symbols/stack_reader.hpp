@@ -1,20 +1,18 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <unordered_map>
 
 #include "protocol/stack_layout.hpp"
 #include "record/profiles/stack.hpp"
-#include "trace/symbolizer.hpp"
+#include "trace/symbols/frame_origin.hpp"
+#include "trace/symbols/symbolizer.hpp"
+#include "trace/symbols/trim_stack.hpp"
 
 namespace hiwater {
 
 /// The initial content of the frame tree, the file in which traced processes store their stacks.
 std::string empty_frame_tree();
-
-/// The function name of the placeholder for missing frames.
-constexpr const char* cut_frame = "(cut)";
 
 /// Reads and symbolizes the stacks of a frame tree (protocol/stack_layout.hpp). A program with a
 /// stray pointer can corrupt that file, so an invalid stack is truncated.
@@ -33,9 +31,6 @@ class StackReader {
   const Stack& frames_at(trace::Offset entry);
   bool is_python_at(trace::Offset entry) const;
 
-  /// In nanoseconds, for each stack that has been sampled since the file was made.
-  std::map<trace::Offset, std::int64_t> cpu_times() const;
-
   /// Warnings that apply to every stack.
   std::vector<std::string> caveats() const;
 
@@ -47,10 +42,5 @@ class StackReader {
   std::unordered_map<trace::Offset, Stack> frames_;
   std::unordered_map<trace::Offset, std::string> modules_;
 };
-
-bool is_python(const StackFrame& frame);
-
-/// Drops the outermost frames, in which the C library starts a program or a thread.
-void drop_start_up(Stack& stack);
 
 }  // namespace hiwater

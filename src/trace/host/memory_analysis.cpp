@@ -1,9 +1,8 @@
-#include "trace/host/profiler.hpp"
+#include "trace/host/memory_analysis.hpp"
 
 #include "base/system/clock.hpp"
-#include "base/system/environment.hpp"
 #include "trace/host/explanation.hpp"
-#include "trace/injected_libraries.hpp"
+#include "trace/host/tree_shares.hpp"
 
 namespace hiwater {
 
@@ -25,99 +24,31 @@ double heap_bytes_in(const Snapshot& snapshot) {
   return bytes;
 }
 
-/// A family is the processes that may share anonymous pages through fork. Its root is the first
-/// member whose parent is outside the family.
-std::map<pid_t, ForkRole> fork_roles_in(const TreeMemory& tree_memory) {
-  std::map<pid_t, ForkRole> roles;
-  std::set<int> families_with_root;
-  for (const auto& [pid, usage] : tree_memory.processes()) {
-    const auto parent = tree_memory.processes().find(usage.seen.parent);
-    const bool has_parent_in_family =
-        parent != tree_memory.processes().end() && parent->second.family == usage.family;
-    if (has_parent_in_family || !families_with_root.insert(usage.family).second) {
-      roles[pid] = ForkRole::fork;
-    } else {
-      roles[pid] =
-          tree_memory.may_share_anonymous_pages(pid) ? ForkRole::family_root : ForkRole::alone;
-    }
-  }
-  return roles;
-}
-
-/// Block pages that forks still share with each other, but that the family's root has freed or
-/// never had.
-Shares kept_by_forks(const std::map<pid_t, ProcessProfile>& processes, const Shares& counted) {
-  Shares kept;
-  for (const auto& [pid, process] : processes) {
-    for (const auto& [holder, share] : process.shared_with_family()) {
-      const auto known = counted.find(holder);
-      const double more = share.amount - (known != counted.end() ? known->second.amount : 0);
-      if (more > 0) kept[holder].amount = std::max(kept[holder].amount, more);
-    }
-  }
-  return kept;
-}
-
-/// Attributes the tree's file and shared-memory pages. For each file, the process with the most
-/// resident pages gives a lower bound for the tree. The remainder goes into rows with no label.
-Shares mapped_shares(const std::map<pid_t, ProcessProfile>& processes, const Resident& levels) {
-  std::map<std::uint64_t, const Shares*> largest;
-  for (const auto& [pid, process] : processes) {
-    for (const auto& [file, shares] : process.mapped()) {
-      const Shares*& known = largest[file];
-      if (!known || total_of(shares) > total_of(*known)) known = &shares;
-    }
-  }
-  Shares all;
-  for (const auto& [file, shares] : largest) add_to(all, *shares);
-  const double left = scale_to_fit(all, double(levels.file + levels.shared));
-  auto shared_left = static_cast<double>(levels.shared);
-  for (const auto& [holder, share] : all)
-    shared_left -= holder.kind == RowKind::shared ? share.amount : 0;
-  shared_left = std::clamp(shared_left, 0.0, left);
-  add_to(all, {RowKind::shared}, shared_left);
-  add_to(all, {RowKind::files}, left - shared_left);
-  return all;
-}
-
 }  // namespace
 
-std::vector<std::string> HostProfiler::add_libraries() const {
-  folder_.add_library("libhiwater_host.so", host_library());
-  std::vector<std::string> paths{folder_.add_library("libhiwater_host_preload.so", host_preload())};
-  const std::string users_preload = environment_variable("LD_PRELOAD").value_or("");
-  const auto is_named = [&](const char* name) {
-    return users_preload.find(name) != std::string::npos;
-  };
-  if (is_named("jemalloc") || is_named("tcmalloc") || is_named("mimalloc"))
-    paths.push_back(folder_.add_library("libhiwater_new.so", new_library()));
-  return paths;
-}
-
-void HostProfiler::prepare() {
+void HostMemoryAnalysis::prepare() {
   run_ = std::make_unique<Run>();
   sweeper_.sweep(folder_.path());
   failures_ = control_->failures;
   control_->dropped_blocks_errno = 0;
+  control_->not_instrumented_errno = 0;
   control_->has_sandboxed_process = false;
   control_->headroom_bytes = mib;
 }
 
-void HostProfiler::observe_self(const TreeMemory& tree_memory, std::function<void()> on_tick) {
+void HostMemoryAnalysis::observe_self(const TreeMemory& tree_memory,
+                                      std::function<void()> on_tick) {
   on_own_tick_ = std::move(on_tick);
   take_snapshot(tree_memory, 0);
 }
 
-/// How far the level may rise above the peak's snapshot before a new snapshot is needed.
-Bytes HostProfiler::margin() const { return run_->peak_level / 100 + mib; }
-
-void HostProfiler::before_tick(bool is_last) {
+void HostMemoryAnalysis::before_tick(bool is_last) {
   if (on_own_tick_) on_own_tick_();
   last_request_ = control_->snapshot_request.last_requested;
   is_requested_ = is_last || last_request_ != control_->snapshot_request.last_acknowledged;
 }
 
-void HostProfiler::record_exits(const TreeMemory& tree_memory) {
+void HostMemoryAnalysis::record_exits(const TreeMemory& tree_memory) {
   std::vector<pid_t> ended;
   std::optional<AbruptExit> abrupt_exit;
   for (auto& [pid, process] : run_->processes) {
@@ -148,7 +79,7 @@ void HostProfiler::record_exits(const TreeMemory& tree_memory) {
 }
 
 /// Returns the tree's level, corrected for changes in RSS during the scans.
-Bytes HostProfiler::scan_processes(const TreeMemory& tree_memory) {
+Bytes HostMemoryAnalysis::scan_processes(const TreeMemory& tree_memory) {
   Bytes level = tree_memory.level();
   bool has_forks = false;
   double anonymous = 0;
@@ -174,7 +105,7 @@ Bytes HostProfiler::scan_processes(const TreeMemory& tree_memory) {
   return level;
 }
 
-Snapshot HostProfiler::assemble_snapshot(double seconds) {
+Snapshot HostMemoryAnalysis::assemble_snapshot(double seconds) {
   Snapshot snapshot{seconds, mapped_shares(run_->processes, run_->levels)};
   for (const auto& [pid, process] : run_->processes) add_to(snapshot.shares, process.anonymous());
   if (run_->unowned_copies > double(margin())) {
@@ -187,7 +118,7 @@ Snapshot HostProfiler::assemble_snapshot(double seconds) {
   return snapshot;
 }
 
-void HostProfiler::record_failures(const Snapshot& held) {
+void HostMemoryAnalysis::record_failures(const Snapshot& held) {
   std::optional<FailedRequest>& latest = run_->observations.failed;
   for (const auto& [pid, process] : run_->processes) {
     if (process.failure().number > (latest ? latest->failure.number : 0))
@@ -195,7 +126,7 @@ void HostProfiler::record_failures(const Snapshot& held) {
   }
 }
 
-void HostProfiler::take_snapshot(const TreeMemory& tree_memory, double seconds) {
+void HostMemoryAnalysis::take_snapshot(const TreeMemory& tree_memory, double seconds) {
   const Bytes level = scan_processes(tree_memory);
   Snapshot snapshot = assemble_snapshot(seconds);
   record_failures(snapshot);
@@ -205,8 +136,8 @@ void HostProfiler::take_snapshot(const TreeMemory& tree_memory, double seconds) 
   // program may have freed its blocks since.
   const bool attributes_as_much =
       bytes_with_lines(snapshot) >= bytes_with_lines(observations.peak) - double(margin());
-  if (level <= run_->peak_level + (attributes_as_much ? 0 : margin())) return;
-  run_->peak_level = level;
+  if (level <= run_->policy.peak_level + (attributes_as_much ? 0 : margin())) return;
+  run_->policy.peak_level = level;
   const Snapshot& last_with_heap =
       observations.before_shutdown ? *observations.before_shutdown : observations.peak;
   if (heap_bytes_in(snapshot) > heap_bytes_in(last_with_heap) + 2.0 * double(margin())) {
@@ -217,66 +148,75 @@ void HostProfiler::take_snapshot(const TreeMemory& tree_memory, double seconds) 
   observations.peak = std::move(snapshot);
 }
 
-HostListener::Wait HostProfiler::after_tick(HostSampler& sampler, double seconds) {
-  Run& run = *run_;
+/// The pages that a fork has copied are gone once it exits, so they are counted while it waits.
+void HostMemoryAnalysis::resolve_copies_of_exiting_forks(HostSampler& sampler, double seconds) {
   const HostLedger& ledger = sampler.ledger();
-  const TreeMemory& tree_memory = ledger.tree_memory();
-  record_exits(tree_memory);
-  const bool is_fork_exiting = has_counter_changed(forks_leaving_, control_->fork_exits);
-  if (is_fork_exiting &&
-      ledger.level() + tree_memory.uncertainty().total() > ledger.peak() + margin()) {
-    sampler.resolve_uncertainty(seconds);
-    record_exits(tree_memory);
-  }
+  if (!has_counter_changed(forks_leaving_, control_->fork_exits) ||
+      ledger.level() + ledger.tree_memory().uncertainty().total() <= ledger.peak() + margin())
+    return;
+  sampler.resolve_uncertainty(seconds);
+  record_exits(ledger.tree_memory());
+}
 
-  const Bytes level = ledger.level();
-  run.peak_level = std::min(run.peak_level, ledger.peak());
-  const bool is_steady = std::exchange(run.last_level, level) == level;
-  const bool is_peak = level > run.peak_level + (is_steady || is_requested_ ? mib / 2 : margin());
-  const bool has_failed = has_counter_changed(failures_, control_->failures);
-  const bool has_unscanned_process = run.processes.size() < tree_memory.processes().size();
-  // A steady peak may end with a kill, and a killed process cannot request a snapshot.
-  const bool is_steady_peak = is_steady && level > run.peak_level + 2 * margin();
-  const bool is_required = has_failed || is_steady_peak || (is_requested_ && is_peak);
-  const bool is_wanted =
-      (is_peak || (is_requested_ && has_unscanned_process)) && run.peak_budget.allows(seconds);
-  const bool is_due = run.observations.series.is_due(seconds) && run.series_budget.allows(seconds);
-  if (level > 0 && (is_required || is_wanted || is_due)) {
-    const double before = thread_cpu_seconds();
-    take_snapshot(tree_memory, seconds);
-    CpuBudget& optional_budget = is_due ? run.series_budget : run.peak_budget;
-    (is_required ? run.request_budget : optional_budget)
-        .spend(seconds, thread_cpu_seconds() - before);
-  }
-
-  // Requests are always served, so over budget it takes a larger rise to trigger a request.
-  const Bytes min_rise = run.request_budget.allows(seconds) ? 2 * mib : margin();
-  const Bytes headroom_bytes = run.peak_level + min_rise - level;
+void HostMemoryAnalysis::answer_requests(const TreeMemory& tree_memory, Bytes headroom_bytes) {
   // Until every process has its new RSS, only the smaller of the old and new headroom is safe.
   control_->headroom_bytes = std::min<Bytes>(control_->headroom_bytes, headroom_bytes);
-  for (auto& [pid, process] : run.processes) process.publish_rss(tree_memory.processes().at(pid));
+  for (auto& [pid, process] : run_->processes) process.publish_rss(tree_memory.processes().at(pid));
   control_->min_drop_bytes = margin() / 2 + mib;
   control_->headroom_bytes = headroom_bytes;
   control_->snapshot_request.acknowledge(last_request_);
-  if (seconds > run.next_sweep_seconds) {
-    sweeper_.sweep(folder_.path());
-    run.next_sweep_seconds = seconds + 1 + 0.01 * double(tree_memory.processes().size());
-  }
-  run.last_seconds = seconds;
-  // A lone instrumented process reports its own peaks, so only the timeline needs ticks.
+}
+
+void HostMemoryAnalysis::sweep_block_files(const TreeMemory& tree_memory, double seconds) {
+  if (seconds <= run_->next_sweep_seconds) return;
+  sweeper_.sweep(folder_.path());
+  run_->next_sweep_seconds = seconds + 1 + 0.01 * double(tree_memory.processes().size());
+}
+
+/// A lone instrumented process reports its own peaks, so only the timeline needs ticks.
+HostListener::Wait HostMemoryAnalysis::next_wait(const TreeMemory& tree_memory,
+                                                 double seconds) const {
   const double step_seconds = std::clamp(seconds / 48, 0.025, 0.1);
-  const bool is_alone = tree_memory.processes().size() == 1 && !run.processes.empty() &&
-                        run.processes.begin()->second.is_instrumented();
+  const bool is_alone = tree_memory.processes().size() == 1 && !run_->processes.empty() &&
+                        run_->processes.begin()->second.is_instrumented();
   return {is_alone ? step_seconds : 0, seconds < 5 ? step_seconds : Ticker::forever};
 }
 
-void HostProfiler::explain(Result& result, StackReader& stacks) {
-  const std::unique_ptr<Run> run = std::move(run_);
-  std::vector<std::string>& caveats = run->observations.caveats;
+HostListener::Wait HostMemoryAnalysis::after_tick(HostSampler& sampler, double seconds) {
+  const HostLedger& ledger = sampler.ledger();
+  const TreeMemory& tree_memory = ledger.tree_memory();
+  record_exits(tree_memory);
+  resolve_copies_of_exiting_forks(sampler, seconds);
+
+  SnapshotPolicy& policy = run_->policy;
+  policy.peak_level = std::min(policy.peak_level, ledger.peak());  // A scan may have lowered it.
+  const SnapshotPolicy::Tick tick{
+      .seconds = seconds,
+      .level = ledger.level(),
+      .is_steady = std::exchange(run_->last_level, ledger.level()) == ledger.level(),
+      .is_requested = is_requested_,
+      .allocation_failed = has_counter_changed(failures_, control_->failures),
+      .has_unscanned_process = run_->processes.size() < tree_memory.processes().size(),
+      .is_timeline_due = run_->observations.series.is_due(seconds)};
+  if (const auto trigger = policy.trigger(tick)) {
+    const double cpu_before = thread_cpu_seconds();
+    take_snapshot(tree_memory, seconds);
+    policy.charge(*trigger, seconds, thread_cpu_seconds() - cpu_before);
+  }
+
+  answer_requests(tree_memory, policy.headroom(tick));
+  sweep_block_files(tree_memory, seconds);
+  run_->last_seconds = seconds;
+  return next_wait(tree_memory, seconds);
+}
+
+void HostMemoryAnalysis::report(Result& result, StackReader& stacks) const {
+  HostObservations observations = run_->observations;
+  std::vector<std::string>& caveats = observations.caveats;
   if (const int error = control_->dropped_blocks_errno)
     caveats.push_back("some blocks could not be followed, and count as freed: " +
                       describe_trace_file_error(error));
-  if (const int error = control_->not_instrumented_errno.exchange(0))
+  if (const int error = control_->not_instrumented_errno)
     caveats.push_back("a process was not instrumented: " + describe_trace_file_error(error));
   if (control_->has_sandboxed_process) {
     caveats.emplace_back(
@@ -288,12 +228,11 @@ void HostProfiler::explain(Result& result, StackReader& stacks) {
         "the program's allocator has its own `operator new`, whose blocks count as freed; name "
         "that library in hiwater's own LD_PRELOAD to have them followed");
   }
-  if (run->lacks_page_tables) {
+  if (run_->lacks_page_tables) {
     caveats.emplace_back(
         "page tables cannot be read here, so lines are charged what they asked for, scaled to fit");
   }
-  add_explanation(result, run->observations, stacks, suppressions_);
-  if (cpu_) cpu_->explain(result, stacks);
+  add_explanation(result, observations, stacks, suppressions_);
 }
 
 }  // namespace hiwater

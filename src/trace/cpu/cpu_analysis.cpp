@@ -1,4 +1,4 @@
-#include "trace/host/cpu_profile.hpp"
+#include "trace/cpu/cpu_analysis.hpp"
 
 #include <sys/utsname.h>
 
@@ -31,34 +31,43 @@ clockid_t clock_for_sampling() {
 
 }  // namespace
 
-CpuProfiler::CpuProfiler(const HostControl& control) : control_(control) {
+CpuAnalysis::CpuAnalysis(const ControlFile& control, bool at_every_tick) : control_(control) {
   control_->cpu_clock = clock_for_sampling();
+  control_->samples_every_tick = at_every_tick;
+  control_->has_unsafe_signal_stack = false;
+  control_->has_lost_sampling_signal = false;
+  control_->has_thread_without_timer = false;
 }
 
-void CpuProfiler::explain(Result& result, StackReader& stacks) {
+void CpuAnalysis::add(const trace::Event& event) {
+  if (event.value <= 0) return;
+  if (event.kind == trace::EventKind::cpu_sample && event.stack != 0)
+    nanoseconds_by_stack_[event.stack] += double(event.value);
+  if (event.kind == trace::EventKind::profiler_cpu_sample)
+    profiler_nanoseconds_ += double(event.value);
+}
+
+void CpuAnalysis::report(Result& result, StackReader& stacks) const {
   constexpr double microseconds_per_second = 1e6;
-  const auto now = stacks.cpu_times();
-  auto previous = std::exchange(previous_nanoseconds_, now);
   Shares shares;
-  for (const auto& [stack, nanoseconds] : now)
-    add_to(shares, {RowKind::running, stack},
-           std::round(double(nanoseconds - previous[stack]) / 1e3));
-  add_to(shares, {RowKind::profiler}, double(control_->own_cpu_nanoseconds.exchange(0)) / 1e3);
+  for (const auto& [stack, nanoseconds] : nanoseconds_by_stack_)
+    add_to(shares, {RowKind::running, stack}, std::round(nanoseconds / 1e3));
+  add_to(shares, {RowKind::profiler}, profiler_nanoseconds_ / 1e3);
 
   const Figure& used = result.figure(metric::cpu_time);
   if (!used.is_known() || !result.why.find(profile::host)) return;
   if (control_->cpu_clock == 0)
     return warn_once(result,
-                     "CPU time is not put down to lines, as this sandbox's timers would "
+                     "CPU time is not attributed to lines, as this sandbox's timers would "
                      "interrupt the program's calls");
-  if (control_->has_unsafe_signal_stack.exchange(false))
+  if (control_->has_unsafe_signal_stack)
     warn_once(result,
               "some threads' CPU time was not sampled: their alternate signal stack is too small");
-  if (control_->has_lost_sampling_signal.exchange(false))
+  if (control_->has_lost_sampling_signal)
     warn_once(
         result,
         "some CPU time was not sampled: a process took the signal for it, or cancelled a thread");
-  if (control_->has_thread_without_timer.exchange(false))
+  if (control_->has_thread_without_timer)
     warn_once(result,
               "some threads' CPU time was not sampled: their timers would have taken too much of "
               "`ulimit -i`");

@@ -1,4 +1,4 @@
-#include "trace/stack_reader.hpp"
+#include "trace/symbols/stack_reader.hpp"
 
 #include <cstring>
 
@@ -86,25 +86,6 @@ Stack StackReader::python_stack_at(trace::Offset innermost_call) {
   return stack;
 }
 
-std::map<trace::Offset, std::int64_t> StackReader::cpu_times() const {
-  std::map<trace::Offset, std::int64_t> times;
-  if (bytes_.size() < sizeof(trace::StacksHeader)) return times;
-  const std::string_view bytes = bytes_;
-  std::size_t entries_left =
-      bytes.size() / sizeof(trace::Entry);  // A damaged chain may be a cycle.
-  for (std::size_t bucket = offsetof(trace::StacksHeader, buckets);
-       bucket < sizeof(trace::StacksHeader); bucket += sizeof(trace::Offset)) {
-    trace::Offset at = from_bytes<trace::Offset>(bytes.substr(bucket, sizeof at)).value();
-    for (; at != 0 && at + sizeof(trace::Entry) <= bytes.size() && entries_left > 0;
-         --entries_left) {
-      const auto entry = from_bytes<trace::Entry>(bytes.substr(at, sizeof(trace::Entry))).value();
-      if (entry.cpu_nanoseconds > 0) times[at] = entry.cpu_nanoseconds;
-      at = entry.next;
-    }
-  }
-  return times;
-}
-
 std::vector<std::string> StackReader::caveats() const {
   std::vector<std::string> all;
   if (!symbolizer_.works())
@@ -116,24 +97,6 @@ std::vector<std::string> StackReader::caveats() const {
         "3.14, with the GIL");
   }
   return all;
-}
-
-bool is_python(const StackFrame& frame) { return frame.module.empty() && !frame.file.empty(); }
-
-void drop_start_up(Stack& stack) {
-  const auto is_start_up = [](const StackFrame& frame) {
-    return frame.function == "_start" ||
-           starts_with_any(file_name(frame.module),
-                           {"libc.so", "libc-", "libpthread", "libstdc++"});
-  };
-  // A stripped program's `_start` has no name. In glibc 2.28 for Arm it has no unwind table either,
-  // so the stack seems cut beyond it.
-  for (const std::size_t beyond : {1, 2}) {
-    if (stack.size() > beyond + 1 &&
-        stack[stack.size() - beyond - 1].function.starts_with("__libc_start_main"))
-      stack.resize(stack.size() - beyond);
-  }
-  while (stack.size() > 1 && is_start_up(stack.back())) stack.pop_back();
 }
 
 }  // namespace hiwater

@@ -1,0 +1,78 @@
+#include "trace/symbols/frame_origin.hpp"
+
+#include <algorithm>
+
+namespace hiwater {
+namespace {
+
+enum class Match { module_name_prefix, function_prefix, path_prefix, path_part };
+
+struct OriginRule {
+  FrameOrigin origin;
+  Match match;  ///< A path is that of the module or of the source file.
+  std::vector<std::string_view> patterns;
+};
+
+const std::vector<OriginRule>& origin_rules() {
+  using enum FrameOrigin;
+  using enum Match;
+  static const std::vector<OriginRule> rules{
+      {system_library,
+       module_name_prefix,
+       {"libc.so", "libc-", "libpthread", "libstdc++", "libc++"}},
+      {loader, module_name_prefix, {"ld-linux"}},
+      {standard_library,
+       function_prefix,
+       {"std::", "__gnu_cxx::", "alloc::", "core::", "__rust", "__rdl"}},
+      {operator_new, function_prefix, {"operator new"}},
+      {interpreter, module_name_prefix, {"python", "libpython"}},
+      {python_extension, path_part, {"/lib-dynload/"}},
+      {foreign_call, module_name_prefix, {"libffi", "_ctypes"}},
+      {python_frozen, path_prefix, {"<frozen"}},
+      {python_import, path_prefix, {"<frozen importlib"}},
+      {gpu_runtime,
+       module_name_prefix,
+       {"libOpenCL", "libcuda.", "libcudart", "libcupti", "libamdhip64"}},
+      // The CUDA runtime is usually linked into the program.
+      {gpu_runtime,
+       function_prefix,
+       {"__cudart", "libcudart_static", "cudaMalloc", "cudaError cudaMalloc",
+        "hipError_t hipMalloc"}},
+      {profiler, module_name_prefix, {"libhiwater_"}},
+      {profiler, path_prefix, {"<hiwater"}},
+      {installed,
+       path_prefix,
+       {"/lib", "/usr/lib", "/usr/include/", "/usr/local/include/", "/usr/local/lib", "/rustc/",
+        "/rust/deps/"}},
+      {installed,
+       path_part,
+       {"/site-packages/", "/dist-packages/", "/lib/python3", "/libpython3", "/include/c++/",
+        "/.cargo/registry/", "/.rustup/", "/lib/gcc/", "/include/c10/", "/include/ATen/",
+        "/include/torch/", "/include/rmm/", "/include/thrust/"}}};
+  return rules;
+}
+
+bool frame_matches(const StackFrame& frame, Match match, std::string_view pattern) {
+  const std::string_view module = frame.module;
+  switch (match) {
+    case Match::module_name_prefix:
+      return module.substr(module.rfind('/') + 1).starts_with(pattern);
+    case Match::function_prefix: return frame.function.starts_with(pattern);
+    case Match::path_prefix: return module.starts_with(pattern) || frame.file.starts_with(pattern);
+    case Match::path_part: break;
+  }
+  return module.find(pattern) != std::string::npos || frame.file.find(pattern) != std::string::npos;
+}
+
+}  // namespace
+
+bool is_from(const StackFrame& frame, std::initializer_list<FrameOrigin> any_of) {
+  return std::ranges::any_of(origin_rules(), [&](const OriginRule& rule) {
+    return std::ranges::count(any_of, rule.origin) > 0 &&
+           std::ranges::any_of(rule.patterns, [&](std::string_view pattern) {
+             return frame_matches(frame, rule.match, pattern);
+           });
+  });
+}
+
+}  // namespace hiwater
