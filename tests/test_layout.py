@@ -83,6 +83,11 @@ def test_what_runs_inside_the_target_includes_only_its_own():
             assert path.startswith(folders) or path in of_base, source
 
 
+def code_of(source):
+    """A comment may name a flag, since it helps the reader and no user of Python sees it."""
+    return re.sub(r"(?m)(^| )//.*", "", source.read_text())
+
+
 def test_no_flag_is_named_below_the_interfaces():
     of_harness = hiwater("--help", program=BUILD / "tests/harness_cases").out
     flags = set(re.findall(r"--[a-z-]+", of_harness)).union(*options_by_command().values())
@@ -90,7 +95,7 @@ def test_no_flag_is_named_below_the_interfaces():
         (source.name, flag)
         for folder in ALLOWED.keys() - INTERFACES
         for source in sources_of(folder)
-        for flag in flags.intersection(re.findall(r"--[a-z-]+", source.read_text()))
+        for flag in flags.intersection(re.findall(r"--[a-z-]+", code_of(source)))
     }
     # Other programs' own flags, and a sentence that released records store.
     others = {"unread_forms.cpp", "benchmark_program.cpp"}
