@@ -96,7 +96,7 @@ def slowdown_of_make() -> bool:
 
     def build(wrapper: Command) -> float:
         wall_seconds(["make", "clean"])
-        return wall_seconds(["taskset", "-c", "0,1", *wrapper, "make", "-j2", "hiwater_inject"])
+        return wall_seconds(["taskset", "-c", "0,1", *wrapper, "make", "-j2", "hiwater_inject_gpu"])
 
     wrappers = [[], WRAPPERS["hiwater"], WRAPPERS["memory_profiler"]]
     bare, *wrapped = in_turns([partial(build, wrapper) for wrapper in wrappers], 15)

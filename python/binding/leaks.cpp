@@ -7,12 +7,17 @@
 #include "binding.hpp"
 #include "ops/devices/gpu_choice.hpp"
 #include "ops/leaks/before_after.hpp"
+#include "ops/leaks/framework_verdict.hpp"
 
 namespace hiwater::python {
 
 template <>
 struct Convert<LeakReport> {
   static std::string name() { return "LeakReport"; }
+  static LeakReport from(PyObject* object) {
+    if (Py_TYPE(object) != Instance<LeakReport>::type) throw Error("expected a LeakReport");
+    return *reinterpret_cast<Instance<LeakReport>*>(object)->value;
+  }
   static Object to(LeakReport report) {
     return to_python(std::make_unique<LeakReport>(std::move(report)));
   }
@@ -39,8 +44,19 @@ std::unique_ptr<BeforeAfterCheck> new_leak_check(Bytes tolerance, double settle,
       LeakOptions{tolerance, settle, std::move(live_bytes).value_or(nullptr)});
 }
 
-std::optional<LeakReport> host_report_of(const BeforeAfterCheck& leak_check) {
-  return leak_check.host_report();
+LeakReport report_in(const FrameworkVerdict& verdict) { return verdict.report; }
+bool only_driver_grew_in(const FrameworkVerdict& verdict) { return verdict.only_driver_grew; }
+bool is_host_leak_in(const FrameworkVerdict& verdict) { return verdict.is_host_leak; }
+
+std::unique_ptr<FrameworkVerdict> revised_report(const BeforeAfterCheck& leak_check,
+                                                 const LeakReport& report, Bytes tolerance,
+                                                 bool is_capturing,
+                                                 const std::string& allocator_error,
+                                                 std::optional<Bytes> first_run_growth,
+                                                 bool made_context, bool loads_lazily) {
+  return std::make_unique<FrameworkVerdict>(revise_for_frameworks(
+      report, leak_check.host_report(),
+      {is_capturing, allocator_error, first_run_growth, made_context, loads_lazily}, tolerance));
 }
 
 }  // namespace
@@ -51,13 +67,18 @@ void bind_leaks(PyObject* module) {
       .property<leaked_in>("leaked")
       .property<retained_in>("retained")
       .property<explanation_of>("explanation")
-      .property<lacks_gpus>("lacks_gpus")
       .method<tracker_lines_of>("tracker_lines", {"name"});
+
+  Class<FrameworkVerdict>(module, "FrameworkVerdict")
+      .property<report_in>("report")
+      .property<only_driver_grew_in>("only_driver_grew")
+      .property<is_host_leak_in>("is_host_leak");
 
   Class<BeforeAfterCheck>::with_constructor<new_leak_check, Gil::released>(
       module, "LeakCheck", {"tolerance", "settle", "live_bytes"})
       .method<&BeforeAfterCheck::include_host, Gil::released>("include_host")
-      .property<host_report_of>("host_report")
+      .method<revised_report>("revise", {"report", "tolerance", "is_capturing", "allocator_error",
+                                         "first_run_growth", "made_context", "loads_lazily"})
       .method<&BeforeAfterCheck::check, Gil::released>("check")
       .method<&BeforeAfterCheck::repeat, Gil::released>("repeat", {"function", "calls"});
 }

@@ -44,18 +44,22 @@ std::string benchmark(const Object& repeat, const std::string& api, std::intptr_
            each_call_alone ? MemoryMeasurement::skipped : MemoryMeasurement::wanted)}});
 }
 
-/// Each of `memory_rounds` is a record as JSON, with one memory measurement per function.
+/// Each of `memory_measurements` calls one function, and returns a record as JSON.
 Answer versus(const std::vector<std::string>& names, const std::vector<Object>& repeats,
               const std::string& api, std::intptr_t handle, double time_limit,
-              std::optional<double> threshold, bool cold,
-              const std::vector<std::string>& memory_rounds) {
+              std::optional<double> threshold, bool cold, double seconds_spent,
+              const std::vector<std::function<std::string()>>& memory_measurements) {
   BodiesOptions options{.names = names,
                         .stream = stream_of(api, handle),
                         .time_limit_seconds = time_limit,
-                        .threshold = threshold.value_or(default_turns_threshold)};
+                        .threshold = threshold.value_or(default_turns_threshold),
+                        .seconds_spent = seconds_spent};
   for (const Object& repeat : repeats) options.bodies.push_back(body_of(repeat, cold));
-  for (const std::string& line : memory_rounds)
-    options.memory_rounds.push_back(read_record(json::Document(line, "record").root()).results);
+  for (const auto& measure_memory : memory_measurements) {
+    options.memory_measurements.emplace_back([&] {
+      return read_record(json::Document(measure_memory(), "record").root()).results.at(0);
+    });
+  }
   return answer_of(compare_bodies(options));
 }
 
@@ -65,9 +69,9 @@ void bind_timing(PyObject* module) {
   add_function<benchmark>(
       module, "benchmark",
       {"repeat", "api", "handle", "time_limit", "iterations", "warmup", "cold", "each_call_alone"});
-  add_function<versus>(
-      module, "versus",
-      {"names", "repeats", "api", "handle", "time_limit", "threshold", "cold", "weighings"});
+  add_function<versus>(module, "versus",
+                       {"names", "repeats", "api", "handle", "time_limit", "threshold", "cold",
+                        "seconds_spent", "memory_measurements"});
 }
 
 }  // namespace hiwater::python

@@ -10,13 +10,6 @@ from hiwater._frameworks.framework import has_cuda_context
 from hiwater._result import Quantity, in_base_units
 from hiwater._wrapping import require_eager
 
-# A CUDA context stays below this size, even with all of cuDNN's kernels loaded eagerly.
-MAX_FIRST_USE_BYTES = 2 << 30
-
-
-def _size(size: int) -> str:
-    return _core.format_quantity(size, "bytes")
-
 
 class LeakCheck:
     """The object is true only if the check passed. A `with` block gets its verdict when it ends."""
@@ -63,9 +56,7 @@ class LeakCheck:
         try:
             if failure is None:
                 _frameworks.free_pending_memory(self._queue)
-                self._apply_report(self._check.check())
-                self._allow_for_first_use()
-                self._merge_host_verdict()
+                self._conclude(self._check.check(), is_first_run=not self._is_warm)
         finally:
             self._allocators.stop()
 
@@ -73,29 +64,6 @@ class LeakCheck:
         """Marks a block that has run before, so that no growth is attributed to first use."""
         self._is_warm = True
         return self
-
-    def _allow_for_first_use(self) -> None:
-        """Revises a leak verdict that one-time initialisation could explain.
-
-        A context, a lazily loaded kernel or a library's handle shows in the driver's usage, but not
-        in the framework's allocator.
-        """
-        if self.verdict != "leak" or self._is_warm or self._live_bytes:
-            return
-        grown, leaked = self._allocators.live_bytes(), self.leaked or 0
-        if self._allocators.error_message:
-            return
-        made_context = not self._had_context and has_cuda_context()
-        may_be_first_use = made_context or any(f.loads_lazily for f in self._allocators.active)
-        self._only_driver_grew = grown <= self._tolerance_bytes
-        if made_context and not self._only_driver_grew:
-            self.leaked, self.explanation = grown, f"{_size(grown)} leaked in the allocator"
-        elif may_be_first_use and self._only_driver_grew and leaked <= MAX_FIRST_USE_BYTES:
-            self.verdict, self.retained, self.leaked = "unknown", leaked, None
-            self.explanation = (
-                f"could not tell: {_size(leaked)} stayed outside the allocator, by a first use or "
-                "by a leak; check a function, which is called more than once"
-            )
 
     def _start(self) -> None:
         self._had_context = has_cuda_context()
@@ -115,38 +83,31 @@ class LeakCheck:
 
         self._start()
         try:
-            self._apply_report(self._check.repeat(call, calls))
-            self._merge_host_verdict()
+            self._conclude(self._check.repeat(call, calls), is_first_run=False)
         finally:
             self._allocators.stop()
 
-    def _apply_report(self, report: _core.LeakReport) -> None:
-        if self._allocators.tracked and not (self._allocators.active or self._live_bytes):
+    def _conclude(self, report: _core.LeakReport, is_first_run: bool) -> None:
+        allocators, uses_allocators = self._allocators, self._live_bytes is None
+        if uses_allocators and allocators.tracked and not allocators.active:
             # No library has started, so the allocators' count of 0 cannot replace a missing driver.
             by_driver = _core.LeakCheck(0, 0, None).check()
             report = by_driver if by_driver.verdict == "unknown" else report
+        first_run_growth = allocators.live_bytes() if is_first_run and uses_allocators else None
+        revised = self._check.revise(
+            report,
+            self._tolerance_bytes,
+            _frameworks.is_capturing(),
+            (allocators.error_message or "") if uses_allocators else "",
+            first_run_growth,
+            not self._had_context and has_cuda_context(),
+            any(framework.loads_lazily for framework in allocators.active),
+        )
+        report = revised.report
+        self._only_driver_grew, self._host_leaks = revised.only_driver_grew, revised.is_host_leak
         self.verdict, self.explanation = report.verdict, report.explanation
         self.leaked, self.retained = report.leaked, report.retained
-        self._lacks_gpus, self._host_report = report.lacks_gpus, self._check.host_report
         del self._check
-        if _frameworks.is_capturing():
-            self.verdict, self.leaked = "unknown", None
-            self.explanation = "could not tell: a graph was being captured, so nothing has run"
-        elif self.passed and self._allocators.error_message and not self._live_bytes:
-            self.verdict, self.leaked = "unknown", None
-            self.explanation = f"could not tell: {self._allocators.error_message}"
-
-    def _merge_host_verdict(self) -> None:
-        """Keeps the worse of the GPU and host verdicts, or the host's if there is no GPU."""
-        host, order = self._host_report, ("clean", "retained", "unknown", "leak")
-        if host is None:
-            return
-        if self._lacks_gpus or order.index(host.verdict) > order.index(self.verdict):
-            self.verdict, self.explanation = host.verdict, host.explanation
-            self.leaked, self.retained = host.leaked, host.retained
-            self._host_leaks = host.verdict == "leak"
-        elif self.passed:
-            self.explanation += f"; {host.explanation}"
 
 
 def check_leaks(

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
+import functools
 import os
 import pathlib
-import random
 import shlex
 import subprocess
 import tempfile
@@ -20,14 +19,13 @@ from hiwater._benchmark import make_loop, name_of, with_wait
 from hiwater._command import run_program
 from hiwater._frameworks.pyopencl import collect_used_queues
 from hiwater._measure import measure
-from hiwater._result import Json, Path, Quantity, in_base_units, threshold_fraction
+from hiwater._result import Path, Quantity, in_base_units, record_line, threshold_fraction
 from hiwater._wrapping import require_eager
 
 Function = Callable[..., object]
 Command = str | Sequence[Path]
 
 # Two rounds detect a large difference in memory, and it takes six to show that there is none.
-MIN_MEMORY_ROUNDS, MAX_MEMORY_ROUNDS = 2, 6
 
 
 def versus(
@@ -68,26 +66,11 @@ def _unique_names(names: list[str]) -> list[str]:
     return [f"{name} #{at + 1}" if names.count(name) > 1 else name for at, name in enumerate(names)]
 
 
-def _measure_memory(loop: Callable[[int], None], queue: Any) -> Json:
+def _measure_memory(loop: Callable[[int], None], queue: Any) -> str:
     _core.return_freed_memory()
     with measure(queue=queue, gpu_interval="1ms") as call:
         loop(1)
-    return call.data
-
-
-def _memory_rounds(loops: list[Callable[[int], None]], queue: Any, seconds: float) -> list[str]:
-    """One JSON record per round, in which each function is called once, in random order."""
-    lines: list[str] = []
-    deadline, rng = time.monotonic() + seconds, random.Random()
-    while len(lines) < (MAX_MEMORY_ROUNDS if time.monotonic() < deadline else MIN_MEMORY_ROUNDS):
-        order = rng.sample(range(len(loops)), len(loops))
-        results = {index: _measure_memory(loops[index], queue) for index in order}
-        lines.append(
-            json.dumps(
-                {"hiwater": 1, "results": [results[i] for i in sorted(results)]}, ensure_ascii=False
-            )
-        )
-    return lines
+    return record_line(call)
 
 
 def _versus_functions(
@@ -117,11 +100,13 @@ def _versus_functions(
             one.finish()
         loops.append(make_loop(with_wait(function, returns_jax, others), tuple(args), kwargs))
     _frameworks.synchronize(queue)
-    memory_rounds = _memory_rounds(loops, queue, seconds / 5)
-    seconds_left = max(seconds - (time.monotonic() - began), seconds / 2)
+    measurements: list[Callable[[], str]] = [
+        functools.partial(_measure_memory, loop, queue) for loop in loops
+    ]
+    spent = time.monotonic() - began
     titles = _unique_names(list(names or map(name_of, functions)))
     api, handle = _frameworks.current_stream(queue)
-    return _core.versus(titles, loops, api, handle, seconds_left, threshold, cold, memory_rounds)
+    return _core.versus(titles, loops, api, handle, seconds, threshold, cold, spent, measurements)
 
 
 def _shell_line(command: Command) -> str:

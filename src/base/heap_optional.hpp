@@ -24,6 +24,8 @@ class HeapOptional {
 
   Value& emplace(Value value = {}) { return *(value_ = std::make_unique<Value>(std::move(value))); }
 
+  void reset() { value_.reset(); }
+
   explicit operator bool() const { return value_ != nullptr; }
   Value& operator*() { return *value_; }
   const Value& operator*() const { return *value_; }

@@ -1,16 +1,11 @@
 #include "bench/interleaved_sampler.hpp"
+#include "stats/round_limits.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 namespace hiwater {
 namespace {
-
-// The stopping rule can reach a verdict well before the ratio is reproducible, so there is a
-// minimum of timed work. It is longer while there are fewer than `ample_rounds`.
-constexpr double min_timed_seconds = 0.1;
-constexpr std::size_t ample_rounds = 20;
-constexpr double min_timed_seconds_with_few_rounds = 1;
 
 // A slower call needs no priming, since it spends little of its time refilling the caches.
 constexpr double max_primed_call_seconds = 0.005;
@@ -68,8 +63,9 @@ void InterleavedSampler::take_until_settled(const StoppingRule& stopping_rule) {
   if (order_.empty()) return;
   const Sampler& first = *samplers_[order_.front()];
   const double start = first.now();
-  double limit_seconds = 0;
-  for (const std::size_t index : order_) limit_seconds += samplers_[index]->seconds_left();
+  stats::RoundLimits limits{.early_rounds = 20, .min_seconds = 0.1, .early_seconds = 1};
+  for (const std::size_t index : order_)
+    limits.time_limit_seconds += samplers_[index]->seconds_left();
 
   const auto reason_to_stop = [&](std::size_t rounds) -> const char* {
     if (first.plan().iterations) {
@@ -77,13 +73,11 @@ void InterleavedSampler::take_until_settled(const StoppingRule& stopping_rule) {
       return std::all_of(order_.begin(), order_.end(), is_done) ? stopped::count : nullptr;
     }
     const double seconds = first.now() - start;
-    const bool is_out_of_time = seconds >= limit_seconds;
+    const bool is_out_of_time = limits.is_out_of_time(rounds, seconds);
     double timed_seconds = seconds;
     for (const std::size_t index : order_) timed_seconds -= samplers_[index]->priming_seconds();
-    const bool is_below_minimum =
-        timed_seconds <
-        (rounds < ample_rounds ? min_timed_seconds_with_few_rounds : min_timed_seconds);
-    if ((is_out_of_time || !is_below_minimum) && stopping_rule.is_settled())
+    if ((is_out_of_time || limits.may_end_early(rounds, timed_seconds)) &&
+        stopping_rule.is_settled())
       return stopped::settled;
     return is_out_of_time ? stopped::time_limit : nullptr;
   };

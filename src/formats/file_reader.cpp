@@ -31,19 +31,24 @@ void disambiguate_duplicates(Record& record) {
   }
 }
 
-/// Whether the text starts with a JSON object, or has a whole one that some format recognises.
-bool holds_json(std::string_view head) try {
-  if (find_json_object(head) == head.find_first_not_of(" \t\n")) return true;
+/// Whether the text is all JSON, or has a whole object that some format recognises.
+bool holds_json(std::string_view head) {
+  const bool starts_with_json = find_json_object(head) == head.find_first_not_of(" \t\n");
+  // The usual case needs no parsing: the text also ends as JSON does.
+  if (starts_with_json && head.substr(0, head.find_last_not_of(" \t\n") + 1).ends_with('}'))
+    return true;
   TextBuffer input([&](std::string& text) {
-    text += std::exchange(head, {});
+    text += head;
     return false;
   });
-  while (skip_to_json_object(input)) {
-    if (format_of_json(json::Document(input, "", min_json_window_bytes).root())) return true;
+  try {
+    while (skip_to_json_object(input)) {
+      if (format_of_json(json::Document(input, "", min_json_window_bytes).root())) return true;
+    }
+  } catch (const Error&) {
+    return starts_with_json;  // Broken, or longer than the head. Further down, it may be noise.
   }
   return false;
-} catch (const Error&) {
-  return false;  // It may only be console noise above a table.
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ Format hiwater_format() {
           .source = nullptr,
           .recognises_json = is_own_record,
           .read_document = read_own_record,
-          .signature_keys = "hiwater",
+          .keys_that_mark_a_broken_file = "hiwater",
           .may_be_empty = true};
 }
 

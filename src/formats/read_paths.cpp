@@ -10,6 +10,7 @@
 #include "formats/asv/folder.hpp"
 #include "formats/file_reader.hpp"
 #include "formats/formats.hpp"
+#include "formats/json_in_text.hpp"
 #include "formats/unread_forms.hpp"
 #include "job/folder.hpp"
 
@@ -45,7 +46,8 @@ bool read_file_with(FileReader& reader, const std::string& path, std::string& he
 /// For a file in a folder that could not be read. If so, that is an error.
 bool seems_to_hold_results(std::string_view head, bool is_invalid_text) {
   if (is_binary(head)) return false;
-  if (has_signature_key(head)) return true;
+  if (find_json_object(head) != std::string_view::npos && has_key_that_marks_a_broken_file(head))
+    return true;
   if (is_invalid_text) return !text_formats_in(head).empty();
   return head.find('{') == std::string_view::npos;  // Not JSON, so a text parser recognised it.
 }
@@ -94,7 +96,7 @@ class PathReader {
 
   std::function<void(Record)> record_sink() {
     return [this](Record record) {
-      for (Result& result : record.results) redact_identity(result);
+      for (Result& result : record.results) redact_name_and_params(result);
       on_record_ ? on_record_(std::move(record)) : found_.records.push_back(std::move(record));
     };
   }
@@ -134,7 +136,8 @@ class PathReader {
       const bool is_invalid_text = dynamic_cast<const InvalidText*>(&error) != nullptr;
       if (reader.has_records() || (!may_be_broken && seems_to_hold_results(head, is_invalid_text)))
         throw;
-      if (may_be_broken) found_.warnings.push_back(fmt::format("passed over {}", error.what()));
+      if (may_be_broken || (is_invalid_text && !is_binary(head)))
+        found_.warnings.push_back(fmt::format("passed over {}", error.what()));
     }
     ++found_.passed_over;
   }

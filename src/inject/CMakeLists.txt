@@ -15,12 +15,16 @@ function(hiwater_injected name)
                         ${CMAKE_DL_LIBS})
 endfunction()
 
-# The library is linked twice, so that tracing GPUs alone leaves `malloc` alone. A process loads one
-# of the two, as libhiwater_inject.so.
-set(sources library.cpp core/*.cpp gpu/*.cpp pools/*.cpp ranges/*.cpp ../phases/*.cpp)
-hiwater_injected(inject_gpu ${sources})
-hiwater_injected(inject ${sources} host/*.cpp)
-target_compile_definitions(hiwater_inject PRIVATE HIWATER_HOOKS_HOST)
+# The library is linked with three choices of hooks, of which a command's process loads one. Tracing
+# GPUs alone leaves `malloc` alone. A process that profiles itself uses `dlopen`, which has little
+# room for thread-local variables, so that copy leaves the GPUs out.
+set(gpu gpu/*.cpp pools/*.cpp ranges/*.cpp ../phases/*.cpp)
+hiwater_injected(inject library.cpp core/*.cpp ${gpu} host/*.cpp)
+hiwater_injected(inject_gpu library.cpp core/*.cpp ${gpu})
+hiwater_injected(inject_host library.cpp core/*.cpp host/*.cpp)
+target_compile_definitions(hiwater_inject PRIVATE HIWATER_HOOKS_GPU HIWATER_HOOKS_HOST)
+target_compile_definitions(hiwater_inject_gpu PRIVATE HIWATER_HOOKS_GPU)
+target_compile_definitions(hiwater_inject_host PRIVATE HIWATER_HOOKS_HOST)
 
 hiwater_injected(new operator_new.cpp)
 

@@ -209,7 +209,7 @@ Comparison check_newest(const History& history, const std::vector<Record>& newes
   std::unordered_set<std::string> checked;
   for (const Record& record : newest) {
     context.note_load_during(record);
-    comparison.list_failures_of(record);
+    comparison.add_failures_of(record);
     if (std::any_of(record.results.begin(), record.results.end(), has_any_figure))
       checked.insert(setup_key(record));
   }
@@ -218,7 +218,8 @@ Comparison check_newest(const History& history, const std::vector<Record>& newes
     if (checked.contains(machine.key())) machines.push_back(&machine);
   }
   comparison = verdicts_on(machines, history, context, std::move(comparison));
-  for (const Record& record : newest) comparison.flag_unrepresentative_results(record.results);
+  for (const Record& record : newest)
+    comparison.make_unrepresentative_verdicts_unsure(record.results);
   comparison.has_new_failure = !comparison.failed.empty();
   explain_vanished_cases(comparison, newest);
   const std::optional<Commit>& commit = newest.at(0).commit;

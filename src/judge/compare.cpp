@@ -200,7 +200,7 @@ Comparison compare_records(const std::vector<Record>& base, const std::vector<Re
   const Sides before = sides_of(base, by_setup, chosen);
   const Sides after = sides_of(candidate, by_setup, chosen);
   Comparison comparison{.threshold = threshold};
-  for (const Record& record : candidate) comparison.list_failures_of(record);
+  for (const Record& record : candidate) comparison.add_failures_of(record);
   comparison.detect_new_failures(base);
   after.cases.list_appeared(before.cases, comparison);
   before.cases.list_vanished(after.cases, comparison);
@@ -216,7 +216,8 @@ Comparison compare_records(const std::vector<Record>& base, const std::vector<Re
     comparison.verdicts.push_back(verdict_between(
         *base_side, *new_side, noise, family_alpha / static_cast<double>(pairs.size()), threshold));
   flag_undecided_rises(comparison);
-  for (const Record& record : candidate) comparison.flag_unrepresentative_results(record.results);
+  for (const Record& record : candidate)
+    comparison.make_unrepresentative_verdicts_unsure(record.results);
   if (!pairs.empty() && pairs.front().first->place != pairs.front().second->place) {
     comparison.notes.push_back(fmt::format("the base ran on '{}', and the new results on '{}'",
                                            pairs.front().first->place,

@@ -57,7 +57,7 @@ void Comparison::mark_inconclusive(std::string alert) {
   alerts.push_back(std::move(alert));
 }
 
-void Comparison::flag_unrepresentative_results(const std::vector<Result>& results) {
+void Comparison::make_unrepresentative_verdicts_unsure(const std::vector<Result>& results) {
   for (const Result& result : results) {
     const bool is_client = has_work_outside_tree(result);
     const bool is_harness = result.command && starts_a_harness(result.command->arguments);
@@ -78,7 +78,7 @@ void Comparison::flag_unrepresentative_results(const std::vector<Result>& result
 
 void Comparison::detect_new_failures(const std::vector<Record>& base_records) {
   Comparison base_failures;
-  for (const Record& record : base_records) base_failures.list_failures_of(record);
+  for (const Record& record : base_records) base_failures.add_failures_of(record);
   std::unordered_set<std::string> known;
   for (const UnjudgedCase& item : base_failures.failed)
     known.insert(case_key({item.name, item.params}));
@@ -87,7 +87,7 @@ void Comparison::detect_new_failures(const std::vector<Record>& base_records) {
   });
 }
 
-void Comparison::list_failures_of(const Record& record) {
+void Comparison::add_failures_of(const Record& record) {
   for (const Result& result : record.results) {
     // A command that failed in only some runs has figures too, but is still listed.
     if (result.status == Status::failed || (result.command && result.command->exit_status != 0))

@@ -23,8 +23,8 @@ struct LastingRegression {
   Subject subject;
   double before = 0;
   double after = 0;
-  CodeState first;
-  CodeState last;
+  CodeState first;  ///< The last commit before the change.
+  CodeState last;   ///< The first commit with all of the change.
   std::size_t commits = 0;
   bool is_confirmed = false;         ///< Well beyond the noise, and not due to the machine.
   Outcome outcome = Outcome::worse;  ///< Or `changed`.
@@ -46,7 +46,7 @@ struct Comparison {
   bool is_inconclusive = false;     ///< The gate cannot pass, and an alert says why.
   bool has_new_failure = false;     ///< A case fails that did not fail in the base.
   bool is_on_base_branch = false;   ///< If so, `steps` and `drifts` affect the gate.
-  bool has_accepted_start = false;  ///< An accepted commit starts a history that is still short.
+  bool has_accepted_start = false;  ///< Too few commits follow an accepted one; the gate passes.
   bool adds_the_benchmark = false;  ///< The base cannot run, as it lacks the benchmark's files.
 
   std::size_t count(Outcome outcome) const;
@@ -57,16 +57,19 @@ struct Comparison {
   /// Counts the confirmed steps and drifts with this outcome. Always 0 off the base branch.
   std::size_t count_lasting(Outcome outcome) const;
 
-  /// With `is_strict`, any unsure verdict, vanished case or alert also prevents a pass.
+  /// Fails on a `worse` verdict, a new failure or a lasting `worse`. `changed` and `may_be_worse`
+  /// make it unknown. With `is_strict`, any unsure verdict, vanished case or alert also prevents a
+  /// pass.
   Gate gate(bool is_strict) const;
 
   void mark_inconclusive(std::string alert);
-  /// Blocks a pass on figures that do not reflect the work: the memory of a client whose daemon
-  /// does the work, and the time of a benchmark harness that runs for a fixed duration.
-  void flag_unrepresentative_results(const std::vector<Result>& results);
+  /// Turns a verdict that is not `worse` into `unsure` with `may_be_worse`, if its figure does not
+  /// reflect the work: the memory of a client whose daemon does the work, and the time of a
+  /// benchmark harness that runs for a fixed duration.
+  void make_unrepresentative_verdicts_unsure(const std::vector<Result>& results);
   /// Sets `has_new_failure`. A case that also fails in the base only makes the gate unknown.
   void detect_new_failures(const std::vector<Record>& base_records);
-  void list_failures_of(const Record& record);
+  void add_failures_of(const Record& record);
 };
 
 }  // namespace hiwater

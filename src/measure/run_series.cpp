@@ -14,11 +14,8 @@ Bytes highest(const std::vector<TimelinePoint>& points) {
   return bytes;
 }
 
-Bytes leaked_by(const Result& result) {
-  Bytes bytes = 0;
-  if (!result.allocations) return bytes;
-  for (const AllocationGroup& group : result.allocations->leaks) bytes += group.bytes;
-  return bytes;
+double leaked_by(const Result& result) {
+  return result.allocations ? result.allocations->leaks.total() : 0;
 }
 
 /// The index of the first match, or `all.size()`.

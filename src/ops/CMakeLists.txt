@@ -1,2 +1,2 @@
-hiwater_layer(ops COLD INCLUDES base record probe launch measure trace bench job formats history
+hiwater_layer(ops COLD INCLUDES base stats record probe launch measure trace bench job formats history
                                 judge report)

@@ -69,6 +69,12 @@ class EventRing {
     }
   }
 
+  /// Discards all events, and frees the slots of producers that were killed in mid-write.
+  void clear() {
+    for (Slot& slot : slots_) slot.state = State::free;
+    dropped_ = 0;
+  }
+
   /// How many events were dropped since the last call.
   std::uint64_t take_dropped_count() { return dropped_.exchange(0); }
 

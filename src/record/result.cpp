@@ -39,10 +39,11 @@ std::vector<Result> cases_of_phases(const Result& result) {
                       phase.metrics};
     for (const DeviceResult& device : result.devices)
       phase_case.devices.push_back({device.identity});
+    // This marks that each sample came from a process of its own, which `compare` needs to know.
     if (result.command) phase_case.command = CommandDetails{};
     phase_case.version = result.version;
     cases.push_back(phase_case);
-    phase_case.phases = phase.phases;
+    phase_case.phases = phase.phases;  // After the copy, so that the listed cases have none.
     for (Result& inner : cases_of_phases(phase_case)) cases.push_back(std::move(inner));
   }
   return cases;
@@ -56,7 +57,7 @@ std::string case_key(const Result& result) {
   return Params::key_part(result.name) + Params::key_part(result.params.key());
 }
 
-void redact_identity(Result& result) {
+void redact_name_and_params(Result& result) {
   result.name = redacted_name(std::move(result.name));
   for (const auto& [name, value] : result.params) {
     if (std::string masked = redacted_value(name, value); masked != value)

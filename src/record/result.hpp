@@ -99,7 +99,7 @@ struct Result {
   std::vector<DeviceResult> devices;
   std::vector<Warning> warnings;
   std::optional<CommandDetails> command;
-  std::optional<Allocations> allocations;
+  HeapOptional<Allocations> allocations;
   std::optional<Sampling> sampling;
   std::string version;  ///< Of the benchmark's code, where its tool has one.
   std::optional<JobDetails> job;
@@ -140,6 +140,6 @@ inline bool has_work_outside_tree(const Result& result) {
 }
 
 /// Masks secrets in the name and parameters, so that rotating a token does not create a new case.
-void redact_identity(Result& result);
+void redact_name_and_params(Result& result);
 
 }  // namespace hiwater

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t max_rows_untruncated = 6;
 constexpr std::size_t default_unsure_rows = 3;
-constexpr std::size_t max_named_cases = 8;
+constexpr std::size_t max_listed = 8;
 
 std::vector<const Verdict*> rows_to_show(const Comparison& comparison) {
   std::vector<const Verdict*> shown;
@@ -32,15 +32,16 @@ std::vector<const Verdict*> rows_to_show(const Comparison& comparison) {
     const std::size_t near_misses =
         std::ranges::count_if(comparison.verdicts, &Verdict::may_be_worse);
     const std::size_t unsure = comparison.count(Outcome::unsure);
+    // They are sorted by outcome, so `unsure` and then `same` come last.
     shown.resize(shown.size() - comparison.count(Outcome::same) - unsure +
-                 std::min(unsure, std::clamp(near_misses, default_unsure_rows, max_named_cases)));
+                 std::min(unsure, std::clamp(near_misses, default_unsure_rows, max_listed)));
   }
   return shown;
 }
 
 void add_lasting_regressions(VerdictSummary& summary, const char* caption,
                              const std::vector<LastingRegression>& regressions, bool may_fail) {
-  for (std::size_t at = 0; at < std::min(regressions.size(), max_named_cases); ++at) {
+  for (std::size_t at = 0; at < std::min(regressions.size(), max_listed); ++at) {
     const LastingRegression& entry = regressions[at];
     const std::string& unit = entry.subject.unit;
     summary.remarks.push_back(
@@ -50,9 +51,9 @@ void add_lasting_regressions(VerdictSummary& summary, const char* caption,
                      short_name_of(entry.first), short_name_of(entry.last)),
          may_fail && entry.is_confirmed ? Ink::red : Ink::yellow});
   }
-  if (regressions.size() > max_named_cases)
+  if (regressions.size() > max_listed)
     summary.remarks.push_back({fmt::format("{}: {} more; see `hiwater changes`", caption,
-                                           regressions.size() - max_named_cases),
+                                           regressions.size() - max_listed),
                                Ink::yellow});
 }
 
@@ -61,7 +62,7 @@ void add_trends(VerdictSummary& summary, const Comparison& comparison) {
   bool has_lasted =
       comparison.count_lasting(Outcome::worse) + comparison.count_lasting(Outcome::changed) > 0;
   for (const Verdict& verdict : comparison.verdicts) {
-    if (verdict.commits_worse < 2 || summary.remarks.size() >= max_named_cases) continue;
+    if (verdict.commits_worse < 2 || summary.remarks.size() >= max_listed) continue;
     summary.remarks.push_back(
         {fmt::format("{} {} has been worse for {} commits.", verdict.subject.title(),
                      verdict.subject.metric, verdict.commits_worse)});
@@ -139,7 +140,7 @@ void add_unjudged(VerdictSummary& summary, const char* caption,
                   const std::vector<UnjudgedCase>& cases, Ink ink) {
   std::vector<std::string> names;
   for (const UnjudgedCase& entry : cases) {
-    if (names.size() == max_named_cases) break;
+    if (names.size() == max_listed) break;
     const std::string title = title_of({entry.name, entry.params});
     names.push_back(entry.message.empty() ? title : fmt::format("{} ({})", title, entry.message));
   }
@@ -159,6 +160,7 @@ Ink ink_of(Outcome outcome) {
 std::string format_interval(std::optional<double> low, std::optional<double> high) {
   if (!low || !high) return no_figure;
   if (*high > 10 * *low && *low < 1 && *high > 1) return "too wide to tell";
+  // `format_ratio` switches from % to × at 3. Avoid "+50% to ×4".
   if (*low >= 1 && *low < 3 && *high >= 3)
     return fmt::format("×{:.2f} to {}", *low, format_ratio(*high));
   return format_ratio(*low) + " to " + format_ratio(*high);
@@ -202,7 +204,8 @@ VerdictSummary summarize(const Comparison& comparison) {
         {"The whole suite moved at once, so it may be the machine.", Ink::yellow});
   if (std::ranges::any_of(shown, ratio_disagrees_with_medians))
     summary.remarks.push_back(
-        {"The rounds varied much. Trust the change, which is taken within each, over base and new.",
+        {"The machine's speed varied between rounds. The change is computed within each round, so "
+         "it is more reliable than the two medians.",
          Ink::faint});
   std::map<std::string, std::size_t> by_reason;
   for (const Verdict& verdict : all) {

@@ -12,10 +12,11 @@ constexpr double drain_interval_seconds = 0.05;
 }  // namespace
 
 EventDrain::EventDrain(trace::EventRing& ring, std::vector<std::unique_ptr<Analysis>> analyses)
-    : ring_(ring), last_end_(ring.end_index()), earlier_end_(last_end_) {
-  drain(0, last_end_);
-  ring_.take_dropped_count();
-  analyses_ = std::move(analyses);
+    : ring_(ring),
+      analyses_(std::move(analyses)),
+      last_end_(ring.end_index()),
+      earlier_end_(last_end_) {
+  ring_.clear();
   ticker_.emplace([this](bool /*is_last*/) { return tick(); }, drain_interval_seconds);
 }
 

@@ -8,7 +8,7 @@
 
 namespace hiwater {
 
-/// A temporary folder that holds the injected libraries and the files that they write. The
+/// A temporary folder that holds the injected library and the files that it writes. The
 /// destructor removes the folder.
 class TraceFolder {
  public:

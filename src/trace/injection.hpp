@@ -10,7 +10,7 @@
 
 namespace hiwater {
 
-/// The library is linked twice from the same sources, and a process loads only one of the two.
+/// The library is linked once for each choice of hooks, and a process loads only one.
 enum class Hooks {
   gpu,  ///< It leaves `malloc`, threads and signals alone.
   gpu_and_host,
@@ -26,7 +26,8 @@ bool is_nvtx_taken();
 // The contents of the embedded files.
 std::string_view inject_file();        ///< For `Hooks::gpu_and_host`.
 std::string_view inject_gpu_file();    ///< For `Hooks::gpu`.
-std::string_view preload_file();       ///< The LD_PRELOAD stub that loads either.
+std::string_view inject_host_file();   ///< For a process that profiles itself.
+std::string_view preload_file();       ///< The LD_PRELOAD stub that loads the library.
 std::string_view new_file();           ///< Hooks `operator new`, for jemalloc and the like.
 std::string_view python_pools_file();  ///< The script that hooks CuPy's and pyopencl's pools.
 

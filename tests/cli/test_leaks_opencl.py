@@ -1,5 +1,6 @@
 """Tracing real OpenCL programs on PoCL."""
 
+import gzip
 import os
 import re
 import signal
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.program import HIWATER, MIB, hiwater, measure
+from tests.support.program import BUILD, HIWATER, MIB, hiwater, measure
 from tests.support.tracing import found, leaks, line_marked, place_of, workload
 
 PROGRAM = "opencl_workload"
@@ -199,3 +200,17 @@ def test_users_layers_and_preloads_stay():
 def test_nothing_is_left_in_the_temporary_folder(tmp_path):
     assert trace("clean", env={"TMPDIR": str(tmp_path)}).status == 0
     assert not list(tmp_path.iterdir())
+
+
+def test_a_leak_has_its_source_text_a_flame_graph_and_a_profile_for_pprof():
+    flags = ["--json=-", "--output=l.html", "--pprof=l.pb.gz"]
+    outcome = hiwater("leaks", *flags, BUILD / "tests/opencl_workload", "retain")
+    (leak,) = outcome.result["leaks"]
+    site = leak["stack"][leak["site"]]
+    assert (
+        leak["source"].split()
+        == Path(site["file"]).read_text().splitlines()[site["line"] - 1].split()
+    )
+    assert leak["source"][:20] in outcome.err
+    assert '"leaks":{"lines":[{' in Path("l.html").read_text()
+    assert b"gpu_leaked" in gzip.decompress(Path("l.pb.gz").read_bytes())

@@ -107,4 +107,4 @@ def test_cpu_time_that_the_kernel_discards_is_sampled_and_passes_no_limit(handle
 
 def test_a_table_of_several_results_marks_a_bound(docker):
     table = hiwater("run", "--scan=n=1,2", "--", docker, "{n}").err
-    assert ["≥" in line for line in table.splitlines() if "n=" in line] == [True, True]
+    assert ["≥" in line for line in table.splitlines() if line.startswith("n=")] == [True, True]

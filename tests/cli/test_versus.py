@@ -118,16 +118,15 @@ def test_every_run_gets_the_rest_of_a_redirected_file(flags):
     assert first.count("\n") >= 8
 
 
-@pytest.mark.parametrize("producer", ["echo few", "seq 1000000"])
+@pytest.mark.parametrize("producer", ["echo few", "seq 1000000", "sleep 0.5; echo late"])
 def test_piped_input_that_only_one_run_would_get_is_refused(producer):
-    line = f"{producer} | {{ until read -t 0; do :; done; {HIWATER} versus sort 'sort -r'; }}"
-    outcome = hiwater("-c", line, program="bash")
+    outcome = hiwater("-c", f"({producer}) | {HIWATER} versus sort 'sort -r'", program="sh")
     assert (outcome.status, "one run read what was piped in" in outcome.err) == (2, True)
 
 
-def test_no_command_waits_on_an_idle_pipe():
+def test_pipe_that_no_command_reads_is_left_alone():
     reader, writer = os.pipe()
-    outcome = versus("cat", "cat -", "--time=1ms", "--timeout=20s", stdin=reader)
+    outcome = versus("true", "true x", "--time=1ms", stdin=reader)
     os.close(reader)
     os.close(writer)
-    assert ("cat -", "time") in verdicts(outcome)
+    assert ("true x", "time") in verdicts(outcome)

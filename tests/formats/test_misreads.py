@@ -292,7 +292,8 @@ def test_memory_of_mig_instances_is_counted_once_for_each_gpu_instance():
     ("first", "second", "between"),
     [
         ("std::unordered_map<std::string,std:", ":vector<int>>::emplace", ""),
-        ("std::unordered_map<std::string,", "std::vector<int>>::emplace", ""),
+        ("sorts a long list of std::pair<int,", "int>", " "),
+        ("copies a long list by const Widget&", "twice", " "),
         ("reads the whole file of/", "many_small_parts", ""),
         ("sorts a list of many numbers,", "backwards", " "),
         ("sorts a list of many numbers -", "backwards", " "),
@@ -339,5 +340,13 @@ def test_a_name_is_the_same_from_json_and_csv_or_the_bad_byte_is_named(name):
 
 def test_other_text_in_a_folder_may_have_any_encoding():
     Path("b.json").write_text(NAMED["b.json"], "utf-8")
-    Path("notes.txt").write_text("un café, merci", "latin-1")
-    assert hiwater("show", ".").status == 0
+    Path("plot.py").write_text('café = data["results"]', "latin-1")
+    outcome = hiwater("show", ".")
+    assert (outcome.status, "passed over ./plot.py" in outcome.err) == (0, True)
+
+
+@pytest.mark.parametrize("name", ["dmon-dated.txt", "gbench_console-repeated.txt"])
+def test_unrelated_json_above_the_data_is_noise(name):
+    assert show("-", input='{"level": "info"}\n' + (SAMPLES / name).read_text()) == show(
+        SAMPLES / name
+    )

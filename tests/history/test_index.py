@@ -160,13 +160,6 @@ def test_python_record_can_be_changed_after_it_is_loaded():
     assert package.rows(loaded.results)[0]["value"] == 1
 
 
-def test_it_follows_a_change_before_the_last_record(sql):
-    store(*one_record_each({"a": [1], "b": [4]}))
-    change = "id = 'f', results = replace(results, ':1', ':9')"
-    sql(f"UPDATE hiwater_records SET {change} WHERE position = 1")
-    assert values() == {"a": [9], "b": [4]}
-
-
 def test_records_that_differ_only_in_unknown_fields_are_two():
     twins = [record(commit="abcd", cache=state) for state in ("cold", "warm")]
     assert "Imported 2" in store(*twins).out

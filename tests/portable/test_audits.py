@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tests.support.program import ROOT, run
 
-INJECTED = ("inject", "inject_gpu", "new")
+INJECTED = ("inject", "inject_gpu", "inject_host", "new")
 GLIBC = r"lib(c|m|dl|pthread)\.so\.\d|ld-linux.*"
 
 

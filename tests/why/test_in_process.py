@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import hiwater
-from tests.support.program import run
+from tests.support.program import BUILD, run
 from tests.support.python import run_pytest, run_python
 from tests.support.why import Profile, large, small
 
@@ -138,3 +138,10 @@ def test_a_test_that_breaks_its_limit_names_its_lines():
     """
     assert "--hiwater-why names the lines" in run_pytest(code).stdout
     assert re.search(r"MiB +test_it.py:5 +assert b", run_pytest(code, "--hiwater-why").stdout)
+
+
+def test_the_attached_library_leaves_room_for_others_thread_local_variables():
+    """The loader has about 1.6 KiB of such room for all libraries that are loaded late."""
+    segments = run("readelf", "--wide", "--segments", BUILD / "lib/libhiwater_inject_host.so")
+    (size,) = (int(line.split()[5], 16) for line in segments.splitlines() if " TLS " in line)
+    assert size <= 192

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t stream_block_bytes = 32 * kib;
 
-// Limits on gzip files. Real results and logs expand 5 to 50 times, and deflate allows 1,032.
+// Limits on gzip files. Results, and logs with timestamps, expand far less; deflate allows 1,032.
 constexpr Bytes max_expansion = 200;
 constexpr Bytes bytes_allowed_at_any_expansion = 16 * mib;
 constexpr Bytes max_decompressed_input_bytes = 256 * mib;

@@ -15,7 +15,8 @@ namespace hiwater::json {
 namespace {
 
 // Text from a file has been checked by `TextDecoder`. The second flag lets through the raw tabs
-// that some tools write in strings, and file names that are not UTF-8.
+// that some tools write in strings, and the names that Python passes in with bytes that are not
+// UTF-8.
 constexpr yyjson_read_flag usual_flags =
     YYJSON_READ_ALLOW_INF_AND_NAN | YYJSON_READ_ALLOW_INVALID_UNICODE;
 

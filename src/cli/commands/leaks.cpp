@@ -12,13 +12,21 @@ constexpr Switch growth_option{
     {"fail-on-growth", nullptr,
      "fail too if a line's GPU memory piles up, though it is freed at exit"}};
 
+constexpr TextOption output_option{{"output", "FILE",
+                                    "write a page, with a flame graph of the leaks", 'o',
+                                    output_file(OutputKind::page)}};
+constexpr TextOption pprof_option{
+    {"pprof", "FILE", "write the leaks for pprof", 0, output_file(OutputKind::pprof)}};
+
 int execute(const Arguments& arguments) {
   RunOptions options = run_options_in(arguments);
   options.traces = true;
   options.explains = arguments.has(host_option);
   options.fails_on_growth = arguments.has(growth_option);
   options.leak_tolerance_bytes = arguments.get(tolerance_option).value_or(0);
-  return run_and_report(arguments, options, Summary::shown);
+  return run_and_report(
+      arguments, options, Summary::shown,
+      {.page = arguments.get(output_option), .pprof = arguments.get(pprof_option)});
 }
 
 }  // namespace
@@ -28,8 +36,9 @@ Command command() {
           "[OPTION]… [--] PROGRAM [ARGUMENT]…",
           "find the lines by which a command leaks GPU or host memory",
           Operands::command,
-          {host_option, growth_option, tolerance_option, suppressions_option, name_option,
-           param_option, timeout_option, record_json_option, save_option, db_option},
+          {host_option, growth_option, tolerance_option, suppressions_option, output_option,
+           pprof_option, name_option, param_option, timeout_option, record_json_option, save_option,
+           db_option},
           execute};
 }
 

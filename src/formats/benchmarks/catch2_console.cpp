@@ -41,13 +41,12 @@ std::string unwrapped(const std::vector<std::string>& lines) {
                                line.find_first_of(" [({<|])}>.,:;*+-=&/\\") == column_width - 1 &&
                                last == '-';
     const bool is_lone_sign = line.size() > 1 && line[line.size() - 2] == ' ';
-    const bool is_in_tight_list = last == ',' &&
-                                  join(lines, "\n").find(", ") == std::string::npos &&
-                                  line.find('<') != std::string::npos;
     if (is_hyphenated) name.pop_back();
-    const bool is_inside_a_word = (is_among(last, "./\\*+-=&") && !is_lone_sign) ||
-                                  line.ends_with("::") || is_in_tight_list ||
-                                  is_among(lines[at + 1].front(), "<>:,)");
+    // The text does not say whether a space was dropped beside punctuation, so this is a guess.
+    const std::string& next = lines[at + 1];
+    const bool is_inside_a_word = (is_among(last, "/\\-=") && !is_lone_sign) ||
+                                  line.ends_with("::") ||
+                                  (is_among(next.front(), "<>:,)") && next[1] != ' ');
     if (!is_inside_a_word) name += ' ';
   }
   return name;

@@ -68,11 +68,12 @@ std::vector<std::string> names_by_column_width(std::span<const std::string_view>
   const char* column_start = tokens.front().end();
   std::size_t first = 1;
   for (std::size_t last = 1; last < tokens.size(); ++last) {
-    const bool ends_a_run =
+    const bool is_before_wide_gap =
         last + 1 == tokens.size() || tokens[last + 1].data() - tokens[last].end() > 1;
-    if (tokens[last].end() - column_start >= min_width_with_gap || (ends_a_run && names.empty())) {
+    if (tokens[last].end() - column_start >= min_width_with_gap ||
+        (is_before_wide_gap && names.empty())) {
       names.push_back(spanning(tokens[first], tokens[last]));
-    } else if (ends_a_run) {
+    } else if (is_before_wide_gap) {
       names.back() = spanning(names.back(), tokens[last]);  // Too narrow to be a column.
     } else {
       continue;
@@ -93,8 +94,8 @@ class ConsoleTable {
     next_row_has_no_counters_ = tokens.size() == 4;
     // With --benchmark_counters_tabular, the counters' names are here and not in the rows.
     std::erase(tokens, "UserCounters...");
-    header_words_.assign(tokens.begin() + 4, tokens.end());
-    header_names_ = names_by_column_width(std::span(tokens).subspan(3));
+    names_if_one_word_each_.assign(tokens.begin() + 4, tokens.end());
+    names_by_width_ = names_by_column_width(std::span(tokens).subspan(3));
   }
 
   void read_line(const Line& line) {
@@ -118,7 +119,7 @@ class ConsoleTable {
 
  private:
   void add_oldest_row() {
-    cases_.find_aggregate_by_suffix(rows_.front(), std::span(rows_).subspan(1));
+    cases_.move_suffix_to_aggregate(rows_.front(), std::span(rows_).subspan(1));
     cases_.add(rows_.front());
     rows_.erase(rows_.begin());
     texts_.pop_front();
@@ -151,7 +152,7 @@ class ConsoleTable {
                        .iterations = static_cast<double>(*iterations),
                        .figures = {{"real_time", time}, {"cpu_time", cpu_time}}});
       const auto rest = std::span(tokens).subspan(at + 5);
-      if (header_words_.empty()) {
+      if (names_if_one_word_each_.empty()) {
         read_named_counters(rest);
       } else {
         read_counter_columns(line, rest);
@@ -174,13 +175,15 @@ class ConsoleTable {
       return parse_counter("", cell) || contains_any_case(cell, "nan") ||
              contains_any_case(cell, "inf");
     };
-    const auto values =
+    const auto value_count =
         static_cast<std::size_t>(std::ranges::find_if_not(cells, is_value) - cells.begin());
-    const auto& names = values >= header_words_.size() ? header_words_ : header_names_;
-    if (values > 0 && values < names.size() && !line.is_unterminated)
+    const auto& names =
+        value_count >= names_if_one_word_each_.size() ? names_if_one_word_each_ : names_by_width_;
+    // A row may have no counters at all.
+    if (value_count > 0 && value_count < names.size() && !line.is_unterminated)
       lines_.reject(line, "the counters do not match the header's columns",
                     "have the program write JSON");
-    for (std::size_t at = 0; at < std::min(values, names.size()); ++at)
+    for (std::size_t at = 0; at < std::min(value_count, names.size()); ++at)
       add_counter(names[at], cells[at]);
   }
 
@@ -193,11 +196,12 @@ class ConsoleTable {
       const std::size_t equals_at = rest[at].rfind('=');
       if (equals_at != std::string_view::npos) {
         const std::string_view name = spanning(rest[first], rest[at].substr(0, equals_at));
-        is_in_label = is_in_label || name <= std::exchange(previous_name, name) ||
-                      label_names_.contains(name);
-        if (is_in_label) {
+        const bool is_rate = rest[at].ends_with("/s");
+        is_in_label = !is_rate && (is_in_label || name <= std::exchange(previous_name, name) ||
+                                   name.find(", ") != std::string_view::npos);
+        if (is_in_label && at == 0) {
           label_names_.emplace(name);
-        } else {
+        } else if (!is_in_label && !label_names_.contains(name)) {
           add_counter(name, rest[at].substr(equals_at + 1));
         }
       } else if (rest[at].ends_with("B/s")) {
@@ -214,14 +218,15 @@ class ConsoleTable {
   }
 
   const Lines& lines_;
-  std::vector<std::string> header_words_;
-  std::vector<std::string> header_names_;
-  bool next_row_has_no_counters_ = false;
-  std::set<std::string, std::less<>> label_names_;  // Such as "P", once "P=1" was seen in a label.
+  std::vector<std::string> names_if_one_word_each_;
+  std::vector<std::string> names_by_width_;
+  bool next_row_has_no_counters_ = false;  // A header describes only its first row.
+  std::set<std::string, std::less<>>
+      label_names_;  // Such as "P", once a label has started with "P=1".
   std::map<std::string, const char*> counter_units_;
 
   // The rows that wait for their followers, which tell whether they are aggregates.
-  std::deque<std::string> texts_;
+  std::deque<std::string> texts_;  // What `rows_` points into.
   std::vector<GbenchRow> rows_;
   GbenchCases cases_;
 };

@@ -97,7 +97,7 @@ MaybeRecord read_gbench_csv(const TextInput& input) {
   Lines lines(input);
   const auto add_oldest_row = [&] {
     GbenchRow& row = rows.front();
-    cases.find_aggregate_by_suffix(row, std::span(rows).subspan(1));
+    cases.move_suffix_to_aggregate(row, std::span(rows).subspan(1));
     if (row.status == Status::ok && row.aggregate != "BigO" && row.aggregate != "RMS" &&
         row.aggregate != "cv")
       read_figures(lines, texts.front().line, *texts.front().header, texts.front().cells, row);

@@ -84,7 +84,7 @@ void add_rows(GbenchCases& cases, const std::vector<Node>& rows) {
            next < std::min(i + 1 + GbenchCases::rows_of_lookahead, rows.size()); ++next)
         following.push_back({.name = rows[next].at("name").text(),
                              .iterations = rows[next].number_at("iterations")});
-      cases.find_aggregate_by_suffix(row, following);
+      cases.move_suffix_to_aggregate(row, following);
     }
     add_row(cases, rows[i], row);
   }
@@ -159,7 +159,7 @@ Format gbench_json_format() {
           .recognises_json = is_gbench_json,
           .read_document = read_gbench_json,
           .read_in_slices = read_gbench_json_in_slices,
-          .signature_keys = "benchmarks context"};
+          .keys_that_mark_a_broken_file = "benchmarks context"};
 }
 
 }  // namespace hiwater

@@ -45,7 +45,7 @@ Metric& GbenchCases::metric_for(Result& result, std::string_view column) {
                                               : counter_metric(std::string(name)));
 }
 
-void GbenchCases::find_aggregate_by_suffix(GbenchRow& row,
+void GbenchCases::move_suffix_to_aggregate(GbenchRow& row,
                                            std::span<const GbenchRow> following) const {
   const std::size_t underscore = row.name.rfind('_');
   if (underscore == std::string_view::npos) return;

@@ -36,7 +36,7 @@ class GbenchCases {
   /// For formats that mark an aggregate only by a name suffix, as in "BM_x_mean": moves the suffix
   /// to `row.aggregate`. Only the names and iterations of `rows_of_lookahead` following rows are
   /// used.
-  void find_aggregate_by_suffix(GbenchRow& row, std::span<const GbenchRow> following) const;
+  void move_suffix_to_aggregate(GbenchRow& row, std::span<const GbenchRow> following) const;
 
   std::vector<Result> finish() &&;
 

@@ -90,7 +90,7 @@ Format github_action_benchmark_format() {
           .source = "github-action-benchmark",
           .recognises_json = is_action_data,
           .make_log_reader = make_json_log_reader<ActionEntries>,
-          .signature_keys = "benches"};
+          .keys_that_mark_a_broken_file = "benches"};
 }
 
 }  // namespace hiwater

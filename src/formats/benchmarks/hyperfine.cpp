@@ -130,7 +130,7 @@ Format hyperfine_format() {
           .source = "hyperfine",
           .recognises_json = is_hyperfine,
           .read_document = read_hyperfine,
-          .signature_keys = "results"};
+          .keys_that_mark_a_broken_file = "results"};
 }
 
 }  // namespace hiwater

@@ -33,7 +33,7 @@ NamedEntries entries_at(const Node& owner, std::string_view key) {
 
 struct Summary {
   std::optional<double> value;
-  std::string hint;
+  std::string hint;  // nvbench's kind of value: "duration", "bytes", "percentage" and so on.
 };
 
 Summary read_summary(const Node& node) {
@@ -87,10 +87,11 @@ void add_summary(Result& result, const std::string& name, const Node& node,
         *summary.value / (summary.hint == "percentage" && node.find("values") ? 100 : 1);
     return;
   }
-  const bool is_run_metadata = summary.hint == "sample_size" || summary.hint == "percentage" ||
-                               name.starts_with("nv/cold/") || name.starts_with("nv/batch/") ||
-                               name.starts_with("nv/cpu_only/");
-  if (!is_known && is_run_metadata) return;
+  const bool is_nvbench_bookkeeping =
+      summary.hint == "sample_size" || summary.hint == "percentage" ||
+      name.starts_with("nv/cold/") || name.starts_with("nv/batch/") ||
+      name.starts_with("nv/cpu_only/");
+  if (!is_known && is_nvbench_bookkeeping) return;
   Metric metric{is_known ? known->metric : name,
                 summary.hint == "duration"    ? unit::seconds
                 : summary.hint == "bytes"     ? unit::bytes
@@ -158,7 +159,7 @@ Format nvbench_format() {
           .source = "nvbench",
           .recognises_json = is_nvbench,
           .read_document = read_nvbench,
-          .signature_keys = "benchmarks sm_version"};
+          .keys_that_mark_a_broken_file = "benchmarks sm_version"};
 }
 
 }  // namespace hiwater

@@ -45,7 +45,8 @@ std::string add_amd_row(DeviceLog& log, const FieldLookup& field, char separator
   constexpr double max_plausible_gigabytes = 500;
   const auto total = parse_cell_number(field({"vram_total"}).value_or(""), separator);
   const std::string used = field({"vram_used"}).value_or("");
-  const bool has_one_decimal = used.size() > 2 && used.find_first_of(".,") == used.size() - 2;
+  const bool has_one_decimal = used.size() > 2 && used.find_first_of(".,") == used.size() - 2 &&
+                               parse_cell_number(used, separator) < max_plausible_gigabytes;
   const char* default_unit =
       (total ? *total < max_plausible_gigabytes : has_one_decimal) ? "gb" : "mb";
   std::string error;
@@ -164,7 +165,7 @@ Format amd_smi_json_format() {
           .source = "amd-smi",
           .recognises_json = is_amd_smi_json,
           .make_log_reader = make_json_log_reader<AmdSmiRounds>,
-          .signature_keys = "gfx_activity used_vram"};
+          .keys_that_mark_a_broken_file = "gfx_activity used_vram"};
 }
 
 Format amd_smi_csv_format() {

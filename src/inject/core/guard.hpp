@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 
@@ -14,7 +15,12 @@ namespace hiwater::inject {
 /// cancellation. All our system calls are made under a guard, so `stop_recording` can end them.
 class Guard {
  public:
-  explicit Guard(bool may_enter = true) : has_entered_(may_enter && !is_inside && enter()) {
+  /// The parts do not exclude each other: a signal handler that has interrupted the heap profiler
+  /// may call `exit`, whose GPU releases must still be recorded.
+  enum class Part { host, gpu };
+
+  explicit Guard(Part part = Part::host, bool may_enter = true)
+      : is_inside_(is_inside_part[int(part)]), has_entered_(may_enter && !is_inside_ && enter()) {
     if (has_entered_) ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
   }
   Guard(const Guard&) = delete;
@@ -26,12 +32,12 @@ class Guard {
     ::pthread_setcancelstate(cancel_state_, nullptr);
   }
 
-  /// False if the thread already holds a guard, or recording has stopped. The hook must then only
-  /// forward its call.
+  /// False if the thread already holds a guard of this part, or recording has stopped. The hook
+  /// must then only forward its call.
   explicit operator bool() const { return has_entered_; }
 
   /// Turns off recording for one of hiwater's own threads, in a process that profiles itself.
-  static void exempt_this_thread() { is_inside = true; }
+  static void exempt_this_thread() { is_inside_part[int(Part::host)] = true; }
 
   /// Stopping is permanent, and is inherited by forks. Neither call touches thread-local storage.
   static bool has_stopped() { return is_stopped.load(std::memory_order_relaxed); }
@@ -40,28 +46,31 @@ class Guard {
   static int threads_inside() { return inside_count; }
 
   /// For a forked child, in which the other threads' guards will never be released.
-  static void forget_other_threads() { inside_count = is_inside ? 1 : 0; }
+  static void forget_other_threads() {
+    inside_count = int{is_inside_part[0]} + int{is_inside_part[1]};
+  }
 
  private:
-  static bool enter() {
+  bool enter() {
     if (has_stopped()) return false;
-    is_inside = true;
+    is_inside_ = true;
     ++inside_count;
     if (!is_stopped) return true;
     leave();
     return false;
   }
 
-  static void leave() {
+  void leave() {
     --inside_count;
-    is_inside = false;
+    is_inside_ = false;
   }
 
-  static inline constinit thread_local bool is_inside = false;
+  static inline constinit thread_local std::array<bool, 2> is_inside_part{};
   // On separate cache lines: the count is written often, and the flag is read in fast paths.
   alignas(64) static inline constinit std::atomic<int> inside_count = 0;
   alignas(64) static inline constinit std::atomic<bool> is_stopped = false;
 
+  bool& is_inside_;
   bool has_entered_;
   int errno_before_ = errno;
   int cancel_state_ = 0;

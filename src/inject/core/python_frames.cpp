@@ -85,10 +85,11 @@ struct PythonString {
     const auto state = field_at<std::uint32_t>(object, string_state_offset);
     const bool is_compact = (state & 0x20U) != 0;
     const bool is_ascii = (state & 0x40U) != 0;
-    const int wide_text = cpython.layout.ascii_text + (cpython.layout.minor_version < 12 ? 24 : 16);
+    const int non_ascii_text_offset =
+        cpython.layout.ascii_text + (cpython.layout.minor_version < 12 ? 24 : 16);
     width = state >> 2U & 7U;
-    text = is_compact ? object + (is_ascii ? cpython.layout.ascii_text : wide_text)
-                      : field_at(object, wide_text);
+    text = is_compact ? object + (is_ascii ? cpython.layout.ascii_text : non_ascii_text_offset)
+                      : field_at(object, non_ascii_text_offset);
   }
 
   std::string_view bytes() const { return {text, length * width}; }
@@ -116,8 +117,8 @@ bool is_readable_string(const char* object, Readable& readable) {
   return string.length < 4096 && string.width <= 4 && readable(string.text, string.bytes().size());
 }
 
-/// Whether a code object is safe to read after a signal. A code object that is being freed has lost
-/// its names, and a frame that is being set up has no valid instruction offset yet.
+/// Whether a code object is safe to read from a signal handler. A code object that is being freed
+/// has lost its names, and a frame that is being set up has no valid instruction offset yet.
 bool is_valid_code(const char* code, int instruction_offset, Readable& readable) {
   const PythonLayout& layout = cpython.layout;
   if (readable.skips_checks()) return true;
@@ -125,7 +126,8 @@ bool is_valid_code(const char* code, int instruction_offset, Readable& readable)
       layout.minor_version == 10 ||
       instruction_offset < 2 * field_at<std::int64_t>(code, object_size_offset);
   const char* table = field_at(code, layout.code_line_table);
-  return field_at<std::int64_t>(code, 0) != 0 && instruction_offset >= -2 && is_in_the_code &&
+  const auto reference_count = field_at<std::int64_t>(code, 0);
+  return reference_count != 0 && instruction_offset >= -2 && is_in_the_code &&
          is_readable_string(field_at(code, layout.code_file), readable) &&
          is_readable_string(field_at(code, layout.code_file + int{sizeof code}), readable) &&
          readable(table, object_size_offset + 8);
@@ -170,8 +172,9 @@ bool is_readable_frame(const char* frame, Readable& readable) {
 
 /// From 3.12, each call of the evaluation loop pushes a shim frame, which lies on the C stack.
 bool is_shim(const char* frame) {
+  constexpr char first_shim_owner = 3;
   return cpython.layout.minor_version >= 12 &&
-         field_at<char>(frame, cpython.layout.frame_owner) >= 3;
+         field_at<char>(frame, cpython.layout.frame_owner) >= first_shim_owner;
 }
 
 }  // namespace
@@ -213,22 +216,27 @@ PythonFrames::PythonFrames(Readable& readable) : readable_(readable) {
   const char* state = cpython.is_initialized() != 0 ? cpython.thread_state() : nullptr;
   if (!state) return;
   const PythonLayout& layout = cpython.layout;
-  if (layout.state_cframe != 0) anchor_ = pointer_at(state, layout.state_cframe);
-  frame_ = pointer_at(anchor_ && layout.minor_version > 10 ? anchor_ : state, layout.state_frame);
+  if (layout.state_cframe != 0) native_stack_address_ = pointer_at(state, layout.state_cframe);
+  frame_ =
+      pointer_at(native_stack_address_ && layout.minor_version > 10 ? native_stack_address_ : state,
+                 layout.state_frame);
   find_anchor();
 }
 
 void PythonFrames::find_anchor() {
   if (cpython.layout.minor_version < 12) return;
-  anchor_ = frame_;
+  native_stack_address_ = frame_;
   // A captured stack keeps at most 512 frames. Deeper Python frames go after all native frames.
-  for (int steps = 0; anchor_ && is_readable_frame(anchor_, readable_) && !is_shim(anchor_);
+  for (int steps = 0;
+       native_stack_address_ && is_readable_frame(native_stack_address_, readable_) &&
+       !is_shim(native_stack_address_);
        ++steps) {
     if (steps == 512) {
-      anchor_ = reinterpret_cast<const char*>(UINTPTR_MAX - 1);
+      native_stack_address_ =
+          reinterpret_cast<const char*>(UINTPTR_MAX - 1);  // After every native frame.
       return;
     }
-    anchor_ = field_at(anchor_, cpython.layout.frame_previous);
+    native_stack_address_ = field_at(native_stack_address_, cpython.layout.frame_previous);
   }
 }
 
@@ -246,7 +254,8 @@ trace::Offset PythonFrames::intern_next() {
   const bool was_called_natively =
       layout.minor_version == 10 ||
       (layout.minor_version == 11 && field_at<bool>(frame, frame_is_entry_offset));
-  if (was_called_natively && anchor_) anchor_ = pointer_at(anchor_, layout.cframe_previous);
+  if (was_called_natively && native_stack_address_)
+    native_stack_address_ = pointer_at(native_stack_address_, layout.cframe_previous);
   return intern_frame(frame, readable_);
 }
 

@@ -26,7 +26,7 @@ class PythonFrames {
   bool any_left() const { return frame_ != nullptr; }
 
   /// A stack address inside the native frame that evaluates the next Python frame.
-  std::uintptr_t anchor() const { return reinterpret_cast<std::uintptr_t>(anchor_); }
+  std::uintptr_t anchor() const { return reinterpret_cast<std::uintptr_t>(native_stack_address_); }
 
   /// Interns the next frame and advances. Returns 0 for a shim or an unreadable frame.
   trace::Offset intern_next();
@@ -39,7 +39,7 @@ class PythonFrames {
   Readable& readable_;
   int steps_ = 0;
   const char* frame_ = nullptr;
-  const char* anchor_ = nullptr;
+  const char* native_stack_address_ = nullptr;
 };
 
 }  // namespace hiwater::inject

@@ -17,7 +17,7 @@ namespace {
 constinit Next<long(long, long, long, long, long, long, long)> next_syscall("syscall");
 constinit Next<int(int, long, long, long, long)> next_prctl("prctl");
 
-bool has_tracer = false;
+bool has_ptracer = false;
 
 enum class StopState { not_started, in_progress, done };
 std::atomic<StopState> stop_state = StopState::not_started;
@@ -37,7 +37,7 @@ bool seccomp_installs_a_filter(long operation, long flags, long filter) {
   if (Guard::has_stopped() && stop_state != StopState::in_progress) return;
   if (StopState state = StopState::not_started;
       !stop_state.compare_exchange_strong(state, StopState::in_progress)) {
-    // Another thread is still stopping. This one spins, as it may have a filter already.
+    // Another thread is still stopping. This one spins, since a filter may already forbid sleeping.
     const std::int64_t deadline = nanoseconds() + 3000 * millisecond;
     while (stop_state != StopState::done && nanoseconds() < deadline) continue;
     return;
@@ -59,15 +59,16 @@ void check_for_a_sandbox() {
   if (has_checked.load(std::memory_order_relaxed) || has_checked.exchange(true)) return;
   const Guard guard;
   const phases::ProcText status("/proc/self/status");
-  has_tracer = status.number_after("\nTracerPid:") != 0;
-  const std::int64_t filters = trace::seccomp_filters_in(status);
-  if (filters != 0 &&
-      !ScopedFile(beside_library(trace::tested_filters_prefix, filters).data(), O_RDONLY))
+  has_ptracer = status.number_after("\nTracerPid:") != 0;
+  const std::int64_t filter_count = trace::seccomp_filters_in(status);
+  // hiwater leaves a marker file if it has tested its system calls under this many filters.
+  if (filter_count != 0 &&
+      !ScopedFile(beside_library(trace::tested_filters_prefix, filter_count).data(), O_RDONLY))
     Guard::stop_recording();
   ::pthread_atfork(nullptr, nullptr, Guard::forget_other_threads);
 }
 
-bool is_being_traced() { return has_tracer; }
+bool is_ptraced() { return has_ptracer; }
 
 // libc declares both functions as variadic. Arguments that the caller did not pass are forwarded
 // unused. Each hook must end in a tail call, since a `clone` child may return on another stack.

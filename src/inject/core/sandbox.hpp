@@ -11,7 +11,7 @@ namespace hiwater::inject {
 void check_for_a_sandbox();
 
 /// Whether a debugger or other ptrace user was attached when `check_for_a_sandbox` ran.
-bool is_being_traced();
+bool is_ptraced();
 
 // The rest of the library defines the next two functions.
 

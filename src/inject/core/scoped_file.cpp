@@ -58,8 +58,7 @@ bool call_with_private_descriptors(void (*function)(void*), void* argument) {
   return on_pooled_stack([&] {
     DescriptorWork work{function, argument};
     // A breakpoint would kill a thread unknown to the debugger, and Valgrind rejects the clone.
-    if (!is_being_traced() && !has_memory_checker() && has_other_threads())
-      run_in_helper_thread(work);
+    if (!is_ptraced() && !has_memory_checker() && has_other_threads()) run_in_helper_thread(work);
     if (!work.is_done) function(argument);
   });
 }

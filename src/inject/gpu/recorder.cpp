@@ -63,7 +63,7 @@ AllocationTable* attached_table() {
 template <class Work>
 void with_table(Work work) {
   check_for_a_sandbox();  // Another library's constructor may come before ours.
-  const Guard guard;
+  const Guard guard(Guard::Part::gpu);
   if (guard) {
     if (AllocationTable* table = attached_table()) work(*table);
   } else if (!Guard::has_stopped()) {
@@ -97,7 +97,7 @@ PoolTable& pool_table() { return tracer_state()->pools; }
 
 /// Whether this thread is inside `exit`, running the program's exit handlers.
 bool is_exiting() {
-  const Guard guard;
+  const Guard guard(Guard::Part::gpu);
   if (!guard) return false;
   std::array<std::uintptr_t, 128> addresses;
   for (const std::uintptr_t address : std::span(addresses).first(return_addresses(addresses))) {

@@ -251,7 +251,7 @@ void* run_sampled_thread(void* slot) {
 
 void start_sampling_cpu_time(trace::Control& control) {
   // A debugger or a tracer is told of every signal, and may take one for a fault.
-  if (control.cpu_clock == 0 || is_being_traced() || !timers::open_table() ||
+  if (control.cpu_clock == 0 || is_ptraced() || !timers::open_table() ||
       ::pthread_key_create(&thread_exit_key, on_thread_end) != 0 || !install_handler())
     return;
   sampling_control = &control;

@@ -14,7 +14,7 @@ namespace hiwater::inject {
 /// functions that we call, and is not always ready for that. Valgrind would report our memory
 /// probes as the program's errors. Most of such a process's memory is the checker's anyway.
 struct HostGuard : Guard {
-  HostGuard() : Guard(!has_memory_checker()) {}
+  HostGuard() : Guard(Part::host, !has_memory_checker()) {}
 };
 
 inline constinit thread_local Sampler sampler;

@@ -7,7 +7,8 @@
 namespace hiwater {
 namespace {
 
-std::vector<Watcher::Numbered> numbered(const Gpus& chosen, const GpuSurvey& survey) {
+std::vector<Watcher::Numbered> with_machine_wide_numbers(const Gpus& chosen,
+                                                         const GpuSurvey& survey) {
   const Gpus all = expand_into_slices(survey.all);
   std::vector<Watcher::Numbered> gpus;
   for (const auto& gpu : chosen) {
@@ -22,9 +23,11 @@ std::vector<Watcher::Numbered> numbered(const Gpus& chosen, const GpuSurvey& sur
 
 Watch::Watch(WatchOptions options) : options_(std::move(options)) {
   const GpuSurvey survey = survey_gpus_with_timeout();
+  // Unavailable if there is no GPU or none is wanted. An unknown GPU throws.
   const Reading<Gpus> gpus = choose_gpus(survey, options_.gpus);
   if (!gpus && options_.pids.empty()) why_nothing_to_watch_ = gpus.why();
-  watcher_.emplace(numbered(gpus ? gpus.value() : Gpus(), survey));
+  watcher_.emplace(with_machine_wide_numbers(gpus ? gpus.value() : Gpus(), survey));
+  // Each tree needs `Gpu` objects of its own, since `focus_on` ties them to it.
   for (const pid_t pid : options_.pids)
     watcher_->add_tree(pid, gpus ? choose_gpus(survey_gpus_with_timeout(), options_.gpus) : gpus);
 }

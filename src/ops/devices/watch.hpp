@@ -14,11 +14,13 @@ struct WatchOptions {
   std::string gpus = "all";  ///< In the syntax of `choose_gpus`.
   std::vector<pid_t> pids;   ///< Each process is watched with its descendants.
   double interval_seconds = 1;
-  std::optional<int> intervals;  ///< Stop after this many intervals.
-  double duration_seconds = 1e9;
+  std::optional<int>
+      intervals;  ///< Stop after this many periodic samples. The first comes at once.
+  double duration_seconds = 1e9;  ///< In effect, no limit.
 };
 
 /// `hiwater watch`: samples GPUs and running processes. The caller polls `descriptor` for frames.
+/// A frame is one sample. One comes for each interval, each new peak and the last exit.
 class Watch {
  public:
   explicit Watch(WatchOptions options);

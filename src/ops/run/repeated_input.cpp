@@ -68,9 +68,4 @@ void RepeatedInput::restore() {
   }
 }
 
-bool has_input_waiting() {
-  int bytes = 0;
-  return ::isatty(STDIN_FILENO) == 0 && ::ioctl(STDIN_FILENO, FIONREAD, &bytes) == 0 && bytes > 0;
-}
-
 }  // namespace hiwater

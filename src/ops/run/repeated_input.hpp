@@ -40,8 +40,4 @@ class RepeatedInput {
   std::map<int, PipeContents> pipes_;
 };
 
-/// Whether standard input is a file or pipe with data ready. A command whose output is hidden gets
-/// standard input only then: it would block for ever on a terminal, or on a CI job's idle pipe.
-bool has_input_waiting();
-
 }  // namespace hiwater

@@ -90,7 +90,7 @@ RunAnswer run_and_measure(const RunOptions& options, const Feedback& feedback) {
       if (!result) break;
       result->name = name_for(options);
       result->params = point.params;
-      redact_identity(*result);
+      redact_name_and_params(*result);
       if (options.explains) mark_as_profiled(*result);
       std::ranges::move(verdicts_on(*result, options), std::back_inserter(answer.verdicts));
       results.push_back(std::move(*result));

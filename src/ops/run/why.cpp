@@ -23,13 +23,15 @@ void ProfileOutputs::require_writable() const {
 void ProfileOutputs::send(const Record& record) const {
   if (perfetto)
     write_output(*perfetto, OutputKind::trace_events, trace_events_of(record.results.at(0)));
-  const Profile* host = record.results.at(0).why.find(profile::host);
-  if (!host) return;
+  const Result& result = record.results.at(0);
+  const Profile* host = result.why.find(profile::host);
+  if (!host && !result.allocations) return;
   if (page)
-    write_output(*page, OutputKind::page,
-                 html_report({"Why this much memory", "", {}, {}, {}, {record}}));
-  if (folded) write_output(*folded, OutputKind::folded_stacks, folded_stacks(*host));
-  if (pprof) write_output(*pprof, OutputKind::pprof, pprof_of(record.results.at(0).why));
+    write_output(
+        *page, OutputKind::page,
+        html_report({host ? "Why this much memory" : "GPU leaks", "", {}, {}, {}, {record}}));
+  if (folded && host) write_output(*folded, OutputKind::folded_stacks, folded_stacks(*host));
+  if (pprof) write_output(*pprof, OutputKind::pprof, pprof_of(result));
 }
 
 /// Per-process state. The injected library is never unloaded and keeps writing to its trace folder,
@@ -108,6 +110,7 @@ void OwnProfile::explain(Result& result) {
 OwnProfile::~OwnProfile() {
   stop();
   if (!session_->is_inherited()) {
+    session_->state.analysis.forget_run();
     session_->state.is_in_use = false;
     return;
   }

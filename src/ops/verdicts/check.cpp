@@ -118,7 +118,7 @@ void require_acceptable(const CheckOptions& options, const std::vector<Record>& 
   if (is_of_another_commit)
     throw Error("the commit that is checked out has no stored results to accept", remedy);
   Comparison failures;
-  for (const Record& record : newest) failures.list_failures_of(record);
+  for (const Record& record : newest) failures.add_failures_of(record);
   if (!failures.failed.empty())
     throw Error(
         fmt::format("'{}' has failed, which cannot be accepted", failures.failed.front().name),

@@ -11,6 +11,7 @@
 #include "base/system/clock.hpp"
 #include "base/text/vocabulary.hpp"
 #include "ops/versus/sides.hpp"
+#include "stats/round_limits.hpp"
 
 namespace hiwater {
 namespace {
@@ -77,14 +78,16 @@ class CaseComparer {
   void judge(const std::string& workload) {
     pairs_.clear();
     const Stopwatch clock;
+    const stats::RoundLimits limits{.time_limit_seconds = options_.time_limit_seconds,
+                                    .min_rounds = options_.min_rounds,
+                                    .early_rounds = min_processes};
+    const auto are_decided = [this] {
+      // Every case is asked, since the question also updates its state.
+      const auto is_decided = [](auto& entry) { return entry.second.has_enough_rounds(); };
+      return std::ranges::count_if(pairs_, is_decided) == std::ssize(pairs_);
+    };
     for (std::size_t round = 1; run_round(workload); ++round) {
-      const auto has_enough_rounds = [](auto& entry) { return entry.second.has_enough_rounds(); };
-      const bool are_settled =
-          round >= min_processes &&
-          std::ranges::count_if(pairs_, has_enough_rounds) == std::ssize(pairs_);
-      if (are_settled ||
-          (clock.seconds() >= options_.time_limit_seconds && round >= options_.min_rounds))
-        break;
+      if (limits.should_end(round, clock.seconds(), are_decided)) break;
     }
     for (const auto& [key, rounds] : pairs_) {
       done_.insert(key);

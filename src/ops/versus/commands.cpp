@@ -8,15 +8,12 @@
 #include "base/text/vocabulary.hpp"
 #include "judge/core_use.hpp"
 #include "ops/versus/sides.hpp"
+#include "stats/round_limits.hpp"
 
 namespace hiwater {
 namespace {
 
 constexpr int progress_steps = 1000;
-// A verdict can come well before the ratio is precise, so stopping early needs this many rounds or
-// this much time.
-constexpr std::size_t early_stop_rounds = 20;
-constexpr double early_stop_seconds = 2;
 
 bool is_bound_by_one_core(const PairedRunner::Round& round) {
   return std::none_of(round.begin(), round.end(),
@@ -47,6 +44,10 @@ struct RoundsSummary {
 
 RoundsSummary run_until_decided(PairedRunner& runner, PairedRounds& rounds,
                                 const VersusOptions& options, const Feedback& feedback) {
+  const stats::RoundLimits limits{.time_limit_seconds = options.time_limit_seconds,
+                                  .min_rounds = options.min_rounds,
+                                  .early_rounds = 20,
+                                  .early_seconds = 2};
   RoundsSummary summary;
   const Stopwatch clock;
   while (!runner.interruption()) {
@@ -56,13 +57,12 @@ RoundsSummary run_until_decided(PairedRunner& runner, PairedRounds& rounds,
       summary.last = std::move(round);
     }
     const double seconds = clock.seconds();
+    const auto is_decided = [&] { return rounds.has_enough_rounds(options.focus.stops_at_worse); };
+    if (limits.should_end(rounds.rounds(), seconds, is_decided)) break;
     const double done = std::min(seconds / options.time_limit_seconds,
                                  double(rounds.rounds()) / double(options.min_rounds));
-    if (done >= 1) break;
     feedback.progress({static_cast<int>(progress_steps * done), progress_steps,
                        counted(rounds.rounds(), "round")});
-    const bool is_early = rounds.rounds() < early_stop_rounds && seconds < early_stop_seconds;
-    if (!is_early && rounds.has_enough_rounds(options.focus.stops_at_worse)) break;
   }
   return summary;
 }
@@ -130,7 +130,7 @@ Comparison compare_commands(ComparedWork& work, const std::vector<Side>& sides,
 
   Comparison comparison = rounds.comparison();
   for (std::size_t at = 0; at < last.size(); ++at) last[at].name = names[at];
-  comparison.flag_unrepresentative_results(last);
+  comparison.make_unrepresentative_verdicts_unsure(last);
   comparison.base = names.front();
   comparison.candidate = fmt::format("{} of {}", counted(rounds.rounds(), "round"),
                                      join({names.begin() + 1, names.end()}, ", "));

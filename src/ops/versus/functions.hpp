@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,8 +16,9 @@ struct BodiesOptions {
   std::optional<Stream> stream;
   double time_limit_seconds = 0;  ///< For all the functions together.
   double threshold = default_turns_threshold;
-  /// Rounds of one call per function, in which the caller measured memory only.
-  std::vector<std::vector<Result>> memory_rounds;
+  double seconds_spent = 0;  ///< Of that limit, by the caller.
+  /// For each function: calls it once, and returns the memory that the call took.
+  std::vector<std::function<Result()>> memory_measurements;
 };
 
 /// Times functions of this process in turns, until the verdicts are decided or time is up.

@@ -13,7 +13,6 @@
 #include "base/text/text.hpp"
 #include "formats/read_paths.hpp"
 #include "ops/devices/gpu_choice.hpp"
-#include "ops/run/repeated_input.hpp"
 #include "ops/versus/self_timed.hpp"
 #include "probe/git/checkout.hpp"
 #include "trace/profiler.hpp"
@@ -196,7 +195,7 @@ std::vector<PairedRunner::Round> PairedRunner::run_together(const RunPlanner& pl
     }
   }
   ran_together_ = true;
-  std::vector<Result> results = measure(std::move(runs));
+  std::vector<Result> results = measure(runs);
   std::vector<Round> rounds(cores, Round(count));
   for (std::size_t lane = 0; lane < results.size(); ++lane)
     rounds[lane / count][variant_by_lane[lane]] =
@@ -213,13 +212,9 @@ bool PairedRunner::only_some_use_a_shell() const {
   return count > 0 && count < std::ssize(variants_);
 }
 
-std::vector<Result> PairedRunner::measure(std::vector<PlannedRun> runs) {
-  std::optional<RepeatedInput> input;
-  if (runs.front().command.keeps_input && has_input_waiting())
-    input.emplace(std::vector<std::string>());
-  for (PlannedRun& run : runs) run.command.keeps_input = input.has_value();
+std::vector<Result> PairedRunner::measure(const std::vector<PlannedRun>& runs) {
   std::vector<Result> results = measure_runs(launcher_, runs);
-  if (input && !interruption()) input->restore();
+  if (!interruption()) input_.restore();
   return results;
 }
 

@@ -19,6 +19,7 @@
 
 #include "base/files/temporary_folder.hpp"
 #include "measure/command_run.hpp"
+#include "ops/run/repeated_input.hpp"
 #include "ops/versus/versus.hpp"
 
 namespace hiwater {
@@ -84,7 +85,7 @@ class PairedRunner {
   using RunPlanner = std::function<PlannedRun(const Variant&)>;
 
   /// Starts all `runs` at once. Throws if they consume piped input that later runs would need.
-  std::vector<Result> measure(std::vector<PlannedRun> runs);
+  std::vector<Result> measure(const std::vector<PlannedRun>& runs);
   PlannedRun plain_run(const Variant& variant, bool is_alone) const;
   std::vector<Round> run_in_turns(const RunPlanner& plan);
   std::vector<Round> run_together(const RunPlanner& plan, std::size_t cores);
@@ -99,6 +100,7 @@ class PairedRunner {
   std::size_t max_cores_;
   std::optional<TemporaryFolder> scratch_;
   Launcher launcher_;
+  RepeatedInput input_{std::vector<std::string>()};
   Reading<Gpus> gpus_ = Unavailable{};
   Collectors collectors_;
 

@@ -10,6 +10,7 @@
 #include "record/json/phases_json.hpp"
 #include "record/json/profile_json.hpp"
 #include "record/json/unknown_fields.hpp"
+#include "record/profiles/row_kind.hpp"
 
 namespace hiwater {
 namespace {
@@ -62,21 +63,19 @@ void write_timelines(json::Writer& out, const Result& result) {
   });
 }
 
-void write_groups(json::Writer& out, const std::vector<AllocationGroup>& groups) {
-  out.objects(groups, [&](const AllocationGroup& group) {
-    out.field("bytes", group.bytes);
-    out.field("count", group.count);
-    out.field("api", group.api);
-    out.field_unless_empty("reason", group.reason);
-    write_stack(out.key("stack"), group.stack);
-  });
-}
-
 void write_allocations(json::Writer& out, const Allocations& allocations) {
   out.key("tracers").array(allocations.tracers);
-  write_groups(out.key("leaks"), allocations.leaks);
-  write_groups(out.key("retained"), allocations.retained);
-  write_groups(out.key("live_at_peak"), allocations.at_peak);
+  for (const Profile* profile : {&allocations.leaks, &allocations.retained, &allocations.at_peak}) {
+    out.key(profile->name()).objects(profile->rows(), [&](const Profile::Row& row) {
+      out.field("bytes", row.value);
+      out.field("count", row.count);
+      out.field("api", row.label);
+      if (!is_kind(row.kind, RowKind::traced)) out.field("reason", row.kind);
+      if (row.site) out.field("site", *row.site);
+      out.field_unless_empty("source", row.source);
+      write_stack(out.key("stack"), profile->stacks().stack_at(row.stack));
+    });
+  }
 }
 
 void write_baseline(json::Writer& out, const BaselineVerdict& verdict) {

@@ -13,6 +13,7 @@
 #include "record/json/record_json.hpp"
 #include "record/json/unknown_fields.hpp"
 #include "record/metrics/direction.hpp"
+#include "record/profiles/row_kind.hpp"
 
 namespace hiwater {
 namespace {
@@ -141,13 +142,22 @@ std::vector<NamedTimeline> read_timelines(const Node& result) {
   return timelines;
 }
 
-std::vector<AllocationGroup> read_groups(const Node& result, std::string_view key) {
-  std::vector<AllocationGroup> groups;
+Profile read_groups(const Node& result, const char* key) {
+  Profile profile(key, "bytes", StackTree::Equality::by_address);
   for (const Node& node : result.items_at(key)) {
-    groups.push_back({node.integer_at<Bytes>("bytes"), node.integer_at<std::int64_t>("count"),
-                      node.label_at("api"), node.label_at("reason"), stack_at(node)});
+    const std::string reason = node.label_at("reason");
+    const Stack stack = stack_at(node);
+    Profile::Row& row = profile.add(reason.empty() ? name_of(RowKind::traced) : reason, stack,
+                                    double(node.integer_at<Bytes>("bytes")), node.label_at("api"));
+    constexpr std::int64_t max_count = std::int64_t{1} << 53U;
+    row.count = std::min(
+        row.count + std::clamp<std::int64_t>(node.integer_at<std::int64_t>("count"), 0, max_count),
+        max_count);
+    row.source = node.label_at("source");
+    if (const auto site = node.number_at("site"); site >= 0.0 && site < double(stack.size()))
+      row.site = std::size_t(*site);
   }
-  return groups;
+  return profile;
 }
 
 Status read_status(const Node& result) {
@@ -191,8 +201,9 @@ Result read_result(const Node& node) {
   }
   if (node.find("ranks") && node.find("nodes")) result.job = read_job(node);
   if (node.find("leaks")) {
-    result.allocations = {texts_at(node, "tracers"), read_groups(node, "leaks"),
-                          read_groups(node, "retained"), read_groups(node, "live_at_peak")};
+    result.allocations =
+        Allocations{texts_at(node, "tracers"), read_groups(node, "leaks"),
+                    read_groups(node, "retained"), read_groups(node, "live_at_peak")};
   }
   if (const auto sampling = node.find("sampling")) {
     result.sampling = {

@@ -1,29 +1,19 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
-#include "base/text/units.hpp"
-#include "record/profiles/stack.hpp"
+#include "record/profiles/profile.hpp"
 
 namespace hiwater {
 
-/// The allocations of one call stack.
-struct AllocationGroup {
-  Bytes bytes = 0;
-  std::int64_t count = 0;
-  std::string api;
-  std::string reason;  ///< Why the group counts as retained on purpose, and not as a leak.
-  Stack stack;
-};
-
-/// The result of tracing GPU allocations. Each list has its largest group first.
+/// The result of tracing GPU allocations. In each profile a row's `label` is the API, such as
+/// "CUDA". Its `kind` is `RowKind::traced`, or else the reason why it is not counted as a leak.
 struct Allocations {
   std::vector<std::string> tracers;
-  std::vector<AllocationGroup> leaks;
-  std::vector<AllocationGroup> retained;
-  std::vector<AllocationGroup> at_peak;
+  Profile leaks{"leaks", "bytes"};
+  Profile retained{"retained", "bytes"};
+  Profile at_peak{"live_at_peak", "bytes"};
 };
 
 }  // namespace hiwater

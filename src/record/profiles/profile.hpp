@@ -28,11 +28,13 @@ class Profile {
     std::optional<std::size_t> site;  ///< The frame that names the row: user code, if possible.
     std::string source;               ///< The source text of that frame's line.
     std::vector<double> series;       ///< The value at each time of a `StackedTimeline`.
+    std::int64_t count = 0;           ///< How many allocations, or 0 if unknown.
   };
 
   /// `quantity` is the JSON key of the values, such as "bytes".
-  Profile(std::string name, std::string quantity)
-      : name_(std::move(name)), quantity_(std::move(quantity)) {}
+  Profile(std::string name, std::string quantity,
+          StackTree::Equality equality = StackTree::Equality::by_line)
+      : name_(std::move(name)), quantity_(std::move(quantity)), stacks_(equality) {}
 
   /// Adds `value` to the row with this kind, stack and label, creating it if needed.
   Row& add(const std::string& kind, const Stack& stack, double value,

@@ -5,10 +5,10 @@
 namespace hiwater {
 
 std::uint32_t StackTree::intern(const StackFrame& frame) {
-  const std::string text =
-      frame.line > 0
-          ? fmt::format("{}\n{}:{}", frame.function, frame.file, frame.line)
-          : fmt::format("{}\n{}\n{}+{}", frame.function, frame.file, frame.module, frame.address);
+  const std::string text = frame.line > 0 && equality_ == Equality::by_line
+                               ? fmt::format("{}\n{}:{}", frame.function, frame.file, frame.line)
+                               : fmt::format("{}\n{}:{}\n{}+{}", frame.function, frame.file,
+                                             frame.line, frame.module, frame.address);
   const auto [entry, is_new] = frame_by_text_.try_emplace(text, frames_.size());
   if (is_new) frames_.push_back(frame);
   return entry->second;

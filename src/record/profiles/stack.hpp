@@ -29,6 +29,11 @@ class StackTree {
   using Node = std::uint32_t;
   static constexpr Node empty_stack = 0;
 
+  /// With `by_address`, frames are equal only if all their fields are, so each stack is kept
+  /// exactly.
+  enum class Equality { by_line, by_address };
+  explicit StackTree(Equality equality = Equality::by_line) : equality_(equality) {}
+
   Node intern(const Stack& stack);
   Stack stack_at(Node node) const;
 
@@ -39,6 +44,7 @@ class StackTree {
 
   std::uint32_t intern(const StackFrame& frame);
 
+  Equality equality_;
   std::vector<StackFrame> frames_;
   std::unordered_map<std::string, std::uint32_t> frame_by_text_;
   std::vector<Call> calls_;  // The call of node n is at index n - 1.

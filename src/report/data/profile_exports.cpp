@@ -122,7 +122,8 @@ std::string folded_stacks(const Profile& profile) {
   return text;
 }
 
-std::string pprof_of(const Why& why) {
+std::string pprof_of(const Result& result) {
+  const Why& why = result.why;
   struct SampleType {
     const Profile* profile;
     const char* name;
@@ -130,9 +131,11 @@ std::string pprof_of(const Why& why) {
     double scale;
   };
   // pprof shows the last sample type by default.
-  std::vector<SampleType> types{{why.find(profile::cpu), "cpu", "nanoseconds", 1e9},
-                                {why.find(profile::gpu), "gpu", "bytes", 1},
-                                {why.find(profile::host), "resident", "bytes", 1}};
+  std::vector<SampleType> types{
+      {why.find(profile::cpu), "cpu", "nanoseconds", 1e9},
+      {why.find(profile::gpu), "gpu", "bytes", 1},
+      {why.find(profile::host), "resident", "bytes", 1},
+      {result.allocations ? &result.allocations->leaks : nullptr, "gpu_leaked", "bytes", 1}};
   std::erase_if(types, [](const SampleType& type) { return !type.profile; });
   PprofWriter writer;
   for (const SampleType& type : types) writer.add_type(type.name, type.unit);

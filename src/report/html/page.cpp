@@ -82,6 +82,7 @@ std::string data_of(const ReportContent& content) {
     });
     out.key("runs").objects(content.runs, [&](Record run) {
       write_why_data(out.key("why"), std::exchange(run.results.at(0).why, {}));
+      write_leak_data(out.key("leaks"), run.results.at(0));
       write_phase_data(out.key("phases"), run.results.at(0));
       out.key("record").raw(to_json(run));
     });

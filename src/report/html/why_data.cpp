@@ -64,6 +64,14 @@ void write_phase_data(json::Writer& out, const Result& result) {
   });
 }
 
+void write_leak_data(json::Writer& out, const Result& result) {
+  if (!result.allocations || result.allocations->leaks.total() <= 0) return out.null();
+  out.object([&] {
+    write_lines(out.key("lines"), lines_of(result.allocations->leaks), 10);
+    write_flames(out, result.allocations->leaks);
+  });
+}
+
 void write_why_data(json::Writer& out, const Why& why) {
   if (!why.find(profile::host)) return out.null();
   out.object([&] {

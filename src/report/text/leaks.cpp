@@ -10,6 +10,7 @@
 #include "base/text/escape.hpp"
 #include "base/text/text.hpp"
 #include "base/text/vocabulary.hpp"
+#include "record/profiles/row_kind.hpp"
 #include "term/table.hpp"
 
 namespace hiwater {
@@ -36,26 +37,29 @@ std::string exact_bytes(Bytes bytes) {
                      : fmt::format("{} ({} bytes)", format_bytes(bytes), bytes);
 }
 
-std::string section_of(const Section& section, const std::vector<AllocationGroup>& groups,
-                       const Terminal& terminal) {
+std::string section_of(const Section& section, const Profile& profile, const Terminal& terminal) {
+  const std::vector<Profile::Row>& groups = profile.rows();
   if (groups.empty()) return {};
   const std::string working_directory = absolute_path(".") + "/";
   std::string text = "\n" + terminal.paint(section.title, section.ink) + "\n";
   Bytes omitted_bytes = 0;
   for (std::size_t i = 0; i < groups.size(); ++i) {
-    const AllocationGroup& group = groups[i];
+    const Profile::Row& group = groups[i];
     if (i >= section.max_groups) {
-      omitted_bytes += group.bytes;
+      omitted_bytes += Bytes(group.value);
       continue;
     }
-    text += fmt::format("  {} in {}{}\n", terminal.paint(exact_bytes(group.bytes), Ink::bold),
-                        counted(group.count, group.api + " allocation"),
-                        terminal.paint(group.reason.empty() ? "" : ": " + group.reason));
-    Table frames("ll", 4);
-    for (std::size_t k = 0; k < std::min(group.stack.size(), section.max_frames); ++k) {
-      const StackFrame& frame = group.stack[k];
+    text +=
+        fmt::format("  {} in {}{}\n", terminal.paint(exact_bytes(Bytes(group.value)), Ink::bold),
+                    counted(group.count, group.label + " allocation"),
+                    terminal.paint(is_plain_kind(group.kind) ? "" : ": " + group.kind));
+    const Stack stack = profile.stacks().stack_at(group.stack);
+    Table frames("lll", 4);
+    for (std::size_t k = 0; k < std::min(stack.size(), section.max_frames); ++k) {
+      const StackFrame& frame = stack[k];
       frames.add({{shortened(frame.function.empty() ? "?" : frame.function, terminal.columns / 2)},
-                  {place_of(frame, working_directory), Ink::cyan}});
+                  {place_of(frame, working_directory), Ink::cyan},
+                  {group.site == k ? shortened(group.source, terminal.columns / 2) : ""}});
     }
     text += frames.render(terminal);
   }
@@ -74,11 +78,10 @@ std::string summary_of(const Allocations& allocations, const Terminal& terminal)
       section_of({"Live at the peak", Ink::plain, 3, 2}, allocations.at_peak, terminal) +
       section_of({"Retained", Ink::yellow, 3, 2}, allocations.retained, terminal) +
       section_of({"Leaked", Ink::red, 10, 8}, allocations.leaks, terminal);
-  const auto has_lines = [](const AllocationGroup& group) {
-    return std::any_of(group.stack.begin(), group.stack.end(),
-                       [](auto& frame) { return frame.line > 0; });
-  };
-  if (!allocations.leaks.empty() && !has_lines(allocations.leaks.front())) {
+  const Profile& leaks = allocations.leaks;
+  const auto has_line = [](const StackFrame& frame) { return frame.line > 0; };
+  if (!leaks.rows().empty() &&
+      std::ranges::none_of(leaks.stacks().stack_at(leaks.rows().front().stack), has_line)) {
     text += terminal.paint("  Build with -g to get files and lines.", Ink::faint) + "\n";
   }
   return text.empty() ? text : text + "\n";

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/text/units.hpp"
 #include "hiwater/leaks.hpp"
 #include "record/profiles/allocations.hpp"
 #include "term/terminal.hpp"

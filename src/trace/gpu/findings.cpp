@@ -1,62 +1,39 @@
 #include "trace/gpu/findings.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <tuple>
-
-#include "base/files/read_file.hpp"
-#include "base/text/text.hpp"
+#include "record/profiles/row_kind.hpp"
+#include "trace/lines/site.hpp"
 
 namespace hiwater {
 namespace {
 
-/// Merges groups whose symbolized stacks are equal, such as those of several processes.
-class Grouping {
- public:
-  void add(const trace::Amount& amount, const AllocationGroup& group) {
-    if (amount.count <= 0) return;
-    const auto [entry, is_new] = index_by_key_.try_emplace(
-        {stacks_.intern(group.stack), group.api, group.reason}, groups_.size());
-    if (is_new) groups_.push_back(group);
-    AllocationGroup& sum = groups_[entry->second];
-    sum.bytes += amount.bytes;
-    sum.count += amount.count;
-  }
-
-  std::vector<AllocationGroup> largest_first() const {
-    std::vector<AllocationGroup> all = groups_;
-    std::stable_sort(all.begin(), all.end(), [](auto& a, auto& b) { return a.bytes > b.bytes; });
-    return all;
-  }
-
- private:
-  StackTree stacks_;
-  std::map<std::tuple<StackTree::Node, std::string, std::string>, std::size_t> index_by_key_;
-  std::vector<AllocationGroup> groups_;
-};
-
 Allocations group_stacks(const Trace& trace, const Suppressions& suppressions,
                          StackReader& stacks) {
-  Grouping leaks;
-  Grouping retained;
-  Grouping at_peak;
+  Allocations groups{trace.attached};
+  SourceLines sources;
+  const std::string plain = name_of(RowKind::traced);
   for (const TracedStack& traced : trace.stacks) {
     const trace::Amount& peak = traced.at[trace::api_peak];
     if (traced.key.tier != trace::api_tier ||
         peak.count + traced.owned.count + traced.unfreed.count == 0)
       continue;
-    Stack symbolized = stacks.stack_at(traced.key.stack);
+    const Stack symbolized = stacks.stack_at(traced.key.stack);
+    const Stack stack = user_frames_of(symbolized);
+    const auto add = [&](Profile& profile, const trace::Amount& amount, const std::string& kind) {
+      if (amount.count <= 0) return;
+      Profile::Row& row = profile.add(kind, stack, double(amount.bytes),
+                                      trace::api_names.at(std::size_t(traced.key.api)));
+      row.count += amount.count;
+      row.site = site_in(stack);
+      if (row.site) row.source = sources.text_at(stack[*row.site]);
+    };
+    add(groups.at_peak, peak, plain);
     const auto reason = suppressions.reason_for(symbolized, traced.repeats);
-    AllocationGroup group{.api = trace::api_names.at(std::size_t(traced.key.api)),
-                          .stack = user_frames_of(std::move(symbolized))};
-    at_peak.add(peak, group);
-    group.reason = reason.value_or("");
-    (reason ? retained : leaks).add(traced.owned, group);
-    group.reason = "released, and still in use by the runtime at exit";
-    retained.add(traced.unfreed, group);
+    if (!reason && !trace.has_missed_releases) add(groups.leaks, traced.owned, plain);
+    if (reason) add(groups.retained, traced.owned, *reason);
+    add(groups.retained, traced.unfreed, "released, and still in use by the runtime at exit");
   }
-  return {trace.attached, leaks.largest_first(), retained.largest_first(), at_peak.largest_first()};
+  for (Profile* profile : {&groups.leaks, &groups.retained, &groups.at_peak}) profile->sort();
+  return groups;
 }
 
 std::optional<Unavailable> why_no_figures(const Trace& trace) {
@@ -81,9 +58,7 @@ void add_findings(Result& result, const Trace& trace, StackReader& stacks,
   for (const std::string& caveat : trace.caveats) warn_once(result, caveat);
   for (const std::string& caveat : stacks.caveats()) warn_once(result, caveat);
   result.allocations = group_stacks(trace, suppressions, stacks);
-  if (trace.has_missed_releases) result.allocations->leaks.clear();
-  Bytes leaked = 0;
-  for (const AllocationGroup& group : result.allocations->leaks) leaked += group.bytes;
+  const auto leaked = static_cast<Bytes>(result.allocations->leaks.total());
   const std::string incomplete = trace.incomplete_reason();
   const auto add = [&](const char* name, Bytes bytes, const char* method,
                        const char* uncounted_reason) {

@@ -38,7 +38,8 @@ bool UntracedWatch::check(Watched& watched) {
     });
   };
   // The loader maps preloads before any other library, so the tracer cannot still be to come.
-  watched.has_tracer = has_loaded({"libhiwater_inject"});
+  watched.has_tracer =
+      has_loaded({"libhiwater_preload", "libhiwater_inject"});  // The stub is mapped first.
   if (!watched.has_tracer && has_loaded({"libOpenCL", "libcuda.so", "libamdhip64"}))
     untraced_ = state->name;
   return true;

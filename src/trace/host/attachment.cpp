@@ -46,7 +46,7 @@ constexpr std::uint32_t pointer_in_data = R_X86_64_64;
 
 SharedLibrary load_hooks(const TraceFolder& folder) {
   const auto library =
-      SharedLibrary::open(folder.add_library(trace::attached_library, inject_file()));
+      SharedLibrary::open(folder.add_library(trace::attached_library, inject_host_file()));
   if (!library)
     throw Error("cannot load the profiler: " + library.why().detail, "profile a command instead");
   return library.value();
@@ -110,6 +110,7 @@ struct Attachment::Module {
 
 Attachment::Attachment(const TraceFolder& folder) : library_(load_hooks(folder)) {
   for (const char* name : hooked_functions) hooks_[name].ours = library_.find({name});
+  // This one also notices the release of large blocks from before the profile.
   hooks_["free"].ours = library_.find({"hiwater_attached_free"});
 }
 
@@ -166,7 +167,8 @@ void Attachment::hook_new_modules() {
     if (::dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_addr == module.bias)
       new_modules.emplace_back(std::move(module), map);
   }
-  ::dlerror();
+  ::dlerror();  // Clears any error that our calls left.
+  // The lookups walk the list of modules, which must not change meanwhile.
   with_loader_lock([this](const dl_phdr_info&) {
     for (const char* name : hooked_functions) {
       hooks_.at(name).next = next_definition_(name);
@@ -176,7 +178,7 @@ void Attachment::hook_new_modules() {
 }
 
 void Attachment::open() {
-  follow_(true);
+  set_recording_(true);
   loads_seen_ = 0;
 }
 
@@ -184,7 +186,7 @@ void Attachment::stop() {
   for (const Patch& patch : std::exchange(patches_, {})) {
     if (*patch.slot == patch.ours) write(patch, patch.original);
   }
-  follow_(false);
+  set_recording_(false);
   for (const auto& [name, handle] : std::exchange(pinned_, {})) ::dlclose(handle);
 }
 

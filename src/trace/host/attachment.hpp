@@ -45,7 +45,7 @@ class Attachment {
   static void write(const Patch& patch, void* value);
 
   SharedLibrary library_;
-  LibraryFunction<void(bool)> follow_{library_, {"hiwater_follow"}};
+  LibraryFunction<void(bool)> set_recording_{library_, {"hiwater_follow"}};
   LibraryFunction<void()> exempt_{library_, {"hiwater_exempt_thread"}};
   LibraryFunction<void*(const char*)> next_definition_{library_, {"hiwater_next_definition"}};
   std::map<std::string, Hook, std::less<>> hooks_;

@@ -32,6 +32,9 @@ class HostMemoryAnalysis final : public HostListener {
   /// Adds the answer so far to a result that has its `host_peak`. It must not run beside a tick.
   void report(Result& result, StackReader& stacks) const;
 
+  /// Frees the last run's snapshots.
+  void forget_run() { run_.reset(); }
+
   void start_listening(std::function<void()> wake) override { control_.listen(std::move(wake)); }
   void stop_listening() override { control_.stop_listening(); }
   void before_tick(bool is_last) override;

@@ -69,7 +69,7 @@ function timelinesOf(result, phases) {
   };
 }
 
-function leaksOf(result) {
+function leaksOf(result, profile) {
   if (!result.leaks) return [];
   const frameOf = (frame) => {
     const place = frame.file ? `${frame.file}${frame.line ? `:${frame.line}` : ""}` : frame.module;
@@ -99,10 +99,16 @@ function leaksOf(result) {
   return [
     element("h4", {}, result.leaks.length ? "Leaks" : none),
     ...withMore(element("div", {}), result.leaks, leakOf, 5),
+    profile &&
+    profileOf(profile, "Leaks by line", {
+      title: "Call stacks of the leaks",
+      unit: "bytes",
+      whole: "the leaks",
+    }, inksForCode(profile.lines)),
   ];
 }
 
-function runCard({ record, why, phases: table }) {
+function runCard({ record, why, leaks, phases: table }) {
   const [result] = record.results;
   const phases = phasesOf(table, result.phase_timeline);
   const timelines = timelinesOf(result, phases);
@@ -136,6 +142,6 @@ function runCard({ record, why, phases: table }) {
     why
       ? explanationOf(why, phases, timelines.gpu())
       : element("div", { class: "charts" }, timelines.host(), timelines.gpu()),
-    leaksOf(result),
+    leaksOf(result, leaks),
   );
 }
