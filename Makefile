@@ -1,11 +1,13 @@
 # The front door. Each target installs what it lacks; CMake does the building.
-.PHONY: program build run package wheel test test-stacks test-programs test-wheel test-build stacks programs bench lint sanitize sanitize-build fuzz format stub clean
+.PHONY: program build run package wheel test test-slow test-stacks test-programs test-wheel test-build stacks programs bench lint sanitize sanitize-build fuzz format stub clean
 .DEFAULT_GOAL := build
 
 VENV := .venv/bin
 WITH_LINTERS := PATH="$(CURDIR)/.venv/linters/bin:$$PATH"
 CPP_FILES = $(shell find include src python tests benchmarks examples -name '*.[ch]pp' -o -name '*.cu' -o -name '*.c' | grep -v '^tests/compatibility/[0-9]')
 CONDA = $(or $(shell command -v micromamba || command -v mamba || command -v conda),$(error some programs come from conda-forge; install micromamba))
+# One more than the cores, since many tests wait.
+TEST_WORKERS = $(shell echo $$(($$(nproc) < 8 ? $$(nproc) + 1 : 8)))
 DENO := DENO_NO_UPDATE_CHECK=1 NO_COLOR=1 $(VENV)/deno
 PAGE_SCRIPTS := $(addprefix src/report/html/page/,elements.js chart.js flames.js phases.js why.js run.js answer.js page.js)
 PAGE_GLOBALS := document, history, getComputedStyle, matchMedia, IntersectionObserver, Dygraph
@@ -37,7 +39,12 @@ wheel:
 
 test: test-build
 	ctest --test-dir build --output-on-failure --no-tests=error
-	$(VENV)/pytest
+	$(VENV)/pytest -m 'not slow and not real_time' --numprocesses $(TEST_WORKERS)
+	$(VENV)/pytest -m 'not slow and real_time'
+
+# One at a time, since some of these depend on real time, and the package builds share a cache.
+test-slow: test-build
+	$(VENV)/pytest -m slow
 
 stacks: .venv-stacks/installed .venv-stacks/older/installed
 

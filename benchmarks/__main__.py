@@ -12,6 +12,7 @@ from benchmarks import (
     monitors,
     phases,
     python_api,
+    quiet_machine,
     revisions,
     run_accuracy,
     run_cost,
@@ -26,6 +27,7 @@ from benchmarks.harness import Benchmark
 
 MODULES = [
     run_accuracy,
+    quiet_machine,
     run_cost,
     monitors,
     tracing,

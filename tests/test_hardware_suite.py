@@ -12,6 +12,8 @@ import pytest
 from tests.support.program import run, wait_until
 from tests.support.rehearsal import SUITE, rehearse
 
+pytestmark = pytest.mark.slow
+
 TIMED = {"cost of nvml", "cost of being watched", "devices --verify", "opencl timed"}
 
 

@@ -16,6 +16,8 @@ from tests.support.recipes import assert_recipes_worked, follow_recipes
 from tests.support.sources import copy_sources
 from tests.support.terminal import Pty
 
+pytestmark = pytest.mark.slow
+
 
 def build_users_project(how_to_get_hiwater, *flags):
     Path("app").mkdir()

@@ -9,6 +9,8 @@ from tests.support.nvidia import Nvidia
 from tests.support.program import HIWATER, hiwater, wait_until
 from tests.support.terminal import Pty
 
+pytestmark = pytest.mark.real_time
+
 
 def versus(*arguments, **options):
     return hiwater("versus", "--json", "-", *arguments, **options)
@@ -26,6 +28,7 @@ def test_it_stops_once_it_is_sure_and_judges_each_against_the_first():
 
 
 @pytest.mark.unsanitized
+@pytest.mark.slow
 def test_host_and_gpu_peaks_are_compared(tmp_path):
     Path("take.py").write_text("""if True:
         import os, pathlib, sys

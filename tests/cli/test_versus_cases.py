@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.program import BUILD, hiwater
 
+pytestmark = pytest.mark.real_time
+
 
 def builds(name, flags=""):
     return [f"{BUILD}/tests/{name}{later} {flags}" for later in ("", "_later")]

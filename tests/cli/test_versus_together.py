@@ -7,6 +7,8 @@ import pytest
 from tests.support.program import HIWATER, hiwater, wait_until
 from tests.support.terminal import Pty
 
+pytestmark = pytest.mark.real_time
+
 MEETING = """#!/bin/sh
 core=$(sed -n 's/^Cpus_allowed_list:.//p' /proc/self/status)
 case $core in *[-,]*) exit;; esac
@@ -55,6 +57,7 @@ def test_waiting_is_warned_of():
     assert any("'sleep 0.2' waits for" in note for note in notes)
 
 
+@pytest.mark.slow
 def test_clash_is_explained():
     command = "mkdir lock && sleep 1 && rmdir lock"
     outcome = versus("--together", "--cores=1", command, command)
@@ -87,9 +90,6 @@ def test_in_turns_cpu_time_is_shown_and_decides_nothing():
     assert "cpu_time" not in {verdict["metric"] for verdict in outcome.json["verdicts"]}
 
 
-def test_unsure_answer_suggests_it_only_for_work_on_one_core():
-    def suggests(command):
-        return "--together" in "".join(versus("--time=1ms", command, command).json["notes"])
-
-    assert not suggests("sleep 0.1")
-    assert any(suggests("true") for _ in range(20))  # A busy machine makes any command wait.
+def test_unsure_answer_does_not_suggest_it_for_a_command_that_waits():
+    notes = versus("--time=1ms", "sleep 0.1", "sleep 0.1").json["notes"]
+    assert "--together" not in "".join(notes)

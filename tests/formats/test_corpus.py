@@ -10,7 +10,7 @@ from tests.support.corpus import CORPUS, unpack_django
 from tests.support.program import hiwater
 from tests.support.records import load_json, results_in, show, value_of
 
-pytestmark = pytest.mark.skipif(not CORPUS.exists(), reason="no corpus")
+pytestmark = [pytest.mark.skipif(not CORPUS.exists(), reason="no corpus"), pytest.mark.slow]
 EXPECTED = load_json(CORPUS / "expected.json") if CORPUS.exists() else {}
 
 

@@ -8,7 +8,7 @@ import pytest
 from tests.support.endless_gzip import endless_gzip
 from tests.support.program import GIB, hiwater
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.unsanitized, pytest.mark.slow]
 
 CAPS = ["prlimit", f"--as={GIB}", "--cpu=60"]
 

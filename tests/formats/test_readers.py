@@ -272,6 +272,7 @@ def test_real_pyperf():
 
 
 @pytest.mark.unsanitized
+@pytest.mark.slow
 def test_real_catch2():
     Path("b.cpp").write_text("""
         #define CATCH_CONFIG_MAIN

@@ -62,6 +62,7 @@ def test_it_follows_a_client_that_knows_nothing_of_it(sql):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.slow
 def test_migration_that_is_killed_at_any_moment_loses_nothing(sql):
     store(*one_record_each({str(name): range(1, 121) for name in range(100)}))
     expected = values(), hiwater("export", "--json=-").out

@@ -143,6 +143,7 @@ def test_foreign_or_newer_database_is_refused_untouched(statements, words):
 
 @on_both
 @pytest.mark.unsanitized
+@pytest.mark.slow
 def test_sixteen_writers_of_fifty_records_give_eight_hundred():
     def write(writer):
         for number in range(50):
@@ -161,6 +162,7 @@ def large_batch(name):
 
 @on_both
 @pytest.mark.unsanitized
+@pytest.mark.slow
 def test_writers_killed_at_random_moments_leave_whole_imports():
     began = time.monotonic()
     hiwater("import", large_batch("first"))

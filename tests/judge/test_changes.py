@@ -109,6 +109,7 @@ def test_step_in_a_third_of_the_suite_leaves_the_rest_alone(dice, on_varied_runn
 
 @pytest.mark.skipif(not CORPUS.exists(), reason="there is no corpus")
 @pytest.mark.unsanitized
+@pytest.mark.slow
 def test_steps_planted_in_djangos_runs_are_located(dice):
     for python in ("3.9", "3.12"):
         located, others = plant_and_find(django_suite(python), by_hiwater, dice, rounds=5)
@@ -117,6 +118,7 @@ def test_steps_planted_in_djangos_runs_are_located(dice):
 
 @pytest.mark.skipif(not CORPUS.exists(), reason="there is no corpus")
 @pytest.mark.unsanitized
+@pytest.mark.slow
 def test_step_in_a_third_of_djangos_suite_has_no_echo():
     suite = django_suite("3.9")
     third = {name: stepped(suite[name], 75, 1.1) for name in list(suite)[::3]}

@@ -140,6 +140,7 @@ def test_cases_that_appeared_vanished_or_failed_are_listed():
 
 @pytest.mark.parametrize(("noise", "runners"), [(flat, [1]), (heavy_tailed, [1]), (flat, [1, 1.2])])
 @pytest.mark.unsanitized
+@pytest.mark.slow
 def test_suite_of_500_seldom_raises_a_false_alarm(dice, noise, runners):
     speeds = dice.choice(runners, (25, 15))
     suites = ({str(n): noise(dice, 15) * speed for n in range(500)} for speed in speeds)

@@ -5,6 +5,8 @@ import pytest
 from tests.support.nvidia import Nvidia
 from tests.support.program import BUILD, hiwater, strict_json
 
+pytestmark = pytest.mark.real_time
+
 PROGRAM = BUILD / "tests/harness_baselines"
 
 

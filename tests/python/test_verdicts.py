@@ -11,6 +11,8 @@ from tests.support.histories import hash_of, keep, records_from
 from tests.support.program import MIB
 from tests.support.python import run_python, spike
 
+pytestmark = pytest.mark.real_time
+
 
 def outcomes(answer):
     return {(row["name"], row["metric"]): row["verdict"] for row in answer.rows()}

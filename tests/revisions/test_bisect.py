@@ -9,7 +9,7 @@ from tests.revisions.scripts import JOB, job, places_of, verdict_on
 from tests.support.git import all_files, commit_files, git
 from tests.support.program import hiwater
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.unsanitized, pytest.mark.slow, pytest.mark.real_time]
 
 
 def history(sizes, more=None):

@@ -9,7 +9,7 @@ from tests.support.browser import chromium
 from tests.support.git import commit_files, git
 from tests.support.program import MIB, hiwater
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.unsanitized, pytest.mark.slow, pytest.mark.real_time]
 
 
 def explained(before, after, *arguments, metric="host_peak"):

@@ -17,7 +17,7 @@ from tests.support import action
 from tests.support.git import commit_files, git
 from tests.support.program import HIWATER, ROOT
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.unsanitized, pytest.mark.slow]
 
 TEMPLATE = yaml.safe_load((ROOT / "packaging/gitlab-template.yml").read_text())[".hiwater"]
 BASE = "$(touch${IFS}injected)`touch${IFS}injected`'\";x"

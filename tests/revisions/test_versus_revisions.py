@@ -12,7 +12,7 @@ from tests.revisions.scripts import JOB, PYTHON, job, verdict_on, versus
 from tests.support.git import all_files, commit, commit_files, git
 from tests.support.program import BUILD, HIWATER, MIB, wait_until
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.unsanitized, pytest.mark.slow, pytest.mark.real_time]
 
 
 def rise_of(outcome):

@@ -8,6 +8,8 @@ from tests.support.program import ROOT, hiwater, run
 from tests.support.tracing import workload
 from tests.support.why import line_of, of_script, why
 
+pytestmark = pytest.mark.real_time
+
 TICK_SECONDS = time.clock_getres(6)  # CLOCK_MONOTONIC_COARSE
 
 
@@ -57,6 +59,7 @@ time.sleep(0.2)  # @asleep
 @pytest.mark.skipif(
     round(TICK_SECONDS, 4) not in (0.001, 0.004), reason="the kernel's ticks favour some fifths"
 )
+@pytest.mark.slow
 def test_a_loop_that_keeps_step_with_the_samples():
     code = """
 import time
@@ -73,6 +76,7 @@ while time.thread_time() < 4:
     assert [seconds_under(profile, mark) for mark in "abcde"] == pytest.approx([0.8] * 5, abs=0.5)
 
 
+@pytest.mark.slow
 def test_no_sleep_is_interrupted():
     assert sum(row["seconds"] for row in of_workload("sleeps").why["cpu"] if row["stack"]) > 0.4
 

@@ -1,8 +1,12 @@
 """One thread loses its core inside hiwater's code. The others must not count on its work."""
 
+import pytest
+
 from tests.support.program import ROOT, measure
 from tests.support.tracing import workload
 from tests.support.why import large, phases_of, small, why
+
+pytestmark = pytest.mark.real_time
 
 
 def held_up(name, **options):

@@ -11,6 +11,8 @@ from tests.support.program import MIB, hiwater
 from tests.support.python import run_pytest
 from tests.support.why import WORKLOAD, line_of, of_script, of_workload
 
+pytestmark = pytest.mark.real_time
+
 AS_A_GATE = {"operation": "leaks", "flags": ["--host"]}
 
 

@@ -11,6 +11,8 @@ from tests.support.program import MIB, run
 from tests.support.tracing import place_of, workload
 from tests.support.why import WORKLOAD, large, line_of, of_workload, small, why
 
+pytestmark = pytest.mark.real_time
+
 
 def test_large_blocks_are_charged_what_is_resident():
     profile = of_workload("large-blocks")
