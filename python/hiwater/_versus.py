@@ -25,8 +25,6 @@ from hiwater._wrapping import require_eager
 Function = Callable[..., object]
 Command = str | Sequence[Path]
 
-# Two rounds detect a large difference in memory, and it takes six to show that there is none.
-
 
 def versus(
     *contenders: Function | Command,

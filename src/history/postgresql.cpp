@@ -93,10 +93,12 @@ class Postgresql final : public Database {
   void begin_write_transaction() override {
     // READ COMMITTED lets a writer that waited for the lock see the previous writer's rows.
     execute("BEGIN ISOLATION LEVEL READ COMMITTED", {}, {});
-    execute("SELECT pg_advisory_xact_lock(1751742322)", {}, {});  // "hiwr"
+    // The lock's key is arbitrary: "hiwr" in ASCII.
+    execute("SELECT pg_advisory_xact_lock(1751742322)", {}, {});
   }
 
   void require_writable() override {
+    // Inserts no rows, but fails without the INSERT privilege or on a read-only server.
     execute("INSERT INTO hiwater_records SELECT * FROM hiwater_records WHERE false", {}, {});
   }
 
@@ -141,6 +143,7 @@ class Postgresql final : public Database {
                     "check sslmode, and give the server's root certificate as sslrootcert or "
                     "PGSSLROOTCERT");
       const PGPing state = libpq_.ping(keys.data(), values.data(), 1);
+      // A server that rejects pings is starting or stopping, so it is worth a longer wait.
       if (state == PQPING_REJECT) timeout_seconds = reconnect_timeout_seconds;
       // One good ping may mean that the server has just come back. Two in a row, with both
       // connections failing, mean that it refuses this client.

@@ -112,8 +112,6 @@ std::optional<SeriesModel> fit_series_model(const Row& row, const SeriesTraits& 
                  degrees_of_freedom};
   model.level = {model.level.value, model.noise.standard_error / std::sqrt(latest_count),
                  degrees_of_freedom};
-  model.since = segments.back().begin;
-  if (segments.size() > 1) model.step = segments.back().value - segments[segments.size() - 2].value;
   model.studentized = studentized_residuals(residuals, trimmed, outlier_limit, model.noise);
   return model;
 }

@@ -24,8 +24,6 @@ struct SeriesModel {
   stats::Estimate level;   ///< The mean of the latest segment.
   stats::Estimate noise;   ///< Its `standard_error` is the sigma of a single point.
   stats::Row studentized;  ///< Each point's absolute residual, in sigmas of the other points.
-  std::size_t since = 0;   ///< The state at which the latest segment began.
-  double step = 0;         ///< The latest segment's level, less the previous one's.
   /// The offsets from `level` of trailing outliers, which are still too few to form a segment.
   std::vector<double> recent_offsets;
   /// Set only for a quiet series, instead of `studentized`: a half width that covers its spikes.

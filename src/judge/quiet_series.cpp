@@ -16,7 +16,6 @@ constexpr double max_spike = 0.05;
 
 /// Consecutive points that are equal but for noise.
 struct Plateau {
-  std::size_t state = 0;
   std::vector<double> points;
 
   double level() const { return stats::mean(points); }
@@ -33,7 +32,7 @@ std::vector<Plateau> plateaus_of(const stats::Row& row, double min_jump, double 
     if (plateaus.empty() ||
         (steps.contains(state) && plateaus.back().points.size() >= stats::min_segment_points) ||
         std::abs(row[state] - plateaus.back().points.back()) > min_jump)
-      plateaus.push_back({state});
+      plateaus.emplace_back();
     plateaus.back().points.push_back(row[state]);
   }
   return plateaus;
@@ -83,13 +82,11 @@ std::optional<SeriesModel> fit_quiet_series_model(const stats::Row& row, double 
        std::abs(newest - base->level()) > std::max(min_jump, std::log1p(traits.threshold))))
     base = &last;
 
-  SeriesModel model{.since = base->state, .spike_allowance = 1.3 * spike};
+  SeriesModel model{.spike_allowance = 1.3 * spike};
   model.noise = {0, std::max(std::sqrt(squares / degrees_of_freedom), min_sigma),
                  degrees_of_freedom};
   model.level = {base->level(), model.noise.standard_error / std::sqrt(double(base->points.size())),
                  degrees_of_freedom};
-  if (base == &plateaus[lasting.back()] && lasting.size() > 1)
-    model.step = base->level() - plateaus[lasting[lasting.size() - 2]].level();
   for (const Plateau* later = base + 1; later <= &last; ++later) {
     for (const double point : later->points) model.recent_offsets.push_back(point - base->level());
   }

@@ -13,7 +13,7 @@ std::string serialize_command(const CommandLine& command) {
       command.out_path,
       command.err_path,
       command.folder,
-      command.keeps_input ? "input" : "",
+      command.inherits_stdin ? "input" : "",
       std::to_string(command.arguments.size())};
   fields.insert(fields.end(), command.arguments.begin(), command.arguments.end());
   fields.insert(fields.end(), command.environment.begin(), command.environment.end());
@@ -31,7 +31,7 @@ CommandLine deserialize_command(const std::string& text) {
           .out_path = std::string(fields[2]),
           .err_path = std::string(fields[3]),
           .folder = std::string(fields[4]),
-          .keeps_input = !fields[5].empty()};
+          .inherits_stdin = !fields[5].empty()};
 }
 
 }  // namespace hiwater

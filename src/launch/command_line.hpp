@@ -16,7 +16,7 @@ struct CommandLine {
   std::string err_path;
   std::string folder;              ///< The working directory, or empty for hiwater's.
   bool stop_on_interrupt = false;  ///< Terminate its whole tree if hiwater is interrupted.
-  bool keeps_input = false;        ///< It gets our standard input, even if it is silent.
+  bool inherits_stdin = false;     ///< Even if it is silent, unless stdin is a terminal.
 };
 
 /// Serialises a command as NUL-separated fields, to send it to a keeper.

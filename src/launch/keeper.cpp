@@ -206,7 +206,7 @@ void reopen_stdin() {
 
 void redirect_streams(const CommandLine& command) {
   // Nobody would know that a command with no output waits for the terminal.
-  if (command.keeps_input && ::isatty(STDIN_FILENO) == 0) {
+  if (command.inherits_stdin && ::isatty(STDIN_FILENO) == 0) {
     reopen_stdin();
   } else {
     redirect(STDIN_FILENO, {});

@@ -19,6 +19,7 @@
 #include <array>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 
 #include "protocol/floors.hpp"
 #include "protocol/liveness.hpp"
@@ -75,13 +76,23 @@ struct Device {
   std::uint8_t index;
 };
 
-/// The environment's list of the GPUs that this process sees, or an empty string.
-inline const char* visible_devices() {
-  for (const char* name : {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
-    if (const char* list = std::getenv(name)) return list;
+/// The variables that choose which GPUs a process sees.
+struct VisibleDevices {
+  using List = std::array<char, 352>;  ///< Empty if the variable is not set. Eight UUIDs fit.
+  List cuda;
+  List hip;
+  List rocr;
+
+  void read_environment() {
+    const auto copy = [](List& list, const char* variable) {
+      if (const char* value = std::getenv(variable))
+        std::memcpy(list.data(), value, ::strnlen(value, list.size() - 1));
+    };
+    copy(cuda, "CUDA_VISIBLE_DEVICES");
+    copy(hip, "HIP_VISIBLE_DEVICES");
+    copy(rocr, "ROCR_VISIBLE_DEVICES");
   }
-  return "";
-}
+};
 
 struct FailedAllocation {
   std::int64_t bytes;
@@ -124,8 +135,8 @@ struct ProcessEntry {
   std::array<std::int64_t, tier_count> live_bytes;
   std::uint64_t tick;  ///< Goes up at each allocation.
   bool retired;        ///< The process has ended, and its bytes have left the header's totals.
-  SnapshotSerials final_serials;          ///< Later snapshots leave this process out.
-  std::array<char, 352> visible_devices;  ///< As of the first allocation. Eight UUIDs fit.
+  SnapshotSerials final_serials;   ///< Later snapshots leave this process out.
+  VisibleDevices visible_devices;  ///< As of the first allocation.
 };
 
 /// Identifies a `StackEntry` within its process.

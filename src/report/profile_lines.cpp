@@ -126,6 +126,7 @@ std::vector<ProfileLine> lines_of(const Profile& profile, const Profile* growing
     if (device && row.label != *device) continue;
     ProfileLine& line = entry_for(lines, line_of(profile, row));
     line.value += row.value;
+    line.processes = std::max(line.processes, row.processes);
     line.standard_error = std::hypot(line.standard_error, row.standard_error);
     if (row.label.empty() || !shows_labels) continue;
     auto part =

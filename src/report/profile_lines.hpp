@@ -19,7 +19,7 @@ struct ProfileLine {
   const char* unit = unit::bytes;
   double value = 0;
   double standard_error = 0;
-  int processes = 0;
+  int processes = 0;  ///< How many processes contribute, or 0 if unknown.
   /// `value` split by the rows' labels (file, program or device), in the order of the rows.
   std::vector<std::pair<std::string, double>> parts;
   double bytes_per_second = 0;  ///< Its growth rate, or 0.

@@ -181,3 +181,27 @@ def test_library_is_still_found_by_its_callers_own_path():
     run("cc", "-shared", "one.c", "-o", "private/libone.so")
     run("cc", "main.c", "-ldl", "-Wl,--enable-new-dtags,-rpath,$ORIGIN/private", "-o", "main")
     assert hiwater("why", "--", "./main").status == 0
+
+
+def test_the_tracers_own_table_is_not_charged_to_the_line_that_allocates():
+    Path("many.py").write_text("""if True:
+        import ctypes
+        opencl, pointer = ctypes.CDLL("libOpenCL.so.1"), ctypes.c_void_p
+        opencl.clCreateContextFromType.restype = pointer
+        context = pointer(opencl.clCreateContextFromType(None, 0xFFFFFFFF, None, None, None))
+        for _ in range(200_000):
+            opencl.clCreateBuffer(context, 1, 64, None, None)""")
+    rows = hiwater("why", "--json=-", sys.executable, "many.py").result["why"]["host"]
+
+    def bytes_of_the_loop(in_pocl):
+        return sum(
+            row["bytes"]
+            for row in rows
+            if any(
+                frame["line"] == 7 and frame["file"].endswith("many.py") for frame in row["stack"]
+            )
+            and any("libpocl" in frame.get("module", "") for frame in row["stack"]) == in_pocl
+        )
+
+    assert bytes_of_the_loop(in_pocl=True) > 30 * MIB
+    assert bytes_of_the_loop(in_pocl=False) < 10 * MIB

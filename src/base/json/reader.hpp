@@ -11,8 +11,10 @@
 
 #include "base/files/text_buffer.hpp"
 
+// NOLINTBEGIN(readability-identifier-naming): the library's own names.
 struct yyjson_doc;
 struct yyjson_val;
+// NOLINTEND(readability-identifier-naming)
 
 namespace hiwater::json {
 

@@ -29,7 +29,7 @@ void Writer::value(double number) {
 
 Writer& Writer::key(std::string_view name) {
   token("");
-  append_json_key(text_, name);
+  append_unredacted_json_string(text_, name);
   text_ += ':';
   after_value_ = false;
   return *this;

@@ -71,13 +71,13 @@ std::string csv_cell(std::string_view text) {
 
 std::string markdown_text(std::string_view text) {
   const std::string safe = printable(text);
-  const auto is_letter = [&](std::size_t at) {
+  const auto is_alphanumeric = [&](std::size_t at) {
     return at < safe.size() && std::isalnum(static_cast<unsigned char>(safe[at])) != 0;
   };
   std::string out;
   for (std::size_t at = 0; at < safe.size(); ++at) {
     const char c = safe[at];
-    const bool is_within_a_word = c == '_' && is_letter(at - 1) && is_letter(at + 1);
+    const bool is_within_a_word = c == '_' && is_alphanumeric(at - 1) && is_alphanumeric(at + 1);
     if (c == '<' || c == '>' || c == '&') {
       out += c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;";
       continue;
@@ -85,7 +85,8 @@ std::string markdown_text(std::string_view text) {
     if (std::string_view("\\`*_[]|~$").find(c) != std::string_view::npos && !is_within_a_word)
       out += '\\';
     out += c;
-    // GitHub and GitLab link these after rendering, so only a zero-width space prevents that.
+    // GitHub and GitLab turn @mentions, #references and URLs into links after rendering, so a
+    // backslash does not prevent that. A zero-width space does.
     const bool starts_a_link = (c == ':' && safe[at + 1] == '/') || out.ends_with("www");
     if (c == '@' || c == '#' || starts_a_link) out += "&#8203;";
   }
@@ -100,6 +101,7 @@ std::optional<std::vector<std::string>> split_simple_command(std::string_view co
     const std::string_view special = quote == '\''  ? ""
                                      : quote == '"' ? "$`\\"
                                                     : "$`\\|&;<>()*?[{}~#!\n";
+    // An '=' in the first word may be a variable assignment, which needs a shell.
     if (special.find(c) != std::string_view::npos || (c == '=' && found.size() == 1 && in_a_word))
       return std::nullopt;
     const bool was_in_a_word = std::exchange(in_a_word, quote != 0 || (c != ' ' && c != '\t'));
@@ -115,10 +117,11 @@ std::optional<std::vector<std::string>> split_simple_command(std::string_view co
 }
 
 void append_json_string(std::string& out, std::string_view text) {
-  needs_redaction(text) ? append_json_key(out, redacted(text)) : append_json_key(out, text);
+  needs_redaction(text) ? append_unredacted_json_string(out, redacted(text))
+                        : append_unredacted_json_string(out, text);
 }
 
-void append_json_key(std::string& out, std::string_view text) {
+void append_unredacted_json_string(std::string& out, std::string_view text) {
   out += '"';
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
   if (std::all_of(text.begin(), text.end(), is_plain)) out += std::exchange(text, {});

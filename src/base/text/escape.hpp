@@ -32,6 +32,6 @@ std::optional<std::vector<std::string>> split_simple_command(std::string_view co
 void append_json_string(std::string& out, std::string_view text);
 
 /// Like `append_json_string`, but masks nothing: a member's name is not a secret.
-void append_json_key(std::string& out, std::string_view text);
+void append_unredacted_json_string(std::string& out, std::string_view text);
 
 }  // namespace hiwater

@@ -23,6 +23,6 @@ void write_answer(const Arguments& arguments, std::string_view summary, std::str
 
 enum class Bar { shown, hidden };
 /// Sends warnings and progress to standard error.
-Feedback terminal_feedback(Bar shows = Bar::shown);
+Feedback terminal_feedback(Bar visibility = Bar::shown);
 
 }  // namespace hiwater

@@ -15,12 +15,14 @@ namespace hiwater::inject {
 /// cancellation. All our system calls are made under a guard, so `stop_recording` can end them.
 class Guard {
  public:
-  /// The parts do not exclude each other: a signal handler that has interrupted the heap profiler
-  /// may call `exit`, whose GPU releases must still be recorded.
+  /// A GPU guard excludes the host part too, so that the tracer's memory is not the program's. The
+  /// reverse does not hold: a signal handler that has interrupted the heap profiler may call
+  /// `exit`, whose GPU releases must still be recorded.
   enum class Part { host, gpu };
 
   explicit Guard(Part part = Part::host, bool may_enter = true)
-      : is_inside_(is_inside_part[int(part)]), has_entered_(may_enter && !is_inside_ && enter()) {
+      : is_inside_(is_inside_part[int(part)]),
+        has_entered_(may_enter && !is_inside_ && !is_inside_part[int(Part::gpu)] && enter()) {
     if (has_entered_) ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
   }
   Guard(const Guard&) = delete;
@@ -32,7 +34,7 @@ class Guard {
     ::pthread_setcancelstate(cancel_state_, nullptr);
   }
 
-  /// False if the thread already holds a guard of this part, or recording has stopped. The hook
+  /// False if the thread holds a guard that excludes this one, or recording has stopped. The hook
   /// must then only forward its call.
   explicit operator bool() const { return has_entered_; }
 

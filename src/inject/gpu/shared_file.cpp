@@ -172,8 +172,7 @@ void SharedFile::change_total(Tier tier, std::int64_t by) {
 /// Runs at the first allocation, not at start-up, since a worker often chooses its GPU later.
 ProcessEntry& SharedFile::note_devices() {
   auto& own = at<ProcessEntry>(own_process_);
-  if (own.tick == 0)
-    std::strncpy(own.visible_devices.data(), visible_devices(), own.visible_devices.size() - 1);
+  if (own.tick == 0) own.visible_devices.read_environment();
   return own;
 }
 

@@ -87,7 +87,7 @@ class HostSampler {
   void read_members(double seconds, TreeSample tree_sample);
   void scan_if_worthwhile(double seconds);
   template <class Read>
-  void run_scan(SamplingSchedule::ScanHistory& kind, double seconds, Read read);
+  void run_scan(SamplingSchedule::ScanHistory& history, double seconds, Read read);
   void scan_anonymous_pages(double seconds);
   void scan_mapped_pages(double seconds);
   Bytes bytes_to_scan(bool mapped) const;

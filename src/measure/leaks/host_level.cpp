@@ -26,6 +26,7 @@ HostLevel HostLevel::now() {
   return_freed_memory();
   HostLevel level{Unavailable{.detail = "/proc does not show this process"}, live_in_malloc()};
   HostSampler sampler(own_pid_in_proc(), HostSampler::Root::counted);
+  // One sample at time 0, with a page-table scan if shared pages make the total uncertain.
   sampler.tick(0);
   sampler.resolve_uncertainty(0);
   const Resident& resident = sampler.ledger().tree_memory().levels();

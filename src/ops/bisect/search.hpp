@@ -33,7 +33,6 @@ class CommitSearch {
   void run();
 
   const Bisection& bisection() const { return bisection_; }
-  const Repository::Hashes& chain() const { return chain_; }
   const std::vector<UnjudgedCase>& skipped() const { return skipped_; }
   const SearchCheckpoint& checkpoint() const { return checkpoint_; }
   bool has_resumed() const { return has_resumed_; }

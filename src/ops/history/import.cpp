@@ -16,7 +16,8 @@ ImportAnswer import_results(const ImportOptions& options, const Feedback& feedba
   if (const auto git_warning = provenance.git_warning()) feedback.warn(*git_warning);
   Store store = Store::open(options.database, Store::IfAbsent::create);
   const int added = store.add(records);
-  const int already_stored = std::exchange(records, {}).size() - added;
+  const int already_stored = records.size() - added;
+  records = {};  // Frees the spool's memory and temporary file before indexing.
   try_to_update_index(store);
   return {added, already_stored, read, store.name()};
 }

@@ -62,7 +62,9 @@ void RepeatedInput::restore() {
     if (!may_be_drained && now.bytes >= before.bytes && now.start.starts_with(before.start))
       continue;
     throw InputConsumed(
-        "one run read what was piped in, so the others would measure no work",
+        may_be_drained && before.bytes == 0
+            ? "the input pipe closed during the runs, so perhaps one run read what was piped in"
+            : "one run read what was piped in, so the others would measure no work",
         "put the input in a file, which < rewinds for each run, or the pipe in the command, as in "
         "sh -c 'producer | command'; if it needs no input, add </dev/null");
   }

@@ -100,7 +100,7 @@ std::optional<Result> Runner::measure(const std::vector<std::string>& command) {
                    output,
                    output};
   line.stop_on_interrupt = line.is_silent;
-  line.keeps_input = true;
+  line.inherits_stdin = true;
   if (const auto time_limit = kill_threshold(options_, metric::time))
     line.timeout_seconds = std::min(*time_limit, line.timeout_seconds.value_or(*time_limit));
 

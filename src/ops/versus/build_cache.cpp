@@ -140,7 +140,7 @@ Build BuildCache::create_build(const std::string& revision, const std::string& n
 void BuildCache::run_once(Build& build, CommandLine command) {
   command.out_path = runner_.scratch().path_of("first.out");
   command.err_path = runner_.scratch().path_of("first.err");
-  command.keeps_input = true;
+  command.inherits_stdin = true;
   runner_.prepare_in(build.side.folder);
   if (runner_.interruption()) return;
   const Result result = runner_.run_auxiliary(command);

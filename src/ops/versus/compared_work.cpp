@@ -10,7 +10,8 @@
 namespace hiwater {
 namespace {
 
-// Many short runs pair better than a few long ones, but a profile must cover more than start-up.
+// How long one case runs. Short runs keep the two sides of a pair close in time, so that they meet
+// the same machine noise. A profile needs longer, to cover more than start-up.
 constexpr double seconds_for_timing = 0.02;
 constexpr double seconds_for_profiling = 0.5;
 
@@ -25,7 +26,7 @@ ComparedWork::ComparedWork(PairedRunner& runner, const VersusOptions& options)
     : timeout_seconds(options.timeout_seconds),
       runner_(runner),
       kind_(options.by_cases ? Kind::benchmark_program : Kind::command),
-      is_together_(options.pairing == Pairing::together) {}
+      sides_run_at_once_(options.pairing == Pairing::together) {}
 
 void ComparedWork::detect_benchmark_program(const Side& side) {
   if (!BenchmarkProgram::is_benchmark_executable(side.command, side.folder)) return;
@@ -49,7 +50,7 @@ void ComparedWork::detect_results(const Side& side, const std::string& output,
     if (file == output) return;
     const bool is_inside = file.starts_with(side.folder + "/");
     results_path_ = is_inside ? file.substr(side.folder.size() + 1) : file;
-    if (is_inside || !is_together_) return;
+    if (is_inside || !sides_run_at_once_) return;
     throw Error(fmt::format("both sides would write {} at once", file), "give it a relative path");
   }
   // This text is in the legend of pytest-benchmark's table.
@@ -77,11 +78,12 @@ Variant ComparedWork::variant(const Side& side, std::size_t position, const std:
     std::optional<double> seconds =
         purpose == Purpose::timing ? seconds_for_timing : seconds_for_profiling;
     if (gpu_workloads_.contains(workload)) seconds.reset();
-    typed = program_of(side).command_for(workload, planned.results_path, seconds, is_together_);
+    typed =
+        program_of(side).command_for(workload, planned.results_path, seconds, sides_run_at_once_);
   }
   planned.command = command_line_of(typed, side.folder);
   planned.command.timeout_seconds = timeout_seconds;
-  planned.command.keeps_input = true;
+  planned.command.inherits_stdin = true;
   planned.may_fail = kind_ != Kind::command;
   if (kind_ != Kind::results_writer) return planned;
   if (!results_path_.empty())
@@ -89,7 +91,7 @@ Variant ComparedWork::variant(const Side& side, std::size_t position, const std:
         results_path_.starts_with('/') ? results_path_ : side.folder + "/" + results_path_;
   if (uses_pytest_) {
     planned.command.environment.push_back(
-        pytest_benchmark_setting(planned.results_path, is_together_));
+        pytest_benchmark_setting(planned.results_path, sides_run_at_once_));
   } else if (results_path_.empty()) {
     planned.command.out_path = planned.results_path;
   }
@@ -98,9 +100,11 @@ Variant ComparedWork::variant(const Side& side, std::size_t position, const std:
 
 bool ComparedWork::record_case(const Result& result, const std::string& workload) {
   workload_by_case_.try_emplace(case_key(result), workload);
-  // A GPU's clock rate and caches take longer to stabilise than a short run lasts.
-  return kind_ != Kind::benchmark_program || !result.figure(metric::gpu_time).is_known() ||
-         !gpu_workloads_.insert(workload).second;
+  if (kind_ != Kind::benchmark_program || !result.figure(metric::gpu_time).is_known()) return true;
+  // A GPU's clock rate and caches take longer to stabilise than a short run lasts. So the round
+  // that first shows GPU time is discarded, and `variant` no longer shortens this workload.
+  const bool was_shortened = gpu_workloads_.insert(workload).second;
+  return !was_shortened;
 }
 
 std::string ComparedWork::workload_of(const std::string& case_key) const {

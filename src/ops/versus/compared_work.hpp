@@ -31,7 +31,7 @@ class ComparedWork {
 
   PairedRunner& runner() const { return runner_; }
   Kind kind() const { return kind_; }
-  bool reports_cpu_time_as_time() const { return uses_pytest_ && is_together_; }
+  bool reports_cpu_time_as_time() const { return uses_pytest_ && sides_run_at_once_; }
   std::optional<double> timeout_seconds;
 
   /// These may change `kind()` from `command`: the first by inspecting the executable before any
@@ -56,7 +56,7 @@ class ComparedWork {
  private:
   PairedRunner& runner_;
   Kind kind_;
-  bool is_together_;
+  bool sides_run_at_once_;
   bool uses_pytest_ = false;
   std::string results_path_;  // Absolute, or relative to a side's folder. Empty for stdout.
   std::map<std::pair<std::string, std::string>, BenchmarkProgram> programs_;

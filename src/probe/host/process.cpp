@@ -60,10 +60,11 @@ std::optional<ProcessMemory> parse_status(std::string_view text) {
   const Bytes file = size_field(text, "RssFile:").value_or(0);
   const Bytes shared = size_field(text, "RssShmem:").value_or(0);
   return ProcessMemory{
-      {*total - file - shared, file, shared},
-      std::max(*total, size_field(text, "VmHWM:").value_or(*total)),
-      size_field(text, "VmExe:").value_or(0) + size_field(text, "VmLib:").value_or(0),
-      size_field(text, "VmSwap:").value_or(0) + size_field(text, "HugetlbPages:").value_or(0)};
+      .resident = {.anonymous = *total - file - shared, .file = file, .shared = shared},
+      .high_water = std::max(*total, size_field(text, "VmHWM:").value_or(*total)),
+      .code = size_field(text, "VmExe:").value_or(0) + size_field(text, "VmLib:").value_or(0),
+      .swapped_or_huge =
+          size_field(text, "VmSwap:").value_or(0) + size_field(text, "HugetlbPages:").value_or(0)};
 }
 
 std::optional<AnonymousShare> parse_smaps_rollup(std::string_view text) {
@@ -112,8 +113,8 @@ Bytes Process::bytes_written() const {
 }
 
 bool Process::shares_address_space_with(Process& other) {
-  static const bool pids_are_ours = own_pid_in_proc() == ::getpid();
-  const long order = pids_are_ours ? ::syscall(SYS_kcmp, pid_, other.pid_, KCMP_VM, 0, 0) : -1;
+  static const bool same_pid_namespace = own_pid_in_proc() == ::getpid();
+  const long order = same_pid_namespace ? ::syscall(SYS_kcmp, pid_, other.pid_, KCMP_VM, 0, 0) : -1;
   if (order >= 0) return order == 0;
   // Containers may forbid kcmp. Equal sizes then imply a vfork, because a true fork starts without
   // its parent's file pages.

@@ -143,16 +143,17 @@ std::vector<NamedTimeline> read_timelines(const Node& result) {
 }
 
 Profile read_groups(const Node& result, const char* key) {
+  constexpr std::int64_t max_exact = std::int64_t{1} << 53U;  // In a double.
   Profile profile(key, "bytes", StackTree::Equality::by_address);
   for (const Node& node : result.items_at(key)) {
     const std::string reason = node.label_at("reason");
     const Stack stack = stack_at(node);
     Profile::Row& row = profile.add(reason.empty() ? name_of(RowKind::traced) : reason, stack,
                                     double(node.integer_at<Bytes>("bytes")), node.label_at("api"));
-    constexpr std::int64_t max_count = std::int64_t{1} << 53U;
+    row.value = std::clamp<double>(row.value, -max_exact, max_exact);
     row.count = std::min(
-        row.count + std::clamp<std::int64_t>(node.integer_at<std::int64_t>("count"), 0, max_count),
-        max_count);
+        row.count + std::clamp<std::int64_t>(node.integer_at<std::int64_t>("count"), 0, max_exact),
+        max_exact);
     row.source = node.label_at("source");
     if (const auto site = node.number_at("site"); site >= 0.0 && site < double(stack.size()))
       row.site = std::size_t(*site);

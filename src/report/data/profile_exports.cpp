@@ -132,10 +132,10 @@ std::string pprof_of(const Result& result) {
   };
   // pprof shows the last sample type by default.
   std::vector<SampleType> types{
+      {result.allocations ? &result.allocations->leaks : nullptr, "gpu_leaked", "bytes", 1},
       {why.find(profile::cpu), "cpu", "nanoseconds", 1e9},
       {why.find(profile::gpu), "gpu", "bytes", 1},
-      {why.find(profile::host), "resident", "bytes", 1},
-      {result.allocations ? &result.allocations->leaks : nullptr, "gpu_leaked", "bytes", 1}};
+      {why.find(profile::host), "resident", "bytes", 1}};
   std::erase_if(types, [](const SampleType& type) { return !type.profile; });
   PprofWriter writer;
   for (const SampleType& type : types) writer.add_type(type.name, type.unit);

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <algorithm>
-#include <cstring>
 #include <string>
 #include <vector>
 
-#include "base/text/text.hpp"
 #include "protocol/gpu_layout.hpp"
 
 namespace hiwater {
@@ -14,30 +11,15 @@ namespace hiwater {
 /// each worker its own CUDA_VISIBLE_DEVICES, so that every worker calls its GPU 0.
 class DeviceNumbers {
  public:
-  DeviceNumbers() {
-    for (const std::string_view name : split(trace::visible_devices(), ',')) {
-      if (!name.empty()) names_.emplace_back(name);
-    }
-    sees_all_ = names_.empty();
-  }
+  /// `uses_hip` says whose rules apply, since Slurm sets both vendors' variables.
+  DeviceNumbers(const trace::VisibleDevices& of_command, bool uses_hip);
 
-  trace::Device translate(trace::Device device, const trace::ProcessEntry& process) {
-    const auto& list = process.visible_devices;
-    const std::vector<std::string_view> names =
-        split({list.data(), ::strnlen(list.data(), list.size())}, ',');
-    if (device.is_opencl || device.index >= names.size() || names[device.index].empty())
-      return device;
-    const std::string_view name = names[device.index];
-    if (const auto index = to_number<std::uint8_t>(name); index && sees_all_)
-      return {false, *index};
-    const auto position = std::find(names_.begin(), names_.end(), name) - names_.begin();
-    if (position == std::ssize(names_)) names_.emplace_back(name);
-    return {false, static_cast<std::uint8_t>(position)};
-  }
+  trace::Device translate(trace::Device device, const trace::VisibleDevices& of_process);
 
  private:
+  bool uses_hip_;
   std::vector<std::string> names_;  // The command's visible devices, then any others as found.
-  bool sees_all_;
+  bool command_sees_all_;           // It has no list, so it uses the driver's indices.
 };
 
 }  // namespace hiwater

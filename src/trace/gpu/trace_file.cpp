@@ -64,7 +64,7 @@ void read_stacks(const TraceBytes& bytes, const Descriptor& file, DeviceNumbers&
         entry.floors.shift >= 64)
       throw Damaged{};
     TracedStack stack{.key = entry.key, .history = entry};
-    stack.key.device = devices.translate(entry.key.device, process);
+    stack.key.device = devices.translate(entry.key.device, process.visible_devices);
     for (std::size_t moment = 0; moment < trace::snapshot_kind_count; ++moment) {
       const std::uint64_t number = header.snapshot_serials[moment];
       if (number == 0 || (process.retired && process.final_serials[moment] != number)) continue;
@@ -143,12 +143,14 @@ Trace read_trace(const std::string& folder) {
     if (found.has_missed_releases)
       found.tracer_error = trace::caveat_texts[std::size_t(trace::Caveat::yielded_to_profiler)];
     found.peaks = header.peak_bytes;
-    DeviceNumbers devices;
+    trace::VisibleDevices of_command{};
+    of_command.read_environment();
+    DeviceNumbers devices(of_command, header.attached[std::size_t(trace::Api::hip)]);
     for (const trace::SnapshotKind moment : {trace::api_failure, trace::block_failure}) {
       if (header.snapshot_serials[moment] == 0) continue;
       trace::FailedAllocation request = header.failures.at(moment - trace::api_failure);
       const auto process = bytes.at<trace::ProcessEntry>(request.process);
-      request.device = devices.translate(request.device, process);
+      request.device = devices.translate(request.device, process.visible_devices);
       found.failures.push_back(
           {request, moment, process.liveness.pid, process.tick > request.tick});
     }

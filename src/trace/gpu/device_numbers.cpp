@@ -1,0 +1,51 @@
+#include "trace/gpu/device_numbers.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/text/text.hpp"
+
+namespace hiwater {
+namespace {
+
+std::vector<std::string> device_names_in(const trace::VisibleDevices::List& list) {
+  std::vector<std::string> names;
+  for (const std::string_view name : split({list.data(), ::strnlen(list.data(), list.size())}, ','))
+    if (!name.empty()) names.emplace_back(name);
+  return names;
+}
+
+/// The driver's index or UUID of each GPU that a process sees. Empty if it sees them all.
+std::vector<std::string> visible_device_names(const trace::VisibleDevices& lists, bool uses_hip) {
+  if (!uses_hip) return device_names_in(lists.cuda);
+  // ROCR's list filters first. HIP's, or else CUDA's, has indices into what is left.
+  std::vector<std::string> filtered = device_names_in(lists.rocr);
+  std::vector<std::string> chosen = device_names_in(lists.hip[0] != 0 ? lists.hip : lists.cuda);
+  if (chosen.empty()) return filtered;
+  for (std::string& name : chosen) {
+    if (const auto index = to_number<std::size_t>(name); index && *index < filtered.size())
+      name = filtered[*index];
+  }
+  return chosen;
+}
+
+}  // namespace
+
+DeviceNumbers::DeviceNumbers(const trace::VisibleDevices& of_command, bool uses_hip)
+    : uses_hip_(uses_hip),
+      names_(visible_device_names(of_command, uses_hip)),
+      command_sees_all_(names_.empty()) {}
+
+trace::Device DeviceNumbers::translate(trace::Device device,
+                                       const trace::VisibleDevices& of_process) {
+  const std::vector<std::string> names = visible_device_names(of_process, uses_hip_);
+  if (device.is_opencl || device.index >= names.size()) return device;
+  const std::string& name = names[device.index];
+  if (const auto index = to_number<std::uint8_t>(name); index && command_sees_all_)
+    return {.is_opencl = false, .index = *index};
+  const auto position = std::ranges::find(names_, name) - names_.begin();
+  if (position == std::ssize(names_)) names_.push_back(name);
+  return {.is_opencl = false, .index = static_cast<std::uint8_t>(position)};
+}
+
+}  // namespace hiwater
