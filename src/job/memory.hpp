@@ -22,6 +22,7 @@ class JobCurve {
                      double job_seconds);
 
   void add(const JobCurve& other);
+  /// Keeps the higher of the two levels in each span.
   void raise_to(const JobCurve& other);
 
   /// Empty if no timeline point was ever added.
@@ -63,7 +64,7 @@ class NodeMemory {
   };
   struct DevicePool : Pool {
     JobCurve process_scope;  // From ranks measured in process scope. These are summed.
-    JobCurve device_scope;   // In device scope each rank sees all, so the maximum counts.
+    JobCurve device_scope;   // From ranks that measured the whole device. The maximum is taken.
 
     JobCurve curve() const;
   };

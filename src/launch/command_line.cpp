@@ -22,6 +22,7 @@ std::string serialize_command(const CommandLine& command) {
 
 CommandLine deserialize_command(const std::string& text) {
   const std::vector<std::string_view> fields = split(text, '\0');
+  // Seven fixed fields, the last being the argument count; then arguments, then environment.
   const auto arguments = fields.begin() + 7;
   const auto environment = arguments + to_number<int>(fields.at(6)).value();
   return {.arguments = {arguments, environment},

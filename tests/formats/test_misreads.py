@@ -350,3 +350,16 @@ def test_unrelated_json_above_the_data_is_noise(name):
     assert show("-", input='{"level": "info"}\n' + (SAMPLES / name).read_text()) == show(
         SAMPLES / name
     )
+
+
+@pytest.mark.parametrize("gpus", [1, 2])
+def test_a_peak_between_two_lines_of_a_watch_log_counts(gpus):
+    def line(seconds, peak):
+        devices = [
+            {"vendor": "nvidia", "index": index, "memory_used": MIB, "memory_peak": peak}
+            for index in range(gpus)
+        ]
+        return json.dumps({"seconds": seconds, "devices": devices, "trees": []}) + "\n"
+
+    peak = only(line(0, MIB) + line(1, 900 * MIB))["metrics"]["gpu_peak"]
+    assert (peak["value"], "incomplete" in peak) == (900 * MIB, gpus > 1)

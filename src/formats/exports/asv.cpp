@@ -68,6 +68,7 @@ void add_branches(const std::string& path, const json::Document& document,
 /// Creates asv.conf.json or adds the project's branches to it. Returns the results folder.
 std::string update_configuration(const std::string& folder, const AsvProject& project) {
   const std::string path = folder + "/asv.conf.json";
+  // The user named the results folder itself, which needs no configuration file.
   if (!path_exists(path) && path_exists(folder + "/benchmarks.json")) return folder;
   if (!path_exists(path)) write_file(path, new_configuration(project));
 
@@ -155,6 +156,8 @@ std::map<std::string, PlannedFile> plan_files(const std::vector<Record>& records
   return files;
 }
 
+/// Creates machine.json from `facts`. An existing file keeps its own facts. In both cases, memory
+/// sizes that the caller gave in `stated` take precedence.
 void update_machine_json(const std::string& folder, Params facts, const Params& stated,
                          const std::string& temporary_folder) {
   const std::string path = folder + "/machine.json";

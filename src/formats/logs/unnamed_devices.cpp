@@ -14,13 +14,16 @@ namespace {
 
 constexpr std::size_t max_buffered_rows = 2048;
 constexpr std::size_t max_gpus_per_host = 16;
-// Querying one GPU takes the driver milliseconds, so the rows of one round are close together.
+// A round is one poll of every GPU, with one row each. Querying a GPU takes milliseconds, so the
+// rows of one round are close together.
 constexpr double max_gap_within_round_seconds = 0.25;
 
 constexpr const char* add_the_index = "add index to --query-gpu";
 
 }  // namespace
 
+/// The smallest N for which every Nth gap between rows is clearly longer than the others. Also sets
+/// the gap that marks the start of a new round.
 std::size_t UnnamedDevices::count_by_times() {
   for (std::size_t count = 2; count <= std::min(max_gpus_per_host, gaps_seconds_.size()); ++count) {
     std::vector<double> within;
@@ -40,6 +43,7 @@ std::size_t UnnamedDevices::count_by_names() const {
   std::set<std::string_view> names;
   for (const BufferedRow& buffered : buffered_rows_) names.insert(buffered.row.name);
   for (std::size_t count = 2; names.size() > 1 && count <= max_gpus_per_host; ++count) {
+    // Require two full rounds, unless every GPU in a round has a different name.
     bool repeats = count == names.size() || 2 * count <= buffered_rows_.size();
     for (std::size_t at = count; at < buffered_rows_.size(); ++at)
       repeats = repeats && buffered_rows_[at].row.name == buffered_rows_[at - count].row.name;

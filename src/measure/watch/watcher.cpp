@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::size_t history_length = 400;  // Enough for the widest terminal.
 
+/// How fast the floor (the minimum memory in each time span) rises, which suggests a leak. The
+/// input is negated because a Timeline keeps the maximum of each span.
 std::optional<FloorTrend> floor_trend_in(const Timeline& negated_floors) {
   std::vector<stats::TimedValue> floors;
   for (const TimelinePoint& point : negated_floors.points())
@@ -79,6 +81,7 @@ void Watcher::sample_tree(Tree& tree, WatchedTree& watched) {
   if (!tree.gpu) tree.gpu.emplace(tree.poller->identities(), polls, RootAge::running);
   const bool was_by_process = tree.gpu->is_by_process();
   tree.gpu->add(frame_.seconds, polls);
+  // Whole-device and per-process figures are not comparable, so restart the peak and history.
   if (was_by_process != tree.gpu->is_by_process()) watched.gpu = {.history = {std::nullopt}};
   const Unavailable no_sizes{Unavailable::Cause::not_supported, "the driver gives no sizes"};
   record(watched.gpu, tree.gpu->latest() ? Reading(*tree.gpu->latest()) : no_sizes);

@@ -43,6 +43,7 @@ class AmdGpu final : public Gpu {
   }
 
   Reading<std::vector<GpuProcess>> processes() override {
+    // Read only to detect a removed device, which would otherwise seem to have no processes.
     if (const auto vendor = card_.text(file("vendor")); !vendor) return vendor.why();
     auto all = processes_among(clients_->of_device(card_.pci_address).clients, is_apu_);
     // A compute process reports the same memory in fdinfo and in KFD.
@@ -124,6 +125,7 @@ Gpus visible_to_rocm(const Gpus& all, std::vector<SelectableGpu> in_rocm_order) 
     in_rocm_order.clear();
     for (const auto& gpu : visible) in_rocm_order.push_back({gpu, {gpu->identity().uuid}});
   }
+  // AMD GPUs have no slices, so this only drops repeats: each partition names the same card.
   return expand_into_slices(visible);
 }
 
@@ -158,17 +160,17 @@ Reading<VendorGpus> find_amd_gpus(const GpuPaths& paths) {
       identity.uuid = card_nodes.front().uuid;
     }
     found.all.push_back(std::make_shared<AmdGpu>(identity, card, card_nodes, paths.sysfs, clients));
-    if (card.has_node) accessible.push_back(found.all.back());
+    if (card.has_render_node) accessible.push_back(found.all.back());
   }
 
   std::vector<SelectableGpu> in_rocm_order;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
-    if (!card_of_node[i] || !card_of_node[i]->has_node) continue;
+    if (!card_of_node[i] || !card_of_node[i]->has_render_node) continue;
     const auto& gpu = found.all[card_of_node[i] - cards.data()];
     in_rocm_order.push_back({gpu, {nodes[i].uuid, gpu->identity().uuid}});
   }
-  for (const auto& gpu : in_rocm_order.empty() ? accessible : Gpus()) {
-    in_rocm_order.push_back({gpu, {gpu->identity().uuid}});
+  if (in_rocm_order.empty()) {  // No usable KFD node, so use the order of the cards.
+    for (const auto& gpu : accessible) in_rocm_order.push_back({gpu, {gpu->identity().uuid}});
   }
   found.visible = visible_to_rocm(accessible, std::move(in_rocm_order));
   return found;

@@ -107,7 +107,7 @@ std::vector<DrmCard> find_drm_cards(const GpuPaths& paths, std::string_view vend
     card.pci_address = file_name(read_link(card.device_folder));
     card.device_folder = absolute_path(card.device_folder);  // Symlinks slow every later read.
     card.driver = file_name(read_link(card.device_folder + "/driver"));
-    card.has_node = has_render_node(card, paths);
+    card.has_render_node = has_render_node(card, paths);
     const std::vector<int> monitors = list_numbered(card.device_folder + "/hwmon", "hwmon");
     card.hwmon_folder = card.device_folder + "/hwmon";
     if (!monitors.empty()) card.hwmon_folder += fmt::format("/hwmon{}", monitors.front());

@@ -14,7 +14,8 @@ struct DrmCard {
   std::string card_folder;
   std::string device_folder;
   std::string hwmon_folder;
-  bool has_node = true;  ///< In /dev/dri. A container sees every card in sysfs but may lack nodes.
+  bool has_render_node =
+      true;  ///< In /dev/dri. A container sees every card in sysfs but may lack nodes.
   std::string pci_address;
   std::string driver;
   mutable double sleep_checked_at_seconds = -1;

@@ -107,7 +107,7 @@ Reading<VendorGpus> find_intel_gpus(const GpuPaths& paths) {
     DeviceIdentity identity = identify(card, paths, "intel", "Intel");
     identity.index = static_cast<int>(found.all.size());
     found.all.push_back(std::make_shared<IntelGpu>(std::move(identity), card, clients));
-    if (card.has_node) found.visible.push_back(found.all.back());
+    if (card.has_render_node) found.visible.push_back(found.all.back());
   }
   if (!found.all.empty()) return found;
   return Unavailable{Unavailable::Cause::no_driver,
