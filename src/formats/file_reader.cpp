@@ -46,7 +46,9 @@ bool holds_json(std::string_view head) {
       if (format_of_json(json::Document(input, "", min_json_window_bytes).root())) return true;
     }
   } catch (const Error&) {
-    return starts_with_json;  // Broken, or longer than the head. Further down, it may be noise.
+    // The object is malformed, or cut off by the end of the head. It counts as JSON only if it
+    // starts the file: later on, it may be unrelated output in a log.
+    return starts_with_json;
   }
   return false;
 }
@@ -86,6 +88,9 @@ void FileReader::read_json_objects(TextBuffer& input) {
     } else if (!log_format || format == log_format) {
       if (!std::exchange(log_format, format)) log_reader = format->make_log_reader();
       log_reader->add(document.root());
+    } else {
+      throw Error(document.source() + ": the log of another monitor starts here",
+                  "put each log in a file of its own");
     }
   }
   if (log_reader) {
@@ -152,7 +157,8 @@ bool FileReader::read(TextBuffer& input) {
     const bool needs_whole_file = first && (!first->is_log || head_bytes == max_head_bytes);
     head_bytes = needs_whole_file ? npos : 4 * head_bytes;
   }
-  // What is left is JSON, broken JSON, or a GPU log with no header, which its reader diagnoses.
+  // No text format matched. Without JSON, the file may be an nvidia-smi log that lacks its header.
+  // That reader is called only so that it can throw an error that says so.
   if (find_json_object(input.text()) == npos) {
     nvidia_smi_format().read_text({source_, input.text().substr(0, first_head_bytes), hints_});
     return false;
@@ -161,6 +167,8 @@ bool FileReader::read(TextBuffer& input) {
   return has_records_;
 }
 
+/// Tried before `read` on a large file: parses its JSON one row at a time, to save memory. If no
+/// format can do so, returns false, and the caller falls back to `read`.
 bool FileReader::read_in_slices(const std::function<TextBuffer()>& open) {
   for (const Format& format : all_formats()) {
     if (!format.read_in_slices) continue;

@@ -208,7 +208,7 @@ Comparison check_newest(const History& history, const std::vector<Record>& newes
   Comparison comparison;
   std::unordered_set<std::string> checked;
   for (const Record& record : newest) {
-    context.note_load_during(record);
+    context.add_load_allowances(record);
     comparison.add_failures_of(record);
     if (std::any_of(record.results.begin(), record.results.end(), has_any_figure))
       checked.insert(setup_key(record));

@@ -2,7 +2,7 @@
 
 namespace hiwater {
 
-void CheckContext::note_load_during(const Record& newest) {
+void CheckContext::add_load_allowances(const Record& newest) {
   // Work that shares a core, or its caches, also needs more CPU time.
   constexpr double slowdown_by_sharing = 0.15;
   for (const Result& result : newest.results) {

@@ -11,18 +11,19 @@ namespace hiwater {
 
 /// The inputs of `check` other than the measured figures.
 struct CheckContext {
-  double threshold = default_threshold;
+  double threshold = default_threshold;  ///< The smallest relative change that counts: 0.02 is 2%.
   bool is_on_base_branch = true;
   std::set<std::string> accepted;  ///< Hashes of the commits accepted with `check --accept`.
   std::map<std::string, double> load_allowance_seconds;  ///< By `Subject::key()`.
 
-  void note_load_during(const Record& newest);
+  /// Fills `load_allowance_seconds` for each command in `newest` that had to wait for a core.
+  void add_load_allowances(const Record& newest);
 
   /// How many seconds of the newest figure may be due to other load on the machine.
   double allowance_for_load(const Subject& subject) const;
 };
 
-/// The index of the machine's latest state that the user has accepted.
+/// The index in `machine.states` of the latest clean commit accepted with `check --accept`.
 std::optional<std::size_t> accepted_state_of(const MachineHistory& machine,
                                              const CheckContext& context);
 

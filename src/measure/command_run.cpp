@@ -34,7 +34,7 @@ Result result_of(const FinishedRun& run) {
     details.was_stopped = true;
     result.message = "stopped at its limit";
   } else if (end.timed_out) {
-    details.exit_status = 124;
+    details.exit_status = 124;  // As timeout(1) does.
     result.message = fmt::format("timed out after {}", format_seconds(*command.timeout_seconds));
   } else if (WIFSIGNALED(end.wait_status)) {
     const int signal = WTERMSIG(end.wait_status);
@@ -70,7 +70,7 @@ Collectors standard_collectors(const Observation& observation, const Collectors&
   Collectors all{std::make_shared<HostCollector>(interval_seconds, log, listener, phases),
                  std::make_shared<GpuCollector>(gpus, hidden_gpus, interval_seconds, log, phases)};
   all.insert(all.end(), more.begin(), more.end());
-  all.push_back(phases);
+  all.push_back(phases);  // It must report after all other collectors.
   return all;
 }
 

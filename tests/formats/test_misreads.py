@@ -363,3 +363,9 @@ def test_a_peak_between_two_lines_of_a_watch_log_counts(gpus):
 
     peak = only(line(0, MIB) + line(1, 900 * MIB))["metrics"]["gpu_peak"]
     assert (peak["value"], "incomplete" in peak) == (900 * MIB, gpus > 1)
+
+
+def test_the_logs_of_two_monitors_in_one_file_are_refused():
+    logs = [SAMPLES / "rocm_smi_json-loop.json", SAMPLES / "watch-frames.json"]
+    outcome = hiwater("show", "-", input="\n".join(log.read_text() for log in logs))
+    assert (outcome.status, "the log of another monitor" in outcome.err) == (2, True)

@@ -75,6 +75,7 @@ TemporaryFolder::TemporaryFolder(const ParentFilter& is_suitable, const char* re
 
 void TemporaryFolder::remove() const {
   if (kept_suffix_.empty()) return remove_tree(path_);
+  // The lock file stays too, so that a later hiwater removes the folder once no process uses it.
   for (const std::string& name : list_folder(path_)) {
     if (name != lock_name && !name.ends_with(kept_suffix_)) remove_tree(path_of(name));
   }

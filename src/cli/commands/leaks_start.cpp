@@ -6,11 +6,11 @@ namespace hiwater::leaks_start_command {
 namespace {
 
 int execute(const Arguments& arguments) {
-  const auto why_none = start_leak_check(
+  const auto no_gpu_reason = start_leak_check(
       {.gpus = arguments.get(gpu_option).value_or(""), .state_path = arguments.get(state_option)});
-  if (!why_none) return exit_status::fine;
-  print_stderr(
-      Error("could not tell: " + why_none->detail, "`hiwater devices` says what was looked for"));
+  if (!no_gpu_reason) return exit_status::fine;
+  print_stderr(Error("could not tell: " + no_gpu_reason->detail,
+                     "`hiwater devices` says what was looked for"));
   return exit_status::could_not_tell;
 }
 

@@ -20,7 +20,7 @@ class OpenScope {
   std::vector<Metric> so_far() const;
 
   /// Returns the metrics and timelines. A scope that was inherited through a fork has only its
-  /// time.
+  /// time, and is leaked, as its threads stayed in the parent. That is why `close` takes ownership.
   static Result close(std::unique_ptr<OpenScope> scope);
 
  private:

@@ -68,7 +68,8 @@ bool BenchmarkProgram::is_benchmark_executable(const std::string& command_text,
                                                const std::string& folder) {
   const std::string program = only_program_in(command_text);
   if (program.find('/') == std::string::npos) return false;
-  const auto bytes = read_file(folder + "/" + program, gib);
+  const auto bytes =
+      read_file(program.starts_with('/') || folder.empty() ? program : folder + "/" + program, gib);
   const auto contains_text = [&](const char* mark) {
     return bytes->find(mark) != std::string::npos;
   };
@@ -118,10 +119,10 @@ std::string BenchmarkProgram::command_for(const std::string& title, const std::s
   return command_text_ + " " + shell_quoted(flags);
 }
 
-std::string pytest_benchmark_setting(const std::string& file, bool with_cpu_time) {
+std::string pytest_benchmark_setting(const std::string& file, bool time_is_cpu_time) {
   return fmt::format("PYTEST_ADDOPTS={} {}{}", environment_variable("PYTEST_ADDOPTS").value_or(""),
                      shell_quoted({"--benchmark-json=" + file}),
-                     with_cpu_time ? " --benchmark-timer=time.process_time" : "");
+                     time_is_cpu_time ? " --benchmark-timer=time.process_time" : "");
 }
 
 }  // namespace hiwater

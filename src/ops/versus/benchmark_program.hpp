@@ -26,6 +26,7 @@ class BenchmarkProgram {
 
   /// A command that runs the case `title` and writes its results to `file`. The case is asked to
   /// take about `seconds`, unless the user's command sets a duration.
+  /// `with_cpu_time` makes hiwater's harness measure CPU time too. Google Benchmark always does.
   std::string command_for(const std::string& title, const std::string& file,
                           std::optional<double> seconds, bool with_cpu_time) const;
 
@@ -43,7 +44,7 @@ class BenchmarkProgram {
 };
 
 /// An environment entry that makes pytest-benchmark write its results to `file`, unless the command
-/// names another file. With `with_cpu_time`, the reported `time` is CPU time.
-std::string pytest_benchmark_setting(const std::string& file, bool with_cpu_time);
+/// names another file. With `time_is_cpu_time`, it times with `time.process_time`.
+std::string pytest_benchmark_setting(const std::string& file, bool time_is_cpu_time);
 
 }  // namespace hiwater

@@ -40,6 +40,7 @@ std::set<dev_t> tmpfs_devices() {
 bool MappedPages::scan(const Pagemap& pagemap, const Mapping& mapping, MappedShare& share) {
   static const std::set<dev_t> tmpfs = tmpfs_devices();
   Bytes& first_seen = tmpfs.contains(mapping.file.first) ? share.shared : share.file;
+  // An open memfd or /dev/shm file is counted elsewhere, with all of its pages, mapped or not.
   const bool is_counted_whole = counted_whole_.contains(mapping.file);
   const std::uint64_t page_bytes = Pagemap::page_bytes();
   const auto page = static_cast<Bytes>(page_bytes);

@@ -115,7 +115,7 @@ std::string heading_of(const Result& result, const Terminal& terminal) {
 }
 
 /// Adds the unknown metrics. Consecutive ones with the same reason share a line.
-void add_missing(Table& table, const std::vector<Metric>& metrics, ReasonsGiven* given) {
+void add_missing(Table& table, const std::vector<Metric>& metrics, ReasonsGiven* printed_reasons) {
   std::vector<std::pair<std::string, std::vector<std::string>>> by_reason;
   for (const Metric& metric : metrics) {
     if (metric.figure.is_known()) continue;
@@ -128,14 +128,15 @@ void add_missing(Table& table, const std::vector<Metric>& metrics, ReasonsGiven*
                                 : names.size() >= 3 && names.front() == metric::gpu_peak
                                     ? "gpu"
                                     : metric_label(names.front());
-    if (given && caption == "gpu" && !given->insert(why).second) continue;
+    if (printed_reasons && caption == "gpu" && !printed_reasons->insert(why).second) continue;
     table.add_spanning({{caption}, {"unknown: " + why, Ink::faint}});
   }
 }
 
 }  // namespace
 
-std::string summary_of(const Result& result, const Terminal& terminal, ReasonsGiven* given) {
+std::string summary_of(const Result& result, const Terminal& terminal,
+                       ReasonsGiven* printed_reasons) {
   Table table("lrll", 2);
   std::vector<std::string> warnings;
   warnings.reserve(result.warnings.size());
@@ -156,7 +157,7 @@ std::string summary_of(const Result& result, const Terminal& terminal, ReasonsGi
       table.add_spanning({{}, {}, {line, Ink::faint}});
     }
   }
-  add_missing(table, result.metrics, given);
+  add_missing(table, result.metrics, printed_reasons);
   std::string text = heading_of(result, terminal) + table.render(terminal);
   if (result.job) text += summary_of(*result.job, terminal);
   text += phases_of(result, terminal) + format_profiles(result, terminal);

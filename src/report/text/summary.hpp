@@ -15,7 +15,7 @@ using ReasonsGiven = std::set<std::string>;
 
 /// One result's metrics, with its job, phases, profiles and warnings.
 std::string summary_of(const Result& result, const Terminal& terminal,
-                       ReasonsGiven* given = nullptr);
+                       ReasonsGiven* printed_reasons = nullptr);
 
 std::string summary_of(const LimitVerdict& verdict, const Terminal& terminal);
 
