@@ -59,7 +59,8 @@ def import_gbench() -> bool:
         parses.append(statistics.median(float(subprocess.check_output(parse)) for _ in range(runs)))
         rows.append([*row_of(f"{cases:,}", costs[-1]), f"{parses[-1]:.2f} s"])
     print_table(["cases", "import", "its peak", "json.load"], rows)
-    return costs[0][0] < parses[0] and is_linear(*costs)
+    is_faster = all(cost[0] < parse for cost, parse in zip(costs, parses, strict=True))
+    return is_faster and is_linear(*costs)
 
 
 def import_django() -> bool:
