@@ -42,8 +42,8 @@ def test_nothing_that_is_linked_in_is_offered_to_the_process(release):
 
 def test_each_library_comes_with_its_licence(release):
     pinned = set(re.findall(r"(?m)^([a-z]+) ", (ROOT / "cmake/sources.txt").read_text()))
-    # SQLite is in the public domain, and nothing of OpenCL's headers is left in a binary.
-    expected = pinned - {"sqlite", "opencl"}
+    # SQLite is in the public domain, and of OpenCL and PostgreSQL only declarations are used.
+    expected = pinned - {"sqlite", "opencl", "postgresql"}
     in_wheel = zipfile.ZipFile(release.wheel).namelist()
     for names in (in_wheel, run("tar", "-tf", release.tarball).split()):
         licences = [Path(name) for name in names if Path(name).parent.name == "licences"]
