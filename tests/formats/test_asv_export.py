@@ -90,6 +90,24 @@ def test_second_export_merges_into_the_first():
     assert found == [("a", {"n": "1"}, 1), ("a", {"n": "2"}, 3), ("b", {}, 2)]
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({}, {}),
+        ({"branches": [None]}, {"branches": [None, "dev"]}),
+        ({"branches": ["main"]}, {"branches": ["main", "dev"]}),
+    ],
+)
+def test_export_keeps_the_branches_that_asv_follows(tmp_path, before, after):
+    head = commit()
+    git("branch", "dev")
+    store(record("a", 1, head), flags=["--branch", "dev"])
+    others = {"version": 1, "repo": str(tmp_path), "project": "p"}
+    put(tmp_path / "out", {"asv.conf.json": json.dumps(others | before)})
+    export()
+    assert load_json("out/asv.conf.json") == others | after
+
+
 @pytest.fixture
 def asvdb_folder(tmp_path):
     """As asvdb and RAPIDS's converter leave one, with times in nanoseconds."""

@@ -42,27 +42,29 @@ bool is_plain_json(const std::string& text) try {
   return false;
 }
 
-void add_branches(const std::string& path, const json::Document& document,
+void add_branches(const std::string& path, const json::Node& configuration,
                   const AsvProject& project) {
-  std::vector<std::string> branches;
-  if (const auto listed = document.root().find("branches")) {
-    for (const json::Node& branch : listed->items()) branches.push_back(branch.label());
-  }
+  // Without a list, asv follows a default branch, whose name depends on where it runs. A new list
+  // would replace that branch. In a list, null stands for it.
+  const auto listed = configuration.find("branches");
+  if (!listed) return;
+  std::vector<std::optional<std::string>> branches;
+  for (const json::Node& branch : listed->items())
+    branches.push_back(branch.is_null() ? std::nullopt : std::optional(branch.label()));
   const std::size_t known = branches.size();
   for (const std::string& branch : project.branches) {
     if (branch != "HEAD" && std::find(branches.begin(), branches.end(), branch) == branches.end())
-      branches.push_back(branch);
+      branches.emplace_back(branch);
   }
-  if (branches.size() > known) {
-    json::Writer out;
-    out.object([&] {
-      for (const auto& [key, value] : document.root().members()) {
-        if (key != "branches") out.key(key).raw(value.as_json());
-      }
-      out.key("branches").array(branches);
-    });
-    write_file(path, out.line());
-  }
+  if (branches.size() == known) return;
+  json::Writer out;
+  out.object([&] {
+    for (const auto& [key, value] : configuration.members()) {
+      if (key != "branches") out.key(key).raw(value.as_json());
+    }
+    out.key("branches").array(branches);
+  });
+  write_file(path, out.line());
 }
 
 /// Creates asv.conf.json or adds the project's branches to it. Returns the results folder.
@@ -75,7 +77,7 @@ std::string update_configuration(const std::string& folder, const AsvProject& pr
   const std::string text = read_text_file(path, mib);
   const json::Document document(text, path, json::Document::Dialect::with_comments);
   // A file with comments is hand-written. Rewriting would lose them, so it is only read.
-  if (is_plain_json(text)) add_branches(path, document, project);
+  if (is_plain_json(text)) add_branches(path, document.root(), project);
   const auto given = document.root().find("results_dir");
   const std::string named = given ? given->label() : "results";
   return named.starts_with('/') ? named : folder + "/" + named;
