@@ -42,6 +42,16 @@ std::string address_without_secrets(const Libpq& libpq, const std::string& url) 
   return name;
 }
 
+/// libpq gives no SQLSTATE for a failed connection, so a full server is known by its message.
+const char* remedy_for_refusal(std::string_view message) {
+  for (const char* words : {"too many clients", "too many connections", "connection slots"}) {
+    if (message.find(words) != std::string_view::npos)
+      return "try again when fewer clients are connected, or raise the server's limit on "
+             "connections";
+  }
+  return "check the user, the password and the database's name";
+}
+
 class Postgresql final : public Database {
  public:
   Postgresql(SharedLibrary library, std::string url)
@@ -148,7 +158,7 @@ class Postgresql final : public Database {
       // One good ping may mean that the server has just come back. Two in a row, with both
       // connections failing, mean that it refuses this client.
       const bool is_refused = std::exchange(was_up, state == PQPING_OK) && was_up;
-      if (is_refused) throw Error(message, "check the user, the password and the database's name");
+      if (is_refused) throw Error(message, remedy_for_refusal(message));
       if (waited.seconds() > timeout_seconds)
         throw Error(message, "nothing is half stored; when the server is back, repeat the command");
     }

@@ -4,6 +4,7 @@ import json
 import select
 import socket
 import socketserver
+import subprocess
 import threading
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ import pytest
 
 import hiwater as package
 from tests.support.histories import hash_of, records_from
-from tests.support.postgresql import PASSWORD
+from tests.support.postgresql import PASSWORD, Postgresql
 from tests.support.program import hiwater
 from tests.support.records import SAMPLES, record, records_of, store
 
@@ -47,6 +48,25 @@ def test_newer_schema_is_refused(url, postgresql):
     store(record())
     postgresql.sql(url, "UPDATE hiwater_schema SET version = 7")
     assert "uses schema 7" in hiwater("history").err
+
+
+def test_full_server_is_not_blamed_on_the_password():
+    with Postgresql() as server:
+        limits = "-c max_connections=1 -c superuser_reserved_connections=0"
+        server.control("restart", f"--options={limits}")
+        address = server.url("postgres")
+        psql = [server.programs / "psql", "--no-psqlrc", "--command=SELECT 1", "--file=-", address]
+        with subprocess.Popen(psql, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other_client:
+            assert other_client.stdout.readline()  # It now holds the only connection.
+            outcome = hiwater("history", "--db", address)
+    assert "too many clients" in outcome.err
+    assert "when fewer clients are connected" in outcome.err
+    assert "password" not in outcome.err
+
+
+def test_wrong_password_gets_the_hint_about_passwords(url):
+    outcome = hiwater("history", "--db", url.replace(PASSWORD, "x"))
+    assert "check the user, the password" in outcome.err
 
 
 @contextmanager

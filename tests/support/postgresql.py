@@ -12,7 +12,7 @@ PASSWORD = "s3cret-word"
 
 class Postgresql:
     def __enter__(self):
-        self._programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
+        self.programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
         self._folder = Path(tempfile.mkdtemp(prefix="hiwater-postgresql-"))
         self._databases = 0
         (self._folder / "password").write_text(PASSWORD)
@@ -34,7 +34,7 @@ class Postgresql:
         shutil.rmtree(self._folder)
 
     def _run(self, program, *arguments):
-        command = [self._programs / program, *arguments]
+        command = [self.programs / program, *arguments]
         return subprocess.check_output(command, cwd=self._folder, text=True, **self._as)
 
     def control(self, *arguments):
