@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/text/text.hpp"
+#include "formats/table_text.hpp"
 
 namespace hiwater {
 
@@ -13,7 +14,6 @@ std::span<const Format> all_formats() {
   static const std::array all{
 #define HIWATER_FORMAT(name) name##_format(),
 #include "formats/formats.def"
-#include "formats/table_text.hpp"
 #undef HIWATER_FORMAT
   };
   return all;
