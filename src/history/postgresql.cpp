@@ -1,16 +1,17 @@
 // `Database` on a PostgreSQL server, through libpq. Reconnects after a dropped connection.
 
 #include <fmt/format.h>
+#include <libpq-fe.h>
 
 #include <array>
 #include <map>
 #include <utility>
 
 #include "base/system/clock.hpp"
+#include "base/system/shared_library.hpp"
 #include "base/text/text.hpp"
 #include "base/text/units.hpp"
 #include "history/database.hpp"
-#include "history/libpq.hpp"
 
 namespace hiwater {
 namespace {
@@ -19,6 +20,26 @@ namespace {
 constexpr double first_connect_timeout_seconds = 5;
 constexpr double reconnect_timeout_seconds = 30;
 constexpr Oid text_type_oid = 25;  // TEXTOID, which only the server's headers define.
+
+/// The libpq functions that hiwater calls. libpq pulls in twenty libraries, so it loads on demand.
+struct Libpq {
+  SharedLibrary library_;
+
+  HIWATER_BIND(parse, PQconninfoParse);
+  HIWATER_BIND(free_settings, PQconninfoFree);
+  HIWATER_BIND(connect, PQconnectdbParams);
+  HIWATER_BIND(ping, PQpingParams);
+  HIWATER_BIND(finish, PQfinish);
+  HIWATER_BIND(status, PQstatus);
+  HIWATER_BIND(message, PQerrorMessage);
+  HIWATER_BIND(on_notice, PQsetNoticeProcessor);
+  HIWATER_BIND(execute, PQexecParams);
+  HIWATER_BIND(result_status, PQresultStatus);
+  HIWATER_BIND(rows, PQntuples);
+  HIWATER_BIND(columns, PQnfields);
+  HIWATER_BIND(value, PQgetvalue);
+  HIWATER_BIND(clear, PQclear);
+};
 
 /// Rebuilt from the parsed host, port and database, so that no password can be copied from `url`.
 std::string address_without_secrets(const Libpq& libpq, const std::string& url) {
@@ -63,7 +84,6 @@ class Postgresql final : public Database {
 
   void execute(const std::string& sql, const std::vector<std::string_view>& values,
                const std::function<void(const Row&)>& each_row) override {
-    if (!connection_) connect(reconnect_timeout_seconds);
     const QueryResult result = send(sql, values, Binding::text);
     for (int index = 0; each_row && index < libpq_.rows(result.get()); ++index) {
       Row row;
@@ -76,7 +96,6 @@ class Postgresql final : public Database {
   void insert(std::string_view table, std::size_t columns,
               const std::vector<std::string>& cells) override {
     constexpr std::size_t max_rows = 4000;  // A statement has at most 65,535 parameters.
-    if (!connection_) connect(reconnect_timeout_seconds);
     for (std::size_t first = 0; first < cells.size(); first += max_rows * columns) {
       std::vector<std::string_view> values;
       std::string rows;
@@ -172,6 +191,7 @@ class Postgresql final : public Database {
 
   QueryResult send(const std::string& sql, const std::vector<std::string_view>& values,
                    Binding kind) {
+    if (!connection_) connect(reconnect_timeout_seconds);
     std::vector<const char*> pointers;
     std::vector<int> lengths;
     for (const std::string_view value : values) {
