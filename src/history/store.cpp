@@ -114,15 +114,11 @@ bool Store::try_read_record(std::string_view id,
   return false;
 }
 
-std::set<std::string> Store::stored_digests_among(const std::vector<RecordText>& records) {
-  std::string digests;
-  for (const RecordText& record : records) {
-    digests += fmt::format("{}'{}','{}'", digests.empty() ? "" : ",", record.id, record.origin);
-  }
+std::set<std::string> Store::stored_digests_among(const std::vector<std::string>& digests) {
   std::set<std::string> known;
   database_->execute(
-      fmt::format("SELECT id, origin FROM hiwater_records WHERE id IN ({0}) OR origin IN ({0})",
-                  digests),
+      fmt::format("SELECT id, origin FROM hiwater_records WHERE id IN ('{0}') OR origin IN ('{0}')",
+                  join(digests, "','")),
       {}, [&](const Database::Row& row) {
         known.insert({std::string(row[0]), std::string(row[1])});
       });
@@ -147,7 +143,10 @@ int Store::add(RecordSpool& records) {
     database_->execute("SELECT max(position) FROM hiwater_records", {},
                        [&](const Database::Row& row) { last_position = integer_cell(row[0]); });
     records.read_batches(batch_records, batch_bytes, [&](std::vector<RecordText> batch) {
-      std::set<std::string> known = stored_digests_among(batch);
+      std::vector<std::string> digests;
+      for (const RecordText& record : batch)
+        digests.insert(digests.end(), {record.id, record.origin});
+      std::set<std::string> known = stored_digests_among(digests);
       std::vector<RecordText> new_records;
       for (RecordText& record : batch) {
         if (known.contains(record.id) || known.contains(record.origin)) continue;
@@ -172,10 +171,10 @@ void Store::replace(const std::vector<RecordText>& records) {
   if (records.empty()) return;
   in_transaction(*database_, [&] {
     std::vector<std::int64_t> positions;
-    std::vector<RecordText> digests;
+    std::vector<std::string> digests;
     for (const RecordText& record : records) {
       positions.push_back(record.position);
-      digests.push_back({.id = record.origin, .origin = record.origin});
+      digests.push_back(record.origin);
     }
     std::set<std::string> known = stored_digests_among(digests);
     std::map<std::string, std::string> origins;

@@ -88,8 +88,8 @@ class Store {
   Database& database() { return *database_; }
 
  private:
-  /// The ids and origins of the stored rows that match any digest of `records`.
-  std::set<std::string> stored_digests_among(const std::vector<RecordText>& records);
+  /// The ids and origins of the stored rows that match any of `digests`.
+  std::set<std::string> stored_digests_among(const std::vector<std::string>& digests);
   std::vector<RecordText> texts_where(const std::string& condition, std::size_t limit);
   void insert(std::vector<RecordText> records);
 

@@ -2,6 +2,8 @@
 
 // Retries, transactions and small SQL helpers on top of `Database`.
 
+#include <fmt/ranges.h>
+
 #include <cstdint>
 
 #include "base/text/text.hpp"
@@ -55,10 +57,7 @@ inline std::int64_t integer_cell(std::string_view cell) {
 /// Formats "1,2,3" for an IN (…) clause. Only numbers and digests are ever spliced into SQL text.
 template <class Numbers>
 std::string sql_list(const Numbers& numbers) {
-  std::string list;
-  for (const std::int64_t number : numbers)
-    list += (list.empty() ? "" : ",") + std::to_string(number);
-  return list;
+  return fmt::format("{}", fmt::join(numbers, ","));
 }
 
 }  // namespace hiwater
