@@ -1,7 +1,6 @@
 #include "history/record_text.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/hash/digest.hpp"
 #include "base/secrets/patterns.hpp"
@@ -30,9 +29,7 @@ void write_results_without_secrets(json::Writer& out, const json::Node& results)
       } else if (name == "params") {
         write_params(out.key(name), params_at(result, name));
       } else if (name == "command") {
-        std::vector<std::string> arguments;
-        for (const json::Node& argument : value.items()) arguments.push_back(argument.label());
-        out.key(name).array(redacted_arguments(std::move(arguments)));
+        out.key(name).array(redacted_arguments(texts_at(result, name)));
       } else {
         write_node(out.key(name), value);
       }

@@ -41,11 +41,7 @@ std::vector<double> apply_run_mask(const std::vector<bool>& mask,
 }
 
 void read_hyperfine_schema_1(const Node& node, Result& result) {
-  std::vector<std::string> codes;
-  if (const auto list = node.find("exit_codes")) {
-    for (const Node& code : list->items()) codes.push_back(code.label());
-  }
-  const std::vector<bool> mask = successful_run_mask(result, codes);
+  const std::vector<bool> mask = successful_run_mask(result, texts_at(node, "exit_codes"));
   const auto times = node.find("times");
   Metric time =
       sampled_metric(metric::time, unit::seconds,

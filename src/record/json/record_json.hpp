@@ -34,6 +34,8 @@ void require_storable(const Record& record, const std::string& source);
 void write_identity(json::Writer& out, const DeviceIdentity& device);
 DeviceIdentity read_identity(const json::Node& node);
 
+/// The `label` of each item of the list `key`. Empty if it is absent.
+std::vector<std::string> texts_at(const json::Node& node, std::string_view key);
 /// Reads the member `key`, an object of strings and numbers. Empty if it is absent.
 Params params_at(const json::Node& node, std::string_view key);
 void write_params(json::Writer& out, const Params& params);

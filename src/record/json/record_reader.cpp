@@ -20,12 +20,6 @@ namespace {
 
 using json::Node;
 
-std::vector<std::string> texts_at(const Node& node, std::string_view key) {
-  std::vector<std::string> texts;
-  for (const Node& item : node.items_at(key)) texts.push_back(item.label());
-  return texts;
-}
-
 std::optional<double> date_at(const Node& node, std::string_view key) {
   const auto text = node.find(key);
   const auto date = text ? parse_date(text->text()) : std::nullopt;
@@ -101,8 +95,7 @@ CommandDetails read_command(const Node& node) {
     command.runs = {runs->integer_at("succeeded"), runs->integer_at("failed"),
                     runs->integer_at("timed_out")};
   }
-  if (const auto wait = node.find("core_wait"); wait && wait->kind() == Node::Kind::number)
-    command.core_wait_seconds = wait->number();
+  command.core_wait_seconds = node.number_at("core_wait").value_or(0);
   return command;
 }
 
@@ -261,6 +254,12 @@ Commit read_commit(const Node& node) {
 DeviceIdentity read_identity(const Node& node) {
   return {node.label_at("vendor"), node.integer_at("index"), node.label_at("uuid"),
           node.label_at("name")};
+}
+
+std::vector<std::string> texts_at(const Node& node, std::string_view key) {
+  std::vector<std::string> texts;
+  for (const Node& item : node.items_at(key)) texts.push_back(item.label());
+  return texts;
 }
 
 Params params_at(const Node& node, std::string_view key) {
