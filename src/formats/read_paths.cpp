@@ -116,7 +116,7 @@ class PathReader {
       asv.machine[std::string(key)] = value.label();
     if (const std::string path = folder + "../benchmarks.json"; path_exists(path)) {
       const json::Document listed(read_text_file(path, max_input_bytes), path);
-      asv.benchmarks = std::make_shared<AsvBenchmarks>(read_asv_benchmarks(listed.root()));
+      asv.benchmarks = read_asv_benchmarks(listed.root());
     }
     return asv;
   }

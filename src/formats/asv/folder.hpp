@@ -4,8 +4,6 @@
 // subfolder per machine, with machine.json and one result file per commit and environment.
 
 #include <map>
-#include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,16 +25,15 @@ struct AsvBenchmark {
 using AsvBenchmarks = std::map<std::string, AsvBenchmark, std::less<>>;
 
 AsvBenchmarks read_asv_benchmarks(const json::Node& root);
-std::vector<std::vector<std::string>> read_asv_params(const json::Node& lists);
 
 /// The metadata that a result file needs from its folder.
 struct AsvFolder {
-  std::shared_ptr<const AsvBenchmarks> benchmarks;
+  AsvBenchmarks benchmarks;
   std::map<std::string, std::string, std::less<>> machine;  ///< From machine.json.
 };
 
-/// Parses one result file. Returns nullopt if `root` is not one.
 bool is_asv_result(const json::Node& root);
+/// Parses one result file.
 Record read_asv(const json::Node& root, const ReadHints& hints);
 
 }  // namespace hiwater

@@ -22,20 +22,19 @@ std::string valid_benchmark_name(const std::string& name) {
   return name.substr(0, end) + "-" + digest_of(name).substr(0, 8);
 }
 
-void transform_figures(Metric& metric, double (*function)(double, double), double argument) {
+void transform_figures(Metric& metric, const auto& function) {
   if (metric.figure.is_known())
-    metric.figure = metric.figure.with_value(function(metric.figure.face_value(), argument));
-  for (double& sample : metric.samples) sample = function(sample, argument);
+    metric.figure = metric.figure.with_value(function(metric.figure.face_value()));
+  for (double& sample : metric.samples) sample = function(sample);
   for (auto& [name, value] : metric.statistics) {
-    if (name != "count") value = function(value, argument);
+    if (name != "count") value = function(value);
   }
 }
 
 /// asv treats every increase as a regression, so higher-is-better metrics are exported as 1/x.
 Metric inverted(Metric metric) {
   metric.statistics.clear();
-  transform_figures(
-      metric, [](double value, double) { return 1 / value; }, 0);
+  transform_figures(metric, [](double value) { return 1 / value; });
   metric.name = metric.name == metric::items_per_second   ? "seconds_per_item"
                 : metric.name == metric::bytes_per_second ? "seconds_per_byte"
                                                           : "inverse_" + metric.name;
@@ -62,23 +61,22 @@ std::optional<std::string> existing_rapids_name(const Result& result, const Metr
   return listed.contains(name) ? std::optional(name) : std::nullopt;
 }
 
+/// How many of `params` the benchmark knows by name.
+std::size_t count_listed(const AsvBenchmark& benchmark, const Params& params) {
+  return std::ranges::count_if(params, [&](const Params::Entry& param) {
+    return std::ranges::count(benchmark.param_names, param.first) > 0;
+  });
+}
+
 bool matches_params_by_position(const AsvBenchmark& benchmark, const Params& params) {
-  return params.size() == benchmark.param_names.size() &&
-         std::none_of(params.begin(), params.end(), [&](auto& param) {
-           return std::find(benchmark.param_names.begin(), benchmark.param_names.end(),
-                            param.first) != benchmark.param_names.end();
-         });
+  return params.size() == benchmark.param_names.size() && count_listed(benchmark, params) == 0;
 }
 
 bool is_compatible(const AsvBenchmark& benchmark, const AsvCell& cell) {
-  const auto is_listed = [&](auto& param) {
-    return std::find(benchmark.param_names.begin(), benchmark.param_names.end(), param.first) !=
-           benchmark.param_names.end();
-  };
   const bool same_kind = cell.status != Status::ok ||
                          to_base_unit(benchmark.unit).name == cell.metric.unit ||
                          (cell.metric.unit.empty() && benchmark.unit == "unit");
-  return same_kind && (std::all_of(cell.params.begin(), cell.params.end(), is_listed) ||
+  return same_kind && (count_listed(benchmark, cell.params) == cell.params.size() ||
                        matches_params_by_position(benchmark, cell.params));
 }
 
@@ -114,9 +112,8 @@ void register_cell(AsvCell& cell, AsvBenchmarks& listed) {
   }
   if (entry == listed.end()) entry = listed.emplace(cell.benchmark, new_listing(cell)).first;
   AsvBenchmark& benchmark = entry->second;
-  transform_figures(
-      cell.metric, [](double value, double factor) { return value / factor; },
-      to_base_unit(benchmark.unit).factor);
+  const double factor = to_base_unit(benchmark.unit).factor;
+  transform_figures(cell.metric, [&](double value) { return value / factor; });
   if (!cell.has_listed_version) return;
   const std::vector<std::string> values = asv_values_of(cell, benchmark);
   benchmark.params.resize(values.size());

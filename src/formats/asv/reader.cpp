@@ -38,6 +38,15 @@ std::vector<Node> as_list(const std::optional<Node>& node) {
   return node->kind() == Node::Kind::array ? node->items() : std::vector{*node};
 }
 
+std::vector<std::vector<std::string>> read_asv_params(const Node& lists) {
+  std::vector<std::vector<std::string>> params;
+  for (const Node& list : lists.items()) {
+    auto& values = params.emplace_back();
+    for (const Node& value : list.items()) values.push_back(value.label());
+  }
+  return params;
+}
+
 AsvRow format_2_row(const Node& node, const std::vector<Node>& columns) {
   constexpr std::array<std::pair<std::string_view, const char*>, 5> statistics{
       {{"stats_ci_99_a", "ci_99_low"},
@@ -162,8 +171,8 @@ void add_results(Record& record, std::string_view name, const Node& node, const 
   }
 }
 
-void read_machine_and_environment(Record& record, const Node& root, const AsvFolder* folder) {
-  auto facts = folder ? folder->machine : decltype(folder->machine)();
+void read_machine_and_environment(Record& record, const Node& root, const AsvFolder& folder) {
+  auto facts = folder.machine;
   facts.erase("version");
   const std::string machine_of_folder = facts.contains("machine") ? facts["machine"] : "";
   for (const auto& [key, value] : root.at("params").members())
@@ -197,15 +206,6 @@ void read_machine_and_environment(Record& record, const Node& root, const AsvFol
 
 }  // namespace
 
-std::vector<std::vector<std::string>> read_asv_params(const Node& lists) {
-  std::vector<std::vector<std::string>> params;
-  for (const Node& list : lists.items()) {
-    auto& values = params.emplace_back();
-    for (const Node& value : list.items()) values.push_back(value.label());
-  }
-  return params;
-}
-
 AsvBenchmarks read_asv_benchmarks(const Node& root) {
   AsvBenchmarks all;
   for (const auto& [name, node] : root.members()) {
@@ -232,8 +232,10 @@ bool is_asv_result(const Node& root) { return root.find("commit_hash") && root.f
 Record read_asv(const Node& root, const ReadHints& hints) {
   if (root.number_at("version") > 2.0)
     root.at("version").reject("this hiwater reads ASV's formats up to 2", "upgrade hiwater");
+  const AsvFolder no_folder;
+  const AsvFolder& folder = hints.asv ? *hints.asv : no_folder;
   Record record;
-  read_machine_and_environment(record, root, hints.asv);
+  read_machine_and_environment(record, root, folder);
   double date = to_number<double>(root.label_at("date")).value_or(-1);
   // ASV writes milliseconds, but some tools write seconds. The magnitude tells them apart.
   if (date < 1e8 || date > 1e10) date /= 1000;
@@ -245,8 +247,7 @@ Record read_asv(const Node& root, const ReadHints& hints) {
   const auto versions = root.find("benchmark_version");
   const bool from_asvdb =
       columns.empty() && record.environment.find("cuda") && !root.find("env_name");
-  const AsvBenchmarks none;
-  const AsvBenchmarks& listed = hints.asv && hints.asv->benchmarks ? *hints.asv->benchmarks : none;
+  const AsvBenchmarks& listed = folder.benchmarks;
   for (const auto& [name, node] : root.at("results").members()) {
     AsvRow row =
         columns.empty() || node.is_null() ? format_1_row(node) : format_2_row(node, columns);

@@ -66,7 +66,7 @@ std::array<std::string, 7> spread_columns(const Metric& metric) {
           column("q3"),
           has_interval ? "1" : "null",
           column("count"),
-          samples.empty() ? "null" : std::string(trim(list.line()))};
+          samples.empty() ? "null" : list.take()};
 }
 
 }  // namespace
@@ -117,7 +117,7 @@ std::vector<std::string> AsvResultFile::Row::columns() const {
   }
   json::Writer axes;
   axes.array(params, [&](const auto& values) { axes.array(values); });
-  std::vector<std::string> all{"[" + join(lists[0], ",") + "]", std::string(trim(axes.line())),
+  std::vector<std::string> all{"[" + join(lists[0], ",") + "]", axes.take(),
                                version.empty() ? "null" : version, "null", "null"};
   for (std::size_t i = 1; i < lists.size(); ++i) {
     const bool all_null =
@@ -129,9 +129,8 @@ std::vector<std::string> AsvResultFile::Row::columns() const {
 
 void AsvResultFile::load(const json::Node& root, const AsvBenchmarks& listed) {
   // Clear the units so that `read_asv` does not rescale the values from the folder's units.
-  AsvBenchmarks unitless = listed;
-  for (auto& [name, benchmark] : unitless) benchmark.unit.clear();
-  const AsvFolder folder{std::make_shared<AsvBenchmarks>(std::move(unitless))};
+  AsvFolder folder{listed};
+  for (auto& [name, benchmark] : folder.benchmarks) benchmark.unit.clear();
   if (!is_asv_result(root)) root.reject("it is no ASV result file", "move it away");
   const Record old = read_asv(root, {.asv = &folder});
   for (const Result& result : old.results) {
@@ -225,15 +224,14 @@ std::string AsvResultFile::to_json(const Record& context, const std::string& mac
   if (series && series->uses_format_1) return to_format_1_json(context, *series, requirements);
   if (series) facts = series->params;
   json::Writer out;
-  const auto texts = [&](const char* name, const Params& all) { write_params(out.key(name), all); };
   out.object([&] {
     out.field("commit_hash", context.commit->hash);
     out.field("env_name", environment);
     out.field("date", milliseconds_of(context));
-    texts("params", facts);
+    write_params(out.key("params"), facts);
     out.field("python", facts.find("python") ? *facts.find("python") : "");
-    texts("requirements", requirements);
-    texts("env_vars", variables);
+    write_params(out.key("requirements"), requirements);
+    write_params(out.key("env_vars"), variables);
     out.key("result_columns").array(asv_columns);
     out.key("results").object([&] {
       for (const auto& [name, row] : rows_) {
@@ -242,7 +240,7 @@ std::string AsvResultFile::to_json(const Record& context, const std::string& mac
         out.key(name).array(cells, [&](const std::string& cell) { out.raw(cell); });
       }
     });
-    texts("durations", {});
+    write_params(out.key("durations"), {});
     out.field("version", 2);
   });
   return out.line();

@@ -12,12 +12,12 @@
 #include "base/text/text.hpp"
 #include "formats/asv/lock.hpp"
 #include "formats/asv/result_file.hpp"
+#include "record/remote.hpp"
 
 namespace hiwater {
 namespace {
 
 std::string new_configuration(const AsvProject& project) {
-  const std::string_view remote = project.remote;
   json::Writer out;
   out.object([&] {
     out.field("version", 1);
@@ -25,11 +25,8 @@ std::string new_configuration(const AsvProject& project) {
     out.field("repo", project.repository);
     out.field("dvcs", "git");
     out.key("branches").array(project.branches);
-    if (remote.starts_with("http")) {
-      out.field("show_commit_url",
-                fmt::format("{}/commit/",
-                            remote.substr(0, remote.size() - (remote.ends_with(".git") ? 4 : 0))));
-    }
+    if (project.remote.starts_with("http"))
+      out.field("show_commit_url", commit_page_prefix(project.remote));
     out.field("results_dir", "results");
     out.field("html_dir", "html");
   });
