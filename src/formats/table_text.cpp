@@ -62,6 +62,10 @@ void Lines::reject(const Line& line, std::string_view why, std::string remedy) c
   throw Error(fmt::format("{}:{}: {}", source_, line.number, why), std::move(remedy));
 }
 
+void Lines::reject_width(const Line& line, std::size_t expected, std::size_t found) const {
+  reject(line, fmt::format("expected {}, found {}", counted(expected, "field"), found));
+}
+
 char separator_of(std::string_view line) {
   constexpr std::string_view separators = ",;\t";
   std::array<int, 3> counts{};

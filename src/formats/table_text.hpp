@@ -29,6 +29,7 @@ class Lines {
   const std::string& source() const { return source_; }
   /// Throws an `Error` of the form "source:line: why".
   [[noreturn]] void reject(const Line& line, std::string_view why, std::string remedy = {}) const;
+  [[noreturn]] void reject_width(const Line& line, std::size_t expected, std::size_t found) const;
 
  private:
   std::size_t end_of_line();

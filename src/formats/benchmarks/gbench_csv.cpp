@@ -22,9 +22,8 @@ struct GbenchHeader {
   Cells columns;
 
   std::string_view cell(const Cells& row, std::string_view column) const {
-    const auto index = static_cast<std::size_t>(std::find(columns.begin(), columns.end(), column) -
-                                                columns.begin());
-    return index < std::min(row.size(), columns.size()) ? row[index] : std::string_view();
+    const auto index = find_column(columns, {column});
+    return index && *index < row.size() ? row[*index] : std::string_view();
   }
 };
 

@@ -66,9 +66,7 @@ MaybeRecord read_hyperfine_csv(const TextInput& input) {
     const auto filled =
         std::ranges::count_if(cells, [](const std::string& cell) { return !cell.empty(); });
     if (filled < 3 && !line->is_unterminated) continue;  // A remark that someone added, not a row.
-    if (cells.size() < header.size())
-      lines.reject(*line, fmt::format("expected {}, found {}", counted(header.size(), "field"),
-                                      cells.size()));
+    if (cells.size() < header.size()) lines.reject_width(*line, header.size(), cells.size());
     add_result(record.results, read_hyperfine_row(lines, *line, header, cells, separator));
   }
   return record;

@@ -149,8 +149,7 @@ MaybeRecord read_amd_smi_csv(const TextInput& input) {
       continue;
     if (cells.size() < header.size() ||
         (cells.size() > header.size() && !cells[header.size()].empty()))
-      lines.reject(*line, fmt::format("expected {}, found {}", counted(header.size(), "field"),
-                                      cells.size()));
+      lines.reject_width(*line, header.size(), cells.size());
     if (const std::string error = add_amd_row(log, field, separator); !error.empty())
       lines.reject(*line, error);
   }

@@ -76,9 +76,7 @@ MaybeRecord read_dmon(const TextInput& input) {
     if (!columns || fields.empty() || fields[0][0] < '0' || fields[0][0] > '9') continue;
     const std::size_t width = columns->names.size();
     if ((line->is_unterminated || line->text.ends_with("^C")) && fields.size() < width) continue;
-    if (fields.size() != width)
-      lines.reject(*line,
-                   fmt::format("expected {}, found {}", counted(width, "field"), fields.size()));
+    if (fields.size() != width) lines.reject_width(*line, width, fields.size());
     log.add(read_dmon_row(lines, *line, *columns, fields));
   }
   if (log.empty()) return std::nullopt;

@@ -219,9 +219,7 @@ class QueryLog {
     if (line.is_unterminated && (cells.size() < wanted || is_last_unit_truncated(cells))) return;
     while (cells.size() > wanted && cells.back().empty()) cells.pop_back();
     if (is_noise(line, cells)) return;
-    if (cells.size() != wanted)
-      lines_.reject(line,
-                    fmt::format("expected {}, found {}", counted(wanted, "field"), cells.size()));
+    if (cells.size() != wanted) lines_.reject_width(line, wanted, cells.size());
 
     const auto text = [&](Column column) { return column ? cells[*column] : std::string_view(); };
     row_.device = text(columns_.device);
