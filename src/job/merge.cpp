@@ -180,7 +180,7 @@ class JobMerger {
   void note_figures(const Result& result) {
     if (const auto seconds = number_in(result, metric::cpu_time))
       cpu_seconds_ = cpu_seconds_.value_or(0) + *seconds;
-    if (exit_status_ == 0 && result.command) exit_status_ = result.command->exit_status;
+    if (exit_status_ == 0) exit_status_ = result.command->exit_status;
     if (host_caveat_.empty()) host_caveat_ = result.figure(metric::host_peak).why_lower_bound();
     if (const Metric* live = find_metric(result.metrics, metric::allocator_peak))
       allocator_peaks_.push_back(live->figure);

@@ -6,22 +6,15 @@
 #include <array>
 #include <cmath>
 
+#include "base/system/nanoseconds.hpp"
+
 namespace hiwater {
-namespace {
 
-double seconds_on(clockid_t clock) {
-  timespec now{};
-  ::clock_gettime(clock, &now);
-  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
-}
+double monotonic_seconds() { return in_seconds(nanoseconds_on(CLOCK_MONOTONIC)); }
+double thread_cpu_seconds() { return in_seconds(nanoseconds_on(CLOCK_THREAD_CPUTIME_ID)); }
+double unix_seconds() { return in_seconds(nanoseconds_on(CLOCK_REALTIME)); }
 
-}  // namespace
-
-double monotonic_seconds() { return seconds_on(CLOCK_MONOTONIC); }
-double thread_cpu_seconds() { return seconds_on(CLOCK_THREAD_CPUTIME_ID); }
-double unix_seconds() { return seconds_on(CLOCK_REALTIME); }
-
-double process_cpu_seconds() { return seconds_on(CLOCK_PROCESS_CPUTIME_ID); }
+double process_cpu_seconds() { return in_seconds(nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID)); }
 
 double seconds_of(const timeval& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) * 1e-6;
