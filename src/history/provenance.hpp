@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "history/store.hpp"
 #include "probe/git/repository.hpp"

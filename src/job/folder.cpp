@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/files/read_file.hpp"
 #include "base/files/text_stream.hpp"
 #include "base/files/write_file.hpp"
 #include "record/json/record_json.hpp"

@@ -6,7 +6,6 @@
 
 #include "base/text/dates.hpp"
 #include "base/text/text.hpp"
-#include "formats/figures.hpp"
 #include "formats/format.hpp"
 #include "record/remote.hpp"
 

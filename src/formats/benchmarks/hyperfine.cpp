@@ -2,7 +2,7 @@
 //   schema 1: {"results": [{"command": "ls", "times": [0.25, …], "exit_codes": [0, …], …}]}
 //   schema 2: {"results": [{"command": "ls", "measurements": [{"time_wall_clock": …}, …]}]}
 
-#include <fmt/format.h>
+#include <algorithm>
 
 #include "base/text/dates.hpp"
 #include "formats/figures.hpp"

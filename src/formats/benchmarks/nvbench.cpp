@@ -8,7 +8,6 @@
 #include <cmath>
 
 #include "base/text/text.hpp"
-#include "formats/figures.hpp"
 #include "formats/format.hpp"
 
 namespace hiwater {

@@ -2,7 +2,6 @@
 //   {"machine_info": {…}, "benchmarks": [{"fullname": "t.py::test_a", "stats": {"median": …}}]}
 
 #include "base/text/dates.hpp"
-#include "base/text/text.hpp"
 #include "formats/figures.hpp"
 #include "formats/format.hpp"
 #include "record/json/record_json.hpp"

@@ -2,8 +2,6 @@
 //   GPU  Temp   AvgPwr  SCLK     MCLK     Fan  Perf  PwrCap  VRAM%  GPU%
 //   0    55.0c  200.0W  1700Mhz  1600Mhz  0%   auto  300.0W   62%   97%
 
-#include <algorithm>
-
 #include "base/text/text.hpp"
 #include "formats/logs/device_log.hpp"
 #include "formats/table_text.hpp"

@@ -2,8 +2,6 @@
 
 // The parts of a record's JSON that hold call stacks.
 
-#include <vector>
-
 #include "base/json/reader.hpp"
 #include "base/json/writer.hpp"
 #include "record/profiles/profile.hpp"
