@@ -58,7 +58,8 @@ int dispatch(std::vector<std::string> words) {
     print_stderr(overview_of(commands));
     return exit_status::bad_input;
   }
-  if (words[0] == "help" && words.size() > 1) words = {words[1], "--help"};
+  const bool wants_command_help = words[0] == "help" && words.size() > 1;
+  if (wants_command_help) words.erase(words.begin());
   if (words[0] == "--version" || words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     print(words[0] == "--version" ? "hiwater " HIWATER_VERSION "\n" : overview_of(commands));
     return exit_status::fine;
@@ -69,6 +70,7 @@ int dispatch(std::vector<std::string> words) {
     words.erase(words.begin());
     words[0] = command.name;
   }
+  if (wants_command_help) words = {words[0], "--help"};
   for (const Command& command : commands) {
     if (words[0] != command.name) continue;
 

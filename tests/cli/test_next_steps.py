@@ -16,6 +16,17 @@ def test_the_help_has_every_command_under_a_question():
     assert all(re.fullmatch(r".*\?(\n  [a-z].*)+", group) for group in groups)
 
 
+@pytest.mark.parametrize("command", ["run", "leaks", "leaks start", "leaks check"])
+def test_help_is_of_the_command_that_it_names(command):
+    outcome = hiwater("help", *command.split())
+    assert outcome.status == 0
+    assert outcome.out.startswith(f"hiwater {command}: ")
+
+
+def test_help_runs_nothing():
+    assert hiwater("help", "run", "echo", "ran").out == hiwater("run", "--help").out
+
+
 def test_an_option_is_not_abbreviated():
     assert hiwater("watch", "--pid=1", "--count=1", "--interval=10ms", "--time", "60s").status == 0
     assert hiwater("watch", "--pid=1", "--tim", "100ms").status == 2
