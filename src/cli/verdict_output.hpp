@@ -30,20 +30,12 @@ constexpr TextOption page_option{{"output", "FILE",
 constexpr const char* versus_revisions_hint =
     "`hiwater versus --revisions BASE 'COMMAND'` names the lines that grew.";
 
-/// Writes verdicts as text, JSON, Markdown and HTML. Construct it before the work, since the
-/// constructor rejects conflicting outputs.
-class VerdictOutput {
- public:
-  explicit VerdictOutput(const Arguments& arguments, std::optional<std::string> page = {});
+/// Writes verdicts as text, JSON and Markdown, and as HTML if there is a path for the `page`.
+void write_verdicts(const Arguments& arguments, const VerdictSummary& summary,
+                    const std::string& json, const std::optional<std::string>& page = {});
 
-  void send(const VerdictSummary& summary, const std::string& json) const;
-
-  /// Returns the exit status. The hint `next_step` is shown if something is worse with no causes.
-  int send(const Comparison& comparison, const char* next_step = versus_revisions_hint) const;
-
- private:
-  const Arguments& arguments_;
-  std::optional<std::string> page_;
-};
+/// Returns the exit status. The hint `next_step` is shown if something is worse with no causes.
+int write_comparison(const Arguments& arguments, const Comparison& comparison,
+                     const char* next_step = versus_revisions_hint);
 
 }  // namespace hiwater

@@ -23,7 +23,7 @@ WatchOutputs::WatchOutputs(const Choice& choice)
   const auto& json = choice.json_path;
   const auto& csv = choice.csv_path;
   const bool peaks = choice.only_peaks;
-  if ((json && json == csv) || (peaks && (json == "-" || csv == "-"))) {
+  if (peaks && (json == "-" || csv == "-")) {
     throw Error("two of --json, --csv and --peaks would write to the same place",
                 "give one a file of its own");
   }

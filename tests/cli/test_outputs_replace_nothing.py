@@ -56,6 +56,30 @@ def test_input_or_another_output_is_refused(line):
     assert Path("old/r.json").read_text() == before
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "check --json - -o -",
+        "check --json - --markdown",
+        "compare a.json b.json --markdown - -o -",
+        "versus --json - -o /dev/stdout true true",
+        "why --json - -o - touch ran",
+        "run --json - --timeline - touch ran",
+        "export --json - --csv -",
+    ],
+)
+def test_two_outputs_may_not_share_standard_output(line):
+    outcome = hiwater(*line.split())
+    assert outcome.status == 2
+    assert "would write to the same place" in outcome.err
+    assert outcome.out == ""
+    assert not Path("ran").exists()
+
+
+def test_two_outputs_may_be_discarded():
+    assert hiwater("run", "--json=/dev/null", "--timeline=/dev/null", "true").status == 0
+
+
 def test_report_may_be_written_again_beside_its_results():
     Path("old").mkdir()
     hiwater("run", "--json=old/r.json", "true")

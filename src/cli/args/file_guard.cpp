@@ -1,6 +1,7 @@
 #include "cli/args/file_guard.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -31,6 +32,21 @@ std::vector<std::string> words_that_may_be_files(std::vector<std::string> typed,
     for (const std::string_view word : words(operand)) all.emplace_back(word);
   }
   return all;
+}
+
+/// Two outputs in one stream would run together, and no program could read either.
+void refuse_shared_streams(const Arguments& arguments, const std::vector<Option>& options) {
+  std::map<std::string, const char*> option_by_stream;
+  for (const Option& option : options) {
+    const auto path = arguments.get(TextOption{option});
+    if (!option.file.is_written || !path || !is_stream(*path) || path == "/dev/null") continue;
+    const auto [first, is_new] =
+        option_by_stream.emplace(path == "-" ? "/dev/stdout" : *path, option.name);
+    if (!is_new)
+      throw Error(
+          fmt::format("--{} and --{} would write to the same place", option.name, first->second),
+          "give one a file of its own");
+  }
 }
 
 }  // namespace
@@ -76,6 +92,7 @@ void refuse_to_overwrite(const Arguments& arguments, const std::vector<Option>& 
     if (std::ranges::any_of(named, names_this_output))
       throw refusal("that file is another input: the command names it");
   }
+  refuse_shared_streams(arguments, options);
 }
 
 }  // namespace hiwater

@@ -28,10 +28,9 @@ int execute(const Arguments& arguments) {
   runs.focus = {arguments.get(metric_option).value_or(""), arguments.get(case_option).value_or("")};
   if (runs.pairing == Pairing::together && runs.focus.metric == metric::time)
     throw Error("--together cannot follow the clock", "give --metric cpu_time");
-  const VerdictOutput output(arguments, arguments.get(page_option));
 
   const auto [found, interruption] = bisect_history(options, terminal_feedback());
-  output.send(summarize(found), to_json(found));
+  write_verdicts(arguments, summarize(found), to_json(found), arguments.get(page_option));
   if (interruption) print_stderr("Interrupted. The same command resumes the search.\n");
   return status_or_signal(interruption,
                           found.is_pinned() ? exit_status::fine : exit_status::could_not_tell);

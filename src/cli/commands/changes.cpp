@@ -31,14 +31,13 @@ int execute(const Arguments& arguments) {
       .threshold = arguments.get(change_threshold_option).value_or(default_change_threshold),
       .database = arguments.get(db_option),
       .better = arguments.get(better_option)};
-  const VerdictOutput output(arguments);
   const auto [history, changes, subjects, leads] = list_changes(options, terminal_feedback());
   VerdictSummary summary = summarize(changes, *history, subjects, options.threshold);
   if (!leads.empty())
     summary.remarks.push_back({"To find the commits and their lines, with --build if need be:"});
   for (const BisectSuggestion& lead : leads)
     summary.remarks.push_back({"  " + command_to_bisect(lead), Ink::faint});
-  output.send(summary, to_json(changes));
+  write_verdicts(arguments, summary, to_json(changes));
   return exit_status::fine;
 }
 

@@ -29,9 +29,8 @@ int execute(const Arguments& arguments) {
       .database = arguments.get(db_option),
       .better = arguments.get(better_option),
       .accepts = arguments.has(accept_option)};
-  const VerdictOutput output(arguments, arguments.get(page_option));
   const Comparison comparison = check_against_history(options, terminal_feedback());
-  const int status = output.send(comparison);
+  const int status = write_comparison(arguments, comparison);
   return arguments.has(drift_option) && !comparison.drifts.empty() ? exit_status::gate_failed
                                                                    : status;
 }

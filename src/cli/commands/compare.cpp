@@ -24,9 +24,8 @@ int execute(const Arguments& arguments) {
       .database = arguments.get(db_option),
       .better = arguments.get(better_option),
       .baseline = baseline};
-  const VerdictOutput output(arguments, arguments.get(page_option));
-  return output.send(compare_results(options, terminal_feedback()),
-                     baseline ? nullptr : versus_revisions_hint);
+  return write_comparison(arguments, compare_results(options, terminal_feedback()),
+                          baseline ? nullptr : versus_revisions_hint);
 }
 
 }  // namespace

@@ -53,12 +53,11 @@ int execute(const Arguments& arguments) {
   options.by_cases = arguments.has(cases_option);
   options.explains = arguments.has(why_option);
   options.revisions = arguments.get(revisions_option);
-  const VerdictOutput output(arguments, arguments.get(page_option));
 
   const auto [comparison, interruption] = compare_live(options, terminal_feedback());
   const bool has_profiled = options.explains || options.revisions;
   const char* next_step = has_profiled ? nullptr : "Add --why for the lines that grew.";
-  return status_or_signal(interruption, output.send(comparison, next_step));
+  return status_or_signal(interruption, write_comparison(arguments, comparison, next_step));
 }
 
 }  // namespace
