@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "cli/command.hpp"
-#include "ops/devices/devices.hpp"
+#include "hiwater/devices.hpp"
 #include "ops/devices/verify.hpp"
 #include "report/data/inventory.hpp"
 #include "report/text/inventory.hpp"
@@ -23,7 +23,7 @@ int execute(const Arguments& arguments) {
     write_answer(arguments, summary_of(verification, terminal), to_json(verification));
     return exit_status_of(gate_of(verification));
   }
-  const Inventory inventory = list_devices();
+  const Inventory inventory = devices();
   write_answer(arguments, summary_of(inventory, terminal), to_json(inventory));
   return exit_status::fine;
 }
