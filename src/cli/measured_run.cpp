@@ -97,7 +97,6 @@ RunOptions run_options_in(const Arguments& arguments) {
 int run_and_report(const Arguments& arguments, RunOptions options, Summary summary,
                    const ProfileOutputs& profile_outlets) {
   const RecordOutputs outlets(arguments);
-  profile_outlets.require_writable();
   options.describes_setup = outlets.any() || profile_outlets.page;
   const RunAnswer answer = run_and_measure(
       options, terminal_feedback(summary == Summary::shown ? Bar::shown : Bar::hidden));

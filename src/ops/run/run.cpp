@@ -73,10 +73,6 @@ Gate RunAnswer::gate() const {
 }
 
 RunAnswer run_and_measure(const RunOptions& options, const Feedback& feedback) {
-  if (options.command.empty()) throw Error("no command to measure");
-  if (options.runs < 1) throw Error("a command must run at least once");
-  if (options.job_folder && options.runs + options.warmups > 1)
-    throw Error("a rank of a job runs once", "launch the job once for each run");
   const std::vector<ScanPoint> points = scan_points_of(options);
   Runner runner(options, feedback);
   RunAnswer answer;

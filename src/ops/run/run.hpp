@@ -12,8 +12,8 @@
 namespace hiwater {
 
 struct RunOptions {
-  std::vector<std::string> command;
-  std::optional<std::string> name;  ///< The command line by default.
+  std::vector<std::string> command;  ///< Never empty.
+  std::optional<std::string> name;   ///< The command line by default.
   Params params;
   /// Parameter scans, in the syntax of `Scan`. Each combination of values gives one result.
   std::vector<std::string> scans;
@@ -37,8 +37,8 @@ struct RunOptions {
   /// Receives stdout and stderr. The command then gets standard input only if data is waiting
   /// there.
   std::optional<std::string> output_path;
-  std::optional<std::string> job_folder;
-  bool describes_setup = true;  ///< Whether the record names its machine and commit.
+  std::optional<std::string> job_folder;  ///< A rank of a job has one run, and no warm-up.
+  bool describes_setup = true;            ///< Whether the record names its machine and commit.
 };
 
 struct RunAnswer {

@@ -13,17 +13,9 @@
 
 namespace hiwater {
 
-void ProfileOutputs::require_writable() const {
-  if (page) require_replaceable(*page, OutputKind::page);
-  if (folded) require_replaceable(*folded, OutputKind::folded_stacks);
-  if (pprof) require_replaceable(*pprof, OutputKind::pprof);
-  if (perfetto) require_replaceable(*perfetto, OutputKind::trace_events);
-}
-
 void ProfileOutputs::send(const Record& record) const {
-  if (perfetto)
-    write_output(*perfetto, OutputKind::trace_events, trace_events_of(record.results.at(0)));
   const Result& result = record.results.at(0);
+  if (perfetto) write_output(*perfetto, OutputKind::trace_events, trace_events_of(result));
   const Profile* host = result.why.find(profile::host);
   if (!host && !result.allocations) return;
   if (page)

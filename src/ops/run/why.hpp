@@ -15,8 +15,6 @@ struct ProfileOutputs {
   std::optional<std::string> pprof;
   std::optional<std::string> perfetto;
 
-  /// Throws the error that `send` would, so that a bad path fails before the run.
-  void require_writable() const;
   void send(const Record& record) const;
 };
 

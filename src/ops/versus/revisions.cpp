@@ -110,7 +110,6 @@ Comparison compare_in(BuildCache& build_cache, const VersusOptions& options) {
 }  // namespace
 
 VersusAnswer compare_revisions(const VersusOptions& options, const Feedback& feedback) {
-  if (options.commands.size() != 1) throw Error("revisions are compared by one command");
   BuildCache build_cache(options, feedback);
   VersusAnswer answer;
   try {

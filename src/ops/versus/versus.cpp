@@ -9,7 +9,6 @@ namespace hiwater {
 
 VersusAnswer compare_live(const VersusOptions& options, const Feedback& feedback) {
   if (options.revisions) return compare_revisions(options, feedback);
-  if (options.commands.size() < 2) throw Error("it takes two commands or more to compare");
   if (options.by_cases && options.commands.size() > 2)
     throw Error("it takes two programs to compare their cases");
   std::vector<Side> sides;

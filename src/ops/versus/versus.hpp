@@ -19,7 +19,7 @@ struct Focus {
 };
 
 struct VersusOptions {
-  std::vector<std::string> commands;   ///< Shell command lines. The first is the base.
+  std::vector<std::string> commands;   ///< Two shell lines or more. The first is the base.
   std::optional<std::string> prepare;  ///< Runs before every run, unmeasured.
   int warmups = 1;
   double time_limit_seconds = 10;
