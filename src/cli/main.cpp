@@ -1,5 +1,9 @@
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -8,10 +12,9 @@
 
 #include "base/secrets/redaction.hpp"
 #include "base/system/ticker.hpp"
-#include "cli/ample_stack.hpp"
+#include "base/text/units.hpp"
 #include "cli/args/file_guard.hpp"
 #include "cli/args/help.hpp"
-#include "cli/args/output.hpp"
 #include "cli/args/vocabulary.hpp"
 #include "cli/command.hpp"
 
@@ -30,6 +33,31 @@ void occupy_closed_streams() {
 /// handler because a measured command would inherit SIG_IGN.
 void survive_file_size_limit() {
   if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
+}
+
+/// Calls `function`, which must not return. If `ulimit -s` is under 2 MiB, it and later threads get
+/// 8 MiB stacks, since reading debug information alone takes hundreds of KiB. The limit itself is
+/// not raised, because the measured command must inherit it unchanged.
+void call_with_ample_stack(void (*function)()) {
+  constexpr std::size_t ample_bytes = 8 * mib;
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= ample_bytes / 4)
+    return function();
+
+  pthread_attr_t thread_defaults;
+  ::pthread_attr_init(&thread_defaults);
+  ::pthread_attr_setstacksize(&thread_defaults, ample_bytes);
+  ::pthread_setattr_default_np(&thread_defaults);
+
+  void* stack = ::mmap(nullptr, ample_bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+  if (stack == MAP_FAILED) return function();
+  ucontext_t context;
+  ::getcontext(&context);
+  context.uc_stack = {.ss_sp = stack, .ss_size = ample_bytes};
+  context.uc_link = nullptr;
+  ::makecontext(&context, function, 0);
+  ::setcontext(&context);
 }
 
 std::string overview_of(const std::vector<Command>& commands) {
