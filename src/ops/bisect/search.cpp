@@ -77,7 +77,7 @@ void CommitSearch::run() {
     apply_entry(*entry);
     auto& [runs, seconds] = spent[*commit];
     seconds += clock.seconds();
-    if (++runs >= options_.min_rounds && seconds >= options_.time_limit_seconds)
+    if (++runs >= min_paired_rounds && seconds >= options_.time_limit_seconds)
       bisection_.stop_measuring(*commit);
   }
 }

@@ -78,12 +78,6 @@ bool BenchmarkProgram::is_benchmark_executable(const std::string& command_text,
           contains_text("hiwater10bench_main"));
 }
 
-bool BenchmarkProgram::has_harness_table(std::string_view output) {
-  return std::ranges::any_of(split(output, '\n'), [](std::string_view line) {
-    return line.starts_with("case ") && line.find(" median") != std::string_view::npos;
-  });
-}
-
 std::string BenchmarkProgram::command_to_list() const {
   return command_text_ + (kind_ == Kind::google ? " --benchmark_list_tests" : " --list");
 }

@@ -18,10 +18,6 @@ class BenchmarkProgram {
   /// option: an unrelated program must not be run with flags that the user did not give.
   static bool is_benchmark_executable(const std::string& command_text, const std::string& folder);
 
-  /// Whether `output` has the heading of the table that hiwater's harness prints. Google
-  /// Benchmark's table needs no such test, because it is parsed as results.
-  static bool has_harness_table(std::string_view output);
-
   const std::vector<std::string>& cases() const { return cases_; }
 
   /// A command that runs the case `title` and writes its results to `file`. The case is asked to

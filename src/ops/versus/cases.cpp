@@ -79,7 +79,7 @@ class CaseComparer {
     pairs_.clear();
     const Stopwatch clock;
     const stats::RoundLimits limits{.time_limit_seconds = options_.time_limit_seconds,
-                                    .min_rounds = options_.min_rounds,
+                                    .min_rounds = min_paired_rounds,
                                     .early_rounds = min_processes};
     const auto are_decided = [this] {
       // Every case is asked, since the question also updates its state.

@@ -45,7 +45,7 @@ struct RoundsSummary {
 RoundsSummary run_until_decided(PairedRunner& runner, PairedRounds& rounds,
                                 const VersusOptions& options, const Feedback& feedback) {
   const stats::RoundLimits limits{.time_limit_seconds = options.time_limit_seconds,
-                                  .min_rounds = options.min_rounds,
+                                  .min_rounds = min_paired_rounds,
                                   .early_rounds = 20,
                                   .early_seconds = 2};
   RoundsSummary summary;
@@ -60,7 +60,7 @@ RoundsSummary run_until_decided(PairedRunner& runner, PairedRounds& rounds,
     const auto is_decided = [&] { return rounds.has_enough_rounds(options.focus.stops_at_worse); };
     if (limits.should_end(rounds.rounds(), seconds, is_decided)) break;
     const double done = std::min(seconds / options.time_limit_seconds,
-                                 double(rounds.rounds()) / double(options.min_rounds));
+                                 double(rounds.rounds()) / double(min_paired_rounds));
     feedback.progress({static_cast<int>(progress_steps * done), progress_steps,
                        counted(rounds.rounds(), "round")});
   }

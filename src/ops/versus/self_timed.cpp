@@ -10,9 +10,9 @@
 #include <array>
 
 #include "base/files/read_file.hpp"
+#include "base/text/text.hpp"
 #include "base/text/units.hpp"
 #include "hiwater/error.hpp"
-#include "ops/versus/benchmark_program.hpp"
 
 namespace hiwater {
 namespace {
@@ -36,12 +36,18 @@ constexpr std::array<std::string_view, 16> harness_signatures{
     "BenchmarkDotNet",             //
     "BenchmarkTools.Trial"};
 
+/// Whether `output` has the heading of the table that hiwater's harness prints.
+bool has_harness_table(std::string_view output) {
+  return std::ranges::any_of(split(output, '\n'), [](std::string_view line) {
+    return line.starts_with("case ") && line.find(" median") != std::string_view::npos;
+  });
+}
+
 }  // namespace
 
 std::optional<std::string> why_time_is_meaningless(std::string_view output) {
   const auto is_printed = [&](std::string_view mark) { return output.find(mark) != output.npos; };
-  if (!BenchmarkProgram::has_harness_table(output) &&
-      std::ranges::none_of(harness_signatures, is_printed))
+  if (!has_harness_table(output) && std::ranges::none_of(harness_signatures, is_printed))
     return std::nullopt;
   return "The command runs a benchmark program, whose cases run for a set time however fast they "
          "are, so its own time cannot pass. Compare the results that it writes as JSON, or give a "

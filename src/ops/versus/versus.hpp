@@ -10,6 +10,9 @@
 
 namespace hiwater {
 
+/// Rounds that run even past the time limit. Fewer rounds give no verdict on time.
+constexpr std::size_t min_paired_rounds = 8;
+
 /// Restricts a comparison to some metrics and cases. An empty string restricts nothing.
 struct Focus {
   std::string metric;
@@ -23,8 +26,6 @@ struct VersusOptions {
   std::optional<std::string> prepare;  ///< Runs before every run, unmeasured.
   int warmups = 1;
   double time_limit_seconds = 10;
-  /// Rounds that run even past the time limit. Fewer rounds give no verdict on time.
-  std::size_t min_rounds = 8;
   std::optional<double> timeout_seconds;  ///< For each run.
   double threshold = default_threshold;
   std::string gpus;  ///< In the syntax of `choose_gpus`.
