@@ -38,6 +38,6 @@ class TimedBody {
 
 /// Warms up and times a single body, without interleaving.
 Result benchmark_body(const Body& body, const Stream* stream, const SamplingPlan& plan,
-                      MemoryMeasurement memory = MemoryMeasurement::wanted);
+                      MemoryMeasurement memory);
 
 }  // namespace hiwater

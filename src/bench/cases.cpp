@@ -3,12 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
+#include <map>
 #include <tuple>
 
 #include "base/text/vocabulary.hpp"
 
 namespace hiwater {
 namespace {
+
+/// In the order of registration.
+std::deque<detail::CaseSpec>& registered_cases() {
+  static std::deque<detail::CaseSpec> specs;
+  return specs;
+}
 
 bool has_value(const Axis& axis, const std::string& value) {
   return std::find(axis.values.begin(), axis.values.end(), value) != axis.values.end();
@@ -22,11 +30,6 @@ Axis with_baseline_value(const detail::CaseSpec& spec, Axis axis) {
 
 }  // namespace
 
-std::deque<detail::CaseSpec>& registered_cases() {
-  static std::deque<detail::CaseSpec> specs;
-  return specs;
-}
-
 AxisValue::AxisValue(double number) : text_(fmt::format("{}", number)) {}
 
 Case::Case(const char* name, void (*function)(State&), bool optimised)
@@ -34,8 +37,7 @@ Case::Case(const char* name, void (*function)(State&), bool optimised)
 
 Case Case::axis(const std::string& name, std::initializer_list<AxisValue> values) {
   const bool taken =
-      name == "cache" || name == "device" ||
-      std::any_of(spec_->axes.begin(), spec_->axes.end(), [&](auto& a) { return a.name == name; });
+      name == "cache" || name == "device" || std::ranges::count(spec_->axes, name, &Axis::name) > 0;
   if (taken || values.size() == 0) {
     spec_->option_error =
         fmt::format("the axis '{}' {}", name, taken ? "needs another name" : "has no values");
@@ -105,16 +107,14 @@ std::string PlannedCase::title() const {
   return cache == Cache::cold ? text + " cache=cold" : text;
 }
 
-std::vector<PlannedCase> plan_cases(const std::deque<detail::CaseSpec>& specs,
-                                    const std::vector<Axis>& replaced) {
+std::vector<PlannedCase> plan_cases(const std::vector<Axis>& replaced) {
   std::map<std::string, const Axis*> unused;
   for (const Axis& axis : replaced) unused[axis.name] = &axis;
   const std::map<std::string, const Axis*> replacements = unused;
-  const bool any_only =
-      std::any_of(specs.begin(), specs.end(), [](auto& spec) { return spec.only; });
+  const bool any_only = std::ranges::any_of(registered_cases(), &detail::CaseSpec::only);
 
   std::vector<PlannedCase> all;
-  for (const detail::CaseSpec& spec : specs) {
+  for (const detail::CaseSpec& spec : registered_cases()) {
     if (any_only && !spec.only) continue;
     std::vector<PlannedCase> points{{&spec}};
     for (const Axis& axis : spec.axes) {

@@ -3,9 +3,7 @@
 // The registry of HIWATER_BENCH functions, their expansion into one case for each combination of
 // axis values, and the running of one case.
 
-#include <deque>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,9 +38,6 @@ struct detail::CaseSpec {
   std::string validation_error() const;
 };
 
-/// In the order of registration.
-std::deque<detail::CaseSpec>& registered_cases();
-
 /// A function with one value for each of its axes, and one cache mode.
 struct PlannedCase {
   const detail::CaseSpec* spec;
@@ -53,11 +48,10 @@ struct PlannedCase {
   std::string title() const;
 };
 
-/// The Cartesian product of each function's axes, with the last axis changing fastest. `replaced`
-/// overrides the values of axes (`--axis`), but a baseline's value is kept. Throws if no function
-/// has an axis that `replaced` names.
-std::vector<PlannedCase> plan_cases(const std::deque<detail::CaseSpec>& specs,
-                                    const std::vector<Axis>& replaced);
+/// The Cartesian product of each registered function's axes, with the last axis changing fastest.
+/// `replaced` overrides the values of axes (`--axis`), but a baseline's value is kept. Throws if no
+/// function has an axis that `replaced` names.
+std::vector<PlannedCase> plan_cases(const std::vector<Axis>& replaced);
 
 /// Groups the indices of the cases that are timed together. A group is a baseline followed by the
 /// cases that are compared with it, or else a single case.

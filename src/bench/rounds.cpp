@@ -50,8 +50,7 @@ Result pooled_rounds(const std::vector<Result>& rounds, double span_seconds) {
   for (Metric& metric : pooled.metrics) metric = pooled_metric(metric, rounds);
   for (const Result& round : rounds) {
     for (const Warning& warning : round.warnings) {
-      const auto has_same_kind = [&](const Warning& kept) { return kept.kind == warning.kind; };
-      if (std::none_of(pooled.warnings.begin(), pooled.warnings.end(), has_same_kind))
+      if (std::ranges::count(pooled.warnings, warning.kind, &Warning::kind) == 0)
         pooled.warnings.push_back(warning);
     }
   }

@@ -38,7 +38,7 @@ void keep_matching(std::vector<PlannedCase>& cases, const std::string& pattern) 
 }  // namespace
 
 std::vector<PlannedCase> choose_cases(const CaseChoice& choice) {
-  std::vector<PlannedCase> cases = plan_cases(registered_cases(), choice.replaced_axes);
+  std::vector<PlannedCase> cases = plan_cases(choice.replaced_axes);
   if (cases.empty()) throw Error("this program has no cases", "register one with HIWATER_BENCH");
   if (choice.filter) keep_matching(cases, *choice.filter);
   return cases;
