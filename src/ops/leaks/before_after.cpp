@@ -16,33 +16,25 @@ namespace {
 LeakReport host_leak_report(const Reading<Bytes>& later_growth, const Reading<Bytes>& held,
                             std::optional<int> calls, Bytes tolerance) {
   if (!later_growth)
-    return {LeakReport::Verdict::unknown,
-            later_growth,
-            0,
-            {},
-            "could not tell: " + later_growth.why().detail};
+    return {.verdict = LeakReport::Verdict::unknown,
+            .leaked_bytes = later_growth,
+            .explanation = "could not tell: " + later_growth.why().detail};
   const Bytes leaked = later_growth.value() / calls.value_or(1);
+  LeakReport report{LeakReport::Verdict::clean, leaked};
   if (leaked > tolerance) {
-    return {LeakReport::Verdict::leak,
-            leaked,
-            0,
-            {},
-            format_bytes(leaked) + " of host memory leaked" + (calls ? " by each call" : "")};
+    report.verdict = LeakReport::Verdict::leak;
+    report.explanation =
+        format_bytes(leaked) + " of host memory leaked" + (calls ? " by each call" : "");
+  } else if (calls && held && held.value() > tolerance) {
+    report.verdict = LeakReport::Verdict::retained;
+    report.retained_bytes = held.value();
+    report.explanation =
+        format_bytes(held.value()) + " of host memory retained by the first calls, and no leak";
+  } else {
+    report.explanation = "no host memory leaked, to within " +
+                         format_bytes(std::max(tolerance, HostLevel::resolution));
   }
-  if (calls && held && held.value() > tolerance) {
-    return {
-        LeakReport::Verdict::retained,
-        leaked,
-        held.value(),
-        {},
-        format_bytes(held.value()) + " of host memory retained by the first calls, and no leak"};
-  }
-  return {LeakReport::Verdict::clean,
-          leaked,
-          0,
-          {},
-          "no host memory leaked, to within " +
-              format_bytes(std::max(tolerance, HostLevel::resolution))};
+  return report;
 }
 
 }  // namespace
