@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/format.h>
-
 #include "base/system/freed_memory.hpp"
 #include "base/text/text.hpp"
 #include "hiwater/measure.hpp"

@@ -5,7 +5,6 @@
 // random order. With a device it takes two: one with the stream blocked, and one without.
 
 #include <functional>
-#include <optional>
 #include <random>
 #include <vector>
 

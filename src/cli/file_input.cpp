@@ -4,7 +4,6 @@
 
 #include "base/text/dates.hpp"
 #include "base/text/text.hpp"
-#include "cli/args/common_options.hpp"
 
 namespace hiwater {
 namespace {

@@ -8,7 +8,6 @@
 #include "base/system/subprocess.hpp"
 #include "base/text/text.hpp"
 #include "base/text/units.hpp"
-#include "cli/args/output.hpp"
 #include "hiwater/error.hpp"
 
 namespace hiwater {

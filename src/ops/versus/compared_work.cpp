@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/text/escape.hpp"
 #include "measure/failure_reason.hpp"
 
 namespace hiwater {
