@@ -43,26 +43,13 @@ Reading<bool> exceeds(const Figure& figure, double max_value) {
   });
 }
 
-LimitVerdict leak_verdict(const Figure& leaked, double tolerance, bool shows_exact_bytes,
-                          const std::string& by_device) {
-  const Reading<bool> is_over = exceeds(leaked, tolerance);
+/// The explanation is `if_none`, or else the amount followed by `what`: "2 MiB leaked".
+LimitVerdict judge_tolerance(const Figure& bytes, double tolerance, const std::string& what,
+                             const char* if_none) {
+  const Reading<bool> is_over = exceeds(bytes, tolerance);
   if (!is_over) return {LimitOutcome::unknown, "could not tell: " + is_over.why().detail};
-  const double bytes = leaked.face_value();
-  if (bytes <= 0) return {LimitOutcome::kept, "no GPU memory leaked"};
-  std::string explanation = format_quantity(bytes, unit::bytes) + " leaked";
-  if (shows_exact_bytes) explanation += fmt::format(" ({:.0f} bytes){}", bytes, by_device);
-  if (is_over.value()) return {LimitOutcome::exceeded, explanation};
-  return {LimitOutcome::kept, explanation + ", which is within the tolerance"};
-}
-
-LimitVerdict growth_verdict(const Figure& grown, double tolerance, const char* memory,
-                            const char* verb) {
-  const Reading<bool> is_over = exceeds(grown, tolerance);
-  if (!is_over) return {LimitOutcome::unknown, "could not tell: " + is_over.why().detail};
-  if (grown.face_value() <= 0)
-    return {LimitOutcome::kept, fmt::format("no line's {} memory kept growing", memory)};
-  const std::string explanation = fmt::format(
-      "{} of {} memory {}", format_quantity(grown.face_value(), unit::bytes), memory, verb);
+  if (bytes.face_value() <= 0) return {LimitOutcome::kept, if_none};
+  const std::string explanation = format_quantity(bytes.face_value(), unit::bytes) + " " + what;
   if (is_over.value()) return {LimitOutcome::exceeded, explanation};
   return {LimitOutcome::kept, explanation + ", which is within the tolerance"};
 }
@@ -126,29 +113,30 @@ LimitVerdict judge_limit(const Limit& limit, const Result& result) {
 }
 
 LimitVerdict judge_leak(const Figure& leaked_bytes, double tolerance_bytes) {
-  return leak_verdict(leaked_bytes, tolerance_bytes, false, "");
+  return judge_tolerance(leaked_bytes, tolerance_bytes, "leaked", "no GPU memory leaked");
 }
 
 LimitVerdict judge_leaks(const Result& result, double tolerance_bytes) {
-  std::string by_device;
+  const Figure leaked = deciding_figure(result, metric::gpu_leaked);
+  std::string what =
+      leaked.is_known() ? fmt::format("leaked ({:.0f} bytes)", leaked.face_value()) : "";
   for (const DeviceResult& device : result.devices) {
     const Reading<double> bytes = figure_in(device.metrics, metric::gpu_leaked).at_least();
     if (bytes && bytes.value() > 0)
-      by_device += fmt::format(", {} on {}", format_quantity(bytes.value(), unit::bytes),
-                               device.identity.label());
+      what += fmt::format(", {} on {}", format_quantity(bytes.value(), unit::bytes),
+                          device.identity.label());
   }
-  return leak_verdict(deciding_figure(result, metric::gpu_leaked), tolerance_bytes, true,
-                      by_device);
+  return judge_tolerance(leaked, tolerance_bytes, what, "no GPU memory leaked");
 }
 
 LimitVerdict judge_host_leaks(const Result& result, double tolerance_bytes) {
-  return growth_verdict(deciding_figure(result, metric::host_leaked), tolerance_bytes, "host",
-                        "leaked");
+  return judge_tolerance(deciding_figure(result, metric::host_leaked), tolerance_bytes,
+                         "of host memory leaked", "no line's host memory kept growing");
 }
 
 LimitVerdict judge_gpu_growth(const Result& result, double tolerance_bytes) {
-  return growth_verdict(deciding_figure(result, metric::gpu_piled_up), tolerance_bytes, "GPU",
-                        "piled up");
+  return judge_tolerance(deciding_figure(result, metric::gpu_piled_up), tolerance_bytes,
+                         "of GPU memory piled up", "no line's GPU memory kept growing");
 }
 
 }  // namespace hiwater
