@@ -10,8 +10,6 @@
 namespace hiwater {
 namespace {
 
-using LimitOutcome = LimitVerdict::Outcome;
-
 /// The part of a metric that its profile attributes to the profiler itself.
 double profiler_overhead_of(const Result& result, std::string_view name) {
   const bool is_time = name == metric::cpu_time;
@@ -47,19 +45,14 @@ Reading<bool> exceeds(const Figure& figure, double max_value) {
 LimitVerdict judge_tolerance(const Figure& bytes, double tolerance, const std::string& what,
                              const char* if_none) {
   const Reading<bool> is_over = exceeds(bytes, tolerance);
-  if (!is_over) return {LimitOutcome::unknown, "could not tell: " + is_over.why().detail};
-  if (bytes.face_value() <= 0) return {LimitOutcome::kept, if_none};
+  if (!is_over) return {Gate::unknown, "could not tell: " + is_over.why().detail};
+  if (bytes.face_value() <= 0) return {Gate::passed, if_none};
   const std::string explanation = format_quantity(bytes.face_value(), unit::bytes) + " " + what;
-  if (is_over.value()) return {LimitOutcome::exceeded, explanation};
-  return {LimitOutcome::kept, explanation + ", which is within the tolerance"};
+  if (is_over.value()) return {Gate::failed, explanation};
+  return {Gate::passed, explanation + ", which is within the tolerance"};
 }
 
 }  // namespace
-
-Gate LimitVerdict::gate() const {
-  if (outcome == Outcome::unknown) return Gate::unknown;
-  return outcome == Outcome::kept ? Gate::passed : Gate::failed;
-}
 
 std::vector<std::string> limitable_metrics(Limits place) {
   std::vector<std::string> names;
@@ -98,18 +91,18 @@ LimitVerdict judge_limit(const Limit& limit, const Result& result) {
     if (traced.gate() == Gate::failed) return traced;
   }
   if (!is_over) {
-    return {LimitOutcome::unknown,
+    return {Gate::unknown,
             fmt::format("could not tell whether {} kept its limit of {}: {}", limit.metric,
                         quantity(limit.max_value), is_over.why().detail)};
   }
   const double value = figure.face_value();
   if (is_over.value()) {
-    return {LimitOutcome::exceeded,
+    return {Gate::failed,
             fmt::format("{} {} is over its limit of {}, by {}", limit.metric, quantity(value),
                         quantity(limit.max_value), quantity(value - limit.max_value))};
   }
-  return {LimitOutcome::kept, fmt::format("{} {} is within its limit of {}", limit.metric,
-                                          quantity(value), quantity(limit.max_value))};
+  return {Gate::passed, fmt::format("{} {} is within its limit of {}", limit.metric,
+                                    quantity(value), quantity(limit.max_value))};
 }
 
 LimitVerdict judge_leak(const Figure& leaked_bytes, double tolerance_bytes) {

@@ -23,10 +23,10 @@ std::vector<std::string> limitable_metrics(Limits place);
 Limit parse_limit(std::string_view text, std::string_view where = "limit");
 
 struct LimitVerdict {
-  enum class Outcome { kept, exceeded, unknown } outcome;
+  Gate outcome;
   std::string explanation;
 
-  Gate gate() const;
+  Gate gate() const { return outcome; }
 };
 
 /// Only an exact figure or a lower bound can exceed a limit, and only an exact figure or an upper

@@ -5,23 +5,22 @@
 namespace hiwater {
 namespace {
 
-using enum LimitVerdict::Outcome;
+using enum Gate;
 
-LimitVerdict::Outcome outcome_of(const char* limit, const Metric& metric,
-                                 Status status = Status::ok) {
+Gate outcome_of(const char* limit, const Metric& metric, Status status = Status::ok) {
   return judge_limit(parse_limit(limit), {.status = status, .metrics = {metric}}).outcome;
 }
 
 TEST(Limit, JudgesMemoryByTheWorstRunAndTimeByTheMedian) {
-  EXPECT_EQ(outcome_of("host_peak=5", {"host_peak", "bytes", 2.0, "", "", {1, 2, 9}}), exceeded);
-  EXPECT_EQ(outcome_of("time=5", {"time", "seconds", 2.0, "", "", {1, 2, 9}}), kept);
-  EXPECT_EQ(outcome_of("time=2", {"time", "seconds", 2.0}), kept);
+  EXPECT_EQ(outcome_of("host_peak=5", {"host_peak", "bytes", 2.0, "", "", {1, 2, 9}}), failed);
+  EXPECT_EQ(outcome_of("time=5", {"time", "seconds", 2.0, "", "", {1, 2, 9}}), passed);
+  EXPECT_EQ(outcome_of("time=2", {"time", "seconds", 2.0}), passed);
 }
 
 TEST(Limit, IsNeverKeptByAFigureThatMayBeHigher) {
   const Metric partial{"gpu_peak", "bytes", Figure(4.0).mark_lower_bound("a device was lost")};
   EXPECT_EQ(outcome_of("gpu_peak=5", partial), unknown);
-  EXPECT_EQ(outcome_of("gpu_peak=3", partial), exceeded);
+  EXPECT_EQ(outcome_of("gpu_peak=3", partial), failed);
   EXPECT_EQ(outcome_of("gpu_peak=5", {"gpu_peak", "bytes"}), unknown);
   EXPECT_EQ(outcome_of("time=5", {"time", "seconds", 2.0}, Status::failed), unknown);
 }
@@ -29,7 +28,7 @@ TEST(Limit, IsNeverKeptByAFigureThatMayBeHigher) {
 TEST(Limit, IsNeverExceededByAFigureThatMayBeLower) {
   const Metric shared{"host_peak", "bytes", Figure(4.0).mark_upper_bound("pages count twice")};
   EXPECT_EQ(outcome_of("host_peak=3", shared), unknown);
-  EXPECT_EQ(outcome_of("host_peak=5", shared), kept);
+  EXPECT_EQ(outcome_of("host_peak=5", shared), passed);
 }
 
 }  // namespace

@@ -169,10 +169,10 @@ std::string summary_of(const Result& result, const Terminal& terminal,
 }
 
 std::string summary_of(const LimitVerdict& verdict, const Terminal& terminal) {
-  using enum LimitVerdict::Outcome;
-  const std::string mark = verdict.outcome == kept       ? terminal.paint("ok:", Ink::green)
-                           : verdict.outcome == exceeded ? terminal.paint("FAILED:", Ink::red)
-                                                         : terminal.paint("UNKNOWN:", Ink::yellow);
+  const std::string mark = verdict.outcome == Gate::passed ? terminal.paint("ok:", Ink::green)
+                           : verdict.outcome == Gate::failed
+                               ? terminal.paint("FAILED:", Ink::red)
+                               : terminal.paint("UNKNOWN:", Ink::yellow);
   return fmt::format("{} {}\n", mark, terminal.paint(verdict.explanation));
 }
 
