@@ -10,7 +10,6 @@
 #include "base/files/write_file.hpp"
 #include "base/if_known.hpp"
 #include "base/text/text.hpp"
-#include "hiwater/error.hpp"
 
 namespace hiwater {
 namespace {
@@ -35,9 +34,7 @@ struct Origin {
 
   std::string run_git(const std::vector<std::string>& arguments,
                       const std::string& other_tree = {}) const {
-    const Reading<std::string> output = try_run_git(arguments, other_tree);
-    if (!output) throw Error(output.why().detail);
-    return output.value();
+    return try_run_git(arguments, other_tree).value();
   }
 
   /// Resolves a path inside .git. Git must be asked, since linked worktrees share most of .git.
@@ -119,13 +116,13 @@ class Copier {
   void copy_working_tree(const Origin& origin, const std::string& prefix) {
     const std::string folder = root_ + "/" + prefix;
     const std::string head = origin.run_git({"rev-parse", "HEAD"});
-    const auto listed =
+    const std::string listed =
         Repository(origin.work_folder)
-            .run_git({"ls-files", "-zco", "--exclude-standard"}, {}, env_unset_flags());
-    if (!listed) throw Error(listed.why().detail);
+            .run_git({"ls-files", "-zco", "--exclude-standard"}, {}, env_unset_flags())
+            .value();
     init_repository(origin, head, folder);
     origin.run_git({"read-tree", head}, folder);
-    const auto names = split(listed.value(), '\0');
+    const auto names = split(listed, '\0');
     std::vector<std::string> links;
     // A file with a conflict is listed for each of its versions.
     for (const std::string_view name : std::set(names.begin(), names.end() - 1)) {
@@ -170,9 +167,8 @@ std::vector<std::string> variables_that_locate_git() {
 
 Checkout check_out(const Repository& repository, const std::string& revision,
                    const std::string& folder) {
-  const auto git_folder = repository.run_git({"rev-parse", "--absolute-git-dir"});
-  if (!git_folder) throw Error(git_folder.why().detail);
-  const Origin origin{git_folder.value(), repository.root().value()};
+  const Origin origin{repository.run_git({"rev-parse", "--absolute-git-dir"}).value(),
+                      repository.root().value()};
   Copier copier(folder);
   if (revision == working_tree) {
     copier.copy_working_tree(origin, "");

@@ -11,11 +11,6 @@
 namespace hiwater {
 namespace {
 
-std::string output_or_throw(const Reading<std::string>& output) {
-  if (!output) throw Error(output.why().detail);
-  return output.value();
-}
-
 std::string remedy_unless_shallow(const Repository& repository, const char* remedy) {
   const auto is_shallow = repository.run_git({"rev-parse", "--is-shallow-repository"});
   return is_shallow && is_shallow.value() == "true"
@@ -28,7 +23,7 @@ std::string remedy_unless_shallow(const Repository& repository, const char* reme
 std::string hash_of(const Repository& repository, const std::string& revision) {
   if (!repository.root())
     throw Error("this is no git repository", "run it in the checkout whose revisions are meant");
-  output_or_throw(repository.run_git({"rev-parse", "--git-dir"}));
+  repository.run_git({"rev-parse", "--git-dir"}).value();  // Throws if git refuses the repository.
   if (!revision.starts_with('-') && !revision.starts_with('^')) {
     if (const auto hash = repository.run_git({"rev-parse", "--verify", revision + "^{commit}"}))
       return hash.value();
@@ -46,21 +41,22 @@ std::string merge_base_of(const Repository& repository, const std::string& one,
 }
 
 std::string subject_of_commit(const Repository& repository, const std::string& commit) {
-  const std::string text = output_or_throw(
-      repository.run_git({"rev-list", "--max-count=1", "--pretty=oneline", commit, "--"}));
+  const std::string text =
+      repository.run_git({"rev-list", "--max-count=1", "--pretty=oneline", commit, "--"}).value();
   return text.substr(std::min(commit.size() + 1, text.size()));
 }
 
 Repository::Hashes parents_of(const Repository& repository, const std::string& commit) {
-  const std::string text = output_or_throw(repository.run_git({"rev-parse", commit + "^@"}));
+  const std::string text = repository.run_git({"rev-parse", commit + "^@"}).value();
   const auto hashes = words(text);
   return {hashes.begin(), hashes.end()};
 }
 
 Repository::Hashes ancestry_path(const Repository& repository, const std::string& first,
                                  const std::string& last) {
-  const std::string listed = output_or_throw(
-      repository.run_git({"rev-list", "--parents", "--ancestry-path", first + ".." + last, "--"}));
+  const std::string listed =
+      repository.run_git({"rev-list", "--parents", "--ancestry-path", first + ".." + last, "--"})
+          .value();
   std::map<std::string_view, std::vector<std::string_view>> parents;
   for (const std::string_view row : split(listed, '\n')) {
     if (const auto hashes = words(row); !hashes.empty())
@@ -83,7 +79,7 @@ Repository::Hashes ancestry_path(const Repository& repository, const std::string
 
 std::vector<std::string> files_of(const Repository& repository, const std::string& commit) {
   const std::string listed =
-      output_or_throw(repository.run_git({"ls-tree", "-rz", "--full-tree", "--name-only", commit}));
+      repository.run_git({"ls-tree", "-rz", "--full-tree", "--name-only", commit}).value();
   const auto names = split(listed, '\0');
   return {names.begin(), names.end() - 1};
 }
@@ -95,7 +91,7 @@ Diff diff_between(const Repository& repository, const std::string& base,
                                      "--submodule=diff", base};
   if (candidate) arguments.push_back(*candidate);
   arguments.emplace_back("--");
-  return Diff(output_or_throw(repository.run_git(arguments)));
+  return Diff(repository.run_git(arguments).value());
 }
 
 }  // namespace hiwater
