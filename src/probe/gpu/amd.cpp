@@ -1,8 +1,4 @@
-#include "probe/gpu/amd.hpp"
-
 #include <fmt/format.h>
-
-#include <algorithm>
 
 #include "base/files/read_file.hpp"
 #include "base/system/environment.hpp"

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -34,7 +35,14 @@ inline bool is_mps(std::string_view process_name) {
 
 /// Adds a process, or keeps the larger size if the pid is already listed. A driver may report a
 /// process's whole memory in each of several lists.
-void merge_process(std::vector<GpuProcess>& all, const GpuProcess& process);
+inline void merge_process(std::vector<GpuProcess>& all, const GpuProcess& process) {
+  const auto same = std::ranges::find(all, process.pid, &GpuProcess::pid);
+  if (same == all.end()) {
+    all.push_back(process);
+  } else if (process.bytes && (!same->bytes || same->bytes.value() < process.bytes.value())) {
+    same->bytes = process.bytes;
+  }
+}
 
 struct GpuClock {
   Reading<double> hertz = Unavailable{};
@@ -104,5 +112,13 @@ struct GpuPaths {
   std::string dri = "/dev/dri";
   std::vector<std::string> pci_databases{"/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids"};
 };
+
+Reading<VendorGpus> find_nvidia_gpus(const GpuPaths& paths);
+
+/// Reads amdgpu's files in sysfs and /proc, so ROCm is not needed.
+Reading<VendorGpus> find_amd_gpus(const GpuPaths& paths);
+
+/// For i915 and xe, which publish no totals: memory and utilisation are sums over DRM clients.
+Reading<VendorGpus> find_intel_gpus(const GpuPaths& paths);
 
 }  // namespace hiwater

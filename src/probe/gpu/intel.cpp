@@ -1,5 +1,3 @@
-#include "probe/gpu/intel.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>

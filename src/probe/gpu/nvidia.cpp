@@ -1,5 +1,3 @@
-#include "probe/gpu/nvidia.hpp"
-
 #include <fmt/format.h>
 
 #include <set>

@@ -6,9 +6,6 @@
 
 #include "base/text/text.hpp"
 #include "base/text/vocabulary.hpp"
-#include "probe/gpu/amd.hpp"
-#include "probe/gpu/intel.hpp"
-#include "probe/gpu/nvidia.hpp"
 #include "probe/gpu/visible_list.hpp"
 
 namespace hiwater {
