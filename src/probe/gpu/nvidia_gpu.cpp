@@ -4,14 +4,12 @@
 
 #include <algorithm>
 
+#include "base/if_known.hpp"
+
 namespace hiwater {
 namespace {
 
 using nvml::Code;
-
-std::string text_or(const Reading<std::string>& text, const std::string& fallback) {
-  return text ? text.value() : fallback;
-}
 
 Reading<Bytes> size_of_process(std::uint64_t used) {
   if (used != nvml::value_not_available) return static_cast<Bytes>(used);
@@ -63,15 +61,15 @@ std::shared_ptr<NvidiaGpu> NvidiaGpu::at_index(const Nvml& nvml, unsigned index)
                           .index = static_cast<int>(index),
                           .uuid = fmt::format("nvidia:{}", index),
                           .name = "NVIDIA GPU",
-                          .driver_version = text_or(nvml->driver_version.text(), "")};
+                          .driver_version = if_known(nvml->driver_version.text()).value_or("")};
   if (handle) {
     if (const auto pci = nvml->pci.fill(nvml::PciInfo{}, handle.value())) {
       identity.pci_address =
           fmt::format("{:04x}:{:02x}:{:02x}.0", pci->domain, pci->bus, pci->device);
       identity.uuid = identity.pci_address;
     }
-    identity.uuid = text_or(nvml->uuid.text(handle.value()), identity.uuid);
-    identity.name = text_or(nvml->name.text(handle.value()), identity.name);
+    identity.uuid = if_known(nvml->uuid.text(handle.value())).value_or(identity.uuid);
+    identity.name = if_known(nvml->name.text(handle.value())).value_or(identity.name);
   }
   return std::make_shared<NvidiaGpu>(nvml, handle, std::move(identity));
 }
@@ -188,8 +186,8 @@ Gpus NvidiaGpu::slices() {
         fmt::format("MIG-{}/{}/{}", identity().uuid, instance ? instance.value() : slot,
                     compute ? compute.value() : 0);
     DeviceIdentity part = identity();
-    part.uuid = text_or(nvml_->uuid.text(handle.value()), path);
-    part.name = text_or(nvml_->name.text(handle.value()), part.name);
+    part.uuid = if_known(nvml_->uuid.text(handle.value())).value_or(path);
+    part.name = if_known(nvml_->name.text(handle.value())).value_or(part.name);
     auto slice = std::make_shared<NvidiaGpu>(nvml_, handle, std::move(part));
     slice->slice_ = {path, handle_.value()};
     found.push_back(std::move(slice));

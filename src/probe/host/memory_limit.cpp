@@ -5,6 +5,7 @@
 #include "base/files/read_file.hpp"
 #include "base/if_known.hpp"
 #include "base/text/text.hpp"
+#include "probe/host/process.hpp"
 
 namespace hiwater {
 namespace {
@@ -87,9 +88,7 @@ std::optional<CgroupLimit> tightest_cgroup_limit(const std::string& root) {
 
 std::optional<Bytes> available_memory(const std::string& root) {
   const std::string meminfo = if_known(read_file(root + "/proc/meminfo")).value_or("");
-  const auto fields = words(value_of(meminfo, "MemAvailable:").value_or(""));
-  std::optional<Bytes> available = fields.empty() ? std::nullopt : to_number<Bytes>(fields.front());
-  if (available) *available *= kib;
+  std::optional<Bytes> available = size_field(meminfo, "MemAvailable:");
   for (const Cgroup& cgroup : own_cgroups(root)) {
     const auto limit = limit_of(cgroup.folder);
     if (!limit) continue;

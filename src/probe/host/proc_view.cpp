@@ -9,8 +9,6 @@
 namespace hiwater {
 namespace {
 
-std::optional<pid_t> self_link() { return to_number<pid_t>(read_link("/proc/self")); }
-
 /// A process's pid in each nested namespace, starting from the namespace of /proc.
 std::vector<pid_t> namespace_pids_of(pid_t in_proc) {
   const auto status = read_file(fmt::format("/proc/{}/status", in_proc));
@@ -23,7 +21,7 @@ std::vector<pid_t> namespace_pids_of(pid_t in_proc) {
 
 }  // namespace
 
-pid_t own_pid_in_proc() { return self_link().value_or(0); }
+pid_t own_pid_in_proc() { return to_number<pid_t>(read_link("/proc/self")).value_or(0); }
 
 std::optional<pid_t> pid_for_signals(pid_t in_proc) {
   const pid_t self = own_pid_in_proc();

@@ -22,7 +22,7 @@ struct LauncherVariables {
 };
 
 // The innermost first: srun may start mpirun, and either may start torchrun.
-constexpr std::array<LauncherVariables, 5> launchers{{
+constexpr std::array<LauncherVariables, 6> launchers{{
     {"TORCHELASTIC_RUN_ID", "RANK", "WORLD_SIZE",
      "TORCHELASTIC_RUN_ID MASTER_ADDR MASTER_PORT SLURM_JOB_ID"},
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
@@ -31,8 +31,8 @@ constexpr std::array<LauncherVariables, 5> launchers{{
     {"LOCAL_RANK", "RANK", "WORLD_SIZE", "MASTER_ADDR MASTER_PORT SLURM_JOB_ID"},
     {"SLURM_PROCID", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS SLURM_NTASKS SLURM_NPROCS",
      "SLURM_JOB_ID SLURM_STEP_ID SLURM_RESTART_COUNT"},
+    {"RANK", "RANK", "WORLD_SIZE", "MASTER_ADDR MASTER_PORT"},  // Set by hand.
 }};
-constexpr LauncherVariables set_by_hand{"RANK", "RANK", "WORLD_SIZE", "MASTER_ADDR MASTER_PORT"};
 
 std::optional<Rank> rank_from_variables(const LauncherVariables& launcher) {
   const auto number = environment_variable(launcher.rank);
@@ -68,7 +68,7 @@ std::optional<Rank> rank_from_launcher() {
   for (const LauncherVariables& launcher : launchers) {
     if (auto rank = rank_from_variables(launcher)) return rank;
   }
-  return rank_from_variables(set_by_hand);
+  return std::nullopt;
 }
 
 std::string node_name() {
