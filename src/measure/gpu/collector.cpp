@@ -2,11 +2,26 @@
 
 #include <algorithm>
 
-#include "measure/gpu/preallocation.hpp"
-
 namespace hiwater {
 namespace {
 
+/// The largest rise between two polls, if it makes up nearly all of the peak.
+std::optional<Bytes> single_step_to_peak(const std::vector<TimelinePoint>& timeline) {
+  Bytes before = 0;
+  Bytes step = 0;
+  Bytes peak = 0;
+  for (const TimelinePoint& point : timeline) {
+    step = std::max(step, point.bytes - before);
+    peak = std::max(peak, point.bytes);
+    before = point.bytes;
+  }
+  // The other 15% allows for the context and kernels. No device is so small that 1 GiB is most of
+  // it.
+  return step > gib && step >= peak / 100 * 85 ? std::optional(step) : std::nullopt;
+}
+
+/// Whether a framework reserved most of a GPU at start-up, which hides its real need. JAX takes
+/// 75% of a device, and TensorFlow nearly all.
 bool any_is_preallocated(const std::vector<DeviceResult>& devices, const Gpus& gpus) {
   std::optional<decltype(memory_sizes_of(gpus))> sizes;  // Lazy: most runs never need the sizes.
   return std::any_of(devices.begin(), devices.end(), [&](const DeviceResult& device) {
@@ -14,7 +29,7 @@ bool any_is_preallocated(const std::vector<DeviceResult>& devices, const Gpus& g
     if (!step) return false;
     if (!sizes) sizes = memory_sizes_of(gpus);
     const auto size = sizes->find(device.identity.uuid);
-    return size != sizes->end() && is_preallocation(*step, size->second);
+    return size != sizes->end() && *step >= size->second / 100 * 70;
   });
 }
 
