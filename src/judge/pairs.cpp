@@ -18,10 +18,6 @@ constexpr double paired_family_alpha = 0.01;
 constexpr std::size_t max_rounds_for_memory = 40;
 constexpr std::size_t min_rounds_to_stop_at_worse = 8;
 
-bool is_only_a_bound(const Figure& figure) {
-  return figure.bounds().is_lower || figure.bounds().is_upper;
-}
-
 /// An interval for too few rounds. Sizes are repeatable, so two rounds can prove a large
 /// difference.
 std::optional<stats::Interval> large_size_difference(const Subject& subject,
@@ -186,7 +182,7 @@ void PairedRounds::add(const std::vector<Result>& round) {
       figures->candidate.push_back(candidate.face_value());
       figures->base_bounds |= base.bounds();
       figures->candidate_bounds |= candidate.bounds();
-      if (is_only_a_bound(base) || is_only_a_bound(candidate)) break;
+      if (!base.exact() || !candidate.exact()) break;
     }
   }
 }

@@ -81,8 +81,7 @@ VerdictSummary summarize(const FitAnswer& answer) {
     const std::vector<Metric> metrics = metrics_with_bounds(trial.result);
     for (const std::string& name : names) {
       const Metric* metric = find_metric(metrics, name);
-      row.push_back(
-          {metric && metric->figure.is_known() ? figure_with_bound_sign(*metric) : no_figure});
+      row.push_back({metric ? figure_with_bound_sign(*metric) : no_figure});
     }
     row.push_back(!trial.fits   ? Cell{"unknown", Ink::yellow}
                   : *trial.fits ? Cell{"fits", Ink::green}

@@ -111,19 +111,10 @@ PhaseRows phase_rows_of(const Result& result, std::size_t max_rows) {
         PhaseRow{flat->phase->name, flat->path, flat->depth, {std::to_string(flat->phase->count)}});
     for (const PhaseColumn& column : columns) {
       const Metric* metric = find_metric(flat->phase->metrics, column.metric);
-      row.figures.push_back(metric && metric->figure.is_known() ? figure_with_bound_sign(*metric)
-                                                                : no_figure);
+      row.figures.push_back(metric ? figure_with_bound_sign(*metric) : no_figure);
     }
   }
   return shown;
-}
-
-std::vector<std::string> phase_lower_bound_reasons(const Result& result) {
-  std::vector<std::string> reasons;
-  for (const Result& phase : cases_of_phases(result)) {
-    for (const Metric& metric : phase.metrics) reasons.push_back(metric.figure.why_lower_bound());
-  }
-  return reasons;
 }
 
 }  // namespace hiwater

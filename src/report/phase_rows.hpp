@@ -26,7 +26,4 @@ struct PhaseRows {
 /// At most `max_rows` rows. Phases that a remark names are kept first, and then the longest.
 PhaseRows phase_rows_of(const Result& result, std::size_t max_rows);
 
-/// For each metric of each phase, why it is only a lower bound. Empty strings for the others.
-std::vector<std::string> phase_lower_bound_reasons(const Result& result);
-
 }  // namespace hiwater

@@ -198,8 +198,7 @@ VerdictSummary summarize(const Comparison& comparison) {
     row.back() = {fmt::format("({})", name_of(aside.outcome)), Ink::faint};
   }
 
-  if (std::any_of(all.begin(), all.end(),
-                  [](const Verdict& verdict) { return verdict.suite_wide; }))
+  if (std::ranges::any_of(all, &Verdict::suite_wide))
     summary.remarks.push_back(
         {"The whole suite moved at once, so it may be the machine.", Ink::yellow});
   if (std::ranges::any_of(shown, ratio_disagrees_with_medians))

@@ -55,8 +55,7 @@ void zero_out(Timeline& timeline) {
 
 void merge_shares(std::vector<ProcessShare>& all, const std::vector<ProcessShare>& more) {
   for (const ProcessShare& share : more) {
-    const auto same =
-        std::find_if(all.begin(), all.end(), [&](auto& s) { return s.pid == share.pid; });
+    const auto same = std::ranges::find(all, share.pid, &ProcessShare::pid);
     if (same == all.end()) {
       all.push_back(share);
     } else {
@@ -247,8 +246,7 @@ GpuFigures GpuLedger::figures() const {
     all.push_back(&device);
   }
   figures.metrics = metrics_of(all, peak_, upper_bound_);
-  std::stable_sort(figures.timeline.at_peak.begin(), figures.timeline.at_peak.end(),
-                   [](auto& a, auto& b) { return a.bytes > b.bytes; });
+  std::ranges::stable_sort(figures.timeline.at_peak, std::greater(), &ProcessShare::bytes);
   return figures;
 }
 

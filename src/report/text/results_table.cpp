@@ -126,7 +126,7 @@ std::string table_of(const std::vector<Result>& results, const Terminal& termina
     }
     for (const MetricTraits& traits : columns) {
       const Metric* metric = find_metric(result.metrics, traits.name);
-      cells.push_back({metric ? figure_or_dash(metric->figure, metric->unit) : "",
+      cells.push_back({metric ? figure_with_bound_sign(*metric) : "",
                        cells.size() == 1 ? Ink::bold : Ink::plain});
     }
     cells.push_back(precision_cell(result));

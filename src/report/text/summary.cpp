@@ -36,14 +36,13 @@ std::string processes_at_peak(const std::vector<ProcessShare>& processes) {
   };
   std::vector<Group> groups;
   for (const ProcessShare& process : processes) {
-    auto group =
-        std::find_if(groups.begin(), groups.end(), [&](auto& g) { return g.name == process.name; });
+    auto group = std::ranges::find(groups, process.name, &Group::name);
     if (group == groups.end()) group = groups.insert(group, {process.name, 0, 0});
     ++group->count;
     group->bytes += process.bytes;
   }
-  std::stable_sort(groups.begin(), groups.end(),
-                   [](auto& a, auto& b) { return a.bytes > b.bytes; });
+  std::ranges::stable_sort(groups, std::greater(), &Group::bytes);
+
   std::vector<std::string> parts;
   std::size_t unnamed = processes.size();
   for (const Group& group : groups) {
@@ -101,7 +100,6 @@ std::vector<std::string> details_of(const Metric& metric, const Result& result) 
 
 std::string heading_of(const Result& result, const Terminal& terminal) {
   std::vector<std::string> facts;
-  std::string error = result.message;
   if (result.command && result.command->runs.total() > 1) {
     const RunCounts& runs = result.command->runs;
     if (runs.succeeded > 0) facts.push_back("median of " + counted(runs.succeeded, "run"));
@@ -110,7 +108,7 @@ std::string heading_of(const Result& result, const Terminal& terminal) {
   }
   std::string heading = terminal.paint(shortened(title_of(result), terminal.columns), Ink::bold);
   if (!facts.empty()) heading += "  " + terminal.paint(join(facts, ", "), Ink::faint);
-  if (!error.empty()) heading += "  " + terminal.paint(error, Ink::red);
+  if (!result.message.empty()) heading += "  " + terminal.paint(result.message, Ink::red);
   return heading + '\n';
 }
 
@@ -161,7 +159,9 @@ std::string summary_of(const Result& result, const Terminal& terminal,
   std::string text = heading_of(result, terminal) + table.render(terminal);
   if (result.job) text += summary_of(*result.job, terminal);
   text += phases_of(result, terminal) + format_profiles(result, terminal);
-  for (const std::string& reason : phase_lower_bound_reasons(result)) add_warning(reason);
+  for (const Result& phase : cases_of_phases(result)) {
+    for (const Metric& metric : phase.metrics) add_warning(metric.figure.why_lower_bound());
+  }
   for (const std::string& warning : warnings) {
     text += terminal.warning_line(warning);
   }
