@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "base/text/text.hpp"
+#include "base/text/vocabulary.hpp"
 #include "report/cells.hpp"
 #include "report/phase_rows.hpp"
 #include "report/text/job.hpp"
-#include "report/text/phases.hpp"
 #include "report/text/sparkline.hpp"
 #include "report/text/why.hpp"
 #include "stats/summary.hpp"
@@ -129,6 +129,30 @@ void add_missing(Table& table, const std::vector<Metric>& metrics, ReasonsGiven*
     if (printed_reasons && caption == "gpu" && !printed_reasons->insert(why).second) continue;
     table.add_spanning({{caption}, {"unknown: " + why, Ink::faint}});
   }
+}
+
+/// The tree of a result's phases, and in which of them its peaks came. Empty if it has none.
+std::string phases_of(const Result& result, const Terminal& terminal) {
+  if (result.phases.empty()) return {};
+  const PhaseRows shown = phase_rows_of(result, 20);
+  Table table("l" + std::string(shown.headings.size(), 'r'), 2);
+  std::vector<std::string> headings = shown.headings;
+  headings.insert(headings.begin(), "phase");
+  table.add_heading(headings);
+  for (const PhaseRow& row : shown.rows) {
+    std::vector<Cell> cells{{std::string(2 * row.depth, ' ') + shortened(row.name, 40), Ink::cyan}};
+    for (const std::string& figure : row.figures) cells.push_back({figure});
+    table.add(std::move(cells));
+  }
+  if (shown.left_out > 0) {
+    table.add_spanning(
+        {{fmt::format("and {} more, which {} has", shown.left_out, vocabulary().whole_record),
+          Ink::faint}});
+  }
+  std::string text = "\n" + table.render(terminal);
+  for (const std::string& sentence : shown.remarks)
+    text += "  " + terminal.paint(sentence, Ink::bold) + "\n";
+  return text;
 }
 
 }  // namespace
