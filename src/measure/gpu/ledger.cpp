@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "probe/gpu/vendors.hpp"
-
 namespace hiwater {
 namespace {
 

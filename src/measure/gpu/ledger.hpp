@@ -17,7 +17,6 @@
 
 #include <optional>
 #include <set>
-#include <string>
 #include <vector>
 
 #include "measure/gpu/activity.hpp"

@@ -1,7 +1,5 @@
 #include "measure/gpu/observer.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <mutex>
 

@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "base/system/ticker.hpp"
 #include "measure/gpu/ledger.hpp"

@@ -2,7 +2,7 @@
 
 // What hiwater records about a run's phases, in addition to what is in the PhaseTable.
 
-#include <array>
+#include <algorithm>
 #include <vector>
 
 #include "base/text/units.hpp"

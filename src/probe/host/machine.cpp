@@ -2,8 +2,6 @@
 
 #include <sys/utsname.h>
 
-#include <algorithm>
-
 #include "base/files/read_file.hpp"
 #include "base/system/environment.hpp"
 #include "base/text/text.hpp"

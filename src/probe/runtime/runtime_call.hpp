@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <initializer_list>
-
 #include "base/system/shared_library.hpp"
 
 namespace hiwater {
