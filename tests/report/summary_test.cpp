@@ -31,6 +31,30 @@ TEST(Summary, ShowsFiguresPlotMakersAndOneReason) {
             "  gpu        unknown: no GPU was found\n");
 }
 
+TEST(Summary, NamesEachUnknownHostMetricThoughTheyShareAReason) {
+  const Unavailable forked{.detail = "it forked"};
+  const Result result{.name = "scope",
+                      .metrics = {{"time", "seconds", 40.0},
+                                  {"cpu_time", "seconds", forked},
+                                  {"host_peak", "bytes", forked},
+                                  {"gpu_peak", "bytes", forked},
+                                  {"gpu_util", "percent", forked},
+                                  {"gpu_energy", "joules", forked}}};
+  EXPECT_EQ(summary_of(result, {}),
+            "scope\n"
+            "  time       40.0 s\n"
+            "  cpu time   unknown: it forked\n"
+            "  host peak  unknown: it forked\n"
+            "  gpu        unknown: it forked\n");
+}
+
+TEST(Summary, GivesOneLineToAResultThatHasNoFigureForOneReason) {
+  const Unavailable why{.detail = "it did not start"};
+  const Result result{.name = "make",
+                      .metrics = {{"time", "seconds", why}, {"host_peak", "bytes", why}}};
+  EXPECT_EQ(summary_of(result, {}), "make\n  no figures  unknown: it did not start\n");
+}
+
 TEST(Table, AlignsWideCharactersAndCutsAtTheEdge) {
   Table table("lrl");
   table.add({{"日本"}, {"1"}, {"a long remark"}});

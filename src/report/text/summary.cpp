@@ -112,17 +112,25 @@ std::string heading_of(const Result& result, const Terminal& terminal) {
   return heading + '\n';
 }
 
-/// Adds the unknown metrics. Consecutive ones with the same reason share a line.
+/// Adds the unknown metrics. A GPU metric's line also stands for those that follow it with the same
+/// reason, and one line stands for all if the result has nothing else.
 void add_missing(Table& table, const std::vector<Metric>& metrics, ReasonsGiven* printed_reasons) {
+  const bool has_one_reason = std::ranges::all_of(metrics, [&](const Metric& metric) {
+    return !metric.figure.is_known() &&
+           metric.figure.why_unknown().detail == metrics.front().figure.why_unknown().detail;
+  });
   std::vector<std::pair<std::string, std::vector<std::string>>> by_reason;
   for (const Metric& metric : metrics) {
     if (metric.figure.is_known()) continue;
     const std::string& why = metric.figure.why_unknown().detail;
-    if (by_reason.empty() || by_reason.back().first != why) by_reason.push_back({why, {}});
+    const bool shares_line =
+        !by_reason.empty() && by_reason.back().first == why &&
+        (has_one_reason || by_reason.back().second.front().starts_with("gpu_"));
+    if (!shares_line) by_reason.push_back({why, {}});
     by_reason.back().second.push_back(metric.name);
   }
   for (const auto& [why, names] : by_reason) {
-    const std::string caption = names.size() == metrics.size() ? "no figures"
+    const std::string caption = has_one_reason ? "no figures"
                                 : names.size() >= 3 && names.front() == metric::gpu_peak
                                     ? "gpu"
                                     : metric_label(names.front());
