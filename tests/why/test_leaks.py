@@ -40,6 +40,15 @@ def test_a_run_that_is_too_short_cannot_tell():
     assert outcome.status == 3 and "too short" in outcome.err
 
 
+@pytest.mark.parametrize(
+    ("command", "title"),
+    [(["leaks", "--host"], "Memory leaks"), (["why"], "Why this much memory")],
+)
+def test_a_page_is_titled_for_the_question_that_was_asked(command, title):
+    hiwater(*command, "--output=page.html", "sleep", "0.1")
+    assert f'"title":"{title}"' in Path("page.html").read_text()
+
+
 STEPS = """
 import time
 kept, block = [], bytearray(0)

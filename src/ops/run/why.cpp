@@ -18,10 +18,10 @@ void ProfileOutputs::send(const Record& record) const {
   if (perfetto) write_output(*perfetto, OutputKind::trace_events, trace_events_of(result));
   const Profile* host = result.why.find(profile::host);
   if (!host && !result.allocations) return;
-  if (page)
-    write_output(
-        *page, OutputKind::page,
-        html_report({host ? "Why this much memory" : "GPU leaks", "", {}, {}, {}, {record}}));
+  const char* title = find_metric(result.metrics, metric::host_leaked) ? "Memory leaks"
+                      : host                                           ? "Why this much memory"
+                                                                       : "GPU leaks";
+  if (page) write_output(*page, OutputKind::page, html_report({title, "", {}, {}, {}, {record}}));
   if (folded && host) write_output(*folded, OutputKind::folded_stacks, folded_stacks(*host));
   if (pprof) write_output(*pprof, OutputKind::pprof, pprof_of(result));
 }
