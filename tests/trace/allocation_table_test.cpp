@@ -37,11 +37,11 @@ TEST(InjectedTable, BehavesAsAMapUnderChurn) {
 TEST(ReadTrace, TakesAScribbledFileForDroppedRecords) {
   const ScratchFolder folder;
   create_trace(folder.path(), "", "");
-  EXPECT_FALSE(read_trace(folder.path()).dropped);
+  EXPECT_FALSE(read_trace(folder.path(), {}).dropped);
   std::string bytes = read_file(folder / "trace").value();
   bytes.replace(offsetof(trace::Header, stacks), 4, "\xff\xff\xff\x7f");
   write_file(folder / "trace", bytes);
-  EXPECT_TRUE(read_trace(folder.path()).dropped);
+  EXPECT_TRUE(read_trace(folder.path(), {}).dropped);
 }
 
 TEST(UsersPartOf, DropsAStaticCudaRuntimeAndStartUpCode) {

@@ -8,7 +8,7 @@ namespace {
 /// The command's number for the worker's first GPU.
 int first_gpu_of(const trace::VisibleDevices& worker, const trace::VisibleDevices& command,
                  bool uses_hip) {
-  return DeviceNumbers(command, uses_hip).translate({}, worker).index;
+  return DeviceNumbers(command, uses_hip, {}).translate({}, worker).index;
 }
 
 TEST(DeviceNumbers, CudaIgnoresTheVariablesOfAmd) {
@@ -24,6 +24,30 @@ TEST(DeviceNumbers, HipCountsWithinTheListOfRocr) {
 
 TEST(DeviceNumbers, HipPrefersItsOwnVariableToThatOfCuda) {
   EXPECT_EQ(first_gpu_of({.cuda = {"0,1"}, .hip = {"1"}}, {.cuda = {"0,1"}}, true), 1);
+}
+
+TEST(DeviceNumbers, AGpuNamedByItsUuidHasTheDriversIndex) {
+  DeviceNumbers numbers({}, false,
+                        {{.identity = {"nvidia", 0, "GPU-aaaa"}},
+                         {.identity = {"nvidia", 1, "GPU-bbbb"}},
+                         {.identity = {"amd", 1, "GPU-cccc"}}});
+  EXPECT_EQ(numbers.translate({}, {.cuda = {"GPU-bbbb"}}).index, 1);
+  EXPECT_EQ(numbers.translate({}, {.cuda = {"GPU-bb"}}).index, 1);
+  EXPECT_EQ(numbers.translate({}, {.cuda = {"GPU-aaaa"}}).index, 0);
+}
+
+TEST(DeviceNumbers, MigSlicesComeAfterTheWholeGpus) {
+  DeviceNumbers numbers({}, false,
+                        {{.identity = {"nvidia", 0, "GPU-aaaa"}},
+                         {.identity = {"nvidia", 1, "MIG-bbbb"}},
+                         {.identity = {"nvidia", 1, "MIG-cccc"}}});
+  EXPECT_EQ(numbers.translate({}, {.cuda = {"MIG-bbbb"}}).index, 2);
+  EXPECT_EQ(numbers.translate({}, {.cuda = {"MIG-cccc"}}).index, 3);
+  EXPECT_EQ(numbers.translate({}, {.cuda = {"MIG-bbbb"}}).index, 2);
+}
+
+TEST(DeviceNumbers, AnUnknownUuidIsNotTakenForTheFirstGpu) {
+  EXPECT_EQ(first_gpu_of({.cuda = {"GPU-bbbb"}}, {}, false), 1);
 }
 
 }  // namespace

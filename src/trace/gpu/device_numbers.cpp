@@ -29,21 +29,40 @@ std::vector<std::string> visible_device_names(const trace::VisibleDevices& lists
   return chosen;
 }
 
+/// The UUID at each of the driver's indices, or an empty string. Index 0 is always listed, since
+/// any process may use it. A MIG slice has no index of its own.
+std::vector<std::string> uuids_by_index(const std::vector<DeviceResult>& watched, bool uses_hip) {
+  std::vector<std::string> uuids(1);
+  for (const DeviceResult& device : watched) {
+    const DeviceIdentity& identity = device.identity;
+    if (identity.vendor != (uses_hip ? "amd" : "nvidia")) continue;
+    if (identity.index >= std::ssize(uuids)) uuids.resize(identity.index + 1);
+    if (!identity.uuid.starts_with("MIG-")) uuids[identity.index] = identity.uuid;
+  }
+  return uuids;
+}
+
 }  // namespace
 
-DeviceNumbers::DeviceNumbers(const trace::VisibleDevices& of_command, bool uses_hip)
+DeviceNumbers::DeviceNumbers(const trace::VisibleDevices& of_command, bool uses_hip,
+                             const std::vector<DeviceResult>& watched)
     : uses_hip_(uses_hip),
       names_(visible_device_names(of_command, uses_hip)),
-      command_sees_all_(names_.empty()) {}
+      command_sees_all_(names_.empty()) {
+  if (command_sees_all_) names_ = uuids_by_index(watched, uses_hip);
+}
 
 trace::Device DeviceNumbers::translate(trace::Device device,
                                        const trace::VisibleDevices& of_process) {
   const std::vector<std::string> names = visible_device_names(of_process, uses_hip_);
   if (device.is_opencl || device.index >= names.size()) return device;
   const std::string& name = names[device.index];
-  if (const auto index = to_number<std::uint8_t>(name); index && command_sees_all_)
-    return {.is_opencl = false, .index = *index};
-  const auto position = std::ranges::find(names_, name) - names_.begin();
+  const auto index = to_number<std::uint8_t>(name);
+  if (index && command_sees_all_) return {.is_opencl = false, .index = *index};
+  const auto is_named = [&](const std::string& known) {
+    return index ? known == name : known.starts_with(name);  // A UUID may be abbreviated.
+  };
+  const auto position = std::ranges::find_if(names_, is_named) - names_.begin();
   if (position == std::ssize(names_)) names_.push_back(name);
   return {.is_opencl = false, .index = static_cast<std::uint8_t>(position)};
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "protocol/gpu_layout.hpp"
+#include "record/result.hpp"
 
 namespace hiwater {
 
@@ -11,8 +12,10 @@ namespace hiwater {
 /// each worker its own CUDA_VISIBLE_DEVICES, so that every worker calls its GPU 0.
 class DeviceNumbers {
  public:
-  /// `uses_hip` says whose rules apply, since Slurm sets both vendors' variables.
-  DeviceNumbers(const trace::VisibleDevices& of_command, bool uses_hip);
+  /// `uses_hip` says whose rules apply, since Slurm sets both vendors' variables. `watched` gives
+  /// the driver's index of a GPU that a process names by its UUID.
+  DeviceNumbers(const trace::VisibleDevices& of_command, bool uses_hip,
+                const std::vector<DeviceResult>& watched);
 
   trace::Device translate(trace::Device device, const trace::VisibleDevices& of_process);
 

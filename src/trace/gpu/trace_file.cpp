@@ -121,7 +121,7 @@ void create_trace(const std::string& folder, const std::string& cupti_paths,
   ::chmod(dropped_folder_in(folder).c_str(), 01733);
 }
 
-Trace read_trace(const std::string& folder) {
+Trace read_trace(const std::string& folder, const std::vector<DeviceResult>& watched_devices) {
   const std::string path = fmt::format("{}/{}", folder, trace::file_name);
   Trace found{.dropped = dropped_reason(folder)};
   try {
@@ -145,7 +145,8 @@ Trace read_trace(const std::string& folder) {
     found.peaks = header.peak_bytes;
     trace::VisibleDevices of_command{};
     of_command.read_environment();
-    DeviceNumbers devices(of_command, header.attached[std::size_t(trace::Api::hip)]);
+    DeviceNumbers devices(of_command, header.attached[std::size_t(trace::Api::hip)],
+                          watched_devices);
     for (const trace::SnapshotKind moment : {trace::api_failure, trace::block_failure}) {
       if (header.snapshot_serials[moment] == 0) continue;
       trace::FailedAllocation request = header.failures.at(moment - trace::api_failure);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "protocol/gpu_layout.hpp"
-#include "record/profiles/allocations.hpp"
+#include "record/result.hpp"
 
 namespace hiwater {
 
@@ -53,6 +53,6 @@ void create_trace(const std::string& folder, const std::string& cupti_paths,
                   const std::string& user_injection_path);
 
 /// A damaged file counts as dropped records: a program with a stray pointer can write to it.
-Trace read_trace(const std::string& folder);
+Trace read_trace(const std::string& folder, const std::vector<DeviceResult>& watched_devices);
 
 }  // namespace hiwater

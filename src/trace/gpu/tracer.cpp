@@ -18,7 +18,7 @@ void Tracer::start_trace() const {
 
 void Tracer::explain(Result& result, StackReader& stacks, bool finds_leaks,
                      const GpuExplanationOptions& options) const {
-  Trace trace = read_trace(folder_);
+  Trace trace = read_trace(folder_, result.devices);
   if (options.untraced_process && trace.tracer_error.empty()) {
     trace.tracer_error =
         *options.untraced_process +
