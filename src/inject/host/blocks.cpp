@@ -1,10 +1,11 @@
 #include "inject/host/blocks.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
-#include <ctime>
 
-#include "inject/core/memo.hpp"
+#include "base/hash/mixing.hpp"
+#include "base/system/nanoseconds.hpp"
 #include "inject/core/scoped_file.hpp"
 
 namespace hiwater::inject {
@@ -29,9 +30,7 @@ void add_saturating(std::atomic<std::uint8_t>& count, int by) {
 }  // namespace
 
 int Blocks::open() {
-  timespec now{};
-  ::clock_gettime(CLOCK_MONOTONIC, &now);
-  file_number_ = hash_combine(hash_combine(::getpid(), now.tv_sec << 30U), now.tv_nsec) | 1U;
+  file_number_ = hash_combine(hash_combine(1, ::getpid()), nanoseconds()) | 1U;
   file_bytes_ = blocks_file_bytes_for(used_slots_);
   int error = ENOMEM;
   trace::Liveness liveness{};

@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include <cstdlib>
 #include <utility>
 
 #include "inject/core/call_stack.hpp"
@@ -14,6 +13,7 @@
 #include "inject/core/scoped_file.hpp"
 #include "inject/host/blocks.hpp"
 #include "inject/host/cpu_sampler.hpp"
+#include "phases/proc_text.hpp"
 
 namespace hiwater::inject {
 namespace {
@@ -23,11 +23,7 @@ std::int64_t current_rss_bytes() {
   with_private_descriptors([&] {
     // /proc/self/statm shows nothing once the main thread has ended.
     for (const char* path : {"/proc/self/statm", "/proc/thread-self/statm"}) {
-      std::array<char, 64> text{};
-      if (::read(ScopedFile(path, O_RDONLY).descriptor(), text.data(), text.size() - 1) <= 0)
-        continue;
-      const char* second_field = std::strchr(text.data(), ' ');
-      pages = second_field ? std::strtoll(second_field, nullptr, 10) : 0;
+      pages = phases::ProcText(path).number_after(" ");  // The second field.
       if (pages > 0) return;
     }
   });
