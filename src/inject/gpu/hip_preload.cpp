@@ -44,18 +44,16 @@ std::uint64_t current_hip_owner() {
 
 bool should_record(int status) { return status == 0 && hip_call_depth == 0; }
 
-/// Unlike CUDA's, a device reset frees the device's pools too. Physical memory outlives a reset.
-enum class Freed { at_reset, explicitly };
-
-int after_allocating(int status, void* const* pointer, std::size_t bytes, Freed freed,
+int after_allocating(int status, void* const* pointer, std::size_t bytes,
                      HandleKind kind = HandleKind::pointer) {
   const bool has_allocated = should_record(status) && *pointer;
   if (!has_allocated && (status != hip::out_of_memory || hip_call_depth > 0)) return status;
   const std::uint64_t owner = current_hip_owner();
   const trace::Device device{false, static_cast<std::uint8_t>(owner > 0 ? owner - 1 : 0)};
   if (has_allocated) {
-    record_allocation(trace::Api::hip, {key_of(kind, *pointer), bytes,
-                                        freed == Freed::at_reset ? owner : 0, false, device});
+    // Unlike CUDA's, a device reset frees the device's pools too. Physical memory outlives a reset.
+    const std::uint64_t freed_with = kind == HandleKind::physical_handle ? 0 : owner;
+    record_allocation(trace::Api::hip, {key_of(kind, *pointer), bytes, freed_with, false, device});
   } else {
     record_failure({clamped_size(bytes), device});
   }
@@ -71,7 +69,7 @@ int after_allocating_in(void* stream, int status, void* const* pointer, std::siz
     record_graph_allocation(reinterpret_cast<std::uint64_t>(*pointer));
     return status;
   }
-  return after_allocating(status, pointer, bytes, Freed::at_reset);
+  return after_allocating(status, pointer, bytes);
 }
 
 int after_creating_array(int status, void* const* array) {
@@ -127,17 +125,17 @@ extern "C" {
 
 int hipMalloc(void** pointer, std::size_t bytes) {
   static constinit HipFunction real(__func__);
-  return after_allocating(real(pointer, bytes), pointer, bytes, Freed::at_reset);
+  return after_allocating(real(pointer, bytes), pointer, bytes);
 }
 
 int hipMallocManaged(void** pointer, std::size_t bytes, unsigned flags) {
   static constinit HipFunction real(__func__);
-  return after_allocating(real(pointer, bytes, flags), pointer, bytes, Freed::at_reset);
+  return after_allocating(real(pointer, bytes, flags), pointer, bytes);
 }
 
 int hipExtMallocWithFlags(void** pointer, std::size_t bytes, unsigned flags) {
   static constinit HipFunction real(__func__);
-  return after_allocating(real(pointer, bytes, flags), pointer, bytes, Freed::at_reset);
+  return after_allocating(real(pointer, bytes, flags), pointer, bytes);
 }
 
 int hipMallocAsync(void** pointer, std::size_t bytes, void* stream) {
@@ -153,16 +151,14 @@ int hipMallocFromPoolAsync(void** pointer, std::size_t bytes, void* pool, void* 
 int hipMallocPitch(void** pointer, std::size_t* pitch, std::size_t width, std::size_t height) {
   static constinit HipFunction real(__func__);
   const int status = real(pointer, pitch, width, height);
-  return after_allocating(status, pointer, (status == 0 ? *pitch : width) * height,
-                          Freed::at_reset);
+  return after_allocating(status, pointer, (status == 0 ? *pitch : width) * height);
 }
 
 int hipMemAllocPitch(void** pointer, std::size_t* pitch, std::size_t width, std::size_t height,
                      unsigned element) {
   static constinit HipFunction real(__func__);
   const int status = real(pointer, pitch, width, height, element);
-  return after_allocating(status, pointer, (status == 0 ? *pitch : width) * height,
-                          Freed::at_reset);
+  return after_allocating(status, pointer, (status == 0 ? *pitch : width) * height);
 }
 
 int hipMalloc3D(hip::PitchedPointer* block, hip::Extent extent) {
@@ -170,8 +166,7 @@ int hipMalloc3D(hip::PitchedPointer* block, hip::Extent extent) {
   const int status = real(block, extent);
   if (!block) return status;
   const std::size_t row_bytes = status == 0 ? block->pitch : extent.width;
-  return after_allocating(status, &block->pointer, row_bytes * extent.height * extent.depth,
-                          Freed::at_reset);
+  return after_allocating(status, &block->pointer, row_bytes * extent.height * extent.depth);
 }
 
 int hipFree(void* pointer) {
@@ -186,7 +181,7 @@ int hipFreeAsync(void* pointer, void* stream) {
 
 int hipMemCreate(void** handle, std::size_t bytes, const void* kind, unsigned long long flags) {
   static constinit HipFunction real(__func__);
-  return after_allocating(real(handle, bytes, kind, flags), handle, bytes, Freed::explicitly,
+  return after_allocating(real(handle, bytes, kind, flags), handle, bytes,
                           HandleKind::physical_handle);
 }
 
