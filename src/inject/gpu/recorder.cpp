@@ -217,14 +217,13 @@ void record_pool_free(const PoolBlock& block) {
   });
 }
 
-void record_failure(const trace::FailedAllocation& failure, std::int64_t reserved) {
+void record_failure(trace::FailedAllocation failure, std::int64_t reserved) {
   with_stack_and_table([&](trace::Offset stack, AllocationTable& table) {
     if (reserved >= 0) pool_table().note_reserve(table, failure.pool, failure.device, reserved);
     if (failure.pool != trace::Pool::none)
       pool_table().find_pinned(table, failure.pool, failure.device);
-    trace::FailedAllocation with_stack = failure;
-    with_stack.stack = stack;
-    table.file().note_failure(with_stack);
+    failure.stack = stack;
+    table.file().note_failure(failure);
   });
 }
 

@@ -104,6 +104,6 @@ inline std::int64_t clamped_size(std::size_t bytes) {
 }
 
 /// A failure of the API, or of `failure.pool` if that is set. `reserved` is as in `PoolBlock`.
-void record_failure(const trace::FailedAllocation& failure, std::int64_t reserved = -1);
+void record_failure(trace::FailedAllocation failure, std::int64_t reserved = -1);
 
 }  // namespace hiwater::inject

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include <cerrno>
-#include <cstring>
 
 #include "inject/core/pooled_stack.hpp"
 #include "phases/phases.hpp"
@@ -135,24 +134,21 @@ Offset SharedFile::append(std::size_t bytes) {
 
 /// The driver frees an ended process's memory, so its bytes must not count towards a later peak.
 void SharedFile::retire_ended_processes() {
-  with_trace_file(file_name, 0, O_RDWR,
-                  [this](const ScopedFile& file) { retire_ended_processes(file); });
-}
-
-void SharedFile::retire_ended_processes(const ScopedFile& file) {
-  if (!is_ours(file)) return mark_dropped(errno);
-  for (Offset* link = &header().running_processes; *link != 0;) {
-    auto& process = at<ProcessEntry>(*link);
-    if (*link == own_process_ || is_running(file.descriptor(), *link, process.liveness)) {
-      link = &process.next_running;
-      continue;
+  with_trace_file(file_name, 0, O_RDWR, [this](const ScopedFile& file) {
+    if (!is_ours(file)) return mark_dropped(errno);
+    for (Offset* link = &header().running_processes; *link != 0;) {
+      auto& process = at<ProcessEntry>(*link);
+      if (*link == own_process_ || is_running(file.descriptor(), *link, process.liveness)) {
+        link = &process.next_running;
+        continue;
+      }
+      process.final_serials = header().snapshot_serials;
+      process.retired = true;
+      for (std::size_t tier = 0; tier < tier_count; ++tier)
+        header().live_bytes[tier] -= process.live_bytes[tier];
+      *link = process.next_running;
     }
-    process.final_serials = header().snapshot_serials;
-    process.retired = true;
-    for (std::size_t tier = 0; tier < tier_count; ++tier)
-      header().live_bytes[tier] -= process.live_bytes[tier];
-    *link = process.next_running;
-  }
+  });
 }
 
 void SharedFile::change_total(Tier tier, std::int64_t by) {

@@ -38,7 +38,6 @@ class SharedFile {
   bool is_ours(const ScopedFile& file) const;
   trace::Liveness lock_liveness(trace::Offset entry) const;
   void retire_ended_processes();
-  void retire_ended_processes(const ScopedFile& file);
   trace::ProcessEntry& note_devices();
   void change_total(trace::Tier tier, std::int64_t by);
 
