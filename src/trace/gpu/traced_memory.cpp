@@ -66,10 +66,4 @@ Shares TracedMemory::at(trace::SnapshotKind moment, const Filter& is_wanted) {
   return shares;
 }
 
-double amount_of(const Shares& shares, RowKind kind) {
-  double bytes = 0;
-  for (const auto& [holder, share] : shares) bytes += holder.kind == kind ? share.amount : 0;
-  return bytes;
-}
-
 }  // namespace hiwater

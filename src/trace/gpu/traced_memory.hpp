@@ -45,7 +45,4 @@ class TracedMemory {
   Labels labels_;
 };
 
-/// The total bytes of the holders of one kind.
-double amount_of(const Shares& shares, RowKind kind);
-
 }  // namespace hiwater

@@ -140,10 +140,8 @@ Shares ProcessProfile::fit_to_rss(BlockShares blocks, double anonymous) const {
 /// as the fork has grown beyond its own blocks, and the rest is `copied`.
 void ProcessProfile::attribute_remainder(double remainder, const Resident& resident) {
   if (role_ != ForkRole::fork) return add_to(anonymous_, {RowKind::freed}, remainder);
-  auto unexplained_growth = static_cast<double>(resident.anonymous - inherited_);
-  for (const auto& [holder, share] : anonymous_) {
-    if (holder.kind == RowKind::allocated) unexplained_growth -= share.amount;
-  }
+  const double unexplained_growth =
+      double(resident.anonymous - inherited_) - amount_of(anonymous_, RowKind::allocated);
   const double freed = std::clamp(unexplained_growth, 0.0, std::max(remainder, 0.0));
   add_to(anonymous_, {RowKind::freed}, freed);
   add_to(anonymous_, {RowKind::copied}, remainder - freed);

@@ -45,10 +45,8 @@ Shares mapped_shares(const std::map<pid_t, ProcessProfile>& processes, const Res
   Shares all;
   for (const auto& [file, shares] : largest) add_to(all, *shares);
   const double left = scale_to_fit(all, double(levels.file + levels.shared));
-  auto shared_left = static_cast<double>(levels.shared);
-  for (const auto& [holder, share] : all)
-    shared_left -= holder.kind == RowKind::shared ? share.amount : 0;
-  shared_left = std::clamp(shared_left, 0.0, left);
+  const double shared_left =
+      std::clamp(double(levels.shared) - amount_of(all, RowKind::shared), 0.0, left);
   add_to(all, {RowKind::shared}, shared_left);
   add_to(all, {RowKind::files}, left - shared_left);
   return all;

@@ -61,6 +61,13 @@ inline double total_of(const Shares& shares) {
   return bytes;
 }
 
+/// The total of the holders of one kind.
+inline double amount_of(const Shares& shares, RowKind kind) {
+  double bytes = 0;
+  for (const auto& [holder, share] : shares) bytes += holder.kind == kind ? share.amount : 0;
+  return bytes;
+}
+
 inline void add_to(Shares& shares, const Shares& more) {
   for (const auto& [holder, share] : more) shares[holder] += share;
 }
