@@ -26,9 +26,9 @@ bool can_hold_libraries(const std::string& parent) {
 }  // namespace
 
 TraceFolder::TraceFolder()
-    : folder_(can_hold_libraries,
-              "tracing loads a library from there; set TMPDIR to a writable folder that is not "
-              "mounted noexec") {
+    : TemporaryFolder(can_hold_libraries,
+                      "tracing loads a library from there; set TMPDIR to a writable folder that is "
+                      "not mounted noexec") {
   add_private_file(trace::stacks_file, empty_frame_tree());
   if (const auto name = seccomp_marker_file()) add_library(*name, "");
 }
