@@ -5,14 +5,14 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdio>
 #include <cstring>
 #include <memory>
 
 #include "base/files/read_file.hpp"
 #include "base/files/write_file.hpp"
-#include "protocol/liveness.hpp"
+#include "base/if_known.hpp"
+#include "base/text/text.hpp"
 #include "trace/folder.hpp"
 #include "trace/gpu/device_numbers.hpp"
 
@@ -21,23 +21,13 @@ namespace {
 
 struct Damaged {};
 
-class TraceBytes {
- public:
-  explicit TraceBytes(std::string bytes) : bytes_(std::move(bytes)) {}
-
-  template <class Entry>
-  Entry at(std::size_t offset) const {
-    if (offset + sizeof(Entry) > bytes_.size()) throw Damaged{};
-    Entry entry;
-    std::memcpy(&entry, bytes_.data() + offset, sizeof entry);
-    return entry;
-  }
-
-  std::size_t size() const { return bytes_.size(); }
-
- private:
-  std::string bytes_;
-};
+template <class Entry>
+Entry entry_in(std::string_view bytes, std::size_t offset) {
+  if (offset + sizeof(Entry) > bytes.size()) throw Damaged{};
+  Entry entry;
+  std::memcpy(&entry, bytes.data() + offset, sizeof entry);
+  return entry;
+}
 
 std::string dropped_folder_in(const std::string& folder) {
   return fmt::format("{}/{}", folder, trace::dropped_prefix);
@@ -46,19 +36,17 @@ std::string dropped_folder_in(const std::string& folder) {
 std::optional<std::string> dropped_reason(const std::string& folder) {
   const std::vector<std::string> markers = list_folder(dropped_folder_in(folder));
   if (markers.empty()) return std::nullopt;
-  int error = 0;
-  std::from_chars(markers[0].data(), markers[0].data() + markers[0].size(), error);
-  return describe_trace_file_error(error);
+  return describe_trace_file_error(to_number<int>(markers[0]).value_or(0));
 }
 
-void read_stacks(const TraceBytes& bytes, const Descriptor& file, DeviceNumbers& devices,
+void read_stacks(std::string_view bytes, const Descriptor& file, DeviceNumbers& devices,
                  Trace& found) {
-  const auto header = bytes.at<trace::Header>(0);
+  const auto header = entry_in<trace::Header>(bytes, 0);
   // A damaged list may have a cycle, so stop after as many entries as the file can hold.
   std::size_t entries_left = bytes.size() / sizeof(trace::StackEntry);
   for (trace::Offset offset = header.stacks; offset != 0;) {
-    const auto entry = bytes.at<trace::StackEntry>(offset);
-    const auto process = bytes.at<trace::ProcessEntry>(entry.process);
+    const auto entry = entry_in<trace::StackEntry>(bytes, offset);
+    const auto process = entry_in<trace::ProcessEntry>(bytes, entry.process);
     if (entries_left-- == 0 || std::size_t(entry.key.api) >= trace::api_names.size() ||
         entry.key.tier >= trace::tier_count || std::size_t(entry.key.pool) >= trace::pool_count ||
         entry.floors.shift >= 64)
@@ -125,10 +113,8 @@ Trace read_trace(const std::string& folder, const std::vector<DeviceResult>& wat
   const std::string path = fmt::format("{}/{}", folder, trace::file_name);
   Trace found{.dropped = dropped_reason(folder)};
   try {
-    auto content = read_file(path, trace::max_trace_bytes);
-    if (!content) throw Damaged{};
-    const TraceBytes bytes(std::move(content).value());
-    const auto header = bytes.at<trace::Header>(0);
+    const std::string bytes = if_known(read_file(path, trace::max_trace_bytes)).value_or("");
+    const auto header = entry_in<trace::Header>(bytes, 0);
     for (std::size_t api = 0; api < trace::api_names.size(); ++api) {
       if (header.attached[api]) found.attached.emplace_back(trace::api_names[api]);
     }
@@ -150,7 +136,7 @@ Trace read_trace(const std::string& folder, const std::vector<DeviceResult>& wat
     for (const trace::SnapshotKind moment : {trace::api_failure, trace::block_failure}) {
       if (header.snapshot_serials[moment] == 0) continue;
       trace::FailedAllocation request = header.failures.at(moment - trace::api_failure);
-      const auto process = bytes.at<trace::ProcessEntry>(request.process);
+      const auto process = entry_in<trace::ProcessEntry>(bytes, request.process);
       request.device = devices.translate(request.device, process.visible_devices);
       found.failures.push_back(
           {request, moment, process.liveness.pid, process.tick > request.tick});
