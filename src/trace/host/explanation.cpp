@@ -133,8 +133,7 @@ std::optional<OutOfMemory> out_of_memory_in(const Result& result,
     return failure;
   };
   const bool was_killed =
-      std::any_of(result.warnings.begin(), result.warnings.end(),
-                  [](auto& warning) { return warning.kind == out_of_memory_warning; });
+      std::ranges::count(result.warnings, out_of_memory_warning, &Warning::kind) > 0;
   const auto largest = observations.abrupt_exits.begin();
   if (was_killed && largest != observations.abrupt_exits.end() && largest->newest_block.size > 0)
     return describe_failure("killed", largest->newest_block.size, largest->newest_block.stack,

@@ -28,8 +28,7 @@ double floor_in(const Samples& samples, const stats::Growth& growth, double from
     return std::partition_point(samples.begin(), samples.end() - 1,
                                 [&](auto& sample) { return sample.seconds < seconds; });
   };
-  return std::min_element(first_at(from), first_at(to),
-                          [](auto& a, auto& b) { return a.value < b.value; })
+  return std::ranges::min_element(first_at(from), first_at(to), {}, &stats::TimedValue::value)
       ->value;
 }
 

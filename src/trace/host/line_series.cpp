@@ -32,8 +32,7 @@ std::vector<LineSeries> series_by_line(
       line.variance[at] += cell.variance;
     }
   }
-  std::stable_sort(lines.begin(), lines.end(),
-                   [](auto& a, auto& b) { return a.highest > b.highest; });
+  std::ranges::stable_sort(lines, std::greater(), &LineSeries::highest);
   return lines;
 }
 

@@ -60,8 +60,7 @@ class RegionReader {
         labels_(labels),
         regions_(regions) {
     std::erase_if(blocks_, [](const Block& block) { return block.address == 0; });
-    std::sort(blocks_.begin(), blocks_.end(),
-              [](auto& a, auto& b) { return a.address < b.address; });
+    std::ranges::sort(blocks_, {}, &Block::address);
     std::copy_if(blocks_.begin(), blocks_.end(), std::back_inserter(reservations_), is_reservation);
     std::erase_if(blocks_, is_reservation);
   }

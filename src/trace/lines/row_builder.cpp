@@ -59,9 +59,7 @@ Holder RowBuilder::representative_of(const Holder& holder) {
       entry->second = std::max(entry->second, category_of(part));
     return entry->second;
   };
-  const trace::Offset site = *std::max_element(frames.begin(), frames.end(), [&](auto a, auto b) {
-    return category_at(a) < category_at(b);
-  });
+  const trace::Offset site = *std::ranges::max_element(frames, {}, category_at);
   return {holder.kind, representatives_.try_emplace(site, holder.stack).first->second,
           holder.label};
 }

@@ -1,9 +1,9 @@
 #include "trace/lines/site.hpp"
 
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/files/read_file.hpp"
 #include "base/if_known.hpp"
@@ -83,10 +83,8 @@ std::string SourceLines::text_at(const StackFrame& frame) {
     entry->second = if_known(read_file(frame.file, 8 * mib)).value_or("");
   const std::vector<std::string_view> lines = split(entry->second, '\n');
   if (frame.line > std::ssize(lines)) return {};
-  std::string text;
-  for (const std::string_view word : words(lines[frame.line - 1]))
-    (text += text.empty() ? "" : " ") += word;
-  text = redacted(text);  // Before truncation, which could leave half of a secret.
+  // Redacted before truncation, which could leave half of a secret.
+  const std::string text = redacted(fmt::to_string(fmt::join(words(lines[frame.line - 1]), " ")));
   std::size_t length = std::min(text.size(), max_length);
   while (length < text.size() && (text[length] & 0xc0) == 0x80) ++length;
   return text.substr(0, length);

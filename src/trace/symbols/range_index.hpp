@@ -16,14 +16,10 @@ class RangeIndex {
   }
 
   /// Call before `find`. Among ranges with the same start, `find` returns the last one added.
-  void finish() {
-    std::stable_sort(ranges_.begin(), ranges_.end(),
-                     [](auto& a, auto& b) { return a.start < b.start; });
-  }
+  void finish() { std::ranges::stable_sort(ranges_, {}, &Range::start); }
 
   Item* find(std::uint64_t address) {
-    const auto after = std::partition_point(ranges_.begin(), ranges_.end(),
-                                            [&](auto& range) { return range.start <= address; });
+    const auto after = std::ranges::upper_bound(ranges_, address, {}, &Range::start);
     return after != ranges_.begin() && address < after[-1].end ? &after[-1].item : nullptr;
   }
 
