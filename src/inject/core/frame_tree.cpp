@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 
-#include "inject/core/memo.hpp"
+#include "base/hash/mixing.hpp"
 #include "inject/core/scoped_file.hpp"
 
 namespace hiwater::inject {

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
-#include <cstring>
 
 #include "base/hash/mixing.hpp"
 

@@ -4,6 +4,7 @@
 #include "inject/core/python_frames.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "inject/core/frame_tree.hpp"

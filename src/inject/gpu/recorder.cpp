@@ -9,8 +9,8 @@
 #include <cstdarg>
 #include <cstdio>
 
+#include "base/hash/mixing.hpp"
 #include "inject/core/call_stack.hpp"
-#include "inject/core/memo.hpp"
 #include "inject/core/sandbox.hpp"
 #include "inject/core/scoped_file.hpp"
 #include "inject/gpu/pool_table.hpp"

@@ -17,7 +17,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "inject/core/memo.hpp"
+#include "base/hash/mixing.hpp"
 
 namespace hiwater::inject {
 

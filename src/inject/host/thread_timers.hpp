@@ -4,7 +4,6 @@
 // have to disarm or delete them all.
 
 #include <cstdint>
-#include <ctime>
 #include <optional>
 
 #include "protocol/host_layout.hpp"

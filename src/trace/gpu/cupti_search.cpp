@@ -1,7 +1,5 @@
 #include "trace/gpu/cupti_search.hpp"
 
-#include <algorithm>
-
 #include "base/files/read_file.hpp"
 #include "base/system/environment.hpp"
 #include "base/text/text.hpp"

@@ -1,7 +1,5 @@
 #include "trace/gpu/out_of_memory.hpp"
 
-#include <cmath>
-
 #include "base/system/nanoseconds.hpp"
 
 namespace hiwater {

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "record/record.hpp"
 #include "trace/folder.hpp"
 #include "trace/gpu/explanation.hpp"
 #include "trace/suppressions.hpp"

@@ -4,7 +4,6 @@
 
 #include "base/files/read_file.hpp"
 #include "base/if_known.hpp"
-#include "base/text/text.hpp"
 
 namespace hiwater {
 namespace {

@@ -5,8 +5,6 @@
 #include <cstdlib>
 #include <map>
 
-#include "base/files/read_file.hpp"
-#include "base/text/text.hpp"
 #include "trace/symbols/frame_origin.hpp"
 #include "trace/symbols/libdw.hpp"
 #include "trace/symbols/range_index.hpp"
