@@ -12,6 +12,7 @@
 #include "trace/host/process_profile.hpp"
 #include "trace/host/snapshot_policy.hpp"
 #include "trace/suppressions.hpp"
+#include "trace/symbols/stack_reader.hpp"
 
 namespace hiwater {
 
