@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "base/json/writer.hpp"
-#include "base/secrets/redaction.hpp"
 #include "base/system/subprocess.hpp"
 
 namespace hiwater {
@@ -29,19 +28,6 @@ TEST(Printable, ChangesNothingTheSecondTime) {
 TEST(ShellQuoted, IsReadBackByAShell) {
   const std::string line = shell_quoted({"printf", "<%s>", "", "it's", "$HOME `id` *", "a\nb"});
   EXPECT_EQ(output_of({"sh", "-c", line}).out, "<><it's><$HOME `id` *><a\nb>");
-}
-
-TEST(ShellQuoted, DoesNotMakeAnAssignmentOfTheProgram) {
-  EXPECT_EQ(shell_quoted({"n=1", "m=2"}), "'n=1' m=2");
-  EXPECT_EQ(shell_quoted({"n+=1"}), "'n+=1'");
-  EXPECT_EQ(shell_quoted({"n=a b"}), "'n=a b'");
-  EXPECT_EQ(shell_quoted({"runs/n=1/train"}), "runs/n=1/train");
-  EXPECT_EQ(shell_quoted({"--n=1"}), "--n=1");
-  EXPECT_EQ(shell_quoted({}), "");
-}
-
-TEST(RedactedName, KeepsTheAssignmentThatATypedLineStartsWith) {
-  EXPECT_EQ(redacted_name("N=1 ./train --password hunter2"), "N=1 ./train --password '***'");
 }
 
 TEST(JsonWriter, WritesStrictJson) {

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t min_secret_length = 6;
 
-/// The inverse of `shell_quoted_arguments`. Nullopt if that could not have produced `line`.
+/// The inverse of `shell_quoted`. Nullopt if `shell_quoted` could not have produced `line`.
 std::optional<std::vector<std::string>> shell_unquoted(std::string_view line) {
   std::vector<std::string> found(1);
   bool is_in_quotes = false;
@@ -26,7 +26,7 @@ std::optional<std::vector<std::string>> shell_unquoted(std::string_view line) {
       found.back() += line[at];
     }
   }
-  return shell_quoted_arguments(found) == line ? std::optional(found) : std::nullopt;
+  return shell_quoted(found) == line ? std::optional(found) : std::nullopt;
 }
 
 /// The suffix of `arguments[at]` that is the value of a secret flag or variable, including any
@@ -107,7 +107,7 @@ std::vector<std::string> redacted_arguments(std::vector<std::string> arguments) 
 std::string redacted_name(std::string name) {
   if (!needs_redaction(name)) return name;
   const auto arguments = shell_unquoted(name);
-  return arguments ? shell_quoted_arguments(redacted_arguments(*arguments)) : redacted(name);
+  return arguments ? shell_quoted(redacted_arguments(*arguments)) : redacted(name);
 }
 
 void remember_secrets_in(const std::vector<std::string>& arguments) {

@@ -20,14 +20,6 @@ bool is_control_or_bidi(char32_t code) {
   return control || is_bidi_control;
 }
 
-/// Whether a shell would take a command's first word for NAME=value, or for bash's NAME+=value.
-bool is_assignment(std::string_view word) {
-  constexpr std::string_view name_characters =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-  const std::size_t end = std::min(word.find_first_not_of(name_characters), word.size());
-  return end > 0 && starts_with_any(word.substr(end), {"=", "+="});
-}
-
 std::string quote_shell_word(const std::string& word) {
   constexpr std::string_view plain =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
@@ -62,13 +54,6 @@ std::string without_control_characters(std::string_view text) {
 }
 
 std::string shell_quoted(const std::vector<std::string>& arguments) {
-  std::string line = shell_quoted_arguments(arguments);
-  // A first word that already has quotes does not read as an assignment.
-  if (is_assignment(line)) line.insert(arguments.front().size(), "'").insert(0, "'");
-  return line;
-}
-
-std::string shell_quoted_arguments(const std::vector<std::string>& arguments) {
   std::vector<std::string> quoted;
   quoted.reserve(arguments.size());
   for (const std::string& argument : arguments) quoted.push_back(quote_shell_word(argument));

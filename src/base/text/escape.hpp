@@ -18,8 +18,6 @@ std::string printable(std::string_view text);
 
 /// Quotes `arguments` into a command line that a POSIX shell splits back into the same words.
 std::string shell_quoted(const std::vector<std::string>& arguments);
-/// Like `shell_quoted`, but a first word of the form NAME=value is left as an assignment.
-std::string shell_quoted_arguments(const std::vector<std::string>& arguments);
 
 /// Quotes the cell if needed. Text that a spreadsheet would run as a formula gets a leading '.
 std::string csv_cell(std::string_view text);
