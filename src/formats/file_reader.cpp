@@ -20,7 +20,7 @@ constexpr std::size_t min_json_window_bytes = 256;
 
 /// Gives a repeated case the parameter "occurrence", and a repeated metric the suffix "_counter".
 void disambiguate_duplicates(Record& record) {
-  std::unordered_map<std::string, int> seen;
+  std::unordered_map<std::string, int> seen(record.results.size());
   for (Result& result : record.results) {
     const int count = ++seen[case_key(result)];
     if (count > 1) result.params["occurrence"] = std::to_string(count);

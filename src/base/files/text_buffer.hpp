@@ -1,10 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "base/text/text.hpp"
 
 namespace hiwater {
 
@@ -36,7 +37,7 @@ class TextBuffer {
 
   void consume(std::size_t bytes) {
     const std::string_view part = text().substr(0, bytes);
-    line_ += static_cast<int>(std::count(part.begin(), part.end(), '\n'));
+    line_ += count_line_feeds(part);
     consumed_ += part.size();
   }
 

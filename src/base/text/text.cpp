@@ -85,4 +85,10 @@ std::optional<std::string_view> value_of(std::string_view lines, std::string_vie
   return std::nullopt;
 }
 
+int count_line_feeds(std::string_view text) {
+  int count = 0;  // This vectorises better than the 64-bit count of `std::count`.
+  for (const char character : text) count += character == '\n' ? 1 : 0;
+  return count;
+}
+
 }  // namespace hiwater

@@ -65,4 +65,6 @@ std::optional<Number> to_number(std::string_view text, Base... base) {
   return number;
 }
 
+int count_line_feeds(std::string_view text);
+
 }  // namespace hiwater

@@ -34,8 +34,7 @@ MaybeRecord read_catch2_xml(const TextInput& input) {
   std::string_view text = input.text;
   const std::size_t begin = find_root_element(text);
   if (begin == std::string_view::npos) return std::nullopt;
-  const auto first_line =
-      static_cast<int>(std::count(text.begin(), text.begin() + begin, '\n')) + 1;
+  const auto first_line = count_line_feeds(text.substr(0, begin)) + 1;
   text.remove_prefix(begin);
   if (const std::size_t end = text.rfind("</Catch"); end != std::string_view::npos)
     text = text.substr(0, text.find('\n', end));

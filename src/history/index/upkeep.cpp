@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <unordered_set>
@@ -120,10 +121,42 @@ class Indexer {
   void add(const std::vector<RecordText>& texts) {
     for (const RecordText& text : texts) add(text);
     tables_.insert("hiwater_groups", 6, std::exchange(groups_, {}));
-    tables_.insert("hiwater_cases", 2, std::exchange(cases_, {}));
-    tables_.insert("hiwater_figures", 6, std::exchange(figures_, {}));
+    insert_figures(std::exchange(figures_, {}));
     tables_.insert("hiwater_members", 6, std::exchange(members_, {}));
-    keys_in_batch_.clear();
+    groups_in_batch_.clear();
+  }
+
+  /// One case of one record.
+  struct CaseFigures {
+    std::int64_t group = 0;
+    std::int64_t case_id = 0;
+    std::int64_t position = 0;
+    std::int64_t started = 0;
+    std::int64_t result_index = 0;
+    std::string definition;
+    std::string numbers;
+  };
+
+  /// Ids are hashes. Sorting by them lets the database fill one page of its B-trees at a time.
+  void insert_figures(std::vector<CaseFigures> rows) {
+    std::ranges::sort(rows, {},
+                      [](const CaseFigures& row) { return std::pair(row.group, row.case_id); });
+    std::unordered_set<std::int64_t> known_cases(rows.size());
+    std::vector<std::string> cases;
+    std::vector<std::string> figures;
+    figures.reserve(6 * rows.size());
+    for (CaseFigures& row : rows) {
+      if (known_cases.insert(row.case_id).second) {
+        cases.push_back(std::to_string(row.case_id));
+        cases.push_back(std::move(row.definition));
+      }
+      for (const std::int64_t number :
+           {row.group, row.case_id, row.position, row.started, row.result_index})
+        figures.push_back(std::to_string(number));
+      figures.push_back(std::move(row.numbers));
+    }
+    tables_.insert("hiwater_cases", 2, cases);
+    tables_.insert("hiwater_figures", 6, figures);
   }
 
   void add(const RecordText& text) {
@@ -139,7 +172,7 @@ class Indexer {
       has_figures = false;
     }
     const std::string position = std::to_string(text.position);
-    if (keys_in_batch_.insert(member.group).second)
+    if (groups_in_batch_.insert(member.group).second)
       groups_.insert(groups_.end(),
                      {std::to_string(member.group), position, text.id, has_figures ? "1" : "0",
                       std::to_string(text.result_count), text.heading});
@@ -163,18 +196,13 @@ class Indexer {
     member.group =
         hash_key(heading.commit && !heading.commit->dirty ? heading_json(heading) : text.id);
     const json::Document results(text.results, "");
-    std::size_t result_index = 0;
+    std::int64_t result_index = 0;
     const auto add_case = [&](const Result& result) {
       std::string numbers = encode_numbers(result);
       if (numbers.empty()) return;
-      const std::string definition = encode_case(result);
-      const std::int64_t key = hash_key(definition);
-      if (keys_in_batch_.insert(key).second)
-        cases_.insert(cases_.end(), {std::to_string(key), definition});
-      for (const std::int64_t number : {member.group, key, text.position, member.started})
-        figures_.push_back(std::to_string(number));
-      figures_.push_back(std::to_string(result_index++));
-      figures_.push_back(std::move(numbers));
+      std::string definition = encode_case(result);
+      figures_.push_back({member.group, hash_key(definition), text.position, member.started,
+                          result_index++, std::move(definition), std::move(numbers)});
     };
     for (const json::Node& node : results.root().items()) {
       member.has_details =
@@ -189,12 +217,11 @@ class Indexer {
 
   Store& store_;
   Database& tables_;
-  // The current batch's pending rows for each table, as row-major cells.
+  // The current batch's pending rows. Those of strings are row-major cells.
   std::vector<std::string> groups_;
-  std::vector<std::string> cases_;
-  std::vector<std::string> figures_;
   std::vector<std::string> members_;
-  std::unordered_set<std::int64_t> keys_in_batch_;
+  std::vector<CaseFigures> figures_;
+  std::unordered_set<std::int64_t> groups_in_batch_;
 };
 
 }  // namespace
