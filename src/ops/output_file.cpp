@@ -61,7 +61,10 @@ bool is_folded(std::string_view start) {
 bool is_pprof(std::string_view start) try {
   Gunzip gunzip("");
   gunzip.feed(std::string(start));
-  return is_gzip(start) && has_text(gunzip.decompress(256), "\x32\x08resident");
+  if (!is_gzip(start)) return false;
+  // Ours begin with the names of their sample types. Each name follows its tag and its length.
+  const std::string head(gunzip.decompress(256));
+  return has_text(head, "\x32\x08resident") || has_text(head, "\x32\x0agpu_leaked");
 } catch (const Error&) {
   return false;
 }

@@ -202,6 +202,12 @@ def test_nothing_is_left_in_the_temporary_folder(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_second_run_replaces_the_page_and_the_profile():
+    command = ["leaks", "--output=l.html", "--pprof=l.pb.gz", BUILD / "tests/opencl_workload"]
+    assert hiwater(*command, "retain").status == 1
+    assert hiwater(*command, "clean").status == 0
+
+
 def test_a_leak_has_its_source_text_a_flame_graph_and_a_profile_for_pprof():
     flags = ["--json=-", "--output=l.html", "--pprof=l.pb.gz"]
     outcome = hiwater("leaks", *flags, BUILD / "tests/opencl_workload", "retain")

@@ -16,7 +16,7 @@ constexpr TextOption output_option{{"output", "FILE",
                                     "write a page, with a flame graph of the leaks", 'o',
                                     output_file(OutputKind::page)}};
 constexpr TextOption pprof_option{
-    {"pprof", "FILE", "write the leaks for pprof", 0, output_file(OutputKind::pprof)}};
+    {"pprof", "FILE", "write the GPU leaks for pprof", 0, output_file(OutputKind::pprof)}};
 
 int execute(const Arguments& arguments) {
   RunOptions options = run_options_in(arguments);
