@@ -36,6 +36,13 @@ TEST(DeviceNumbers, AGpuNamedByItsUuidHasTheDriversIndex) {
   EXPECT_EQ(numbers.translate({}, {.cuda = {"GPU-aaaa"}}).index, 0);
 }
 
+TEST(DeviceNumbers, HipNumbersOnlyTheCardsThatAContainerHas) {
+  DeviceNumbers numbers(
+      {}, true, {{.identity = {"amd", 5, "GPU-aaaa"}}, {.identity = {"amd", 3, "GPU-bbbb"}}});
+  EXPECT_EQ(numbers.translate({}, {.rocr = {"GPU-aaaa"}}).index, 0);
+  EXPECT_EQ(numbers.translate({}, {.rocr = {"GPU-bbbb"}}).index, 1);
+}
+
 TEST(DeviceNumbers, MigSlicesComeAfterTheWholeGpus) {
   DeviceNumbers numbers({}, false,
                         {{.identity = {"nvidia", 0, "GPU-aaaa"}},

@@ -30,14 +30,17 @@ std::vector<std::string> visible_device_names(const trace::VisibleDevices& lists
 }
 
 /// The UUID at each of the driver's indices, or an empty string. Index 0 is always listed, since
-/// any process may use it. A MIG slice has no index of its own.
+/// any process may use it. A MIG slice has no index of its own. HIP numbers only the GPUs that it
+/// may open, in the order in which they are watched, so an AMD card's own index is of no use.
 std::vector<std::string> uuids_by_index(const std::vector<DeviceResult>& watched, bool uses_hip) {
   std::vector<std::string> uuids(1);
+  int position = 0;
   for (const DeviceResult& device : watched) {
     const DeviceIdentity& identity = device.identity;
     if (identity.vendor != (uses_hip ? "amd" : "nvidia")) continue;
-    if (identity.index >= std::ssize(uuids)) uuids.resize(identity.index + 1);
-    if (!identity.uuid.starts_with("MIG-")) uuids[identity.index] = identity.uuid;
+    const int index = uses_hip ? position++ : identity.index;
+    if (index >= std::ssize(uuids)) uuids.resize(index + 1);
+    if (!identity.uuid.starts_with("MIG-")) uuids[index] = identity.uuid;
   }
   return uuids;
 }
