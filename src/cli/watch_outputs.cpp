@@ -23,17 +23,17 @@ WatchOutputs::WatchOutputs(const Choice& choice)
   const auto& json = choice.json_path;
   const auto& csv = choice.csv_path;
   const bool peaks = choice.only_peaks;
-  if (peaks && (json == "-" || csv == "-")) {
-    throw Error("two of --json, --csv and --peaks would write to the same place",
-                "give one a file of its own");
-  }
+  const bool is_stdout_taken = json == "-" || csv == "-" || prometheus_path_ == "-";
+  if (peaks && is_stdout_taken)
+    throw Error("--peaks and another output would write to the same place",
+                "give that output a file of its own");
   const auto add = [&](const std::string& path,
                        std::string (*lines_of)(const WatchFrame&)) -> Log& {
     return logs_.emplace_back(Log{path, open_for_appending(path, Existing::replace), lines_of});
   };
   if (json) add(*json, to_json);
   if (csv) write_all(add(*csv, device_csv_rows).file.number(), device_csv_heading);
-  if (json == "-" || csv == "-" || prometheus_path_ == "-") return;
+  if (is_stdout_taken) return;
   if (peaks) {
     add("-", new_peaks_of).wants_every_frame = true;
   } else if (Terminal::of(STDOUT_FILENO).interactive) {

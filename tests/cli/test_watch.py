@@ -133,6 +133,7 @@ def test_closed_pipe_ends_it_quietly(tmp_path):
         (["--pid", "4194000"], 2, "there is no process 4194000"),
         (["--pid", "me"], 2, "is not a number"),
         (["--csv", "--json"], 2, "the same place"),
+        (["--peaks", "--prometheus=-"], 2, "the same place"),
         (["--csv", "/dev/full"], 2, "No space left"),
     ],
 )
