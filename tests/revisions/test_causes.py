@@ -104,6 +104,16 @@ def test_stored_profiles_explain(command):
     assert (places_of([cause]), cause["touched"]) == (["job.py:6"], True)
 
 
+def test_stored_profiles_explain_a_second_bad_commit_amid_other_records():
+    for padding, size in enumerate([20, 20, 20, 20, 50, 50]):
+        commit_files({"job.py": job(size, padding)})
+        assert hiwater("why", "--save", "--", sys.executable, "-S", "job.py").status == 0
+        other_tool = f'{{"results": [{{"command": "other", "times": [1.00{padding}]}}]}}'
+        assert hiwater("import", "-", input=other_tool).status == 0
+    verdict = verdict_on("host_peak", hiwater("check", "--json=-").json)
+    assert (verdict["commits_worse"], places_of(verdict["causes"])) == (2, ["job.py:7"])
+
+
 def test_markdown_and_page_link_the_line_and_keep_text_as_text():
     name = "a <b> (c).py"
     commit_files({name: job(20)})

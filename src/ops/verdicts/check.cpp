@@ -30,8 +30,8 @@ std::vector<Record> unstored_records(const std::vector<std::string>& paths,
 
 /// For runs with no clean commit to group them by: takes records from the newest backwards until a
 /// case repeats. `runs` is reduced to the runs that were taken.
-std::vector<Record> last_round_of(Index& index, std::vector<StoredRun>& runs) {
-  std::vector<Record> round;
+std::vector<Record> latest_record_of_each_case(Index& index, std::vector<StoredRun>& runs) {
+  std::vector<Record> latest;
   std::set<std::string> seen;
   std::vector<StoredRun> kept;
   for (bool repeats = false; !runs.empty() && !repeats; runs.pop_back()) {
@@ -40,12 +40,12 @@ std::vector<Record> last_round_of(Index& index, std::vector<StoredRun>& runs) {
       for (const Result& result : record.results) own.insert(setup_key(record) + case_key(result));
       for (const std::string& key : own) repeats = repeats || !seen.insert(key).second;
       if (repeats) break;
-      round.insert(round.begin(), std::move(record));
+      latest.insert(latest.begin(), std::move(record));
       kept.push_back(runs.back());
     }
   }
   runs = std::move(kept);
-  return round;
+  return latest;
 }
 
 /// Returns the records to check. Records with no clean commit are also removed from `runs`, so that
@@ -57,12 +57,27 @@ std::vector<Record> take_newest(const Store& store, Index& index, std::vector<St
                 fmt::format("add to it with {}", vocabulary().store_a_run));
   const std::optional<Commit> commit = newest.back().heading.commit;
   if (commit && !commit->dirty) return index.records(newest);
-  std::vector<Record> round = last_round_of(index, newest);
+  std::vector<Record> latest = latest_record_of_each_case(index, newest);
   std::erase_if(runs, [&](const StoredRun& run) {
     return std::any_of(newest.begin(), newest.end(),
                        [&](const StoredRun& own) { return own.id == run.id; });
   });
-  return round;
+  return latest;
+}
+
+/// Of the sorted `runs` on `place`, those of the commit that is `back` commits before the last. A
+/// run with no clean commit counts as a commit of its own. Empty if there are too few commits.
+std::vector<StoredRun> runs_of_earlier_commit(const std::vector<StoredRun>& runs,
+                                              const std::string& place, std::size_t back) {
+  std::vector<StoredRun> found;
+  std::set<std::string> commits;
+  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
+    const Record& heading = run->heading;
+    if (place_of(heading.machine, heading.environment) != place) continue;
+    commits.insert(heading.commit && !heading.commit->dirty ? heading.commit->hash : run->id);
+    if (commits.size() == back + 1) found.push_back(*run);
+  }
+  return found;
 }
 
 std::string name_of_code(const std::optional<Commit>& commit) {
@@ -134,6 +149,7 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
   ChosenDirections chosen = chosen_directions(options.better);
   Index index(store);
   std::vector<StoredRun> runs = runs_in_order(index, repository);
+  // An acceptance is stored like a run, and this takes those out of `runs`.
   CheckContext context{.threshold = options.threshold, .accepted = take_accepted_commits(runs)};
 
   std::vector<Record> newest;
@@ -164,9 +180,8 @@ Comparison check_against_history(const CheckOptions& options, const Feedback& fe
     comparison.detect_new_failures(index.records(newest_runs(recent, std::nullopt)));
   const EarlierRecords earlier = [&](const Verdict& verdict, std::size_t back) {
     // Skip the commits that already have the regression.
-    back += std::max(verdict.commits_worse, 1);
-    return back > recent.size() ? std::vector<Record>()
-                                : index.records({recent[recent.size() - back]});
+    back += std::max(verdict.commits_worse - 1, 0);
+    return index.records(runs_of_earlier_commit(recent, verdict.place, back));
   };
   add_stored_causes(comparison, earlier, newest, repository);
   comparison.candidate = name_of_code(commit);
