@@ -150,7 +150,7 @@ void add_tested_verdicts(Comparison& comparison, const MachineHistory& machine,
           std::expm1(test.error.interval(alpha, critical_value).high - test.error.shift.value);
   }
   note_regressions_of_base(comparison, worse_in_base);
-  list_lasting_regressions(comparison, found.changes, noise, context);
+  add_lasting_regressions(comparison, found.changes, noise, context);
 }
 
 Comparison verdicts_on(const std::vector<const MachineHistory*>& machines, const History& history,
@@ -168,7 +168,7 @@ Comparison verdicts_on(const std::vector<const MachineHistory*>& machines, const
     report_untested_series(comparison, machine, by_machine[i].tests, history, context);
     if (!by_machine[i].tests.empty())
       add_tested_verdicts(comparison, machine, by_machine[i], family_alpha / test_count, context);
-    list_early_steps(comparison, machine, context);
+    add_early_steps(comparison, machine, context);
     const std::optional<std::size_t> accepted = accepted_state_of(machine, context);
     if (accepted == machine.states.size() - 1) accept_verdicts_from(comparison, first);
     if (accepted && *accepted + min_history >= machine.states.size())

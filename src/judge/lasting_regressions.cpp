@@ -66,8 +66,8 @@ double newest_without_load(const MetricSeries& series, const CheckContext& conte
 
 }  // namespace
 
-void list_lasting_regressions(Comparison& comparison, const std::vector<Change>& changes,
-                              const NoiseBySeries& noise, const CheckContext& context) {
+void add_lasting_regressions(Comparison& comparison, const std::vector<Change>& changes,
+                             const NoiseBySeries& noise, const CheckContext& context) {
   std::map<const MetricSeries*, std::vector<const Change*>> by_series;
   for (const Change& change : changes) by_series[change.series].push_back(&change);
   for (const Change& whole : changes) {
@@ -101,8 +101,8 @@ void list_lasting_regressions(Comparison& comparison, const std::vector<Change>&
   }
 }
 
-void list_early_steps(Comparison& comparison, const MachineHistory& machine,
-                      const CheckContext& context) {
+void add_early_steps(Comparison& comparison, const MachineHistory& machine,
+                     const CheckContext& context) {
   constexpr double min_time_step = 0.5;
   constexpr std::size_t window_commits = 50;
   const std::optional<std::size_t> accepted = accepted_state_of(machine, context);

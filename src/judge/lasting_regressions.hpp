@@ -14,14 +14,15 @@ namespace hiwater {
 /// The half width of each series' prediction interval, as a fraction of its level.
 using NoiseBySeries = std::unordered_map<const MetricSeries*, double>;
 
-/// Lists the `changes` that are not improvements, came after the accepted state, and still show in
-/// the newest point. Series that `noise` lacks are left out.
-void list_lasting_regressions(Comparison& comparison, const std::vector<Change>& changes,
-                              const NoiseBySeries& noise, const CheckContext& context);
+/// Adds to `comparison.steps` or `.drifts` each change that is not an improvement, came after the
+/// last commit accepted with `check --accept`, and still shows in the newest point. On the base
+/// branch, a confirmed one fails the check. Series that `noise` lacks are left out.
+void add_lasting_regressions(Comparison& comparison, const std::vector<Change>& changes,
+                             const NoiseBySeries& noise, const CheckContext& context);
 
-/// Lists large steps right after a series' first or second point, too early for segmentation to
-/// find.
-void list_early_steps(Comparison& comparison, const MachineHistory& machine,
-                      const CheckContext& context);
+/// Adds to `comparison.steps`, as confirmed, the large steps that follow a series' first or second
+/// point. Those come too early for change-point detection to find them.
+void add_early_steps(Comparison& comparison, const MachineHistory& machine,
+                     const CheckContext& context);
 
 }  // namespace hiwater

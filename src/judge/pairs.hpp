@@ -6,7 +6,8 @@
 //
 // The interval is a confidence sequence: it stays valid however often it is evaluated, so a caller
 // may stop as soon as the verdicts are clear. It needs five rounds, though a large difference in
-// memory needs only two. All verdicts share an error rate of 1% (Bonferroni).
+// memory is accepted after two. The contrasts that decide between pass and fail share an error rate
+// of 1% (Bonferroni).
 //
 // The interval describes the typical round. A verdict falls back to `unsure` if rare slow rounds
 // move the mean time another way, or if two runs take far more memory than any run of the base.
@@ -31,13 +32,15 @@ enum class Pairing { in_turns, together };
 struct Contrast {
   std::size_t variant;
   Subject subject;
-  bool is_aside = false;  ///< Shown, but without effect on the gate.
+  bool is_aside = false;  ///< Shown, but does not decide between pass and fail.
 };
 
 /// A contrast for every variant but the first, in each of these catalogue metrics.
 std::vector<Contrast> contrasts_of(const std::vector<std::string>& names,
                                    const std::vector<std::string_view>& metrics);
 
+/// The default metrics of commands. CPU time is an aside, except with `together`, where it replaces
+/// wall time.
 std::vector<Contrast> contrasts_of_commands(const std::vector<std::string>& names, Pairing pairing);
 
 /// Where a wall time is `unsure` and the CPU time `worse`, promotes that aside to a verdict.
@@ -61,9 +64,9 @@ class PairedRounds {
   /// The caller fills in the descriptions `base` and `candidate`.
   Comparison comparison() const;
 
-  /// The stopping rule. Evaluating it costs more as rounds accumulate, so it is evaluated at
-  /// geometrically spaced rounds, and is false in between. With `stops_at_worse`, one `worse`
-  /// verdict is enough after eight rounds.
+  /// The stopping rule: true once no verdict is left that more rounds could decide. Evaluating it
+  /// costs more as rounds accumulate, so it is evaluated at geometrically spaced rounds, and is
+  /// false in between. With `stops_at_worse`, one `worse` verdict is enough after eight rounds.
   bool has_enough_rounds(bool stops_at_worse = false);
 
   /// Call when no later round will measure memory, so that unsure sizes do not delay stopping.
@@ -78,7 +81,7 @@ class PairedRounds {
       Bounds candidate_bounds;
     };
     Figures all;
-    Figures exact;  ///< Only the rounds in which neither figure is a bound.
+    Figures exact;  ///< Only the rounds in which neither figure is a lower or upper bound.
   };
 
   Verdict verdict_on(const Pairs& pairs, double alpha) const;

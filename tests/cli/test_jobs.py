@@ -59,7 +59,7 @@ def test_four_ranks_of_open_mpi_are_within_four_percent():
     assert [r["host_peak"] / MIB for r in merged.result["ranks"]] == pytest.approx(sizes, rel=0.04)
     assert merged.value("host_imbalance") == pytest.approx(1.6, rel=0.04)
     assert "upper bound" in merged.metric("host_peak")["upper_bound"]
-    assert "Rank 3 will run out first: host memory" in hiwater("show", "job").out
+    assert "Rank 3 came closest to running out: host memory" in hiwater("show", "job").out
 
 
 def test_killed_rank_of_open_mpi_is_named():

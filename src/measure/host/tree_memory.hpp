@@ -51,9 +51,10 @@ class TreeMemory {
     Bytes faulted_during_scan = 0;  ///< The part of that which the scan may have counted already.
     MappedUsage file;
     MappedUsage shared;
-    Bytes in_open_files = 0;  ///< Mapped pages of open memory files, which are counted whole.
-    Bytes aliased = 0;        ///< The most that a scan found its RSS to count twice.
-    bool is_new = true;       ///< It started, or called exec, since the previous tick.
+    Bytes in_open_files =
+        0;               ///< Mapped pages of open memfds and tmpfs files, counted at full size.
+    Bytes aliased = 0;   ///< The most that a scan found mapped twice, so twice in its RSS.
+    bool is_new = true;  ///< It started, or called exec, since the previous tick.
 
     Bytes attributed = 0;         ///< Its part of the level. These add up to `level()`.
     Bytes expected_cow = 0;       ///< Copied bytes, extrapolated from the last two scans.
@@ -67,6 +68,7 @@ class TreeMemory {
 
   const UsageByPid& processes() const { return processes_; }
   Bytes level() const { return levels_.total(); }
+  /// The level, split into anonymous, file and shared memory.
   const Resident& levels() const { return levels_; }
 
   /// The largest file-backed RSS of any one process, not counting its code.

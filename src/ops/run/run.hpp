@@ -34,8 +34,7 @@ struct RunOptions {
   bool fails_on_growth = false;  ///< Also fail if GPU memory keeps growing until exit.
 
   std::optional<std::string> sample_log_path;
-  /// Receives stdout and stderr. The command then gets standard input only if data is waiting
-  /// there.
+  /// Receives stdout and stderr. The command then inherits standard input unless it is a terminal.
   std::optional<std::string> output_path;
   std::optional<std::string> job_folder;  ///< A rank of a job has one run, and no warm-up.
   bool describes_setup = true;            ///< Whether the record names its machine and commit.

@@ -22,7 +22,8 @@ struct Focus {
 };
 
 struct VersusOptions {
-  std::vector<std::string> commands;   ///< Two shell lines or more. The first is the base.
+  /// Shell lines, of which the first is the base. Exactly one if revisions are compared.
+  std::vector<std::string> commands;
   std::optional<std::string> prepare;  ///< Runs before every run, unmeasured.
   int warmups = 1;
   double time_limit_seconds = 10;

@@ -63,14 +63,15 @@ std::string summary_of(const JobDetails& job, const Terminal& terminal) {
       });
   std::string text = "\n" + nodes.render(terminal) + "\n" + ranks.render(terminal);
   if (const auto& first = job.first_to_run_out) {
-    text += "\n" +
-            terminal.paint(
-                fmt::format("Rank {} will run out first: {} memory on {} peaked at {} of {}.",
-                            first->rank, first->memory, first->node,
-                            format_quantity(first->peak, unit::bytes),
-                            format_quantity(first->size, unit::bytes)),
-                Ink::bold) +
-            "\n";
+    text +=
+        "\n" +
+        terminal.paint(
+            fmt::format("Rank {} came closest to running out: {} memory on {} peaked at {} of {}.",
+                        first->rank, first->memory, first->node,
+                        format_quantity(first->peak, unit::bytes),
+                        format_quantity(first->size, unit::bytes)),
+            Ink::bold) +
+        "\n";
   }
   const auto explained =
       std::ranges::find(job.ranks, job.explained_rank.value_or(-1), &RankSummary::number);

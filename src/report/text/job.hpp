@@ -7,8 +7,9 @@
 
 namespace hiwater {
 
-/// Tables of a job's nodes and ranks, and which rank will run out of memory first. A large job
-/// shows only its failed ranks and those with the highest peaks.
+/// Tables of the nodes and ranks of a distributed job. Then a line names the host or GPU memory
+/// whose peak came closest to its limit, and the rank that used most of it. A large job shows only
+/// its failed ranks and those with the highest peaks.
 std::string summary_of(const JobDetails& job, const Terminal& terminal);
 
 }  // namespace hiwater

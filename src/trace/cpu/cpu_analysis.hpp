@@ -7,7 +7,8 @@
 
 namespace hiwater {
 
-/// Attributes CPU time to lines. The rows of its profile add up to the result's `cpu_time`.
+/// Attributes sampled CPU time to source lines. The rows add up to the result's `cpu_time`: a
+/// shortfall gets a row of its own, and an excess is scaled down.
 class CpuAnalysis final : public Analysis {
  public:
   /// Turns on CPU sampling in the processes that start from now on. `at_every_tick` samples at the

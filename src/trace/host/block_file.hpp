@@ -1,7 +1,7 @@
 #pragma once
 
-// Reads a block file: the table of live allocations that each instrumented process keeps in a
-// mapped file (protocol/host_layout.hpp).
+// Reads a block file: the table of live sampled allocations and mappings that each instrumented
+// process keeps in a mapped file (protocol/host_layout.hpp).
 
 #include <optional>
 #include <set>
@@ -21,16 +21,18 @@ struct BlockFile {
 
 std::optional<BlockFile> read_block_file(const std::string& path);
 
-/// Stores the process's RSS as last sampled. The process measures its growth from that value.
+/// Writes the process's last sampled RSS to the header. The process requests a snapshot if it has
+/// grown far beyond that.
 void write_sampled_rss(const std::string& path, Bytes rss);
 
-/// Removes the files of processes that have ended.
+/// Removes the files of processes that have ended. A process locks its file just after creating it,
+/// so a file must be found unlocked in two consecutive sweeps.
 class BlockFileSweeper {
  public:
   void sweep(const std::string& folder);
 
  private:
-  std::set<std::string> unused_;  // Unlocked at the last sweep. New files briefly are too.
+  std::set<std::string> unused_;  // Unlocked at the last sweep.
 };
 
 }  // namespace hiwater
