@@ -44,7 +44,7 @@ LeastAndMost peak_after(const std::vector<std::vector<Seen>>& ticks, Bytes large
   return {ledger.peak() / mib, ledger.upper_bound().bytes / mib};
 }
 
-TEST(HostLedger, AddsProgramsWithoutAPass) {
+TEST(HostLedger, AddsProgramsWithoutAScan) {
   EXPECT_EQ(peak_after({{program(10, 100), program(11, 200)}}), LeastAndMost(300, 300));
 }
 
@@ -55,29 +55,29 @@ TEST(HostLedger, ChargesAForkOnlyWithItsGrowth) {
             LeastAndMost(450, 450));
 }
 
-TEST(HostLedger, DoubtsAForksFaultsUntilAPassSettlesThemEitherWay) {
+TEST(HostLedger, BoundsAForksFaultsUntilAScanSettlesThemEitherWay) {
   const std::vector faulted{program(10, 400), fork_of(10, 11, 400).faults(200)};
-  const auto pass = [&](Bytes each) {
+  const auto scan = [&](Bytes each) {
     return std::vector{Seen(faulted[0]).share(each), Seen(faulted[1]).share(each)};
   };
   EXPECT_EQ(peak_after({faulted}), LeastAndMost(400, 600));
-  EXPECT_EQ(peak_after({faulted, pass(300)}), LeastAndMost(600, 600));
-  EXPECT_EQ(peak_after({faulted, pass(200)}), LeastAndMost(400, 400));
+  EXPECT_EQ(peak_after({faulted, scan(300)}), LeastAndMost(600, 600));
+  EXPECT_EQ(peak_after({faulted, scan(200)}), LeastAndMost(400, 400));
 }
 
-TEST(HostLedger, DropsPresumedCopiesThatAPassDoesNotFind) {
+TEST(HostLedger, DropsExpectedCopiesThatAScanDoesNotFind) {
   const auto tick = [](Bytes faults) {
     return std::vector{program(10, 400), fork_of(10, 11, 400).faults(faults)};
   };
-  const auto pass = [&](Bytes faults, Bytes each) {
+  const auto scan = [&](Bytes faults, Bytes each) {
     return std::vector{tick(faults)[0].share(each), tick(faults)[1].share(each)};
   };
   EXPECT_EQ(
-      peak_after({tick(100), pass(100, 250), tick(200), pass(200, 300), tick(300), pass(300, 300)}),
+      peak_after({tick(100), scan(100, 250), tick(200), scan(200, 300), tick(300), scan(300, 300)}),
       LeastAndMost(600, 600));
 }
 
-TEST(HostLedger, KeepsTheDoubtOfAForkThatEndedBeforeThePass) {
+TEST(HostLedger, KeepsTheUncertaintyOfAForkThatEndedBeforeTheScan) {
   EXPECT_EQ(peak_after({{program(10, 400), fork_of(10, 11, 400), fork_of(10, 12, 400).faults(200)},
                         {program(10, 400), fork_of(10, 11, 400)},
                         {program(10, 400).share(200), fork_of(10, 11, 400).share(200)}}),
@@ -89,21 +89,21 @@ TEST(HostLedger, CarriesASteadyRateOfCopyingOnToAForksEnd) {
   const auto at = [](Bytes faults) {
     return std::vector{program(10, 400), fork_of(10, 11, 400).faults(faults)};
   };
-  const auto pass = [&](Bytes faults) {
+  const auto scan = [&](Bytes faults) {
     return std::vector{at(faults)[0].share(200 + faults / 4),
                        at(faults)[1].share(200 + faults / 4)};
   };
-  EXPECT_EQ(peak_after({at(100), pass(100), at(200), pass(200), at(280)}), LeastAndMost(540, 550));
+  EXPECT_EQ(peak_after({at(100), scan(100), at(200), scan(200), at(280)}), LeastAndMost(540, 550));
 }
 
-TEST(HostLedger, DoesNotCountGrowthDuringThePassTwice) {
+TEST(HostLedger, DoesNotCountGrowthDuringTheScanTwice) {
   Seen grown = fork_of(10, 11, 500).faults(100).share(300);
   EXPECT_EQ(
       peak_after({{program(10, 400), fork_of(10, 11, 400)}, {program(10, 400).share(200), grown}}),
       LeastAndMost(500, 500));
 }
 
-TEST(HostLedger, IgnoresTheShareOfAProcessThatLeftDuringThePass) {
+TEST(HostLedger, IgnoresTheShareOfAProcessThatLeftDuringTheScan) {
   // 10 was read while there were three, and 11 after 12 had gone.
   EXPECT_EQ(peak_after({{program(10, 600), fork_of(10, 11, 600), fork_of(10, 12, 600)},
                         {program(10, 600).share(200), fork_of(10, 11, 600).share(300)}})
@@ -121,6 +121,17 @@ TEST(HostLedger, CountsMappedPagesOnce) {
   EXPECT_EQ(
       peak_after({{program(10).mapping(600)}, {program(10).mapping(600).distinct(200, 400)}}, 600),
       LeastAndMost(200, 200));
+}
+
+TEST(HostLedger, KeepsASpikeThatCameBeforePagesWereMappedTwice) {
+  const Seen spiked = program(11, 20).mark(120);
+  const auto [least, most] = peak_after({{program(10).mapping(60), program(11, 20)},
+                                         {program(10).mapping(60).distinct(60), program(11, 20)},
+                                         {program(10).mapping(60), spiked},
+                                         {program(10).mapping(120), spiked},
+                                         {program(10).mapping(120).distinct(60, 60), spiked}});
+  EXPECT_LE(least, 180);
+  EXPECT_GE(most, 180);
 }
 
 TEST(HostLedger, PutsASpikeOnTopOfWhatOthersHeldThroughout) {
@@ -148,6 +159,15 @@ TEST(HostLedger, GivesLateGrowthToTheChildThatWasGrowing) {
                 {{program(10, 100)}, {program(10, 100), program(11, 180)}, {program(10, 100)}}, 200)
                 .first,
             300);
+}
+
+TEST(HostLedger, DoesNotGiveAProgramTheLateGrowthOfTheOneThatItReplaced) {
+  Seen first = program(11, 100).faults(100);
+  Seen second = program(11, 110).faults(260);  // The first had reached 150.
+  first.stack_address = 1;
+  second.stack_address = 2;
+  EXPECT_EQ(peak_after({{first}, {second}, {program(10, 30), second}, {program(10, 30)}}, 150),
+            LeastAndMost(150, 150));
 }
 
 TEST(HostLedger, SuspectsLateGrowthOfSmallerProcessesAndNotOfALoneOne) {

@@ -51,14 +51,18 @@ Bytes proven_spike(const TreeMemory::UsageByPid& before, const TreeMemory::Proce
   return positive(height - maybe_shared - maybe_inherited);
 }
 
+Bytes growth_before_exec(const TreeMemory::ProcessUsage& replaced,
+                         const TreeMemory::ProcessUsage& now) {
+  const ProcessMemory& memory = now.seen.memory;
+  return positive(faulted_since(&replaced, now) - (memory.high_water - memory.resident.file));
+}
+
 Bytes max_spike(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessUsage& now) {
   const auto* earlier = previous_usage(before, now);
   const ProcessMemory& memory = now.seen.memory;
   const Bytes faulted = faulted_since(earlier, now);
   if (const auto replaced = before.find(now.seen.pid); !earlier && replaced != before.end()) {
-    // An exec resets VmHWM, so only the fault count shows the old program's last growth.
-    const Bytes last_growth =
-        faulted_since(&replaced->second, now) - (memory.high_water - memory.resident.file);
+    const Bytes last_growth = growth_before_exec(replaced->second, now);
     if (last_growth > 4 * rss_counter_error) return replaced->second.attributed + last_growth;
   }
   if (!earlier) {

@@ -13,6 +13,11 @@ Bytes steady_bytes(const TreeMemory::UsageByPid& before, const TreeMemory::Proce
 Bytes proven_spike(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessUsage& now,
                    const TreeMemory& tree);
 
+/// How far a program grew between its last sample and the exec that replaced it with `now`. An exec
+/// resets VmHWM, so only the fault count shows this.
+Bytes growth_before_exec(const TreeMemory::ProcessUsage& replaced,
+                         const TreeMemory::ProcessUsage& now);
+
 /// An upper bound on how far the process went above its earlier attribution. 0 unless it may have
 /// been larger than at both ticks.
 Bytes max_spike(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessUsage& now);

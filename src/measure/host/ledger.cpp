@@ -5,6 +5,14 @@
 #include "measure/host/between_ticks.hpp"
 
 namespace hiwater {
+namespace {
+
+HostLedger::Cause cause_of(Uncertainty uncertainty) {
+  return uncertainty.anonymous > uncertainty.mapped ? HostLedger::Cause::copies
+                                                    : HostLedger::Cause::mappings;
+}
+
+}  // namespace
 
 template <class BytesOf>
 HostLedger::Peak HostLedger::make_peak(double seconds, BytesOf bytes_of) const {
@@ -56,7 +64,9 @@ void HostLedger::correct_for_aliasing(const UsageByPid& before) {
     peak_at_mapped_scan_ = peak_;
     return;
   }
-  window_.level = window_.upper_bound.bytes = std::max(window_.upper_bound.bytes, peak()) - aliased;
+  window_.upper_bound.bytes = std::max(window_.upper_bound.bytes, peak()) - aliased;
+  window_.upper_bound = std::max(window_.upper_bound, window_.upper_bound_if_aliased);
+  window_.level = window_.upper_bound.bytes;
   peak_ = peak_at_mapped_scan_;
   expected_peak_ = {};
 }
@@ -68,7 +78,14 @@ void HostLedger::record_exits(double seconds, const UsageByPid& before,
   double cow_fraction = 0;
   for (const auto& [pid, gone] : before) {
     exits.level += gone.attributed + gone.expected_cow;
-    if (tree_memory_.processes().contains(pid)) continue;
+    if (const auto alive = tree_memory_.processes().find(pid);
+        alive != tree_memory_.processes().end()) {
+      if (alive->second.is_new)
+        max_rss_before_exec_ =
+            std::max(max_rss_before_exec_,
+                     gone.seen.memory.resident.total() + growth_before_exec(gone, alive->second));
+      continue;
+    }
     ++exits.processes;
     const Bytes uncertainty = std::max<Bytes>(gone.uncertainty.anonymous - gone.expected_cow, 0);
     exits.level += uncertainty;  // No scan can check an exited process.
@@ -107,47 +124,54 @@ void HostLedger::record_exits(double seconds, const UsageByPid& before,
   exit_groups_.resize(std::min<std::size_t>(exit_groups_.size(), 32));
 }
 
-/// Updates the upper bound. Copied and mapped pages persist, so memory that a scan does not find
-/// was not there earlier in the window either, unless its process has released it.
-void HostLedger::update_upper_bound(const UsageByPid& before, Uncertainty uncertainty_before,
-                                    bool after_scan) {
-  const auto cause_of = [](Uncertainty uncertainty) {
-    return uncertainty.anonymous > uncertainty.mapped ? Cause::copies : Cause::mappings;
-  };
+void HostLedger::raise_upper_bound(UpperBound bound, Bytes unscanned_mapped) {
+  window_.upper_bound = std::max(window_.upper_bound, bound);
+  window_.upper_bound_if_aliased =
+      std::max(window_.upper_bound_if_aliased, {bound.bytes - unscanned_mapped, bound.cause});
+}
+
+/// Raises the upper bound as if all spikes since the previous tick had overlapped.
+void HostLedger::count_possible_spikes(const UsageByPid& before, Uncertainty uncertainty_before,
+                                       Bytes unscanned_before) {
   Bytes survivors = 0;
   Bytes spikes = 0;
   for (const auto& [pid, usage] : tree_memory_.processes()) {
     survivors += usage.is_new ? 0 : before.at(pid).attributed;
     spikes += max_spike(before, usage);
   }
-  if (spikes > 0) {
-    window_.level = std::max(window_.level, survivors + spikes);
-    const Cause cause =
-        spikes > uncertainty_before.total() ? Cause::short_lived : cause_of(uncertainty_before);
-    window_.upper_bound =
-        std::max(window_.upper_bound, {survivors + spikes + uncertainty_before.total(), cause});
-  }
+  if (spikes == 0) return;
+  window_.level = std::max(window_.level, survivors + spikes);
+  const Cause cause =
+      spikes > uncertainty_before.total() ? Cause::short_lived : cause_of(uncertainty_before);
+  raise_upper_bound({survivors + spikes + uncertainty_before.total(), cause}, unscanned_before);
+}
 
+/// Copied and mapped pages persist, so memory that a scan does not find was not there earlier in
+/// the window either, unless its process has released it.
+void HostLedger::update_upper_bound(bool after_scan) {
   const Uncertainty uncertainty = tree_memory_.uncertainty();
   window_.lost_uncertainty += tree_memory_.lost_uncertainty();
   window_.level += tree_memory_.found_by_scan();
-  if (after_scan)
-    window_.upper_bound.bytes = std::min(
-        window_.upper_bound.bytes, window_.level + window_.lost_uncertainty + uncertainty.total());
+  if (after_scan) {
+    const Bytes most = window_.level + window_.lost_uncertainty + uncertainty.total();
+    window_.upper_bound.bytes = std::min(window_.upper_bound.bytes, most);
+    window_.upper_bound_if_aliased.bytes = std::min(window_.upper_bound_if_aliased.bytes, most);
+  }
   if (after_scan && uncertainty.total() < peak_tolerance(peak()) / 2)
     final_upper_bound_ = std::max(final_upper_bound_, std::exchange(window_, {}).upper_bound);
   window_.level = std::max(window_.level, level());
-  window_.upper_bound =
-      std::max(window_.upper_bound, {level() + uncertainty.total(), cause_of(uncertainty)});
+  raise_upper_bound({level() + uncertainty.total(), cause_of(uncertainty)},
+                    tree_memory_.unscanned_mapped());
 }
 
 void HostLedger::tick(double seconds, const TreeSample& tree_sample) {
   const Uncertainty uncertainty_before = tree_memory_.uncertainty();
+  const Bytes unscanned_before = tree_memory_.unscanned_mapped();
   const UsageByPid before = tree_memory_.update(tree_sample);
   record_exits(seconds, before, tree_sample);
   if (tree_sample.after_mapped_scan) correct_for_aliasing(before);
-  update_upper_bound(before, uncertainty_before,
-                     tree_sample.after_anonymous_scan || tree_sample.after_mapped_scan);
+  count_possible_spikes(before, uncertainty_before, unscanned_before);
+  update_upper_bound(tree_sample.after_anonymous_scan || tree_sample.after_mapped_scan);
   if (tree_sample.after_anonymous_scan) expected_peak_ = {};
 
   interval_peak_ = std::max(interval_peak_, level());
@@ -170,7 +194,7 @@ void HostLedger::restart(std::optional<pid_t> reset_pid) {
   window_ = {};
   exit_groups_.clear();
   largest_exited_.reset();
-  max_high_water_ = 0;
+  max_high_water_ = max_rss_before_exec_ = 0;
   for (const auto& [pid, usage] : tree_memory_.processes())
     max_high_water_ = std::max(max_high_water_, usage.seen.memory.high_water);
 }
@@ -188,7 +212,8 @@ void HostLedger::close(Bytes largest_process_bytes, const ProcessShare& command)
   // Some process grew after its last sample. Assume that it was the largest one that exited, if
   // that had time to fault in the difference. Otherwise it was a process that was never sampled.
   constexpr double max_fault_bytes_per_second = 32.0 * gib;
-  if (const auto& last = largest_exited_) {
+  const bool may_precede_an_exec = largest <= max_rss_before_exec_ + peak_tolerance(largest);
+  if (const auto& last = largest_exited_; last && !may_precede_an_exec) {
     const Bytes growth = largest - last->memory.resident.total();
     const bool less_than_doubled = growth < last->memory.high_water;
     if (less_than_doubled && double(growth) <= last->unseen_seconds * max_fault_bytes_per_second) {

@@ -85,6 +85,7 @@ class HostLedger {
     UpperBound upper_bound;
     Bytes level = 0;  // The highest level, plus what scans have found since.
     Bytes lost_uncertainty = 0;
+    UpperBound upper_bound_if_aliased;  // If all unscanned mapped pages turn out to be aliases.
   };
 
   /// The last sample of a process that has exited, and may have grown before it did.
@@ -111,8 +112,10 @@ class HostLedger {
   void count_spikes(double seconds, const UsageByPid& before);
   void correct_for_aliasing(const UsageByPid& before);
   void record_exits(double seconds, const UsageByPid& before, const TreeSample& tree_sample);
-  void update_upper_bound(const UsageByPid& before, Uncertainty uncertainty_before,
-                          bool after_scan);
+  void raise_upper_bound(UpperBound bound, Bytes unscanned_mapped);
+  void count_possible_spikes(const UsageByPid& before, Uncertainty uncertainty_before,
+                             Bytes unscanned_before);
+  void update_upper_bound(bool after_scan);
 
   TreeMemory tree_memory_;
   double seconds_ = 0;
@@ -123,6 +126,7 @@ class HostLedger {
   UpperBound final_upper_bound_;
   Window window_;
   Bytes max_high_water_ = 0;
+  Bytes max_rss_before_exec_ = 0;  // ru_maxrss outlives an exec, unlike VmHWM.
   Bytes max_aliased_ = 0;
   Bytes previous_faulted_unseen_ = 0;
   std::optional<LastSample> largest_exited_;

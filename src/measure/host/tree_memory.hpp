@@ -76,6 +76,10 @@ class TreeMemory {
 
   /// What the level plausibly misses. It sets the upper bound of a peak.
   Uncertainty uncertainty() const { return uncertainty_; }
+  /// The mapped pages in the level and its uncertainty that no scan has checked for aliasing.
+  Bytes unscanned_mapped() const {
+    return levels_.file + levels_.shared - shares_.file - shares_.shared + uncertainty_.mapped;
+  }
   /// The part of the uncertainty that is expected to be real copy-on-write pages.
   Bytes expected_cow() const { return expected_cow_; }
   /// The worst case that the counters allow. It is only used to schedule scans.
