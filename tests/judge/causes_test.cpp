@@ -71,6 +71,11 @@ TEST(Causes, WhatASampleMissedIsNotTakenForFreedMemory) {
   EXPECT_TRUE(explanation.value_or(Explanation()).moved.empty());
 }
 
+TEST(SourceTree, AFolderThatEndsInPackagesIsNotPythons) {
+  const SourceTree tree({"my-packages/util.py", "util.py"}, "/checkout");
+  EXPECT_EQ(tree.file_at("/checkout/my-packages/util.py"), "my-packages/util.py");
+}
+
 TEST(SourceTree, KnowsItsFilesAndTheirInstalledCopies) {
   const SourceTree tree({"src/pkg/util.py", "util.py", "vector"}, "/checkout");
   EXPECT_EQ(tree.file_at("/checkout/build/../util.py"), "util.py");

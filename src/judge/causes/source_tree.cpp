@@ -11,6 +11,15 @@ bool ends_with_path(const std::string& whole, const std::string& end) {
   return whole == end || whole.ends_with("/" + end);
 }
 
+/// The part of `path` below site-packages or dist-packages, where Python installs packages.
+std::optional<std::string> path_in_site_packages(const std::string& path) {
+  for (const std::string_view folder : {"/site-packages/", "/dist-packages/"}) {
+    if (const std::size_t at = ("/" + path).rfind(folder); at != std::string::npos)
+      return path.substr(at + folder.size() - 1);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 SourceTree::SourceTree(const std::vector<std::string>& files, std::string root)
@@ -28,16 +37,17 @@ std::optional<std::string> SourceTree::file_at(const std::string& path) const {
   if (first == last) return std::nullopt;
   const std::string relative = normal_path(shortened(path));
   const bool is_outside_root = !root_.empty() && relative.starts_with('/');
-  const std::size_t packages = relative.rfind("-packages/");
+  const std::optional<std::string> installed = path_in_site_packages(relative);
   const bool is_system_file = starts_with_any(relative, {"/usr/include/", "/usr/lib"}) ||
                               relative.find("lib/python3") != std::string::npos;
   std::optional<std::string> best;
   for (auto entry = first; entry != last && !is_outside_root; ++entry) {
     const std::string& file = entry->second;
-    if (packages != std::string::npos) {
-      const bool matches = ends_with_path(file, relative.substr(relative.find('/', packages) + 1));
-      if (matches && (!best || file.size() < best->size())) best = file;
+    if (installed) {
+      // The package may lie in a folder such as src/. The shortest match is the likeliest.
+      if (ends_with_path(file, *installed) && (!best || file.size() < best->size())) best = file;
     } else if (!is_system_file && ends_with_path(relative, file)) {
+      // The checkout may have been anywhere. The longest match is the likeliest.
       if (!best || file.size() > best->size()) best = file;
     }
   }

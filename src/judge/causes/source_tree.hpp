@@ -16,6 +16,7 @@ class SourceTree {
   explicit SourceTree(const std::vector<std::string>& files, std::string root = {});
 
   /// The repository's file that `path` names, directly or as a copy installed in site-packages.
+  /// With a root, a path outside it names none: it is the same for every revision.
   std::optional<std::string> file_at(const std::string& path) const;
 
   /// `path` relative to the root if it lies below the root, and otherwise unchanged.
