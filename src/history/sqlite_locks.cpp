@@ -13,8 +13,9 @@
 namespace hiwater {
 namespace {
 
-/// A pool of the descriptors that no connection is using. Lock-free, since a fork in another thread
-/// could leave a mutex locked in the child.
+/// A pool of the descriptors that no connection is using. They stay open, because closing one would
+/// drop this process's POSIX locks on the file. Lock-free, since a fork in another thread could
+/// leave a mutex locked in the child.
 class IdleDescriptors {
  public:
   /// Reuses a pooled descriptor of `path`, or opens the file: read-write, or else read-only.

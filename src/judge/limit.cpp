@@ -57,6 +57,7 @@ LimitVerdict judge_tolerance(const Figure& bytes, double tolerance, const std::s
 std::vector<std::string> limitable_metrics(Limits place) {
   std::vector<std::string> names;
   for (const MetricTraits& traits : metric_catalogue()) {
+    // What can be limited anywhere can also be limited in tests.
     if (traits.limits >= place) names.emplace_back(traits.name);
   }
   return names;
@@ -71,8 +72,9 @@ Limit parse_limit(std::string_view text, std::string_view where) {
   const std::string name(trim(text.substr(0, equals)));
   const MetricTraits* traits = find_traits(name);
   if (!traits || traits->limits != Limits::anywhere) {
-    throw Error(fmt::format("{}: no metric is named '{}'", where, name),
-                "choose among " + join(limitable_metrics(Limits::anywhere), ", "));
+    throw Error(
+        fmt::format("{}: '{}' is not a metric that a command can be limited on", where, name),
+        "choose among " + join(limitable_metrics(Limits::anywhere), ", "));
   }
   return {name,
           parse_quantity(text.substr(equals + 1), traits->unit, fmt::format("{} {}", where, name))};

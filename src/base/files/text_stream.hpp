@@ -21,7 +21,7 @@ class TextStream {
   /// grown past what may be held in memory, or if the file is a decompression bomb.
   bool append_to(std::string& text);
 
-  /// The first block as it was before decoding, to tell what an unreadable file is.
+  /// The first block, decompressed but not converted to UTF-8, to tell what an unreadable file is.
   const std::string& first_bytes() const { return first_bytes_; }
 
  private:
@@ -38,7 +38,7 @@ class TextStream {
   bool file_has_ended_ = false;
 };
 
-/// The most of one file that is held in memory at a time.
+/// The most of an uncompressed file that is held in memory at a time. A gzip file's limit is lower.
 constexpr Bytes max_input_bytes = 2 * gib;
 
 /// All of a `TextStream`. Throws if it is longer than `max_bytes`.

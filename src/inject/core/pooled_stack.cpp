@@ -91,7 +91,7 @@ bool call_on_pooled_stack(void (*function)(void*), void* argument) {
   }
   const PooledStack stack = PooledStack::acquire();
   if (!stack.bottom) return false;
-  // The raw system call, since glibc's wrapper would leave the sampling signal unblocked.
+  // The raw system call, since glibc refuses to block signal 32, which the CPU sampler uses.
   const std::uint64_t all_signals = UINT64_MAX;
   std::uint64_t blocked_before = 0;
   ::syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &blocked_before, sizeof all_signals);

@@ -13,6 +13,7 @@ namespace {
 /// A domain's handle is a hash of its name. The default domain's handle is null.
 using NvtxDomain = const void*;
 
+/// Never 0, which `phases` reserves for phases that are not popped.
 std::uint64_t number_of_domain(NvtxDomain domain) {
   return reinterpret_cast<std::uint64_t>(domain) | 1U;
 }
@@ -29,7 +30,7 @@ class NvtxMessage {
     if (!event || event->size < sizeof *event || !event->message) return;
     if (event->message_type == Type::wide)
       convert_wide(static_cast<const wchar_t*>(event->message));
-    // The handle of a registered string is its text.
+    // The handle of a registered string points to its text.
     if (event->message_type == Type::ascii || event->message_type == Type::registered)
       text_ = static_cast<const char*>(event->message);
   }
@@ -70,6 +71,7 @@ const char* register_string(NvtxDomain /*domain*/, Form name) {
   return copy ? copy : "";
 }
 
+/// Bit 1 tells the handle from the default domain's. Bit 0 is left for `number_of_domain`.
 template <class Form>
 NvtxDomain create_domain(Form name) {
   return reinterpret_cast<NvtxDomain>(hash_of(NvtxMessage(name).text()) << 2U | 2U);
@@ -125,7 +127,7 @@ HIWATER_EXPORT int InitializeInjectionNvtx2(nvtx::GetExportTable* export_table) 
   return 1;
 }
 
-/// See `phases::shared_nesting`.
+/// Exports this thread's stack of phases, so that all copies of the phases' code share it.
 HIWATER_EXPORT phases::Nesting* hiwater_phases_1_nesting() { return phases::own_nesting(); }
 
 }  // namespace hiwater::inject

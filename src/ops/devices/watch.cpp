@@ -27,7 +27,7 @@ Watch::Watch(WatchOptions options) : options_(std::move(options)) {
   const Reading<Gpus> gpus = choose_gpus(survey, options_.gpus);
   if (!gpus && options_.pids.empty()) why_nothing_to_watch_ = gpus.why();
   watcher_.emplace(with_machine_wide_numbers(gpus ? gpus.value() : Gpus(), survey));
-  // Each tree needs `Gpu` objects of its own, since `focus_on` ties them to it.
+  // Each process tree needs its own `Gpu` objects, since `focus_on` restricts a `Gpu` to one tree.
   for (const pid_t pid : options_.pids)
     watcher_->add_tree(pid, gpus ? choose_gpus(survey_gpus_with_timeout(), options_.gpus) : gpus);
 }
