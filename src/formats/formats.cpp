@@ -71,7 +71,7 @@ const Format* format_of_json(const json::Node& root) {
 
 bool has_key_that_marks_a_broken_file(std::string_view text) {
   for (const Format& format : all_formats()) {
-    for (const std::string_view key : words(format.keys_that_mark_a_broken_file)) {
+    for (const std::string_view key : words(format.keys_that_forbid_skipping)) {
       if (text.find(fmt::format("\"{}\"", key)) != std::string_view::npos) return true;
     }
   }

@@ -25,10 +25,10 @@ Record read_own_record(const json::Node& root, const ReadHints& /*hints*/) {
 
 Format hiwater_format() {
   return {.title = "its own records",
-          .source = nullptr,
+          .source = nullptr,  // Each record names its own source.
           .recognises_json = is_own_record,
           .read_document = read_own_record,
-          .keys_that_mark_a_broken_file = "hiwater",
+          .keys_that_forbid_skipping = "hiwater",
           .may_be_empty = true};
 }
 

@@ -20,7 +20,8 @@ class ControlFile {
 
   trace::Control* operator->() const { return shared_; }
 
-  /// Calls `on_request` from a thread of its own, until `stop_listening`.
+  /// Calls `on_request` on a separate thread, until `stop_listening`. A process requests a snapshot
+  /// of its live allocations before a free or an exit that could end a peak, and waits for it.
   void listen(std::function<void()> on_request) {
     listener_.emplace(shared_->snapshot_request, std::move(on_request));
   }

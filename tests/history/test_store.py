@@ -104,6 +104,13 @@ def test_shards_merge_and_setups_never_mix():
     assert sorted(map(values, series("case"))) == [[2], [5], [6], [7]]
 
 
+@pytest.mark.parametrize("option", ["--branch=main", "--since=2026-01-01"])
+def test_list_of_runs_refuses_an_option_that_it_would_ignore(option):
+    store(record())
+    outcome = hiwater("history", "--runs", option)
+    assert (outcome.status, "leave out --runs" in outcome.err) == (2, True)
+
+
 @on_both
 def test_bad_run_can_be_deleted():
     store(

@@ -19,8 +19,8 @@ int execute(const Arguments& arguments) {
                            arguments.get(branch_option), arguments.get(since_option),
                            arguments.get(until_option)};
   const Terminal terminal = Terminal::of(STDOUT_FILENO);
-  if (arguments.has(runs_option) && (query.since || query.until))
-    throw Error("--since and --until are for series", "leave out --runs");
+  if (arguments.has(runs_option) && (query.branch || query.since || query.until))
+    throw Error("--branch, --since and --until are for series", "leave out --runs");
   if (arguments.has(runs_option)) {
     const std::vector<RunListing> runs = stored_runs(query);
     write_answer(arguments, table_of(runs, terminal), to_json(runs));

@@ -264,7 +264,7 @@ Format asv_format() {
           .source = "asv",
           .recognises_json = is_asv_result,
           .read_document = read_asv,
-          .keys_that_mark_a_broken_file = "commit_hash results",
+          .keys_that_forbid_skipping = "commit_hash results",
           .may_be_empty = true};
 }
 

@@ -52,7 +52,7 @@ class TreeMemory {
     MappedUsage file;
     MappedUsage shared;
     Bytes in_open_files =
-        0;               ///< Mapped pages of open memfds and tmpfs files, counted at full size.
+        0;               ///< Mapped pages of open memfds and /dev/shm files, counted whole.
     Bytes aliased = 0;   ///< The most that a scan found mapped twice, so twice in its RSS.
     bool is_new = true;  ///< It started, or called exec, since the previous tick.
 

@@ -21,6 +21,7 @@ std::map<FileId, Bytes> memory_files_of(pid_t pid);
 class SharedMemoryWatch {
  public:
   /// Whether `Shmem` has changed by 256 KiB or more since this function last returned true.
+  /// True on the first call.
   bool has_moved();
 
   /// `Shmem` when `has_moved` last returned true.
