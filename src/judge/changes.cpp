@@ -33,10 +33,8 @@ double standard_error_of(const Segment& segment, const stats::Row& row, double s
 
 /// Whether a step is an artefact of a drift: segmentation fits a staircase to a curved ramp.
 bool is_part_of(const Change& step, const Change& drift) {
-  const bool is_small =
-      std::abs(step.after - step.before) < std::abs(drift.after - drift.before) / 4;
   return step.first_after > drift.last_before && step.last_before < drift.first_after &&
-         (is_small || step.is_worse() == drift.is_worse());
+         step.is_worse() == drift.is_worse();
 }
 
 std::vector<Change> drifts_in(const MachineHistory& machine, const Suite& suite,

@@ -115,9 +115,8 @@ class RunNoise {
     }
     if (!std::all_of(row.begin(), row.end(), [](double value) { return std::isfinite(value); }))
       return std::nullopt;
-    const auto model = fit_series_model(row, {threshold});
-    if (!model || model->noise.degrees_of_freedom < min_degrees_of_freedom) return std::nullopt;
-    return model->noise;
+    const auto noise = noise_of_series(row, threshold);
+    return noise && noise->degrees_of_freedom >= min_degrees_of_freedom ? noise : std::nullopt;
   }
 
  private:

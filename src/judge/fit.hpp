@@ -15,7 +15,7 @@ namespace hiwater {
 
 struct FitTrial {
   std::int64_t value = 0;
-  std::optional<bool> fits;  ///< Nothing after an unrelated failure, or an unknown figure.
+  std::optional<bool> fits;  ///< Empty after an unrelated failure, or if a limit was not checked.
   std::string reason;        ///< Empty if the value fits.
   Result result;
 };
@@ -28,7 +28,7 @@ struct ScalingLaw {
 struct FitAnswer {
   std::string name;  ///< The parameter that was varied.
   std::vector<Limit> limits;
-  FitSearch::Choices choices;
+  FitSearch::Choices choices;    ///< The values that the search may try.
   std::vector<FitTrial> trials;  ///< In the order in which they ran.
   std::optional<std::int64_t> largest;
   std::optional<std::int64_t> smallest_too_large;
@@ -40,8 +40,8 @@ struct FitAnswer {
   /// The host memory to request from a scheduler for the largest value: its peak + 10%, rounded up.
   std::optional<Bytes> bytes_to_ask() const;
 
-  /// The largest choice that leaves 10% of each limit, and of any other resource that ran out.
-  /// Nothing if no choice does, or the power laws cannot tell.
+  /// The largest choice that is predicted to leave 10% of each limit, and of any other resource
+  /// that ran out. Nothing if no choice does, or the power laws cannot tell.
   std::optional<std::int64_t> largest_with_headroom() const;
 
   Gate gate() const { return !is_complete ? Gate::unknown : largest ? Gate::passed : Gate::failed; }

@@ -26,13 +26,8 @@ double uncertainty_fraction(const Change& change) {
   const auto count_if = [&](auto predicate) {
     return double(std::ranges::count_if(points, predicate, &SeriesPoint::state));
   };
-  // A fitted ramp estimates each of its ends about as well as a sixth of its points would.
-  const double ramp_points =
-      change.is_drift ? double(change.first_after - change.last_before) / 6 : 0;
-  const double before =
-      ramp_points + count_if([&](std::size_t state) { return state <= change.last_before; });
-  const double after =
-      ramp_points + count_if([&](std::size_t state) { return state >= change.first_after; });
+  const double before = count_if([&](std::size_t state) { return state <= change.last_before; });
+  const double after = count_if([&](std::size_t state) { return state >= change.first_after; });
   return std::min(2 * std::sqrt(1 / before + 1 / after), 1.0);
 }
 

@@ -9,8 +9,8 @@
 // memory is accepted after two. The contrasts that decide between pass and fail share an error rate
 // of 1% (Bonferroni).
 //
-// The interval describes the typical round. A verdict falls back to `unsure` if rare slow rounds
-// move the mean time another way, or if two runs take far more memory than any run of the base.
+// The interval describes the typical round. A verdict falls back to `unsure` if a few slow rounds
+// make the mean time contradict it, or if two runs take far more memory than any run of the base.
 //
 // Example: the base takes 100, 130, 90, 120 and 105 ms, and a variant 110, 143, 99, 132 and 116 ms.
 // The two samples overlap widely, but every round's ratio is 1.10, so the variant is 10% worse.
@@ -23,7 +23,7 @@
 namespace hiwater {
 
 /// For functions that alternate within one process, whose pairs are far less noisy than commands'.
-constexpr double default_turns_threshold = 0.01;
+constexpr double default_function_threshold = 0.01;
 
 /// Whether a round's variants run one after another, or at once on one core.
 enum class Pairing { in_turns, together };
@@ -69,7 +69,8 @@ class PairedRounds {
   /// false in between. With `stops_at_worse`, one `worse` verdict is enough after eight rounds.
   bool has_enough_rounds(bool stops_at_worse = false);
 
-  /// Call when no later round will measure memory, so that unsure sizes do not delay stopping.
+  /// Call when no later round will measure memory, so that `unsure` verdicts on it are not waited
+  /// for.
   void stop_waiting_for_memory() { is_memory_done_ = true; }
 
  private:

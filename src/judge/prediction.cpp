@@ -11,8 +11,11 @@ namespace {
 
 using stats::Row;
 
-// In a short series, a residual must also exceed this (about 20%) to be an outlier.
-constexpr double gross_outlier = 0.2;
+// An interval covers the outliers that were seen, times a margin for those that were not. With no
+// margin, a fifth more of Django's unchanged commits fail. With no upper limit, a suite on runners
+// of several speeds can double its time unnoticed.
+constexpr double min_outlier_margin = 1.3;
+constexpr double max_outlier_margin = 2.5;
 
 /// Removes and returns up to two trailing outliers. They may begin a new segment, and so must not
 /// count as noise.
@@ -78,42 +81,54 @@ Row studentized_residuals(Row residuals, Row trimmed, double outlier_limit,
   return residuals;
 }
 
-}  // namespace
-
-std::optional<SeriesModel> fit_series_model(const Row& row, const SeriesTraits& traits) {
-  const std::size_t points = stats::present_values(row).size();
-  if (points < min_history) return std::nullopt;
-  const auto [segments, sigma] = segments_of(row, traits.threshold);
+/// Estimates the level of the segment `base`, and the noise about the means of all segments.
+std::optional<SeriesModel> fit_model(const Row& row, const stats::Segmentation& segmentation,
+                                     std::size_t base, const SeriesTraits& traits) {
+  const std::vector<stats::Segment>& segments = segmentation.segments;
   SeriesModel model;
   Row residuals = row;
   for (const stats::Segment& segment : segments) {
     for (std::size_t at = segment.begin; at < segment.end; ++at) residuals[at] -= segment.value;
   }
-  const double outlier_limit = std::max(stats::outlier_z_score * sigma,
-                                        points < min_points_for_outliers ? gross_outlier : 0);
-  model.recent_offsets = drop_trailing_outliers(residuals, outlier_limit);
+  const double outlier_limit = stats::outlier_z_score * segmentation.sigma;
+  if (base + 1 == segments.size())
+    model.recent_offsets = drop_trailing_outliers(residuals, outlier_limit);
+  for (const double point : points_within(row, segments[base].end, row.size()))
+    model.recent_offsets.push_back(point - segments[base].value);
   if (!traits.runner_speed_varies) drop_excursions(residuals, outlier_limit);
   Row trimmed = residuals;
   remove_largest_outlier(trimmed, outlier_limit);
 
   double squares = 0;
   double degrees_of_freedom = 0;
-  double latest_count = 0;
-  for (const stats::Segment& segment : segments) {
-    const std::vector<double> values = points_within(trimmed, segment.begin, segment.end);
-    if (values.size() < 2) continue;
-    latest_count = static_cast<double>(values.size());
-    model.level.value = segment.value + stats::mean(values);
-    squares += stats::variance(values) * (latest_count - 1);
-    degrees_of_freedom += latest_count - 1;
+  double base_count = 0;
+  for (std::size_t at = 0; at < segments.size(); ++at) {
+    const std::vector<double> values = points_within(trimmed, segments[at].begin, segments[at].end);
+    if (values.empty()) continue;
+    const auto count = static_cast<double>(values.size());
+    if (at <= base) {
+      base_count = count;
+      model.level.value = segments[at].value + stats::mean(values);
+    }
+    squares += count > 1 ? stats::variance(values) * (count - 1) : 0;
+    degrees_of_freedom += count - 1;
   }
-  if (degrees_of_freedom == 0) return std::nullopt;
+  if (degrees_of_freedom == 0 || base_count == 0) return std::nullopt;
   model.noise = {0, std::max(std::sqrt(squares / degrees_of_freedom), min_sigma),
                  degrees_of_freedom};
-  model.level = {model.level.value, model.noise.standard_error / std::sqrt(latest_count),
+  model.level = {model.level.value, model.noise.standard_error / std::sqrt(base_count),
                  degrees_of_freedom};
   model.studentized = studentized_residuals(residuals, trimmed, outlier_limit, model.noise);
   return model;
+}
+
+}  // namespace
+
+std::optional<stats::Estimate> noise_of_series(const Row& row, double threshold) {
+  if (stats::present_values(row).size() < min_history) return std::nullopt;
+  const stats::Segmentation segmentation = segments_of(row, threshold);
+  const auto model = fit_model(row, segmentation, segmentation.segments.size() - 1, {threshold});
+  return model ? std::optional(model->noise) : std::nullopt;
 }
 
 stats::Interval PredictionError::interval(double alpha, double outlier_threshold) const {
@@ -132,10 +147,17 @@ std::optional<PredictionError> prediction_error_of(Row row, const SeriesTraits& 
   if (!stats::is_present(newest) || stats::present_values(row).size() < min_history)
     return std::nullopt;
   remove_drifts(row, newest, traits.threshold);
-  auto model =
-      traits.runner_speed_varies ? std::nullopt : fit_quiet_series_model(row, newest, traits);
-  if (!model) model = fit_series_model(row, traits);
+  const auto jumps = jumps_if_quiet(row, traits);
+  const stats::Segmentation segmentation =
+      segments_of(row, traits.threshold, jumps.value_or(std::vector<std::size_t>()));
+  const std::size_t base = jumps ? base_segment_of_quiet_series(row, segmentation, newest, traits)
+                                 : segmentation.segments.size() - 1;
+  auto model = fit_model(row, segmentation, base, traits);
   if (!model) return std::nullopt;
+  if (jumps) {
+    model->spike_allowance = min_outlier_margin * highest_spike(row, segmentation.segments, traits);
+    model->studentized.clear();
+  }
   // Both errors come from one estimate of the noise, so their degrees of freedom do not add up.
   const stats::Estimate shift{newest - model->level.value,
                               std::hypot(model->noise.standard_error, model->level.standard_error),
@@ -157,11 +179,11 @@ double outlier_threshold(const std::vector<const PredictionError*>& machine_erro
   const double p90 = stats::quantile(worst, 0.9);
   const double normal_p90 =
       stats::t_critical(0.1 / static_cast<double>(machine_errors.size()), stats::known_variance);
-  // In a power-law tail, p98 / p90 = p90 / p50. That extrapolation is used only where p90 is over
-  // 1.5 times what normal noise would give. The factor's bounds are tuned:
-  // tests/judge/test_check.py checks the rates of false alarms and misses that they give.
-  const double tail_ratio = p90 > 1.5 * normal_p90 ? p90 / stats::median(worst) : 0;
-  return p90 * std::clamp(tail_ratio, 1.3, 2.5);
+  // In a power-law tail, p98 / p90 = p90 / p50. With normal noise, that extrapolation would miss
+  // many small steps, so p90 must first be well over what normal noise gives.
+  constexpr double heavy_tail_factor = 1.5;
+  const double tail_ratio = p90 > heavy_tail_factor * normal_p90 ? p90 / stats::median(worst) : 0;
+  return p90 * std::clamp(tail_ratio, min_outlier_margin, max_outlier_margin);
 }
 
 }  // namespace hiwater

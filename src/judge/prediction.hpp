@@ -16,12 +16,10 @@ constexpr std::size_t min_history = 3;
 
 // A series that never moves still gets an interval, of 0.01%.
 constexpr double min_sigma = 1e-4;
-// With fewer points, a large residual may as well be ordinary noise as an outlier.
-constexpr std::size_t min_points_for_outliers = 8;
 
 /// The current level and the noise of a series, estimated from its past points.
 struct SeriesModel {
-  stats::Estimate level;   ///< The mean of the latest segment.
+  stats::Estimate level;   ///< The mean of the latest lasting segment.
   stats::Estimate noise;   ///< Its `standard_error` is the sigma of a single point.
   stats::Row studentized;  ///< Each point's absolute residual, in sigmas of the other points.
   /// The offsets from `level` of trailing outliers, which are still too few to form a segment.
@@ -39,8 +37,9 @@ struct SeriesTraits {
   bool runner_speed_varies = false;  ///< If so, temporary changes of level count as noise.
 };
 
-/// Nothing if the row has too few points.
-std::optional<SeriesModel> fit_series_model(const stats::Row& row, const SeriesTraits& traits);
+/// Its `standard_error` is the sigma of a single point, without steps and outliers. Nothing if the
+/// row has too few points.
+std::optional<stats::Estimate> noise_of_series(const stats::Row& row, double threshold);
 
 struct PredictionError {
   SeriesModel model;

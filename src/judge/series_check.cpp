@@ -11,6 +11,9 @@ namespace {
 
 // Below this, Student's t makes an interval much wider than the noise alone would.
 constexpr double enough_degrees_of_freedom = 8;
+// A suite that jumps this often runs on machines of several speeds. The code seldom does that.
+constexpr std::size_t min_runner_jumps = 3;
+constexpr std::size_t commits_per_runner_jump = 8;
 // An `unsure` estimate must be this much worse (50%) to block a pass.
 constexpr double min_near_miss_worsening = 0.5;
 
@@ -33,10 +36,11 @@ bool runner_speed_varies(const Suite& suite, double threshold) {
     jumps += std::abs(points[at] - points[at - 1]) > std::log1p(threshold) ? 1 : 0;
   const auto [lowest, highest] = std::minmax_element(points.begin(), points.end() - 1);
   const double beyond = std::max(points.back() - *highest, *lowest - points.back());
-  return jumps >= std::max<std::size_t>(3, points.size() / 8) && beyond < *highest - *lowest;
+  return jumps >= std::max(min_runner_jumps, points.size() / commits_per_runner_jump) &&
+         beyond < *highest - *lowest;
 }
 
-/// Whether most members moved in the newest state, by more than the common factor's usual noise.
+/// Whether the members' median moved in the newest state, by more than its usual noise.
 bool whole_suite_moved(const Suite& suite, double threshold) {
   const auto common =
       suite.common_factor.empty()
@@ -44,18 +48,8 @@ bool whole_suite_moved(const Suite& suite, double threshold) {
           : prediction_error_of(suite.common_factor,
                                 {.threshold = threshold,
                                  .runner_speed_varies = runner_speed_varies(suite, threshold)});
-  if (!common || std::abs(common->shift.value) < std::log1p(threshold) ||
-      !excludes_no_change(common->interval(family_alpha, outlier_threshold({&*common}))))
-    return false;
-  // A member has moved if its shift is over half of the common shift.
-  double present = 0;
-  double moved = 0;
-  for (const SuiteMember& member : suite.members) {
-    const auto member_error = prediction_error_of(member.measured, traits_of(member, threshold));
-    present += member_error ? 1 : 0;
-    moved += member_error && member_error->shift.value / common->shift.value > 0.5 ? 1 : 0;
-  }
-  return present >= min_suite_size && moved >= suite_wide_fraction * present;
+  return common && std::abs(common->shift.value) >= std::log1p(threshold) &&
+         excludes_no_change(common->interval(family_alpha, outlier_threshold({&*common})));
 }
 
 /// Neighbours are selected for fitting the past, so the in-sample noise is too low (overfitting).
@@ -141,13 +135,10 @@ MachineTests tests_on(const MachineHistory& machine, double threshold) {
   std::vector<Change> changes;
   for (const Suite& suite : suites_of(machine, threshold)) {
     const bool is_suite_wide = whole_suite_moved(suite, threshold);
-    const bool is_runner_variable = runner_speed_varies(suite, threshold);
     for (const SuiteMember& member : suite.members) {
       const auto raw = prediction_error_of(member.measured, traits_of(member, threshold));
-      // Subtracting other series from a quiet series would only add their noise to it.
-      const bool uses_raw =
-          is_suite_wide || (!is_runner_variable && raw && raw->model.spike_allowance);
-      const auto adjusted = uses_raw ? std::nullopt : error_against_neighbours(member, threshold);
+      const auto adjusted =
+          is_suite_wide ? std::nullopt : error_against_neighbours(member, threshold);
       const auto& chosen = adjusted ? adjusted : raw;
       if (!chosen) continue;
       const auto by_median =
@@ -158,12 +149,6 @@ MachineTests tests_on(const MachineHistory& machine, double threshold) {
                        (raw ? raw : chosen)->shift.value});
       add_changes(changes, machine, suite, member, threshold);
     }
-    // Suite-wide steps that follow the runner's speed are not regressions.
-    if (is_runner_variable)
-      std::erase_if(changes, [&](const Change& change) {
-        return change.suite_wide && !change.is_drift &&
-               change.series->subject.metric == suite.members.front().series->subject.metric;
-      });
   }
   return {std::move(tests), std::move(changes)};
 }
@@ -177,17 +162,13 @@ Verdict verdict_on(const MachineHistory& machine, const SeriesTest& test, double
   const auto earlier =
       std::find_if_not(recent_offsets.rbegin(), recent_offsets.rend(), is_similarly_shifted) -
       recent_offsets.rbegin();
-  // Two spikes in a row are rarer than one, so a second shifted commit halves the margin.
-  const double spike_threshold =
-      every_run_agrees(test) ? 0 : critical_value / (earlier > 0 ? 2 : 1);
-  stats::Interval interval = error.interval(alpha, spike_threshold);
+  stats::Interval interval = error.interval(alpha, every_run_agrees(test) ? 0 : critical_value);
   const bool may_be_outlier =
       !excludes_no_change(interval) && excludes_no_change(error.interval(alpha, 0));
-  // If the neighbours changed together, an unchanged series would seem to change. So the interval
-  // also covers two standard errors about the shift against the suite's median.
-  const double margin = error.shift.standard_error * 2;
-  interval = {std::min(interval.low, test.shift_against_suite - margin),
-              std::max(interval.high, test.shift_against_suite + margin)};
+  // If the neighbours changed together, an unchanged series would seem to change. So the shift
+  // against the suite's median must be as clear.
+  const double disagreement = test.shift_against_suite - error.shift.value;
+  (disagreement < 0 ? interval.low : interval.high) += disagreement;
   // A shift must also exceed the spread among a commit's own runs.
   const double spread = spread_of_runs(*test.series, test.scale);
   interval = {std::min(interval.low, error.shift.value - spread),

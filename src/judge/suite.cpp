@@ -37,8 +37,7 @@ void subtract_step(Row& row, std::size_t state, double size) {
   for (std::size_t at = state; at < row.size(); ++at) row[at] -= size;
 }
 
-bool most_moved(const std::vector<Row>& rows, const Segment& before, const Segment& after,
-                double threshold) {
+bool most_moved(const std::vector<Row>& rows, const Segment& before, const Segment& after) {
   std::size_t present = 0;
   double moved = 0;
   for (const Row& row : rows) {
@@ -49,7 +48,7 @@ bool most_moved(const std::vector<Row>& rows, const Segment& before, const Segme
     const double step = stats::median(points_after) - stats::median(points_before);
     const double common = after.value - before.value;
     // A quarter of the common step is enough, since series differ in sensitivity to the machine.
-    if (step / common > 0.25 && std::abs(step) > std::log1p(threshold) / 2) ++moved;
+    if (step / common > 0.25) ++moved;
   }
   return present >= min_suite_size && moved >= suite_wide_fraction * static_cast<double>(present);
 }
@@ -60,7 +59,7 @@ void find_common_steps(Suite& suite, const std::vector<Row>& rows, double thresh
   const std::vector<Segment> segments = segments_of(suite.common_factor, threshold).segments;
   suite.steps.clear();
   for (std::size_t i = 1; i < segments.size(); ++i) {
-    if (most_moved(rows, segments[i - 1], segments[i], threshold)) {
+    if (most_moved(rows, segments[i - 1], segments[i])) {
       suite.steps.push_back(segments[i].begin);
     } else {
       subtract_step(suite.common_factor, segments[i].begin,

@@ -143,18 +143,21 @@ Row regress_out(const Row& row, const Row& predictor) {
 std::vector<Row> predictions_by_neighbours(const std::vector<Row>& rows) {
   std::vector<Row> differences;
   differences.reserve(rows.size());
-  for (const Row& row : rows)
-    differences.push_back(winsorised_differences(row, row.size() / max_compared_differences + 1));
+  for (const Row& row : rows) {
+    // `check` tests the last point. Series that step there together must not become neighbours by
+    // it, or each would explain the others' regression.
+    differences.push_back(winsorised_differences({row.begin(), row.end() - 1},
+                                                 row.size() / max_compared_differences + 1));
+  }
   const std::size_t stride = rows.size() / max_candidates + 1;
   std::vector<Row> predictions(rows.size());
   for (std::size_t row_index = 0; row_index < rows.size(); ++row_index) {
-    const auto target_count = static_cast<double>(present_values(differences[row_index]).size());
     std::vector<std::tuple<double, double, std::size_t>> related;
     for (std::size_t other = row_index % stride; other < rows.size(); other += stride) {
       const Correlation fit = other == row_index
                                   ? Correlation{}
                                   : correlation_of(differences[row_index], differences[other]);
-      if (fit.count >= 0.8 * target_count && is_significant(fit.correlation, fit.count))
+      if (is_significant(fit.correlation, fit.count))
         related.emplace_back(fit.correlation, fit.scale, other);
     }
     if (related.size() < min_neighbours) continue;

@@ -57,10 +57,7 @@ void try_late_step(std::vector<Path>& best_up_to, const std::vector<double>& val
     const std::vector<double> last(&values[begin], &values.back() + 1);
     Path path{best_up_to[begin].score - late_penalty_share * penalty, begin, mean(last)};
     for (const double value : last) path.score += log_likelihood(value, path.level, sigma);
-    const bool all_agree = std::all_of(last.begin(), last.end(), [&](double value) {
-      return log_likelihood(value, path.level, sigma) > 0;
-    });
-    if (all_agree && path.score > best_up_to.back().score) best_up_to.back() = path;
+    if (path.score > best_up_to.back().score) best_up_to.back() = path;
   }
 }
 
@@ -134,11 +131,9 @@ void refine_mean(Segment& segment, const std::vector<double>& values, double sig
 std::vector<Segment> penalised_segmentation(const std::vector<double>& values, const Noise& noise,
                                             const SegmentRules& rules) {
   // Where outliers are common, so are runs of them. So the penalty rises once outliers exceed 5% of
-  // the points (log odds of 3). Beyond 200 points it also gains BIC's term, ln(n / 200) / 2.
+  // the points (log odds of 3).
   const double share = std::clamp(noise.outlier_share, 1e-9, 0.4);
   const double outlier_factor = std::max(1.0, 3 / std::log((1 - share) / share));
-  const double length_penalty =
-      std::max(0.0, std::log(static_cast<double>(values.size()) / 200) / 2);
   std::vector<std::size_t> ends = rules.given_breakpoints;
   ends.push_back(values.size());
   std::vector<Segment> segments;
@@ -146,8 +141,7 @@ std::vector<Segment> penalised_segmentation(const std::vector<double>& values, c
   for (const std::size_t end : ends) {
     if (end <= begin) continue;
     const std::vector<double> part(&values[begin], &values[end - 1] + 1);
-    for (Segment segment :
-         best_segmentation(part, noise.sigma, step_penalty * outlier_factor + length_penalty)) {
+    for (Segment segment : best_segmentation(part, noise.sigma, step_penalty * outlier_factor)) {
       refine_mean(segment, part, noise.sigma);
       segments.push_back({begin + segment.begin, begin + segment.end, segment.value});
     }
