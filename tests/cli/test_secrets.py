@@ -48,6 +48,12 @@ def test_no_secret_of_a_command_reaches_a_record_a_page_or_an_export():
     assert leaking_files() == []
 
 
+def test_a_known_secret_is_masked_whole_where_a_pattern_finds_only_its_start():
+    command = ["run", "--json=-", "--", "sh", "-c", "PASSWORD=first SECRET_word || true"]
+    outcome = hiwater(*command, env={"DB_PASSWORD": "first SECRET_word"})
+    assert outcome.result["command"][-1] == "PASSWORD=*** || true"
+
+
 def test_no_secret_reaches_the_summary_of_a_pull_request():
     commit_files({"file": ""})
     Path("untracked").touch()

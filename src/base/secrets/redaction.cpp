@@ -10,6 +10,7 @@
 namespace hiwater {
 namespace {
 
+// No known secret is shorter, so shorter text need not be searched for them.
 constexpr std::size_t min_secret_length = 6;
 
 /// The inverse of `shell_quoted`. Nullopt if `shell_quoted` could not have produced `line`.
@@ -74,20 +75,22 @@ bool needs_redaction(std::string_view text) {
 }
 
 std::string redacted(std::string_view text) {
+  // A pattern may match only part of a known secret, so both are looked for in the original text.
+  std::vector<std::string_view> secrets = secrets_in(text);
+  if (text.size() >= min_secret_length) {
+    for (const std::string& known : known_secrets()) {
+      for (std::size_t at = 0; (at = text.find(known, at)) != text.npos; at += known.size())
+        secrets.push_back(text.substr(at, known.size()));
+    }
+  }
+  std::ranges::sort(secrets, {}, [](std::string_view secret) { return secret.data(); });
   std::string result;
   const char* copied_to = text.data();
-  for (const std::string_view secret : secrets_in(text)) {
-    result.append(copied_to, secret.data()).append(secret_mask);
-    copied_to = secret.data() + secret.size();
+  for (const std::string_view secret : secrets) {
+    if (secret.data() >= copied_to) result.append(copied_to, secret.data()).append(secret_mask);
+    copied_to = std::max(copied_to, secret.data() + secret.size());
   }
-  result.append(copied_to, text.data() + text.size());
-  if (text.size() < min_secret_length) return result;
-  for (const std::string& secret : known_secrets()) {
-    for (std::size_t at = 0; (at = result.find(secret, at)) != result.npos;
-         at += secret_mask.size())
-      result.replace(at, secret.size(), secret_mask);
-  }
-  return result;
+  return result.append(copied_to, text.data() + text.size());
 }
 
 std::string redacted_value(std::string_view name, std::string_view value) {
