@@ -62,7 +62,8 @@ CheckoutVerifier::CheckoutVerifier(std::string root, std::string log_folder,
   walk_tree(root_, [&](const std::string& path, const struct stat& status) {
     mtimes_[path] = mtime_nanoseconds(status);
     reset_access_time(path);
-    if (has_probed_atime || first_bytes_of(path).empty()) return;
+    // Even reading an empty file sets its access time, so it must not be tried.
+    if (has_probed_atime || status.st_size == 0 || first_bytes_of(path).empty()) return;
     has_probed_atime = true;
     keeps_access_times_ = has_access_time(path);
     reset_access_time(path);

@@ -15,7 +15,7 @@ namespace hiwater {
 /// Construct the verifier just before the run.
 class CheckoutVerifier {
  public:
-  /// `log_folder` will be created. `extra_paths` are other paths that the run may write.
+  /// `log_folder` will be created. `extra_paths` are paths that the command names, and may write.
   CheckoutVerifier(std::string root, std::string log_folder,
                    const std::vector<std::string>& extra_paths);
 
@@ -29,8 +29,8 @@ class CheckoutVerifier {
   /// Files that the run created or modified, and that are small enough to be results.
   std::vector<std::string> files_written() const;
 
-  /// Why the run did not use the checkout's code, if it did not. Paths are relative to the
-  /// checkout.
+  /// Why the run did not use the checkout's code, if it did not. `tracked` are the files that git
+  /// tracks, and `changed` those that differ between the revisions, relative to the checkout.
   std::optional<std::string> why_other_code_ran(const std::vector<std::string>& tracked,
                                                 const std::set<std::string>& changed) const;
 

@@ -15,7 +15,7 @@ struct BodiesOptions {
   std::vector<Body> bodies;
   std::optional<Stream> stream;
   double time_limit_seconds = 0;  ///< For all the functions together.
-  double threshold = default_turns_threshold;
+  double threshold = default_function_threshold;
   double seconds_spent = 0;  ///< Of that limit, by the caller.
   /// For each function: calls it once, and returns the memory that the call took.
   std::vector<std::function<Result()>> memory_measurements;
