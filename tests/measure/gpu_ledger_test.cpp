@@ -40,6 +40,16 @@ TEST(GpuLedger, WeighsUtilisationAndPowerByTime) {
   EXPECT_EQ(figure(ledger, metric::gpu_energy), 400);
 }
 
+TEST(GpuLedger, MeanUtilisationIsALowerBoundIfADeviceDoesNotTellItsOwn) {
+  GpuLedger ledger({{}, {}}, {level(0), level(0)});
+  GpuPoll silent = level(5, {ours(5)});
+  silent.utilization_percent = Unavailable{};
+  ledger.add(1, {level(5, {ours(5)}, 100), silent});
+  const Figure mean = find_metric(ledger.figures().metrics, metric::gpu_util)->figure;
+  EXPECT_EQ(mean.face_value(), 50);
+  EXPECT_FALSE(mean.at_most());
+}
+
 TEST(GpuLedger, LeavesOutTheWorkOfADeviceThatWeDidNotUse) {
   GpuLedger ledger({{}, {}}, {level(0), level(0)});
   ledger.add(1, {level(5, {ours(5)}, 30), level(9, {stranger(9)}, 100)});

@@ -11,7 +11,7 @@ Metric across_devices(const char* name, const char* method,
                       const std::vector<const GpuActivity*>& devices,
                       Reading<double> (GpuActivity::*figure)() const, Reduction reduction) {
   double total = 0;
-  double count = 0;
+  std::size_t count = 0;
   std::optional<Unavailable> why;
   for (const GpuActivity* device : devices) {
     const Reading<double> reading = (device->*figure)();
@@ -25,7 +25,8 @@ Metric across_devices(const char* name, const char* method,
     ++count;
   }
   if (count == 0) return new_metric(name, why.value_or(Unavailable{}));
-  Figure all = reduction == Reduction::mean ? total / count : total;
+  // A device with no reading counts as 0, so that the mean is a lower bound like the others.
+  Figure all = reduction == Reduction::mean ? total / static_cast<double>(devices.size()) : total;
   if (why) all.mark_lower_bound("one device is left out: " + why->detail);
   return new_metric(name, all, scope::device, method);
 }

@@ -12,6 +12,7 @@ class GpuActivity {
  public:
   explicit GpuActivity(const GpuPoll& before_start) : previous_(before_start) {}
 
+  /// `elapsed_seconds` is the time since the previous poll.
   void add(double elapsed_seconds, const GpuPoll& poll);
 
   Reading<double> mean_percent() const;
@@ -27,7 +28,8 @@ class GpuActivity {
   std::optional<double> joules_;
 };
 
-/// `gpu_util`, `gpu_util_peak` and `gpu_energy` of one or more devices together.
+/// Over one or more devices: the mean `gpu_util`, the highest `gpu_util_peak` and the total
+/// `gpu_energy`.
 std::vector<Metric> activity_metrics(const std::vector<const GpuActivity*>& devices);
 
 }  // namespace hiwater
