@@ -84,7 +84,7 @@ TEST(HostLedger, KeepsTheUncertaintyOfAForkThatEndedBeforeTheScan) {
             LeastAndMost(400, 600));
 }
 
-TEST(HostLedger, CarriesASteadyRateOfCopyingOnToAForksEnd) {
+TEST(HostLedger, BoundsAForksLastCopiesByItsSteadyRate) {
   // Half of its faults are copies.
   const auto at = [](Bytes faults) {
     return std::vector{program(10, 400), fork_of(10, 11, 400).faults(faults)};
@@ -93,7 +93,23 @@ TEST(HostLedger, CarriesASteadyRateOfCopyingOnToAForksEnd) {
     return std::vector{at(faults)[0].share(200 + faults / 4),
                        at(faults)[1].share(200 + faults / 4)};
   };
-  EXPECT_EQ(peak_after({at(100), scan(100), at(200), scan(200), at(280)}), LeastAndMost(540, 550));
+  EXPECT_EQ(peak_after({at(100), scan(100), at(200), scan(200), at(280)}), LeastAndMost(500, 550));
+}
+
+TEST(HostLedger, KeepsTheUncertaintyOfAParentWhoseForkEndedBeforeTheScan) {
+  const Seen parent = program(10, 400).faults(200);
+  EXPECT_EQ(peak_after({{program(10, 400), fork_of(10, 11, 400)},
+                        {parent, fork_of(10, 11, 400)},
+                        {parent},
+                        {Seen(parent).distinct(0)}}),
+            LeastAndMost(400, 600));
+}
+
+TEST(HostLedger, SuspectsASpikeInThePlaceOfInheritedPages) {
+  EXPECT_EQ(peak_after({{program(10, 400), fork_of(10, 11, 400)},
+                        {program(10, 400), fork_of(10, 11, 100).mark(400).faults(250)}})
+                .second,
+            650);
 }
 
 TEST(HostLedger, DoesNotCountGrowthDuringTheScanTwice) {
@@ -145,6 +161,19 @@ TEST(HostLedger, CannotTellWhetherTwoSpikesOverlapped) {
   EXPECT_EQ(peak_after({{program(10, 1), program(11, 1)},
                         {program(10, 1).mark(200), program(11, 1).mark(300)}}),
             LeastAndMost(301, 500));
+}
+
+TEST(HostLedger, CannotTellWhetherGrowthCameBeforeAnotherProcessEnded) {
+  EXPECT_EQ(peak_after({{program(10, 50), program(11, 100)}, {program(10, 90)}}),
+            LeastAndMost(150, 190));
+}
+
+TEST(HostLedger, NoticesAnExecThatIsStillUnderWay) {
+  Seen old_program = program(11, 20).faults(20);
+  old_program.stack_address = 1;
+  EXPECT_EQ(
+      peak_after({{program(10, 100), old_program}, {program(10, 100), program(11).faults(50)}}),
+      LeastAndMost(120, 150));
 }
 
 TEST(HostLedger, SuspectsASpikeBelowAnOldMarkFromItsFaults) {

@@ -72,13 +72,18 @@ Bytes max_spike(const TreeMemory::UsageByPid& before, const TreeMemory::ProcessU
                                  ? std::min(height, positive(faulted - now.anon_pss))
                                  : height);
   }
-  const Bytes was = earlier->seen.memory.resident.total();
-  const Bytes top = high_water_rose(earlier, now) ? memory.high_water
-                                                  : std::min(memory.high_water, was + faulted);
-  const Bytes unseen = top - std::max(was, memory.resident.total());
-  return unseen > rss_counter_error ? unseen + positive(memory.resident.anonymous -
-                                                        earlier->seen.memory.resident.anonymous)
-                                    : 0;
+  const Resident& was = earlier->seen.memory.resident;
+  const Bytes top = high_water_rose(earlier, now)
+                        ? memory.high_water
+                        : std::min(memory.high_water, was.total() + faulted);
+  const Bytes anonymous_growth = memory.resident.anonymous - was.anonymous;
+  // Freeing inherited pages lowers RSS but not the tree's level, so a spike can hide in their
+  // place.
+  const Bytes freed_inherited =
+      std::min({positive(-anonymous_growth), was.anonymous - earlier->exclusive,
+                positive(faulted - positive(top - was.total()))});
+  const Bytes unseen = top - std::max(was.total(), memory.resident.total()) + freed_inherited;
+  return unseen > rss_counter_error ? unseen + positive(anonymous_growth) : 0;
 }
 
 }  // namespace hiwater

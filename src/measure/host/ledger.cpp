@@ -7,6 +7,13 @@
 namespace hiwater {
 namespace {
 
+// Processes that were never sampled are assumed to have run one after another. The exception is a
+// burst: their faults rise by this factor, between two ticks that are this far apart.
+constexpr Bytes burst_factor = 4;
+constexpr double min_burst_seconds = 0.25;
+// This bounds the memory of a long run. The highest groups are kept.
+constexpr std::size_t max_exit_groups = 32;
+
 HostLedger::Cause cause_of(Uncertainty uncertainty) {
   return uncertainty.anonymous > uncertainty.mapped ? HostLedger::Cause::copies
                                                     : HostLedger::Cause::mappings;
@@ -68,16 +75,13 @@ void HostLedger::correct_for_aliasing(const UsageByPid& before) {
   window_.upper_bound = std::max(window_.upper_bound, window_.upper_bound_if_aliased);
   window_.level = window_.upper_bound.bytes;
   peak_ = peak_at_mapped_scan_;
-  expected_peak_ = {};
 }
 
 void HostLedger::record_exits(double seconds, const UsageByPid& before,
                               const TreeSample& tree_sample) {
   ExitGroup exits;
-  bool any_fork = false;
-  double cow_fraction = 0;
   for (const auto& [pid, gone] : before) {
-    exits.level += gone.attributed + gone.expected_cow;
+    exits.level += gone.attributed;
     if (const auto alive = tree_memory_.processes().find(pid);
         alive != tree_memory_.processes().end()) {
       if (alive->second.is_new)
@@ -87,41 +91,32 @@ void HostLedger::record_exits(double seconds, const UsageByPid& before,
       continue;
     }
     ++exits.processes;
-    const Bytes uncertainty = std::max<Bytes>(gone.uncertainty.anonymous - gone.expected_cow, 0);
-    exits.level += uncertainty;  // No scan can check an exited process.
-    exits.uncertainty += uncertainty;
-    cow_fraction = std::max(cow_fraction, gone.max_cow_fraction);
+    exits.level += gone.uncertainty.anonymous;  // No scan can check an exited process.
+    exits.uncertainty += gone.uncertainty.anonymous;
     exits.size += gone.exclusive;
-    // A shell's forks are too small to have copied much.
-    any_fork = any_fork ||
-               (gone.seen.forked_without_exec && gone.seen.memory.resident.anonymous > 4 * mib);
-    if (gone.expected_cow > 0) raise_peak(std::exchange(expected_peak_, {}));
     if (largest_exited_ && gone.seen.memory.high_water <= largest_exited_->memory.high_water)
       continue;
     largest_exited_ = {
-        gone.seen.memory, seconds_, seconds - seconds_,
-        tree_memory_.levels().shared + tree_memory_.mapped_data(),
+        gone.seen.memory, seconds_, tree_memory_.levels().shared + tree_memory_.mapped_data(),
         make_peak(0, [&](const ProcessUsage& other) { return steady_bytes(before, other); }).tree};
     largest_exited_->tree.push_back({pid, gone.seen.name, gone.attributed});
   }
 
-  // Assume that processes which were never sampled ran one after another, unless large forks
-  // exited, or a burst of faults fell between two ticks that were far apart.
   const Bytes unseen = tree_sample.faulted_unseen;
-  const bool is_missed_burst = seconds - seconds_ > 0.25 && unseen > 4 * previous_faulted_unseen_;
+  const bool is_missed_burst =
+      seconds - seconds_ > min_burst_seconds && unseen > burst_factor * previous_faulted_unseen_;
   previous_faulted_unseen_ = unseen;
-  if (exits.processes == 0 && unseen == 0) return;  // A scan can still check `expected_peak_`.
+  if (exits.processes == 0 && unseen == 0) return;
   const int all = std::max(exits.processes + tree_sample.never_seen, 1);
-  exits.processes = is_missed_burst || any_fork ? all : std::max(exits.processes, 1);
-  exits.growth =
-      static_cast<Bytes>(double(unseen) * exits.processes / all * (any_fork ? cow_fraction : 1));
+  exits.processes = is_missed_burst ? all : std::max(exits.processes, 1);
+  exits.growth = unseen / all * exits.processes;
   if (exits.level + exits.growth <= peak() + peak_tolerance(peak())) return;
   const auto is_higher = [](const ExitGroup& a, const ExitGroup& b) {
     return a.level + a.growth > b.level + b.growth;
   };
   exit_groups_.insert(std::upper_bound(exit_groups_.begin(), exit_groups_.end(), exits, is_higher),
                       exits);
-  exit_groups_.resize(std::min<std::size_t>(exit_groups_.size(), 32));
+  exit_groups_.resize(std::min(exit_groups_.size(), max_exit_groups));
 }
 
 void HostLedger::raise_upper_bound(UpperBound bound, Bytes unscanned_mapped) {
@@ -130,20 +125,30 @@ void HostLedger::raise_upper_bound(UpperBound bound, Bytes unscanned_mapped) {
       std::max(window_.upper_bound_if_aliased, {bound.bytes - unscanned_mapped, bound.cause});
 }
 
-/// Raises the upper bound as if all spikes since the previous tick had overlapped.
-void HostLedger::count_possible_spikes(const UsageByPid& before, Uncertainty uncertainty_before,
-                                       Bytes unscanned_before) {
+/// Raises the upper bound by what may have overlapped since the previous tick: all spikes, or else
+/// the growth of running processes and the memory that others released.
+void HostLedger::count_overlaps(const UsageByPid& before, Uncertainty uncertainty_before,
+                                Bytes unscanned_before) {
+  Bytes level_before = 0;
+  for (const auto& [pid, usage] : before) level_before += usage.attributed;
   Bytes survivors = 0;
   Bytes spikes = 0;
+  Bytes growth = 0;
   for (const auto& [pid, usage] : tree_memory_.processes()) {
-    survivors += usage.is_new ? 0 : before.at(pid).attributed;
     spikes += max_spike(before, usage);
+    if (usage.is_new) continue;
+    const ProcessUsage& earlier = before.at(pid);
+    survivors += earlier.attributed;
+    growth += std::max<Bytes>(
+        usage.seen.memory.resident.anonymous - earlier.seen.memory.resident.anonymous, 0);
   }
-  if (spikes == 0) return;
-  window_.level = std::max(window_.level, survivors + spikes);
-  const Cause cause =
-      spikes > uncertainty_before.total() ? Cause::short_lived : cause_of(uncertainty_before);
-  raise_upper_bound({survivors + spikes + uncertainty_before.total(), cause}, unscanned_before);
+  for (const auto& [base, rise] : {std::pair(survivors, spikes), std::pair(level_before, growth)}) {
+    if (rise == 0) continue;
+    window_.level = std::max(window_.level, base + rise);
+    const Cause cause =
+        rise > uncertainty_before.total() ? Cause::short_lived : cause_of(uncertainty_before);
+    raise_upper_bound({base + rise + uncertainty_before.total(), cause}, unscanned_before);
+  }
 }
 
 /// Copied and mapped pages persist, so memory that a scan does not find was not there earlier in
@@ -170,18 +175,13 @@ void HostLedger::tick(double seconds, const TreeSample& tree_sample) {
   const UsageByPid before = tree_memory_.update(tree_sample);
   record_exits(seconds, before, tree_sample);
   if (tree_sample.after_mapped_scan) correct_for_aliasing(before);
-  count_possible_spikes(before, uncertainty_before, unscanned_before);
+  count_overlaps(before, uncertainty_before, unscanned_before);
   update_upper_bound(tree_sample.after_anonymous_scan || tree_sample.after_mapped_scan);
-  if (tree_sample.after_anonymous_scan) expected_peak_ = {};
 
   interval_peak_ = std::max(interval_peak_, level());
   if (level() > peak())
     raise_peak(make_peak(seconds, [](const ProcessUsage& usage) { return usage.attributed; }));
   count_spikes(seconds, before);
-  if (level() + tree_memory_.expected_cow() > std::max(expected_peak_.bytes, peak()))
-    expected_peak_ = make_peak(
-        seconds, [](const ProcessUsage& usage) { return usage.attributed + usage.expected_cow; });
-
   seconds_ = seconds;
 }
 
@@ -189,7 +189,6 @@ void HostLedger::restart(std::optional<pid_t> reset_pid) {
   if (reset_pid) tree_memory_.reset_high_water(*reset_pid);
   peak_ = peak_at_mapped_scan_ = {level(), seconds_};
   interval_peak_ = level();
-  expected_peak_ = {};
   final_upper_bound_ = {};
   window_ = {};
   exit_groups_.clear();
@@ -200,7 +199,6 @@ void HostLedger::restart(std::optional<pid_t> reset_pid) {
 }
 
 void HostLedger::close(Bytes largest_process_bytes, const ProcessShare& command) {
-  raise_peak(std::exchange(expected_peak_, {}));
   const Bytes largest = std::max(largest_process_bytes, max_high_water_);
   for (ExitGroup& exits : exit_groups_)
     exits.growth = std::min(exits.growth, exits.processes * largest - exits.size);
@@ -209,14 +207,12 @@ void HostLedger::close(Bytes largest_process_bytes, const ProcessShare& command)
     final_upper_bound_ = std::max(final_upper_bound_, {largest - max_aliased_, Cause::mappings});
     return;
   }
-  // Some process grew after its last sample. Assume that it was the largest one that exited, if
-  // that had time to fault in the difference. Otherwise it was a process that was never sampled.
-  constexpr double max_fault_bytes_per_second = 32.0 * gib;
+  // Some process grew after its last sample. Assume that it was the largest one that exited, unless
+  // that would have had to double, or a program that was replaced by an exec explains it.
   const bool may_precede_an_exec = largest <= max_rss_before_exec_ + peak_tolerance(largest);
   if (const auto& last = largest_exited_; last && !may_precede_an_exec) {
     const Bytes growth = largest - last->memory.resident.total();
-    const bool less_than_doubled = growth < last->memory.high_water;
-    if (less_than_doubled && double(growth) <= last->unseen_seconds * max_fault_bytes_per_second) {
+    if (growth < last->memory.high_water) {
       Peak peak{0, last->seconds, last->tree};
       // As with a spike, the growth may be pages that other processes had mapped already.
       peak.tree.back().bytes += std::max<Bytes>(growth - last->maybe_shared, 0);

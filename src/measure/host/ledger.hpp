@@ -6,10 +6,10 @@
 // - the level at any tick (see tree_memory.hpp);
 // - a spike between ticks, shown by a rise in one process's VmHWM, on top of what the other
 //   processes held throughout;
-// - the level plus expected copy-on-write pages, if a fork exits before a scan can check them;
 // - ru_maxrss at the end, which shows growth after a process's last sample.
 // The upper bound adds what cannot be ruled out: the level's uncertainty, spikes that overlapped,
-// and growth just before an exit. Both only rise, unless a page-table scan corrects them.
+// growth that overlapped another process's release, and growth just before an exit. Both only rise,
+// unless a page-table scan corrects them.
 //
 // Example: two processes hold 1 MiB each at two ticks, but their VmHWM has risen to 200 and 300 MiB
 // in between. The peak is at least 301 MiB, and at most 500 if the spikes overlapped.
@@ -92,7 +92,6 @@ class HostLedger {
   struct LastSample {
     ProcessMemory memory;
     double seconds = 0;
-    double unseen_seconds = 0;
     Bytes maybe_shared = 0;
     std::vector<ProcessShare> tree;
   };
@@ -113,8 +112,8 @@ class HostLedger {
   void correct_for_aliasing(const UsageByPid& before);
   void record_exits(double seconds, const UsageByPid& before, const TreeSample& tree_sample);
   void raise_upper_bound(UpperBound bound, Bytes unscanned_mapped);
-  void count_possible_spikes(const UsageByPid& before, Uncertainty uncertainty_before,
-                             Bytes unscanned_before);
+  void count_overlaps(const UsageByPid& before, Uncertainty uncertainty_before,
+                      Bytes unscanned_before);
   void update_upper_bound(bool after_scan);
 
   TreeMemory tree_memory_;
@@ -122,7 +121,6 @@ class HostLedger {
   Bytes interval_peak_ = 0;
   Peak peak_;
   Peak peak_at_mapped_scan_;
-  Peak expected_peak_;  // With expected COW pages. It counts only if no scan checks it in time.
   UpperBound final_upper_bound_;
   Window window_;
   Bytes max_high_water_ = 0;

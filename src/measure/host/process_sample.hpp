@@ -25,7 +25,7 @@ struct ProcessSample {
 
   // Set only if a page-table scan (smaps_rollup, pagemap) has run since the previous tick.
   std::optional<AnonymousShare> anonymous_share;  ///< Its anonymous PSS and private pages.
-  std::optional<MappedShare> mapped_share;  ///< The mapped pages that no earlier process has.
+  std::optional<MappedShare> mapped_share;        ///< The mapped pages that no earlier process has.
 };
 
 struct TreeSample {

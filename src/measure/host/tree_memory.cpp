@@ -9,6 +9,14 @@ namespace {
 
 using ProcessUsage = TreeMemory::ProcessUsage;
 
+// Fewer faults than this are outweighed by the error of the kernel's counters.
+constexpr Bytes min_faulted_for_cow_fraction = 4 * mib;
+// The fraction of faults that are copies is assumed to rise by at most this factor after two scans.
+// Without that assumption, the peak of a busy pool of Python workers is only a lower bound.
+constexpr double cow_fraction_margin = 1.25;
+// The dynamic loader maps a few pages of each library twice, which does not count as aliasing.
+constexpr Bytes min_aliased = 2 * mib;
+
 /// How far `a` exceeds `b`, or 0.
 Bytes excess(Bytes a, Bytes b) { return std::max<Bytes>(a - b, 0); }
 const Resident& resident_of(const ProcessUsage& usage) { return usage.seen.memory.resident; }
@@ -20,17 +28,17 @@ Bytes bytes_faulted_without_growth(const ProcessSample& before, const ProcessSam
   const auto growth = [&](Bytes Resident::*kind) {
     return excess(now.memory.resident.*kind, before.memory.resident.*kind);
   };
-  constexpr int file_pages_per_fault = 16;  // The kernel's default fault-around.
   return excess(*now.faulted - before.faulted.value_or(0),
-                growth(&Resident::anonymous) + growth(&Resident::shared) +
-                    growth(&Resident::file) / file_pages_per_fault);
+                growth(&Resident::anonymous) + growth(&Resident::shared));
 }
 
 bool has_called_exec(const ProcessSample& before, const ProcessSample& now) {
   if (before.forked_without_exec && !now.forked_without_exec) return true;
   if (before.stack_address != 0 && now.stack_address != 0)
     return before.stack_address != now.stack_address;
-  return before.name != now.name && now.memory.high_water < before.memory.high_water;
+  // The address reads as 0 in the middle of an exec, and always if the process is closed to us.
+  const bool may_have = before.name != now.name || before.stack_address != 0;
+  return may_have && now.memory.high_water < before.memory.high_water;
 }
 
 /// The tree holds at least as much of a kind of page as any one process does. If the sum of the
@@ -157,8 +165,7 @@ void TreeMemory::apply_anonymous_scan(const UsageByPid& before) {
     found += share - std::exchange(usage.anon_pss, share);
     const Bytes earlier = before.at(pid).faulted_without_growth;
     faulted_without_growth += earlier;
-    usage.faulted_during_scan = usage.faulted_without_growth =
-        excess(usage.faulted_without_growth, earlier);
+    usage.faulted_without_growth = excess(usage.faulted_without_growth, earlier);
   }
 
   // Pages that the scan found exclusive are shared with any child that was forked since.
@@ -167,14 +174,9 @@ void TreeMemory::apply_anonymous_scan(const UsageByPid& before) {
       processes_.at(usage.seen.parent).exclusive = 0;
   }
 
-  // The COW fraction is meaningful only after a complete scan, and with enough faults to outweigh
-  // the error of the kernel's counters.
-  const auto fraction_of = [&](Bytes bytes) {
-    return std::clamp(double(bytes) / double(faulted_without_growth), 0.0, 1.0);
-  };
   cow_fractions_[0] = std::exchange(cow_fractions_[1], std::nullopt);
-  if (is_complete && faulted_without_growth >= 4 * mib)
-    cow_fractions_[1].emplace(fraction_of(found - unattributed_.anonymous), fraction_of(found));
+  if (is_complete && faulted_without_growth >= min_faulted_for_cow_fraction)
+    cow_fractions_[1] = std::clamp(double(found) / double(faulted_without_growth), 0.0, 1.0);
   unattributed_.anonymous = unresolved + (is_complete ? 0 : excess(unattributed_.anonymous, found));
 }
 
@@ -203,8 +205,7 @@ void TreeMemory::apply_mapped_scan(const UsageByPid& before) {
     usage.shared.unscanned =
         std::min(usage.shared.unscanned + scanned->in_open_files, now.shared - usage.shared.share);
     usage.in_open_files = scanned->in_open_files;
-    // The dynamic loader maps a few pages of each library twice, so ignore small amounts.
-    if (scanned->aliased > 2 * mib) usage.aliased = std::max(usage.aliased, scanned->aliased);
+    if (scanned->aliased > min_aliased) usage.aliased = std::max(usage.aliased, scanned->aliased);
   }
 }
 
@@ -255,13 +256,9 @@ void TreeMemory::compute_levels() {
 }
 
 void TreeMemory::compute_uncertainty() {
-  const bool has_two_scans = cow_fractions_[0] && cow_fractions_[1];
-  const double min_cow_fraction =
-      has_two_scans ? std::min(cow_fractions_[0]->first, cow_fractions_[1]->first) : 0;
-  const double max_cow_fraction =
-      has_two_scans
-          ? std::min(1.25 * std::max(cow_fractions_[0]->second, cow_fractions_[1]->second), 1.0)
-          : 1;
+  const double max_cow_fraction = std::min(
+      cow_fraction_margin * std::max(cow_fractions_[0].value_or(1), cow_fractions_[1].value_or(1)),
+      1.0);
   std::array<Bytes, 2> top_file_rss{};
   mapped_data_ = 0;
   for (const auto& [pid, usage] : processes_) {
@@ -270,17 +267,15 @@ void TreeMemory::compute_uncertainty() {
     top_file_rss[0] = std::max(top_file_rss[0], resident_of(usage).file);
   }
 
-  expected_cow_ = 0;
   Resident summed_rss{.shared = open_files_};
   Resident likely = shares_;
   Resident possible = shares_;
   for (auto& entry : processes_) {
     ProcessUsage& usage = entry.second;
     const Resident& resident = resident_of(usage);
-    const auto copies = [&](double cow_fraction, Bytes left_out = 0) {
-      return std::min(
-          static_cast<Bytes>(cow_fraction * double(excess(usage.faulted_without_growth, left_out))),
-          resident.anonymous - usage.exclusive);
+    const auto copies = [&](double cow_fraction) {
+      return std::min(static_cast<Bytes>(cow_fraction * double(usage.faulted_without_growth)),
+                      resident.anonymous - usage.exclusive);
     };
     // Assume that other processes map the same code, and that shared memory is in the open files.
     const Bytes others_files = top_file_rss[resident.file == top_file_rss[0] ? 1 : 0];
@@ -290,10 +285,7 @@ void TreeMemory::compute_uncertainty() {
     const Bytes still_open = excess(usage.in_open_files, excess(open_files_at_scan_, open_files_));
     const Bytes shared =
         excess(usage.shared.unscanned, std::max(usage.seen.open_files, still_open));
-    usage.expected_cow = copies(min_cow_fraction, usage.faulted_during_scan);
-    usage.max_cow_fraction = max_cow_fraction;
     usage.uncertainty = {copies(max_cow_fraction), file + shared};
-    expected_cow_ += usage.expected_cow;
     summed_rss += resident;
     likely += {usage.uncertainty.anonymous, file, shared};
     possible += {copies(1), usage.file.unscanned, excess(usage.shared.unscanned, still_open)};
@@ -312,7 +304,6 @@ void TreeMemory::compute_uncertainty() {
                  excess(summed_rss.file + summed_rss.shared, mapped_levels))};
   };
   uncertainty_ = excess_over_level(likely, unattributed_.mapped);
-  expected_cow_ = std::min(expected_cow_, uncertainty_.anonymous);
   max_uncertainty_ = excess_over_level(possible, unmapped_since_scan_);
 }
 
@@ -328,10 +319,18 @@ TreeMemory::UsageByPid TreeMemory::update(const TreeSample& tree_sample) {
     open_files_ += seen.first_to_open;
   }
   UsageByPid before = std::exchange(processes_, std::move(now));
+  Bytes shared_by_gone = 0;
+  Bytes copies_of_survivors = 0;
   for (const auto& [pid, usage] : before) {
-    if (const auto same = processes_.find(pid); same == processes_.end() || same->second.is_new)
+    if (const auto same = processes_.find(pid); same == processes_.end() || same->second.is_new) {
       stop_tracking(usage);
+      shared_by_gone += resident_of(usage).anonymous - usage.exclusive;
+    } else {
+      copies_of_survivors += usage.uncertainty.anonymous;
+    }
   }
+  // A survivor's copy added to the level only while the original was held, so no scan can find it.
+  lost_uncertainty_ += std::min(shared_by_gone, copies_of_survivors);
   family_sizes_.clear();
   for (const auto& [pid, usage] : processes_) ++family_sizes_[usage.family];
   resolve_sole_owners();

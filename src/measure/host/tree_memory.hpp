@@ -48,17 +48,13 @@ class TreeMemory {
     Bytes anon_pss = 0;   ///< Its share of anonymous pages. A scan sets it to the PSS.
     Bytes exclusive = 0;  ///< The part of `anon_pss` that no other process maps.
     Bytes faulted_without_growth = 0;  ///< Since the last scan. An upper bound on copied bytes.
-    Bytes faulted_during_scan = 0;  ///< The part of that which the scan may have counted already.
     MappedUsage file;
     MappedUsage shared;
-    Bytes in_open_files =
-        0;               ///< Mapped pages of open memfds and /dev/shm files, counted whole.
-    Bytes aliased = 0;   ///< The most that a scan found mapped twice, so twice in its RSS.
-    bool is_new = true;  ///< It started, or called exec, since the previous tick.
+    Bytes in_open_files = 0;  ///< Mapped pages of open memfds and /dev/shm files, counted whole.
+    Bytes aliased = 0;        ///< The most that a scan found mapped twice, so twice in its RSS.
+    bool is_new = true;       ///< It started, or called exec, since the previous tick.
 
-    Bytes attributed = 0;         ///< Its part of the level. These add up to `level()`.
-    Bytes expected_cow = 0;       ///< Copied bytes, extrapolated from the last two scans.
-    double max_cow_fraction = 1;  ///< The largest expected fraction of faults that are copies.
+    Bytes attributed = 0;  ///< Its part of the level. These add up to `level()`.
     Uncertainty uncertainty;
   };
   using UsageByPid = std::map<pid_t, ProcessUsage>;
@@ -80,8 +76,6 @@ class TreeMemory {
   Bytes unscanned_mapped() const {
     return levels_.file + levels_.shared - shares_.file - shares_.shared + uncertainty_.mapped;
   }
-  /// The part of the uncertainty that is expected to be real copy-on-write pages.
-  Bytes expected_cow() const { return expected_cow_; }
   /// The worst case that the counters allow. It is only used to schedule scans.
   Uncertainty max_uncertainty() const { return max_uncertainty_; }
 
@@ -114,15 +108,14 @@ class TreeMemory {
   Bytes open_files_ = 0;
   Bytes open_files_at_scan_ = 0;
   /// For each of the last two scans, the fraction of `faulted_without_growth` that turned out to be
-  /// copies, as a (min, max) range.
-  std::array<std::optional<std::pair<double, double>>, 2> cow_fractions_;
+  /// copies.
+  std::array<std::optional<double>, 2> cow_fractions_;
 
   Resident shares_;
   Resident levels_;
   Bytes mapped_data_ = 0;
   Uncertainty uncertainty_;
   Uncertainty max_uncertainty_;
-  Bytes expected_cow_ = 0;
   Bytes lost_uncertainty_ = 0;
   Bytes found_by_scan_ = 0;
 };
