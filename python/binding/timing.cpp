@@ -52,7 +52,7 @@ Answer versus(const std::vector<std::string>& names, const std::vector<Object>& 
   BodiesOptions options{.names = names,
                         .stream = stream_of(api, handle),
                         .time_limit_seconds = time_limit,
-                        .threshold = threshold.value_or(default_turns_threshold),
+                        .threshold = threshold.value_or(default_function_threshold),
                         .seconds_spent = seconds_spent};
   for (const Object& repeat : repeats) options.bodies.push_back(body_of(repeat, cold));
   for (const auto& measure_memory : memory_measurements) {

@@ -84,7 +84,7 @@ int run_benchmarks(const Arguments& arguments) {
       {arguments.get(time_option), arguments.get(device_option), arguments.has(cpu_time_option)},
       outlets.any(),
       arguments.get(rounds_option).value_or(1),
-      arguments.get(baseline_threshold_option).value_or(default_turns_threshold)};
+      arguments.get(baseline_threshold_option).value_or(default_function_threshold)};
   const Record record = run_cases(cases, options, terminal_feedback());
 
   std::fflush(stdout);  // The cases' own buffered output must come before the table.

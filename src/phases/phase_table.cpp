@@ -66,7 +66,7 @@ void PhaseTable::finish_entry(Entry& entry, const Span& span) {
     if (peak > entry.at_start[gauge] + noise) raise_to(node.levels[gauge].risen_to, peak);
   }
   ++node.count;
-  ++entry.generation;
+  ++entry.generation;  // An even generation marks the entry as free.
 }
 
 void PhaseTable::retire(Tracer& tracer) {
@@ -75,6 +75,7 @@ void PhaseTable::retire(Tracer& tracer) {
 }
 
 void create_phase_table() {
+  // It stays open, so that descendants can find it in /proc.
   const int file = ::memfd_create(phase_table_name, MFD_CLOEXEC);
   if (file >= 0 && ::ftruncate(file, sizeof(PhaseTable)) != 0) ::close(file);
 }

@@ -47,7 +47,7 @@ struct WorkOn final : Workload {
 Verdict in_turns(Workload& base, Workload& other, unsigned seed) {
   Sampler first(base, {});
   Sampler second(other, {});
-  PairedRounds pairs(contrasts_of({"a", "b"}, {metric::time}), default_turns_threshold);
+  PairedRounds pairs(contrasts_of({"a", "b"}, {metric::time}), default_function_threshold);
   InterleavedSampler({&first, &second}, seed)
       .take_until_settled({[&](const std::vector<Result>& round) { pairs.add(round); },
                            [&] { return pairs.has_enough_rounds(); }});

@@ -1,6 +1,6 @@
 // Traces RMM's pool. The pool is a template compiled into its callers, but it calls librmm to split
-// off and to free each block. The mangled names of those two functions contain RMM's version, so no
-// other version can reach these hooks.
+// off and to free each block. The mangled names of those two functions contain RMM's version, so
+// only RMM 26.10 reaches these hooks.
 
 #include <array>
 #include <cstddef>
@@ -10,6 +10,7 @@
 
 namespace hiwater::inject {
 
+/// Has the layout of rmm::mr::detail::block.
 struct RmmBlock {
   std::uint64_t address;
   std::size_t bytes;
@@ -23,23 +24,23 @@ trace::Device current_rmm_device() {
   static constinit Next<int(int*)> get_device("cuCtxGetDevice");
   int index = 0;
   if (get_device.address()) get_device(&index);
-  return {false, static_cast<std::uint8_t>(index)};
+  return {.is_opencl = false, .index = static_cast<std::uint8_t>(index)};
 }
 
 }  // namespace
 
 #define HIWATER_RMM_POOL "_ZN3rmm10_RMM_26_102mr6detail25pool_memory_resource_impl"
-#define HIWATER_RMM_CUT HIWATER_RMM_POOL "19allocate_from_blockERKNS2_5blockEm"
+#define HIWATER_RMM_ALLOCATE HIWATER_RMM_POOL "19allocate_from_blockERKNS2_5blockEm"
 #define HIWATER_RMM_FREE HIWATER_RMM_POOL "10free_blockEPvm"
 
 using RmmAllocateFromBlock = std::array<RmmBlock, 2>(void*, const RmmBlock*, std::size_t);
 using RmmFreeBlock = RmmBlock(void*, std::uint64_t, std::size_t);
-[[gnu::visibility("default")]] RmmAllocateFromBlock allocate_rmm_block asm(HIWATER_RMM_CUT);
+[[gnu::visibility("default")]] RmmAllocateFromBlock allocate_rmm_block asm(HIWATER_RMM_ALLOCATE);
 [[gnu::visibility("default")]] RmmFreeBlock free_rmm_block asm(HIWATER_RMM_FREE);
 
 std::array<RmmBlock, 2> allocate_rmm_block(void* pool, const RmmBlock* free_range,
                                            std::size_t bytes) {
-  static constinit Next<RmmAllocateFromBlock> next(HIWATER_RMM_CUT);
+  static constinit Next<RmmAllocateFromBlock> next(HIWATER_RMM_ALLOCATE);
   record_pool_allocation(
       {trace::Pool::rmm, current_rmm_device(), free_range->address, free_range->address, bytes});
   return next(pool, free_range, bytes);

@@ -22,9 +22,9 @@ std::vector<PlannedCase> choose_cases(const CaseChoice& choice);
 
 struct CaseRunOptions {
   CaseSettings settings;
-  bool describes_setup = true;                 ///< Whether the record names its machine and commit.
-  int rounds = 1;                              ///< How often to go through all cases.
-  double threshold = default_turns_threshold;  ///< For verdicts against a baseline.
+  bool describes_setup = true;  ///< Whether the record names its machine and commit.
+  int rounds = 1;               ///< How often to go through all cases.
+  double threshold = default_function_threshold;  ///< For verdicts against a baseline.
 };
 
 Record run_cases(const std::vector<PlannedCase>& cases, const CaseRunOptions& options,

@@ -20,10 +20,11 @@ class AmdGpu final : public Gpu {
         nodes_(std::move(nodes)),
         sysfs_(std::move(sysfs)),
         clients_(std::move(clients)),
+        // Assume VRAM unless the driver reports only GTT (system memory).
         has_vram_(path_exists(file("mem_info_vram_total")) ||
                   path_exists(file("mem_info_vram_used")) ||
                   !path_exists(file("mem_info_gtt_total"))),
-        // Only an APU has a northbridge, whose voltage is in1.
+        // hwmon's in1_input is the voltage of the northbridge, which only an APU has.
         is_apu_(!has_vram_ || path_exists(card_.hwmon_folder + "/in1_input") ||
                 (!nodes_.empty() && nodes_.front().has_cpu_cores)) {}
 

@@ -34,6 +34,7 @@ class NvidiaGpu final : public Gpu {
   std::optional<int> compute_capability() const;
 
  private:
+  /// Calls an NVML function on this device. `output` is the initial value of its out parameter.
   template <class Output, class Function, class... Inputs>
   Reading<Output> query(const Function& function, Output output = {}, Inputs... inputs) const {
     if (!handle_) return handle_.why();
@@ -48,16 +49,17 @@ class NvidiaGpu final : public Gpu {
   struct Slice {
     std::string path_name;
     nvml::Handle parent;
-    std::vector<nvml::Handle> sharing_memory;  ///< The slices of its GPU instance, with itself.
+    std::vector<nvml::Handle> sharing_memory;  ///< All slices of its GPU instance.
   };
 
+  /// Which version of nvmlDeviceGetMemoryInfo to call. The first that succeeds is kept.
   enum class MemoryCall { undecided, v1, v2 };
 
   Nvml nvml_;
   Reading<nvml::Handle> handle_;
   MemoryCall memory_call_ = MemoryCall::undecided;
   std::optional<Slice> slice_;
-  double highest_hertz_ = 0;
+  double highest_hertz_ = 0;  ///< Seen so far. A fall from it marks the power cap as throttling.
 };
 
 }  // namespace hiwater

@@ -39,7 +39,7 @@ std::set<dev_t> tmpfs_devices() {
 
 bool MappedPages::scan(const Pagemap& pagemap, const Mapping& mapping, MappedShare& share) {
   static const std::set<dev_t> tmpfs = tmpfs_devices();
-  Bytes& first_seen = tmpfs.contains(mapping.file.first) ? share.shared : share.file;
+  Bytes& new_page_bytes = tmpfs.contains(mapping.file.first) ? share.shared : share.file;
   // An open memfd or /dev/shm file is counted elsewhere, with all of its pages, mapped or not.
   const bool is_counted_whole = counted_whole_.contains(mapping.file);
   const std::uint64_t page_bytes = Pagemap::page_bytes();
@@ -61,7 +61,7 @@ bool MappedPages::scan(const Pagemap& pagemap, const Mapping& mapping, MappedSha
           std::exchange((*mappers)[(offset + i) % pages_per_chunk], process_number_);
       if (last_mapper == process_number_) share.aliased += page;
       if (is_counted_whole) share.in_open_files += page;
-      if (last_mapper == 0 && !is_counted_whole) first_seen += page;
+      if (last_mapper == 0 && !is_counted_whole) new_page_bytes += page;
     }
   }
   return true;
@@ -75,7 +75,7 @@ std::optional<MappedShare> MappedPages::add(pid_t pid) {
   std::uint64_t bytes = 0;
   for (const Mapping& mapping : mappings) bytes += mapping.end - mapping.start;
   if (bytes > max_mapped_bytes) return std::nullopt;
-  if (++process_number_ == 0) ++process_number_;
+  if (++process_number_ == 0) ++process_number_;  // 0 marks a page that no process has mapped.
   MappedShare share;
   for (const Mapping& mapping : mappings) {
     if (!scan(pagemap, mapping, share)) return std::nullopt;

@@ -11,7 +11,8 @@
 
 namespace hiwater {
 
-/// The resident file and shared-memory pages of one process that no earlier process had.
+/// The resident mapped pages of one process. `file` and `shared` have only the pages that no
+/// earlier process of the scan had.
 struct MappedShare {
   Bytes file = 0;
   Bytes shared = 0;

@@ -23,11 +23,12 @@ bool has_rising_floors(const trace::StackEntry& history) {
     };
     floors.push_back(double(*std::min_element(start_of(at), start_of(at + 1))));
   }
-  return stats::keeps_rising(floors, 1);
+  return stats::keeps_rising(floors, /*min_rise=*/1);
 }
 
-/// Whether growth ended well before the run did. Floors advance with allocations, not with time, so
-/// they cannot show that a cache has filled up, or that its memory was freed long before the end.
+/// Whether the stack was idle for long after its last allocation, or the first free after that came
+/// long before the run ended. Floors advance with allocations and not with time, so they show
+/// neither.
 bool has_stopped_growing(const trace::StackEntry& history, std::int64_t end, double run_seconds) {
   const double shutdown_seconds = stats::max_shutdown_seconds(run_seconds);
   const double growth_seconds =
@@ -45,6 +46,7 @@ double grown_bytes(const trace::StackEntry& history) {
   const std::span<const std::int64_t> lowest = history.floors.complete_minima();
   const std::size_t last = lowest.size() - 1;
   const double step = double(lowest[last] - lowest[last - window_count / 2]) / (window_count / 2.0);
+  // `ticks` counts the allocations of the process, and a step is 2^shift of them.
   const double steps_left =
       std::ldexp(double(history.floors.ticks), -int(history.floors.shift)) - double(last);
   const double floor = double(lowest[last]) + step * steps_left;
