@@ -36,6 +36,18 @@ TEST(DeviceNumbers, AGpuNamedByItsUuidHasTheDriversIndex) {
   EXPECT_EQ(numbers.translate({}, {.cuda = {"GPU-aaaa"}}).index, 0);
 }
 
+TEST(DeviceNumbers, AGpuIsTheSameByItsIndexAndByItsUuid) {
+  const std::vector<DeviceResult> watched{{.identity = {"nvidia", 2, "GPU-aaaa"}},
+                                          {.identity = {"nvidia", 3, "GPU-bbbb"}}};
+  EXPECT_EQ(
+      DeviceNumbers({.cuda = {"2,3"}}, false, watched).translate({}, {.cuda = {"GPU-bbbb"}}).index,
+      1);
+  EXPECT_EQ(DeviceNumbers({.cuda = {"GPU-aa,GPU-bb"}}, false, watched)
+                .translate({}, {.cuda = {"3"}})
+                .index,
+            1);
+}
+
 TEST(DeviceNumbers, HipNumbersOnlyTheCardsThatAContainerHas) {
   DeviceNumbers numbers(
       {}, true, {{.identity = {"amd", 5, "GPU-aaaa"}}, {.identity = {"amd", 3, "GPU-bbbb"}}});

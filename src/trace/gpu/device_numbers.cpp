@@ -50,22 +50,35 @@ std::vector<std::string> uuids_by_index(const std::vector<DeviceResult>& watched
 DeviceNumbers::DeviceNumbers(const trace::VisibleDevices& of_command, bool uses_hip,
                              const std::vector<DeviceResult>& watched)
     : uses_hip_(uses_hip),
+      uuids_(uuids_by_index(watched, uses_hip)),
       names_(visible_device_names(of_command, uses_hip)),
       command_sees_all_(names_.empty()) {
-  if (command_sees_all_) names_ = uuids_by_index(watched, uses_hip);
+  if (command_sees_all_) names_.resize(uuids_.size());
+  for (std::string& name : names_) {
+    if (const auto index = index_of_uuid(name); index && !uses_hip) name = std::to_string(*index);
+  }
+}
+
+std::optional<std::uint8_t> DeviceNumbers::index_of_uuid(const std::string& name) const {
+  const auto found = std::ranges::find_if(uuids_, [&](const std::string& uuid) {
+    return name.starts_with("GPU-") && uuid.starts_with(name);  // A UUID may be abbreviated.
+  });
+  if (found == uuids_.end()) return std::nullopt;
+  return static_cast<std::uint8_t>(found - uuids_.begin());
 }
 
 trace::Device DeviceNumbers::translate(trace::Device device,
                                        const trace::VisibleDevices& of_process) {
   const std::vector<std::string> names = visible_device_names(of_process, uses_hip_);
   if (device.is_opencl || device.index >= names.size()) return device;
-  const std::string& name = names[device.index];
+  std::string name = names[device.index];
+  if (const auto index = index_of_uuid(name)) {
+    if (uses_hip_) return {.is_opencl = false, .index = *index};
+    name = std::to_string(*index);
+  }
   const auto index = to_number<std::uint8_t>(name);
   if (index && command_sees_all_) return {.is_opencl = false, .index = *index};
-  const auto is_named = [&](const std::string& known) {
-    return index ? known == name : known.starts_with(name);  // A UUID may be abbreviated.
-  };
-  const auto position = std::ranges::find_if(names_, is_named) - names_.begin();
+  const auto position = std::ranges::find(names_, name) - names_.begin();
   if (position == std::ssize(names_)) names_.push_back(name);
   return {.is_opencl = false, .index = static_cast<std::uint8_t>(position)};
 }

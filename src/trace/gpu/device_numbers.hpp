@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,10 +18,14 @@ class DeviceNumbers {
   DeviceNumbers(const trace::VisibleDevices& of_command, bool uses_hip,
                 const std::vector<DeviceResult>& watched);
 
+  /// A GPU that is not in the command's list gets the next free number.
   trace::Device translate(trace::Device device, const trace::VisibleDevices& of_process);
 
  private:
+  std::optional<std::uint8_t> index_of_uuid(const std::string& name) const;
+
   bool uses_hip_;
+  std::vector<std::string> uuids_;  // By the index that the driver gives each GPU.
   std::vector<std::string> names_;  // The command's visible devices, then any others as found.
   bool command_sees_all_;           // It has no list, so it uses the driver's indices.
 };
