@@ -163,6 +163,12 @@ TEST(HostLedger, CannotTellWhetherTwoSpikesOverlapped) {
             LeastAndMost(301, 500));
 }
 
+TEST(HostLedger, CannotTellWhetherGrowthCameBeforeASpike) {
+  EXPECT_EQ(
+      peak_after({{program(10, 50), program(11, 1)}, {program(10, 90), program(11, 1).mark(100)}}),
+      LeastAndMost(150, 190));
+}
+
 TEST(HostLedger, CannotTellWhetherGrowthCameBeforeAnotherProcessEnded) {
   EXPECT_EQ(peak_after({{program(10, 50), program(11, 100)}, {program(10, 90)}}),
             LeastAndMost(150, 190));

@@ -125,8 +125,8 @@ void HostLedger::raise_upper_bound(UpperBound bound, Bytes unscanned_mapped) {
       std::max(window_.upper_bound_if_aliased, {bound.bytes - unscanned_mapped, bound.cause});
 }
 
-/// Raises the upper bound by what may have overlapped since the previous tick: all spikes, or else
-/// the growth of running processes and the memory that others released.
+/// Raises the upper bound by what may have overlapped since the previous tick: the growth of
+/// running processes, either with all spikes or with the memory that others released.
 void HostLedger::count_overlaps(const UsageByPid& before, Uncertainty uncertainty_before,
                                 Bytes unscanned_before) {
   Bytes level_before = 0;
@@ -135,12 +135,15 @@ void HostLedger::count_overlaps(const UsageByPid& before, Uncertainty uncertaint
   Bytes spikes = 0;
   Bytes growth = 0;
   for (const auto& [pid, usage] : tree_memory_.processes()) {
-    spikes += max_spike(before, usage);
-    if (usage.is_new) continue;
-    const ProcessUsage& earlier = before.at(pid);
-    survivors += earlier.attributed;
-    growth += std::max<Bytes>(
-        usage.seen.memory.resident.anonymous - earlier.seen.memory.resident.anonymous, 0);
+    const ProcessUsage* earlier = usage.is_new ? nullptr : &before.at(pid);
+    const Bytes grown =
+        earlier
+            ? std::max<Bytes>(
+                  usage.seen.memory.resident.anonymous - earlier->seen.memory.resident.anonymous, 0)
+            : 0;
+    survivors += earlier ? earlier->attributed : 0;
+    spikes += std::max(max_spike(before, usage), grown);
+    growth += grown;
   }
   for (const auto& [base, rise] : {std::pair(survivors, spikes), std::pair(level_before, growth)}) {
     if (rise == 0) continue;
