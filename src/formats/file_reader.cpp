@@ -167,8 +167,6 @@ bool FileReader::read(TextBuffer& input) {
   return has_records_;
 }
 
-/// Tried before `read` on a large file: parses its JSON one row at a time, to save memory. If no
-/// format can do so, returns false, and the caller falls back to `read`.
 bool FileReader::read_in_slices(const std::function<TextBuffer()>& open) {
   for (const Format& format : all_formats()) {
     if (!format.read_in_slices) continue;

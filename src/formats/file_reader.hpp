@@ -3,8 +3,8 @@
 // Tells the format of one file from its head, and has that format read it.
 //
 // The head starts at 256 KiB, and grows to 16 MiB while no format recognises it, since a job's log
-// may print much before its results. Logs and sequences of JSON objects are then streamed, and may
-// have any length. Any other text is read into memory as a whole.
+// may print much before its results. Monitors' logs and sequences of JSON objects are then
+// streamed, and may have any length. Any other text is read into memory as a whole.
 
 #include <functional>
 
@@ -25,7 +25,8 @@ class FileReader {
   /// Passes the file's records to `on_record`. Returns whether there were any.
   bool read(TextBuffer& input);
 
-  /// The same, by the formats' `read_in_slices` alone. `open` starts the file again.
+  /// Tried before `read` on a large file: parses its JSON one row at a time, to save memory.
+  /// Returns false if no format can, and the caller then uses `read`. `open` reopens the file.
   bool read_in_slices(const std::function<TextBuffer()>& open);
 
   bool has_records() const { return has_records_; }

@@ -12,6 +12,7 @@ namespace hiwater {
 /// The inputs of `check` other than the measured figures.
 struct CheckContext {
   double threshold = default_threshold;  ///< The smallest relative change that counts: 0.02 is 2%.
+  /// False for a pull request or a dirty checkout, which is not blamed for regressions of its base.
   bool is_on_base_branch = true;
   std::set<std::string> accepted;  ///< Hashes of the commits accepted with `check --accept`.
   std::map<std::string, double> load_allowance_seconds;  ///< By `Subject::key()`.

@@ -41,7 +41,7 @@ bool levels_alternate(const Change& step) {
 }
 
 /// Whether the series has also improved twice and worsened once by about as much. Such a time
-/// follows the machine's load.
+/// follows the machine's load. "About as much" is two thirds of the step, or more.
 bool has_similar_swings(const Change& step, const std::vector<const Change*>& series_changes) {
   const auto size_of = [](const Change& change) {
     return std::abs(std::log(change.after / change.before));
@@ -98,7 +98,10 @@ void add_lasting_regressions(Comparison& comparison, const std::vector<Change>& 
 
 void add_early_steps(Comparison& comparison, const MachineHistory& machine,
                      const CheckContext& context) {
+  // With one or two points before a step, the noise is unknown. So the step must be more than a
+  // busy machine does to a time, or an allocator to a size.
   constexpr double min_time_step = 0.5;
+  constexpr double min_size_step = 0.1;
   constexpr std::size_t window_commits = 50;
   const std::optional<std::size_t> accepted = accepted_state_of(machine, context);
   for (const MetricSeries& series : machine.series) {
@@ -110,7 +113,7 @@ void add_early_steps(Comparison& comparison, const MachineHistory& machine,
         machine.states.size() < window_commits || points.front().state > 0 || accepted == 0U;
     if (!starts_here) continue;
     const double min_step =
-        std::max(comparison.threshold, subject.unit == unit::bytes ? 0.1 : min_time_step);
+        std::max(comparison.threshold, subject.unit == unit::bytes ? min_size_step : min_time_step);
     // The newest point has its own verdict, so the step must come before that.
     for (std::size_t first = 1; first < stats::min_segment_points && first + 1 < points.size();
          ++first) {

@@ -32,7 +32,7 @@ struct SeriesModel {
 struct SeriesTraits {
   double threshold = 0;
   bool higher_is_better = false;
-  bool has_spikes = true;  ///< True for times. A jump in a size is caused by the code.
+  bool has_spikes = true;  ///< True for times, which a disturbed run can raise by any amount.
   double jitter = 0;       ///< The error of a single sound measurement, on the row's scale.
   bool runner_speed_varies = false;  ///< If so, temporary changes of level count as noise.
 };

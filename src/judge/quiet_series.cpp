@@ -8,12 +8,13 @@
 namespace hiwater {
 namespace {
 
-// A quiet machine's times repeat to 0.4%. Sizes vary more, but have no long tail.
+// Values are logarithms, so 0.004 is 0.4%. Times, which have spikes, repeat to that on a quiet
+// machine. Sizes vary more, but have no long tail.
 constexpr double max_sigma_with_spikes = 0.004;
 constexpr double max_sigma_without_spikes = 0.02;
 // Short segments up to this height (5%) are noise. Larger jumps are caused by the code.
 constexpr double max_spike = 0.05;
-// The difference of two points has a sigma of √2, so this is over four of those.
+// A difference of two points has √2 times the sigma of one, so this is 4.2 sigmas of a difference.
 constexpr double min_jump_sigmas = 6;
 
 /// The median difference estimates sigma, unless most differences are jumps: those are then left

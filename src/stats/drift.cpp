@@ -13,10 +13,14 @@
 namespace hiwater::stats {
 namespace {
 
-// Tuned values: tests/judge/test_drift.py checks the detection and false-alarm rates they give.
+// Over fewer points, a ramp cannot be told from a step or two.
 constexpr std::size_t min_drift_points = 12;
+// A drift's size must be this many sigmas of one point, and this many of its own standard errors.
+// Both are far above the usual, since the ramp is the best of thousands that were tried. They keep
+// false drifts under 1 in 100 histories, which tests/judge/test_drift.py checks.
 constexpr double min_drift_sigmas = 5;
 constexpr double min_drift_z_score = 8;
+// The first grid of the search for a ramp's ends. It affects only the speed.
 constexpr std::size_t grid_lines = 16;
 
 /// A Hampel-style filter: replaces each outlier with the median of the five nearest points.
@@ -133,8 +137,9 @@ LeastSquaresFits::Fit best_ramp(const LeastSquaresFits& fits, std::span<const do
   const LeastSquaresFits::Fit ongoing = fits.ramp(best.drift.begin, values.size() - 1);
   const auto count = double(values.size());
   const double noise = variance({values.begin(), values.end()}) - best.explained / (count - 1);
-  const bool has_stopped =
-      best.explained - ongoing.explained > 12 * noise && !tail_still_drifts(values, best.drift);
+  constexpr double min_f_statistic = 12;  // Of one more parameter, the end: p is about 0.0005.
+  const bool has_stopped = best.explained - ongoing.explained > min_f_statistic * noise &&
+                           !tail_still_drifts(values, best.drift);
   return has_stopped ? best : ongoing;
 }
 

@@ -25,6 +25,7 @@ class TextBuffer {
   int line() const { return line_; }
   /// How many bytes of the file come before `text`.
   std::size_t offset() const { return discarded_ + consumed_; }
+  /// For a reader that streams the rest of the file itself, past this buffer.
   const AppendBlock& append_block() const { return append_block_; }
 
   /// Reads until `text` has `bytes`, or the file ends.

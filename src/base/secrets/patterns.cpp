@@ -40,9 +40,10 @@ std::vector<std::string> words_of_name(Text name) {
 /// A fast filter on the last three letters, since every name in every record is checked.
 bool may_end_in_a_secret_word(Text name) {
   if (name.size() < 3) return false;
-  std::array<char, 3> letters{};
-  std::ranges::transform(name.substr(name.size() - 3), letters.begin(),
-                         [](char c) { return char(c | 0x20); });
+  const auto lower_case = [&](std::size_t from_end) {
+    return char(name[name.size() - from_end] | 0x20);
+  };
+  const std::array letters{lower_case(3), lower_case(2), lower_case(1)};
   const Text ending(letters.data(), letters.size());
   constexpr std::array<Text, 16> endings{"ken", "key", "ass", "pat", "sig", "ure", "uth", "ase",
                                          "ord", "pwd", "swd", "ret", "ial", "als", "ion", "kie"};

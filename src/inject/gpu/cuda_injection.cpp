@@ -34,7 +34,8 @@ constexpr std::array traced_cuda_calls{Call::allocate,
                                        Call::destroy_array,
                                        Call::destroy_mipmapped_array};
 
-/// Released on entry to a free, and restored on exit if the free failed.
+/// A free is recorded on entry, before another thread can be given the address. This holds the
+/// allocation, to restore it if the free fails.
 thread_local Allocation being_freed;
 
 /// The current context's device, except for physical memory, whose properties name a device.
@@ -45,7 +46,7 @@ trace::Device device_for(Call call, const cupti::CallData& data) {
   } else {
     index = device_of_context(data.context);
   }
-  return {false, static_cast<std::uint8_t>(index)};
+  return {.is_opencl = false, .index = static_cast<std::uint8_t>(index)};
 }
 
 bool is_on_device(const cupti::MemoryProperties* properties) {

@@ -16,6 +16,11 @@ namespace {
 
 const Bytes page_size = ::sysconf(_SC_PAGESIZE);
 
+// A smaller fork, such as a shell's, cannot change the others' PSS by enough to spoil a scan.
+constexpr Bytes min_fork_that_delays_a_scan = 16 * mib;
+// An idle interpreter still faults in a few pages.
+constexpr Bytes max_idle_pages = 64;
+
 const char* explain_gap(HostLedger::Cause cause) {
   switch (cause) {
     case HostLedger::Cause::copies:
@@ -163,13 +168,13 @@ void HostSampler::read_members(double seconds, TreeSample tree_sample) {
 
   for (const auto& [pid, usage] : ledger_.tree_memory().processes()) {
     if (usage.is_new && usage.seen.forked_without_exec &&
-        usage.seen.memory.resident.anonymous > 16 * mib)
+        usage.seen.memory.resident.anonymous > min_fork_that_delays_a_scan)
       last_fork_seconds_ = seconds;
   }
   const Bytes rise = ledger_.level() - level_before;
   churn = std::max(churn, std::abs(rise));
-  // An idle interpreter still faults in a few pages.
-  if (churn > 64 * page_size) last_churn_seconds_ = seconds;
+  if (churn > max_idle_pages * page_size) last_churn_seconds_ = seconds;
+  // Rising means by a quarter in one tick, or in a way that only more ticks can bound.
   const bool is_rising =
       rise > level_before / 4 + mib ||
       ledger_.upper_bound().bytes > ceiling_before + peak_tolerance(ceiling_before) / 2;
@@ -207,7 +212,8 @@ void HostSampler::run_scan(SamplingSchedule::ScanHistory& history, double second
   const Bytes significant = peak_tolerance(ledger_.peak()) / 2;
   const Bytes gain = ledger_.peak() - std::exchange(history.peak, ledger_.peak());
   const Bytes found = ledger_.tree_memory().found_by_scan();
-  // Cheap means less CPU time than the tree spent on faulting those pages in.
+  // Cheap means less CPU time than the tree spent on faulting those pages in, 0.5 s a GiB, plus the
+  // cost of an ordinary scan.
   const bool was_cheap = cost < 0.15 + 0.5 * static_cast<double>(found) / gib;
   schedule_.record_scan(history, size, seconds, cost,
                         gain > significant && found > significant / 4 && was_cheap);
@@ -250,7 +256,8 @@ void HostSampler::scan_if_worthwhile(double seconds) {
   const TreeMemory& tree_memory = ledger_.tree_memory();
   // A fork that starts or exits in mid-scan invalidates the PSS, so wait after a recent fork.
   if (seconds - last_fork_seconds_ <
-      std::min(anonymous_scan_.cpu_seconds_per_byte * double(bytes_to_scan(false)), 0.1))
+      std::min(anonymous_scan_.cpu_seconds_per_byte * double(bytes_to_scan(false)),
+               SamplingSchedule::max_wait_for_calm_seconds))
     return;
   const auto urgency_of = [&](Bytes likely, Bytes possible) {
     const Bytes slack = peak_tolerance(ledger_.peak()) / 4;

@@ -115,6 +115,7 @@ class HostSampler {
   bool scans_below_peak_ = false;
   SamplingSchedule schedule_;
   SamplingSchedule::Motion motion_ = SamplingSchedule::Motion::still;
+  // The first guesses at their CPU seconds per byte. Each scan measures that anew.
   SamplingSchedule::ScanHistory anonymous_scan_{0.015 / gib};
   SamplingSchedule::ScanHistory mapped_scan_{0.020 / gib};
   double last_churn_seconds_ = 0;

@@ -11,6 +11,9 @@ namespace hiwater {
 /// reserve of another 1% pays for scans, and for extra ticks while memory is rising.
 class SamplingSchedule {
  public:
+  /// A scan waits for the tree to be calm for as long as the scan will take, but at most this long.
+  static constexpr double max_wait_for_calm_seconds = 0.1;
+
   /// Without a fixed interval, the schedule adapts to the tree's activity and to a tick's cost.
   explicit SamplingSchedule(std::optional<double> interval_seconds)
       : fixed_seconds_(interval_seconds) {}
@@ -39,10 +42,13 @@ class SamplingSchedule {
                    bool raised_the_peak);
 
  private:
+  static constexpr double core_share_of_ticks = 0.012;
+
   std::optional<double> fixed_seconds_;
   double changed_at_seconds_ = 0;
   double last_tick_cpu_seconds_ = 0;
-  CpuBudget ticks_{0.012, 0.005};
+  // Each budget has a share of a core, and the CPU seconds that it may save up.
+  CpuBudget ticks_{core_share_of_ticks, 0.005};
   CpuBudget reserve_{0.01, 0.25};
   CpuBudget idle_scans_{0.005, 0.05};  // For urgent scans of an idle tree, beyond the reserve.
 };

@@ -1,7 +1,7 @@
 #pragma once
 
 // Checks out and builds git revisions for `versus --revisions` and `bisect`, and compares the
-// options' one command between two builds. Each revision gets its own folder, and is built at most
+// benchmark command between two builds. Each revision gets its own folder, and is built at most
 // once per process. The user's own checkout is only read. A failure to build or run is not thrown,
 // but stored in the `Build`, so that a bisection can skip the commit.
 //
@@ -24,12 +24,12 @@ namespace hiwater {
 struct Build {
   std::string revision;  ///< A hash, or `working_tree`.
   std::string root;
-  std::vector<std::string> files;
-  Side side;
+  std::vector<std::string> files;  ///< The checked-out files, relative to `root`.
+  Side side;                       ///< The command, and the folder that it runs in.
   std::vector<std::string> missing_submodules;
 
   std::string failure;              ///< Why the revision fails to build or run, or empty.
-  bool hit_resource_limit = false;  ///< The failure was a timeout or a lack of memory.
+  bool hit_resource_limit = false;  ///< The trial run timed out, or ran out of memory.
   double first_run_seconds = 0;
 };
 
@@ -49,8 +49,9 @@ class BuildCache {
   /// for a second, separate build, for a revision that is compared with itself.
   const Build& build_of(const std::string& revision, bool is_duplicate = false);
 
-  /// Use instead of `build_of` for the first revision. The trial run detects the kind of command,
-  /// and checks that the checkout's own code is what runs. `other` is the opposite revision.
+  /// Use instead of `build_of` for the first revision. The trial run detects whether the command
+  /// reports benchmark results of its own, and checks that the checkout's code runs, not an
+  /// installed copy. `other` is the revision to compare with.
   const Build& build_and_verify(const std::string& revision, const std::string& other);
 
   /// The result is marked inconclusive if `build_and_verify` found a problem.

@@ -1,4 +1,5 @@
-// Implements runtime_device.hpp for CUDA and HIP.
+// Lists CUDA and HIP devices, and allocates a block of known size on one, so that hiwater can
+// verify its own readings.
 
 #include "base/text/text.hpp"
 #include "probe/runtime/cuda_api.hpp"

@@ -10,9 +10,9 @@ namespace hiwater {
 /// A process's place in a family of forks. Pages that the family shares count for its root.
 enum class ForkRole { alone, family_root, fork };
 
-/// A process's resident memory outside its blocks, classified from /proc/PID/maps.
+/// A process's resident memory outside its recorded allocations, classified from /proc/PID/maps.
 struct Regions {
-  Shares anonymous;    ///< Stacks, static data, and the used parts of reservations.
+  Shares anonymous;    ///< Stacks, static data, and PROT_NONE mappings that were made writable.
   Shares relocated;    ///< RELRO: file pages that the loader wrote to, then made read-only.
   MappedShares files;  ///< Files that no recorded `mmap` call mapped, such as libraries.
 
@@ -27,7 +27,8 @@ struct RegionsRequest {
   pid_t pid;
   ForkRole role;
   bool with_files;  ///< File mappings take most of the time. If false, they keep their values.
-  const std::string& trace_folder;
+  const std::string&
+      trace_folder;  ///< Files that are mapped from here count as the profiler's own.
 };
 
 void read_regions(const RegionsRequest& request, std::vector<trace::Block> blocks, Labels& labels,
