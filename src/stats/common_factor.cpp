@@ -152,12 +152,14 @@ std::vector<Row> predictions_by_neighbours(const std::vector<Row>& rows) {
   const std::size_t stride = rows.size() / max_candidates + 1;
   std::vector<Row> predictions(rows.size());
   for (std::size_t row_index = 0; row_index < rows.size(); ++row_index) {
+    // A row has no prediction where its neighbours have gaps, so they must cover most of it.
+    const double min_count = 0.8 * double(present_values(differences[row_index]).size());
     std::vector<std::tuple<double, double, std::size_t>> related;
     for (std::size_t other = row_index % stride; other < rows.size(); other += stride) {
       const Correlation fit = other == row_index
                                   ? Correlation{}
                                   : correlation_of(differences[row_index], differences[other]);
-      if (is_significant(fit.correlation, fit.count))
+      if (fit.count >= min_count && is_significant(fit.correlation, fit.count))
         related.emplace_back(fit.correlation, fit.scale, other);
     }
     if (related.size() < min_neighbours) continue;

@@ -107,6 +107,16 @@ def test_step_in_a_third_of_the_suite_leaves_the_rest_alone(dice, on_varied_runn
     assert all(not c["suite_wide"] and abs(c["at"] - 120) <= 5 for c in changes)
 
 
+def test_benchmarks_that_were_added_later_do_not_hide_an_earlier_step(dice):
+    runners = dice.choice([1, 1.15, 1.3], 200)
+    suite = {f"old {n}": flat(dice) * runners for n in range(6)}
+    for n in range(20):
+        quieter = (1 + dice.normal(0, 0.002, 200)) * runners
+        suite[f"new {n}"] = np.where(np.arange(200) >= 100, quieter, np.nan)
+    suite["old 0"] = stepped(suite["old 0"], 50, 1.2)
+    assert [(c["name"], c["at"]) for c in changes_in(records_from(suite))] == [("old 0", 50)]
+
+
 @pytest.mark.skipif(not CORPUS.exists(), reason="there is no corpus")
 @pytest.mark.unsanitized
 @pytest.mark.slow

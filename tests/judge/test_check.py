@@ -157,6 +157,14 @@ def test_slow_runner_is_no_regression_and_hides_none(dice):
     assert {name for name in found if found[name] in ("worse", "better")} == set(third)
 
 
+def test_series_that_regress_together_do_not_explain_each_other(dice):
+    for _ in range(10):
+        runners = dice.choice([1, 1.2, 1.4], 41)
+        suite = {str(n): flat(dice, 41) * runners ** dice.uniform(0.8, 1.2) for n in range(30)}
+        many = {name: stepped(suite[name], 40, 1.25) for name in list(suite)[:12]}
+        assert check(records_from(suite | many)).status == 1
+
+
 def test_quiet_suite_on_runners_of_two_speeds_raises_no_false_alarm(dice):
     suites = (
         {str(n): speed * (1 + dice.normal(0, 0.001, 30)) for n in range(20)}
