@@ -19,7 +19,7 @@ constexpr double min_sigma = 1e-4;
 
 /// The current level and the noise of a series, estimated from its past points.
 struct SeriesModel {
-  stats::Estimate level;   ///< The mean of the latest lasting segment.
+  stats::Estimate level;   ///< The mean of the segment that is the base for the next point.
   stats::Estimate noise;   ///< Its `standard_error` is the sigma of a single point.
   stats::Row studentized;  ///< Each point's absolute residual, in sigmas of the other points.
   /// The offsets from `level` of trailing outliers, which are still too few to form a segment.

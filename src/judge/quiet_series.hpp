@@ -15,8 +15,9 @@ namespace hiwater {
 std::optional<std::vector<std::size_t>> jumps_if_quiet(const stats::Row& row,
                                                        const SeriesTraits& traits);
 
-/// The index of the segment that `newest` is compared with: the last one of three points or more.
-/// But an improvement becomes the base at once, unless it is one point that `newest` has undone.
+/// The index of the segment that `newest` is compared with: the last one of three points or more,
+/// or else the first. But an improvement becomes the base at once, unless it is one point that
+/// `newest` has undone.
 std::size_t base_segment_of_quiet_series(const stats::Row& row,
                                          const stats::Segmentation& segmentation, double newest,
                                          const SeriesTraits& traits);

@@ -12,7 +12,7 @@
 
 namespace hiwater {
 
-/// The fraction of a suite's series that must move for a change to be suite-wide.
+/// The fraction of a suite's series that must move for a past step to be suite-wide.
 constexpr double suite_wide_fraction = 2.0 / 3;
 /// With fewer series, one series' step could be mistaken for a suite-wide step.
 constexpr std::size_t min_suite_size = 5;

@@ -139,6 +139,18 @@ TEST(HostLedger, CountsMappedPagesOnce) {
       LeastAndMost(200, 200));
 }
 
+TEST(HostLedger, GrowthDuringAScanDoesNotBringBackAliasedPages) {
+  EXPECT_EQ(peak_after({{program(10).mapping(600), program(11)},
+                        {program(10).mapping(600).distinct(200, 400), program(11, 1)}},
+                       600),
+            LeastAndMost(201, 201));
+}
+
+TEST(HostLedger, CannotTellWhetherANewProcessGrewBeforeASpike) {
+  EXPECT_EQ(peak_after({{program(10)}, {program(10).mark(300), program(11, 300)}}),
+            LeastAndMost(300, 600));
+}
+
 TEST(HostLedger, KeepsASpikeThatCameBeforePagesWereMappedTwice) {
   const Seen spiked = program(11, 20).mark(120);
   const auto [least, most] = peak_after({{program(10).mapping(60), program(11, 20)},

@@ -142,7 +142,7 @@ void HostLedger::count_overlaps(const UsageByPid& before, Uncertainty uncertaint
                   usage.seen.memory.resident.anonymous - earlier->seen.memory.resident.anonymous, 0)
             : 0;
     survivors += earlier ? earlier->attributed : 0;
-    spikes += std::max(max_spike(before, usage), grown);
+    spikes += std::max(max_spike(before, usage), earlier ? grown : usage.anon_pss);
     growth += grown;
   }
   for (const auto& [base, rise] : {std::pair(survivors, spikes), std::pair(level_before, growth)}) {
@@ -177,8 +177,8 @@ void HostLedger::tick(double seconds, const TreeSample& tree_sample) {
   const Bytes unscanned_before = tree_memory_.unscanned_mapped();
   const UsageByPid before = tree_memory_.update(tree_sample);
   record_exits(seconds, before, tree_sample);
-  if (tree_sample.after_mapped_scan) correct_for_aliasing(before);
   count_overlaps(before, uncertainty_before, unscanned_before);
+  if (tree_sample.after_mapped_scan) correct_for_aliasing(before);
   update_upper_bound(tree_sample.after_anonymous_scan || tree_sample.after_mapped_scan);
 
   interval_peak_ = std::max(interval_peak_, level());

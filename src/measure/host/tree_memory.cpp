@@ -22,7 +22,8 @@ Bytes excess(Bytes a, Bytes b) { return std::max<Bytes>(a - b, 0); }
 const Resident& resident_of(const ProcessUsage& usage) { return usage.seen.memory.resident; }
 
 /// A page fault either raises RSS, or copies an inherited page, or takes a page that is freed
-/// again. Returns the bytes of the last two kinds, or all anonymous RSS if faults are not counted.
+/// again. Returns the bytes of those that did not raise anonymous or shared RSS, or all anonymous
+/// RSS if faults are not counted.
 Bytes bytes_faulted_without_growth(const ProcessSample& before, const ProcessSample& now) {
   if (!now.faulted) return now.memory.resident.anonymous;
   const auto growth = [&](Bytes Resident::*kind) {

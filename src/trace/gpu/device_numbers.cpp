@@ -31,7 +31,8 @@ std::vector<std::string> visible_device_names(const trace::VisibleDevices& lists
 
 /// The UUID at each of the driver's indices, or an empty string. Index 0 is always listed, since
 /// any process may use it. A MIG slice has no index of its own. HIP numbers only the GPUs that it
-/// may open, in the order in which they are watched, so an AMD card's own index is of no use.
+/// may open, in the order in which they are watched by default, so an AMD card's own index is of no
+/// use.
 std::vector<std::string> uuids_by_index(const std::vector<DeviceResult>& watched, bool uses_hip) {
   std::vector<std::string> uuids(1);
   int position = 0;
@@ -78,7 +79,10 @@ trace::Device DeviceNumbers::translate(trace::Device device,
   }
   const auto index = to_number<std::uint8_t>(name);
   if (index && command_sees_all_) return {.is_opencl = false, .index = *index};
-  const auto position = std::ranges::find(names_, name) - names_.begin();
+  const auto is_named = [&](const std::string& known) {
+    return index ? known == name : known.starts_with(name);
+  };
+  const auto position = std::ranges::find_if(names_, is_named) - names_.begin();
   if (position == std::ssize(names_)) names_.push_back(name);
   return {.is_opencl = false, .index = static_cast<std::uint8_t>(position)};
 }
