@@ -162,7 +162,11 @@ Verdict verdict_on(const MachineHistory& machine, const SeriesTest& test, double
   const auto earlier =
       std::find_if_not(recent_offsets.rbegin(), recent_offsets.rend(), is_similarly_shifted) -
       recent_offsets.rbegin();
-  stats::Interval interval = error.interval(alpha, every_run_agrees(test) ? 0 : critical_value);
+  // Two spikes in a row are rarer than one, so a second shifted commit halves the margin. Without
+  // that, most slowdowns of 20% in Django's history would still pass at their second commit.
+  const double spike_threshold =
+      every_run_agrees(test) ? 0 : critical_value / (earlier > 0 ? 2 : 1);
+  stats::Interval interval = error.interval(alpha, spike_threshold);
   const bool may_be_outlier =
       !excludes_no_change(interval) && excludes_no_change(error.interval(alpha, 0));
   // If the neighbours changed together, an unchanged series would seem to change. So the shift
