@@ -55,6 +55,18 @@ TEST(HostLedger, ChargesAForkOnlyWithItsGrowth) {
             LeastAndMost(450, 450));
 }
 
+TEST(HostLedger, DoesNotChargeForksWithWhatTheirParentHadBeforeItsExec) {
+  const auto with_stack = [](Seen seen, std::int64_t address) {
+    seen.stack_address = address;
+    return seen;
+  };
+  EXPECT_EQ(peak_after({{with_stack(program(10, 100), 1)},
+                        {with_stack(program(10), 2), with_stack(fork_of(10, 11, 100), 1),
+                         with_stack(fork_of(10, 12, 100), 1)}})
+                .first,
+            100);
+}
+
 TEST(HostLedger, BoundsAForksFaultsUntilAScanSettlesThemEitherWay) {
   const std::vector faulted{program(10, 400), fork_of(10, 11, 400).faults(200)};
   const auto scan = [&](Bytes each) {

@@ -42,6 +42,11 @@ bool has_called_exec(const ProcessSample& before, const ProcessSample& now) {
   return may_have && now.memory.high_water < before.memory.high_water;
 }
 
+/// False if the parent has called exec since the fork, or has only adopted it.
+bool is_copy_of(const ProcessSample& fork, const ProcessSample& parent) {
+  return fork.stack_address == 0 || fork.stack_address == parent.stack_address;
+}
+
 /// The tree holds at least as much of a kind of page as any one process does. If the sum of the
 /// `shares` is less, the difference is attributed to the largest process. Returns the kind's level.
 Bytes top_up_largest(TreeMemory::UsageByPid& processes, Bytes Resident::*kind, Bytes shares) {
@@ -81,7 +86,7 @@ ProcessUsage TreeMemory::start_tracking(const ProcessSample& seen, UsageByPid& n
   if (!seen.forked_without_exec) {
     usage.family = ++last_family_;
     usage.anon_pss = usage.exclusive = resident.anonymous;
-  } else if (parent == now.end()) {
+  } else if (parent == now.end() || !is_copy_of(seen, parent->second.seen)) {
     unattributed_.anonymous += resident.anonymous;
   } else {
     // A fork cannot have inherited more than its parent ever had.
