@@ -24,6 +24,7 @@ void ask_to_be_polled(PhaseTable& table, pid_t pid) {
 
 }  // namespace
 
+/// Refreshes the memory in use when a phase starts or ends, so that a peak goes to the right phase.
 void LevelReader::at_boundary(PhaseTable& table, pid_t pid, std::int64_t now,
                               std::int64_t duration_ns) {
   if (now - read_ended_ns_ < read_cost_ns) return;
@@ -34,8 +35,8 @@ void LevelReader::at_boundary(PhaseTable& table, pid_t pid, std::int64_t now,
   if (read_ended_ns_ == 0) ask_to_be_polled(table, pid);
   request_samples(table, pid, now, duration_ns);
   const std::int64_t since = nanoseconds();
-  // The thread that holds the lock may never resume. So after one timeout, do not wait again until
-  // a reading has finished.
+  // The thread that has set `is_busy_` may never resume. So after one timeout, do not wait again
+  // until a reading has finished.
   ensure_host_reading(table, pid, since,
                       timed_out_at_ns_ > read_ended_ns_ ? since : since + timeout_ns);
 }
@@ -96,7 +97,7 @@ void LevelReader::read_host(PhaseTable& table, pid_t pid) {
   with_files([&] {
     const ProcText status("/proc/thread-self/status");
     rss = status.number_after("\nVmRSS:") * 1024;
-    high_water = status.number_after("\nVmHWM:") * 1024;
+    if (rss > 0) high_water = status.number_after("\nVmHWM:") * 1024;
   });
   const std::int64_t previous = read_ended_ns_;
 
@@ -105,6 +106,8 @@ void LevelReader::read_host(PhaseTable& table, pid_t pid) {
   rest_of_tree_ = table.rest_of_tree_for(pid).value_or(rest_of_tree_);
   host_level_ = rss > 0 ? rss + rest_of_tree_ : table.level[host].load();
   table.raise_peaks(host, host_level_, began, pid);
+  // A spike counts for all open phases of this process, and for those of others that were open at
+  // the previous reading.
   if (previous != 0 && high_water != last_high_water_)
     table.raise_peaks(host, high_water + rest_of_tree_, previous, pid);
 
