@@ -217,8 +217,9 @@ const char* vfs_with_ofd_locks(const Libsqlite& sqlite, const std::string& path)
 }
 
 bool read_file_header_keeping_locks(const std::string& path, std::span<char> header) {
-  if (struct stat status{}; ::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
-    return false;
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  if (status.st_size == 0) return true;  // It may be a new database that is locked.
   const int file = idle_descriptors.take_or_open(path.c_str());
   if (file < 0) return false;
   const ssize_t size = ::pread(file, header.data(), header.size(), 0);

@@ -6,7 +6,8 @@
 // them all. One copy of SQLite works around that, but a Python that links SQLite statically brings
 // a second copy, whose locks ours would drop in mid-transaction. OFD locks belong to the open file
 // instead. They cover the same bytes, so they exclude every other SQLite client. Descriptors are
-// pooled and reused, not closed, while the file exists.
+// pooled and reused, not closed, while the file exists, since closing one would still drop the
+// other copy's locks.
 
 #include <span>
 #include <string>
@@ -15,7 +16,8 @@
 
 namespace hiwater {
 
-/// Registers the VFS and returns its name. Returns null if `path` needs SQLite's default VFS.
+/// Registers the VFS and returns its name. Returns null, for SQLite's default VFS, if the database
+/// is in WAL mode or its file system has no OFD locks.
 const char* vfs_with_ofd_locks(const Libsqlite& sqlite, const std::string& path);
 
 /// Reads the first bytes of a regular file without dropping any SQLite locks that this process
