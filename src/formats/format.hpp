@@ -96,7 +96,7 @@ struct Format {
   bool may_be_a_banner = false;
   /// Space-separated JSON keys typical of this format. In a folder search, a malformed JSON file
   /// with such a key is an error, and one without is skipped.
-  const char* keys_that_forbid_skipping = "";
+  const char* typical_json_keys = "";
   /// Whether a record with no results is meaningful, and is kept.
   bool may_be_empty = false;
 };

@@ -69,9 +69,9 @@ const Format* format_of_json(const json::Node& root) {
   return nullptr;
 }
 
-bool has_key_that_marks_a_broken_file(std::string_view text) {
+bool has_key_of_a_known_format(std::string_view text) {
   for (const Format& format : all_formats()) {
-    for (const std::string_view key : words(format.keys_that_forbid_skipping)) {
+    for (const std::string_view key : words(format.typical_json_keys)) {
       if (text.find(fmt::format("\"{}\"", key)) != std::string_view::npos) return true;
     }
   }

@@ -18,7 +18,7 @@ const Format* format_of_json(const json::Node& root);
 /// For messages: "its own records, ASV, … and nvidia-smi".
 std::string titles_of_formats();
 
-/// Whether `text` contains one of any format's `keys_that_forbid_skipping`, in quotes.
-bool has_key_that_marks_a_broken_file(std::string_view text);
+/// Whether `text` contains one of any format's `typical_json_keys`, in quotes.
+bool has_key_of_a_known_format(std::string_view text);
 
 }  // namespace hiwater

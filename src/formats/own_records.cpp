@@ -28,7 +28,7 @@ Format hiwater_format() {
           .source = nullptr,  // Each record names its own source.
           .recognises_json = is_own_record,
           .read_document = read_own_record,
-          .keys_that_forbid_skipping = "hiwater",
+          .typical_json_keys = "hiwater",
           .may_be_empty = true};
 }
 

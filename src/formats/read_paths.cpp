@@ -46,7 +46,7 @@ bool read_file_with(FileReader& reader, const std::string& path, std::string& he
 /// For a file in a folder that could not be read. If so, that is an error.
 bool seems_to_hold_results(std::string_view head, bool is_invalid_text) {
   if (is_binary(head)) return false;
-  if (find_json_object(head) != std::string_view::npos && has_key_that_marks_a_broken_file(head))
+  if (find_json_object(head) != std::string_view::npos && has_key_of_a_known_format(head))
     return true;
   if (is_invalid_text) return !text_formats_in(head).empty();
   return head.find('{') == std::string_view::npos;  // Not JSON, so a text parser recognised it.

@@ -16,6 +16,7 @@ class RecordSpool {
   int size() const { return size_; }
 
   /// Delivers the records in order. Does not consume them, so a transaction can be retried.
+  /// A batch ends once it has `max_records` records, or its results have reached `max_bytes`.
   void read_batches(std::size_t max_records, std::size_t max_bytes,
                     const std::function<void(std::vector<RecordText>)>& on_batch) const;
 

@@ -24,7 +24,8 @@ struct XmlElement {
 using OnXmlElement = std::function<void(const XmlElement&, std::span<const XmlElement>)>;
 
 /// Parses UTF-8 XML, and visits its elements in document order. `first_line` is the line of the
-/// file `source` at which `text` starts.
+/// file `source` at which `text` starts. Ignores text between the tags. Throws if the XML is
+/// malformed or nested too deeply.
 void read_xml(std::string_view text, const std::string& source, int first_line,
               const OnXmlElement& on_element);
 

@@ -16,10 +16,10 @@ namespace hiwater {
 struct AsvBenchmark {
   std::string unit;
   std::string type;
-  std::string version;  ///< As JSON, since asvdb's is a number. Empty if there is none.
+  std::string version;  ///< As JSON, since the asvdb library writes a number. May be empty.
   std::vector<std::string> param_names;
   std::vector<std::vector<std::string>> params;  ///< For each parameter, its values.
-  std::vector<std::pair<std::string, std::string>> other_members;  ///< As JSON, to be written back.
+  std::vector<std::pair<std::string, std::string>> other_members;  ///< As JSON, for an export.
 };
 
 using AsvBenchmarks = std::map<std::string, AsvBenchmark, std::less<>>;

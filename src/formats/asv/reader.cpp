@@ -264,7 +264,7 @@ Format asv_format() {
           .source = "asv",
           .recognises_json = is_asv_result,
           .read_document = read_asv,
-          .keys_that_forbid_skipping = "commit_hash results",
+          .typical_json_keys = "commit_hash results",
           .may_be_empty = true};
 }
 

@@ -159,7 +159,7 @@ Format gbench_json_format() {
           .recognises_json = is_gbench_json,
           .read_document = read_gbench_json,
           .read_in_slices = read_gbench_json_in_slices,
-          .keys_that_forbid_skipping = "benchmarks context"};
+          .typical_json_keys = "benchmarks context"};
 }
 
 }  // namespace hiwater

@@ -89,7 +89,7 @@ Format github_action_benchmark_format() {
           .source = "github-action-benchmark",
           .recognises_json = is_action_data,
           .make_log_reader = make_json_log_reader<ActionEntries>,
-          .keys_that_forbid_skipping = "benches"};
+          .typical_json_keys = "benches"};
 }
 
 }  // namespace hiwater

@@ -126,7 +126,7 @@ Format hyperfine_format() {
           .source = "hyperfine",
           .recognises_json = is_hyperfine,
           .read_document = read_hyperfine,
-          .keys_that_forbid_skipping = "results"};
+          .typical_json_keys = "results"};
 }
 
 }  // namespace hiwater

@@ -53,7 +53,7 @@ Format nanobench_format() {
           .source = "nanobench",
           .recognises_json = is_nanobench,
           .read_document = read_nanobench,
-          .keys_that_forbid_skipping = "median(elapsed)"};
+          .typical_json_keys = "median(elapsed)"};
 }
 
 }  // namespace hiwater

@@ -158,7 +158,7 @@ Format nvbench_format() {
           .source = "nvbench",
           .recognises_json = is_nvbench,
           .read_document = read_nvbench,
-          .keys_that_forbid_skipping = "benchmarks sm_version"};
+          .typical_json_keys = "benchmarks sm_version"};
 }
 
 }  // namespace hiwater

@@ -81,7 +81,7 @@ Format pyperf_format() {
           .source = "pyperf",
           .recognises_json = is_pyperf,
           .read_document = read_pyperf,
-          .keys_that_forbid_skipping = "perf_version warmups"};
+          .typical_json_keys = "perf_version warmups"};
 }
 
 }  // namespace hiwater

@@ -78,7 +78,7 @@ Format pytest_benchmark_format() {
           .source = "pytest-benchmark",
           .recognises_json = is_pytest_benchmark,
           .read_document = read_pytest_benchmark,
-          .keys_that_forbid_skipping = "benchmarks machine_info"};
+          .typical_json_keys = "benchmarks machine_info"};
 }
 
 }  // namespace hiwater

@@ -23,7 +23,7 @@ struct AmdMemory {
       *row.used_bytes += *gtt_used;
     } else if (*gtt_used > std::max(*vram_used, 256.0 * mib)) {
       log.warn(
-          "a device has more in GTT than in VRAM, which is not counted; on an APU it should be");
+          "a device uses more GTT than VRAM; only VRAM is counted, which is too little for an APU");
     }
   }
 };

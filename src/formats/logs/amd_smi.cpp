@@ -164,7 +164,7 @@ Format amd_smi_json_format() {
           .source = "amd-smi",
           .recognises_json = is_amd_smi_json,
           .make_log_reader = make_json_log_reader<AmdSmiRounds>,
-          .keys_that_forbid_skipping = "gfx_activity used_vram"};
+          .typical_json_keys = "gfx_activity used_vram"};
 }
 
 Format amd_smi_csv_format() {

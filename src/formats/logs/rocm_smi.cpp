@@ -164,7 +164,7 @@ Format rocm_smi_json_format() {
           .source = "rocm-smi",
           .recognises_json = is_rocm_smi_json,
           .make_log_reader = make_json_log_reader<RocmSmiRounds>,
-          .keys_that_forbid_skipping = "card0"};
+          .typical_json_keys = "card0"};
 }
 
 Format rocm_smi_text_format() {

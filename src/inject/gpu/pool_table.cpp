@@ -53,7 +53,8 @@ PoolTable::Segment* PoolTable::segment_of(const Block& block) {
   return newest;
 }
 
-void PoolTable::find_pinned(AllocationTable& table, trace::Pool pool, trace::Device device) {
+void PoolTable::attribute_fragmentation(AllocationTable& table, trace::Pool pool,
+                                        trace::Device device) {
   SharedFile& file = table.file();
   for (trace::Offset at = file.header().stacks; at != 0; at = file.at<StackEntry>(at).next)
     file.at<StackEntry>(at).pinned = 0;

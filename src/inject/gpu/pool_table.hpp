@@ -11,15 +11,17 @@ class PoolTable {
   void add(AllocationTable& table, PoolBlock block, trace::Offset stack);
   void remove(AllocationTable& table, std::uint64_t key);
 
-  /// Records the total that a pool has reserved on a device. Returns the increase.
+  /// Records the total that a pool has reserved on a device. Returns the change, which may be
+  /// negative.
   std::int64_t note_reserve(AllocationTable& table, trace::Pool pool, trace::Device device,
                             std::int64_t bytes);
 
   /// A pool takes memory from the driver in segments, and can return only empty segments.
   void add_segment(std::uint64_t start, std::uint64_t bytes);
 
-  /// Measures fragmentation: splits each segment's free bytes equally among its blocks' stacks.
-  void find_pinned(AllocationTable& table, trace::Pool pool, trace::Device device);
+  /// After a failed allocation: splits each segment's free bytes equally among the live blocks that
+  /// prevent its release, and stores each stack's total in `StackEntry::pinned`.
+  void attribute_fragmentation(AllocationTable& table, trace::Pool pool, trace::Device device);
 
  private:
   struct Block {

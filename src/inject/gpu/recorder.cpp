@@ -221,7 +221,7 @@ void record_failure(trace::FailedAllocation failure, std::int64_t reserved) {
   with_stack_and_table([&](trace::Offset stack, AllocationTable& table) {
     if (reserved >= 0) pool_table().note_reserve(table, failure.pool, failure.device, reserved);
     if (failure.pool != trace::Pool::none)
-      pool_table().find_pinned(table, failure.pool, failure.device);
+      pool_table().attribute_fragmentation(table, failure.pool, failure.device);
     failure.stack = stack;
     table.file().note_failure(failure);
   });

@@ -16,8 +16,8 @@ using FileId = std::pair<dev_t, ino_t>;
 /// The memfds and the files of /dev/shm that a process has open, with the memory in each.
 std::map<FileId, Bytes> memory_files_of(pid_t pid);
 
-/// Watches the machine's `Shmem` total. Filling a memfd or a /dev/shm file with `write` changes
-/// none of the process's own counters, but does change `Shmem`.
+/// Tells when to call `memory_files_of` again, by the machine's `Shmem` total. Filling a memfd or a
+/// /dev/shm file with `write` changes none of the process's own counters, but does change `Shmem`.
 class SharedMemoryWatch {
  public:
   /// Whether `Shmem` has changed by 256 KiB or more since this function last returned true.
