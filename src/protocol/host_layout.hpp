@@ -55,8 +55,9 @@ struct Control {
 enum class Source : std::uint8_t {
   heap,
   arrow_heap,
+  python_heap,
   zeroed_heap,
-  arena,        ///< A pymalloc arena, which is treated as a sample of Python's small objects.
+  arena,        ///< A pymalloc arena whose objects are not sampled. It stands in for them.
   mapping,      ///< Private and anonymous.
   reservation,  ///< Private, anonymous and PROT_NONE. `mprotect` may give access later.
   file,

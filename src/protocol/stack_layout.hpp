@@ -5,7 +5,7 @@
 // build, so it needs no version.
 //
 // The file is an append-only, lock-free hash set that interns byte strings. A `StacksHeader` has
-// the buckets, and each `Entry` is followed by its content: a text, a `Frame` or a `Call`. Equal
+// the buckets, and each `Entry` is followed by its content: a text, a `CodeFile`, a `Frame` or a `Call`. Equal
 // contents are stored once and never move, so an offset identifies its content in every process. A
 // `Call` links a frame to its caller's `Call`, so stacks share their outer parts, and a whole stack
 // is the offset of its innermost `Call`.
@@ -18,6 +18,8 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+
+#include "protocol/file_version.hpp"
 
 namespace hiwater::trace {
 
@@ -36,9 +38,18 @@ struct Entry {
   std::uint32_t size;
 };
 
+/// A file that code was loaded from.
+struct CodeFile {
+  enum class Kind : std::uint32_t { native_module, python_source };
+
+  FileVersion version;
+  Offset path;
+  Kind kind;
+};
+
 struct Frame {
   std::uint64_t address;   ///< Relative to the module's load address. For Python, the line number.
-  Offset path;             ///< The path of the module or the Python file.
+  Offset file;             ///< A `CodeFile`.
   Offset python_function;  ///< The function's name, or 0 for a native frame.
 };
 
@@ -48,10 +59,14 @@ struct Call {
   Offset frame;  ///< 0 stands for frames that are missing.
 };
 
+constexpr std::size_t max_files_to_keep = 512;
+
 struct StacksHeader {
   std::atomic<Offset> used;
   std::atomic<Offset> claimed;           ///< The bytes of the file that have disk space.
   std::atomic<bool> has_unknown_python;  ///< A process ran a CPython whose frames cannot be read.
+  /// The `CodeFile` entries of the user's own code, which may be rebuilt or edited. Ends at a 0.
+  std::array<std::atomic<Offset>, max_files_to_keep> files_to_keep;
   alignas(8) std::array<std::atomic<Offset>, 1U << 16U> buckets;
 };
 

@@ -39,6 +39,7 @@ std::vector<std::unique_ptr<Analysis>> Profiler::event_analyses() const {
 
 void Profiler::prepare(pid_t keeper) {
   tracer_.start_trace();
+  if (!kept_files_) kept_files_ = std::make_unique<KeptFiles>(folder_.path());
   if (config_.requires_all_traced) untraced_watch_.emplace(keeper);
   if (config_.corrects_gpu_peak) spike_watch_.emplace(folder_.path());
   if (!host_memory_) return;
@@ -49,7 +50,7 @@ void Profiler::prepare(pid_t keeper) {
 void Profiler::report(const FinishedRun& run, Result& result) {
   if (run.end.has_survivors) folder_.keep_libraries();
   if (spike_watch_) spike_watch_->correct_gpu_peak(result, run.start.monotonic_seconds);
-  StackReader stacks(folder_.path());
+  StackReader stacks(folder_.path(), kept_files_.get());
   if (host_memory_) host_memory_->report(result, stacks);
   if (events_) events_->report(result, stacks);
   tracer_.explain(result, stacks, config_.reports_gpu_leaks,

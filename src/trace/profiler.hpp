@@ -53,6 +53,7 @@ class Profiler final : public Collector {
   ProfilerConfig config_;
   Suppressions suppressions_;
   TraceFolder folder_;
+  std::unique_ptr<KeptFiles> kept_files_;
   Tracer tracer_;
   std::optional<ControlFile> control_;
   std::shared_ptr<HostMemoryAnalysis> host_memory_;

@@ -60,11 +60,11 @@ def test_a_peak_that_moved_blames_only_what_grew_there():
     assert "the peak has moved" in verdict["causes_note"]
 
 
-def test_pythons_arenas_are_seen_through_with_its_malloc():
+def test_small_objects_are_not_blamed_on_a_temporary_beside_them():
     code = "kept = []\nfor n in range(300_000):\n    word = str(n) * 2\n    {}\n"
     commit_files({"job.py": code.format("pass")})
     commit_files({"job.py": code.format("kept.append(word + '!')")})
-    outcome = versus("HEAD~..HEAD", "--time=2s", JOB, env={"PYTHONMALLOC": "malloc"})
+    outcome = versus("HEAD~..HEAD", "--time=2s", JOB)
     assert places_of(verdict_on("host_peak", outcome.json)["causes"]) == ["job.py:4"]
 
 

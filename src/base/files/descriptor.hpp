@@ -23,6 +23,9 @@ class Descriptor {
   explicit operator bool() const { return number_ >= 0; }
   int number() const { return number_; }
 
+  /// Gives up the descriptor without closing it.
+  void release() { number_ = -1; }
+
  private:
   int number_ = -1;
 };

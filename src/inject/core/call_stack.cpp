@@ -1,10 +1,8 @@
 #include "inject/core/call_stack.hpp"
 
-#include <unistd.h>
-
-#include <cstring>
 #include <utility>
 
+#include "inject/core/code_files.hpp"
 #include "inject/core/frame_tree.hpp"
 #include "inject/core/memo.hpp"
 #include "inject/core/modules.hpp"
@@ -29,32 +27,20 @@ struct NativeFrame {
 };
 
 struct ModuleInfo {
-  Offset path;
+  Offset file;
   CodeOwner owner;
 };
 
-/// Makes the path absolute at once, since the program may change its working directory later.
 [[gnu::noinline]] ModuleInfo describe_module(const link_map& module) {
   detect_python(module);
-  std::array<char, max_text_bytes> path{};
-  const char* name = module.l_name;
-  if (name[0] == '\0') {
-    // /proc/self/exe is unreadable once the main thread has ended.
-    if (::readlink("/proc/self/exe", path.data(), path.size() - 1) < 0 &&
-        ::readlink("/proc/thread-self/exe", path.data(), path.size() - 1) < 0)
-      path[0] = '?';
-  } else if (name[0] != '/' && ::getcwd(path.data(), path.size() - 1)) {
-    path[std::strlen(path.data())] = '/';
-  }
-  std::strncat(path.data(), name, path.size() - 1 - std::strlen(path.data()));
+  PathBuffer path;
+  find_module_path(module, path);
   const std::string_view full_path(path.data());
   const std::string_view file(path.data() + (full_path.rfind('/') + 1));
-  const bool is_installed = full_path.starts_with("/lib") || full_path.starts_with("/usr/lib") ||
-                            std::strstr(path.data(), "-packages/");
-  CodeOwner owner = is_installed ? CodeOwner::package : CodeOwner::program;
+  CodeOwner owner = is_installed(full_path) ? CodeOwner::package : CodeOwner::program;
   if (&module == &own_module()) owner = CodeOwner::hiwater;
   if (file.starts_with("python") || file.starts_with("libpython")) owner = CodeOwner::interpreter;
-  return {intern(full_path), owner};
+  return {intern_module_file(module, path), owner};
 }
 
 NativeFrame native_frame_at(std::uintptr_t pc) {
@@ -68,7 +54,7 @@ NativeFrame native_frame_at(std::uintptr_t pc) {
         names.get_or_compute(hash_combine(generation, reinterpret_cast<std::uintptr_t>(module.map)),
                              [&] { return describe_module(*module.map); });
     return {unwind_rule_at(pc, module.eh_frame_header),
-            intern(trace::Frame{pc - module.map->l_addr, name.path}), name.owner};
+            intern(trace::Frame{pc - module.map->l_addr, name.file}), name.owner};
   });
 }
 

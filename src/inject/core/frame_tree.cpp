@@ -91,6 +91,10 @@ Offset intern(std::string_view text) {
   return find_or_add({text.data(), std::min(text.size(), max_text_bytes)});
 }
 
+Offset intern(const trace::CodeFile& file) {
+  return find_or_add({reinterpret_cast<const char*>(&file), sizeof file});
+}
+
 Offset intern(const trace::Frame& frame) {
   return find_or_add({reinterpret_cast<const char*>(&frame), sizeof frame});
 }

@@ -15,6 +15,7 @@ constexpr std::size_t max_text_bytes = 1024;
 trace::StacksHeader* frame_tree();
 
 trace::Offset intern(std::string_view text);
+trace::Offset intern(const trace::CodeFile& file);
 trace::Offset intern(const trace::Frame& frame);
 trace::Offset intern(const trace::Call& call);
 

@@ -17,7 +17,6 @@ namespace hiwater::inject {
 namespace {
 
 using trace::dynamic_table;
-using ProgramHeaders = std::span<const ElfW(Phdr)>;
 
 std::atomic<std::uint64_t> module_unloads;
 
@@ -44,9 +43,9 @@ bool file_name_starts_with(const link_map& module, const char* start) {
   return *start == '\0';
 }
 
-Module module_if_containing(const link_map& map, ProgramHeaders segments, std::uintptr_t address) {
+Module module_if_containing(const link_map& map, std::uintptr_t address) {
   Module found;
-  for (const ElfW(Phdr) & segment : segments) {
+  for (const ElfW(Phdr) & segment : segments_of(map)) {
     const std::uintptr_t start = map.l_addr + segment.p_vaddr;
     if (segment.p_type == PT_LOAD && address - start < segment.p_memsz) found.map = &map;
     if (segment.p_type == PT_GNU_EH_FRAME)
@@ -57,21 +56,13 @@ Module module_if_containing(const link_map& map, ProgramHeaders segments, std::u
 
 /// For glibc before 2.35, which has no `_dl_find_object`.
 Module search_link_maps(std::uintptr_t address) {
-  const ProgramHeaders program_segments(reinterpret_cast<const ElfW(Phdr)*>(::getauxval(AT_PHDR)),
-                                        ::getauxval(AT_PHNUM));
-  if (const Module found = module_if_containing(main_program(), program_segments, address);
-      found.map)
-    return found;
+  if (const Module found = module_if_containing(main_program(), address); found.map) return found;
   const link_map* nearest = nullptr;
   for (const link_map* map = main_program().l_next; map; map = map->l_next) {
     if (_r_debug.r_state == r_debug::RT_DELETE) return {};
     if (map->l_addr <= address && (!nearest || map->l_addr > nearest->l_addr)) nearest = map;
   }
-  if (!nearest || !is_readable(nearest->l_addr)) return {};
-  const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(nearest->l_addr);
-  if (std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) return {};
-  const auto* first = reinterpret_cast<const ElfW(Phdr)*>(nearest->l_addr + header->e_phoff);
-  return module_if_containing(*nearest, {first, header->e_phnum}, address);
+  return nearest ? module_if_containing(*nearest, address) : Module{};
 }
 
 /// The half-open range of symbol table indices that may hold the name, from the ELF hash table.
@@ -130,6 +121,18 @@ const link_map& own_module() {
     while (module->l_next && module->l_ld != _DYNAMIC) module = module->l_next;
     return module;
   }));
+}
+
+std::span<const ElfW(Phdr)> segments_of(const link_map& module) {
+  if (&module == &main_program())
+    return {reinterpret_cast<const ElfW(Phdr)*>(::getauxval(AT_PHDR)), ::getauxval(AT_PHNUM)};
+  if (!is_readable(module.l_addr)) return {};
+  const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(module.l_addr);
+  if (std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) return {};
+  // patchelf may move the headers to a part of the file that is not mapped at the same offset.
+  const std::uintptr_t first = module.l_addr + header->e_phoff;
+  if (!is_readable(first) || !is_readable(first + header->e_phnum * sizeof(ElfW(Phdr)) - 8)) return {};
+  return {reinterpret_cast<const ElfW(Phdr)*>(first), header->e_phnum};
 }
 
 Module module_at(const void* address) {

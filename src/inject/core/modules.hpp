@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <span>
 
 namespace hiwater::inject {
 
@@ -18,6 +19,9 @@ struct Module {
 
 /// The address must be of code that is running, so that its module cannot be unloaded meanwhile.
 Module module_at(const void* address);
+
+/// The module's program headers. Empty if they cannot be found in memory.
+std::span<const ElfW(Phdr)> segments_of(const link_map& module);
 
 const link_map& main_program();
 const link_map& own_module();

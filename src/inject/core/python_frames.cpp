@@ -7,42 +7,15 @@
 #include <cstring>
 #include <utility>
 
+#include "inject/core/code_files.hpp"
 #include "inject/core/frame_tree.hpp"
 #include "inject/core/memo.hpp"
 #include "inject/core/modules.hpp"
+#include "inject/core/python_line_table.hpp"
 #include "inject/core/utf8.hpp"
 
 namespace hiwater::inject {
 namespace {
-
-/// The byte offsets of fields in one release of CPython 3, named as <structure>_<field>.
-struct PythonLayout {
-  int minor_version;
-  int state_frame;   // In PyThreadState. In 3.11 and 3.12, in the cframe that it points to.
-  int state_cframe;  // A cframe is on the C stack, one for each call of the evaluation loop.
-  int cframe_previous;
-  int frame_previous;
-  int frame_code;
-  int frame_instruction;
-  int frame_owner;
-  int code_bytecode;
-  int code_file;  // The function's name is the next field.
-  int code_first_line;
-  int code_line_table;
-  int ascii_text;  // In other strings the text starts 16 or 24 bytes later.
-};
-
-constexpr std::array<PythonLayout, 5> python_layouts{{
-    {10, 24, 48, 8, 24, 32, 96, 0, 0, 104, 40, 120, 48},
-    {11, 8, 56, 16, 48, 32, 56, 69, 184, 112, 72, 136, 48},
-    {12, 0, 56, 0, 8, 0, 56, 70, 192, 112, 68, 136, 40},
-    {13, 72, 0, 0, 8, 0, 56, 70, 200, 112, 68, 136, 40},
-    {14, 72, 0, 0, 8, 0, 56, 74, 208, 112, 68, 136, 40},
-}};
-constexpr int object_type_offset = 8;
-constexpr int object_size_offset = 16;
-constexpr int string_state_offset = 32;
-constexpr int frame_is_entry_offset = 68;  // In 3.11.
 
 struct Interpreter {
   PythonLayout layout;
@@ -50,7 +23,6 @@ struct Interpreter {
   const char* code_type;
   int (*is_initialized)();
   const char* (*thread_state)();
-  int (*line_at)(const char* code, int byte_offset);
 };
 
 enum class PythonSearch { not_found, busy, found, unsupported };
@@ -64,33 +36,16 @@ Field field_at(const char* object, int offset) {
   return field;
 }
 
-/// Null for a build of CPython whose layout is unknown.
-const PythonLayout* layout_of(const link_map& module) {
-  if (find_symbol(module, "_Py_DecRefShared")) return nullptr;  // A free-threaded build.
-  const auto* version = static_cast<const std::uint64_t*>(find_symbol(module, "Py_Version"));
-  // Before 3.13, a build that traces references has larger objects.
-  if ((!version || *version < 0x030d0000) && find_symbol(module, "_Py_ForgetReference"))
-    return nullptr;
-  if (!version) return find_symbol(module, "PyGC_Disable") ? python_layouts.data() : nullptr;
-  constexpr std::uint64_t release_candidate = 0xc0;
-  if ((*version & 0xffU) < release_candidate) return nullptr;
-  for (const PythonLayout& layout : python_layouts) {
-    if (*version >> 16U == 0x300U + layout.minor_version) return &layout;
-  }
-  return nullptr;
-}
-
 struct PythonString {
   explicit PythonString(const char* object)
-      : length(field_at<std::size_t>(object, object_size_offset)) {
-    const auto state = field_at<std::uint32_t>(object, string_state_offset);
-    const bool is_compact = (state & 0x20U) != 0;
-    const bool is_ascii = (state & 0x40U) != 0;
-    const int non_ascii_text_offset =
-        cpython.layout.ascii_text + (cpython.layout.minor_version < 12 ? 24 : 16);
-    width = state >> 2U & 7U;
-    text = is_compact ? object + (is_ascii ? cpython.layout.ascii_text : non_ascii_text_offset)
-                      : field_at(object, non_ascii_text_offset);
+      : length(field_at<std::size_t>(object, cpython.layout.object_size)) {
+    const PythonLayout& layout = cpython.layout;
+    const std::uint32_t state = field_at<std::uint32_t>(object, layout.string_state) >> unsigned(layout.string_kind_bit);
+    const bool is_compact = (state & 8U) != 0;
+    const bool is_ascii = (state & 16U) != 0;
+    width = state & 7U;
+    text = is_compact ? object + (is_ascii ? layout.string_ascii_text : layout.string_other_text)
+                      : field_at(object, layout.string_other_text);
   }
 
   std::string_view bytes() const { return {text, length * width}; }
@@ -100,20 +55,34 @@ struct PythonString {
   std::size_t width;
 };
 
-[[gnu::noinline]] trace::Offset intern_string(const PythonString& string) {
-  std::array<char, max_text_bytes> text;
+void copy_as_utf8(const PythonString& string, PathBuffer& text) {
   char* end = text.data();
-  for (std::size_t at = 0; at < string.length && end + 4 <= text.end(); ++at) {
+  for (std::size_t at = 0; at < string.length && end + 4 < text.end(); ++at) {
     std::uint32_t point = 0;
     std::memcpy(&point, string.text + at * string.width, string.width);
     end = put_utf8(end, point);
   }
-  return intern(std::string_view(text.data(), end));
+  *end = '\0';
+}
+
+[[gnu::noinline]] trace::Offset intern_string(const PythonString& string) {
+  PathBuffer text;
+  copy_as_utf8(string, text);
+  return intern(text.data());
+}
+
+[[gnu::noinline]] trace::Offset intern_source_file(const PythonString& name) {
+  static Memo<std::uint64_t, 2048> files;
+  return static_cast<trace::Offset>(files.get_or_compute(hash_of(name.bytes()), [&]() -> std::uint64_t {
+    PathBuffer path;
+    copy_as_utf8(name, path);
+    return intern_python_file(path);
+  }));
 }
 
 bool is_readable_string(const char* object, Readable& readable) {
   if (readable.skips_checks()) return true;
-  if (!readable(object, cpython.layout.ascii_text + 32)) return false;
+  if (!readable(object, cpython.layout.string_other_text + 8)) return false;
   const PythonString string(object);
   return string.length < 4096 && string.width <= 4 && readable(string.text, string.bytes().size());
 }
@@ -125,13 +94,34 @@ bool is_valid_code(const char* code, int instruction_offset, Readable& readable)
   if (readable.skips_checks()) return true;
   const bool is_in_the_code =
       layout.minor_version == 10 ||
-      instruction_offset < 2 * field_at<std::int64_t>(code, object_size_offset);
+      instruction_offset < 2 * field_at<std::int64_t>(code, layout.object_size);
   const char* table = field_at(code, layout.code_line_table);
-  const auto reference_count = field_at<std::int64_t>(code, 0);
-  return reference_count != 0 && instruction_offset >= -2 && is_in_the_code &&
+  // A free-threaded build has no single reference count.
+  const bool is_alive = layout.is_free_threaded() || field_at<std::int64_t>(code, 0) != 0;
+  return is_alive && instruction_offset >= -2 && is_in_the_code &&
          is_readable_string(field_at(code, layout.code_file), readable) &&
-         is_readable_string(field_at(code, layout.code_file + int{sizeof code}), readable) &&
-         readable(table, object_size_offset + 8);
+         is_readable_string(field_at(code, layout.code_name), readable) &&
+         readable(table, layout.bytes_data);
+}
+
+/// The start of the bytecode that the frame runs, or null if that cannot be read.
+const char* bytecode_of(const char* frame, const char* code, Readable& readable) {
+  const PythonLayout& layout = cpython.layout;
+  if (!layout.is_free_threaded()) return code + layout.code_bytecode;
+  // The copies are an array of pointers, after their number.
+  const char* copies = field_at(code, layout.code_bytecode_copies);
+  const int index = field_at<int>(frame, layout.frame_bytecode_copy);
+  if (!readable(copies) || index < 0 || index >= field_at<std::int64_t>(copies, 0)) return nullptr;
+  const char* copy = copies + sizeof copies * (1 + std::size_t(index));
+  return readable(copy) ? field_at(copy, 0) : nullptr;
+}
+
+/// In bytes from the start of the bytecode. It is -2 before the first instruction.
+int instruction_offset_in(const char* frame, const char* code, Readable& readable) {
+  const PythonLayout& layout = cpython.layout;
+  if (layout.minor_version == 10) return 2 * field_at<int>(frame, layout.frame_instruction);
+  const char* bytecode = bytecode_of(frame, code, readable);
+  return bytecode ? int(field_at(frame, layout.frame_instruction) - bytecode) : -2;
 }
 
 trace::Offset intern_frame(const char* frame, Readable& readable) {
@@ -141,28 +131,26 @@ trace::Offset intern_frame(const char* frame, Readable& readable) {
   const auto* code =
       reinterpret_cast<const char*>(field_at<std::uintptr_t>(frame, layout.frame_code) >> 2U << 2U);
   if (!code || !readable(code, layout.code_line_table + 8) ||
-      field_at(code, object_type_offset) != cpython.code_type)
+      field_at(code, layout.object_type) != cpython.code_type)
     return 0;
-  const int instruction_offset =
-      layout.minor_version == 10
-          ? 2 * field_at<int>(frame, layout.frame_instruction)
-          : int(field_at(frame, layout.frame_instruction) - code) - layout.code_bytecode;
+  const int instruction_offset = instruction_offset_in(frame, code, readable);
   if (!is_valid_code(code, instruction_offset, readable)) return 0;
   const int first_line = field_at<int>(code, layout.code_first_line);
   const PythonString file(field_at(code, layout.code_file));
-  const PythonString name(field_at(code, layout.code_file + int{sizeof code}));
+  const PythonString name(field_at(code, layout.code_name));
 
   // A freed code object's address can be reused, so its content is part of the cache key too.
-  const auto table_bytes =
-      field_at<std::uint64_t>(field_at(code, layout.code_line_table), object_size_offset);
+  const char* table = field_at(code, layout.code_line_table);
+  const auto table_bytes = field_at<std::uint64_t>(table, layout.object_size);
   std::uint64_t key = hash_of(file.bytes(), hash_of(name.bytes(), std::uintptr_t(code)));
   key = hash_combine(hash_combine(hash_combine(key, first_line), table_bytes), instruction_offset);
   return static_cast<trace::Offset>(frames.get_or_compute(key, [&]() -> std::uint64_t {
-    constexpr std::size_t bytes_header = 40;
-    if (!readable(field_at(code, layout.code_line_table), table_bytes + bytes_header)) return 0;
-    const int line = std::max(cpython.line_at(code, instruction_offset), first_line);
+    if (!readable(table, layout.bytes_data + table_bytes)) return 0;
+    const std::span entries(reinterpret_cast<const std::uint8_t*>(table + layout.bytes_data), table_bytes);
+    const auto line_offset_in = layout.minor_version == 10 ? line_offset_in_pairs : line_offset_in_locations;
+    const int line = first_line + std::max(line_offset_in(entries, instruction_offset), 0);
     if (line <= 0) return 0;
-    return intern(trace::Frame{std::uint64_t(line), intern_string(file), intern_string(name)});
+    return intern(trace::Frame{std::uint64_t(line), intern_source_file(file), intern_string(name)});
   }));
 }
 
@@ -186,16 +174,15 @@ void detect_python(const link_map& module) {
   if (PythonSearch expected = PythonSearch::not_found;
       !thread_state || !python_search.compare_exchange_strong(expected, PythonSearch::busy))
     return;
-  const PythonLayout* layout = layout_of(module);
+  const PythonLayout* layout = python_layout_of(module);
   // If the executable refers to the variable, a copy relocation makes its copy the one in use.
   void* code_type = find_symbol(main_program(), "PyCode_Type");
   cpython = {layout ? *layout : PythonLayout{},
              &module,
              static_cast<const char*>(code_type ? code_type : find_symbol(module, "PyCode_Type")),
              reinterpret_cast<int (*)()>(find_symbol(module, "Py_IsInitialized")),
-             reinterpret_cast<const char* (*)()>(thread_state),
-             reinterpret_cast<int (*)(const char*, int)>(find_symbol(module, "PyCode_Addr2Line"))};
-  const bool is_known = layout && cpython.code_type && cpython.is_initialized && cpython.line_at;
+             reinterpret_cast<const char* (*)()>(thread_state)};
+  const bool is_known = layout && cpython.code_type && cpython.is_initialized;
   if (!is_known && frame_tree()) frame_tree()->has_unknown_python = true;
   python_search = is_known ? PythonSearch::found : PythonSearch::unsupported;
 }
@@ -203,6 +190,8 @@ void detect_python(const link_map& module) {
 const link_map* python_module() {
   return python_search == PythonSearch::found ? cpython.module : nullptr;
 }
+
+const PythonLayout& python_layout() { return cpython.layout; }
 
 const char* PythonFrames::pointer_at(const char* object, int offset) {
   return readable_(object + offset) ? field_at(object, offset) : nullptr;
@@ -221,6 +210,10 @@ PythonFrames::PythonFrames(Readable& readable) : readable_(readable) {
   frame_ =
       pointer_at(native_stack_address_ && layout.minor_version > 10 ? native_stack_address_ : state,
                  layout.state_frame);
+  // From 3.15 every thread's chain ends in a sentinel, even if the thread runs no Python code.
+  if (frame_ && is_readable_frame(frame_, readable_) && is_shim(frame_) &&
+      !field_at(frame_, layout.frame_previous) && layout.minor_version >= 15)
+    frame_ = nullptr;
   find_anchor();
 }
 
@@ -254,7 +247,7 @@ trace::Offset PythonFrames::intern_next() {
   }
   const bool was_called_natively =
       layout.minor_version == 10 ||
-      (layout.minor_version == 11 && field_at<bool>(frame, frame_is_entry_offset));
+      (layout.minor_version == 11 && field_at<bool>(frame, layout.frame_is_entry));
   if (was_called_natively && native_stack_address_)
     native_stack_address_ = pointer_at(native_stack_address_, layout.cframe_previous);
   return intern_frame(frame, readable_);

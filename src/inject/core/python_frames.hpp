@@ -7,6 +7,7 @@
 
 #include <cstdint>
 
+#include "inject/core/python_layout.hpp"
 #include "inject/core/readable.hpp"
 #include "protocol/stack_layout.hpp"
 
@@ -17,6 +18,9 @@ void detect_python(const link_map& module);
 
 /// The module that contains CPython, or null if none has been found.
 const link_map* python_module();
+
+/// Valid once there is a `python_module`.
+const PythonLayout& python_layout();
 
 /// This thread's Python frames, from the innermost.
 class PythonFrames {

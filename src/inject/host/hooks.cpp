@@ -11,9 +11,9 @@
 
 #include "inject/core/guard.hpp"
 #include "inject/core/modules.hpp"
-#include "inject/core/python_frames.hpp"
 #include "inject/host/blocks.hpp"
 #include "inject/host/profiler.hpp"
+#include "inject/host/python_allocator.hpp"
 
 // glibc's names for the parameters are reserved, and so is `_exit`.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-reserved-identifier)
@@ -126,17 +126,16 @@ std::optional<Backing> backing_of_file(int descriptor) {
                  hash_combine(hash_combine(1, file.st_dev), file.st_ino)};
 }
 
-Backing anonymous_backing(void* start, size_t bytes, int protection, int flags,
+/// Returns nothing for an arena whose objects are tracked in its place.
+std::optional<Backing> anonymous_backing(void* start, size_t bytes, int protection, int flags,
                           const void* caller) {
-  constexpr size_t arena_bytes = size_t{1} << 20U;  // The size of a pymalloc arena.
   if ((flags & MAP_SHARED) != 0)
-    return {Source::shared,
+    return Backing{Source::shared,
             hash_combine(hash_combine(1, ::getpid()), reinterpret_cast<std::uintptr_t>(start))};
-  if (protection == PROT_NONE) return {Source::reservation};
-  const HostGuard guard;
-  const bool is_arena =
-      bytes == arena_bytes && python_module() && module_at(caller).map == python_module();
-  return {is_arena ? Source::arena : Source::mapping};
+  const PythonArena arena = note_possible_arena(bytes, caller);
+  if (arena == PythonArena::sampled) return std::nullopt;
+  if (arena == PythonArena::unseen) return Backing{Source::arena};
+  return Backing{protection == PROT_NONE ? Source::reservation : Source::mapping};
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "inject/core/scoped_file.hpp"
 #include "inject/host/blocks.hpp"
 #include "inject/host/cpu_sampler.hpp"
+#include "inject/host/python_allocator.hpp"
 #include "phases/proc_text.hpp"
 
 namespace hiwater::inject {
@@ -237,6 +238,14 @@ std::uint64_t footprint_of(void* block, std::size_t bytes) {
   return header_bytes < 0 ? bytes : std::max(usable_size(block), bytes) + header_bytes;
 }
 
+std::uint64_t footprint_in(trace::Source source, void* block, std::size_t bytes) {
+  constexpr std::size_t python_alignment = 16;
+  if (source == trace::Source::arrow_heap) return bytes;
+  if (source == trace::Source::python_heap)
+    return (bytes + python_alignment - 1) / python_alignment * python_alignment;
+  return footprint_of(block, bytes);
+}
+
 /// Returns the tracked block at the address, or an empty block.
 trace::Block prepare_to_free(void* address) {
   trace::Block block{};
@@ -266,9 +275,8 @@ void* sample_allocation(void* block, std::size_t bytes, trace::Source source) {
   if (const Sampler::Choice choice = sampler.choose(bytes, nanoseconds); choice.is_chosen) {
     host_profiler.start_once();
     const std::int64_t began = nanoseconds();
-    const bool has_overhead = choice.weight != 0 && source != trace::Source::arrow_heap;
     const auto weight = static_cast<std::uint32_t>(
-        has_overhead ? choice.weight * footprint_of(block, bytes) / bytes : choice.weight);
+        choice.weight == 0 ? 0 : choice.weight * footprint_in(source, block, bytes) / bytes);
     host_profiler.add(
         {.address = address_value(block), .size = bytes, .weight = weight, .source = source});
     sampler.add_overhead(nanoseconds() - began);
@@ -362,7 +370,9 @@ void stop_host_profiler_for_sandbox() {
 HIWATER_EXPORT void hiwater_follow(bool is_on) {
   const HostGuard guard;
   note_unload();  // A `dlclose` may have gone unseen while the hooks were off.
-  is_on ? host_profiler.resume() : host_profiler.pause();
+  if (is_on) return host_profiler.resume();
+  host_profiler.pause();
+  unwrap_python_allocator();
 }
 
 /// Freeing a large block that was allocated before profiling began can end a peak too.

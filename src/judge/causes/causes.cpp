@@ -108,14 +108,6 @@ std::vector<ChangedLine> changed_lines(const LineTallies& lines, const Rise& ris
   return changed;
 }
 
-/// Whether an untouched Python line is among several causes. pymalloc's arenas may misattribute it.
-bool may_be_misattributed(const std::vector<LineChange>& causes) {
-  return causes.size() > 1 && std::ranges::any_of(causes, [](const LineChange& line) {
-           return line.is_touched == false && !line.touched_caller &&
-                  line.stack.front().file.ends_with(".py");
-         });
-}
-
 bool mostly_waits(const std::vector<Result>& runs) {
   return 2 * std::ranges::count_if(runs,
                                    [](const Result& run) {
@@ -225,10 +217,6 @@ std::optional<Explanation> explain_rise(const Rise& rise, const ProfiledRuns& ru
   }
   for (const LineChange& line : whole_rise > 0 ? explanation.causes : explanation.shrunk)
     explanation.share += line.rise() / whole_rise;
-  if (!is_time && explanation.note.empty() && may_be_misattributed(explanation.causes))
-    explanation.note =
-        "Python's small objects count for the line that opened their arena; PYTHONMALLOC=malloc "
-        "tells such lines apart";
   return explanation;
 }
 

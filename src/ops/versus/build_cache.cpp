@@ -15,7 +15,7 @@
 #include "ops/versus/self_timed.hpp"
 #include "probe/git/revisions.hpp"
 #include "record/remote.hpp"
-#include "trace/lines/site.hpp"
+#include "trace/symbols/source_lines.hpp"
 
 namespace hiwater {
 namespace {
@@ -241,6 +241,7 @@ void BuildCache::explain(Comparison& comparison, const Build& base, const Build&
         StackFrame frame = line.stack.front();
         frame.file.insert(0,
                           (frame.function.ends_with(removed_mark) ? base : candidate).root + "/");
+        sources.add_current_file(frame.file);
         line.source = sources.text_at(frame);
       }
     }

@@ -9,7 +9,6 @@ namespace {
 Allocations group_stacks(const Trace& trace, const Suppressions& suppressions,
                          StackReader& stacks) {
   Allocations groups{trace.attached};
-  SourceLines sources;
   const std::string plain = name_of(RowKind::traced);
   for (const TracedStack& traced : trace.stacks) {
     const trace::Amount& peak = traced.at[trace::api_peak];
@@ -24,7 +23,7 @@ Allocations group_stacks(const Trace& trace, const Suppressions& suppressions,
                                       trace::api_names.at(std::size_t(traced.key.api)));
       row.count += amount.count;
       row.site = site_in(stack);
-      if (row.site) row.source = sources.text_at(stack[*row.site]);
+      if (row.site) row.source = stacks.source_text_at(stack[*row.site]);
     };
     add(groups.at_peak, peak, plain);
     const auto reason = suppressions.reason_for(symbolized, traced.repeats);
@@ -56,8 +55,8 @@ void add_findings(Result& result, const Trace& trace, StackReader& stacks,
     return;
   }
   for (const std::string& caveat : trace.caveats) warn_once(result, caveat);
-  for (const std::string& caveat : stacks.caveats()) warn_once(result, caveat);
   result.allocations = group_stacks(trace, suppressions, stacks);
+  for (const std::string& caveat : stacks.caveats()) warn_once(result, caveat);
   const auto leaked = static_cast<Bytes>(result.allocations->leaks.total());
   const std::string incomplete = trace.incomplete_reason();
   const auto add = [&](const char* name, Bytes bytes, const char* method,

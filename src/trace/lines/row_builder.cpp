@@ -41,8 +41,8 @@ Profile::Row& RowBuilder::add(Profile& profile, const Holder& holder, double val
       profile.add(name_of(holder.kind), stack, value, labels_.at(keeps_label ? holder.label : 0));
   if (site && !row.site) {
     row.site = site;
-    row.source = describe_site(stack[*site], whole.stack);
-    if (row.source.empty()) row.source = sources_.text_at(stack[*site]);
+    row.source = describe_site(stack[*site], whole.stack, stacks_.has_unknown_python());
+    if (row.source.empty()) row.source = stacks_.source_text_at(stack[*site]);
   }
   return row;
 }

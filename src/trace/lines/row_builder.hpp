@@ -50,7 +50,6 @@ class RowBuilder {
 
   StackReader& stacks_;
   const Labels& labels_;
-  SourceLines sources_;
   std::set<trace::Offset> fully_symbolized_;
   std::map<trace::Offset, SymbolizedStack> symbolized_;
   std::unordered_map<trace::Offset, FrameCategory> categories_;       // By frame.

@@ -1,15 +1,7 @@
 #include "trace/lines/site.hpp"
 
-#include <fmt/ranges.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 
-#include "base/files/read_file.hpp"
-#include "base/if_known.hpp"
-#include "base/secrets/redaction.hpp"
-#include "base/text/text.hpp"
-#include "base/text/units.hpp"
 #include "trace/symbols/frame_origin.hpp"
 
 namespace hiwater {
@@ -40,8 +32,9 @@ void mark_backward_pass(Stack& stack) {
     stack.push_back({backward_pass});
 }
 
-std::string describe_site(const StackFrame& site, const Stack& stack) {
-  if (site.function == "Py_BytesMain") return "starting and ending Python";
+std::string describe_site(const StackFrame& site, const Stack& stack, bool has_unknown_python) {
+  if (site.function == "Py_BytesMain")
+    return has_unknown_python ? "Python code whose lines cannot be read" : "starting and ending Python";
   if (site.function != backward_pass) return {};
   std::string outermost;
   for (const StackFrame& frame : stack) {
@@ -72,22 +65,6 @@ std::optional<std::size_t> site_in(const Stack& stack) {
     site = at;
   }
   return site;
-}
-
-std::string SourceLines::text_at(const StackFrame& frame) {
-  constexpr std::size_t max_length = 160;
-  if (frame.line <= 0) return {};
-  const auto [entry, is_new] = files_.try_emplace(frame.file);
-  // A script may have come from a pipe or a terminal, where reading would wait.
-  if (struct stat file{}; is_new && ::stat(frame.file.c_str(), &file) == 0 && S_ISREG(file.st_mode))
-    entry->second = if_known(read_file(frame.file, 8 * mib)).value_or("");
-  const std::vector<std::string_view> lines = split(entry->second, '\n');
-  if (frame.line > std::ssize(lines)) return {};
-  // Redacted before truncation, which could leave half of a secret.
-  const std::string text = redacted(fmt::to_string(fmt::join(words(lines[frame.line - 1]), " ")));
-  std::size_t length = std::min(text.size(), max_length);
-  while (length < text.size() && (text[length] & 0xc0) == 0x80) ++length;
-  return text.substr(0, length);
 }
 
 }  // namespace hiwater

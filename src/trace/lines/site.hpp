@@ -2,7 +2,6 @@
 
 // Chooses a stack's site: the one frame, ideally a line of the user's code, that names its row.
 
-#include <map>
 #include <optional>
 
 #include "record/profiles/stack.hpp"
@@ -15,7 +14,7 @@ constexpr const char* backward_pass = "the backward pass";
 void mark_backward_pass(Stack& stack);
 
 /// A description for a site that has no source line, such as "MmBackward0". Usually empty.
-std::string describe_site(const StackFrame& site, const Stack& stack);
+std::string describe_site(const StackFrame& site, const Stack& stack, bool has_unknown_python);
 
 /// How well a frame names a stack, from the worst to the best.
 enum class FrameCategory {
@@ -33,15 +32,5 @@ FrameCategory category_of(const StackFrame& frame);
 
 /// The index of the site: the innermost frame of the best category. Empty if no frame qualifies.
 std::optional<std::size_t> site_in(const Stack& stack);
-
-/// Reads source lines, with secrets redacted, from the files as they are on disk.
-class SourceLines {
- public:
-  /// Empty if the line cannot be read.
-  std::string text_at(const StackFrame& frame);
-
- private:
-  std::map<std::string, std::string> files_;
-};
 
 }  // namespace hiwater

@@ -37,10 +37,12 @@ class Libdw {
   HIWATER_LIBDW(dwfl_report_end);
   HIWATER_LIBDW(dwfl_build_id_find_elf);
   HIWATER_LIBDW(dwfl_standard_find_debuginfo);
+  HIWATER_LIBDW(dwfl_module_build_id);
   HIWATER_LIBDW(dwfl_module_getsymtab);
   HIWATER_LIBDW(dwfl_module_getsym_info);
   HIWATER_LIBDW(dwfl_module_addrdie);
   HIWATER_LIBDW(dwfl_module_nextcu);
+  HIWATER_LIBDW(dwarf_cu_info);
   HIWATER_LIBDW(dwarf_haspc);
   HIWATER_LIBDW(dwarf_ranges);
   HIWATER_LIBDW(dwarf_child);

@@ -27,9 +27,9 @@ std::string empty_frame_tree() {
   return bytes;
 }
 
-StackReader::StackReader(const std::string& folder)
+StackReader::StackReader(const std::string& folder, const KeptFiles* kept_files)
     : bytes_(if_known(read_file(folder + "/" + trace::stacks_file, 2 * trace::max_stacks_bytes))
-                 .value_or("")) {}
+                 .value_or("")), kept_files_(kept_files) {}
 
 std::string_view StackReader::content_at(trace::Offset entry) const {
   if (entry == 0 || entry + sizeof(trace::Entry) > bytes_.size()) return {};
@@ -38,17 +38,36 @@ std::string_view StackReader::content_at(trace::Offset entry) const {
                      from_bytes<trace::Entry>(rest.substr(0, sizeof(trace::Entry))).value().size);
 }
 
+Stack StackReader::python_frame_of(const trace::Frame& frame, const trace::CodeFile& file) {
+  const std::string path(content_at(file.path));
+  sources_.add_python_file(path, file.version, [&] {
+    return kept_files_ ? kept_files_->source_text(frame.file) : std::nullopt;
+  });
+  return {{std::string(content_at(frame.python_function)), path, int(frame.address)}};
+}
+
+Stack StackReader::native_frames_of(const trace::Frame& frame, const trace::CodeFile& file) {
+  std::string& path = module_paths_[file.path];
+  if (path.empty()) path = absolute_path(std::string(content_at(file.path)));
+  const auto open_kept = [&] {
+    return kept_files_ ? kept_files_->open_binary(frame.file) : Descriptor();
+  };
+  Symbolizer::Named named = symbolizer_.name({path, file.version, open_kept}, frame.address);
+  if (named.is_binary_gone && first_missing_binary_.empty()) first_missing_binary_ = path;
+  for (const StackFrame& part : named.frames) {
+    if (part.line > 0) sources_.add_compiled_file(part.file, named.built_nanoseconds);
+  }
+  return std::move(named.frames);
+}
+
 const Stack& StackReader::frames_at(trace::Offset entry) {
   Stack& frames = frames_[entry];
   if (!frames.empty()) return frames;
   const auto frame = from_bytes<trace::Frame>(content_at(entry));
-  if (!frame) return frames = {{cut_frame}};
-  const std::string path(content_at(frame->path));
-  if (frame->python_function != 0)
-    return frames = {{std::string(content_at(frame->python_function)), path, int(frame->address)}};
-  std::string& module = modules_[frame->path];
-  if (module.empty()) module = absolute_path(path);
-  return frames = symbolizer_.name({.module = module, .address = frame->address});
+  const auto file = frame ? from_bytes<trace::CodeFile>(content_at(frame->file)) : std::nullopt;
+  if (!frame || !file) return frames = {{cut_frame}};
+  if (frame->python_function != 0) return frames = python_frame_of(*frame, *file);
+  return frames = native_frames_of(*frame, *file);
 }
 
 std::vector<trace::Offset> StackReader::frame_offsets_of(trace::Offset innermost_call) const {
@@ -85,15 +104,23 @@ Stack StackReader::python_stack_at(trace::Offset innermost_call) {
   return stack;
 }
 
+bool StackReader::has_unknown_python() const {
+  constexpr std::size_t flag = offsetof(trace::StacksHeader, has_unknown_python);
+  return bytes_.size() > flag && bytes_[flag] != 0;
+}
+
 std::vector<std::string> StackReader::caveats() const {
   std::vector<std::string> all;
   if (!symbolizer_.works())
     all.emplace_back("frames have no names: install libdw (libdw1 on Debian)");
-  constexpr std::size_t flag = offsetof(trace::StacksHeader, has_unknown_python);
-  if (bytes_.size() > flag && bytes_[flag] != 0) {
+  if (!first_missing_binary_.empty()) {
+    all.push_back(first_missing_binary_ +
+                  " was rebuilt or deleted after it ran, so its frames have no names");
+  }
+  if (has_unknown_python()) {
     all.emplace_back(
         "a Python that hiwater does not know has only its native frames; it knows CPython 3.10 to "
-        "3.14, with the GIL");
+        "3.15, and free-threaded builds from 3.14");
   }
   return all;
 }

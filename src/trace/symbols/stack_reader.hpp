@@ -6,6 +6,8 @@
 #include "protocol/stack_layout.hpp"
 #include "record/profiles/stack.hpp"
 #include "trace/symbols/frame_origin.hpp"
+#include "trace/symbols/kept_files.hpp"
+#include "trace/symbols/source_lines.hpp"
 #include "trace/symbols/symbolizer.hpp"
 #include "trace/symbols/trim_stack.hpp"
 
@@ -18,7 +20,7 @@ std::string empty_frame_tree();
 /// stray pointer can corrupt that file, so an invalid stack is truncated.
 class StackReader {
  public:
-  explicit StackReader(const std::string& folder);
+  explicit StackReader(const std::string& folder, const KeptFiles* kept_files = nullptr);
 
   Stack stack_at(trace::Offset innermost_call);
 
@@ -31,16 +33,27 @@ class StackReader {
   const Stack& frames_at(trace::Offset entry);
   bool is_python_at(trace::Offset entry) const;
 
-  /// Warnings that apply to every stack.
+  /// The text of the line of a frame that this reader gave. Empty if it is not known.
+  std::string source_text_at(const StackFrame& frame) { return sources_.text_at(frame); }
+
+  /// Whether a process ran a Python whose frames could not be read.
+  bool has_unknown_python() const;
+
+  /// Warnings about the stacks that have been read so far.
   std::vector<std::string> caveats() const;
 
  private:
   std::string_view content_at(trace::Offset entry) const;
+  Stack python_frame_of(const trace::Frame& frame, const trace::CodeFile& file);
+  Stack native_frames_of(const trace::Frame& frame, const trace::CodeFile& file);
 
   std::string bytes_;
+  const KeptFiles* kept_files_;
   Symbolizer symbolizer_;
+  SourceLines sources_;
   std::unordered_map<trace::Offset, Stack> frames_;
-  std::unordered_map<trace::Offset, std::string> modules_;
+  std::unordered_map<trace::Offset, std::string> module_paths_;
+  std::string first_missing_binary_;
 };
 
 }  // namespace hiwater

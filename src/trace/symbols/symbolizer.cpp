@@ -1,6 +1,7 @@
 #include "trace/symbols/symbolizer.hpp"
 
 #include <cxxabi.h>
+#include <fcntl.h>
 
 #include <cstdlib>
 #include <map>
@@ -21,7 +22,9 @@ using Malloced = std::unique_ptr<T, decltype(&std::free)>;
 
 std::string demangled(const char* symbol) {
   if (!symbol) return {};
-  std::string plain = std::string(symbol).substr(0, std::string_view(symbol).find('@'));
+  // A symbol may end in its version, or in the suffix that LLVM's link-time optimisation adds.
+  const std::string_view whole = symbol;
+  std::string plain(whole.substr(0, std::min(whole.find('@'), whole.find(".llvm."))));
   // Rust comes first, since its older mangling is also valid C++ mangling.
   if (const Malloced<char> rust(::rust_demangle(plain.c_str(), 0), std::free); rust)
     return rust.get();
@@ -48,13 +51,25 @@ class Symbolizer::Modules {
   Modules(const Modules&) = delete;
   Modules& operator=(const Modules&) = delete;
   ~Modules() {
-    for (const auto& [path, open] : open_modules_) dw_.dwfl_end.call_unchecked(open.session);
+    for (const auto& [binary, open] : open_modules_) dw_.dwfl_end.call_unchecked(open.session);
   }
 
-  std::vector<StackFrame> name(StackFrame frame) {
-    OpenModule& open = module_at(frame.module);
+  Named name(const Binary& binary, const StackFrame& frame) {
+    OpenModule& open = module_of(binary);
+    if (!open.module) return {{frame}, 0, binary.version != trace::unknown_version};
+    return {frames_in(open, frame), open.built_nanoseconds};
+  }
+
+ private:
+  struct OpenModule {
+    Dwfl* session = nullptr;
+    Dwfl_Module* module = nullptr;
+    std::int64_t built_nanoseconds = 0;
+    RangeIndex<const char*> symbols;
+  };
+
+  Stack frames_in(OpenModule& open, StackFrame frame) {
     Dwfl_Module* module = open.module;
-    if (!module) return {frame};
     const Dwarf_Addr call = frame.address - 1;  // The return address may be on the next line.
     if (const char** symbol = open.symbols.find(call)) frame.function = demangled(*symbol);
 
@@ -66,7 +81,8 @@ class Symbolizer::Modules {
     frame.file = path_in(unit, dw_.dwarf_linesrc(line, nullptr, nullptr));
     dw_.dwarf_lineno(line, &frame.line);
 
-    std::vector<Dwarf_Die> inlined = inlined_calls_at(unit, call - bias);
+    Dwarf_Die functions_unit = unit_with_functions(unit);
+    std::vector<Dwarf_Die> inlined = inlined_calls_at(&functions_unit, call - bias);
     Dwarf_Files* files = nullptr;
     dw_.dwarf_getsrcfiles(unit, &files, nullptr);
     std::vector<StackFrame> frames;
@@ -83,20 +99,38 @@ class Symbolizer::Modules {
     return frames;
   }
 
- private:
-  struct OpenModule {
-    Dwfl* session = nullptr;
-    Dwfl_Module* module = nullptr;
-    RangeIndex<const char*> symbols;
-  };
+  trace::FileVersion build_id_version_of(Dwfl_Module* module) const {
+    const unsigned char* bytes = nullptr;
+    GElf_Addr address = 0;
+    const int size = dw_.dwfl_module_build_id(module, &bytes, &address);
+    if (size <= 0) return trace::unknown_version;
+    return trace::version_from_build_id({reinterpret_cast<const char*>(bytes), std::size_t(size)});
+  }
 
-  OpenModule& module_at(const std::string& path) {
-    OpenModule& open = open_modules_[path];
-    if (open.session) return open;
-    open.session = dw_.dwfl_begin(&callbacks_);
-    if (!open.session) return open;
-    open.module = dw_.dwfl_report_elf(open.session, "", path.c_str(), -1, 0, true);
-    dw_.dwfl_report_end(open.session, nullptr, nullptr);
+  /// Gives no module unless the file is the version that ran.
+  OpenModule open_module(const Binary& binary, Descriptor file) {
+    struct stat status {};
+    if (!file || ::fstat(file.number(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+    Dwfl* session = dw_.dwfl_begin(&callbacks_);
+    if (!session) return {};
+    Dwfl_Module* module =
+        dw_.dwfl_report_elf(session, "", binary.path.c_str(), file.number(), 0, true);
+    if (module) file.release();  // libdw now owns it.
+    dw_.dwfl_report_end(session, nullptr, nullptr);
+    if (module && (binary.version == trace::version_from_status(status) ||
+                   binary.version == build_id_version_of(module)))
+      return {session, module, trace::modified_nanoseconds(status)};
+    dw_.dwfl_end(session);
+    return {};
+  }
+
+  OpenModule& module_of(const Binary& binary) {
+    const auto [entry, is_new] = open_modules_.try_emplace({binary.path, binary.version});
+    OpenModule& open = entry->second;
+    if (!is_new || binary.version == trace::unknown_version) return open;
+    open = open_module(
+        binary, Descriptor(::open(binary.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)));
+    if (!open.module) open = open_module(binary, binary.open_kept());
     // Global symbols come after local ones, and so win among aliases.
     const int count = open.module ? dw_.dwfl_module_getsymtab(open.module) : 0;
     for (int index = 0; index < count; ++index) {
@@ -119,6 +153,15 @@ class Symbolizer::Modules {
       if (dw_.dwarf_haspc(unit, address - bias) == 1) break;
     }
     return unit;
+  }
+
+  /// With `-gsplit-dwarf`, the binary has only a skeleton of each unit, with its line table. The
+  /// functions are in a .dwo or .dwp file.
+  Dwarf_Die unit_with_functions(Dwarf_Die* unit) const {
+    std::uint8_t type = 0;
+    Dwarf_Die split{};
+    dw_.dwarf_cu_info(unit->cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
+    return type == DW_UT_skeleton && split.addr ? split : *unit;
   }
 
   /// Recurses into every DIE, since a lambda's code lies outside the range of its parent function.
@@ -175,7 +218,7 @@ class Symbolizer::Modules {
 
   Libdw dw_;
   Dwfl_Callbacks callbacks_{};
-  std::map<std::string, OpenModule> open_modules_;
+  std::map<std::pair<std::string, trace::FileVersion>, OpenModule> open_modules_;
   std::map<const void*, RangeIndex<Dwarf_Die>> functions_by_unit_;
 };
 
@@ -185,8 +228,9 @@ Symbolizer::Symbolizer() {
 
 Symbolizer::~Symbolizer() = default;
 
-std::vector<StackFrame> Symbolizer::name(const StackFrame& frame) {
-  return modules_ && !frame.module.empty() ? modules_->name(frame) : std::vector{frame};
+Symbolizer::Named Symbolizer::name(const Binary& binary, std::uint64_t address) {
+  const StackFrame frame{.module = binary.path, .address = address};
+  return modules_ ? modules_->name(binary, frame) : Named{{frame}};
 }
 
 }  // namespace hiwater

@@ -1,0 +1,28 @@
+#pragma once
+
+// Records which files the running code came from, as `trace::CodeFile` entries of the frame tree.
+
+#include <link.h>
+
+#include <array>
+#include <string_view>
+
+#include "inject/core/frame_tree.hpp"
+
+namespace hiwater::inject {
+
+/// A path that ends in a null character.
+using PathBuffer = std::array<char, max_text_bytes>;
+
+/// The module's absolute path. Call it early, since the program may change its working directory.
+void find_module_path(const link_map& module, PathBuffer& path);
+
+/// Whether the file belongs to the system or to a package, and not to the user's project.
+bool is_installed(std::string_view path);
+
+trace::Offset intern_module_file(const link_map& module, const PathBuffer& path);
+
+/// `path` is a code object's `co_filename`. It is overwritten.
+trace::Offset intern_python_file(PathBuffer& path);
+
+}  // namespace hiwater::inject
