@@ -8,6 +8,7 @@ CPP_FILES = $(shell find include src python tests benchmarks examples -name '*.[
 CONDA = $(or $(shell command -v micromamba || command -v mamba || command -v conda),$(error some programs come from conda-forge; install micromamba))
 # One more than the cores, since many tests wait.
 TEST_WORKERS = $(shell echo $$(($$(nproc) < 8 ? $$(nproc) + 1 : 8)))
+PYTHON_BUILDS := 3.10 3.11 3.12 3.13 3.14 3.14t 3.15
 DENO := DENO_NO_UPDATE_CHECK=1 NO_COLOR=1 $(VENV)/deno
 PAGE_SCRIPTS := $(addprefix src/report/html/page/,elements.js chart.js flames.js phases.js why.js run.js answer.js page.js)
 PAGE_GLOBALS := document, history, getComputedStyle, matchMedia, IntersectionObserver, Dygraph
@@ -52,7 +53,7 @@ test-stacks: test-build stacks
 	@# Without bytecode, each import of PyTorch takes seconds longer.
 	PYTHONDONTWRITEBYTECODE= .venv-stacks/bin/pytest tests/stacks
 
-programs: .venv/programs/installed
+programs: .venv/programs/installed $(PYTHON_BUILDS:%=.venv/pythons/%/installed)
 
 test-programs: program programs
 	$(VENV)/pytest tests/programs
@@ -153,6 +154,12 @@ clean:
 	@scripts/install-packages programs
 	$(CONDA) create --yes --quiet --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge ocaml=5
 	scripts/unpack-packages .venv/sshd openssh-server
+	@touch $@
+
+# A name such as 3.14t is a free-threaded build.
+.venv/pythons/%/installed: | .venv/installed
+	$(CONDA) create --yes --quiet --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge \
+	  'python=$(*:t=)' 'python_abi=*=*_cp$(subst .,,$*)'
 	@touch $@
 
 # Unpacked and not installed, since its package would start a server. With no apt, the tests look

@@ -5,10 +5,10 @@
 // build, so it needs no version.
 //
 // The file is an append-only, lock-free hash set that interns byte strings. A `StacksHeader` has
-// the buckets, and each `Entry` is followed by its content: a text, a `CodeFile`, a `Frame` or a `Call`. Equal
-// contents are stored once and never move, so an offset identifies its content in every process. A
-// `Call` links a frame to its caller's `Call`, so stacks share their outer parts, and a whole stack
-// is the offset of its innermost `Call`.
+// the buckets, and each `Entry` is followed by its content: a text, a `CodeFile`, a `Frame` or a
+// `Call`. Equal contents are stored once and never move, so an offset identifies its content in
+// every process. A `Call` links a frame to its caller's `Call`, so stacks share their outer parts,
+// and a whole stack is the offset of its innermost `Call`.
 //
 // Example, with made-up offsets: main, load and parse have `Frame` entries at 10, 20 and 30. The
 // stacks main > load and main > parse take three `Call` entries:

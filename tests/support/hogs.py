@@ -35,3 +35,13 @@ blocks = [b"x" * (4000 + n % 2) for n in range(85_000)]  # @blocks
 del blocks[::2]
 large = b"x" * (170 << 20)  # @large
 """
+
+# Each kept string takes 160 bytes, and its place in the list 8.
+SMALL_OBJECTS_AMONG_TEMPORARIES = """
+kept = []
+def handle(n):
+    fields = ["%0100d" % n, "%0101d" % n, "%0102d" % n]  # @temporary
+    kept.append("%0104d" % n)  # @kept
+for n in range(1_000_000):
+    handle(n)
+"""

@@ -1,6 +1,7 @@
 """C and C++ programs whose lines are known."""
 
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -175,6 +176,57 @@ def test_a_limit_on_file_sizes_does_not_end_the_program():
     command = f"ulimit -f 1; {workload('why_workload')[0]} spike"
     profile = why("sh", "-c", command, source=WORKLOAD)
     assert profile.outcome.status == 0 and profile.of("allocated") < 4
+
+
+ZEROS_AND_A_FORK = """#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+int main(void) {
+  volatile char* table = calloc(100, 1 << 20);  // @table
+  memset((char*)table, 1, 40 << 20);
+  for (int at = 0; at < 100 << 20; at += 4096) table[at];
+  int until_exit[2];
+  if (pipe(until_exit) || !fork()) _exit(close(until_exit[1]) + read(until_exit[0], until_exit, 1));
+  memset(malloc(20 << 20), 1, 20 << 20);
+}
+"""
+KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+
+
+@pytest.mark.skipif(KERNEL < (6, 7), reason="older kernels do not tell the zero page from others")
+def test_a_zeroed_table_is_charged_what_was_written_while_a_fork_lives():
+    Path("a.c").write_text(ZEROS_AND_A_FORK)
+    run("gcc", "-g", "a.c")
+    assert why("./a.out", source="a.c").at("table") == large(40)
+
+
+JUMPS_OUT_OF_HOOKS = """#include <setjmp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+static sigjmp_buf back;
+static void on_alarm(int signal) { siglongjmp(back, 1); }
+int main(void) {
+  signal(SIGALRM, on_alarm);
+  for (volatile int turn = 0; turn < 20; ++turn) {
+    if (sigsetjmp(back, 1)) continue;
+    ualarm(2000, 0);
+    for (;;) munmap(mmap(0, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
+  }
+  memset(malloc(100 << 20), 1, 100 << 20);  // @afterwards
+}
+"""
+
+
+def test_a_jump_out_of_a_hook_does_not_end_the_profile_in_silence():
+    """A jump that leaves the table of blocks half changed must end it, with a warning."""
+    Path("a.c").write_text(JUMPS_OUT_OF_HOOKS)
+    run("gcc", "-g", "a.c")
+    profile = why("./a.out", source="a.c")
+    was_told = "interrupted or suspended inside hiwater's library" in profile.outcome.err
+    assert profile.at("afterwards") == large(0 if was_told else 100)
 
 
 RUST = """

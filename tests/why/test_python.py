@@ -65,6 +65,35 @@ def test_millions_of_small_objects():
     assert (profile.at("floats"), profile.at("pairs")) == (small(100), small(114))
 
 
+@pytest.mark.parametrize("allocator", ["pymalloc", "malloc"])
+def test_small_objects_go_to_the_line_that_made_them(allocator):
+    profile = of_script(hogs.SMALL_OBJECTS_AMONG_TEMPORARIES, env={"PYTHONMALLOC": allocator})
+    # Some 160 samples are kept, which gives a deviation of 13 MiB.
+    assert profile.at("kept") == pytest.approx(168e6 / MIB, abs=55)
+    assert profile.at("temporary") < 5
+
+
+def test_small_objects_that_reuse_the_memory_of_a_dropped_list_are_not_charged_to_it():
+    profile = of_script(
+        'dropped = ["%0104d" % n for n in range(600_000)]  # @dropped\n'
+        "pins = dropped[::5000]; del dropped\n"
+        'cache = ["%0104d" % n for n in range(1_000_000)]  # @cache\n'
+    )
+    assert profile.at("cache") == small(168e6 / MIB)
+    assert profile.at("dropped") < 5
+
+
+@pytest.mark.parametrize("flags", ["", "tracemalloc.stop()"])
+def test_tracemalloc_still_works_and_small_objects_keep_a_line(flags):
+    profile = of_script(
+        "import tracemalloc; tracemalloc.start(); held = bytes(1 << 20)\n"
+        f"print(tracemalloc.get_traced_memory()[0] >> 20); {flags}\n"
+        'cache = ["%0400d" % n for n in range(200_000)]  # @cache\n'
+    )
+    assert profile.outcome.out == "1\n"
+    assert profile.at("cache") > 0.85 * 200_000 * 464 / MIB
+
+
 THROUGH_C = """
 import functools, json, threading, zlib
 def größe(_):
@@ -108,6 +137,7 @@ def test_an_unknown_python_gives_native_frames_and_says_so():
     profile = of_script('held = b"x" * (50 << 20)', python=pythons()["3.9"])
     assert all("module" in frame for frame in profile.why["host"][0]["stack"])
     assert "a Python that hiwater does not know" in profile.outcome.err
+    assert "starting and ending Python" not in profile.outcome.err
 
 
 def test_code_that_comes_and_goes_keeps_its_own_name():

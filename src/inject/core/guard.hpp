@@ -20,26 +20,36 @@ class Guard {
   /// `exit`, whose GPU releases must still be recorded.
   enum class Part { host, gpu };
 
-  explicit Guard(Part part = Part::host, bool may_enter = true)
-      : is_inside_(is_inside_part[int(part)]),
-        has_entered_(may_enter && !is_inside_ && !is_inside_part[int(Part::gpu)] && enter()) {
-    if (has_entered_) ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+  explicit Guard(Part part = Part::host, bool may_enter = true) : holder_(holders[int(part)]) {
+    if (!may_enter || holder_ || holders[int(Part::gpu)] || has_stopped()) return;
+    holder_ = this;
+    ++inside_count;
+    if (is_stopped) {
+      leave();
+    } else {
+      ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+    }
   }
   Guard(const Guard&) = delete;
   Guard& operator=(const Guard&) = delete;
   ~Guard() {
-    if (!has_entered_) return;
+    if (!*this) return;
     errno = errno_before_;
     leave();
-    ::pthread_setcancelstate(cancel_state_, nullptr);
   }
 
   /// False if the thread holds a guard that excludes this one, or recording has stopped. The hook
   /// must then only forward its call.
-  explicit operator bool() const { return has_entered_; }
+  explicit operator bool() const { return holder_ == this; }
 
   /// Turns off recording for one of hiwater's own threads, in a process that profiles itself.
-  static void exempt_this_thread() { is_inside_part[int(Part::host)] = true; }
+  static void exempt_this_thread() { holders[int(Part::host)] = &holders; }
+
+  /// Releases this thread's host guard, whose destructor is about to be skipped by a `longjmp`.
+  static void abandon_host_guard() {
+    void* holder = holders[int(Part::host)];
+    if (holder && holder != &holders) static_cast<Guard*>(holder)->leave();
+  }
 
   /// Stopping is permanent, and is inherited by forks. Neither call touches thread-local storage.
   static bool has_stopped() { return is_stopped.load(std::memory_order_relaxed); }
@@ -49,33 +59,27 @@ class Guard {
 
   /// For a forked child, in which the other threads' guards will never be released.
   static void forget_other_threads() {
-    inside_count = int{is_inside_part[0]} + int{is_inside_part[1]};
+    inside_count = int{holders[0] != nullptr} + int{holders[1] != nullptr};
   }
 
  private:
-  bool enter() {
-    if (has_stopped()) return false;
-    is_inside_ = true;
-    ++inside_count;
-    if (!is_stopped) return true;
-    leave();
-    return false;
-  }
+  static constexpr int cancel_state_unchanged = -1;
 
   void leave() {
+    holder_ = nullptr;
     --inside_count;
-    is_inside_ = false;
+    if (cancel_state_ != cancel_state_unchanged) ::pthread_setcancelstate(cancel_state_, nullptr);
   }
 
-  static inline constinit thread_local std::array<bool, 2> is_inside_part{};
+  /// For each part, the guard that this thread holds, or null.
+  static inline constinit thread_local std::array<void*, 2> holders{};
   // On separate cache lines: the count is written often, and the flag is read in fast paths.
   alignas(64) static inline constinit std::atomic<int> inside_count = 0;
   alignas(64) static inline constinit std::atomic<bool> is_stopped = false;
 
-  bool& is_inside_;
-  bool has_entered_;
+  void*& holder_;
   int errno_before_ = errno;
-  int cancel_state_ = 0;
+  int cancel_state_ = cancel_state_unchanged;
 };
 
 }  // namespace hiwater::inject

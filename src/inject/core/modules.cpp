@@ -131,7 +131,8 @@ std::span<const ElfW(Phdr)> segments_of(const link_map& module) {
   if (std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) return {};
   // patchelf may move the headers to a part of the file that is not mapped at the same offset.
   const std::uintptr_t first = module.l_addr + header->e_phoff;
-  if (!is_readable(first) || !is_readable(first + header->e_phnum * sizeof(ElfW(Phdr)) - 8)) return {};
+  if (!is_readable(first) || !is_readable(first + header->e_phnum * sizeof(ElfW(Phdr)) - 8))
+    return {};
   return {reinterpret_cast<const ElfW(Phdr)*>(first), header->e_phnum};
 }
 

@@ -40,7 +40,8 @@ struct PythonString {
   explicit PythonString(const char* object)
       : length(field_at<std::size_t>(object, cpython.layout.object_size)) {
     const PythonLayout& layout = cpython.layout;
-    const std::uint32_t state = field_at<std::uint32_t>(object, layout.string_state) >> unsigned(layout.string_kind_bit);
+    const std::uint32_t state =
+        field_at<std::uint32_t>(object, layout.string_state) >> unsigned(layout.string_kind_bit);
     const bool is_compact = (state & 8U) != 0;
     const bool is_ascii = (state & 16U) != 0;
     width = state & 7U;
@@ -73,11 +74,12 @@ void copy_as_utf8(const PythonString& string, PathBuffer& text) {
 
 [[gnu::noinline]] trace::Offset intern_source_file(const PythonString& name) {
   static Memo<std::uint64_t, 2048> files;
-  return static_cast<trace::Offset>(files.get_or_compute(hash_of(name.bytes()), [&]() -> std::uint64_t {
-    PathBuffer path;
-    copy_as_utf8(name, path);
-    return intern_python_file(path);
-  }));
+  return static_cast<trace::Offset>(
+      files.get_or_compute(hash_of(name.bytes()), [&]() -> std::uint64_t {
+        PathBuffer path;
+        copy_as_utf8(name, path);
+        return intern_python_file(path);
+      }));
 }
 
 bool is_readable_string(const char* object, Readable& readable) {
@@ -146,8 +148,10 @@ trace::Offset intern_frame(const char* frame, Readable& readable) {
   key = hash_combine(hash_combine(hash_combine(key, first_line), table_bytes), instruction_offset);
   return static_cast<trace::Offset>(frames.get_or_compute(key, [&]() -> std::uint64_t {
     if (!readable(table, layout.bytes_data + table_bytes)) return 0;
-    const std::span entries(reinterpret_cast<const std::uint8_t*>(table + layout.bytes_data), table_bytes);
-    const auto line_offset_in = layout.minor_version == 10 ? line_offset_in_pairs : line_offset_in_locations;
+    const std::span entries(reinterpret_cast<const std::uint8_t*>(table + layout.bytes_data),
+                            table_bytes);
+    const auto line_offset_in =
+        layout.minor_version == 10 ? line_offset_in_pairs : line_offset_in_locations;
     const int line = first_line + std::max(line_offset_in(entries, instruction_offset), 0);
     if (line <= 0) return 0;
     return intern(trace::Frame{std::uint64_t(line), intern_source_file(file), intern_string(name)});
@@ -177,8 +181,7 @@ void detect_python(const link_map& module) {
   const PythonLayout* layout = python_layout_of(module);
   // If the executable refers to the variable, a copy relocation makes its copy the one in use.
   void* code_type = find_symbol(main_program(), "PyCode_Type");
-  cpython = {layout ? *layout : PythonLayout{},
-             &module,
+  cpython = {layout ? *layout : PythonLayout{}, &module,
              static_cast<const char*>(code_type ? code_type : find_symbol(module, "PyCode_Type")),
              reinterpret_cast<int (*)()>(find_symbol(module, "Py_IsInitialized")),
              reinterpret_cast<const char* (*)()>(thread_state)};

@@ -62,6 +62,7 @@ int Blocks::open() {
 }
 
 void Blocks::close() {
+  mapping_starts_.clear();
   for (Index* index : {&heap_, &mappings_}) {
     index->sweep([&](IndexEntry& entry) {
       erase(*index, &entry);
@@ -105,9 +106,9 @@ int Blocks::insert(const Block& block) {
     header_->slots = ++used_slots_;
   }
   const auto slot = static_cast<std::uint32_t>(free_slot_);
+  if (!is_on_heap && !mapping_starts_.insert(block.address)) return ENOMEM;
   if (!index.put({block.address, block, slot})) return ENOMEM;
   if (is_on_heap) add_saturating(count_for(block.address), +1);
-  if (!is_on_heap) newest_mapping_ = block.address;
   free_slot_ = slots()[slot].size;
   high_water_bytes_ = std::max(high_water_bytes_, live_bytes_ += std::int64_t(block.bytes()));
 
@@ -127,10 +128,13 @@ void Blocks::erase(Index& index, IndexEntry* entry) {
     if (&index == &heap_) add_saturating(count_for(entry->key), -1);
   }
   live_bytes_ -= std::int64_t(entry->block.bytes());
+  if (&index == &mappings_) mapping_starts_.erase(entry->key);
   index.erase(entry);
 }
 
 int Blocks::add(Block block) {
+  // Any mapping in the same place was removed by a call that we did not see.
+  if (block.source > trace::Source::zeroed_heap) unmap(block.address, block.size);
   block.serial = header_->last_serial = ++last_serial_;
   return insert(block);
 }
@@ -149,9 +153,11 @@ Block Blocks::unmap(std::uintptr_t start, std::size_t bytes) {
   Block overlapped{};
   Block before{};
   Block after{};
-  const auto cut = [&](IndexEntry& entry) {
-    const Block& block = entry.block;
-    if (block.address >= end || block.address + block.size <= start) return false;
+  for (std::uintptr_t address = end; (address = mapping_starts_.highest_below(address)) != 0;) {
+    IndexEntry* entry = mappings_.find(address);
+    if (!entry) continue;  // A fork came in the middle of another thread's change.
+    const Block& block = entry->block;
+    if (block.address + block.size <= start) break;
     overlapped = block;
     if (block.address < start) {
       before = block;
@@ -162,16 +168,8 @@ Block Blocks::unmap(std::uintptr_t start, std::size_t bytes) {
       after.address = end;
       after.size = block.address + block.size - end;
     }
-    erase(mappings_, &entry);
-    return true;
-  };
-  // Usually a whole mapping is removed, or the newest is trimmed. Other cases need a full scan.
-  const auto cut_if_contains_range = [&](IndexEntry* entry) {
-    return entry && entry->key <= start && end <= entry->key + entry->block.size && cut(*entry);
-  };
-  if (!cut_if_contains_range(mappings_.find(start)) &&
-      !cut_if_contains_range(mappings_.find(newest_mapping_)))
-    mappings_.sweep(cut);
+    erase(mappings_, entry);
+  }
   for (const Block& remnant : {before, after}) {
     if (remnant.size > 0) insert(remnant);
   }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "inject/core/sorted_addresses.hpp"
 #include "inject/core/table.hpp"
 #include "protocol/host_layout.hpp"
 
@@ -68,7 +69,7 @@ class Blocks {
 
   Index heap_;
   Index mappings_;
-  std::uintptr_t newest_mapping_ = 0;
+  SortedAddresses mapping_starts_;  // The keys of `mappings_`, which never overlap.
   trace::BlocksHeader* header_ = nullptr;
   std::uint64_t file_number_ = 0;
   std::size_t file_bytes_ = 0;

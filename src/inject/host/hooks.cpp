@@ -128,10 +128,10 @@ std::optional<Backing> backing_of_file(int descriptor) {
 
 /// Returns nothing for an arena whose objects are tracked in its place.
 std::optional<Backing> anonymous_backing(void* start, size_t bytes, int protection, int flags,
-                          const void* caller) {
+                                         const void* caller) {
   if ((flags & MAP_SHARED) != 0)
-    return Backing{Source::shared,
-            hash_combine(hash_combine(1, ::getpid()), reinterpret_cast<std::uintptr_t>(start))};
+    return Backing{Source::shared, hash_combine(hash_combine(1, ::getpid()),
+                                                reinterpret_cast<std::uintptr_t>(start))};
   const PythonArena arena = note_possible_arena(bytes, caller);
   if (arena == PythonArena::sampled) return std::nullopt;
   if (arena == PythonArena::unseen) return Backing{Source::arena};

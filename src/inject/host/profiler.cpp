@@ -92,9 +92,18 @@ class Profiler {
 
   template <class Work>
   void with_blocks(Work work) {
-    if (!is_on() || !lock()) return;
-    if (blocks_.is_open()) work(blocks_);
-    ::pthread_mutex_unlock(&mutex_);
+    if (!is_on()) return;
+    may_hold_mutex = true;
+    if (lock()) {
+      if (blocks_.is_open()) work(blocks_);
+      ::pthread_mutex_unlock(&mutex_);
+    }
+    may_hold_mutex = false;
+  }
+
+  /// A thread that jumps out of `with_blocks` may leave the tables half changed.
+  void abandon_mutex() {
+    if (std::exchange(may_hold_mutex, false)) give_up();
   }
 
   void add(trace::Block block) {
@@ -169,9 +178,13 @@ class Profiler {
       ++deadline.tv_sec;
       if (::pthread_mutex_timedlock(&mutex_, &deadline) == 0) return true;
     }
+    give_up();
+    return false;
+  }
+
+  void give_up() {
     *is_on_ = false;
     control_->dropped_blocks_errno = EDEADLK;
-    return false;
   }
 
   bool has_outgrown_headroom() {
@@ -203,6 +216,8 @@ class Profiler {
     if (control_->snapshot_request.is_acknowledged(ticket) || !is_hiwater_listening()) return;
     control_->snapshot_request.wait_for_acknowledgement(ticket, 2000 * millisecond);
   }
+
+  static inline constinit thread_local bool may_hold_mutex = false;
 
   std::atomic<bool> has_started_ = false;
   /// Points to a MADV_WIPEONFORK page, so that a fork that skips the atfork handlers reads false.
@@ -334,6 +349,11 @@ void before_discard(std::size_t bytes) {
     host_profiler.before_release(bytes);
     host_profiler.with_blocks([](Blocks& blocks) { ++blocks.header().discards; });
   }
+}
+
+void abandon_interrupted_hook() {
+  host_profiler.abandon_mutex();
+  Guard::abandon_host_guard();
 }
 
 void on_process_exit() {

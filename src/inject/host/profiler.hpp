@@ -48,6 +48,9 @@ trace::Block before_munmap(void* start, std::size_t bytes);
 /// For an `madvise` that gives pages back to the kernel.
 void before_discard(std::size_t bytes);
 
+/// Before a `longjmp`, which may come from a signal handler that has interrupted a hook.
+void abandon_interrupted_hook();
+
 void on_process_exit();
 
 }  // namespace hiwater::inject

@@ -19,7 +19,7 @@ struct PythonAllocator {
   void (*free)(void* context, void* block);
 };
 
-/// CPython's `PyMemAllocatorDomain`.
+/// CPython's `PyMemAllocatorDomain`. The raw domain is `malloc` itself, so it needs no wrapper.
 enum PythonDomain { raw_domain, memory_domain, object_domain, domain_count };
 
 constexpr std::size_t pymalloc_arena_bytes = std::size_t{1} << 20U;
@@ -79,7 +79,7 @@ struct PythonWrapper {
 };
 
 constexpr std::array<PythonAllocator, domain_count> python_wrappers{
-    PythonWrapper<raw_domain>::functions, PythonWrapper<memory_domain>::functions,
+    PythonAllocator{}, PythonWrapper<memory_domain>::functions,
     PythonWrapper<object_domain>::functions};
 
 void call_python(const char* function, int domain, PythonAllocator& allocator) {
@@ -93,15 +93,9 @@ bool is_wrapper_outermost(int domain) {
   return current.malloc == python_wrappers[domain].malloc;
 }
 
-/// The raw domain is `malloc` itself, except in free-threaded builds from 3.15.
-int first_domain_with_arenas() {
-  const PythonLayout& layout = python_layout();
-  return layout.is_free_threaded() && layout.minor_version >= 15 ? raw_domain : memory_domain;
-}
-
 void wrap_python_allocator(bool is_pymalloc) {
   max_object_bytes = is_pymalloc ? pymalloc_max_object_bytes : SIZE_MAX;
-  for (int domain = first_domain_with_arenas(); domain < domain_count; ++domain) {
+  for (const int domain : {memory_domain, object_domain}) {
     call_python("PyMem_GetAllocator", domain, wrapped_allocators[domain]);
     PythonAllocator wrapper = python_wrappers[domain];
     wrapper.context = wrapped_allocators[domain].context;
@@ -128,7 +122,7 @@ PythonArena note_possible_arena(std::size_t bytes, const void* caller) {
 
 void unwrap_python_allocator() {
   if (!is_python_wrapped || !is_wrapper_outermost(object_domain)) return;
-  for (int domain = first_domain_with_arenas(); domain < domain_count; ++domain)
+  for (const int domain : {memory_domain, object_domain})
     call_python("PyMem_SetAllocator", domain, wrapped_allocators[domain]);
   is_python_wrapped = false;
 }

@@ -1,11 +1,10 @@
 #pragma once
 
-// Reads /proc/PID/maps and /proc/PID/pagemap, which need permission to ptrace the process.
+// Reads /proc/PID/maps, which needs permission to ptrace the process.
 
 #include <sys/types.h>
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -32,38 +31,7 @@ pid_t living_thread_of(pid_t pid);
 /// Sorted by address. Empty if /proc/PID/maps cannot be read.
 std::vector<Mapping> mappings_of(pid_t pid);
 
-/// The resident bytes of an address range, by kind of page.
-struct ResidentPages {
-  Bytes range = 0;             ///< The size of the whole range, resident or not.
-  Bytes exclusive = 0;         ///< Anonymous, and mapped by no other process.
-  Bytes shared_anonymous = 0;  ///< Copy-on-write after a fork, or the zero page (only read so far).
-  Bytes file = 0;              ///< File-backed or shared memory.
-};
-
-/// A process's page table, as one 64-bit entry per virtual page. The constants are bits of an
-/// entry.
-class Pagemap {
- public:
-  static constexpr std::uint64_t present = std::uint64_t{1} << 63U;
-  static constexpr std::uint64_t file_or_shared = std::uint64_t{1} << 61U;
-  static constexpr std::uint64_t exclusive = std::uint64_t{1} << 56U;
-  static std::uint64_t page_bytes();
-
-  explicit Pagemap(pid_t pid);
-  explicit operator bool() const { return static_cast<bool>(file_); }
-
-  bool read(std::uint64_t first_page, std::span<std::uint64_t> entries) const;
-
-  /// Scanning pagemap takes 1 to 4 ms per GiB, resident or not, so huge ranges use smaps instead.
-  ResidentPages count(std::uint64_t start, std::uint64_t bytes) const;
-
- private:
-  ResidentPages count_from_pagemap(std::uint64_t start, std::uint64_t end) const;
-  ResidentPages count_from_smaps(std::uint64_t start, std::uint64_t end) const;
-
-  pid_t pid_;
-  Descriptor file_;
-  mutable std::string smaps_;
-};
+/// For a line such as "7f00-7f10 r-xp 00001000 fe:01 1234    /lib/libc.so.6".
+Mapping parse_maps_line(std::string_view line);
 
 }  // namespace hiwater

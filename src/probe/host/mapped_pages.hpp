@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "probe/host/address_space.hpp"
+#include "probe/host/pagemap.hpp"
 
 namespace hiwater {
 

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "probe/host/address_space.hpp"
+#include "probe/host/pagemap.hpp"
 #include "protocol/dynamic_section.hpp"
 #include "protocol/stack_layout.hpp"
 #include "trace/injection.hpp"

@@ -20,6 +20,10 @@ bool starts_as_zeros(const trace::Block& block) {
          (block.source == trace::Source::zeroed_heap || block.source == trace::Source::mapping);
 }
 
+bool may_count_zero_page(const trace::Block& block, const ResidentPages& pages) {
+  return starts_as_zeros(block) && !pages.excludes_zero_page;
+}
+
 double bytes_of(const trace::Block& block) { return static_cast<double>(block.bytes()); }
 
 }  // namespace
@@ -69,7 +73,7 @@ void ProcessProfile::scan_blocks(const BlockFile& file) {
     if (scanned.serial != block.serial || scanned.size != block.size)
       scanned = {block.serial, block.size};
     const ResidentPages before = scanned.pages;
-    const bool counts_shared = role_ != ForkRole::fork && !starts_as_zeros(block);
+    const bool counts_shared = role_ != ForkRole::fork && !may_count_zero_page(block, before);
     const Bytes known_resident = before.exclusive + (counts_shared ? before.shared_anonymous : 0);
     if (trusts_cache && before.range > 0 && known_resident == before.range) continue;
 
@@ -77,7 +81,13 @@ void ProcessProfile::scan_blocks(const BlockFile& file) {
     const bool is_surely_resident = block.size < Pagemap::page_bytes() && !is_inherited(block);
     if (is_surely_resident || lacks_page_tables_) {
       scanned.pages = is_mapped(block) ? ResidentPages{.range = 1, .file = 1} : ResidentPages{1, 1};
-    } else if (const ResidentPages now = pagemap.count(block.address, block.size); now.range > 0) {
+      continue;
+    }
+    // With forks alive, a shared page of a zeroed block may be real or the zero page.
+    const ResidentPages now = role_ == ForkRole::family_root && starts_as_zeros(block)
+                                  ? pagemap.count_written(block.address, block.size)
+                                  : pagemap.count(block.address, block.size);
+    if (now.range > 0) {
       scanned.pages = now;
       scanned.is_filling = now.exclusive + now.file > before.exclusive + before.file;
     }
@@ -108,7 +118,7 @@ ProcessProfile::BlockShares ProcessProfile::attribute_blocks(const BlockFile& fi
     if (role_ == ForkRole::fork) {
       add_to(shared_with_family_, {RowKind::allocated, block.stack},
              prorated(pages.shared_anonymous));
-    } else if (!starts_as_zeros(block)) {
+    } else if (!may_count_zero_page(block, pages)) {
       bytes += prorated(pages.shared_anonymous);
     } else if (role_ == ForkRole::family_root && pages.shared_anonymous > 0) {
       blocks.maybe_zero.emplace(prorated(pages.shared_anonymous), holder);

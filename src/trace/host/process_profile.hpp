@@ -20,7 +20,7 @@
 #include <optional>
 
 #include "measure/host/tree_memory.hpp"
-#include "probe/host/address_space.hpp"
+#include "probe/host/pagemap.hpp"
 #include "trace/host/block_file.hpp"
 #include "trace/host/regions.hpp"
 

@@ -9,7 +9,7 @@
 #include <span>
 
 #include "base/text/text.hpp"
-#include "probe/host/address_space.hpp"
+#include "probe/host/pagemap.hpp"
 
 namespace hiwater {
 namespace {

@@ -34,7 +34,8 @@ void mark_backward_pass(Stack& stack) {
 
 std::string describe_site(const StackFrame& site, const Stack& stack, bool has_unknown_python) {
   if (site.function == "Py_BytesMain")
-    return has_unknown_python ? "Python code whose lines cannot be read" : "starting and ending Python";
+    return has_unknown_python ? "Python code whose lines cannot be read"
+                              : "starting and ending Python";
   if (site.function != backward_pass) return {};
   std::string outermost;
   for (const StackFrame& frame : stack) {

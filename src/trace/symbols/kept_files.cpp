@@ -71,8 +71,8 @@ void KeptFiles::keep(trace::Offset file) {
       !read_at(frame_tree_, code.path, path_entry) || path_entry.size > PATH_MAX)
     return;
   std::string path(path_entry.size, '\0');
-  if (::pread(frame_tree_.number(), path.data(), path.size(), off_t(code.path + sizeof path_entry)) <
-      0)
+  if (::pread(frame_tree_.number(), path.data(), path.size(),
+              off_t(code.path + sizeof path_entry)) < 0)
     return;
 
   const std::lock_guard lock(mutex_);

@@ -29,7 +29,8 @@ std::string empty_frame_tree() {
 
 StackReader::StackReader(const std::string& folder, const KeptFiles* kept_files)
     : bytes_(if_known(read_file(folder + "/" + trace::stacks_file, 2 * trace::max_stacks_bytes))
-                 .value_or("")), kept_files_(kept_files) {}
+                 .value_or("")),
+      kept_files_(kept_files) {}
 
 std::string_view StackReader::content_at(trace::Offset entry) const {
   if (entry == 0 || entry + sizeof(trace::Entry) > bytes_.size()) return {};
@@ -120,7 +121,7 @@ std::vector<std::string> StackReader::caveats() const {
   if (has_unknown_python()) {
     all.emplace_back(
         "a Python that hiwater does not know has only its native frames; it knows CPython 3.10 to "
-        "3.15, and free-threaded builds from 3.14");
+        "3.15, and free-threaded 3.14");
   }
   return all;
 }

@@ -128,8 +128,8 @@ class Symbolizer::Modules {
     const auto [entry, is_new] = open_modules_.try_emplace({binary.path, binary.version});
     OpenModule& open = entry->second;
     if (!is_new || binary.version == trace::unknown_version) return open;
-    open = open_module(
-        binary, Descriptor(::open(binary.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)));
+    open = open_module(binary,
+                       Descriptor(::open(binary.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)));
     if (!open.module) open = open_module(binary, binary.open_kept());
     // Global symbols come after local ones, and so win among aliases.
     const int count = open.module ? dw_.dwfl_module_getsymtab(open.module) : 0;
