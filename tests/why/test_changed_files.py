@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.program import run
+from tests.support.python import run_python
 from tests.support.why import large, why
 
 pytestmark = pytest.mark.real_time
@@ -74,11 +75,33 @@ def test_a_script_that_is_edited_while_it_runs_is_quoted_as_it_ran():
     assert why(sys.executable, "task.py", source="task.py").why["host"][0]["source"] == TASK.strip()
 
 
-def test_a_module_that_is_edited_before_it_is_first_seen_is_not_quoted():
-    Path("task.py").write_text("def load():\n    return b'x' * (70 << 20)\n")
-    code = (
-        "import task, time; time.sleep(0.05); open('task.py', 'w').write('a\\nb'); d = task.load()"
-    )
+def test_a_reloaded_module_is_not_quoted_from_its_earlier_version():
+    Path("task.py").write_text("def load():\n    return b'x' * (5 << 20)\nnever_loads = 1\n")
+    Path("new.txt").write_text("def load():\n    pass\n    return b'x' * (70 << 20)\n")
+    code = "import importlib, shutil, task, time; task.load(); time.sleep(0.2)\n"
+    code += "shutil.copy('new.txt', 'task.py'); held = importlib.reload(task).load()"
     row = why(sys.executable, "-c", code, source="task.py").why["host"][0]
-    assert row["stack"][row["site"]]["line"] == 2
-    assert row.get("source") in (None, "return b'x' * (70 << 20)")
+    assert row["stack"][row["site"]]["line"] == 3 and "source" not in row
+
+
+def test_files_of_one_name_in_two_folders_are_told_apart():
+    for folder, code in {"a": 'data = b"x" * (5 << 20)\n', "b": "import os\n" + TASK}.items():
+        Path(folder).mkdir()
+        Path(folder, "task.py").write_text(code)
+    code = "import os, runpy\nfor f in 'a', '../b': os.chdir(f); runpy.run_path('task.py')"
+    row = why(sys.executable, "-c", code, source="task.py").why["host"][0]
+    assert row["stack"][row["site"]]["file"] == os.path.abspath("b/task.py")
+    assert row["source"] == TASK.strip()
+
+
+def test_a_module_that_was_edited_before_a_profiled_block_is_not_quoted():
+    Path("task.py").write_text("def load():\n    return b'x' * (70 << 20)\n")
+    code = """
+        import hiwater, task, time
+        time.sleep(0.1)  # File times are only as fine as the kernel's tick.
+        open("task.py", "w").write("import os\\nnever_ran = 1\\n")
+        with hiwater.why() as profile:
+            held = task.load()
+        print(profile.lines[0]["place"], profile.lines[0]["source"] or "no text")
+    """
+    assert run_python(code) == "task.py:2 no text\n"

@@ -229,6 +229,21 @@ def test_a_jump_out_of_a_hook_does_not_end_the_profile_in_silence():
     assert profile.at("afterwards") == large(0 if was_told else 100)
 
 
+def test_an_ordinary_jump_is_safe_after_a_handler_has_left_a_hook_unseen():
+    code = "#include <ucontext.h>\n" + JUMPS_OUT_OF_HOOKS.replace(
+        "static sigjmp_buf back;", "static sigjmp_buf later; static ucontext_t back;"
+    )
+    code = code.replace("siglongjmp(back, 1)", "setcontext(&back)")
+    code = code.replace(
+        "if (sigsetjmp(back, 1)) continue;",
+        "volatile int resumed = 0; getcontext(&back); if (resumed++) continue;",
+    )
+    code = code.replace("// @afterwards", "if (!sigsetjmp(later, 1)) siglongjmp(later, 1);")
+    Path("a.c").write_text(code)
+    run("gcc", "-g", "a.c")
+    assert why("./a.out", source="a.c").outcome.status == 0
+
+
 RUST = """
 fn main() {
     let large = vec![1u8; 100 << 20]; // @large

@@ -83,11 +83,29 @@ def test_small_objects_that_reuse_the_memory_of_a_dropped_list_are_not_charged_t
     assert profile.at("dropped") < 5
 
 
-@pytest.mark.parametrize("flags", ["", "tracemalloc.stop()"])
-def test_tracemalloc_still_works_and_small_objects_keep_a_line(flags):
+def test_the_debug_allocators_guard_bytes_belong_to_their_objects():
+    """A float takes 24 bytes and 24 of guards, and its place in the list 8."""
+    code = "floats = [n / 2 for n in range(2_000_000)]  # @floats"
+    profile = of_script(code, env={"PYTHONMALLOC": "debug"})
+    assert profile.at("floats") == small(112e6 / MIB)
+
+
+def test_a_block_that_shrinks_to_a_small_object_is_counted_once():
+    """Each read asks for 600 bytes and keeps 440, which `malloc` holds in a chunk of 496."""
+    profile = of_script(
+        "import os\nreader, writer = os.pipe()\n"
+        "reads = [os.write(writer, bytes(440)) and os.read(reader, 600)  # @reads\n"
+        "         for _ in range(200_000)]\n"
+        "others = [bytes(4000) for _ in range(25_000)]  # @others\n"
+    )
+    assert (profile.at("reads"), profile.at("others")) == (small(96), small(97))
+
+
+@pytest.mark.parametrize("stop", ["", "tracemalloc.stop()"])
+def test_tracemalloc_still_works_and_small_objects_keep_a_line(stop):
     profile = of_script(
         "import tracemalloc; tracemalloc.start(); held = bytes(1 << 20)\n"
-        f"print(tracemalloc.get_traced_memory()[0] >> 20); {flags}\n"
+        f"print(tracemalloc.get_traced_memory()[0] >> 20); {stop}\n"
         'cache = ["%0400d" % n for n in range(200_000)]  # @cache\n'
     )
     assert profile.outcome.out == "1\n"

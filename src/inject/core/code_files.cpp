@@ -87,6 +87,8 @@ bool is_installed(std::string_view path) {
          path.find("/lib/python3") != std::string_view::npos;
 }
 
+void set_process_start(std::int64_t nanoseconds) { process_start_nanoseconds = nanoseconds; }
+
 trace::Offset intern_module_file(const link_map& module, const PathBuffer& path) {
   trace::FileVersion version = trace::unknown_version;
   if (struct stat file{}; ::stat(path.data(), &file) == 0) {

@@ -20,6 +20,9 @@ void find_module_path(const link_map& module, PathBuffer& path);
 /// Whether the file belongs to the system or to a package, and not to the user's project.
 bool is_installed(std::string_view path);
 
+/// For a process that began before it loaded this library. The time is on CLOCK_REALTIME.
+void set_process_start(std::int64_t nanoseconds);
+
 trace::Offset intern_module_file(const link_map& module, const PathBuffer& path);
 
 /// `path` is a code object's `co_filename`. It is overwritten.

@@ -20,36 +20,27 @@ class Guard {
   /// `exit`, whose GPU releases must still be recorded.
   enum class Part { host, gpu };
 
-  explicit Guard(Part part = Part::host, bool may_enter = true) : holder_(holders[int(part)]) {
-    if (!may_enter || holder_ || holders[int(Part::gpu)] || has_stopped()) return;
-    holder_ = this;
-    ++inside_count;
-    if (is_stopped) {
-      leave();
-    } else {
-      ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
-    }
-  }
+  explicit Guard(Part part = Part::host, bool may_enter = true)
+      : state_(states[int(part)]),
+        has_entered_(may_enter && state_.place == Place::outside &&
+                     states[int(Part::gpu)].place == Place::outside && enter(state_)) {}
   Guard(const Guard&) = delete;
   Guard& operator=(const Guard&) = delete;
   ~Guard() {
-    if (!*this) return;
+    if (!has_entered_) return;
     errno = errno_before_;
-    leave();
+    leave(state_);
   }
 
   /// False if the thread holds a guard that excludes this one, or recording has stopped. The hook
   /// must then only forward its call.
-  explicit operator bool() const { return holder_ == this; }
+  explicit operator bool() const { return has_entered_; }
 
   /// Turns off recording for one of hiwater's own threads, in a process that profiles itself.
-  static void exempt_this_thread() { holders[int(Part::host)] = &holders; }
+  static void exempt_this_thread() { states[int(Part::host)].place = Place::exempt; }
 
   /// Releases this thread's host guard, whose destructor is about to be skipped by a `longjmp`.
-  static void abandon_host_guard() {
-    void* holder = holders[int(Part::host)];
-    if (holder && holder != &holders) static_cast<Guard*>(holder)->leave();
-  }
+  static void abandon_host_guard() { leave(states[int(Part::host)]); }
 
   /// Stopping is permanent, and is inherited by forks. Neither call touches thread-local storage.
   static bool has_stopped() { return is_stopped.load(std::memory_order_relaxed); }
@@ -59,27 +50,48 @@ class Guard {
 
   /// For a forked child, in which the other threads' guards will never be released.
   static void forget_other_threads() {
-    inside_count = int{holders[0] != nullptr} + int{holders[1] != nullptr};
+    inside_count = int{states[0].place == Place::inside} + int{states[1].place == Place::inside};
   }
 
  private:
-  static constexpr int cancel_state_unchanged = -1;
+  enum class Place { outside, inside, exempt };
 
-  void leave() {
-    holder_ = nullptr;
-    --inside_count;
-    if (cancel_state_ != cancel_state_unchanged) ::pthread_setcancelstate(cancel_state_, nullptr);
+  /// It is kept for the thread, not in the guard, since a jump may have left a guard's frame.
+  struct State {
+    Place place;
+    bool was_cancellable;
+  };
+
+  static bool enter(State& state) {
+    if (has_stopped()) return false;
+    state = {Place::inside, false};
+    ++inside_count;
+    if (is_stopped) {
+      leave(state);
+      return false;
+    }
+    int before = 0;
+    ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before);
+    state.was_cancellable = before == PTHREAD_CANCEL_ENABLE;
+    return true;
   }
 
-  /// For each part, the guard that this thread holds, or null.
-  static inline constinit thread_local std::array<void*, 2> holders{};
+  static void leave(State& state) {
+    if (state.place != Place::inside) return;
+    const bool was_cancellable = state.was_cancellable;
+    --inside_count;
+    state.place = Place::outside;
+    if (was_cancellable) ::pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, nullptr);
+  }
+
+  static inline constinit thread_local std::array<State, 2> states{};  // For each part.
   // On separate cache lines: the count is written often, and the flag is read in fast paths.
   alignas(64) static inline constinit std::atomic<int> inside_count = 0;
   alignas(64) static inline constinit std::atomic<bool> is_stopped = false;
 
-  void*& holder_;
+  State& state_;
+  bool has_entered_;
   int errno_before_ = errno;
-  int cancel_state_ = cancel_state_unchanged;
 };
 
 }  // namespace hiwater::inject

@@ -72,14 +72,15 @@ void copy_as_utf8(const PythonString& string, PathBuffer& text) {
   return intern(text.data());
 }
 
-[[gnu::noinline]] trace::Offset intern_source_file(const PythonString& name) {
+/// The file is examined once for each code object, since a reload may have read a newer version.
+[[gnu::noinline]] trace::Offset intern_source_file(const PythonString& name,
+                                                   std::uint64_t code_key) {
   static Memo<std::uint64_t, 2048> files;
-  return static_cast<trace::Offset>(
-      files.get_or_compute(hash_of(name.bytes()), [&]() -> std::uint64_t {
-        PathBuffer path;
-        copy_as_utf8(name, path);
-        return intern_python_file(path);
-      }));
+  return static_cast<trace::Offset>(files.get_or_compute(code_key, [&]() -> std::uint64_t {
+    PathBuffer path;
+    copy_as_utf8(name, path);
+    return intern_python_file(path);
+  }));
 }
 
 bool is_readable_string(const char* object, Readable& readable) {
@@ -144,8 +145,9 @@ trace::Offset intern_frame(const char* frame, Readable& readable) {
   // A freed code object's address can be reused, so its content is part of the cache key too.
   const char* table = field_at(code, layout.code_line_table);
   const auto table_bytes = field_at<std::uint64_t>(table, layout.object_size);
-  std::uint64_t key = hash_of(file.bytes(), hash_of(name.bytes(), std::uintptr_t(code)));
-  key = hash_combine(hash_combine(hash_combine(key, first_line), table_bytes), instruction_offset);
+  std::uint64_t code_key = hash_of(file.bytes(), hash_of(name.bytes(), std::uintptr_t(code)));
+  code_key = hash_combine(hash_combine(code_key, first_line), table_bytes);
+  const std::uint64_t key = hash_combine(code_key, instruction_offset);
   return static_cast<trace::Offset>(frames.get_or_compute(key, [&]() -> std::uint64_t {
     if (!readable(table, layout.bytes_data + table_bytes)) return 0;
     const std::span entries(reinterpret_cast<const std::uint8_t*>(table + layout.bytes_data),
@@ -154,7 +156,8 @@ trace::Offset intern_frame(const char* frame, Readable& readable) {
         layout.minor_version == 10 ? line_offset_in_pairs : line_offset_in_locations;
     const int line = first_line + std::max(line_offset_in(entries, instruction_offset), 0);
     if (line <= 0) return 0;
-    return intern(trace::Frame{std::uint64_t(line), intern_source_file(file), intern_string(name)});
+    return intern(
+        trace::Frame{std::uint64_t(line), intern_source_file(file, code_key), intern_string(name)});
   }));
 }
 

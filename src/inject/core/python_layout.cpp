@@ -16,7 +16,8 @@ constexpr auto python_layouts = std::to_array<PythonLayout>({
 std::uint64_t python_version_of(const link_map& module) {
   if (const void* version = find_symbol(module, "Py_Version"))  // From 3.11.
     return *static_cast<const std::uint64_t*>(version);
-  return find_symbol(module, "PyGC_Disable") ? 0x030a00f0 : 0;
+  constexpr std::uint64_t release_3_10 = 0x030a00f0;  // The first with `PyGC_Disable`.
+  return find_symbol(module, "PyGC_Disable") ? release_3_10 : 0;
 }
 
 }  // namespace

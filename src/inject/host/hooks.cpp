@@ -43,9 +43,9 @@ constinit Next<void*(void*, size_t, int, int, int, off_t)> next_mmap("mmap");
 
 template <class Call>
 void* track_reallocation(void* old, size_t bytes, Source source, Call call) {
-  const std::uint64_t serial = old && Blocks::may_hold(old) ? before_realloc(old) : 0;
+  const std::uint64_t serial = old && Blocks::may_hold(old) ? before_release_of(old) : 0;
   void* block = call();
-  if (serial != 0 && (block || bytes == 0)) after_realloc(old, serial);
+  if (block || bytes == 0) after_release_of(old, serial);
   return track_allocation(block, bytes, source);
 }
 
@@ -79,8 +79,9 @@ void* checked_malloc(size_t bytes) {
 }
 
 [[gnu::noinline]] void free_slow_path(void* block) {
-  before_free(block);
+  const std::uint64_t serial = before_release_of(block);
   next_free(block);
+  after_release_of(block, serial);
 }
 
 constinit thread_local bool is_in_arrow = false;
@@ -132,9 +133,9 @@ std::optional<Backing> anonymous_backing(void* start, size_t bytes, int protecti
   if ((flags & MAP_SHARED) != 0)
     return Backing{Source::shared, hash_combine(hash_combine(1, ::getpid()),
                                                 reinterpret_cast<std::uintptr_t>(start))};
-  const PythonArena arena = note_possible_arena(bytes, caller);
-  if (arena == PythonArena::sampled) return std::nullopt;
-  if (arena == PythonArena::unseen) return Backing{Source::arena};
+  const PythonArena arena = wrap_python_allocator_if_arena(bytes, caller);
+  if (arena == PythonArena::objects_sampled) return std::nullopt;
+  if (arena == PythonArena::objects_not_sampled) return Backing{Source::arena};
   return Backing{protection == PROT_NONE ? Source::reservation : Source::mapping};
 }
 
@@ -212,10 +213,11 @@ HIWATER_EXPORT void* arrow_mi_realloc_aligned(void* old, size_t bytes, size_t al
 
 HIWATER_EXPORT void arrow_mi_free(void* block) {
   static constinit Next<void(void*)> next("arrow_mi_free");
-  if (Blocks::may_hold(block)) before_free(block);
+  const std::uint64_t serial = Blocks::may_hold(block) ? before_release_of(block) : 0;
   is_in_arrow = true;
   next(block);
   is_in_arrow = false;
+  after_release_of(block, serial);
 }
 
 HIWATER_EXPORT void* mmap(void* hint, size_t bytes, int protection, int flags, int descriptor,

@@ -26,6 +26,7 @@ namespace {
   }
 
 HIWATER_HOOK_LONG_JUMP(longjmp_hook, "longjmp")
+HIWATER_HOOK_LONG_JUMP(bsd_longjmp_hook, "_longjmp")
 HIWATER_HOOK_LONG_JUMP(siglongjmp_hook, "siglongjmp")
 HIWATER_HOOK_LONG_JUMP(fortified_longjmp_hook, "__longjmp_chk")
 

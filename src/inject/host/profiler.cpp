@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "inject/core/call_stack.hpp"
+#include "inject/core/code_files.hpp"
 #include "inject/core/frame_tree.hpp"
 #include "inject/core/guard.hpp"
 #include "inject/core/modules.hpp"
@@ -254,10 +255,8 @@ std::uint64_t footprint_of(void* block, std::size_t bytes) {
 }
 
 std::uint64_t footprint_in(trace::Source source, void* block, std::size_t bytes) {
-  constexpr std::size_t python_alignment = 16;
   if (source == trace::Source::arrow_heap) return bytes;
-  if (source == trace::Source::python_heap)
-    return (bytes + python_alignment - 1) / python_alignment * python_alignment;
+  if (source == trace::Source::python_heap) return python_footprint_of(bytes);
   return footprint_of(block, bytes);
 }
 
@@ -273,7 +272,6 @@ trace::Block prepare_to_free(void* address) {
 
 /// Stops tracking a block, unless its address has been reused for another since.
 void untrack_block(void* address, std::uint64_t serial) {
-  if (serial == 0) return;
   host_profiler.with_blocks([&](Blocks& blocks) {
     const trace::Block* tracked = blocks.find(address_value(address));
     if (tracked && tracked->serial == serial) blocks.remove(address_value(address));
@@ -313,16 +311,13 @@ void after_failed_allocation(std::size_t bytes) {
   if (const HostGuard guard; guard) host_profiler.after_failure(bytes);
 }
 
-void before_free(void* block) {
-  if (const HostGuard guard; guard) untrack_block(block, prepare_to_free(block).serial);
-}
-
-std::uint64_t before_realloc(void* block) {
+std::uint64_t before_release_of(void* block) {
   const HostGuard guard;
   return guard ? prepare_to_free(block).serial : 0;
 }
 
-void after_realloc(void* block, std::uint64_t serial) {
+void after_release_of(void* block, std::uint64_t serial) {
+  if (serial == 0) return;
   if (const HostGuard guard; guard) untrack_block(block, serial);
 }
 
@@ -403,6 +398,10 @@ HIWATER_EXPORT void hiwater_attached_free(void* block) {
     }
   }
   free_block(block);
+}
+
+HIWATER_EXPORT void hiwater_set_process_start(std::int64_t nanoseconds) {
+  set_process_start(nanoseconds);
 }
 
 HIWATER_EXPORT void hiwater_exempt_thread() { Guard::exempt_this_thread(); }

@@ -31,16 +31,15 @@ bool small_requests_can_fail();
 
 void after_failed_allocation(std::size_t bytes);
 
-/// Must precede the real `free`, after which another thread may be given the same address.
-void before_free(void* block);
-
 /// The `free` hook, under a name that no other library can interpose.
 void free_block(void* block);
 
-/// A block stays tracked while `realloc` copies it, since that may be the peak. Returns the block's
-/// serial for `after_realloc`, or 0 if it is not tracked.
-std::uint64_t before_realloc(void* block);
-void after_realloc(void* block, std::uint64_t serial);
+/// A block stays tracked until `free` or `realloc` has returned, since its pages are resident until
+/// then, and that may be the peak. By that time another thread may have been given its address, so
+/// the block is identified by the serial that the first call returns. That is 0 if it is not
+/// tracked.
+std::uint64_t before_release_of(void* block);
+void after_release_of(void* block, std::uint64_t serial);
 
 void after_mmap(void* start, std::size_t bytes, trace::Source source, std::uint64_t file);
 /// Returns a tracked mapping that the range overlapped, or an empty block.

@@ -3,8 +3,8 @@
 // Samples Python's objects where Python allocates them.
 //
 // CPython cuts its objects from large mappings: pymalloc's arenas for those of up to 512 bytes, or
-// mimalloc's for all of them in a free-threaded build. Tracking those mappings would charge every
-// object to the line that happened to open its arena. So the allocator is wrapped through
+// mimalloc's for all of them, as in a free-threaded build. Tracking those mappings would charge
+// every object to the line that happened to open its arena. So the allocator is wrapped through
 // `PyMem_SetAllocator`, its objects are sampled as `malloc`'s blocks are, and its arenas are left
 // out. Python keeps its own allocator, so the peak stays as it is without the profiler.
 //
@@ -16,13 +16,17 @@
 namespace hiwater::inject {
 
 enum class PythonArena {
-  none,     ///< The mapping is not an arena.
-  sampled,  ///< Its objects are sampled, so it must not be tracked itself.
-  unseen,   ///< Another tool, such as tracemalloc, may have displaced the wrapper.
+  none,                 ///< The mapping is not an arena.
+  objects_sampled,      ///< So the arena must not be tracked itself.
+  objects_not_sampled,  ///< Another tool, such as tracemalloc, has wrapped the allocator.
 };
 
-/// For a new private anonymous mapping that the code at `caller` asked for.
-PythonArena note_possible_arena(std::size_t bytes, const void* caller);
+/// For a new private anonymous mapping that the code at `caller` asked for. If it is an arena, this
+/// wraps Python's allocator, unless that has been done.
+PythonArena wrap_python_allocator_if_arena(std::size_t bytes, const void* caller);
+
+/// The bytes that an object of that size takes in its arena.
+std::size_t python_footprint_of(std::size_t bytes);
 
 /// Gives Python its own allocator back, so that a process that has profiled itself is not slowed.
 void unwrap_python_allocator();

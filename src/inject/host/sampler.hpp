@@ -35,6 +35,9 @@ class Sampler {
     return true;
   }
 
+  /// It changes whenever a block joins the stream.
+  std::int64_t countdown_bytes() const { return countdown_bytes_; }
+
   struct Choice {
     bool is_chosen;
     std::uint32_t weight;

@@ -241,7 +241,7 @@ void BuildCache::explain(Comparison& comparison, const Build& base, const Build&
         StackFrame frame = line.stack.front();
         frame.file.insert(0,
                           (frame.function.ends_with(removed_mark) ? base : candidate).root + "/");
-        sources.add_current_file(frame.file);
+        sources.add_current_line(frame);
         line.source = sources.text_at(frame);
       }
     }

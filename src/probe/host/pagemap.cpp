@@ -20,8 +20,7 @@ constexpr std::uint64_t large_range_bytes = 64 * mib;
 /// Without the ioctl, smaps takes over once this much empty address space has been read.
 constexpr Bytes max_empty_bytes_to_read = 8 * gib;
 
-/// Without the ioctl, the largest part of a mapping whose entries are read. That takes up to 0.25
-/// s.
+/// Without the ioctl, the largest part of a mapping whose entries are read, in up to 0.25 s.
 constexpr std::uint64_t max_part_bytes_to_read = 64 * gib;
 
 /// The kernel's `page_region` and `pm_scan_arg`, which older headers lack.

@@ -49,6 +49,7 @@ std::optional<ProcessState> parse_stat(std::string_view text) {
       .stack_address = field[28],
       .cpu_seconds =
           static_cast<double>(field[14] + field[15] + field[16] + field[17]) / ticks_per_second,
+      .seconds_from_boot_to_start = static_cast<double>(field[22] + 1) / ticks_per_second,
       .ignores_sigchld = (field[33] >> (SIGCHLD - 1) & 1) != 0};
 }
 

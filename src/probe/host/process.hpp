@@ -35,9 +35,10 @@ struct ProcessState {
   std::int64_t faults = 0;  ///< Minor and major. Always 0 if the kernel does not count them.
   std::int64_t reaped_child_faults = 0;
   std::int64_t approximate_rss_pages = 0;
-  std::int64_t stack_address = 0;  ///< Changes at each exec (ASLR). 0 without permission.
-  double cpu_seconds = 0;          ///< Includes reaped children.
-  bool ignores_sigchld = false;    ///< If so, the kernel discards the CPU time of its children.
+  std::int64_t stack_address = 0;         ///< Changes at each exec (ASLR). 0 without permission.
+  double cpu_seconds = 0;                 ///< Includes reaped children.
+  double seconds_from_boot_to_start = 0;  ///< Rounded up to a clock tick.
+  bool ignores_sigchld = false;  ///< If so, the kernel discards the CPU time of its children.
 };
 
 /// From /proc/PID/status.

@@ -5,6 +5,8 @@
 #include <span>
 
 #include "probe/host/pagemap.hpp"
+#include "probe/host/proc_view.hpp"
+#include "probe/host/process.hpp"
 #include "protocol/dynamic_section.hpp"
 #include "protocol/stack_layout.hpp"
 #include "trace/injection.hpp"
@@ -50,6 +52,19 @@ SharedLibrary load_hooks(const TraceFolder& folder) {
   if (!library)
     throw Error("cannot load the profiler: " + library.why().detail, "profile a command instead");
   return library.value();
+}
+
+/// On CLOCK_REALTIME, which file times use. 0 if it cannot be read.
+std::int64_t own_start_nanoseconds() {
+  const auto state = Process(own_pid_in_proc()).state();
+  if (!state) return 0;
+  const auto now_on = [](clockid_t clock) {
+    timespec now{};
+    ::clock_gettime(clock, &now);
+    return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+  };
+  return now_on(CLOCK_REALTIME) - now_on(CLOCK_BOOTTIME) +
+         std::int64_t(state->seconds_from_boot_to_start * 1e9);
 }
 
 /// Runs `work` inside `dl_iterate_phdr`, whose lock keeps modules from being unloaded.
@@ -109,6 +124,7 @@ struct Attachment::Module {
 };
 
 Attachment::Attachment(const TraceFolder& folder) : library_(load_hooks(folder)) {
+  set_process_start_(own_start_nanoseconds());
   for (const char* name : hooked_functions) hooks_[name].ours = library_.find({name});
   // This one also notices the release of large blocks from before the profile.
   hooks_["free"].ours = library_.find({"hiwater_attached_free"});

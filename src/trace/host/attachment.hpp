@@ -46,6 +46,7 @@ class Attachment {
 
   SharedLibrary library_;
   LibraryFunction<void(bool)> set_recording_{library_, {"hiwater_follow"}};
+  LibraryFunction<void(std::int64_t)> set_process_start_{library_, {"hiwater_set_process_start"}};
   LibraryFunction<void()> exempt_{library_, {"hiwater_exempt_thread"}};
   LibraryFunction<void*(const char*)> next_definition_{library_, {"hiwater_next_definition"}};
   std::map<std::string, Hook, std::less<>> hooks_;

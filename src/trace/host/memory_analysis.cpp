@@ -94,8 +94,10 @@ Bytes HostMemoryAnalysis::scan_processes(const TreeMemory& tree_memory) {
         run_->processes.try_emplace(pid, pid, inherited, folder_.path(), run_->observations.labels)
             .first->second;
     process.scan(usage, role, is_requested_);
-    level += role == ForkRole::fork ? 0 : process.rss_change();
-    anonymous += total_of(process.anonymous());
+    // A rise in a fork's RSS may be pages that its family has already.
+    const Bytes release = std::min<Bytes>(process.rss_change(), 0);
+    level += role == ForkRole::fork ? release : process.rss_change();
+    anonymous += total_of(process.anonymous()) - double(release);
     has_forks = has_forks || role == ForkRole::fork;
     run_->lacks_page_tables = run_->lacks_page_tables || process.lacks_page_tables();
   }

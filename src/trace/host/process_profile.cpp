@@ -184,6 +184,7 @@ void ProcessProfile::scan(const TreeMemory::ProcessUsage& usage, ForkRole role, 
   const bool has_new_role = std::exchange(role_, role) != role;
   rss_change_ = 0;
   thread_ = living_thread_of(sample.pid);
+  const Bytes anonymous_before = process_.memory().value_or(ProcessMemory{}).resident.anonymous;
   const std::optional<BlockFile> file = read_blocks(sample);
   if (!file) {
     anonymous_.clear();
@@ -199,7 +200,7 @@ void ProcessProfile::scan(const TreeMemory::ProcessUsage& usage, ForkRole role, 
   BlockShares blocks = attribute_blocks(*file);
 
   // Read the RSS again, since the process kept running during the scan.
-  const Resident resident = process_.memory().value_or(ProcessMemory{}).resident;
+  Resident resident = process_.memory().value_or(ProcessMemory{}).resident;
   rss_change_ = resident.total() - sample.memory.resident.total();
   if (resident.total() == 0) return mapped_.insert(regions_.files.begin(), regions_.files.end());
   const double in_blocks = total_of(blocks.exact) + total_of(blocks.sampled);
@@ -213,7 +214,15 @@ void ProcessProfile::scan(const TreeMemory::ProcessUsage& usage, ForkRole role, 
   refresh_regions(*file, resident, std::max(anonymous - in_blocks, 0.0), is_urgent);
   mapped_.insert(regions_.files.begin(), regions_.files.end());
   anonymous_ = fit_to_rss(std::move(blocks), anonymous);
-  attribute_remainder(anonymous - total_of(anonymous_), resident);
+
+  // Pages that were filled during the scan may belong to a block that was scanned before them. So
+  // they are left to the next snapshot, and are not called freed.
+  const double remainder = std::max(anonymous - total_of(anonymous_), 0.0);
+  const Bytes left_out =
+      std::clamp(resident.anonymous - anonymous_before, Bytes{0}, Bytes(remainder));
+  resident.anonymous -= left_out;
+  rss_change_ -= left_out;
+  attribute_remainder(remainder - double(left_out), resident);
 }
 
 std::optional<ProcessProfile::FinalState> ProcessProfile::read_after_exit() {

@@ -25,7 +25,11 @@ bool read_at(const Descriptor& file, std::size_t offset, Content& content) {
 /// NFS, FUSE and SMB keep a name for a deleted file while it is open, so holding the file would
 /// make the command's `rm -r` fail.
 bool can_be_deleted_while_open(const Descriptor& file) {
-  constexpr std::array<std::uint32_t, 4> magic_numbers{0x6969, 0x65735546, 0xfe534d42, 0xff534d42};
+  constexpr std::uint32_t nfs = 0x6969;
+  constexpr std::uint32_t fuse = 0x65735546;
+  constexpr std::uint32_t smb2 = 0xfe534d42;
+  constexpr std::uint32_t cifs = 0xff534d42;
+  constexpr std::array magic_numbers{nfs, fuse, smb2, cifs};
   struct statfs system {};
   return ::fstatfs(file.number(), &system) == 0 &&
          std::ranges::count(magic_numbers, std::uint32_t(system.f_type)) == 0;

@@ -10,32 +10,34 @@
 
 namespace hiwater {
 
-/// Returns whether the path is new.
-bool SourceLines::add_version(const std::string& path, trace::FileVersion version) {
-  const auto [entry, is_new] = files_.try_emplace(path, File{version});
-  if (entry->second.version != version) entry->second = {trace::unknown_version};
-  return is_new;
+/// A frame does not say which version it is of, so a line that ran in two versions has no text.
+void SourceLines::add_line(const StackFrame& frame, trace::FileVersion version) {
+  trace::FileVersion& known =
+      version_by_line_.try_emplace({frame.file, frame.line}, version).first->second;
+  if (known != version) known = trace::unknown_version;
 }
 
-void SourceLines::add_python_file(const std::string& path, trace::FileVersion version,
+void SourceLines::add_python_line(const StackFrame& frame, trace::FileVersion version,
                                   const std::function<std::optional<std::string>()>& kept_text) {
-  if (add_version(path, version)) files_[path].text = kept_text();
+  add_line(frame, version);
+  if (const auto [entry, is_new] = contents_.try_emplace({frame.file, version}); is_new)
+    entry->second = kept_text();
 }
 
-void SourceLines::add_compiled_file(const std::string& path, std::int64_t built_nanoseconds) {
+void SourceLines::add_compiled_line(const StackFrame& frame, std::int64_t built_nanoseconds) {
   struct stat file {};
-  const bool is_unchanged =
-      ::stat(path.c_str(), &file) == 0 && trace::modified_nanoseconds(file) <= built_nanoseconds;
-  add_version(path, is_unchanged ? trace::version_from_status(file) : trace::unknown_version);
+  const bool is_unchanged = ::stat(frame.file.c_str(), &file) == 0 &&
+                            trace::modified_nanoseconds(file) <= built_nanoseconds;
+  add_line(frame, is_unchanged ? trace::version_from_status(file) : trace::unknown_version);
 }
 
 std::string SourceLines::text_at(const StackFrame& frame) {
   constexpr std::size_t max_length = 160;
-  const auto entry = files_.find(frame.file);
-  if (frame.line <= 0 || entry == files_.end()) return {};
-  File& file = entry->second;
-  if (!file.text) file.text = read_source_file(frame.file, file.version).value_or("");
-  const std::vector<std::string_view> lines = split(*file.text, '\n');
+  const auto version = version_by_line_.find({frame.file, frame.line});
+  if (frame.line <= 0 || version == version_by_line_.end()) return {};
+  std::optional<std::string>& content = contents_[{frame.file, version->second}];
+  if (!content) content = read_source_file(frame.file, version->second).value_or("");
+  const std::vector<std::string_view> lines = split(*content, '\n');
   if (frame.line > std::ssize(lines)) return {};
   // Redacted before truncation, which could leave half of a secret.
   const std::string text = redacted(fmt::to_string(fmt::join(words(lines[frame.line - 1]), " ")));

@@ -14,28 +14,24 @@ namespace hiwater {
 /// to be the version that ran, as no text is better than another line's.
 class SourceLines {
  public:
-  /// `kept_text` is the file's content, if that was read while the command ran.
-  void add_python_file(const std::string& path, trace::FileVersion version,
+  /// `kept_text` gives the file's content, if that was read while the command ran.
+  void add_python_line(const StackFrame& frame, trace::FileVersion version,
                        const std::function<std::optional<std::string>()>& kept_text);
 
-  /// For a source file of a binary. It is trusted if it has not changed since `built_nanoseconds`.
-  void add_compiled_file(const std::string& path, std::int64_t built_nanoseconds);
+  /// For a line of a binary. Its file is trusted if it has not changed since `built_nanoseconds`.
+  void add_compiled_line(const StackFrame& frame, std::int64_t built_nanoseconds);
 
-  /// For a file that the caller knows to be the right version.
-  void add_current_file(const std::string& path) { add_compiled_file(path, INT64_MAX); }
+  /// For a line whose file the caller knows to be the right version.
+  void add_current_line(const StackFrame& frame) { add_compiled_line(frame, INT64_MAX); }
 
-  /// Empty if the line cannot be read, or its file was not added.
+  /// Empty if the line cannot be read, or was not added.
   std::string text_at(const StackFrame& frame);
 
  private:
-  struct File {
-    trace::FileVersion version;
-    std::optional<std::string> text;
-  };
-  /// A frame does not say which version it is of, so a path with two versions has no text.
-  bool add_version(const std::string& path, trace::FileVersion version);
+  void add_line(const StackFrame& frame, trace::FileVersion version);
 
-  std::map<std::string, File> files_;
+  std::map<std::pair<std::string, int>, trace::FileVersion> version_by_line_;
+  std::map<std::pair<std::string, trace::FileVersion>, std::optional<std::string>> contents_;
 };
 
 }  // namespace hiwater

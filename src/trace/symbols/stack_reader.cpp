@@ -40,11 +40,12 @@ std::string_view StackReader::content_at(trace::Offset entry) const {
 }
 
 Stack StackReader::python_frame_of(const trace::Frame& frame, const trace::CodeFile& file) {
-  const std::string path(content_at(file.path));
-  sources_.add_python_file(path, file.version, [&] {
+  const StackFrame named{std::string(content_at(frame.python_function)),
+                         std::string(content_at(file.path)), int(frame.address)};
+  sources_.add_python_line(named, file.version, [&] {
     return kept_files_ ? kept_files_->source_text(frame.file) : std::nullopt;
   });
-  return {{std::string(content_at(frame.python_function)), path, int(frame.address)}};
+  return {named};
 }
 
 Stack StackReader::native_frames_of(const trace::Frame& frame, const trace::CodeFile& file) {
@@ -54,9 +55,11 @@ Stack StackReader::native_frames_of(const trace::Frame& frame, const trace::Code
     return kept_files_ ? kept_files_->open_binary(frame.file) : Descriptor();
   };
   Symbolizer::Named named = symbolizer_.name({path, file.version, open_kept}, frame.address);
-  if (named.is_binary_gone && first_missing_binary_.empty()) first_missing_binary_ = path;
+  const bool is_vdso = file_name(path).starts_with("linux-vdso");  // The kernel's code has no file.
+  if (named.is_binary_gone && !is_vdso && first_missing_binary_.empty())
+    first_missing_binary_ = path;
   for (const StackFrame& part : named.frames) {
-    if (part.line > 0) sources_.add_compiled_file(part.file, named.built_nanoseconds);
+    if (part.line > 0) sources_.add_compiled_line(part, named.built_nanoseconds);
   }
   return std::move(named.frames);
 }

@@ -56,7 +56,7 @@ class Symbolizer::Modules {
 
   Named name(const Binary& binary, const StackFrame& frame) {
     OpenModule& open = module_of(binary);
-    if (!open.module) return {{frame}, 0, binary.version != trace::unknown_version};
+    if (!open.module) return {{frame}, 0, true};
     return {frames_in(open, frame), open.built_nanoseconds};
   }
 
