@@ -71,11 +71,12 @@ std::vector<StoredRun> runs_of_earlier_commit(const std::vector<StoredRun>& runs
                                               const std::string& place, std::size_t back) {
   std::vector<StoredRun> found;
   std::set<std::string> commits;
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    const Record& heading = run->heading;
+  for (std::size_t remaining = runs.size(); remaining > 0; --remaining) {
+    const StoredRun& run = runs[remaining - 1];
+    const Record& heading = run.heading;
     if (place_of(heading.machine, heading.environment) != place) continue;
-    commits.insert(heading.commit && !heading.commit->dirty ? heading.commit->hash : run->id);
-    if (commits.size() == back + 1) found.push_back(*run);
+    commits.insert(heading.commit && !heading.commit->dirty ? heading.commit->hash : run.id);
+    if (commits.size() == back + 1) found.push_back(run);
   }
   return found;
 }
