@@ -102,6 +102,6 @@ def test_a_module_that_was_edited_before_a_profiled_block_is_not_quoted():
         open("task.py", "w").write("import os\\nnever_ran = 1\\n")
         with hiwater.why() as profile:
             held = task.load()
-        print(profile.lines[0]["place"], profile.lines[0]["source"] or "no text")
+        print(profile.lines[0]["place"], profile.lines[0]["source"])
     """
-    assert run_python(code) == "task.py:2 no text\n"
+    assert run_python(code) == "task.py:2 load\n"  # The function stands in for the text.
