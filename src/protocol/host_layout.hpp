@@ -57,9 +57,10 @@ enum class Source : std::uint8_t {
   arrow_heap,
   python_heap,
   zeroed_heap,
-  arena,        ///< A pymalloc arena whose objects are not sampled. It stands in for them.
-  mapping,      ///< Private and anonymous.
-  reservation,  ///< Private, anonymous and PROT_NONE. `mprotect` may give access later.
+  arena,          ///< A pymalloc arena whose objects are not sampled. It stands in for them.
+  sampled_arena,  ///< A pymalloc arena whose objects are sampled. It bounds their total.
+  mapping,        ///< Private and anonymous.
+  reservation,    ///< Private, anonymous and PROT_NONE. `mprotect` may give access later.
   file,
   shared,  ///< Shared anonymous memory, or a file on tmpfs.
 };

@@ -73,6 +73,12 @@ def test_small_objects_go_to_the_line_that_made_them(allocator):
     assert profile.at("temporary") < 5
 
 
+def test_sampling_error_among_small_objects_is_not_called_freed():
+    profile = of_script(hogs.SMALL_OBJECTS_AMONG_TEMPORARIES)
+    assert profile.at("kept") == large(168e6 / MIB)
+    assert profile.of("freed") < 8
+
+
 def test_small_objects_that_reuse_the_memory_of_a_dropped_list_are_not_charged_to_it():
     profile = of_script(
         'dropped = ["%0104d" % n for n in range(600_000)]  # @dropped\n'

@@ -134,7 +134,8 @@ std::optional<Backing> anonymous_backing(void* start, size_t bytes, int protecti
     return Backing{Source::shared, hash_combine(hash_combine(1, ::getpid()),
                                                 reinterpret_cast<std::uintptr_t>(start))};
   const PythonArena arena = wrap_python_allocator_if_arena(bytes, caller);
-  if (arena == PythonArena::objects_sampled) return std::nullopt;
+  if (arena == PythonArena::of_mimalloc) return std::nullopt;
+  if (arena == PythonArena::objects_sampled) return Backing{Source::sampled_arena};
   if (arena == PythonArena::objects_not_sampled) return Backing{Source::arena};
   return Backing{protection == PROT_NONE ? Source::reservation : Source::mapping};
 }

@@ -159,7 +159,7 @@ PythonArena wrap_python_allocator_if_arena(std::size_t bytes, const void* caller
   }
   // mimalloc's arenas are larger than pymalloc's, and vary in size.
   const bool is_mimalloc = max_object_bytes == SIZE_MAX;
-  if (is_mimalloc) return PythonArena::objects_sampled;
+  if (is_mimalloc) return PythonArena::of_mimalloc;
   if (bytes != pymalloc_arena_bytes) return PythonArena::none;
   return are_objects_sampled ? PythonArena::objects_sampled : PythonArena::objects_not_sampled;
 }

@@ -5,8 +5,9 @@
 // CPython cuts its objects from large mappings: pymalloc's arenas for those of up to 512 bytes, or
 // mimalloc's for all of them, as in a free-threaded build. Tracking those mappings would charge
 // every object to the line that happened to open its arena. So the allocator is wrapped through
-// `PyMem_SetAllocator`, its objects are sampled as `malloc`'s blocks are, and its arenas are left
-// out. Python keeps its own allocator, so the peak stays as it is without the profiler.
+// `PyMem_SetAllocator`, its objects are sampled as `malloc`'s blocks are, and its arenas are
+// charged to no line. Python keeps its own allocator, so the peak stays as it is without the
+// profiler.
 //
 // The wrapper is installed when Python maps its first arena. By then Python has chosen its
 // allocator, and with PYTHONMALLOC=malloc there is no arena and no need for a wrapper.
@@ -16,8 +17,9 @@
 namespace hiwater::inject {
 
 enum class PythonArena {
-  none,                 ///< The mapping is not an arena.
-  objects_sampled,      ///< So the arena must not be tracked itself.
+  none,         ///< The mapping is not an arena.
+  of_mimalloc,  ///< Its objects are sampled, and it is not tracked itself.
+  objects_sampled,
   objects_not_sampled,  ///< Another tool, such as tracemalloc, has wrapped the allocator.
 };
 

@@ -26,6 +26,17 @@ bool may_count_zero_page(const trace::Block& block, const ResidentPages& pages) 
 
 double bytes_of(const trace::Block& block) { return static_cast<double>(block.bytes()); }
 
+/// The arenas' resident bytes are known exactly, and the objects in them only from samples. So the
+/// objects are scaled to fill the arenas, unless they fall short by more than sampling can explain.
+/// The arenas then have holes.
+void calibrate_to_arenas(Shares& objects, double arena_bytes) {
+  const double estimate = total_of(objects);
+  double variance = 0;
+  for (const auto& [holder, share] : objects) variance += share.variance;
+  if (estimate <= 0 || arena_bytes <= 0 || arena_bytes - estimate > 3 * std::sqrt(variance)) return;
+  for (auto& [holder, share] : objects) share.amount *= arena_bytes / estimate;
+}
+
 }  // namespace
 
 /// Finds the block file among the process's mappings, since the process may have another pid in its
@@ -96,6 +107,8 @@ void ProcessProfile::scan_blocks(const BlockFile& file) {
 
 ProcessProfile::BlockShares ProcessProfile::attribute_blocks(const BlockFile& file) {
   BlockShares blocks;
+  Shares python_objects;
+  double python_arena_bytes = 0;
   mapped_.clear();
   shared_with_family_.clear();
   for (std::size_t slot = 0; slot < std::min(scanned_.size(), file.slots.size()); ++slot) {
@@ -106,6 +119,11 @@ ProcessProfile::BlockShares ProcessProfile::attribute_blocks(const BlockFile& fi
     const auto prorated = [&](Bytes resident) {
       return block_bytes * double(resident) / double(pages.range);
     };
+    if (block.source == trace::Source::sampled_arena) {
+      python_arena_bytes +=
+          prorated(pages.exclusive + (role_ == ForkRole::fork ? 0 : pages.shared_anonymous));
+      continue;
+    }
     const Holder holder{is_inherited(block) ? RowKind::copied : RowKind::allocated, block.stack};
     if (is_mapped(block)) {
       const RowKind kind = block.source == trace::Source::file ? RowKind::files : RowKind::shared;
@@ -124,9 +142,12 @@ ProcessProfile::BlockShares ProcessProfile::attribute_blocks(const BlockFile& fi
       blocks.maybe_zero.emplace(prorated(pages.shared_anonymous), holder);
     }
     const bool is_estimate = block.weight != 0 || block.source == trace::Source::arena;
-    (block.weight != 0 ? blocks.sampled : blocks.exact)[holder] +=
+    Shares& sampled = block.source == trace::Source::python_heap ? python_objects : blocks.sampled;
+    (block.weight != 0 ? sampled : blocks.exact)[holder] +=
         {bytes, is_inherited(block) ? bytes : block_bytes, is_estimate ? bytes * bytes : 0};
   }
+  calibrate_to_arenas(python_objects, python_arena_bytes);
+  add_to(blocks.sampled, python_objects);
   return blocks;
 }
 
@@ -235,6 +256,7 @@ std::optional<ProcessProfile::FinalState> ProcessProfile::read_after_exit() {
   for (std::size_t slot = 0; slot < scanned_.size(); ++slot) {
     const trace::Block& block = file->slots[slot];
     if (!is_scannable(block) || is_mapped(block) || is_inherited(block)) continue;
+    if (block.source == trace::Source::sampled_arena) continue;  // Its objects stand for it.
     if (block.serial > final_state.newest_block.serial) final_state.newest_block = block;
     const ScannedBlock& scanned = scanned_[slot];
     const bool is_new = scanned.serial != block.serial || scanned.pages.range == 0;
