@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "base/hash/mixing.hpp"
+#include "base/system/nanoseconds.hpp"
 
 namespace hiwater::trace {
 
@@ -18,12 +19,8 @@ using FileVersion = std::uint64_t;
 /// The code that ran is not known to be that of any file.
 constexpr FileVersion unknown_version = 0;
 
-inline std::int64_t modified_nanoseconds(const struct stat& file) {
-  return file.st_mtim.tv_sec * 1'000'000'000 + file.st_mtim.tv_nsec;
-}
-
 inline FileVersion version_from_status(const struct stat& file) {
-  return hash_combine(hash_combine(1, file.st_size), modified_nanoseconds(file)) | 1U;
+  return hash_combine(hash_combine(1, file.st_size), in_nanoseconds(file.st_mtim)) | 1U;
 }
 
 inline FileVersion version_from_build_id(std::string_view build_id) {

@@ -9,10 +9,14 @@ namespace hiwater {
 
 constexpr std::int64_t millisecond = 1'000'000;  ///< In nanoseconds.
 
+inline std::int64_t in_nanoseconds(const timespec& time) {
+  return time.tv_sec * 1000 * millisecond + time.tv_nsec;
+}
+
 inline std::int64_t nanoseconds_on(clockid_t clock) {
   timespec now{};
   ::clock_gettime(clock, &now);
-  return now.tv_sec * 1000 * millisecond + now.tv_nsec;
+  return in_nanoseconds(now);
 }
 
 /// Reads the same clock as `monotonic_seconds`.

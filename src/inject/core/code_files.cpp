@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <ctime>
 
+#include "base/system/nanoseconds.hpp"
 #include "inject/core/modules.hpp"
 
 namespace hiwater::inject {
@@ -14,9 +14,7 @@ namespace {
 std::int64_t process_start_nanoseconds = 0;
 
 [[gnu::constructor]] void note_process_start() {
-  timespec now{};
-  ::clock_gettime(CLOCK_REALTIME, &now);
-  process_start_nanoseconds = now.tv_sec * 1'000'000'000 + now.tv_nsec;
+  process_start_nanoseconds = nanoseconds_on(CLOCK_REALTIME);
 }
 
 /// Leaves a path as it is if the result would not fit.
@@ -104,7 +102,7 @@ trace::Offset intern_python_file(PathBuffer& path) {
   if (struct stat file{}; path[0] != '<' && ::stat(path.data(), &file) == 0) {
     make_absolute(path);
     // A file that has changed since the process began may have changed after Python read it.
-    if (trace::modified_nanoseconds(file) <= process_start_nanoseconds)
+    if (in_nanoseconds(file.st_mtim) <= process_start_nanoseconds)
       version = trace::version_from_status(file);
   }
   return intern_file(path.data(), version, trace::CodeFile::Kind::python_source);

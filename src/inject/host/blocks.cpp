@@ -20,6 +20,8 @@ std::size_t blocks_file_bytes_for(std::size_t slots) {
       std::max(sizeof(trace::BlocksHeader) + slots * sizeof(Block), min_blocks_file_bytes));
 }
 
+bool is_heap_block(const Block& block) { return block.source <= trace::Source::zeroed_heap; }
+
 /// The counter saturates: once at its maximum, it stays there.
 void add_saturating(std::atomic<std::uint8_t>& count, int by) {
   const int now = count.load(std::memory_order_relaxed);
@@ -96,7 +98,7 @@ void Blocks::free_slot(std::uint32_t slot) {
 }
 
 int Blocks::insert(const Block& block) {
-  const bool is_on_heap = block.source <= trace::Source::zeroed_heap;
+  const bool is_on_heap = is_heap_block(block);
   Index& index = is_on_heap ? heap_ : mappings_;
   // If the address is reused, its earlier block was freed by a call that we did not see.
   if (IndexEntry* stale = index.find(block.address)) erase(index, stale);
@@ -134,7 +136,7 @@ void Blocks::erase(Index& index, IndexEntry* entry) {
 
 int Blocks::add(Block block) {
   // Any mapping in the same place was removed by a call that we did not see.
-  if (block.source > trace::Source::zeroed_heap) unmap(block.address, block.size);
+  if (!is_heap_block(block)) unmap(block.address, block.size);
   block.serial = header_->last_serial = ++last_serial_;
   return insert(block);
 }

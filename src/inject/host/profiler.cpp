@@ -14,6 +14,7 @@
 #include "inject/core/scoped_file.hpp"
 #include "inject/host/blocks.hpp"
 #include "inject/host/cpu_sampler.hpp"
+#include "inject/host/footprint.hpp"
 #include "inject/host/python_allocator.hpp"
 #include "phases/proc_text.hpp"
 
@@ -240,26 +241,6 @@ std::uintptr_t address_value(const void* address) {
   return reinterpret_cast<std::uintptr_t>(address);
 }
 
-/// The size with the allocator's rounding and glibc's chunk header, which dominate tiny blocks.
-std::uint64_t footprint_of(void* block, std::size_t bytes) {
-  static constinit Next<void*(std::size_t)> allocate("malloc");
-  static constinit Next<std::size_t(void*)> usable_size("malloc_usable_size");
-  static constinit Next<const char*()> glibc_version("gnu_get_libc_version");
-  static std::atomic<int> header_bytes = INT_MIN;  // -1 if the allocator cannot be asked.
-  if (header_bytes.load(std::memory_order_relaxed) == INT_MIN) {
-    const link_map* allocator = module_at(allocate.address()).map;
-    const int header = allocator == module_at(glibc_version.address()).map ? sizeof bytes : 0;
-    header_bytes = allocator == module_at(usable_size.address()).map ? header : -1;
-  }
-  return header_bytes < 0 ? bytes : std::max(usable_size(block), bytes) + header_bytes;
-}
-
-std::uint64_t footprint_in(trace::Source source, void* block, std::size_t bytes) {
-  if (source == trace::Source::arrow_heap) return bytes;
-  if (source == trace::Source::python_heap) return python_footprint_of(bytes);
-  return footprint_of(block, bytes);
-}
-
 /// Returns the tracked block at the address, or an empty block.
 trace::Block prepare_to_free(void* address) {
   trace::Block block{};
@@ -289,7 +270,7 @@ void* sample_allocation(void* block, std::size_t bytes, trace::Source source) {
     host_profiler.start_once();
     const std::int64_t began = nanoseconds();
     const auto weight = static_cast<std::uint32_t>(
-        choice.weight == 0 ? 0 : choice.weight * footprint_in(source, block, bytes) / bytes);
+        choice.weight == 0 ? 0 : choice.weight * footprint_of(source, block, bytes) / bytes);
     host_profiler.add(
         {.address = address_value(block), .size = bytes, .weight = weight, .source = source});
     sampler.add_overhead(nanoseconds() - began);
@@ -393,7 +374,8 @@ HIWATER_EXPORT void hiwater_follow(bool is_on) {
 /// Freeing a large block that was allocated before profiling began can end a peak too.
 HIWATER_EXPORT void hiwater_attached_free(void* block) {
   if (block && !Blocks::may_hold(block)) {
-    if (const std::uint64_t bytes = footprint_of(block, 0); bytes >= Sampler::max_stratum_bytes) {
+    if (const std::uint64_t bytes = malloc_footprint_of(block, 0);
+        bytes >= Sampler::max_stratum_bytes) {
       if (const HostGuard guard; guard) host_profiler.before_release(bytes);
     }
   }

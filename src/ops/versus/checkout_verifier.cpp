@@ -11,6 +11,7 @@
 #include "base/files/read_file.hpp"
 #include "base/files/write_file.hpp"
 #include "base/if_known.hpp"
+#include "base/system/nanoseconds.hpp"
 #include "base/text/text.hpp"
 #include "base/text/units.hpp"
 
@@ -35,9 +36,7 @@ std::string first_bytes_of(const std::string& path) {
   return bytes;
 }
 
-std::int64_t mtime_nanoseconds(const struct stat& status) {
-  return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
-}
+std::int64_t mtime_nanoseconds(const struct stat& status) { return in_nanoseconds(status.st_mtim); }
 
 std::string folder_above(const std::string& path) { return path.substr(0, path.rfind('/')); }
 

@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "base/system/nanoseconds.hpp"
 #include "probe/host/pagemap.hpp"
 #include "probe/host/proc_view.hpp"
 #include "probe/host/process.hpp"
@@ -58,12 +59,7 @@ SharedLibrary load_hooks(const TraceFolder& folder) {
 std::int64_t own_start_nanoseconds() {
   const auto state = Process(own_pid_in_proc()).state();
   if (!state) return 0;
-  const auto now_on = [](clockid_t clock) {
-    timespec now{};
-    ::clock_gettime(clock, &now);
-    return now.tv_sec * 1'000'000'000 + now.tv_nsec;
-  };
-  return now_on(CLOCK_REALTIME) - now_on(CLOCK_BOOTTIME) +
+  return nanoseconds_on(CLOCK_REALTIME) - nanoseconds_on(CLOCK_BOOTTIME) +
          std::int64_t(state->seconds_from_boot_to_start * 1e9);
 }
 

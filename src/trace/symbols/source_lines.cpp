@@ -26,8 +26,8 @@ void SourceLines::add_python_line(const StackFrame& frame, trace::FileVersion ve
 
 void SourceLines::add_compiled_line(const StackFrame& frame, std::int64_t built_nanoseconds) {
   struct stat file {};
-  const bool is_unchanged = ::stat(frame.file.c_str(), &file) == 0 &&
-                            trace::modified_nanoseconds(file) <= built_nanoseconds;
+  const bool is_unchanged =
+      ::stat(frame.file.c_str(), &file) == 0 && in_nanoseconds(file.st_mtim) <= built_nanoseconds;
   add_line(frame, is_unchanged ? trace::version_from_status(file) : trace::unknown_version);
 }
 

@@ -119,7 +119,7 @@ class Symbolizer::Modules {
     dw_.dwfl_report_end(session, nullptr, nullptr);
     if (module && (binary.version == trace::version_from_status(status) ||
                    binary.version == build_id_version_of(module)))
-      return {session, module, trace::modified_nanoseconds(status)};
+      return {session, module, in_nanoseconds(status.st_mtim)};
     dw_.dwfl_end(session);
     return {};
   }
