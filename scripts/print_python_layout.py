@@ -48,7 +48,7 @@ def fields() -> dict[str, str | None]:
         "code_bytecode": offset("PyCodeObject", "co_code_adaptive") if MINOR > 10 else None,
         "code_bytecode_copies": offset("PyCodeObject", "co_tlbc") if IS_FREE_THREADED else None,
         "code_file": offset("PyCodeObject", "co_filename"),
-        "code_name": offset("PyCodeObject", "co_name"),
+        "code_name": offset("PyCodeObject", "co_name" if MINOR == 10 else "co_qualname"),
         "code_first_line": offset("PyCodeObject", "co_firstlineno"),
         "code_line_table": offset("PyCodeObject", "co_linetable"),
         "object_type": offset("PyObject", "ob_type"),

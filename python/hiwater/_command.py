@@ -62,6 +62,10 @@ def measure_command(
         options["timeout"] = in_base_units(options["timeout"], "seconds", "timeout")
     flags = [f"--{key}={value}" for key, value in options.items() if value is not None]
     flags += [f"--param={key}={value}" for key, value in (popen.pop("params", None) or {}).items()]
+    for key in ("own", "not_own"):
+        patterns = popen.pop(key, ())
+        patterns = [patterns] if isinstance(patterns, str) else patterns
+        flags += [f"--{key.replace('_', '-')}={pattern}" for pattern in patterns]
     flags += ["--trace"] * popen.pop("trace", False)
     with tempfile.TemporaryDirectory() as folder:
         record = Path(folder, "record.json")

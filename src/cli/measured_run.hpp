@@ -17,6 +17,10 @@ constexpr DurationOption timeout_option{
 constexpr ListOption suppressions_option{
     {"suppressions", "FILE", "patterns for memory that is held on purpose; may be repeated", 0,
      input_file}};
+constexpr ListOption own_option{
+    {"own", "PATTERN", "name rows by this code too, as if it were your own; may be repeated"}};
+constexpr ListOption not_own_option{
+    {"not-own", "PATTERN", "name rows by the callers of this code; may be repeated"}};
 
 /// Reads the operands and the options above.
 RunOptions run_options_in(const Arguments& arguments);

@@ -50,7 +50,7 @@ struct CodeFile {
 struct Frame {
   std::uint64_t address;   ///< Relative to the module's load address. For Python, the line number.
   Offset file;             ///< A `CodeFile`.
-  Offset python_function;  ///< The function's name, or 0 for a native frame.
+  Offset python_function;  ///< The function's qualified name, or 0 for a native frame.
 };
 
 /// A node of the tree. `caller` is 0 for the outermost frame.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "base/files/read_file.hpp"
 #include "base/text/text.hpp"
@@ -22,6 +23,8 @@ std::string short_path(const std::string& path) {
     const std::size_t at = path.rfind(root);
     if (at != std::string::npos) return path.substr(path.find('/', at + root.size() - 1) + 1);
   }
+  // Jupyter gives each cell the name of a file that does not exist.
+  if (path.find("/ipykernel_") != std::string::npos) return "cell " + file_name(path).substr(0, 4);
   const std::string working_directory = absolute_path(".") + "/";
   if (path.starts_with(working_directory)) return path.substr(working_directory.size());
   return path.size() <= max_length ? path : file_name(path);
@@ -37,18 +40,44 @@ bool is_same_line(const ProfileLine& a, const ProfileLine& b) {
   return a.place == b.place && a.kind == b.kind && a.source == b.source;
 }
 
-/// Finds the entry for the same line, or appends one with a value of 0.
-ProfileLine& entry_for(std::vector<ProfileLine>& lines, ProfileLine line) {
-  for (ProfileLine& known : lines) {
-    if (is_same_line(known, line)) return known;
+void add_amounts(ProfileLine::Amounts& amounts, const ProfileLine::Amounts& more) {
+  for (const auto& [name, amount] : more) {
+    auto known = std::ranges::find_if(amounts, [&](auto& entry) { return entry.first == name; });
+    if (known == amounts.end()) known = amounts.insert(known, {name, 0});
+    known->second += amount;
   }
-  line.value = line.standard_error = 0;
-  return lines.emplace_back(std::move(line));
+}
+
+/// Gives the line the part that its row belongs to, if there is one.
+ProfileLine with_part(ProfileLine line, const Profile::Row& row) {
+  if (row.detail.part.empty() || line.is_import) return line;
+  ProfileLine part = line;
+  part.place = row.detail.part;
+  part.source.clear();
+  line.parts = {part};
+  return line;
+}
+
+/// Many large blocks can mean that old ones are not let go. Other counts tell nothing.
+bool is_count_telling(const ProfileLine& line) {
+  return line.blocks >= 20 && line.value / line.blocks >= 256 * kib;
 }
 
 }  // namespace
 
+void ProfileLine::absorb(const ProfileLine& other) {
+  value += other.value;
+  standard_error = std::hypot(standard_error, other.standard_error);
+  processes = std::max(processes, other.processes);
+  bytes_per_second += other.bytes_per_second;
+  blocks += other.blocks;
+  add_amounts(labels, other.labels);
+  add_amounts(notes, other.notes);
+  for (const ProfileLine& part : other.parts) add_line(parts, part);
+}
+
 std::string ProfileLine::title() const {
+  if (is_import && is_code && is_plain_kind(kind)) return place + " (import)";
   return is_code && !is_plain_kind(kind) ? fmt::format("{} ({})", place, kind) : place;
 }
 
@@ -68,17 +97,33 @@ std::string ProfileLine::remark() const {
   } else if (processes > 1) {
     remarks.push_back(fmt::format("in {} processes", processes));
   }
-  auto largest_first = parts;
+  Amounts largest_first = labels;
   std::ranges::stable_sort(largest_first, std::greater(),
                            [](const auto& part) { return part.second; });
   for (const auto& [label, bytes] : largest_first) {
     if (remarks.size() < 2 && bytes > value / 20)
       remarks.push_back(fmt::format("{} {}", label, format_quantity(bytes, unit::bytes)));
   }
+  for (const auto& [note, amount] : notes) {
+    if (amount >= 0.9 * value) {
+      remarks.push_back(note);
+    } else if (amount >= 0.1 * value) {
+      remarks.push_back(fmt::format("{} of it {}", format_quantity(amount, unit), note));
+    }
+  }
+  if (is_count_telling(*this) && notes.empty() && parts.empty() && !is_import)
+    remarks.push_back(fmt::format("in {:.0f} blocks", blocks));
   if (bytes_per_second > 0)
     remarks.push_back("still growing, " +
                       format_quantity(bytes_per_second, unit::bytes_per_second));
   return join(remarks, "; ");
+}
+
+void add_line(std::vector<ProfileLine>& lines, const ProfileLine& line) {
+  for (ProfileLine& known : lines) {
+    if (is_same_line(known, line)) return known.absorb(line);
+  }
+  lines.push_back(line);
 }
 
 ProfileLine line_of(const Profile& profile, const Profile::Row& row) {
@@ -90,6 +135,10 @@ ProfileLine line_of(const Profile& profile, const Profile::Row& row) {
                    row.value,
                    row.standard_error,
                    row.processes};
+  line.blocks = double(row.count);
+  line.is_import = row.detail.is_import();
+  if (line.is_import) line.source = row.detail.part;
+  if (!row.detail.note.empty()) line.notes = {{row.detail.note, row.value}};
   const Stack stack = profile.stacks().stack_at(row.stack);
   if (!row.site || *row.site >= stack.size()) return line;
   line.is_code = true;
@@ -124,41 +173,19 @@ std::vector<ProfileLine> lines_of(const Profile& profile, const Profile* growing
   std::vector<ProfileLine> lines;
   for (const Profile::Row& row : profile.rows()) {
     if (device && row.label != *device) continue;
-    ProfileLine& line = entry_for(lines, line_of(profile, row));
-    line.value += row.value;
-    line.processes = std::max(line.processes, row.processes);
-    line.standard_error = std::hypot(line.standard_error, row.standard_error);
-    if (row.label.empty() || !shows_labels) continue;
-    auto part =
-        std::ranges::find_if(line.parts, [&](auto& entry) { return entry.first == row.label; });
-    if (part == line.parts.end()) part = line.parts.insert(part, {row.label, 0});
-    part->second += row.value;
+    ProfileLine line = line_of(profile, row);
+    if (!row.label.empty() && shows_labels) line.labels = {{row.label, row.value}};
+    add_line(lines, with_part(std::move(line), row));
   }
   for (const Profile::Row& row : growing ? growing->rows() : std::vector<Profile::Row>()) {
-    if (is_gpu_kind(row.kind) == is_gpu_profile && (!device || row.label == *device))
-      entry_for(lines, line_of(*growing, row)).bytes_per_second += row.value;
+    if (is_gpu_kind(row.kind) != is_gpu_profile || (device && row.label != *device)) continue;
+    ProfileLine line = line_of(*growing, row);
+    line.bytes_per_second = std::exchange(line.value, 0);
+    line.notes.clear();
+    add_line(lines, with_part(std::move(line), row));
   }
   std::stable_sort(lines.begin(), lines.end(), [](auto& a, auto& b) { return a.value > b.value; });
   return lines;
-}
-
-std::vector<ProfileLine> top_lines(const std::vector<ProfileLine>& lines, std::size_t max_lines) {
-  double total = 0;
-  for (const ProfileLine& line : lines) total += line.value;
-  std::vector<ProfileLine> leading;
-  ProfileLine rest{name_of(RowKind::rest), std::string(describe_row_kind(name_of(RowKind::rest)))};
-  if (!lines.empty()) rest.unit = lines.front().unit;
-  for (const ProfileLine& line : lines) {
-    const bool is_large = leading.size() < max_lines && line.value >= total / 100;
-    if (line.kind != rest.kind && (is_large || line.bytes_per_second > 0)) {
-      leading.push_back(line);
-    } else {
-      rest.value += line.value;
-    }
-  }
-  std::stable_partition(leading.begin(), leading.end(), [](auto& line) { return line.is_code; });
-  if (rest.value > 0) leading.push_back(rest);
-  return leading;
 }
 
 std::vector<std::string> path_of(const Profile& profile, const Profile::Row& row) {

@@ -19,10 +19,19 @@ struct ProfileLine {
   const char* unit = unit::bytes;
   double value = 0;
   double standard_error = 0;
-  int processes = 0;  ///< How many processes contribute, or 0 if unknown.
-  /// `value` split by the rows' labels (file, program or device), in the order of the rows.
-  std::vector<std::pair<std::string, double>> parts;
+  int processes = 0;            ///< How many processes contribute, or 0 if unknown.
   double bytes_per_second = 0;  ///< Its growth rate, or 0.
+  double blocks = 0;            ///< How many allocations, or 0 if unknown.
+  bool is_import = false;
+
+  /// Amounts by name, in the order of the rows.
+  using Amounts = std::vector<std::pair<std::string, double>>;
+  Amounts labels;                  ///< `value` by the rows' labels: files, programs or devices.
+  Amounts notes;                   ///< How much of `value` each of the rows' notes is true of.
+  std::vector<ProfileLine> parts;  ///< By what the line calls, which is their `place`.
+
+  /// Adds the other's amounts, labels, notes and parts to this line's.
+  void absorb(const ProfileLine& other);
 
   /// `place`, followed by the kind unless that is an ordinary allocation or CPU sample.
   std::string title() const;
@@ -34,6 +43,9 @@ struct ProfileLine {
   std::string remark() const;
 };
 
+/// Adds to the entry for the same line, or appends one.
+void add_line(std::vector<ProfileLine>& lines, const ProfileLine& line);
+
 ProfileLine line_of(const Profile& profile, const Profile::Row& row);
 
 /// The profile's lines, largest first, followed by lines that are only in `growing`, the profile of
@@ -43,10 +55,6 @@ std::vector<ProfileLine> lines_of(const Profile& profile, const Profile* growing
 
 /// The device labels in a GPU profile, largest total first. The empty label comes last.
 std::vector<std::string> devices_in(const Profile& profile);
-
-/// Keeps up to `max_lines` lines that have 1% of the total or more, and every growing line. Source
-/// lines come first. All other lines are summed into a last entry, "the rest".
-std::vector<ProfileLine> top_lines(const std::vector<ProfileLine>& lines, std::size_t max_lines);
 
 /// For a flame graph: the names of a row's frames, outermost first, with its kind as a frame.
 std::vector<std::string> path_of(const Profile& profile, const Profile::Row& row);

@@ -50,7 +50,7 @@ void Profiler::prepare(pid_t keeper) {
 void Profiler::report(const FinishedRun& run, Result& result) {
   if (run.end.has_survivors) folder_.keep_libraries();
   if (spike_watch_) spike_watch_->correct_gpu_peak(result, run.start.monotonic_seconds);
-  StackReader stacks(folder_.path(), kept_files_.get());
+  StackReader stacks(folder_.path(), kept_files_.get(), config_.own_code);
   if (host_memory_) host_memory_->report(result, stacks);
   if (events_) events_->report(result, stacks);
   tracer_.explain(result, stacks, config_.reports_gpu_leaks,

@@ -31,6 +31,7 @@ struct ProfilerConfig {
   bool corrects_gpu_peak = false;    ///< Raises `gpu_peak` for spikes that polling missed.
   bool requires_all_traced = false;  ///< Marks the GPU's figures if a process escapes the tracer.
   std::vector<std::string> suppression_files;
+  OwnCodePatterns own_code;
 };
 
 class Profiler final : public Collector {

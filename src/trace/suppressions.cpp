@@ -9,6 +9,7 @@
 #include "base/system/environment.hpp"
 #include "base/text/text.hpp"
 #include "hiwater/error.hpp"
+#include "trace/symbols/frame_origin.hpp"
 
 namespace hiwater {
 
@@ -25,20 +26,15 @@ constexpr std::array handle_patterns{"/libcublas*.so",    "/libcudnn*.so",     "
 /// A thread may keep a spare handle, but a third from the same stack counts as a leak.
 constexpr std::int64_t max_handles_per_thread = 2;
 
-bool matches(const StackFrame& frame, std::string_view pattern) {
-  return contains_pattern(frame.function, pattern) || contains_pattern(frame.module, pattern) ||
-         (!frame.file.empty() &&
-          contains_pattern(fmt::format("{}:{}", frame.file, frame.line), pattern));
-}
-
 bool is_kept_handle(const std::vector<StackFrame>& stack, std::int64_t repeats) {
   const auto entry = std::find_if(stack.rbegin(), stack.rend(), [](const StackFrame& frame) {
     return std::any_of(handle_patterns.begin(), handle_patterns.end(),
-                       [&](const char* pattern) { return matches(frame, pattern); });
+                       [&](const char* pattern) { return matches_user_pattern(frame, pattern); });
   });
   if (entry == stack.rend()) return false;
   // PyTorch caches an FFT plan for each shape, all from one stack.
-  const bool by_pytorch = entry != stack.rbegin() && matches(*std::prev(entry), "/libtorch_*.so");
+  const bool by_pytorch =
+      entry != stack.rbegin() && matches_user_pattern(*std::prev(entry), "/libtorch_*.so");
   return by_pytorch || repeats <= max_handles_per_thread;
 }
 
@@ -87,7 +83,7 @@ std::optional<std::string> Suppressions::reason_for(const std::vector<StackFrame
                                                     std::int64_t repeats) const {
   for (const StackFrame& frame : stack) {
     for (const Rule& rule : rules_) {
-      if (matches(frame, rule.pattern)) return rule.reason;
+      if (matches_user_pattern(frame, rule.pattern)) return rule.reason;
     }
   }
   if (is_kept_handle(stack, repeats)) return "held for a handle of a vendor's library";
@@ -97,7 +93,8 @@ std::optional<std::string> Suppressions::reason_for(const std::vector<StackFrame
 trace::Pool Suppressions::pool_of(const std::vector<StackFrame>& stack) const {
   for (const StackFrame& frame : stack) {
     for (const Rule& rule : rules_) {
-      if (rule.pool != trace::Pool::none && matches(frame, rule.pattern)) return rule.pool;
+      if (rule.pool != trace::Pool::none && matches_user_pattern(frame, rule.pattern))
+        return rule.pool;
     }
   }
   return trace::Pool::none;
@@ -105,8 +102,9 @@ trace::Pool Suppressions::pool_of(const std::vector<StackFrame>& stack) const {
 
 bool Suppressions::is_suppressed(const std::vector<StackFrame>& stack) const {
   return std::ranges::any_of(rules_, [&](const Rule& rule) {
-    return rule.is_user_defined &&
-           std::ranges::any_of(stack, [&](auto& frame) { return matches(frame, rule.pattern); });
+    return rule.is_user_defined && std::ranges::any_of(stack, [&](auto& frame) {
+             return matches_user_pattern(frame, rule.pattern);
+           });
   });
 }
 

@@ -36,9 +36,9 @@ Command command() {
           "[OPTION]… [--] PROGRAM [ARGUMENT]…",
           "find the lines by which a command leaks GPU or host memory",
           Operands::command,
-          {host_option, growth_option, tolerance_option, suppressions_option, output_option,
-           pprof_option, name_option, param_option, timeout_option, record_json_option, save_option,
-           db_option},
+          {host_option, growth_option, tolerance_option, suppressions_option, own_option,
+           not_own_option, output_option, pprof_option, name_option, param_option, timeout_option,
+           record_json_option, save_option, db_option},
           execute};
 }
 

@@ -24,7 +24,8 @@ int execute(const Arguments& arguments) {
 
 Command command() {
   std::vector<Option> options = options_of_run();
-  options.insert(options.begin(), {output_option, folded_option, pprof_option});
+  options.insert(options.begin(),
+                 {output_option, folded_option, pprof_option, own_option, not_own_option});
   return {"why",
           "[OPTION]… [--] PROGRAM [ARGUMENT]…",
           "find the lines and phases behind a command's memory and CPU time",

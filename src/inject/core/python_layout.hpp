@@ -21,7 +21,7 @@ struct PythonLayout {
   int code_bytecode;
   int code_bytecode_copies;
   int code_file;
-  int code_name;
+  int code_name;  ///< From 3.11, the qualified name, such as "BertModel.forward".
   int code_first_line;
   int code_line_table;
   int object_type;

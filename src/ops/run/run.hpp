@@ -26,6 +26,9 @@ struct RunOptions {
   bool traces = false;  ///< Trace GPU allocations.
   std::vector<std::string> suppression_files;
   bool explains = false;
+  /// The frames that do, and do not, count as the user's own code, by which rows are named.
+  std::vector<std::string> own_patterns;
+  std::vector<std::string> not_own_patterns;
   std::vector<Limit> limits;
   bool stops_at_limit = false;  ///< Kill a run that exceeds a time, host peak or GPU peak limit.
   /// If set, GPU leaks are judged too. With `explains`, so are host leaks.

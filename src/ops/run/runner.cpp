@@ -34,7 +34,8 @@ std::shared_ptr<Profiler> profiler_for(const RunOptions& options) {
       .corrects_gpu_peak = has_limit_on(metric::gpu_peak),
       .requires_all_traced = options.traces || has_limit_on(metric::allocator_peak) ||
                              has_limit_on(metric::gpu_piled_up),
-      .suppression_files = options.suppression_files};
+      .suppression_files = options.suppression_files,
+      .own_code = {options.own_patterns, options.not_own_patterns}};
   if (options.explains && options.leak_tolerance_bytes) {
     config.host = ProfilerConfig::Host::leaks;
   } else if (options.explains) {

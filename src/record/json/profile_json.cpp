@@ -17,6 +17,9 @@ void write_row(json::Writer& out, const Profile& profile, const Profile::Row& ro
   out.field_unless_empty("kind", row.kind);
   out.field(profile.quantity(), row.value);
   out.field_unless_empty("label", row.label);
+  out.field_unless_empty("part", row.detail.part);
+  out.field_unless_empty("note", row.detail.note);
+  if (row.count > 0) out.field("blocks", row.count);
   if (row.standard_error > 0) out.field("standard_error", std::round(row.standard_error));
   if (row.processes > 0) out.field("processes", row.processes);
   if (row.site) out.field("site", *row.site);
@@ -39,8 +42,10 @@ std::vector<double> numbers_at(const json::Node& owner, std::string_view key) {
 
 void read_row(const json::Node& node, Profile& profile) {
   const Stack stack = stack_at(node);
-  Profile::Row& row = profile.add(node.label_at("kind"), stack,
-                                  node.at(profile.quantity()).number(), node.label_at("label"));
+  Profile::Row& row =
+      profile.add(node.label_at("kind"), stack, node.at(profile.quantity()).number(),
+                  node.label_at("label"), {node.label_at("part"), node.label_at("note")});
+  row.count = node.integer_at<std::int64_t>("blocks");
   row.standard_error = node.number_at("standard_error").value_or(0);
   row.processes = node.integer_at("processes");
   if (const auto site = node.integer_at<std::size_t>("site");

@@ -7,10 +7,10 @@
 namespace hiwater {
 
 Profile::Row& Profile::add(const std::string& kind, const Stack& stack, double value,
-                           const std::string& label) {
+                           const std::string& label, const RowDetail& detail) {
   const StackTree::Node node = stacks_.intern(stack);
-  const auto [entry, is_new] = row_by_key_.try_emplace({node, kind, label}, rows_.size());
-  if (is_new) rows_.push_back({kind, node, 0, label});
+  const auto [entry, is_new] = row_by_key_.try_emplace({node, kind, label, detail}, rows_.size());
+  if (is_new) rows_.push_back({kind, node, 0, label, detail});
   rows_[entry->second].value += value;
   return rows_[entry->second];
 }
@@ -22,7 +22,7 @@ void Profile::sort() {
   std::stable_sort(rows_.begin(), rows_.end(),
                    [&](const Row& a, const Row& b) { return sort_key(a) < sort_key(b); });
   for (std::size_t at = 0; at < rows_.size(); ++at)
-    row_by_key_[{rows_[at].stack, rows_[at].kind, rows_[at].label}] = at;
+    row_by_key_[{rows_[at].stack, rows_[at].kind, rows_[at].label, rows_[at].detail}] = at;
 }
 
 double Profile::total() const {

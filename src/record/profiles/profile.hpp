@@ -13,6 +13,17 @@
 
 namespace hiwater {
 
+/// What sets a row apart from the other rows of its line. It is kept when the stack is cut short.
+struct RowDetail {
+  /// What the line called, such as "BertModel.forward", or "importing torch._dynamo".
+  std::string part;
+  std::string note;  ///< Such as "on a native thread pool".
+
+  static constexpr std::string_view import_prefix = "importing ";
+  bool is_import() const { return part.starts_with(import_prefix); }
+  auto operator<=>(const RowDetail&) const = default;
+};
+
 /// A quantity, such as bytes or CPU seconds, broken down by call stack. A profile explains a
 /// result's figures, but limits and verdicts use the figures themselves.
 class Profile {
@@ -22,6 +33,7 @@ class Profile {
     StackTree::Node stack = StackTree::empty_stack;
     double value = 0;
     std::string label;  ///< The file, program or device that the row belongs to.
+    RowDetail detail;
 
     double standard_error = 0;        ///< The sampling error of `value`.
     int processes = 0;                ///< How many processes contribute, or 0 if unknown.
@@ -36,9 +48,9 @@ class Profile {
           StackTree::Equality equality = StackTree::Equality::by_line)
       : name_(std::move(name)), quantity_(std::move(quantity)), stacks_(equality) {}
 
-  /// Adds `value` to the row with this kind, stack and label, creating it if needed.
-  Row& add(const std::string& kind, const Stack& stack, double value,
-           const std::string& label = {});
+  /// Adds `value` to the row with this kind, stack, label and detail, creating it if needed.
+  Row& add(const std::string& kind, const Stack& stack, double value, const std::string& label = {},
+           const RowDetail& detail = {});
 
   /// Sorts the largest row first. A row of the kind "rest" goes last.
   void sort();
@@ -57,7 +69,8 @@ class Profile {
   std::string quantity_;
   StackTree stacks_;
   std::vector<Row> rows_;
-  std::map<std::tuple<StackTree::Node, std::string, std::string>, std::size_t> row_by_key_;
+  std::map<std::tuple<StackTree::Node, std::string, std::string, RowDetail>, std::size_t>
+      row_by_key_;
 };
 
 namespace profile {

@@ -16,6 +16,8 @@ struct StackFrame {
   int line = 0;
   std::string module;
   std::uint64_t address = 0;  ///< Within the module.
+  /// The class or function that a Python function is defined in. It is not stored in records.
+  std::string scope;
 };
 
 /// The innermost frame first.

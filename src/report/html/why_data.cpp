@@ -3,7 +3,7 @@
 #include "report/html/name_table.hpp"
 #include "report/out_of_memory.hpp"
 #include "report/phase_rows.hpp"
-#include "report/profile_lines.hpp"
+#include "report/top_lines.hpp"
 
 namespace hiwater {
 namespace {
@@ -17,6 +17,7 @@ void write_line(json::Writer& out, const ProfileLine& line) {
   out.field("margin", line.margin());
   out.field("remark", line.remark());
   out.field("grows", line.bytes_per_second > 0);
+  out.key("parts").objects(line.parts, [&](const ProfileLine& part) { write_line(out, part); });
 }
 
 void write_flames(json::Writer& out, const Profile& profile) {

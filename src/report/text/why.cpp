@@ -9,11 +9,31 @@
 #include "base/text/escape.hpp"
 #include "base/text/text.hpp"
 #include "report/out_of_memory.hpp"
-#include "report/profile_lines.hpp"
+#include "report/top_lines.hpp"
 #include "term/table.hpp"
 
 namespace hiwater {
 namespace {
+
+void add_to_table(Table& table, const ProfileLine& line, bool is_part, int source_width) {
+  const std::string size_text = format_quantity(line.value, line.unit);
+  const Cell size{is_part ? "" : size_text, Ink::bold};
+  const Cell margin{is_part ? "" : line.margin(), Ink::faint};
+  const Cell remark{line.remark(), line.bytes_per_second > 0 ? Ink::yellow : Ink::faint};
+  if (is_part) {
+    const std::string source = line.source.empty() ? "" : "  " + line.source;
+    const std::string after = remark.text.empty() ? "" : ": " + remark.text;
+    table.add_spanning(
+        {size, margin, {fmt::format("{:>9}  {}{}{}", size_text, line.place, source, after)}});
+  } else if (!line.is_code) {
+    table.add_spanning(
+        {size, margin, {line.place + (remark.text.empty() ? "" : ": " + remark.text)}});
+  } else {
+    table.add({size, margin, {line.place, Ink::cyan}, {shortened(line.source, source_width)}});
+    if (!remark.text.empty()) table.add({{}, {}, {}, remark});
+  }
+  for (const ProfileLine& part : line.parts) add_to_table(table, part, true, source_width);
+}
 
 std::string table_of_lines(const std::vector<ProfileLine>& lines, const Terminal& terminal) {
   int place_width = 0;
@@ -21,18 +41,7 @@ std::string table_of_lines(const std::vector<ProfileLine>& lines, const Terminal
     place_width = std::max(place_width, line.is_code ? width_of(printable(line.place)) : 0);
   const int source_width = std::max(terminal.columns - place_width - 22, 30);
   Table table("rrll", 2);
-  for (const ProfileLine& line : lines) {
-    const Cell size{format_quantity(line.value, line.unit), Ink::bold};
-    const Cell margin{line.margin(), Ink::faint};
-    const Cell remark{line.remark(), line.bytes_per_second > 0 ? Ink::yellow : Ink::faint};
-    if (!line.is_code) {
-      table.add_spanning(
-          {size, margin, {line.place + (remark.text.empty() ? "" : ": " + remark.text)}});
-      continue;
-    }
-    table.add({size, margin, {line.place, Ink::cyan}, {shortened(line.source, source_width)}});
-    if (!remark.text.empty()) table.add({{}, {}, {}, remark});
-  }
+  for (const ProfileLine& line : lines) add_to_table(table, line, false, source_width);
   return table.render(terminal);
 }
 
@@ -84,6 +93,7 @@ std::string growth_section(const Profile& growing, const Terminal& terminal) {
   for (ProfileLine& line : lines) {
     line.value = std::exchange(line.bytes_per_second, 0);
     line.unit = unit::bytes_per_second;
+    line.parts.clear();
   }
   std::ranges::stable_sort(lines, std::greater(), &ProfileLine::value);
   lines.resize(std::min<std::size_t>(lines.size(), 10));

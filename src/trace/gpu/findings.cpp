@@ -22,7 +22,7 @@ Allocations group_stacks(const Trace& trace, const Suppressions& suppressions,
       Profile::Row& row = profile.add(kind, stack, double(amount.bytes),
                                       trace::api_names.at(std::size_t(traced.key.api)));
       row.count += amount.count;
-      row.site = site_in(stack);
+      row.site = site_in(stack, stacks.own_code());
       if (row.site) row.source = stacks.source_text_at(stack[*row.site]);
     };
     add(groups.at_peak, peak, plain);

@@ -124,7 +124,8 @@ ProcessProfile::BlockShares ProcessProfile::attribute_blocks(const BlockFile& fi
           prorated(pages.exclusive + (role_ == ForkRole::fork ? 0 : pages.shared_anonymous));
       continue;
     }
-    const Holder holder{is_inherited(block) ? RowKind::copied : RowKind::allocated, block.stack};
+    const Holder holder{is_inherited(block) ? RowKind::copied : RowKind::allocated, block.stack, 0,
+                        block.source == trace::Source::mapping};
     if (is_mapped(block)) {
       const RowKind kind = block.source == trace::Source::file ? RowKind::files : RowKind::shared;
       if (pages.file > 0)
@@ -134,7 +135,7 @@ ProcessProfile::BlockShares ProcessProfile::attribute_blocks(const BlockFile& fi
 
     double bytes = prorated(pages.exclusive);
     if (role_ == ForkRole::fork) {
-      add_to(shared_with_family_, {RowKind::allocated, block.stack},
+      add_to(shared_with_family_, {RowKind::allocated, block.stack, 0, holder.is_mapping},
              prorated(pages.shared_anonymous));
     } else if (!may_count_zero_page(block, pages)) {
       bytes += prorated(pages.shared_anonymous);
@@ -144,7 +145,8 @@ ProcessProfile::BlockShares ProcessProfile::attribute_blocks(const BlockFile& fi
     const bool is_estimate = block.weight != 0 || block.source == trace::Source::arena;
     Shares& sampled = block.source == trace::Source::python_heap ? python_objects : blocks.sampled;
     (block.weight != 0 ? sampled : blocks.exact)[holder] +=
-        {bytes, is_inherited(block) ? bytes : block_bytes, is_estimate ? bytes * bytes : 0};
+        {bytes, is_inherited(block) ? bytes : block_bytes, is_estimate ? bytes * bytes : 0, 0,
+         is_inherited(block) ? 0 : block_bytes / double(block.size)};
   }
   calibrate_to_arenas(python_objects, python_arena_bytes);
   add_to(blocks.sampled, python_objects);

@@ -142,7 +142,7 @@ class RegionReader {
       const std::uint64_t start = std::max(mapping.start, reserved.address);
       const std::uint64_t end = std::min(mapping.end, reserved.address + reserved.size);
       if (start >= end) continue;
-      add(regions_.anonymous, {RowKind::allocated, reserved.stack},
+      add(regions_.anonymous, {RowKind::allocated, reserved.stack, 0, true},
           pagemap_.count(start, end - start));
       is_in_any = true;
     }

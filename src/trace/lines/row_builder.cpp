@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "trace/lines/parts.hpp"
+
 namespace hiwater {
 
 std::vector<std::pair<Holder, Share>> largest_first(const Shares& shares) {
@@ -23,12 +25,29 @@ const RowBuilder::SymbolizedStack& RowBuilder::symbolized(trace::Offset stack) {
     entry->second.stack =
         python.empty() ? simplify_for_display(stacks_.stack_at(stack)) : std::move(python);
     mark_backward_pass(entry->second.stack);
-    entry->second.site = site_in(entry->second.stack);
+    entry->second.site = site_in(entry->second.stack, stacks_.own_code());
+    entry->second.imported =
+        imported_module_in(entry->second.stack, entry->second.site.value_or(0));
   }
   return entry->second;
 }
 
-Profile::Row& RowBuilder::add(Profile& profile, const Holder& holder, double value, Detail detail) {
+bool RowBuilder::is_pool(const Holder& holder) {
+  using enum FrameOrigin;
+  if (holder.stack == 0 || holder.kind != RowKind::allocated) return false;
+  if (!holder.is_mapping) {
+    return std::ranges::any_of(
+        stack_of(holder), [](const StackFrame& frame) { return is_from(frame, {memory_pool}); });
+  }
+  // A library that maps anonymous memory for itself has an allocator of its own.
+  const StackFrame& caller =
+      stacks_.frames_at(stacks_.frame_offsets_of(holder.stack).front()).back();
+  return !is_python(caller) && is_from(caller, {installed}) &&
+         !is_from(caller, {interpreter, python_extension, foreign_call});
+}
+
+Profile::Row& RowBuilder::add(Profile& profile, const Holder& holder, double value, Detail detail,
+                              const std::string& part) {
   const SymbolizedStack& whole = symbolized(holder.stack);
   Stack stack = whole.stack;
   std::optional<std::size_t> site = whole.site;
@@ -37,8 +56,16 @@ Profile::Row& RowBuilder::add(Profile& profile, const Holder& holder, double val
     if (detail == Detail::site_only) stack.resize(1);
   }
   const bool keeps_label = detail == Detail::whole || holder.kind != RowKind::files;
-  Profile::Row& row =
-      profile.add(name_of(holder.kind), stack, value, labels_.at(keeps_label ? holder.label : 0));
+  RowDetail row_detail{part};
+  if (is_pool(holder)) {
+    row_detail.note = "reserved by a memory pool here";
+  } else if (!whole.imported.empty()) {
+    row_detail.part = std::string(RowDetail::import_prefix) + whole.imported;
+  } else if (std::ranges::count(whole.stack, thread_pool_frame, &StackFrame::function) > 0) {
+    row_detail.note = "on a native thread pool";
+  }
+  Profile::Row& row = profile.add(name_of(holder.kind), stack, value,
+                                  labels_.at(keeps_label ? holder.label : 0), row_detail);
   if (site && !row.site) {
     row.site = site;
     row.source = describe_site(stack[*site], whole.stack, stacks_.has_unknown_python());
@@ -56,12 +83,19 @@ Holder RowBuilder::representative_of(const Holder& holder) {
     const auto [entry, is_new] = categories_.try_emplace(frame, FrameCategory::none);
     if (!is_new) return entry->second;
     for (const StackFrame& part : stacks_.frames_at(frame))
-      entry->second = std::max(entry->second, category_of(part));
+      entry->second = std::max(entry->second, category_of(part, stacks_.own_code()));
     return entry->second;
   };
-  const trace::Offset site = *std::ranges::max_element(frames, {}, category_at);
-  return {holder.kind, representatives_.try_emplace(site, holder.stack).first->second,
-          holder.label};
+  const auto site = std::ranges::max_element(frames, {}, category_at);
+  // With no code of the user's, the site depends on the whole stack.
+  if (category_at(*site) == FrameCategory::python_library) return holder;
+  const bool is_importing = std::any_of(frames.begin(), site, [&](trace::Offset frame) {
+    return is_from(stacks_.frames_at(frame).front(), {FrameOrigin::python_import});
+  });
+  Holder representative = holder;
+  representative.stack =
+      representatives_.try_emplace({*site, is_importing}, holder.stack).first->second;
+  return representative;
 }
 
 std::string RowBuilder::line_key_of(const Holder& holder) {
@@ -71,9 +105,41 @@ std::string RowBuilder::line_key_of(const Holder& holder) {
                        holder.kind == RowKind::files ? 0 : holder.label);
   }
   const StackFrame& frame = whole.stack[*whole.site];
-  if (frame.line > 0) return fmt::format("{} {}:{}", name_of(holder.kind), frame.file, frame.line);
+  if (frame.line > 0) {
+    return fmt::format("{} {}:{}{}", name_of(holder.kind), frame.file, frame.line,
+                       is_import(holder) && !is_pool(holder) ? " importing" : "");
+  }
   return fmt::format("{} {} {}+{}", name_of(holder.kind), frame.function, frame.module,
                      frame.address);
+}
+
+std::map<Holder, std::string> RowBuilder::parts_of(const Shares& shares) {
+  struct Line {
+    double amount = 0;
+    std::vector<Holder> holders;
+    std::vector<Callees> callees;
+  };
+  std::map<std::string, Line> lines;
+  std::size_t rank = 0;
+  for (const auto& [holder, share] : largest_first(shares)) {
+    if (rank++ == max_symbolized) break;
+    const SymbolizedStack& whole = symbolized(holder.stack);
+    if (!whole.site || !whole.imported.empty()) continue;
+    // What a line holds and what it has freed are split in the same way.
+    Line& line = lines[line_key_of({RowKind::allocated, holder.stack})];
+    line.amount += share.amount;
+    line.holders.push_back(holder);
+    line.callees.push_back({std::span(whole.stack).first(*whole.site), share.amount});
+  }
+  const double min_amount = total_of(shares) / 20;
+  std::map<Holder, std::string> parts;
+  for (const auto& [key, line] : lines) {
+    if (line.amount < min_amount) continue;
+    std::vector<std::string> names = name_parts(line.callees);
+    for (std::size_t at = 0; at < names.size(); ++at)
+      parts[line.holders[at]] = std::move(names[at]);
+  }
+  return parts;
 }
 
 void RowBuilder::symbolize_largest_fully(const Shares& shares, double min_amount) {
@@ -89,6 +155,7 @@ void RowBuilder::fill(Profile& profile, const Shares& shares, double total, doub
   constexpr std::size_t max_whole_stacks = 120;
   constexpr std::size_t max_rows_with_callers = 300;
   constexpr std::size_t max_rows = 1000;
+  std::map<Holder, std::string> parts = parts_of(shares);
   double remaining = total;
   std::size_t rank = 0;
   for (const auto& [holder, share] : largest_first(shares)) {
@@ -99,9 +166,10 @@ void RowBuilder::fill(Profile& profile, const Shares& shares, double total, doub
     if (rows < max_whole_stacks && amount >= total / 2000) detail = Detail::whole;
     const bool is_symbolized = rank++ < max_symbolized;
     Profile::Row& row =
-        is_symbolized ? add(profile, holder, amount / scale, detail)
+        is_symbolized ? add(profile, holder, amount / scale, detail, parts[holder])
                       : add(profile, representative_of(holder), amount / scale, Detail::site_only);
     row.standard_error = std::hypot(row.standard_error, std::sqrt(share.variance) / scale);
+    row.count += std::llround(share.blocks);
     if (holder.stack != 0) row.processes = std::max(row.processes, share.processes);
     remaining -= amount;
   }

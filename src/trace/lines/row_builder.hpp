@@ -21,7 +21,18 @@ class RowBuilder {
   /// How much of its stack a row keeps. The site is the frame that names the row; see site.hpp.
   enum class Detail { whole, from_site, site_only };
 
-  Profile::Row& add(Profile& profile, const Holder& holder, double value, Detail detail);
+  Profile::Row& add(Profile& profile, const Holder& holder, double value, Detail detail,
+                    const std::string& part = {});
+
+  /// Whether the holder's line is importing an installed Python module.
+  bool is_import(const Holder& holder) { return !symbolized(holder.stack).imported.empty(); }
+
+  /// Whether the holder is memory that a pool has reserved, and may since have given to other
+  /// lines.
+  bool is_pool(const Holder& holder);
+
+  /// The part of its line that each holder belongs to, for the lines that are large. See parts.hpp.
+  std::map<Holder, std::string> parts_of(const Shares& shares);
 
   const Stack& stack_of(const Holder& holder) { return symbolized(holder.stack).stack; }
 
@@ -45,6 +56,7 @@ class RowBuilder {
   struct SymbolizedStack {
     Stack stack;
     std::optional<std::size_t> site;
+    std::string imported;  ///< The module that the site is importing, if any.
   };
   const SymbolizedStack& symbolized(trace::Offset stack);
 
@@ -52,8 +64,9 @@ class RowBuilder {
   const Labels& labels_;
   std::set<trace::Offset> fully_symbolized_;
   std::map<trace::Offset, SymbolizedStack> symbolized_;
-  std::unordered_map<trace::Offset, FrameCategory> categories_;       // By frame.
-  std::unordered_map<trace::Offset, trace::Offset> representatives_;  // Stack by site frame.
+  std::unordered_map<trace::Offset, FrameCategory> categories_;  // By frame.
+  // A stack for each site frame, and for whether it is importing.
+  std::map<std::pair<trace::Offset, bool>, trace::Offset> representatives_;
 };
 
 std::vector<std::pair<Holder, Share>> largest_first(const Shares& shares);

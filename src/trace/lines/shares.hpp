@@ -35,9 +35,11 @@ struct Holder {
   RowKind kind = RowKind::rest;
   trace::Offset stack = 0;
   std::uint32_t label = 0;
+  bool is_mapping = false;  ///< The memory came from `mmap`, not from `malloc`.
 
   bool operator<(const Holder& other) const {
-    return std::tie(stack, kind, label) < std::tie(other.stack, other.kind, other.label);
+    return std::tie(stack, kind, label, is_mapping) <
+           std::tie(other.stack, other.kind, other.label, other.is_mapping);
   }
 };
 
@@ -46,10 +48,11 @@ struct Share {
   double requested = 0;  ///< The bytes that were asked for, resident or not.
   double variance = 0;   ///< Of `amount`, if the amount was estimated from samples.
   int processes = 0;     ///< How many processes contribute.
+  double blocks = 0;     ///< How many allocations, or 0 if unknown.
 
   Share& operator+=(const Share& more) {
     return *this = {amount + more.amount, requested + more.requested, variance + more.variance,
-                    processes + more.processes};
+                    processes + more.processes, blocks + more.blocks};
   }
 };
 

@@ -2,16 +2,18 @@
 
 #include <algorithm>
 
-#include "trace/symbols/frame_origin.hpp"
+#include "trace/symbols/python_paths.hpp"
 
 namespace hiwater {
+namespace {
 
-FrameCategory category_of(const StackFrame& frame) {
+FrameCategory default_category_of(const StackFrame& frame) {
   using enum FrameOrigin;
-  if (frame.function == cut_frame) return FrameCategory::none;
   if (frame.function == backward_pass) return FrameCategory::synthetic;
+  if (frame.file.empty() && frame.module.empty()) return FrameCategory::none;
   if (is_python(frame)) {
     if (frame.file == "<string>" || frame.file == "<stdin>") return FrameCategory::command_line;
+    if (is_from(frame, {generated})) return FrameCategory::helper;
     const bool is_launcher =
         frame.file.find("/bin/") != std::string::npos && !frame.file.ends_with(".py");
     if (is_from(frame, {python_frozen}) || is_launcher) return FrameCategory::library;
@@ -19,9 +21,35 @@ FrameCategory category_of(const StackFrame& frame) {
   }
   if (is_from(frame, {system_library, loader, standard_library, interpreter}))
     return FrameCategory::runtime;
+  // With `linetrace` or `#line`, Cython's C functions have the lines of the user's .pyx file.
+  if (is_from(frame, {allocator, generated}) && !frame.file.ends_with(".pyx"))
+    return FrameCategory::helper;
   if (frame.function.empty() && frame.line == 0) return FrameCategory::unnamed;
   if (is_from(frame, {installed})) return FrameCategory::library;
   return frame.line > 0 ? FrameCategory::own : FrameCategory::symbol_only;
+}
+
+bool matches_any(const StackFrame& frame, const std::vector<std::string>& patterns) {
+  return std::ranges::any_of(
+      patterns, [&](const std::string& pattern) { return matches_user_pattern(frame, pattern); });
+}
+
+/// The outermost installed package, which is what the command or the thread was started with.
+std::string_view launched_package_of(const Stack& stack) {
+  for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
+    if (const std::string_view package = installed_package_of(frame->file); !package.empty())
+      return package;
+  }
+  return {};
+}
+
+}  // namespace
+
+FrameCategory category_of(const StackFrame& frame, const OwnCodePatterns& patterns) {
+  const FrameCategory category = default_category_of(frame);
+  if (matches_any(frame, patterns.not_own)) return std::min(category, FrameCategory::helper);
+  const bool is_code = category != FrameCategory::none;
+  return is_code && matches_any(frame, patterns.own) ? FrameCategory::own : category;
 }
 
 void mark_backward_pass(Stack& stack) {
@@ -47,12 +75,16 @@ std::string describe_site(const StackFrame& site, const Stack& stack, bool has_u
   return outermost;
 }
 
-std::optional<std::size_t> site_in(const Stack& stack) {
+std::optional<std::size_t> site_in(const Stack& stack, const OwnCodePatterns& patterns) {
   const bool has_python = std::any_of(stack.begin(), stack.end(), is_python);
+  const std::string_view launched = launched_package_of(stack);
   std::optional<std::size_t> site;
   FrameCategory best = FrameCategory::none;
   for (std::size_t at = 0; at < stack.size() && best != FrameCategory::own; ++at) {
-    FrameCategory category = category_of(stack[at]);
+    FrameCategory category = category_of(stack[at], patterns);
+    if (category == FrameCategory::python_library && !launched.empty() &&
+        installed_package_of(stack[at].file) == launched)
+      category = FrameCategory::launched;
     // Under Python, native code with no line numbers is unlikely to be the user's. Nor is the
     // "<string>" of generated code, or of the code that starts a spawned worker.
     if (category == FrameCategory::symbol_only && has_python) category = FrameCategory::library;

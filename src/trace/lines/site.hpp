@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "record/profiles/stack.hpp"
+#include "trace/symbols/frame_origin.hpp"
 
 namespace hiwater {
 
@@ -20,17 +20,19 @@ std::string describe_site(const StackFrame& site, const Stack& stack, bool has_u
 enum class FrameCategory {
   none,
   runtime,  ///< libc, the C++ or Rust standard library, or the Python interpreter.
+  helper,   ///< Generated code, or a wrapper of `malloc`.
   unnamed,  ///< Native code with no symbol.
   library,  ///< Installed native code, or Python's frozen modules and launcher scripts.
   python_library,
+  launched,      ///< The installed Python package in which the stack starts, as with `python -m`.
   command_line,  ///< Python code from `-c` or stdin.
   symbol_only,   ///< The user's native code, with no line numbers.
   synthetic,     ///< Added by hiwater: `backward_pass`.
   own            ///< The user's code, with a line number.
 };
-FrameCategory category_of(const StackFrame& frame);
+FrameCategory category_of(const StackFrame& frame, const OwnCodePatterns& patterns);
 
 /// The index of the site: the innermost frame of the best category. Empty if no frame qualifies.
-std::optional<std::size_t> site_in(const Stack& stack);
+std::optional<std::size_t> site_in(const Stack& stack, const OwnCodePatterns& patterns = {});
 
 }  // namespace hiwater

@@ -1,11 +1,22 @@
 #include "trace/symbols/frame_origin.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+
+#include "base/text/text.hpp"
 
 namespace hiwater {
 namespace {
 
-enum class Match { module_name_prefix, function_prefix, path_prefix, path_part };
+enum class Match {
+  module_name_prefix,
+  function_prefix,
+  native_function_suffix,  ///< Before the parameters.
+  path_prefix,
+  path_part,
+  file_suffix,
+};
 
 struct OriginRule {
   FrameOrigin origin;
@@ -25,6 +36,18 @@ const std::vector<OriginRule>& origin_rules() {
        function_prefix,
        {"std::", "__gnu_cxx::", "alloc::", "core::", "__rust", "__rdl"}},
       {operator_new, function_prefix, {"operator new"}},
+      {allocator,
+       native_function_suffix,
+       {"malloc", "calloc", "realloc", "zalloc", "palloc", "_alloc", "Malloc", "Calloc", "Realloc",
+        "::alloc", "strdup", "::allocate", "::do_allocate", "memalign"}},
+      {memory_pool,
+       function_prefix,
+       {"std::pmr::monotonic_buffer_resource::", "std::pmr::unsynchronized_pool_resource::",
+        "std::pmr::synchronized_pool_resource::", "std::pmr::__pool_resource::"}},
+      {generated, function_prefix, {"__pyx_", "__Pyx_"}},
+      {generated, path_prefix, {"<eval_with_key", "<dynamic-", "<attrs generated", "<generated"}},
+      {generated, path_part, {"/torchinductor_", "/.triton/cache/", "/__autograph_generated"}},
+      {generated, file_suffix, {"_pb2.py", ".pb.cc", ".pb.h"}},
       {interpreter, module_name_prefix, {"python", "libpython"}},
       {python_extension, path_part, {"/lib-dynload/"}},
       {foreign_call, module_name_prefix, {"libffi", "_ctypes"}},
@@ -48,7 +71,8 @@ const std::vector<OriginRule>& origin_rules() {
        path_part,
        {"/site-packages/", "/dist-packages/", "/lib/python3", "/libpython3", "/include/c++/",
         "/.cargo/registry/", "/.rustup/", "/lib/gcc/", "/include/c10/", "/include/ATen/",
-        "/include/torch/", "/include/rmm/", "/include/thrust/"}}};
+        "/include/torch/", "/include/rmm/", "/include/thrust/", "/include/python3",
+        "/include/pybind11/", "/huggingface/modules/"}}};
   return rules;
 }
 
@@ -58,6 +82,11 @@ bool frame_matches(const StackFrame& frame, Match match, std::string_view patter
     case Match::module_name_prefix:
       return module.substr(module.rfind('/') + 1).starts_with(pattern);
     case Match::function_prefix: return frame.function.starts_with(pattern);
+    case Match::native_function_suffix:
+      return !module.empty() && std::string_view(frame.function)
+                                    .substr(0, frame.function.find('('))
+                                    .ends_with(pattern);
+    case Match::file_suffix: return frame.file.ends_with(pattern);
     case Match::path_prefix: return module.starts_with(pattern) || frame.file.starts_with(pattern);
     case Match::path_part: break;
   }
@@ -73,6 +102,12 @@ bool is_from(const StackFrame& frame, std::initializer_list<FrameOrigin> any_of)
              return frame_matches(frame, rule.match, pattern);
            });
   });
+}
+
+bool matches_user_pattern(const StackFrame& frame, std::string_view pattern) {
+  return contains_pattern(frame.function, pattern) || contains_pattern(frame.module, pattern) ||
+         (!frame.file.empty() &&
+          contains_pattern(fmt::format("{}:{}", frame.file, frame.line), pattern));
 }
 
 }  // namespace hiwater

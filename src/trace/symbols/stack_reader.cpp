@@ -27,10 +27,12 @@ std::string empty_frame_tree() {
   return bytes;
 }
 
-StackReader::StackReader(const std::string& folder, const KeptFiles* kept_files)
+StackReader::StackReader(const std::string& folder, const KeptFiles* kept_files,
+                         OwnCodePatterns own_code)
     : bytes_(if_known(read_file(folder + "/" + trace::stacks_file, 2 * trace::max_stacks_bytes))
                  .value_or("")),
-      kept_files_(kept_files) {}
+      kept_files_(kept_files),
+      own_code_(std::move(own_code)) {}
 
 std::string_view StackReader::content_at(trace::Offset entry) const {
   if (entry == 0 || entry + sizeof(trace::Entry) > bytes_.size()) return {};
@@ -40,8 +42,12 @@ std::string_view StackReader::content_at(trace::Offset entry) const {
 }
 
 Stack StackReader::python_frame_of(const trace::Frame& frame, const trace::CodeFile& file) {
-  const StackFrame named{std::string(content_at(frame.python_function)),
-                         std::string(content_at(file.path)), int(frame.address)};
+  const std::string_view name = content_at(frame.python_function);
+  const std::size_t dot = name.rfind('.');
+  const StackFrame named{.function = std::string(name.substr(dot + 1)),
+                         .file = std::string(content_at(file.path)),
+                         .line = int(frame.address),
+                         .scope = std::string(name.substr(0, dot == name.npos ? 0 : dot))};
   sources_.add_python_line(named, file.version, [&] {
     return kept_files_ ? kept_files_->source_text(frame.file) : std::nullopt;
   });

@@ -20,7 +20,10 @@ std::string empty_frame_tree();
 /// stray pointer can corrupt that file, so an invalid stack is truncated.
 class StackReader {
  public:
-  explicit StackReader(const std::string& folder, const KeptFiles* kept_files = nullptr);
+  explicit StackReader(const std::string& folder, const KeptFiles* kept_files = nullptr,
+                       OwnCodePatterns own_code = {});
+
+  const OwnCodePatterns& own_code() const { return own_code_; }
 
   Stack stack_at(trace::Offset innermost_call);
 
@@ -49,6 +52,7 @@ class StackReader {
 
   std::string bytes_;
   const KeptFiles* kept_files_;
+  OwnCodePatterns own_code_;
   Symbolizer symbolizer_;
   SourceLines sources_;
   std::unordered_map<trace::Offset, Stack> frames_;

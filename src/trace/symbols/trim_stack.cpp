@@ -39,24 +39,25 @@ void drop_start_up(Stack& stack) {
 }
 
 Stack simplify_for_display(Stack stack) {
-  std::erase_if(stack, [](const StackFrame& frame) {
-    return is_from(frame, {FrameOrigin::python_import, FrameOrigin::profiler});
-  });
+  std::erase_if(stack,
+                [](const StackFrame& frame) { return is_from(frame, {FrameOrigin::profiler}); });
   while (stack.size() > 1 && is_from(stack.front(), {FrameOrigin::operator_new}))
     stack.erase(stack.begin());
   drop_start_up(stack);
   for (StackFrame& frame : stack) {
+    if (is_from(frame, {FrameOrigin::python_import})) frame = {import_frame};
     frame.function = abbreviate(std::move(frame.function));
     // Without line numbers, calls from one function merge into one frame, as do all calls from an
     // installed library that has no symbols.
     if (frame.line == 0 && (!frame.function.empty() || is_from(frame, {FrameOrigin::installed})))
       frame.address = 0;
   }
-  const auto is_same_library = [](const StackFrame& a, const StackFrame& b) {
-    return a.module == b.module && a.function.empty() && b.function.empty() &&
-           a.address + b.address == 0;
+  const auto is_repeated = [](const StackFrame& a, const StackFrame& b) {
+    const bool is_same_library = a.module == b.module && a.function.empty() && b.function.empty() &&
+                                 a.address + b.address == 0;
+    return is_same_library || (a.function == import_frame && b.function == import_frame);
   };
-  stack.erase(std::unique(stack.begin(), stack.end(), is_same_library), stack.end());
+  stack.erase(std::unique(stack.begin(), stack.end(), is_repeated), stack.end());
   return stack;
 }
 

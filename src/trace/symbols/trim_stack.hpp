@@ -9,7 +9,8 @@ namespace hiwater {
 /// Drops the outermost frames, in which the C library starts a program or a thread.
 void drop_start_up(Stack& stack);
 
-/// For a profile: drops allocator, start-up and Python import frames, and shortens function names.
+/// For a profile: drops allocator and start-up frames, reduces the frames of a Python import to
+/// one, and shortens function names.
 Stack simplify_for_display(Stack stack);
 
 /// For a GPU leak: drops the frames of the tracer, the GPU runtime, the interpreter and start-up.

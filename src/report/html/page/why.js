@@ -57,10 +57,13 @@ function listOfLines(lines, unit, inkOf, flames) {
     line.is_code && flames
       ? element("button", { type: "button", click: () => flames.find(line.place) }, line.place)
       : line.place;
-  const rowOf = (line) =>
+  const rowOf = (line, title, isPart) =>
     element(
       "li",
-      { style: `--ink: var(--${inkOf(line.title)}); --share: ${100 * line.value / largest}%` },
+      {
+        class: isPart ? "part" : "",
+        style: `--ink: var(--${inkOf(title)}); --share: ${100 * line.value / largest}%`,
+      },
       element("b", {}, quantity(line.value, unit)),
       span("faint", line.margin),
       span("bar"),
@@ -71,7 +74,11 @@ function listOfLines(lines, unit, inkOf, flames) {
         line.remark && span(line.grows ? "unsure" : "faint", line.remark),
       ),
     );
-  return element("ol", { class: "lines" }, lines.map(rowOf));
+  const rowsOf = (line) => [
+    rowOf(line, line.title, false),
+    ...line.parts.map((part) => rowOf(part, line.is_code ? line.title : part.title, true)),
+  ];
+  return element("ol", { class: "lines" }, lines.flatMap(rowsOf));
 }
 
 function inksFor(titles) {
