@@ -70,10 +70,11 @@ void show(const RunAnswer& answer, Summary summary, const RunOptions& options) {
 }
 
 /// The exit status: the measured command's failure takes priority, then hiwater's, then the
-/// verdicts.
-int status_of(const RunAnswer& answer, bool was_delivered) {
+/// verdicts. A server that is checked for growth has not failed by being ended.
+int status_of(const RunAnswer& answer, const RunOptions& options, bool was_delivered) {
   for (const Result& result : answer.record.results) {
     if (result.command->was_stopped) return exit_status::gate_failed;
+    if (options.judges_host_leaks() && was_ended_like_a_server(result)) continue;
     if (result.command->exit_status != 0) return result.command->exit_status;
   }
   if (answer.failure || !was_delivered) return exit_status::own_failure;
@@ -113,7 +114,7 @@ int run_and_report(const Arguments& arguments, RunOptions options, Summary summa
     print_stderr(error);
     was_delivered = false;
   }
-  const int status = status_of(answer, was_delivered);
+  const int status = status_of(answer, options, was_delivered);
   if (answer.interruption && status == 128 + answer.interruption->signal)
     die_if_ctrl_c(*answer.interruption);
   return status;

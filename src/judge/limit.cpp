@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "base/text/text.hpp"
 #include "record/profiles/row_kind.hpp"
@@ -31,6 +32,11 @@ Figure deciding_figure(const Result& result, std::string_view name) {
     figure = figure.with_value(figure.face_value() - profiler_overhead_of(result, name));
   if (result.status != Status::ok) figure.mark_lower_bound("the command did not finish its work");
   return figure;
+}
+
+/// Growth shows in any long enough part of a run, so a server need not finish its work.
+Figure growth_figure(const Result& result, std::string_view name) {
+  return was_ended_like_a_server(result) ? result.figure(name) : deciding_figure(result, name);
 }
 
 /// Whether the true value is over `max_value`. Unavailable if the figure's bounds cannot tell.
@@ -124,13 +130,19 @@ LimitVerdict judge_leaks(const Result& result, double tolerance_bytes) {
   return judge_tolerance(leaked, tolerance_bytes, what, "no GPU memory leaked");
 }
 
+bool was_ended_like_a_server(const Result& result) {
+  return result.command &&
+         (result.command->runs.timed_out > 0 || result.command->exit_status == 128 + SIGTERM);
+}
+
 LimitVerdict judge_host_leaks(const Result& result, double tolerance_bytes) {
-  return judge_tolerance(deciding_figure(result, metric::host_leaked), tolerance_bytes,
-                         "of host memory leaked", "no line's host memory kept growing");
+  return judge_tolerance(growth_figure(result, metric::host_leaked), tolerance_bytes,
+                         "of host memory piled up in lines that kept growing",
+                         "no line's host memory kept growing");
 }
 
 LimitVerdict judge_gpu_growth(const Result& result, double tolerance_bytes) {
-  return judge_tolerance(deciding_figure(result, metric::gpu_piled_up), tolerance_bytes,
+  return judge_tolerance(growth_figure(result, metric::gpu_piled_up), tolerance_bytes,
                          "of GPU memory piled up", "no line's GPU memory kept growing");
 }
 

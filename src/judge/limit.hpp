@@ -39,6 +39,9 @@ LimitVerdict judge_leak(const Figure& leaked_bytes, double tolerance_bytes);
 /// Judges the result's `gpu_leaked`. The explanation gives the exact bytes, and each device's part.
 LimitVerdict judge_leaks(const Result& result, double tolerance_bytes);
 
+/// Whether the command was ended by SIGTERM or by `--timeout`.
+bool was_ended_like_a_server(const Result& result);
+
 /// Judges the result's `host_leaked`.
 LimitVerdict judge_host_leaks(const Result& result, double tolerance_bytes);
 

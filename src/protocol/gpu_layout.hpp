@@ -133,8 +133,10 @@ struct ProcessEntry {
   Offset next_running;
   Liveness liveness;
   std::array<std::int64_t, tier_count> live_bytes;
-  std::uint64_t tick;  ///< Goes up at each allocation.
-  bool retired;        ///< The process has ended, and its bytes have left the header's totals.
+  std::uint64_t tick;                    ///< Goes up at each allocation.
+  std::int64_t cpu_nanoseconds;          ///< The process's CPU time at about its last allocation.
+  std::int64_t cpu_read_at_nanoseconds;  ///< When that was read.
+  bool retired;  ///< The process has ended, and its bytes have left the header's totals.
   SnapshotSerials final_serials;   ///< Later snapshots leave this process out.
   VisibleDevices visible_devices;  ///< As of the first allocation.
 };

@@ -36,8 +36,9 @@ struct Control {
   std::atomic<std::uint32_t> fork_exits;     ///< Counts exits of forks that may hold copied pages.
   /// The clock of the CPU sampling timers, or 0 for no CPU sampling.
   std::int32_t cpu_clock;
-  bool samples_every_tick;    ///< Sample CPU time at every kernel tick, and never slow down.
-  bool is_overcommit_strict;  ///< vm.overcommit_memory is 2.
+  bool samples_every_tick;     ///< Sample CPU time at every kernel tick, and never slow down.
+  bool keeps_finest_sampling;  ///< Sample allocations at the highest rate, whatever it costs.
+  bool is_overcommit_strict;   ///< vm.overcommit_memory is 2.
   std::atomic<int> dropped_blocks_errno;  ///< Why a process could not track a block, or 0.
   std::atomic<bool> has_sandboxed_process;
   std::atomic<bool> has_unsafe_signal_stack;  ///< Such a thread is not sampled.
@@ -88,10 +89,12 @@ struct BlocksHeader {
   std::int64_t last_seen_rss_bytes;  ///< Written by hiwater.
   Liveness liveness;
   std::uint64_t last_serial;
-  std::uint64_t last_inherited;  ///< Blocks up to this serial were inherited through a fork.
+  std::uint64_t last_inherited;   ///< Blocks up to this serial were inherited through a fork.
+  std::uint64_t allocated_bytes;  ///< Of all blocks so far, freed or not.
   std::uint32_t slots;
   std::uint32_t discards;  ///< How often the program has given pages back with `madvise`.
   Failure failure;
+  bool is_exiting;  ///< It has called `exit`, or Python has begun to free its modules.
   bool has_exited;
 };
 

@@ -59,6 +59,10 @@ struct Call {
   Offset frame;  ///< 0 stands for frames that are missing.
 };
 
+/// In place of a `Frame`: the calls inside it are a pool thread's, and those outside it are of the
+/// thread that it works for.
+constexpr Offset thread_pool_boundary = 1;
+
 constexpr std::size_t max_files_to_keep = 512;
 
 struct StacksHeader {

@@ -104,6 +104,7 @@ std::string ProfileLine::remark() const {
     if (remarks.size() < 2 && bytes > value / 20)
       remarks.push_back(fmt::format("{} {}", label, format_quantity(bytes, unit::bytes)));
   }
+  const std::size_t before_notes = remarks.size();
   for (const auto& [note, amount] : notes) {
     if (amount >= 0.9 * value) {
       remarks.push_back(note);
@@ -111,7 +112,7 @@ std::string ProfileLine::remark() const {
       remarks.push_back(fmt::format("{} of it {}", format_quantity(amount, unit), note));
     }
   }
-  if (is_count_telling(*this) && notes.empty() && parts.empty() && !is_import)
+  if (is_count_telling(*this) && remarks.size() == before_notes && parts.empty() && !is_import)
     remarks.push_back(fmt::format("in {:.0f} blocks", blocks));
   if (bytes_per_second > 0)
     remarks.push_back("still growing, " +

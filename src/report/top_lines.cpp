@@ -21,7 +21,7 @@ void sort_largest_first(std::vector<ProfileLine>& lines) {
 
 /// Makes a `freed` line an `allocated` one, with a note that says what it was.
 void turn_freed_into_note(ProfileLine& line) {
-  line.notes = {{std::string(describe_row_kind(line.kind)), line.value}};
+  line.notes.emplace_back(describe_row_kind(line.kind), line.value);
   line.kind = name_of(RowKind::allocated);
   line.processes = 0;
   for (ProfileLine& part : line.parts) turn_freed_into_note(part);

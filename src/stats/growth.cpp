@@ -2,99 +2,152 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 namespace hiwater::stats {
 namespace {
 
-using Samples = std::span<const TimedValue>;
+using Series = std::vector<Point>;
 
-bool is_lower(const TimedValue& a, const TimedValue& b) { return a.value < b.value; }
+constexpr double warm_up_share = 0.25;
 
-/// Cuts off the samples from the point, within the shutdown period, where memory falls below its
-/// recent floor for good. In a large program that fall may be a small fraction of the total, and
-/// still cancel all of the growth.
-Samples without_shutdown(Samples all, double min_fall) {
-  const double end = all.back().seconds;
-  const auto first_at = [&](double seconds) {
-    return std::ranges::lower_bound(all, seconds, {}, &TimedValue::seconds);
-  };
-  for (auto last = first_at(end - max_shutdown_seconds(end)); last + 1 < all.end(); ++last) {
-    const auto floor = std::min_element(first_at(last->seconds - end / 8), last + 1, is_lower);
-    if (std::max_element(last + 1, all.end(), is_lower)->value < floor->value &&
-        last->value - all.back().value > min_fall)
-      return {all.begin(), last + 1};
-  }
-  return all;
+/// Interpolates between points, and is constant beyond them.
+double level_at(const Series& series, double x) {
+  const auto next = std::ranges::upper_bound(series, x, {}, &Point::x);
+  if (next == series.begin() || next == series.end())
+    return (next == series.end() ? series.back() : series.front()).y;
+  const Point& before = *std::prev(next);
+  return std::lerp(before.y, next->y, (x - before.x) / (next->x - before.x));
 }
 
-/// The samples from the first allocated byte until shutdown. Empty if the memory was freed earlier.
-Samples lifetime_in(Samples all, double min_fall) {
-  const double end = all.back().seconds;
-  all = without_shutdown(all, min_fall);
-  const double peak = std::max_element(all.begin(), all.end(), is_lower)->value;
-  while (all.back().value < 0.8 * peak) all = all.first(all.size() - 1);
-  if (end - all.back().seconds > max_shutdown_seconds(end)) return {};
-  while (!all.empty() && all.front().value <= 0) all = all.subspan(1);
-  return all;
+/// Drops the last rise of a series that rises and falls in cycles, since its fall is yet to come.
+/// Returns whether there was one.
+bool drop_unfinished_cycle(Series& series) {
+  double largest_fall = 0;
+  double highest = series.front().y;
+  for (const Point& point : series) {
+    highest = std::max(highest, point.y);
+    largest_fall = std::max(largest_fall, highest - point.y);
+  }
+  std::size_t trough = 0;
+  double longest_cycle = 0;
+  highest = series.front().y;
+  for (std::size_t at = 1; at < series.size(); ++at) {
+    highest = std::max(highest, series[at].y);
+    const bool is_still_falling = at + 1 < series.size() && series[at + 1].y < series[at].y;
+    if (highest - series[at].y <= largest_fall / 2 || is_still_falling) continue;
+    longest_cycle = std::max(longest_cycle, series[at].x - series[trough].x);
+    highest = series[at].y;
+    trough = at;
+  }
+  if (trough == 0 || series.back().x - series[trough].x > 1.5 * longest_cycle ||
+      series.back().y - series[trough].y > 1.5 * largest_fall)
+    return false;
+  series.resize(trough + 1);
+  return true;
+}
+
+/// A program may free what it has gathered just before it exits, as when `main` returns. That shows
+/// as a fall in the last quarter, to below the floor that it had just before. The fall is dropped.
+void drop_final_release(Series& series) {
+  const double length = series.back().x - series.front().x;
+  const auto first_at = [&](double x) {
+    return std::ranges::lower_bound(series, x, {}, &Point::x);
+  };
+  const auto peak =
+      std::ranges::max_element(first_at(series.back().x - length / 4), series.end(), {}, &Point::y);
+  const double floor =
+      std::ranges::min_element(first_at(peak->x - length / 12), peak + 1, {}, &Point::y)->y;
+  if (series.back().y > floor) return;
+  auto last = std::prev(series.end());
+  while (last > peak && (last->y < floor || last->y < std::prev(last)->y)) --last;
+  series.erase(std::next(last), series.end());
+}
+
+/// The lower envelope, from the last point at which it still had its first level.
+Series life_of(Series series) {
+  for (std::size_t at = series.size() - 1; at-- > 0;)
+    series[at].y = std::min(series[at].y, series[at + 1].y);
+  const auto first_rise = std::ranges::upper_bound(series, series.front().y, {}, &Point::y);
+  series.erase(series.begin(), std::prev(first_rise));
+  return series;
+}
+
+/// The rise of an envelope, apart from its steepest stretch of `step_length`.
+double rise_without_largest_step(const Series& kept, double step_length) {
+  double step = 0;
+  for (const Point& point : kept)
+    step = std::max(step, level_at(kept, point.x + step_length) - point.y);
+  return kept.back().y - kept.front().y - step;
+}
+
+/// Whether the envelope rises in regular steps, such as one in each epoch, and the next is not yet
+/// overdue at `end`. The longest gap is ignored, since it may be a pause.
+bool is_next_step_due(const Series& kept, double min_step, double end) {
+  std::vector<double> gaps;
+  double last_step = kept.front().x;
+  for (std::size_t at = 1; at < kept.size(); ++at) {
+    if (kept[at].y - kept[at - 1].y <= min_step) continue;
+    gaps.push_back(kept[at].x - last_step);
+    last_step = kept[at].x;
+  }
+  if (gaps.size() < 4) return false;
+  std::ranges::sort(gaps, std::greater());
+  return end - last_step <= 1.25 * gaps[1];
+}
+
+/// The usual rise over an eighth of the life. As a median, it ignores one-off steps.
+double usual_rise_per_eighth(const Series& kept, double end) {
+  std::vector<double> rises;
+  const auto level = [&](int eighth) {
+    return level_at(kept, std::lerp(kept.front().x, end, eighth / 8.0));
+  };
+  for (int eighth = 2; eighth < 8; ++eighth) rises.push_back(level(eighth + 1) - level(eighth));
+  return median(rises);
 }
 
 }  // namespace
 
-bool keeps_rising(const std::vector<double>& floors, double min_rise) {
-  // Skip the first quarter, which may be a warm-up such as the filling of a cache.
-  const std::size_t count = floors.size();
-  const std::size_t first = count / 4;
-  const double rise = floors.back() - floors[first];
-  const double mean_step = rise / static_cast<double>(count - 1 - first);
-  if (rise < min_rise || floors.back() - floors[count - 2] < mean_step / 4) return false;
-  for (std::size_t at = first + 2; at < count; ++at) {
-    if (floors[at] - floors[at - 2] < mean_step / 4) return false;
+Growth detect_growth(std::vector<Point> levels, const GrowthResolution& resolution) {
+  using enum Growth::Verdict;
+  if (levels.size() < 2) return {};
+  const double start = levels.front().x;
+  double end = levels.back().x;
+  drop_final_release(levels);
+  const double released_at = levels.back().x;
+  if (drop_unfinished_cycle(levels)) end -= released_at - levels.back().x;
+  const Series kept = life_of(std::move(levels));
+  const double life = end - kept.front().x;
+  const auto rise_in_last = [&](double share) {
+    return kept.back().y - level_at(kept, end - share * life);
+  };
+
+  Growth growth{.settled_at = kept.front().x + warm_up_share * life, .ended_at = kept.back().x};
+  const double min_rise = resolution.bytes + 2 * resolution.noise_bytes;
+  const double rise = rise_in_last(1 - warm_up_share);
+  if (rise <= min_rise) return growth;
+  const Series settled(std::ranges::lower_bound(kept, growth.settled_at, {}, &Point::x),
+                       kept.end());
+  if (rise_without_largest_step(settled, resolution.step_length) <= min_rise / 2) return growth;
+
+  const double usual = usual_rise_per_eighth(kept, end);
+  const bool is_stepping = is_next_step_due(kept, rise / 50, end);
+  const bool has_finished = rise_in_last(0.25) <= std::max(usual / 2, resolution.bytes / 4) ||
+                            rise_in_last(0.5) <= 2 * resolution.noise_bytes;
+  if (has_finished && !is_stepping) return growth;
+
+  const Slope slope = theil_sen_slope(settled);
+  growth.slope = slope.value;
+  growth.bytes = std::min(std::max(slope.value * (kept.back().x - kept.front().x), rise),
+                          kept.back().y - kept.front().y);
+  if (life < (end - start) / 4) {
+    growth.doubt = "only in the last quarter of the run";
+  } else if (slope.interval.low <= 0) {
+    growth.doubt = "too unevenly for a trend";
+  } else if (!is_stepping && rise_in_last(0.125) < usual / 4) {
+    growth.doubt = "stopped shortly before the end";
   }
-  return true;
-}
-
-std::optional<Growth> lasting_growth(const std::vector<TimedValue>& samples, double min_rise) {
-  const Samples lifetime = samples.empty() ? Samples() : lifetime_in(samples, min_rise);
-  if (lifetime.size() < min_growth_samples) return std::nullopt;
-  const double duration = lifetime.back().seconds - lifetime.front().seconds;
-  if (duration < min_growth_seconds) return std::nullopt;
-  const std::size_t count = std::min<std::size_t>(lifetime.size() / 2, 8);
-  std::vector<TimedValue> floors;
-  for (std::size_t at = 0; at < count; ++at) {
-    const auto start_of = [&](std::size_t window) {
-      const double seconds = lifetime.front().seconds + duration * double(window) / double(count);
-      return std::partition_point(lifetime.begin(), lifetime.end() - 1,
-                                  [&](auto& sample) { return sample.seconds < seconds; });
-    };
-    // A window without samples uses the next window's first sample.
-    floors.push_back(*std::min_element(start_of(at), start_of(at + 1), is_lower));
-  }
-
-  std::vector<double> values(count);
-  std::ranges::transform(floors, values.begin(), &TimedValue::value);
-  if (!keeps_rising(values, min_rise)) return std::nullopt;
-
-  const TimedValue last = floors.back();
-  const TimedValue middle = floors[count / 2 - 1];
-  const double per_second = (last.value - middle.value) / (last.seconds - middle.seconds);
-  const double total = per_second * duration;
-  return Growth{per_second, std::min(total, lifetime.back().value), lifetime.front().seconds,
-                lifetime.back().seconds};
-}
-
-std::optional<Trend> trend_of_floors(const std::vector<TimedValue>& floors) {
-  if (floors.size() < min_growth_samples) return std::nullopt;
-  const Samples second_half = Samples(floors).subspan(floors.size() / 2 - 1);
-  const double seconds = second_half.back().seconds - second_half.front().seconds;
-  const double slope = (second_half.back().value - second_half.front().value) / seconds;
-  double squares = 0;
-  for (std::size_t at = 1; at < second_half.size(); ++at) {
-    const double expected = slope * (second_half[at].seconds - second_half[at - 1].seconds);
-    squares += std::pow(second_half[at].value - second_half[at - 1].value - expected, 2);
-  }
-  const auto steps = static_cast<double>(second_half.size() - 1);
-  return Trend{{slope, std::sqrt(squares * steps / (steps - 1)) / seconds, steps - 1}, seconds};
+  growth.verdict = *growth.doubt != '\0' ? unknown : growing;
+  return growth;
 }
 
 }  // namespace hiwater::stats

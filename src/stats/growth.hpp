@@ -1,54 +1,47 @@
 #pragma once
 
-// Tests for whether memory keeps growing, as with a leak. Both tests use floors, the minima of
-// consecutive time windows, so that temporary allocations do not count as growth.
+// Tells whether memory keeps growing. Every leak verdict that rests on growth comes from here.
+//
+// The input is a series of levels over the program's own progress, such as its number of
+// allocations, so that a pause takes no room. The series is reduced to its lower envelope, the
+// memory that was never given back, which temporary allocations do not affect. Its *life* begins
+// where the envelope starts to rise, and the first quarter of that is taken as warm-up. The trend
+// of the rest is the Theil-Sen slope.
+//
+//   growing   The slope is above 0 with 95% confidence, and the rise goes on to the end.
+//   flat      The rise is within the resolution, or is one step, or has finished.
+//   unknown   Anything between. `doubt` says what.
+//
+// Example: a cache that fills in the first 60% of its life is flat. If it fills in 85%, the result
+// is unknown, since a leaking loop that is followed by a last piece of work looks the same.
 
-#include <algorithm>
-#include <optional>
 #include <vector>
 
-#include "stats/student.hpp"
+#include "stats/theil_sen.hpp"
 
 namespace hiwater::stats {
 
-struct TimedValue {
-  double seconds;
-  double value;
+/// How finely a series can be read.
+struct GrowthResolution {
+  double bytes = 0;        ///< A rise of up to this much is not growth.
+  double noise_bytes = 0;  ///< The standard error of a level.
+  double step_length = 0;  ///< A rise within this much progress is one step.
 };
-
-/// With fewer samples than this, neither test gives a result.
-constexpr std::size_t min_growth_samples = 12;
-
-/// Growth that ends sooner is taken to be the construction of a single object.
-constexpr double min_growth_seconds = 0.4;
-
-/// How much of the end of a run may be shutdown, in which the program frees its memory. A large
-/// program takes a second or more. It is 1.5 s, limited to between 10% and 30% of the run.
-inline double max_shutdown_seconds(double run_seconds) {
-  return std::clamp(1.5, 0.1 * run_seconds, 0.3 * run_seconds);
-}
 
 struct Growth {
-  double per_second;
-  double total;
-  double from_seconds;
-  double to_seconds;
+  enum class Verdict { flat, growing, unknown };
+
+  Verdict verdict = Verdict::flat;
+  const char* doubt = "";  ///< Completes "its memory rose, but …".
+  double slope = 0;        ///< In bytes per unit of progress.
+  double bytes = 0;        ///< How much it grew over its life.
+  double settled_at = 0;   ///< The progress at which its warm-up ended.
+  double ended_at = 0;     ///< The progress after which it was only released.
+
+  bool is_growing() const { return verdict == Verdict::growing; }
 };
 
-/// Tests the samples of a whole run. Reports growth if the floor rose by at least `min_rise` and
-/// was still rising near the end. A cache that levels off does not count, nor does a single step.
-std::optional<Growth> lasting_growth(const std::vector<TimedValue>& samples, double min_rise);
-
-/// The test that `lasting_growth` applies, given the floors of 4 to 8 equal windows.
-bool keeps_rising(const std::vector<double>& floors, double min_rise);
-
-struct Trend {
-  Estimate per_second;
-  double seconds;  ///< The length of the fitted period.
-};
-
-/// The slope of the second half of the floors, which excludes warm-up. The floors are modelled as a
-/// random walk with drift, so that a single step is not mistaken for a trend.
-std::optional<Trend> trend_of_floors(const std::vector<TimedValue>& floors);
+/// Each point's `x` is the progress, in ascending order, and its `y` is a level in bytes.
+Growth detect_growth(std::vector<Point> levels, const GrowthResolution& resolution);
 
 }  // namespace hiwater::stats

@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "stats/summary.hpp"
+
 namespace hiwater::stats {
 
 /// y = offset + factor × x^exponent. A factor of 0 means that y is constant.
@@ -15,13 +17,9 @@ struct PowerLaw {
   double at(double x) const { return offset + factor * std::pow(x, exponent); }
 };
 
-struct Point {
-  double x;  ///< 0 or more.
-  double y;
-};
-
 /// Fits by least squares, with an exponent of 0.5, 1, 1.5, 2 or 3. Prefers a constant, then a line,
-/// if no residual exceeds `noise` times the largest y. Nullopt for fewer than two points.
+/// if no residual exceeds `noise` times the largest y. Nullopt for fewer than two points. No x may
+/// be negative.
 std::optional<PowerLaw> fit_power_law(const std::vector<Point>& points, double noise);
 
 }  // namespace hiwater::stats

@@ -34,6 +34,11 @@ struct Spread {
 
 Spread spread(std::vector<double> values);
 
+struct Point {
+  double x;
+  double y;
+};
+
 struct Interval {
   double low;
   double high;

@@ -57,6 +57,7 @@ void Profiler::report(const FinishedRun& run, Result& result) {
                   {.start_nanoseconds = std::int64_t(run.start.monotonic_seconds * 1e9),
                    .explains_the_peak = config_.host == ProfilerConfig::Host::peak,
                    .judges_growth = config_.reports_gpu_growth,
+                   .judges_growth_if_traced = config_.host == ProfilerConfig::Host::leaks,
                    .untraced_process = untraced_watch_ ? untraced_watch_->stop() : std::nullopt});
   if (is_nvtx_taken())
     warn_once(result, "NVTX's ranges are not phases, as NVTX_INJECTION64_PATH is set");

@@ -21,7 +21,7 @@ namespace {
   for (const long call : std::initializer_list<long>{
            SYS_timer_create, SYS_timer_settime, SYS_timer_delete, SYS_sigaltstack, SYS_fallocate,
            SYS_madvise, SYS_mremap, SYS_getrusage, SYS_fstatfs, SYS_getcwd, SYS_gettid, SYS_munlock,
-           close_range})
+           SYS_process_vm_readv, close_range})
     ::syscall(call, -1L, -1L, -1L, -1L, -1L);
   ::_exit(0);
 }

@@ -8,66 +8,110 @@
 namespace hiwater::stats {
 namespace {
 
+using enum Growth::Verdict;
+
+/// The shape gives the level at each progress from 0 to 60.
 template <class Shape>
-std::vector<TimedValue> over_a_minute(Shape shape, int count = 100) {
-  std::vector<TimedValue> samples;
-  for (int at = 1; at <= count; ++at)
-    samples.push_back({60.0 * at / count, shape(60.0 * at / count)});
-  return samples;
+Growth growth_of(Shape shape, double noise_bytes = 0) {
+  std::vector<Point> levels;
+  for (int at = 0; at <= 60; ++at) levels.push_back({double(at), shape(double(at))});
+  return detect_growth(levels, {.bytes = 10, .noise_bytes = noise_bytes, .step_length = 3});
 }
 
 template <class Shape>
 double rate_of(Shape shape) {
-  return lasting_growth(over_a_minute(shape), 10).value_or(Growth{}).per_second;
+  const Growth growth = growth_of(shape);
+  return growth.is_growing() ? growth.slope : 0;
 }
 
-TEST(LastingGrowth, FindsTheRateUnderSpikesAfterALateStartAndBeforeTheClearingUp) {
+TEST(DetectGrowth, FindsTheRateUnderTemporaries) {
   EXPECT_NEAR(rate_of([](double t) { return 5 * t + 40 * std::fmod(t, 1.7); }), 5, 0.5);
+  EXPECT_NEAR(rate_of([](double t) { return t + 100 * std::fmod(t, 6); }), 1, 0.2);
+}
+
+TEST(DetectGrowth, FindsTheRateAfterALateStart) {
   EXPECT_NEAR(rate_of([](double t) { return std::max(5 * (t - 40), 0.0); }), 5, 0.01);
-  EXPECT_NEAR(rate_of([](double t) { return t < 57 ? 5 * t : 0; }), 5, 0.01);
+}
+
+TEST(DetectGrowth, FindsAStepInEachEpoch) {
   EXPECT_NEAR(rate_of([](double t) { return 25 * std::ceil(t / 5); }), 5, 0.5);
+  EXPECT_NEAR(rate_of([](double t) { return 60 * std::ceil(t / 12); }), 5, 1);
 }
 
-TEST(LastingGrowth, IsFoundOnALargeBaseWhereverTheClearingUpIsCaught) {
-  for (int left = 0; left <= 3250; left += 10) {
-    const auto samples = over_a_minute([&](double t) { return t < 60 ? 3000 + 5 * t : left; });
-    EXPECT_DOUBLE_EQ(lasting_growth(samples, 10).value_or(Growth{}).to_seconds, 59.4) << left;
-  }
-  EXPECT_NEAR(rate_of([](double t) { return t < 56 ? 3000 + 5 * t : 3000; }), 5, 0.01);
-  EXPECT_NEAR(rate_of([](double t) { return 3000 + 5 * t - 200 * std::max(t - 56, 0.0); }), 5, 1.5);
+TEST(DetectGrowth, FindsGrowthAcrossAPlateauOrALargeStep) {
+  EXPECT_GT(rate_of([](double t) { return 5 * (std::min(t, 25.0) + std::max(t - 40, 0.0)); }), 0);
+  EXPECT_GT(rate_of([](double t) { return t + (t > 20 ? 1000 : 0); }), 0);
 }
 
-TEST(LastingGrowth, IsNoCacheOrEarlierPhaseOnALargeBase) {
-  EXPECT_EQ(rate_of([](double t) { return t < 56 ? 3000 + 5 * std::min(t, 40.0) : 2900; }), 0);
-  EXPECT_EQ(rate_of([](double t) { return t < 50 ? 3000 + 5 * t : 3000; }), 0);
+TEST(DetectGrowth, FindsGrowthAfterALargerTemporary) {
+  EXPECT_NEAR(rate_of([](double t) { return t + (t > 1 && t < 5 ? 1000 : 0); }), 1, 0.01);
 }
 
-TEST(LastingGrowth, IsNoCacheStepSawtoothOrEarlierPhase) {
-  EXPECT_EQ(rate_of([](double t) { return 5 * std::min(t, 42.0); }), 0);
-  EXPECT_EQ(rate_of([](double t) { return 300 * (1 - std::exp(-t / 10)); }), 0);
-  EXPECT_EQ(rate_of([](double t) { return t < 50 ? 100.0 : 300.0; }), 0);
-  EXPECT_EQ(rate_of([](double t) { return 20 * std::fmod(t, 15.1); }), 0);
-  EXPECT_EQ(rate_of([](double t) { return t < 40 ? 5 * t : 0; }), 0);
-  EXPECT_EQ(rate_of([](double) { return 0.0; }), 0);
+TEST(DetectGrowth, FindsGrowthWhereverItsReleaseIsCaught) {
+  for (int left = 0; left <= 3300; left += 10)
+    EXPECT_NEAR(rate_of([&](double t) { return t < 60 ? 3000 + 5 * t : left; }), 5, 0.1) << left;
+  EXPECT_NEAR(rate_of([](double t) { return t < 57 ? 5 * t : 0; }), 5, 0.01);
 }
 
-TEST(TrendOfFloors, HasAnIntervalThatHoldsOnARandomWalk) {
+TEST(DetectGrowth, ACacheThatFillsIsFlat) {
+  EXPECT_EQ(growth_of([](double t) { return 5 * std::min(t, 45.0); }).verdict, flat);
+  EXPECT_EQ(growth_of([](double t) { return 300 * (1 - std::exp(-t / 10)); }).verdict, flat);
+}
+
+TEST(DetectGrowth, OneStepIsFlat) {
+  for (int step = 1; step <= 60; ++step)
+    EXPECT_EQ(growth_of([&](double t) { return t < step ? 100.0 : 300.0; }).verdict, flat) << step;
+}
+
+TEST(DetectGrowth, ABufferThatIsFlushedIsFlat) {
+  for (double period = 2.1; period < 40; period += 1)
+    EXPECT_EQ(growth_of([&](double t) { return 20 * std::fmod(t, period); }).verdict, flat)
+        << period;
+}
+
+TEST(DetectGrowth, AnEarlierStageIsFlat) {
+  EXPECT_EQ(growth_of([](double t) { return t < 40 ? 5 * t : 0; }).verdict, flat);
+}
+
+TEST(DetectGrowth, SamplingNoiseIsNeverGrowth) {
   std::mt19937 dice(1);
-  std::normal_distribution step(3.0, 10.0);
+  std::normal_distribution noise(0.0, 20.0);
+  for (int trial = 0; trial < 200; ++trial) {
+    double error = 0;
+    const auto shape = [&](double) { return 1000 + (error = 0.8 * error + 0.6 * noise(dice)); };
+    EXPECT_FALSE(growth_of(shape, 20).is_growing()) << trial;
+  }
+}
+
+TEST(DetectGrowth, CannotTellOfGrowthThatEndsJustBeforeTheEnd) {
+  const Growth growth = growth_of([](double t) { return 5 * std::min(t, 51.0); });
+  EXPECT_EQ(growth.verdict, unknown);
+  EXPECT_STREQ(growth.doubt, "stopped shortly before the end");
+}
+
+TEST(DetectGrowth, CannotTellOfGrowthThatBeginsJustBeforeTheEnd) {
+  const Growth growth = growth_of([](double t) { return 20 * std::max(t - 50, 0.0); });
+  EXPECT_EQ(growth.verdict, unknown);
+  EXPECT_STREQ(growth.doubt, "only in the last quarter of the run");
+}
+
+TEST(TheilSenSlope, IgnoresOutliers) {
+  std::vector<Point> points;
+  for (int x = 0; x < 20; ++x) points.push_back({double(x), x % 7 == 3 ? 1e9 : 3.0 * x});
+  EXPECT_EQ(theil_sen_slope(points).value, 3);
+}
+
+TEST(TheilSenSlope, HasAnIntervalThatHolds) {
+  std::mt19937 dice(1);
+  std::normal_distribution noise(0.0, 10.0);
   int misses = 0;
   for (int trial = 0; trial < 1000; ++trial) {
-    double level = 0;
-    const auto floors = over_a_minute([&](double) { return level += step(dice); }, 20);
-    const Interval interval = trend_of_floors(floors).value_or(Trend{}).per_second.interval(0.05);
+    std::vector<Point> points;
+    for (int x = 0; x < 20; ++x) points.push_back({double(x), x + noise(dice)});
+    const Interval interval = theil_sen_slope(points).interval;
     misses += interval.low > 1 || interval.high < 1;
   }
   EXPECT_NEAR(misses, 50, 25);
-}
-
-TEST(TrendOfFloors, TakesOneStepForNoTrend) {
-  const auto trend =
-      trend_of_floors(over_a_minute([](double t) { return t < 45 ? 0.0 : 1e9; }, 20));
-  EXPECT_LT(trend.value_or(Trend{{1}}).per_second.interval(0.05).low, 0);
 }
 
 }  // namespace

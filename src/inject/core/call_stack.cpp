@@ -7,6 +7,7 @@
 #include "inject/core/memo.hpp"
 #include "inject/core/modules.hpp"
 #include "inject/core/pooled_stack.hpp"
+#include "inject/core/python_callers.hpp"
 #include "inject/core/python_frames.hpp"
 #include "inject/core/unwind_rule.hpp"
 
@@ -18,17 +19,19 @@ using trace::Offset;
 constexpr Offset missing_frames = 0;
 
 /// Whose code a frame belongs to. The interpreter's are hidden when Python frames are available.
-enum class CodeOwner : std::uint32_t { program, package, interpreter, hiwater };
+enum class CodeOwner : std::uint16_t { program, package, interpreter, hiwater };
 
 struct NativeFrame {
   UnwindRule rule;
   Offset frame = missing_frames;
   CodeOwner owner = CodeOwner::program;
+  std::uint16_t library_bit = 0;
 };
 
 struct ModuleInfo {
   Offset file;
   CodeOwner owner;
+  std::uint16_t library_bit;  ///< In a `LibrarySet`. 0 for what every thread uses, such as libc.
 };
 
 [[gnu::noinline]] ModuleInfo describe_module(const link_map& module) {
@@ -40,7 +43,11 @@ struct ModuleInfo {
   CodeOwner owner = is_installed(full_path) ? CodeOwner::package : CodeOwner::program;
   if (&module == &own_module()) owner = CodeOwner::hiwater;
   if (file.starts_with("python") || file.starts_with("libpython")) owner = CodeOwner::interpreter;
-  return {intern_module_file(module, path), owner};
+  bool is_common = owner == CodeOwner::hiwater || owner == CodeOwner::interpreter;
+  for (const std::string_view name : {"libc.so", "libc-", "libpthread", "libstdc++", "ld-linux"})
+    is_common = is_common || file.starts_with(name);
+  return {intern_module_file(module, path), owner,
+          static_cast<std::uint16_t>(is_common ? 0 : 1 + hash_of(file) % 63)};
 }
 
 NativeFrame native_frame_at(std::uintptr_t pc) {
@@ -54,7 +61,7 @@ NativeFrame native_frame_at(std::uintptr_t pc) {
         names.get_or_compute(hash_combine(generation, reinterpret_cast<std::uintptr_t>(module.map)),
                              [&] { return describe_module(*module.map); });
     return {unwind_rule_at(pc, module.eh_frame_header),
-            intern(trace::Frame{pc - module.map->l_addr, name.file}), name.owner};
+            intern(trace::Frame{pc - module.map->l_addr, name.file}), name.owner, name.library_bit};
   });
 }
 
@@ -94,16 +101,18 @@ class FrameList {
     }
   }
 
-  Offset intern_stack() const {
+  /// `caller` is the stack that these frames continue, or 0.
+  Offset intern_stack(Offset caller) const {
     static Memo<std::uint64_t, 2048> stacks;
-    return static_cast<Offset>(stacks.get_or_compute(hash_, [&]() -> std::uint64_t {
-      Offset stack = 0;
-      for (std::size_t at = size_; at-- > 0;) {
-        stack = intern(trace::Call{stack, frames_[at]});
-        if (stack == 0) break;
-      }
-      return stack;
-    }));
+    return static_cast<Offset>(
+        stacks.get_or_compute(hash_combine(hash_, caller), [&]() -> std::uint64_t {
+          Offset stack = caller;
+          for (std::size_t at = size_; at-- > 0;) {
+            stack = intern(trace::Call{stack, frames_[at]});
+            if (stack == 0) break;
+          }
+          return stack;
+        }));
   }
 
  private:
@@ -112,18 +121,23 @@ class FrameList {
   std::uint64_t hash_ = 1;
 };
 
-[[gnu::noinline]] Offset walk_stack(Registers registers, Readable::At origin) {
+[[gnu::noinline]] Offset walk_stack(Registers registers, Readable::At origin, Callers callers) {
   Readable readable(origin);
   FrameList list;
   PythonFrames python(readable);
   const CodeOwner hidden = python.any_left() ? CodeOwner::interpreter : CodeOwner::hiwater;
   bool is_interrupted = origin == Readable::At::signal;
+  const bool runs_python = python.any_left();
+  bool is_in_interpreter = false;
+  LibrarySet libraries = 0;
   // Hidden frames do not fill the list, so the number of steps has its own limit.
   for (int steps = 0; !list.is_full() && steps < 8192; ++steps) {
     const NativeFrame native = std::exchange(is_interrupted, false)
                                    ? interrupted_frame_at(registers.pc)
                                    : native_frame_at(registers.pc);
     const bool has_caller = !native.rule.is_outermost() && native.rule.step(registers, readable);
+    if (native.library_bit != 0) libraries |= LibrarySet{1} << native.library_bit;
+    is_in_interpreter = is_in_interpreter || native.owner == CodeOwner::interpreter;
     if (has_caller) list.add_python(python, registers.sp);
     if (native.owner != hidden && native.owner != CodeOwner::hiwater) list.add(native.frame);
     if (has_caller) continue;
@@ -131,19 +145,22 @@ class FrameList {
     break;
   }
   list.add_python(python, UINTPTR_MAX);
-  return list.intern_stack();
+  if (runs_python) note_python_caller(python.thread_state(), libraries);
+  const bool is_pool_thread = callers == Callers::included && !runs_python && !is_in_interpreter;
+  return list.intern_stack(is_pool_thread ? stack_of_python_caller(libraries) : 0);
 }
 
 }  // namespace
 
-Offset capture_stack() {
+Offset capture_stack(Callers callers) {
   const link_map* python_before = python_module();
   const Registers registers = callers_registers();
   Offset stack = 0;
   on_pooled_stack([&] {
-    stack = walk_stack(registers, Readable::At::call);
+    stack = walk_stack(registers, Readable::At::call, callers);
     // The first walk through CPython discovers it, so a second walk is needed for its frames.
-    if (python_module() != python_before) stack = walk_stack(registers, Readable::At::call);
+    if (python_module() != python_before)
+      stack = walk_stack(registers, Readable::At::call, callers);
   });
   return stack;
 }
@@ -161,7 +178,7 @@ Offset capture_interrupted_stack(const ucontext_t& context) {
   const Registers registers{1};
 #endif
   Offset stack = 0;
-  on_pooled_stack([&] { stack = walk_stack(registers, Readable::At::signal); });
+  on_pooled_stack([&] { stack = walk_stack(registers, Readable::At::signal, Callers::included); });
   return stack;
 }
 

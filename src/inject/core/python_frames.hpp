@@ -21,6 +21,13 @@ const link_map* python_module();
 
 /// Valid once there is a `python_module`.
 const PythonLayout& python_layout();
+const char* python_code_type();
+
+/// Whether CPython has started, and has not yet begun to shut down.
+bool is_python_running();
+
+/// True once, at the first call after CPython has begun to shut down.
+bool has_python_just_stopped();
 
 /// This thread's Python frames, from the innermost.
 class PythonFrames {
@@ -28,6 +35,8 @@ class PythonFrames {
   explicit PythonFrames(Readable& readable);
 
   bool any_left() const { return frame_ != nullptr; }
+
+  const char* thread_state() const { return state_; }
 
   /// A stack address inside the native frame that evaluates the next Python frame.
   std::uintptr_t anchor() const { return reinterpret_cast<std::uintptr_t>(native_stack_address_); }
@@ -42,6 +51,7 @@ class PythonFrames {
 
   Readable& readable_;
   int steps_ = 0;
+  const char* state_ = nullptr;
   const char* frame_ = nullptr;
   const char* native_stack_address_ = nullptr;
 };

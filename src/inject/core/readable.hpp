@@ -33,6 +33,11 @@ class Readable {
     return (*this)(reinterpret_cast<std::uintptr_t>(address), bytes);
   }
 
+  /// As `OtherThreadMemory::view`, but with no need for a copy.
+  const char* view(const char* address, std::size_t bytes) {
+    return (*this)(address, bytes) ? address : nullptr;
+  }
+
  private:
   static constexpr std::uintptr_t page_bytes = 4096;  // Real pages may be larger.
 

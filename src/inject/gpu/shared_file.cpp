@@ -177,8 +177,13 @@ void SharedFile::change_live(StackEntry& stack, Amount by) {
     if (stack.saved[kind].number != header().snapshot_serials[kind])
       stack.saved[kind] = {stack.live, header().snapshot_serials[kind]};
   }
-  std::uint64_t& tick = note_devices().tick;
-  if (by.count != 0) note_history(stack, by.count > 0 ? ++tick : tick, by);
+  ProcessEntry& process = note_devices();
+  if (by.count != 0) note_history(stack, by.count > 0 ? ++process.tick : process.tick, by);
+  // Reading the CPU clock takes a system call, so it is not done at every allocation.
+  if (stack.last_allocated_nanoseconds > process.cpu_read_at_nanoseconds + 10 * millisecond) {
+    process.cpu_read_at_nanoseconds = stack.last_allocated_nanoseconds;
+    process.cpu_nanoseconds = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID);
+  }
   stack.live = {stack.live.bytes + by.bytes, stack.live.count + by.count};
   change_total(stack.key.tier, by.bytes);
   if (stack.key.is_plain_buffer()) change_total(block_tier, by.bytes);

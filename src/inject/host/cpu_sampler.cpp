@@ -13,6 +13,7 @@
 #include "inject/core/call_stack.hpp"
 #include "inject/core/guard.hpp"
 #include "inject/core/modules.hpp"
+#include "inject/core/python_frames.hpp"
 #include "inject/core/sandbox.hpp"
 #include "inject/host/signal_stack.hpp"
 #include "inject/host/thread_timers.hpp"
@@ -292,6 +293,8 @@ HIWATER_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attri
                                   void* (*routine)(void*), void* argument) noexcept {
   static constinit Next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> next(
       "pthread_create");
+  // A library usually starts its pool of threads in the first call that needs it.
+  if (const Guard guard(Guard::Part::host, python_module() != nullptr); guard) capture_stack();
   const bool is_sampling = sampling_control && !Guard::has_stopped();
   ThreadStart* start = is_sampling ? claim_start_slot(routine, argument) : nullptr;
   if (!start) return next(thread, attributes, routine, argument);

@@ -230,7 +230,8 @@ HIWATER_EXPORT void* mmap(void* hint, size_t bytes, int protection, int flags, i
     before_munmap(hint, round_up_to_pages(bytes));
   void* start = next_mmap(hint, bytes, protection, flags, descriptor, offset);
   if (start == MAP_FAILED) {
-    if (protection != PROT_NONE) failed_allocation(bytes);
+    // A program asks for huge pages to see if there are any, and then does without.
+    if (protection != PROT_NONE && (flags & MAP_HUGETLB) == 0) failed_allocation(bytes);
     return start;
   }
   const auto backing = (flags & MAP_ANONYMOUS) != 0
@@ -269,6 +270,16 @@ HIWATER_EXPORT void* mremap(void* old, size_t old_bytes, size_t bytes, int flags
   } else {
     after_mmap(start, round_up_to_pages(bytes), tracked.source, tracked.file);
   }
+  return start;
+}
+
+HIWATER_EXPORT void* sbrk(std::intptr_t increment) noexcept {
+  static constinit Next<void*(std::intptr_t)> next("sbrk");
+  if (increment == 0 || !is_called_by_program(__builtin_return_address(0))) return next(increment);
+  if (increment < 0) before_munmap(static_cast<char*>(next(0)) + increment, size_t(-increment));
+  void* start = next(increment);
+  if (increment > 0 && start != MAP_FAILED)
+    after_mmap(start, size_t(increment), Source::mapping, 0);
   return start;
 }
 

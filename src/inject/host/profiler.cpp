@@ -10,6 +10,8 @@
 #include "inject/core/frame_tree.hpp"
 #include "inject/core/guard.hpp"
 #include "inject/core/modules.hpp"
+#include "inject/core/python_callers.hpp"
+#include "inject/core/python_frames.hpp"
 #include "inject/core/sandbox.hpp"
 #include "inject/core/scoped_file.hpp"
 #include "inject/host/blocks.hpp"
@@ -80,6 +82,7 @@ class Profiler {
     is_fork_ = true;
     blocks_.forget_file();
     sampler.reseed(nanoseconds());
+    forget_python_callers();
     resume();
   }
 
@@ -110,9 +113,21 @@ class Profiler {
 
   void add(trace::Block block) {
     if (!is_on()) return;
-    block.stack = capture_stack();
+    block.stack = capture_stack(Callers::included);
     with_blocks([&](Blocks& blocks) {
       if (const int error = blocks.add(block)) control_->dropped_blocks_errno = error;
+      // A program that embeds Python may go on with its work after it has ended Python.
+      constexpr std::uint64_t max_bytes_to_exit = std::uint64_t{16} << 20U;
+      trace::BlocksHeader& header = blocks.header();
+      if (header.allocated_bytes > allocated_before_exit_ + max_bytes_to_exit)
+        header.is_exiting = false;
+    });
+  }
+
+  void note_start_of_exit() {
+    with_blocks([this](Blocks& blocks) {
+      allocated_before_exit_ = blocks.header().allocated_bytes;
+      blocks.header().is_exiting = true;
     });
   }
 
@@ -120,6 +135,7 @@ class Profiler {
   /// once a millisecond, and only if the tracked bytes drop far enough: while blocks are merely
   /// being replaced, the peak has not ended.
   void before_release(std::uint64_t bytes) {
+    if (has_python_just_stopped()) note_start_of_exit();
     std::int64_t now = 0;
     bool is_falling = false;
     with_blocks([&](Blocks& blocks) {
@@ -149,14 +165,15 @@ class Profiler {
       request_snapshot();
       wait_for_snapshots();
     }
-    with_blocks([](Blocks& blocks) { blocks.header().has_exited = true; });
+    with_blocks(
+        [](Blocks& blocks) { blocks.header().is_exiting = blocks.header().has_exited = true; });
   }
 
   /// A failure is often followed by more, as the program retries or reports it. So one within 100
   /// ms of the previous failure is recorded only if it is over 16 times the recorded size.
   void after_failure(std::uint64_t bytes) {
     if (!is_on()) return;
-    const trace::Offset stack = capture_stack();
+    const trace::Offset stack = capture_stack(Callers::included);
     with_blocks([&](Blocks& blocks) {
       const std::int64_t now = nanoseconds();
       trace::Failure& last = blocks.header().failure;
@@ -231,6 +248,7 @@ class Profiler {
 
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;  // Guards what follows.
   Blocks blocks_;
+  std::uint64_t allocated_before_exit_ = 0;
   std::int64_t checked_at_nanoseconds_ = 0;
   std::int64_t failed_at_nanoseconds_ = 0;
 };
@@ -259,6 +277,17 @@ void untrack_block(void* address, std::uint64_t serial) {
   });
 }
 
+/// `exit` destroys its thread's thread-local objects before it runs any other handler.
+void watch_for_exit() {
+  using Destructor = void (*)(void*);
+  static constinit Next<int(Destructor, void*, void*)> at_thread_exit("__cxa_thread_atexit_impl");
+  const Destructor on_exit = [](void*) {
+    if (Guard::has_stopped() || !host_profiler.is_own_process()) return;
+    if (const HostGuard guard; guard) host_profiler.note_start_of_exit();
+  };
+  at_thread_exit(on_exit, nullptr, &host_profiler);  // The last argument names this library.
+}
+
 [[gnu::destructor]] void finish_host_profiler() { on_process_exit(); }
 
 }  // namespace
@@ -273,7 +302,8 @@ void* sample_allocation(void* block, std::size_t bytes, trace::Source source) {
         choice.weight == 0 ? 0 : choice.weight * footprint_of(source, block, bytes) / bytes);
     host_profiler.add(
         {.address = address_value(block), .size = bytes, .weight = weight, .source = source});
-    sampler.add_overhead(nanoseconds() - began);
+    if (!host_profiler.is_on() || !host_profiler.control().keeps_finest_sampling)
+      sampler.add_overhead(nanoseconds() - began);
   }
   return block;
 }
@@ -349,6 +379,7 @@ void start_host_profiler() {
     if (!Guard::has_stopped()) host_profiler.after_fork();
   });
   if (host_profiler.is_on()) start_sampling_cpu_time(host_profiler.control());
+  if (host_profiler.is_on() && is_preloaded()) watch_for_exit();
   // jemalloc and tcmalloc have an `operator new` of their own.
   const void* plain_new = next_definition("_Znwm");
   if (host_profiler.is_on() && plain_new &&

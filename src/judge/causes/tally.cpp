@@ -27,12 +27,17 @@ bool can_be_a_cause(const Profile::Row& row) {
          !is_kind(row.kind, RowKind::unseen) && !is_kind(row.kind, RowKind::not_sampled);
 }
 
-/// The "freed" row is the remainder after all other rows, so it has the sum of their variances.
+/// The "freed" rows are the remainder after all other rows, so they share the sum of their
+/// variances.
 double sampling_variance_of(const Profile::Row& row, const Profile& profile) {
   if (!is_kind(row.kind, RowKind::freed)) return std::pow(row.standard_error, 2);
   double variance = 0;
-  for (const Profile::Row& other : profile.rows()) variance += std::pow(other.standard_error, 2);
-  return variance;
+  double freed = 0;
+  for (const Profile::Row& other : profile.rows()) {
+    variance += std::pow(other.standard_error, 2);
+    freed += other.kind == row.kind ? other.value : 0;
+  }
+  return freed > 0 ? variance * row.value / freed : variance;
 }
 
 void tally_run(LineTallies& lines, const SideProfiles& profiles, std::size_t side, std::size_t run,

@@ -14,19 +14,44 @@ namespace {
 
 constexpr std::size_t history_length = 400;  // Enough for the widest terminal.
 
-/// How fast the floor (the minimum memory in each time span) rises, which suggests a leak. The
-/// input is negated because a Timeline keeps the maximum of each span.
-std::optional<FloorTrend> floor_trend_in(const Timeline& negated_floors) {
-  std::vector<stats::TimedValue> floors;
+std::vector<stats::Point> floors_in(const Timeline& negated_floors) {
+  std::vector<stats::Point> floors;
   for (const TimelinePoint& point : negated_floors.points())
     floors.push_back({point.seconds, -double(point.bytes)});
+  return floors;
+}
+
+FloorTrend::Verdict verdict_on(const std::vector<stats::Point>& floors_by_work) {
+  const double span = floors_by_work.back().x / double(floors_by_work.size());
+  switch (stats::detect_growth(floors_by_work, {.bytes = mib, .step_length = 2 * span}).verdict) {
+    case stats::Growth::Verdict::flat: return FloorTrend::Verdict::flat;
+    case stats::Growth::Verdict::growing: return FloorTrend::Verdict::growing;
+    case stats::Growth::Verdict::unknown: break;
+  }
+  return FloorTrend::Verdict::unknown;
+}
+
+/// How fast the floor (the minimum memory in each span) rises by the clock, in the second half of
+/// the watch. Whether it keeps growing is judged against the work that the processes did.
+std::optional<FloorTrend> floor_trend_in(const Timeline& by_time, const Timeline& by_work) {
+  constexpr std::size_t min_floors = 12;
+  std::vector<stats::Point> floors = floors_in(by_time);
   floors.pop_back();  // The last span is incomplete, and may include the process's exit.
-  const auto trend = stats::trend_of_floors(floors);
-  if (!trend) return std::nullopt;
+  if (floors.size() < min_floors) return std::nullopt;
+  const auto second_half = std::span(floors).subspan(floors.size() / 2 - 1);
+  const stats::Slope slope = stats::theil_sen_slope(second_half);
   constexpr double hour = 3600;
-  const stats::Interval interval = trend->per_second.interval(0.05);
-  return FloorTrend{hour * trend->per_second.value, hour * interval.low, hour * interval.high,
-                    trend->seconds};
+  return FloorTrend{hour * slope.value, hour * slope.interval.low, hour * slope.interval.high,
+                    second_half.back().x - second_half.front().x, verdict_on(floors_in(by_work))};
+}
+
+WorkClock::Activity activity_of(const TreeMemory& tree_memory, double seconds) {
+  WorkClock::Activity activity{seconds};
+  for (const auto& [pid, usage] : tree_memory.processes()) {
+    activity.cpu_seconds += cpu_seconds_of_process(pid);
+    activity.allocated_bytes += double(usage.seen.faulted.value_or(0));
+  }
+  return activity;
 }
 
 }  // namespace
@@ -74,7 +99,11 @@ void Watcher::sample_tree(Tree& tree, WatchedTree& watched) {
   if (live_processes.front().pid == watched.pid) watched.name = live_processes.front().name;
   record(watched.host, tree.host.ledger().level(), tree.host.ledger().interval_peak());
   tree.negated_floors.add({frame_.seconds, -tree.host.ledger().level()});
-  if (frame_.ends_interval) watched.floor = floor_trend_in(tree.negated_floors);
+  const double work_seconds =
+      tree.work_clock.advance(activity_of(tree.host.ledger().tree_memory(), frame_.seconds));
+  tree.negated_floors_by_work.add({work_seconds, -tree.host.ledger().level()});
+  if (frame_.ends_interval)
+    watched.floor = floor_trend_in(tree.negated_floors, tree.negated_floors_by_work);
   if (!tree.poller) return;
 
   const std::vector<GpuPoll> polls = tree.poller->poll();

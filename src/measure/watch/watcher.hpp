@@ -6,6 +6,7 @@
 
 #include "measure/gpu/ledger.hpp"
 #include "measure/host/sampler.hpp"
+#include "measure/leaks/work_clock.hpp"
 #include "record/devices/watch_frame.hpp"
 
 namespace hiwater {
@@ -32,7 +33,10 @@ class Watcher {
     HostSampler host;
     std::optional<GpuPoller> poller;
     std::optional<GpuLedger> gpu;
-    Timeline negated_floors{32};  // Timeline keeps each span's maximum, so negate for minima.
+    // A Timeline keeps each span's maximum, so the levels are negated to get minima.
+    Timeline negated_floors{32};
+    Timeline negated_floors_by_work{32};
+    WorkClock work_clock;
   };
 
   void sample_tree(Tree& tree, WatchedTree& watched);

@@ -50,8 +50,12 @@ std::vector<LimitVerdict> verdicts_on(const Result& result, const RunOptions& op
         leaked.is_known() ||
         (result.allocations && leaked.why_unknown().cause != Unavailable::Cause::no_driver);
     if (options.explains) verdicts.push_back(judge_host_leaks(result, *tolerance));
-    if (!options.explains || uses_a_gpu) verdicts.push_back(judge_leaks(result, *tolerance));
-    if (options.fails_on_growth) verdicts.push_back(judge_gpu_growth(result, *tolerance));
+    // A server that is ended has had no chance to release its GPU memory.
+    if (!options.explains ||
+        (uses_a_gpu && !(leaked.is_known() && was_ended_like_a_server(result))))
+      verdicts.push_back(judge_leaks(result, *tolerance));
+    if (options.fails_on_growth || find_metric(result.metrics, metric::gpu_piled_up))
+      verdicts.push_back(judge_gpu_growth(result, *tolerance));
   }
   for (LimitVerdict& verdict : verdicts) {
     if (!options.scans.empty()) verdict.explanation.insert(0, describe(result.params) + ": ");

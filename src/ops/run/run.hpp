@@ -41,6 +41,8 @@ struct RunOptions {
   std::optional<std::string> output_path;
   std::optional<std::string> job_folder;  ///< A rank of a job has one run, and no warm-up.
   bool describes_setup = true;            ///< Whether the record names its machine and commit.
+
+  bool judges_host_leaks() const { return explains && leak_tolerance_bytes; }
 };
 
 struct RunAnswer {

@@ -36,7 +36,7 @@ std::shared_ptr<Profiler> profiler_for(const RunOptions& options) {
                              has_limit_on(metric::gpu_piled_up),
       .suppression_files = options.suppression_files,
       .own_code = {options.own_patterns, options.not_own_patterns}};
-  if (options.explains && options.leak_tolerance_bytes) {
+  if (options.judges_host_leaks()) {
     config.host = ProfilerConfig::Host::leaks;
   } else if (options.explains) {
     config.host = ProfilerConfig::Host::peak;

@@ -35,6 +35,7 @@ struct FloorTrend {
   double low;
   double high;
   double seconds;  ///< The length of the fitted period.
+  enum class Verdict { flat, growing, unknown } verdict = Verdict::unknown;
 };
 
 struct WatchedTree {

@@ -16,6 +16,7 @@ enum class RowKind : std::uint8_t {
   stacks,
   static_data,
   freed,
+  unattributed,
   not_entered,
   earlier,
   profiler,
@@ -35,7 +36,7 @@ struct RowKindText {
   const char* description;
 };
 
-constexpr std::array<RowKindText, 19> row_kinds{{
+constexpr std::array<RowKindText, 20> row_kinds{{
     {"allocated", "allocated at an unknown place"},
     {"copied", "copied after a fork"},
     {"files", "libraries and mapped files"},
@@ -43,6 +44,7 @@ constexpr std::array<RowKindText, 19> row_kinds{{
     {"stacks", "stacks"},
     {"static", "static data"},
     {"freed", "freed, but kept by the allocator"},
+    {"unattributed", "not attributed: taken from the kernel past `malloc` and `mmap`"},
     {"not_entered", "programs that could not be entered"},
     {"earlier", "allocated before profiling began, or freed since"},
     {"profiler", "the profiler itself"},

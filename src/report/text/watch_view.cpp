@@ -105,12 +105,14 @@ std::string floor_trend_text(const WatchedTree& tree, const Terminal& terminal) 
   const auto size = [](double bytes) {
     return (bytes < 0 ? "-" : "") + format_bytes(std::llround(std::abs(bytes)));
   };
-  std::string verdict = floor.high < 0 ? "is falling" : "shows no rise";
-  if (floor.low > 0) verdict = terminal.paint("is rising", Ink::yellow);
+  const bool is_growing = floor.verdict == FloorTrend::Verdict::growing;
+  std::string verdict = floor.high < 0 ? "is falling" : "shows no lasting rise";
+  if (floor.verdict == FloorTrend::Verdict::unknown) verdict = "rose, and may be growing";
+  if (is_growing) verdict = terminal.paint("is rising", Ink::yellow);
   return fmt::format("{} {}: {} an hour over the last {} (95%: {} to {}).\n{}", subject, verdict,
                      size(floor.rise), format_seconds(floor.seconds), size(floor.low),
                      size(floor.high),
-                     floor.low > 0 ? "`hiwater why` names the lines that grow.\n" : "");
+                     is_growing ? "`hiwater why` names the lines that grow.\n" : "");
 }
 
 }  // namespace

@@ -135,13 +135,13 @@ void add_gpu_explanation(Result& result, const Trace& trace, StackReader& stacks
     explain_peak(result, trace, traced_memory, row_builder);
 
   const Figure& time = result.figure(metric::time);
-  const double piled_up = add_growth(result, trace, traced_memory, row_builder, suppressions,
+  const Figure piled_up = add_growth(result, trace, traced_memory, row_builder, suppressions,
                                      options.start_nanoseconds, known_bytes(time));
-  if (options.judges_growth) {
+  const bool is_traced = !trace.stacks.empty() || !trace.attached.empty();
+  if (options.judges_growth || (options.judges_growth_if_traced && is_traced)) {
     Figure figure = piled_up;
     const Figure& peak = result.figure(metric::allocator_peak);
-    if (trace.stacks.empty() && trace.attached.empty())
-      figure = Unavailable{.detail = "no allocator reported, and no tracer attached"};
+    if (!is_traced) figure = Unavailable{.detail = "no allocator reported, and no tracer attached"};
     if (!trace.stacks.empty() && !peak.exact()) figure.mark_lower_bound(peak.exact().why().detail);
     result.metrics.push_back(new_metric(metric::gpu_piled_up, figure, scope::process,
                                         "the bytes of lines that kept growing to the end"));

@@ -9,6 +9,7 @@ struct GpuExplanationOptions {
   std::int64_t start_nanoseconds = 0;  ///< When the command started, on the monotonic clock.
   bool explains_the_peak = false;
   bool judges_growth = false;
+  bool judges_growth_if_traced = false;         ///< Only if the command used a GPU.
   std::optional<std::string> untraced_process;  ///< The name that `UntracedWatch` found.
 };
 

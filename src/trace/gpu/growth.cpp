@@ -4,40 +4,50 @@
 #include <cmath>
 
 #include "base/system/nanoseconds.hpp"
-#include "stats/growth.hpp"
+#include "trace/lines/growth_doubt.hpp"
 
 namespace hiwater {
 namespace {
 
 constexpr std::size_t window_count = 8;
 
+/// Doubtful growth of less than this does not stand in the way of a verdict.
+constexpr double min_doubtful_gpu_bytes = mib;
+
 /// A floor is the minimum of a stack's live bytes over one window of its process's allocations.
-bool has_rising_floors(const trace::StackEntry& history) {
+stats::Growth growth_of(const trace::StackEntry& history) {
   const std::span<const std::int64_t> lowest = history.floors.complete_minima();
-  if (history.allocations < std::int64_t{window_count} || lowest.size() < window_count)
-    return false;
-  std::vector<double> floors;
-  for (std::size_t at = 0; at < window_count; ++at) {
-    const auto start_of = [&](std::size_t window) {
-      return lowest.begin() + std::ptrdiff_t(window * lowest.size() / window_count);
-    };
-    floors.push_back(double(*std::min_element(start_of(at), start_of(at + 1))));
-  }
-  return stats::keeps_rising(floors, /*min_rise=*/1);
+  if (history.allocations < std::int64_t{window_count} || lowest.size() < window_count) return {};
+  std::vector<stats::Point> floors;
+  for (const std::int64_t bytes : lowest) floors.push_back({double(floors.size()), double(bytes)});
+  return stats::detect_growth(std::move(floors), {.step_length = 1});
 }
 
-/// Whether the stack was idle for long after its last allocation, or the first free after that came
-/// long before the run ended. Floors advance with allocations and not with time, so they show
-/// neither.
-bool has_stopped_growing(const trace::StackEntry& history, std::int64_t end, double run_seconds) {
-  const double shutdown_seconds = stats::max_shutdown_seconds(run_seconds);
+/// The floors end at the process's last allocation, so they do not show a program that loads its
+/// data and then works on it. Its CPU time since then does. If the program only idled, its growth
+/// still counts, unless it was as brief as one step.
+bool has_finished(const TracedStack& traced, std::int64_t end, double later_cpu_seconds) {
+  constexpr double max_step_seconds = 0.3;
+  constexpr double max_exit_seconds = 2;  // A large framework takes this long to shut down.
+  const trace::StackEntry& history = traced.history;
   const double growth_seconds =
       in_seconds(history.last_allocated_nanoseconds - history.first_allocated_nanoseconds);
-  const std::int64_t released_nanoseconds =
-      history.released_nanoseconds != 0 ? history.released_nanoseconds : end;
-  return in_seconds(released_nanoseconds - history.last_allocated_nanoseconds) >
-             std::max({shutdown_seconds, growth_seconds / 3, 0.25}) ||
-         in_seconds(end - released_nanoseconds) > std::max(2 * shutdown_seconds, 2.0);
+  const double later_seconds = in_seconds(end - history.last_allocated_nanoseconds);
+  const double later_work_seconds = growth_seconds < max_step_seconds
+                                        ? later_seconds
+                                        : std::min(later_seconds, later_cpu_seconds);
+  return later_work_seconds > std::max(max_exit_seconds, growth_seconds / 3);
+}
+
+/// The CPU time that the run used after the last allocations of its processes.
+double cpu_seconds_after_allocating(const Result& result, const Trace& trace) {
+  std::map<trace::Offset, std::int64_t> by_process;
+  for (const TracedStack& traced : trace.stacks)
+    by_process[traced.history.process] = traced.process_cpu_nanoseconds;
+  const Figure& total = result.figure(metric::cpu_time);
+  double seconds = total.is_known() ? total.face_value() : 0;
+  for (const auto& [process, nanoseconds] : by_process) seconds -= in_seconds(nanoseconds);
+  return seconds;
 }
 
 /// The stack's peak bytes, unless temporary allocations lie on top of the growth. In that case, the
@@ -56,17 +66,28 @@ double grown_bytes(const trace::StackEntry& history) {
 
 }  // namespace
 
-double add_growth(Result& result, const Trace& trace, TracedMemory& traced_memory,
+Figure add_growth(Result& result, const Trace& trace, TracedMemory& traced_memory,
                   RowBuilder& row_builder, const Suppressions& suppressions,
                   std::int64_t start_nanoseconds, double run_seconds) {
   const std::int64_t end = start_nanoseconds + std::int64_t(run_seconds * 1e9);
+  const double later_cpu_seconds = cpu_seconds_after_allocating(result, trace);
   double unsuppressed = 0;
+  std::string doubt;
   for (const TracedStack& traced : trace.stacks) {
     const trace::StackEntry& history = traced.history;
-    if (!has_rising_floors(history) || has_stopped_growing(history, end, run_seconds)) continue;
+    const stats::Growth growth = growth_of(history);
+    if (growth.verdict == stats::Growth::Verdict::flat ||
+        has_finished(traced, end, later_cpu_seconds))
+      continue;
     const std::optional<Holder> holder = traced_memory.holder_of(traced.key);
     if (!holder) continue;
     row_builder.symbolize_fully(holder->stack);
+    const bool is_suppressed = suppressions.is_suppressed(row_builder.stack_of(*holder));
+    if (!growth.is_growing()) {
+      if (!is_suppressed && growth.bytes >= min_doubtful_gpu_bytes)
+        doubt = describe_doubt(row_builder.name_of_line(*holder), growth);
+      continue;
+    }
     const double bytes = grown_bytes(history);
     const double seconds =
         in_seconds(history.last_allocated_nanoseconds - history.first_allocated_nanoseconds);
@@ -74,9 +95,9 @@ double add_growth(Result& result, const Trace& trace, TracedMemory& traced_memor
     row_builder.add(growing, *holder, std::round(bytes / std::max(seconds, 1e-6)),
                     RowBuilder::Detail::whole);
     growing.sort();
-    if (!suppressions.is_suppressed(row_builder.stack_of(*holder))) unsuppressed += bytes;
+    if (!is_suppressed) unsuppressed += bytes;
   }
-  return unsuppressed;
+  return Figure(unsuppressed).mark_lower_bound(doubt);
 }
 
 }  // namespace hiwater

@@ -8,7 +8,7 @@ namespace hiwater {
 
 /// Adds the lines whose GPU memory keeps growing to a result's `growing` profile, even if the
 /// memory is freed at exit. Returns the total bytes of the lines that the user has not suppressed.
-double add_growth(Result& result, const Trace& trace, TracedMemory& traced_memory,
+Figure add_growth(Result& result, const Trace& trace, TracedMemory& traced_memory,
                   RowBuilder& row_builder, const Suppressions& suppressions,
                   std::int64_t start_nanoseconds, double run_seconds);
 

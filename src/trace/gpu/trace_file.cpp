@@ -51,7 +51,8 @@ void read_stacks(std::string_view bytes, const Descriptor& file, DeviceNumbers& 
         entry.key.tier >= trace::tier_count || std::size_t(entry.key.pool) >= trace::pool_count ||
         entry.floors.shift >= 64)
       throw Damaged{};
-    TracedStack stack{.key = entry.key, .history = entry};
+    TracedStack stack{
+        .key = entry.key, .history = entry, .process_cpu_nanoseconds = process.cpu_nanoseconds};
     stack.key.device = devices.translate(entry.key.device, process.visible_devices);
     for (std::size_t moment = 0; moment < trace::snapshot_kind_count; ++moment) {
       const std::uint64_t number = header.snapshot_serials[moment];

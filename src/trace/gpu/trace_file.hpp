@@ -21,6 +21,7 @@ struct TracedStack {
   std::array<trace::Amount, trace::snapshot_kind_count> at{};  ///< Live at each peak and failure.
   std::int64_t repeats = 0;   ///< The most `owned` allocations from one thread in one context.
   trace::StackEntry history;  ///< Its floors are extended to the process's last allocation.
+  std::int64_t process_cpu_nanoseconds = 0;  ///< At the process's last allocation.
 };
 
 struct TracedFailure {

@@ -5,15 +5,14 @@
 #include <cmath>
 
 #include "measure/host/collector.hpp"
-#include "stats/growth.hpp"
 #include "trace/host/growing_lines.hpp"
+#include "trace/host/line_series.hpp"
 #include "trace/lines/row_builder.hpp"
 
 namespace hiwater {
 namespace {
 
 using Detail = RowBuilder::Detail;
-using CompactSnapshot = SnapshotSeries::CompactSnapshot;
 
 double peak_time_seconds(const Result& result, double fallback_seconds) {
   TimelinePoint highest{fallback_seconds};
@@ -53,9 +52,10 @@ Snapshot peak_snapshot(Result& result, const HostObservations& observations, dou
   // ones.
   for (const RowKind kind :
        {RowKind::freed, RowKind::earlier, RowKind::copied, RowKind::profiler}) {
-    const double excess = total_of(best.shares) - peak;
-    if (const auto share = best.shares.find({kind}); excess > 0 && share != best.shares.end())
-      share->second.amount -= std::min(excess, share->second.amount);
+    const double amount = amount_of(best.shares, kind);
+    const double excess = std::min(total_of(best.shares) - peak, amount);
+    for (auto& [holder, share] : best.shares)
+      share.amount *= holder.kind == kind && excess > 0 ? 1 - excess / amount : 1;
   }
   if (const double gap = scale_to_fit(best.shares, peak); gap > slack) {
     add_to(best.shares, {RowKind::unseen}, gap);
@@ -67,12 +67,9 @@ Snapshot peak_snapshot(Result& result, const HostObservations& observations, dou
 /// The destructors of large libraries can fault in enough file pages to set the peak, after the
 /// program has freed its heap. The heap is then shown as it was before the shutdown, and the mapped
 /// files take the rest of the total.
-Shares with_heap_before_shutdown(Result& result, const HostObservations& observations,
-                                 const Snapshot& peak) {
-  const Figure& time = result.figure(metric::time);
-  if (!observations.before_shutdown || !result.command || !time.is_known() ||
-      time.face_value() - peak.seconds > stats::max_shutdown_seconds(time.face_value()))
-    return peak.shares;
+Snapshot with_heap_before_shutdown(const HostObservations& observations, const Snapshot& peak) {
+  if (!observations.before_shutdown || !peak.is_exiting) return peak;
+  Snapshot before = *observations.before_shutdown;
   Shares shares;
   Shares files;
   for (const auto& entry : observations.before_shutdown->shares) {
@@ -84,12 +81,18 @@ Shares with_heap_before_shutdown(Result& result, const HostObservations& observa
   const double total = total_of(peak.shares);
   add_to(shares, {RowKind::freed}, scale_to_fit(files, scale_to_fit(shares, total)));
   add_to(shares, files);
-  const double rise = total - total_of(observations.before_shutdown->shares);
-  if (rise < double(peak_tolerance(Bytes(total_of(peak.shares))))) return shares;
-  result.warnings.emplace_back("the peak came from mapped pages, as the program was clearing up",
-                               "its lines are shown as they were after " +
-                                   format_seconds(observations.before_shutdown->seconds));
-  return shares;
+  before.shares = std::move(shares);
+  return before;
+}
+
+/// glibc gives threads separate arenas, and what is freed in one cannot serve another.
+void advise_on_arenas(Result& result, const Snapshot& peak) {
+  const double freed = std::min(peak.freed_in_other_arenas, amount_of(peak.shares, RowKind::freed));
+  if (freed < std::max(total_of(peak.shares) / 5, 16.0 * mib)) return;
+  result.warnings.emplace_back(
+      "much of the peak is freed memory in the malloc arenas of separate threads",
+      fmt::format("with MALLOC_ARENA_MAX=1 in its environment, the program could reuse up to {}",
+                  format_bytes(Bytes(freed))));
 }
 
 StackedTimeline stacked_timeline(const HostObservations& observations, const Snapshot& peak,
@@ -102,7 +105,7 @@ StackedTimeline stacked_timeline(const HostObservations& observations, const Sna
     return snapshot.seconds < peak.seconds;
   };
   snapshots.insert(std::partition_point(snapshots.begin(), snapshots.end(), is_earlier),
-                   SnapshotSeries::compact(peak));
+                   compact(peak));
 
   const auto rounded = [](double seconds) { return std::round(seconds * 1e4) / 1e4; };
   StackedTimeline stacked{.peak_seconds = rounded(peak.seconds)};
@@ -116,7 +119,7 @@ StackedTimeline stacked_timeline(const HostObservations& observations, const Sna
         row_builder.add(stacked.rows, is_shown ? line.largest : Holder{}, 0, Detail::site_only);
     row.series.resize(snapshots.size());
     for (std::size_t at = 0; at < snapshots.size(); ++at)
-      row.value = std::max(row.value, row.series[at] += std::round(line.bytes[at].value));
+      row.value = std::max(row.value, row.series[at] += std::round(line.bytes[at].y));
   }
   stacked.rows.sort();
   return stacked;
@@ -169,11 +172,13 @@ void add_explanation(Result& result, const HostObservations& observations, Stack
   const double bytes =
       std::round(figure.is_known() ? figure.face_value() : total_of(observations.peak.shares));
   RowBuilder row_builder(stacks, observations.labels);
-  const Snapshot peak = peak_snapshot(result, observations, bytes);
-  const Shares at_peak = with_heap_before_shutdown(result, observations, peak);
+  const Snapshot peak =
+      with_heap_before_shutdown(observations, peak_snapshot(result, observations, bytes));
+  const Shares& at_peak = peak.shares;
+  advise_on_arenas(result, peak);
   choose_stacks_to_symbolize(row_builder, observations, at_peak);
   row_builder.fill(result.why.profiles.emplace_back(profile::host, "bytes"), at_peak, bytes);
-  add_growth(result, observations, row_builder, suppressions);
+  add_growth(result, observations, at_peak, row_builder, suppressions);
   result.why.timeline = stacked_timeline(observations, peak, row_builder);
   result.why.out_of_memory = out_of_memory_in(result, observations, peak, row_builder);
 

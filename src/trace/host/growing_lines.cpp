@@ -1,154 +1,164 @@
+// Combines the growth that each process shows into the run's profile and verdict.
+
 #include "trace/host/growing_lines.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
-#include <csignal>
+
+#include "trace/host/process_growth.hpp"
+#include "trace/lines/growth_doubt.hpp"
 
 namespace hiwater {
 namespace {
 
-using Samples = std::vector<stats::TimedValue>;
+constexpr double min_run_seconds = 0.5;
+constexpr int min_scans = 12;
 
-struct GrowingLine {
-  Holder holder;
-  double per_second;
-  double total;
+/// Doubtful growth of less than this does not stand in the way of a verdict.
+constexpr double min_doubtful_bytes = 8 * mib;
+
+struct JudgedProcess {
+  const ProcessHistory* history;
+  ProcessGrowth growth;
 };
 
-/// Copy-on-write copies are no leak, since a fork can copy no more than it inherited.
-bool can_leak(RowKind kind) {
-  return kind == RowKind::allocated || kind == RowKind::shared || kind == RowKind::stacks ||
-         kind == RowKind::not_entered;
+/// When the run's work ended: the last scan of the processes that did much of it. A shell or a
+/// supervisor that outlives them does not count.
+double end_of_work_seconds(const std::vector<JudgedProcess>& processes, double most_work) {
+  double end = 0;
+  for (const JudgedProcess& process : processes) {
+    if (process.growth.work_seconds >= most_work / 4)
+      end = std::max(end, process.history->last_scan_seconds());
+  }
+  return end;
 }
 
-/// The minimum between the fractions `from` and `to` of the growth period. If no sample lies in
-/// that window, the next sample.
-double floor_in(const Samples& samples, const stats::Growth& growth, double from, double to) {
-  const auto first_at = [&](double fraction) {
-    const double seconds = std::lerp(growth.from_seconds, growth.to_seconds, fraction);
-    return std::partition_point(samples.begin(), samples.end() - 1,
-                                [&](auto& sample) { return sample.seconds < seconds; });
-  };
-  return std::ranges::min_element(first_at(from), first_at(to), {}, &stats::TimedValue::value)
-      ->value;
-}
-
-/// The sampling noise in bytes: the standard error, capped by the largest fall before the line's
-/// peak. Sampled blocks that stay live add the same error to every snapshot, so a line that never
-/// falls has no noise.
-double noise_in(const LineSeries& line) {
-  double fall = 0;
-  for (std::size_t at = 1; at < line.bytes.size() && line.bytes[at - 1].value < line.highest; ++at)
-    fall = std::max(fall, line.bytes[at - 1].value - line.bytes[at].value);
-  return std::min(fall, std::sqrt(*std::max_element(line.variance.begin(), line.variance.end())));
-}
-
-/// Whether only a shutdown follows `seconds`. A line that rises well above its earlier maximum
-/// shows that the program went on to other work.
-bool only_shutdown_follows(double seconds, const std::vector<LineSeries>& lines) {
-  for (const LineSeries& line : lines) {
-    double before = 0;
-    for (const stats::TimedValue& sample : line.bytes) {
-      if (sample.seconds <= seconds) before = std::max(before, sample.value);
-      if (line.largest.stack != 0 && sample.value > before + lines.front().highest / 10 + 2 * mib)
-        return false;
+/// A process that ends early is a stage that has finished, unless one after another holds on to
+/// what the same line of the user's allocates, as a server's recycled workers do. Helpers that are
+/// not the user's code, such as a compiler, count only if they do most of the run's work.
+std::vector<LineGrowth> lines_that_count(const std::vector<JudgedProcess>& processes,
+                                         double most_work, RowBuilder& row_builder) {
+  const double end_seconds = end_of_work_seconds(processes, most_work);
+  std::map<std::string, int> processes_holding;
+  for (const JudgedProcess& process : processes) {
+    for (const LineGrowth& line : process.growth.lines)
+      processes_holding[row_builder.line_key_of(line.line)] += line.is_held_at_exit;
+  }
+  std::vector<LineGrowth> lines;
+  for (const JudgedProcess& process : processes) {
+    const bool lasted = process.history->last_scan_seconds() >= 0.75 * end_seconds;
+    const bool is_main = process.growth.work_seconds >= most_work / 2;
+    for (LineGrowth line : process.growth.lines) {
+      const bool is_own = row_builder.is_own_code(line.line);
+      const bool recurs = processes_holding[row_builder.line_key_of(line.line)] > 1;
+      if (!(lasted && is_main) && !(is_own && line.is_held_at_exit && (lasted || recurs))) continue;
+      if (line.line.kind == RowKind::unattributed) {
+        line.growth.verdict = stats::Growth::Verdict::unknown;
+        line.growth.doubt = "hiwater cannot see whether it is in use";
+      }
+      lines.push_back(std::move(line));
     }
   }
-  return true;
+  return lines;
 }
 
-/// Whether the requested bytes rose after the first 40% of the growth period. That excludes one
-/// block that is slowly filled, but includes a buffer that keeps doubling.
-bool has_growing_requests(const LineSeries& line, const stats::Growth& growth) {
-  return floor_in(line.requested, growth, 1, 1) > floor_in(line.requested, growth, 0.3, 0.4);
-}
-
-/// A killed program has no shutdown phase. So a line that was flat near the end of its growth
-/// period, such as an import in a job that dies early, had really stopped growing.
-bool stopped_before_kill(const LineSeries& line, const stats::Growth& growth, bool was_killed) {
-  return was_killed &&
-         floor_in(line.bytes, growth, 1, 1) <= floor_in(line.bytes, growth, 0.85, 0.9);
-}
-
-std::vector<GrowingLine> find_growth_per_line(const std::vector<LineSeries>& lines,
-                                              bool was_killed) {
-  std::vector<GrowingLine> found;
-  for (const LineSeries& line : lines) {
-    if (!can_leak(line.largest.kind) && line.largest.kind != RowKind::copied) continue;
-    const auto growth = stats::lasting_growth(line.bytes, mib + 2 * noise_in(line));
-    if (growth && has_growing_requests(line, *growth) &&
-        !stopped_before_kill(line, *growth, was_killed) &&
-        only_shutdown_follows(growth->to_seconds, lines))
-      found.push_back({line.largest, growth->per_second, growth->total});
+/// One row for each line and part, with the stack that grew most. Workers that run the same line
+/// give their mean rate.
+void add_growing_rows(Profile& growing, const std::vector<LineGrowth>& lines, const Shares& at_peak,
+                      RowBuilder& row_builder) {
+  Shares rates;
+  std::map<std::string, int> processes;
+  for (const LineGrowth& line : lines) {
+    if (!line.growth.is_growing() || line.line.kind == RowKind::freed) continue;
+    ++processes[row_builder.line_key_of(line.line)];
+    for (const auto& [holder, share] : line.holders)
+      rates[holder].amount += line.growth.slope * share.amount / line.growth.bytes;
   }
-  return found;
+  Shares to_split = at_peak;
+  add_to(to_split, rates);
+  std::map<Holder, std::string> parts = row_builder.parts_of(to_split);
+  std::map<std::pair<std::string, std::string>, std::pair<Holder, double>> rows;
+  for (const auto& [holder, share] : largest_first(rates)) {
+    const std::string line = row_builder.line_key_of(holder);
+    rows.try_emplace({line, parts[holder]}, holder, 0).first->second.second +=
+        share.amount / std::max(processes[line], 1);
+  }
+  for (const auto& [key, row] : rows)
+    row_builder.add(growing, row.first, std::round(row.second), RowBuilder::Detail::whole,
+                    key.second);
+  growing.sort();
 }
 
-/// A leak may be spread over many lines, or hidden by one line's sampling error. The sum over all
-/// lines has no such error. If the sum grows, the growth is attributed to the lines whose floors
-/// rose both before and during the last quarter of the growth period.
-std::vector<GrowingLine> find_growth_in_sum(const std::vector<LineSeries>& lines, bool was_killed) {
-  Samples sum = lines.front().bytes;
-  for (std::size_t at = 0; at < sum.size(); ++at) {
-    sum[at].value = 0;
-    for (const LineSeries& line : lines) {
-      if (can_leak(line.largest.kind) || line.largest.kind == RowKind::freed)
-        sum[at].value += line.bytes[at].value;
-    }
-  }
-  const auto growth = stats::lasting_growth(sum, 4 * mib);
-  if (!growth) return {};
-  const double seconds = 0.625 * (growth->to_seconds - growth->from_seconds);
-  std::vector<GrowingLine> found;
-  double explained = 0;
-  for (const LineSeries& line : lines) {
-    const auto floor = [&](double from) {
-      return floor_in(line.bytes, *growth, from, from + 0.125);
-    };
-    if (!can_leak(line.largest.kind) || floor(0.875) <= floor(0.625) ||
-        floor(0.625) <= floor(0.25) || !has_growing_requests(line, *growth) ||
-        stopped_before_kill(line, *growth, was_killed))
-      continue;
-    found.push_back({line.largest, (floor(0.875) - floor(0.25)) / seconds});
-    explained += found.back().per_second;
-  }
-  if (explained < growth->per_second / 2) return {};
-  for (GrowingLine& line : found) line.total = growth->total * line.per_second / explained;
-  return found;
-}
-
-double leaked_by(const std::vector<GrowingLine>& lines) {
+double unsuppressed_bytes_of(const LineGrowth& line, const Suppressions& suppressions,
+                             RowBuilder& row_builder) {
   double bytes = 0;
-  for (const GrowingLine& line : lines) bytes += can_leak(line.holder.kind) ? line.total : 0;
-  return std::round(bytes);
+  for (const auto& [holder, share] : line.holders)
+    bytes += suppressions.reason_for(row_builder.stack_of(holder)) ? 0 : share.amount;
+  return bytes;
+}
+
+/// The growth of the lines that kept growing. It is a lower bound if another line may have.
+Figure leaked_bytes_of(const std::vector<LineGrowth>& lines, const Suppressions& suppressions,
+                       RowBuilder& row_builder) {
+  double leaked = 0;
+  double doubtful = 0;
+  std::pair<double, const LineGrowth*> most_doubtful{0, nullptr};
+  for (const LineGrowth& line : lines) {
+    if (!is_leak_kind(line.line.kind)) continue;
+    const double bytes = unsuppressed_bytes_of(line, suppressions, row_builder);
+    (line.growth.is_growing() ? leaked : doubtful) += bytes;
+    if (!line.growth.is_growing() && bytes > most_doubtful.first) most_doubtful = {bytes, &line};
+  }
+  Figure figure = std::round(leaked);
+  if (const LineGrowth* line = most_doubtful.second; line && doubtful >= min_doubtful_bytes)
+    figure.mark_lower_bound(describe_doubt(row_builder.name_of_line(line->line), line->growth));
+  return figure;
+}
+
+void warn_of_growing_freed_memory(Result& result, const std::vector<LineGrowth>& lines) {
+  double bytes = 0;
+  for (const LineGrowth& line : lines)
+    bytes += line.line.kind == RowKind::freed && line.growth.is_growing() ? line.growth.bytes : 0;
+  if (bytes < min_doubtful_bytes) return;
+  result.warnings.emplace_back(
+      "freed memory that the allocator keeps went on growing",
+      fmt::format("by {}; the program does not hold it, so it is not counted as a leak",
+                  format_bytes(Bytes(bytes))));
+}
+
+/// Whether the process that did most work was watched for long enough, after its imports.
+bool is_long_enough(const std::vector<JudgedProcess>& processes, const SnapshotSeries& series) {
+  const auto main = std::ranges::max_element(
+      processes, {}, [](const JudgedProcess& process) { return process.history->work_seconds(); });
+  if (main == processes.end() || series.snapshots().empty()) return false;
+  const bool has_enough_scans = std::ranges::any_of(processes, [](const JudgedProcess& process) {
+    return process.history->scans() >= min_scans;
+  });
+  return has_enough_scans &&
+         series.snapshots().back().seconds - main->growth.import_seconds >= min_run_seconds;
 }
 
 }  // namespace
 
-void add_growth(Result& result, const HostObservations& observations, RowBuilder& row_builder,
-                const std::optional<Suppressions>& suppressions) {
-  const std::vector<SnapshotSeries::CompactSnapshot>& snapshots = observations.series.snapshots();
-  const bool is_long_enough = snapshots.size() >= stats::min_growth_samples &&
-                              snapshots.back().seconds > 1.25 * stats::min_growth_seconds;
-  std::vector<GrowingLine> found;
-  if (is_long_enough) {
-    const std::vector<LineSeries> lines = series_by_line(snapshots, row_builder);
-    const bool was_killed = result.command && result.command->exit_status == 128 + SIGKILL;
-    found = find_growth_per_line(lines, was_killed);
-    if (auto from_sum = find_growth_in_sum(lines, was_killed);
-        leaked_by(from_sum) > 2 * leaked_by(found))
-      found = std::move(from_sum);
+void add_growth(Result& result, const HostObservations& observations, const Shares& at_peak,
+                RowBuilder& row_builder, const std::optional<Suppressions>& suppressions) {
+  std::vector<JudgedProcess> processes;
+  double most_work = 0;
+  for (const ProcessHistory& history : observations.histories) {
+    processes.push_back({&history, growth_in(history, row_builder)});
+    most_work = std::max(most_work, processes.back().growth.work_seconds);
   }
-  Profile& growing = result.why.find_or_add(profile::growing, "bytes_per_second");
-  for (const GrowingLine& line : found)
-    row_builder.add(growing, line.holder, std::round(line.per_second), RowBuilder::Detail::whole);
-  growing.sort();
+  const bool can_tell = is_long_enough(processes, observations.series);
+  const std::vector<LineGrowth> lines =
+      can_tell ? lines_that_count(processes, most_work, row_builder) : std::vector<LineGrowth>();
+  add_growing_rows(result.why.find_or_add(profile::growing, "bytes_per_second"), lines, at_peak,
+                   row_builder);
   if (!suppressions) return;
 
-  std::erase_if(found, [&](const GrowingLine& line) {
-    return suppressions->reason_for(row_builder.stack_of(line.holder)).has_value();
-  });
-  Figure figure = leaked_by(found);
-  if (!is_long_enough)
+  warn_of_growing_freed_memory(result, lines);
+  Figure figure = leaked_bytes_of(lines, *suppressions, row_builder);
+  if (!can_tell)
     figure = Unavailable{.detail = "the run was too short to show whether memory keeps growing"};
   figure.mark_lower_bound(observations.caveats.empty() ? "" : observations.caveats.front());
   result.metrics.push_back(new_metric(metric::host_leaked, figure, scope::process,

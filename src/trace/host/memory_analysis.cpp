@@ -14,7 +14,8 @@ bool has_counter_changed(std::uint32_t& last_seen, std::uint32_t now) {
 
 double bytes_with_lines(const Snapshot& snapshot) {
   double bytes = 0;
-  for (const auto& [holder, share] : snapshot.shares) bytes += holder.stack != 0 ? share.amount : 0;
+  for (const auto& [holder, share] : snapshot.shares)
+    bytes += holder.stack != 0 && holder.kind != RowKind::freed ? share.amount : 0;
   return bytes;
 }
 
@@ -24,10 +25,21 @@ double heap_bytes_in(const Snapshot& snapshot) {
   return bytes;
 }
 
+/// Keeps the histories with the most work, so that their number stays bounded.
+void keep_history(std::vector<ProcessHistory>& histories, const ProcessHistory& history) {
+  constexpr std::size_t max_histories = 48;
+  if (history.scans() == 0) return;
+  histories.push_back(history);
+  if (histories.size() > max_histories)
+    histories.erase(std::ranges::min_element(histories, {}, &ProcessHistory::work_seconds));
+}
+
 }  // namespace
 
 void HostMemoryAnalysis::prepare() {
   run_ = std::make_unique<Run>();
+  if (judges_leaks()) run_->policy.raise_timeline_budget();
+  control_->keeps_finest_sampling = judges_leaks();
   sweeper_.sweep(folder_.path());
   failures_ = control_->failures;
   control_->dropped_blocks_errno = 0;
@@ -55,6 +67,7 @@ void HostMemoryAnalysis::record_exits(const TreeMemory& tree_memory) {
     const auto usage = tree_memory.processes().find(pid);
     if (usage != tree_memory.processes().end() && !usage->second.is_new) continue;
     ended.push_back(pid);
+    keep_history(run_->observations.histories, process.history());
     const auto final_state = process.read_after_exit();
     if (!final_state) continue;
     if (!abrupt_exit) abrupt_exit = AbruptExit{};
@@ -79,7 +92,7 @@ void HostMemoryAnalysis::record_exits(const TreeMemory& tree_memory) {
 }
 
 /// Returns the tree's level, corrected for changes in RSS during the scans.
-Bytes HostMemoryAnalysis::scan_processes(const TreeMemory& tree_memory) {
+Bytes HostMemoryAnalysis::scan_processes(const TreeMemory& tree_memory, double seconds) {
   Bytes level = tree_memory.level();
   bool has_forks = false;
   double anonymous = 0;
@@ -94,6 +107,7 @@ Bytes HostMemoryAnalysis::scan_processes(const TreeMemory& tree_memory) {
         run_->processes.try_emplace(pid, pid, inherited, folder_.path(), run_->observations.labels)
             .first->second;
     process.scan(usage, role, is_requested_);
+    process.extend_history(usage.seen, seconds);
     // A rise in a fork's RSS may be pages that its family has already.
     const Bytes release = std::min<Bytes>(process.rss_change(), 0);
     level += role == ForkRole::fork ? release : process.rss_change();
@@ -109,14 +123,24 @@ Bytes HostMemoryAnalysis::scan_processes(const TreeMemory& tree_memory) {
 
 Snapshot HostMemoryAnalysis::assemble_snapshot(double seconds) {
   Snapshot snapshot{seconds, mapped_shares(run_->processes, run_->levels)};
-  for (const auto& [pid, process] : run_->processes) add_to(snapshot.shares, process.anonymous());
+  double largest = 0;
+  for (const auto& [pid, process] : run_->processes) {
+    add_to(snapshot.shares, process.anonymous());
+    snapshot.freed_in_other_arenas += process.freed_in_other_arenas();
+    if (const double size = total_of(process.anonymous()); size > largest) {
+      largest = size;
+      snapshot.is_exiting = process.is_exiting();
+    }
+  }
   if (run_->unowned_copies > double(margin())) {
     Shares kept = kept_by_forks(run_->processes, snapshot.shares);
     add_to(snapshot.shares, {RowKind::copied}, scale_to_fit(kept, run_->unowned_copies));
     add_to(snapshot.shares, kept);
   }
-  if (auto freed = on_own_tick_ ? snapshot.shares.extract({RowKind::freed}) : Shares::node_type())
-    snapshot.shares[{RowKind::earlier}] = freed.mapped();
+  for (const RowKind kind : {RowKind::freed, RowKind::unattributed}) {
+    if (auto unknown = on_own_tick_ ? snapshot.shares.extract({kind}) : Shares::node_type())
+      snapshot.shares[{RowKind::earlier}] += unknown.mapped();
+  }
   return snapshot;
 }
 
@@ -129,7 +153,7 @@ void HostMemoryAnalysis::record_failures(const Snapshot& held) {
 }
 
 void HostMemoryAnalysis::take_snapshot(const TreeMemory& tree_memory, double seconds) {
-  const Bytes level = scan_processes(tree_memory);
+  const Bytes level = scan_processes(tree_memory, seconds);
   Snapshot snapshot = assemble_snapshot(seconds);
   record_failures(snapshot);
   HostObservations& observations = run_->observations;
@@ -181,6 +205,7 @@ HostListener::Wait HostMemoryAnalysis::next_wait(const TreeMemory& tree_memory,
   const double step_seconds = std::clamp(seconds / 48, 0.025, 0.1);
   const bool is_alone = tree_memory.processes().size() == 1 && !run_->processes.empty() &&
                         run_->processes.begin()->second.is_instrumented();
+  if (judges_leaks()) return {0.02, 0.025};
   return {is_alone ? step_seconds : 0, seconds < 5 ? step_seconds : Ticker::forever};
 }
 
@@ -199,7 +224,7 @@ HostListener::Wait HostMemoryAnalysis::after_tick(HostSampler& sampler, double s
       .is_requested = is_requested_,
       .allocation_failed = has_counter_changed(failures_, control_->failures),
       .has_unscanned_process = run_->processes.size() < tree_memory.processes().size(),
-      .is_timeline_due = run_->observations.series.is_due(seconds)};
+      .is_timeline_due = judges_leaks() || run_->observations.series.is_due(seconds)};
   if (const auto trigger = policy.trigger(tick)) {
     const double cpu_before = thread_cpu_seconds();
     take_snapshot(tree_memory, seconds);
@@ -214,6 +239,8 @@ HostListener::Wait HostMemoryAnalysis::after_tick(HostSampler& sampler, double s
 
 void HostMemoryAnalysis::report(Result& result, StackReader& stacks) const {
   HostObservations observations = run_->observations;
+  for (const auto& [pid, process] : run_->processes)
+    keep_history(observations.histories, process.history());
   std::vector<std::string>& caveats = observations.caveats;
   if (const int error = control_->dropped_blocks_errno)
     caveats.push_back("some blocks could not be followed, and count as freed: " +

@@ -55,13 +55,14 @@ class HostMemoryAnalysis final : public HostListener {
     bool lacks_page_tables = false;
   };
 
+  bool judges_leaks() const { return suppressions_.has_value(); }
   Bytes margin() const { return run_->policy.margin(); }
   void resolve_copies_of_exiting_forks(HostSampler& sampler, double seconds);
   void answer_requests(const TreeMemory& tree_memory, Bytes headroom_bytes);
   void sweep_block_files(const TreeMemory& tree_memory, double seconds);
   Wait next_wait(const TreeMemory& tree_memory, double seconds) const;
   void record_exits(const TreeMemory& tree_memory);
-  Bytes scan_processes(const TreeMemory& tree_memory);
+  Bytes scan_processes(const TreeMemory& tree_memory, double seconds);
   Snapshot assemble_snapshot(double seconds);
   void record_failures(const Snapshot& held);
   void take_snapshot(const TreeMemory& tree_memory, double seconds);

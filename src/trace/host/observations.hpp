@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "protocol/host_layout.hpp"
-#include "trace/host/snapshot.hpp"
+#include "trace/host/process_history.hpp"
 
 namespace hiwater {
 
@@ -14,26 +14,6 @@ namespace hiwater {
 /// other snapshot is dropped.
 class SnapshotSeries {
  public:
-  struct Cell {
-    Holder holder;
-    float bytes;
-    float requested;
-    float variance;
-  };
-  struct CompactSnapshot {
-    double seconds;
-    std::vector<Cell> cells;
-  };
-
-  static CompactSnapshot compact(const Snapshot& snapshot) {
-    CompactSnapshot compacted{snapshot.seconds};
-    compacted.cells.reserve(snapshot.shares.size());
-    for (const auto& [holder, share] : snapshot.shares)
-      compacted.cells.push_back(
-          {holder, float(share.amount), float(share.requested), float(share.variance)});
-    return compacted;
-  }
-
   bool is_due(double seconds) const {
     return snapshots_.empty() || step_of(seconds) > step_of(snapshots_.back().seconds);
   }
@@ -78,7 +58,8 @@ struct HostObservations {
   /// The previous peak, if only mapped pages have raised the peak since, while blocks were freed.
   std::optional<Snapshot> before_shutdown;
   SnapshotSeries series;
-  std::vector<AbruptExit> abrupt_exits;  ///< The largest few, largest first.
+  std::vector<ProcessHistory> histories;  ///< Of the processes that did most work.
+  std::vector<AbruptExit> abrupt_exits;   ///< The largest few, largest first.
   std::optional<FailedRequest> failed;
   Labels labels;
   std::vector<std::string> caveats;

@@ -44,11 +44,20 @@ void calibrate_to_arenas(Shares& objects, double arena_bytes) {
 std::optional<BlockFile> ProcessProfile::read_blocks(const ProcessSample& sample) {
   if (auto file = path_.empty() ? std::nullopt : read_block_file(path_); file && file->is_in_use)
     return file;
+  if (!path_.empty() && process_.memory().value_or(ProcessMemory{}).resident.total() == 0) {
+    is_exiting_ = true;
+    return std::nullopt;
+  }
   if (path_.empty() && sample.faulted &&
       std::exchange(faulted_at_last_search_, sample.faulted) == sample.faulted)
     return std::nullopt;
+  if (!path_.empty()) {  // The process has called exec.
+    history_ = {};
+    is_exiting_ = false;
+  }
   path_.clear();
   scanned_.clear();
+  last_owners_ = {};
   regions_read_at_.reset();
   published_rss_ = 0;
   const std::string file_prefix = fmt::format("{}/{}", file_name(folder_), trace::blocks_prefix);
@@ -169,14 +178,28 @@ Shares ProcessProfile::fit_to_rss(BlockShares blocks, double anonymous) const {
   return std::move(blocks.exact);
 }
 
+void ProcessProfile::attribute_freed(double bytes) {
+  const double unattributed = std::min(bytes, regions_.unattributed);
+  add_to(anonymous_, {RowKind::unattributed}, unattributed);
+  bytes -= unattributed;
+  // Less than this is mostly sampling error, and is not worth a scan.
+  if (bytes > 2 * mib + total_of(anonymous_) / 100) {
+    Shares owners = last_owners_.resident_freed(Pagemap(thread_));
+    bytes = scale_to_fit(owners, bytes);
+    for (auto& [holder, share] : owners) share.requested = share.amount;
+    add_to(anonymous_, owners);
+  }
+  add_to(anonymous_, {RowKind::freed}, bytes);
+}
+
 /// Anonymous memory outside all blocks and regions is `freed`. In a fork, only as much is `freed`
 /// as the fork has grown beyond its own blocks, and the rest is `copied`.
 void ProcessProfile::attribute_remainder(double remainder, const Resident& resident) {
-  if (role_ != ForkRole::fork) return add_to(anonymous_, {RowKind::freed}, remainder);
+  if (role_ != ForkRole::fork) return attribute_freed(remainder);
   const double unexplained_growth =
       double(resident.anonymous - inherited_) - amount_of(anonymous_, RowKind::allocated);
   const double freed = std::clamp(unexplained_growth, 0.0, std::max(remainder, 0.0));
-  add_to(anonymous_, {RowKind::freed}, freed);
+  attribute_freed(freed);
   add_to(anonymous_, {RowKind::copied}, remainder - freed);
 }
 
@@ -198,7 +221,7 @@ void ProcessProfile::refresh_regions(const BlockFile& file, const Resident& resi
     regions_read_at_->outside_blocks = std::min(regions_read_at_->outside_blocks, outside_blocks);
     return;
   }
-  read_regions({thread_, role_, with_files, folder_}, file.slots, labels_, regions_);
+  read_regions({thread_, role_, with_files, folder_, last_owners_}, file.slots, labels_, regions_);
   regions_read_at_ = {outside_blocks, with_files ? resident.file : regions_read_at_->files};
 }
 
@@ -218,6 +241,9 @@ void ProcessProfile::scan(const TreeMemory::ProcessUsage& usage, ForkRole role, 
   }
   failure_ = file->header.failure;
   last_inherited_ = file->header.last_inherited;
+  allocated_bytes_ = file->header.allocated_bytes;
+  is_exiting_ = file->header.is_exiting;
+  last_owners_.update(file->slots);
   if (has_new_role) regions_read_at_.reset();
   scan_blocks(*file);
   BlockShares blocks = attribute_blocks(*file);
@@ -248,6 +274,19 @@ void ProcessProfile::scan(const TreeMemory::ProcessUsage& usage, ForkRole role, 
   attribute_remainder(remainder - double(left_out), resident);
 }
 
+void ProcessProfile::extend_history(const ProcessSample& sample, double seconds) {
+  if (is_exiting_ || sample.memory.resident.total() + rss_change_ <= 0) return;
+  Shares shares = anonymous_;
+  for (const auto& [file, mapped] : mapped_) {
+    for (const auto& [holder, share] : mapped) {
+      if (holder.kind == RowKind::shared) shares[holder] += share;
+    }
+  }
+  // A pool's allocations are not seen, but its page faults are.
+  const double allocated = double(allocated_bytes_) + double(sample.faulted.value_or(0));
+  history_.add({seconds, cpu_seconds_of_process(sample.pid), allocated}, shares);
+}
+
 std::optional<ProcessProfile::FinalState> ProcessProfile::read_after_exit() {
   const std::optional<BlockFile> file = path_.empty() ? std::nullopt : read_block_file(path_);
   if (file) failure_ = file->header.failure;
@@ -269,7 +308,9 @@ std::optional<ProcessProfile::FinalState> ProcessProfile::read_after_exit() {
     add_to(final_state.unscanned, {RowKind::allocated, block.stack},
            bytes_of(block) * (1 - resident_fraction));
   }
-  std::erase_if(anonymous_, [](const auto& entry) { return entry.first.stack != 0; });
+  std::erase_if(anonymous_, [](const auto& entry) {
+    return entry.first.stack != 0 && entry.first.kind != RowKind::freed;
+  });
   const BlockShares blocks = attribute_blocks(*file);
   add_to(anonymous_, blocks.exact);
   add_to(anonymous_, blocks.sampled);

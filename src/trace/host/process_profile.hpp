@@ -15,13 +15,14 @@
 //
 // Example, with 100 MiB of anonymous RSS: a 200 MiB mapping that is 30% resident gives 60 MiB, 200
 // resident samples of weight 128 KiB give 25 MiB, and thread stacks give 5 MiB. The other 10 MiB is
-// `freed`: kept by the allocator.
+// `freed`: kept by the allocator. It goes to the stacks that last held those pages.
 
 #include <optional>
 
 #include "measure/host/tree_memory.hpp"
 #include "probe/host/pagemap.hpp"
 #include "trace/host/block_file.hpp"
+#include "trace/host/process_history.hpp"
 #include "trace/host/regions.hpp"
 
 namespace hiwater {
@@ -35,6 +36,10 @@ class ProcessProfile {
   /// Updates the shares from the block file and the page tables. `is_urgent` means that this
   /// snapshot may be the last at this peak.
   void scan(const TreeMemory::ProcessUsage& usage, ForkRole role, bool is_urgent);
+
+  /// Adds the last scan to the process's history, unless the process has begun to exit.
+  void extend_history(const ProcessSample& sample, double seconds);
+  const ProcessHistory& history() const { return history_; }
 
   /// Sends the process its sampled RSS, from which it measures its growth.
   void publish_rss(const TreeMemory::ProcessUsage& usage);
@@ -56,6 +61,8 @@ class ProcessProfile {
   /// The RSS at the end of the last scan, minus the RSS in the `usage` that was passed to the scan.
   Bytes rss_change() const { return rss_change_; }
   const trace::Failure& failure() const { return failure_; }
+  bool is_exiting() const { return is_exiting_; }
+  double freed_in_other_arenas() const { return regions_.freed_in_other_arenas; }
   bool is_instrumented() const { return !path_.empty(); }
   bool lacks_page_tables() const { return lacks_page_tables_; }
 
@@ -88,6 +95,7 @@ class ProcessProfile {
   void refresh_regions(const BlockFile& file, const Resident& resident, double outside_blocks,
                        bool is_urgent);
   Shares fit_to_rss(BlockShares blocks, double anonymous) const;
+  void attribute_freed(double bytes);
   void attribute_remainder(double remainder, const Resident& resident);
 
   Process process_;
@@ -105,6 +113,11 @@ class ProcessProfile {
   std::vector<ScannedBlock> scanned_;
   bool is_cache_stale_ = false;
   bool lacks_page_tables_ = false;
+
+  LastOwners last_owners_;
+  ProcessHistory history_;
+  std::uint64_t allocated_bytes_ = 0;
+  bool is_exiting_ = false;
 
   Regions regions_;
   std::optional<RegionsReading> regions_read_at_;

@@ -16,6 +16,8 @@ namespace {
 
 using trace::Block;
 
+constexpr std::uint64_t arena_alignment = 64 * mib;  // Of glibc's heaps for threads.
+
 /// The size of a module's .bss, which the kernel may have merged with the next mapping.
 std::uint64_t bss_bytes_of(const std::string& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
@@ -39,7 +41,6 @@ std::uint64_t bss_bytes_of(const std::string& path) {
 /// and a thread's stack follows a guard. The kernel may have merged other mappings onto the end.
 std::optional<RowKind> kind_of_anonymous(const Mapping& mapping, const Mapping* before) {
   constexpr std::uint64_t max_guard_bytes = 64 * kib;
-  constexpr std::uint64_t arena_alignment = 64 * mib;  // Of glibc's heaps for threads.
   if (mapping.name == "[stack]") return RowKind::stacks;
   if (!before || before->end != mapping.start || mapping.name == "[heap]") return std::nullopt;
   if (before->is_file_backed() && before->is_writable) return RowKind::static_data;
@@ -68,6 +69,7 @@ class RegionReader {
   void read(const std::vector<Mapping>& mappings) {
     if (request_.with_files) regions_ = {};
     regions_.anonymous.clear();
+    regions_.unattributed = regions_.freed_in_other_arenas = 0;
     const Mapping* before = nullptr;
     for (const Mapping& mapping : mappings) {
       if (mapping.is_file_backed()) {
@@ -107,9 +109,51 @@ class RegionReader {
     add_to(shares, holder, double(pages.exclusive + (counts_shared ? pages.shared_anonymous : 0)));
   }
 
+  std::span<const Block> blocks_in(const Mapping& mapping) const {
+    auto first = std::ranges::lower_bound(blocks_, mapping.start, {}, &Block::address);
+    if (first != blocks_.begin() &&
+        std::prev(first)->address + std::prev(first)->size > mapping.start)
+      --first;
+    return {first, std::ranges::lower_bound(blocks_, mapping.end, {}, &Block::address)};
+  }
+
+  /// A heap that is not full is the last of its arena, so each arena counts once.
+  void read_thread_arena(const Mapping& mapping, std::span<const Block> blocks) {
+    if (mapping.end - mapping.start > arena_alignment - mib) return;
+    auto freed = double(pagemap_.count(mapping.start, mapping.end - mapping.start).exclusive);
+    for (const Block& block : blocks) freed -= double(block.bytes());
+    regions_.freed_in_other_arenas += std::clamp(freed, 0.0, most_freed_in_an_arena_);
+    most_freed_in_an_arena_ = std::max(most_freed_in_an_arena_, freed);
+  }
+
+  /// The kernel merges neighbouring mappings, so each gap between blocks is judged by itself.
+  void read_outside_blocks(const Mapping& mapping) {
+    if (mapping.name == "[heap]") return;
+    const std::span<const Block> blocks = blocks_in(mapping);
+    const LastOwners& freed = request_.last_owners;
+    if (mapping.start % arena_alignment == 0 &&
+        (!blocks.empty() || freed.overlaps(mapping.start, mapping.end)))
+      return read_thread_arena(mapping, blocks);
+    if (std::ranges::any_of(blocks, [](const Block& block) { return block.weight != 0; }) &&
+        std::ranges::none_of(blocks, [](const Block& block) {
+          return block.source == trace::Source::sampled_arena;
+        }))
+      return;
+    std::uint64_t start = mapping.start;
+    const auto read_gap_up_to = [&](std::uint64_t end) {
+      if (end > start + mib && !freed.overlaps(start, end))
+        regions_.unattributed += double(pagemap_.count(start, end - start).exclusive);
+    };
+    for (const Block& block : blocks) {
+      read_gap_up_to(block.address);
+      start = std::max(start, block.address + block.size);
+    }
+    read_gap_up_to(mapping.end);
+  }
+
   void read_anonymous(const Mapping& mapping, const Mapping* before) {
     auto kind = kind_of_anonymous(mapping, before);
-    if (!kind) return;
+    if (!kind) return read_outside_blocks(mapping);
     std::uint64_t bytes = bytes_before_first_block(mapping);
     if (kind == RowKind::static_data) {
       constexpr std::uint64_t min_bytes_to_read_elf = 256 * kib;
@@ -156,6 +200,7 @@ class RegionReader {
   std::string own_files_;
   Labels& labels_;
   Regions& regions_;
+  double most_freed_in_an_arena_ = 0;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include "protocol/host_layout.hpp"
+#include "trace/host/last_owners.hpp"
 #include "trace/host/snapshot.hpp"
 
 namespace hiwater {
@@ -15,6 +16,10 @@ struct Regions {
   Shares anonymous;    ///< Stacks, static data, and PROT_NONE mappings that were made writable.
   Shares relocated;    ///< RELRO: file pages that the loader wrote to, then made read-only.
   MappedShares files;  ///< Files that no recorded `mmap` call mapped, such as libraries.
+  /// In mappings where no allocator has been seen to put a block, such as Go's heap.
+  double unattributed = 0;
+  /// In glibc's arenas for threads, leaving out the arena that has most.
+  double freed_in_other_arenas = 0;
 
   Shares private_pages() const {
     Shares all = anonymous;
@@ -29,6 +34,7 @@ struct RegionsRequest {
   bool with_files;  ///< File mappings take most of the time. If false, they keep their values.
   const std::string&
       trace_folder;  ///< Files that are mapped from here count as the profiler's own.
+  const LastOwners& last_owners;
 };
 
 void read_regions(const RegionsRequest& request, std::vector<trace::Block> blocks, Labels& labels,

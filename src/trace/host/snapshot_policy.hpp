@@ -45,6 +45,9 @@ class SnapshotPolicy {
   /// Charges a snapshot's CPU time to the budget of its trigger.
   void charge(Trigger trigger, double seconds, double cpu_seconds);
 
+  /// For a leak verdict, which needs many snapshots more than it needs a low cost.
+  void raise_timeline_budget() { timeline_budget_ = {0.15, 0.1}; }
+
   /// Negative while a peak has no snapshot.
   Bytes headroom(const Tick& tick) const;
 

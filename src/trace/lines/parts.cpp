@@ -13,9 +13,10 @@ namespace {
 using CallPath = std::vector<const StackFrame*>;
 
 /// Under a Python line, only Python's frames have names that the user knows.
-CallPath call_path_of(std::span<const StackFrame> frames) {
+CallPath call_path_of(const Callees& callees) {
   using enum FrameOrigin;
-  const bool has_python = std::ranges::any_of(frames, is_python);
+  const std::span<const StackFrame> frames = callees.frames;
+  const bool has_python = callees.is_line_python || std::ranges::any_of(frames, is_python);
   CallPath path;
   for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
     const bool is_named_native =
@@ -92,12 +93,19 @@ std::string part_of(CallPath path, const CallPath& trunk) {
 std::vector<std::string> name_parts(const std::vector<Callees>& stacks) {
   std::vector<CallPath> paths;
   paths.reserve(stacks.size());
-  for (const Callees& callees : stacks) paths.push_back(call_path_of(callees.frames));
+  for (const Callees& callees : stacks) paths.push_back(call_path_of(callees));
   const CallPath trunk = trunk_of(paths, stacks);
   std::vector<std::string> names;
   names.reserve(paths.size());
   for (CallPath& path : paths) names.push_back(part_of(std::move(path), trunk));
   return names;
+}
+
+bool calls_torch_module(const Stack& stack, std::size_t site) {
+  return std::any_of(
+      stack.begin(), stack.begin() + std::ptrdiff_t(site), [](const StackFrame& frame) {
+        return frame.function == "_call_impl" && frame.file.ends_with("torch/nn/modules/module.py");
+      });
 }
 
 std::string imported_module_in(const Stack& stack, std::size_t site) {

@@ -24,10 +24,14 @@ namespace hiwater {
 struct Callees {
   std::span<const StackFrame> frames;
   double amount;
+  bool is_line_python;
 };
 
 /// One name for each of a line's stacks. It is empty for a stack that calls nothing with a name.
 std::vector<std::string> name_parts(const std::vector<Callees>& stacks);
+
+/// Whether the frame at `site` is running the forward pass of a PyTorch module.
+bool calls_torch_module(const Stack& stack, std::size_t site);
 
 /// The Python module that the frame at `site` is importing, directly or not. Empty if there is
 /// none.

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/files/read_file.hpp"
 #include "trace/lines/parts.hpp"
+#include "trace/symbols/python_paths.hpp"
 
 namespace hiwater {
 
@@ -26,19 +28,39 @@ const RowBuilder::SymbolizedStack& RowBuilder::symbolized(trace::Offset stack) {
         python.empty() ? simplify_for_display(stacks_.stack_at(stack)) : std::move(python);
     mark_backward_pass(entry->second.stack);
     entry->second.site = site_in(entry->second.stack, stacks_.own_code());
+    entry->second.is_in_pool = std::ranges::any_of(
+        entry->second.stack,
+        [](const StackFrame& frame) { return is_from(frame, {FrameOrigin::memory_pool}); });
     entry->second.imported =
         imported_module_in(entry->second.stack, entry->second.site.value_or(0));
   }
   return entry->second;
 }
 
+bool RowBuilder::is_import(const Holder& holder) {
+  return !symbolized(holder.stack).imported.empty() && !is_pool(holder);
+}
+
+bool RowBuilder::is_own_code(const Holder& holder) {
+  const SymbolizedStack& whole = symbolized(holder.stack);
+  if (!whole.site) return false;
+  const StackFrame& frame = whole.stack[*whole.site];
+  return category_of(frame, stacks_.own_code()) > FrameCategory::launched ||
+         !installed_package_of(frame.file).empty();
+}
+
+std::string RowBuilder::name_of_line(const Holder& holder) {
+  const SymbolizedStack& whole = symbolized(holder.stack);
+  if (!whole.site) return holder.label != 0 ? labels_.at(holder.label) : "memory that has no line";
+  const StackFrame& frame = whole.stack[*whole.site];
+  if (frame.line > 0) return fmt::format("{}:{}", file_name(frame.file), frame.line);
+  return frame.function.empty() ? file_name(frame.module) : frame.function;
+}
+
 bool RowBuilder::is_pool(const Holder& holder) {
   using enum FrameOrigin;
   if (holder.stack == 0 || holder.kind != RowKind::allocated) return false;
-  if (!holder.is_mapping) {
-    return std::ranges::any_of(
-        stack_of(holder), [](const StackFrame& frame) { return is_from(frame, {memory_pool}); });
-  }
+  if (!holder.is_mapping) return symbolized(holder.stack).is_in_pool;
   // A library that maps anonymous memory for itself has an allocator of its own.
   const StackFrame& caller =
       stacks_.frames_at(stacks_.frame_offsets_of(holder.stack).front()).back();
@@ -61,6 +83,9 @@ Profile::Row& RowBuilder::add(Profile& profile, const Holder& holder, double val
     row_detail.note = "reserved by a memory pool here";
   } else if (!whole.imported.empty()) {
     row_detail.part = std::string(RowDetail::import_prefix) + whole.imported;
+  } else if (holder.kind != RowKind::running && holder.kind != RowKind::files &&
+             calls_torch_module(whole.stack, whole.site.value_or(0))) {
+    row_detail.note = "activations, which grow with the batch size";
   } else if (std::ranges::count(whole.stack, thread_pool_frame, &StackFrame::function) > 0) {
     row_detail.note = "on a native thread pool";
   }
@@ -107,7 +132,7 @@ std::string RowBuilder::line_key_of(const Holder& holder) {
   const StackFrame& frame = whole.stack[*whole.site];
   if (frame.line > 0) {
     return fmt::format("{} {}:{}{}", name_of(holder.kind), frame.file, frame.line,
-                       is_import(holder) && !is_pool(holder) ? " importing" : "");
+                       is_import(holder) ? " importing" : "");
   }
   return fmt::format("{} {} {}+{}", name_of(holder.kind), frame.function, frame.module,
                      frame.address);
@@ -129,7 +154,8 @@ std::map<Holder, std::string> RowBuilder::parts_of(const Shares& shares) {
     Line& line = lines[line_key_of({RowKind::allocated, holder.stack})];
     line.amount += share.amount;
     line.holders.push_back(holder);
-    line.callees.push_back({std::span(whole.stack).first(*whole.site), share.amount});
+    line.callees.push_back({std::span(whole.stack).first(*whole.site), share.amount,
+                            is_python(whole.stack[*whole.site])});
   }
   const double min_amount = total_of(shares) / 20;
   std::map<Holder, std::string> parts;

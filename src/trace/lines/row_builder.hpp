@@ -25,7 +25,13 @@ class RowBuilder {
                     const std::string& part = {});
 
   /// Whether the holder's line is importing an installed Python module.
-  bool is_import(const Holder& holder) { return !symbolized(holder.stack).imported.empty(); }
+  bool is_import(const Holder& holder);
+
+  /// Whether the holder's line is the user's, or in the package that the command launched.
+  bool is_own_code(const Holder& holder);
+
+  /// For a message, such as "train.py:12".
+  std::string name_of_line(const Holder& holder);
 
   /// Whether the holder is memory that a pool has reserved, and may since have given to other
   /// lines.
@@ -56,6 +62,7 @@ class RowBuilder {
   struct SymbolizedStack {
     Stack stack;
     std::optional<std::size_t> site;
+    bool is_in_pool = false;
     std::string imported;  ///< The module that the site is importing, if any.
   };
   const SymbolizedStack& symbolized(trace::Offset stack);

@@ -35,7 +35,8 @@ StackReader::StackReader(const std::string& folder, const KeptFiles* kept_files,
       own_code_(std::move(own_code)) {}
 
 std::string_view StackReader::content_at(trace::Offset entry) const {
-  if (entry == 0 || entry + sizeof(trace::Entry) > bytes_.size()) return {};
+  if (entry < sizeof(trace::StacksHeader) || entry + sizeof(trace::Entry) > bytes_.size())
+    return {};
   const std::string_view rest = std::string_view(bytes_).substr(entry);
   return rest.substr(sizeof(trace::Entry),
                      from_bytes<trace::Entry>(rest.substr(0, sizeof(trace::Entry))).value().size);
@@ -73,6 +74,7 @@ Stack StackReader::native_frames_of(const trace::Frame& frame, const trace::Code
 const Stack& StackReader::frames_at(trace::Offset entry) {
   Stack& frames = frames_[entry];
   if (!frames.empty()) return frames;
+  if (entry == trace::thread_pool_boundary) return frames = {{thread_pool_frame}};
   const auto frame = from_bytes<trace::Frame>(content_at(entry));
   const auto file = frame ? from_bytes<trace::CodeFile>(content_at(frame->file)) : std::nullopt;
   if (!frame || !file) return frames = {{cut_frame}};
@@ -109,7 +111,8 @@ bool StackReader::is_python_at(trace::Offset entry) const {
 Stack StackReader::python_stack_at(trace::Offset innermost_call) {
   Stack stack;
   for (const trace::Offset entry : frame_offsets_of(innermost_call)) {
-    if (is_python_at(entry)) stack.push_back(frames_at(entry).front());
+    if (is_python_at(entry) || entry == trace::thread_pool_boundary)
+      stack.push_back(frames_at(entry).front());
   }
   return stack;
 }

@@ -44,6 +44,13 @@ Stack simplify_for_display(Stack stack) {
   while (stack.size() > 1 && is_from(stack.front(), {FrameOrigin::operator_new}))
     stack.erase(stack.begin());
   drop_start_up(stack);
+  if (const auto pool = std::ranges::find(stack, thread_pool_frame, &StackFrame::function);
+      pool != stack.end()) {
+    auto first = pool;
+    while (first != stack.begin() && is_from(*std::prev(first), {FrameOrigin::system_library}))
+      --first;
+    stack.erase(first, pool);
+  }
   for (StackFrame& frame : stack) {
     if (is_from(frame, {FrameOrigin::python_import})) frame = {import_frame};
     frame.function = abbreviate(std::move(frame.function));

@@ -1,0 +1,172 @@
+#include "trace/host/process_growth.hpp"
+
+#include <cmath>
+
+#include "trace/host/line_series.hpp"
+
+namespace hiwater {
+namespace {
+
+/// Python's and the allocators' own tables grow by about this much in a run that does not leak.
+constexpr double line_resolution_bytes = 2 * mib;
+constexpr double sum_resolution_bytes = 4 * mib;
+
+/// Memory that is gathered faster than this is taken to be the construction of one object.
+constexpr double max_step_seconds = 0.3;
+
+/// The process's floors, with its seconds of work as their time. A window in which imports
+/// allocated is start-up, wherever in the run it lies, and is left out.
+std::vector<CompactSnapshot> floors_without_imports(const ProcessHistory& history,
+                                                    RowBuilder& row_builder,
+                                                    double& import_seconds) {
+  constexpr double min_imported_bytes = 256 * kib;
+  const auto& windows = history.windows();
+  std::vector<CompactSnapshot> floors;
+  std::vector<double> imported(windows.size());
+  for (std::size_t at = 0; at < windows.size(); ++at) {
+    CompactSnapshot& kept = floors.emplace_back();
+    for (const CompactSnapshot::Cell& cell : windows[at].floors.cells) {
+      if (!row_builder.is_import(cell.holder)) {
+        kept.cells.push_back(cell);
+      } else if (cell.holder.kind == RowKind::allocated) {
+        imported[at] += cell.requested;
+      }
+    }
+  }
+  std::vector<CompactSnapshot> working;
+  double highest = 0;
+  for (std::size_t at = 0; at < windows.size(); ++at) {
+    highest = std::max(highest, imported[at]);
+    if (at + 1 < windows.size() && imported[at + 1] > highest + min_imported_bytes) {
+      import_seconds += windows[at + 1].work_seconds - windows[at].work_seconds;
+      continue;
+    }
+    floors[at].seconds = windows[at].work_seconds - import_seconds;
+    working.push_back(std::move(floors[at]));
+  }
+  return working;
+}
+
+/// The standard error, capped by the largest fall before the line's peak. Sampled blocks that stay
+/// live add the same error to every snapshot, so a line that never falls has no noise.
+double noise_in(const LineSeries& line) {
+  double fall = 0;
+  for (std::size_t at = 1; at < line.bytes.size() && line.bytes[at - 1].y < line.highest; ++at)
+    fall = std::max(fall, line.bytes[at - 1].y - line.bytes[at].y);
+  return std::min(fall, std::sqrt(*std::ranges::max_element(line.variance)));
+}
+
+/// The index of the first point at or after `x`, or else of the last.
+std::size_t index_at(const std::vector<stats::Point>& series, double x) {
+  return std::ranges::lower_bound(series.begin(), series.end() - 1, x, {}, &stats::Point::x) -
+         series.begin();
+}
+
+/// How far the series' floor rose between the end of the warm-up and the end of the growth.
+double rise_of(const std::vector<stats::Point>& series, double from, double to) {
+  const auto last = series.begin() + std::ptrdiff_t(index_at(series, to));
+  const auto first = series.begin() + std::ptrdiff_t(index_at(series, std::min(from, to)));
+  return last->y - std::ranges::min_element(first, last + 1, {}, &stats::Point::y)->y;
+}
+
+class LineJudge {
+ public:
+  LineJudge(const std::vector<CompactSnapshot>& floors, const ProcessHistory& history,
+            RowBuilder& row_builder)
+      : floors_(floors),
+        row_builder_(row_builder),
+        step_seconds_(std::max(std::min(max_step_seconds, history.life_seconds() / 4),
+                               2 * history.window_seconds())) {}
+
+  std::vector<LineGrowth> judge_all() {
+    const std::vector<LineSeries> lines = series_by_line(floors_, row_builder_);
+    std::vector<LineGrowth> found;
+    std::vector<const LineSeries*> small_lines;
+    for (const LineSeries& line : lines) {
+      if (!can_grow(line.largest)) continue;
+      const stats::Growth growth = judge(line, line_resolution_bytes);
+      if (growth.verdict != stats::Growth::Verdict::flat) {
+        found.push_back(describe(line, growth));
+      } else if (is_leak_kind(line.largest.kind) && line.highest < 4 * line_resolution_bytes) {
+        small_lines.push_back(&line);
+      }
+    }
+    if (!small_lines.empty()) judge_together(small_lines, found);
+    return found;
+  }
+
+ private:
+  static bool can_grow(const Holder& holder) {
+    return is_leak_kind(holder.kind) || holder.kind == RowKind::copied ||
+           holder.kind == RowKind::freed;
+  }
+
+  stats::Growth judge(const LineSeries& line, double resolution_bytes) const {
+    const stats::Growth growth =
+        stats::detect_growth(line.bytes, {resolution_bytes, noise_in(line), step_seconds_});
+    // A block that is slowly filled becomes resident without new requests. A pool that fills does
+    // the same, but there each new page is a new allocation.
+    const bool is_only_filled = rise_of(line.requested, growth.settled_at, growth.ended_at) <= 0 &&
+                                !row_builder_.is_pool(line.largest);
+    return is_only_filled ? stats::Growth{} : growth;
+  }
+
+  /// A leak may be spread over many lines, each of which grows too little to be seen alone.
+  void judge_together(const std::vector<const LineSeries*>& lines, std::vector<LineGrowth>& found) {
+    LineSeries sum = *lines.front();
+    for (const LineSeries* line : std::span(lines).subspan(1)) sum.add(*line);
+    const stats::Growth growth = judge(sum, sum_resolution_bytes);
+    if (growth.verdict == stats::Growth::Verdict::flat) return;
+    const double whole_rise = rise_of(sum.bytes, growth.settled_at, growth.ended_at);
+    for (const LineSeries* line : lines) {
+      const double share = rise_of(line->bytes, growth.settled_at, growth.ended_at) / whole_rise;
+      stats::Growth part = growth;
+      part.bytes *= share;
+      part.slope *= share;
+      if (share > 0) found.push_back(describe(*line, part));
+    }
+  }
+
+  LineGrowth describe(const LineSeries& line, const stats::Growth& growth) const {
+    const std::size_t last = index_at(line.bytes, growth.ended_at);
+    Shares rises;
+    for (const CompactSnapshot::Cell& cell : floors_[last].cells) {
+      if (line.holders.contains(cell.holder)) rises[cell.holder].amount = cell.bytes;
+    }
+    for (const CompactSnapshot::Cell& cell :
+         floors_[index_at(line.bytes, growth.settled_at)].cells) {
+      if (const auto rise = rises.find(cell.holder); rise != rises.end())
+        rise->second.amount -= cell.bytes;
+    }
+    std::erase_if(rises, [](const auto& entry) { return entry.second.amount <= 0; });
+    if (rises.empty()) rises[line.largest].amount = 1;
+    const double scale = growth.bytes / total_of(rises);
+    for (auto& [holder, share] : rises) share.amount *= scale;
+    return {growth, line.largest, rises,
+            line.bytes.back().y > line.bytes[last].y - growth.bytes / 2};
+  }
+
+  const std::vector<CompactSnapshot>& floors_;
+  RowBuilder& row_builder_;
+  double step_seconds_;
+};
+
+}  // namespace
+
+bool is_leak_kind(RowKind kind) {
+  return kind == RowKind::allocated || kind == RowKind::shared || kind == RowKind::stacks ||
+         kind == RowKind::not_entered || kind == RowKind::unattributed;
+}
+
+ProcessGrowth growth_in(const ProcessHistory& history, RowBuilder& row_builder) {
+  constexpr std::size_t min_windows = 6;
+  ProcessGrowth found;
+  const std::vector<CompactSnapshot> floors =
+      floors_without_imports(history, row_builder, found.import_seconds);
+  found.work_seconds = history.work_seconds() - found.import_seconds;
+  if (floors.size() >= min_windows)
+    found.lines = LineJudge(floors, history, row_builder).judge_all();
+  return found;
+}
+
+}  // namespace hiwater
