@@ -55,7 +55,7 @@ class HIWATER_API LeakCheck {
   /// Takes the current memory use as the level that `check` compares with.
   void start();
 
-  /// Restarts, and from then on also checks host memory, to within 1 MiB. That needs no GPU.
+  /// Restarts, and from then on also checks host memory. That needs no GPU.
   void include_host();
 
   LeakReport check();

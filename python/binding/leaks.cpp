@@ -44,6 +44,18 @@ std::unique_ptr<BeforeAfterCheck> new_leak_check(Bytes tolerance, double settle,
       LeakOptions{tolerance, settle, std::move(live_bytes).value_or(nullptr)});
 }
 
+void include_host(BeforeAfterCheck& check, std::function<Bytes()> object_bytes) {
+  check.include_host(std::move(object_bytes));
+}
+
+void begin_import_in(BeforeAfterCheck& check) {
+  if (check.host()) check.host()->begin_import();
+}
+
+void end_import_in(BeforeAfterCheck& check) {
+  if (check.host()) check.host()->end_import();
+}
+
 LeakReport report_in(const FrameworkVerdict& verdict) { return verdict.report; }
 bool only_driver_grew_in(const FrameworkVerdict& verdict) { return verdict.only_driver_grew; }
 bool is_host_leak_in(const FrameworkVerdict& verdict) { return verdict.is_host_leak; }
@@ -76,7 +88,9 @@ void bind_leaks(PyObject* module) {
 
   Class<BeforeAfterCheck>::with_constructor<new_leak_check, Gil::released>(
       module, "LeakCheck", {"tolerance", "settle", "live_bytes"})
-      .method<&BeforeAfterCheck::include_host, Gil::released>("include_host")
+      .method<include_host, Gil::released>("include_host", {"object_bytes"})
+      .method<begin_import_in, Gil::released>("begin_import")
+      .method<end_import_in, Gil::released>("end_import")
       .method<revised_report>("revise", {"report", "tolerance", "is_capturing", "allocator_error",
                                          "first_run_growth", "made_context", "loads_lazily"})
       .method<&BeforeAfterCheck::check, Gil::released>("check")

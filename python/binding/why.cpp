@@ -3,6 +3,7 @@
 #include "ops/run/why.hpp"
 
 #include "binding.hpp"
+#include "measure/scope/start_up_growth.hpp"
 #include "record/json/record_json.hpp"
 #include "report/profile_lines.hpp"
 #include "report/text/why.hpp"
@@ -22,8 +23,18 @@ std::string explained(OwnProfile& profile, const std::string& line) {
   return results_json({.results = {result}});
 }
 
-std::string explanation_text(const std::string& line) {
-  return format_profiles(result_in(line), {});
+/// The table of the profile `name`. Empty if the result does not have it.
+std::string explanation_text(const std::string& line, const std::string& name,
+                             const std::string& heading) {
+  const Result result = result_in(line);
+  const Profile* found = result.why.find(name);
+  return found ? format_profile(*found, heading, {}) : "";
+}
+
+std::unique_ptr<StartUpGrowth> new_start_up_growth() { return std::make_unique<StartUpGrowth>(); }
+
+Bytes start_up_share_of(const StartUpGrowth& growth, const std::string& line) {
+  return growth.share_of_peak(result_in(line).timeline(timeline::host).points);
 }
 
 std::string lines_json(const std::string& line, const std::string& name) {
@@ -54,7 +65,12 @@ void bind_why(PyObject* module) {
   Class<OwnProfile>::with_constructor<start_profile, Gil::released>(module, "OwnProfile")
       .method<&OwnProfile::stop, Gil::released>("stop")
       .method<explained, Gil::released>("explain", {"line"});
-  add_function<explanation_text>(module, "explanation", {"line"});
+  add_function<explanation_text>(module, "explanation", {"line", "name", "heading"});
+  Class<StartUpGrowth>::with_constructor<new_start_up_growth>(module, "StartUpGrowth")
+      .method<&StartUpGrowth::start_clock>("start_clock")
+      .method<&StartUpGrowth::begin_import>("begin_import")
+      .method<&StartUpGrowth::end_import>("end_import")
+      .method<start_up_share_of>("share_of_peak", {"line"});
   add_function<lines_json>(module, "profile_lines", {"line", "name"});
 }
 

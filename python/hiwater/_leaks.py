@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 from hiwater import _core, _frameworks
 from hiwater._frameworks.framework import has_cuda_context
+from hiwater._imports import observing_imports
 from hiwater._result import Quantity, in_base_units
 from hiwater._wrapping import require_eager
+
+
+def _object_bytes() -> int:
+    """Python counts its objects but not their bytes. Nearly all of them take at least this much."""
+    return 32 * sys.getallocatedblocks()
 
 
 class LeakCheck:
@@ -58,7 +66,7 @@ class LeakCheck:
                 _frameworks.free_pending_memory(self._queue)
                 self._conclude(self._check.check(), is_first_run=not self._is_warm)
         finally:
-            self._allocators.stop()
+            self._cleanup.close()
 
     def _after_warm_up(self) -> LeakCheck:
         """Marks a block that has run before, so that no growth is attributed to first use."""
@@ -69,12 +77,15 @@ class LeakCheck:
         self._had_context = has_cuda_context()
         _frameworks.free_pending_memory(self._queue)
         self._allocators = _frameworks.Allocators()
+        self._cleanup = ExitStack()
+        self._cleanup.callback(self._allocators.stop)
         counted = self._allocators.live_bytes if self._allocators.tracked else None
         self._check = _core.LeakCheck(
             self._tolerance_bytes, self._settle_seconds, self._live_bytes or counted
         )
         if self._includes_host:
-            self._check.include_host()
+            self._check.include_host(_object_bytes)
+            self._cleanup.enter_context(observing_imports(self._check))
 
     def _repeat(self, function: Callable[[], object], calls: int) -> None:
         def call() -> None:
@@ -85,7 +96,7 @@ class LeakCheck:
         try:
             self._conclude(self._check.repeat(call, calls), is_first_run=False)
         finally:
-            self._allocators.stop()
+            self._cleanup.close()
 
     def _conclude(self, report: _core.LeakReport, is_first_run: bool) -> None:
         allocators, uses_allocators = self._allocators, self._live_bytes is None

@@ -70,7 +70,8 @@ class Explanation(Measurement):
         """Takes source lines from `linecache`, since a notebook's cells are not files."""
         why = self.data.get("why", {})
         failure = [why["out_of_memory"]] if "out_of_memory" in why else []
-        for row in [*why.get("host", []), *why.get("growing", []), *failure]:
+        tables = ("host", "host_growth", "host_kept", "growing")
+        for row in [*(row for name in tables for row in why.get(name, [])), *failure]:
             frame = row["stack"][row["site"]] if "site" in row else {}
             if "source" not in row and frame.get("file") in linecache.cache:
                 row["source"] = linecache.getline(frame["file"], frame["line"]).strip()

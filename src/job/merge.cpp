@@ -9,6 +9,7 @@
 #include "base/text/text.hpp"
 #include "job/folder.hpp"
 #include "job/memory.hpp"
+#include "job/rank_profiles.hpp"
 #include "stats/summary.hpp"
 
 namespace hiwater {
@@ -89,9 +90,9 @@ Figure largest_of(const std::vector<Figure>& figures) {
   return Figure(*largest).mark_lower_bound(caveat);
 }
 
-/// A sort key: the highest rank is the one whose profile is shown. One failure brings down the
-/// other ranks, so the first to fail is preferred, unless another ran out of memory and was slow to
-/// exit.
+/// A sort key: the highest rank is the one whose timeline and phases are shown. One failure brings
+/// down the other ranks, so the first to fail is preferred, unless another ran out of memory and
+/// was slow to exit.
 auto explanation_priority(const Result& result, double end_unix_time) {
   const bool has_failed = result.status == Status::failed;
   const auto& out_of_memory = result.why.out_of_memory;
@@ -104,7 +105,7 @@ auto explanation_priority(const Result& result, double end_unix_time) {
 class JobMerger {
  public:
   explicit JobMerger(const std::vector<RankFile>& files)
-      : start_(files.front().rank.start_unix_time) {
+      : start_(files.front().rank.start_unix_time), profiles_(files.front().rank.count) {
     double end = start_;
     for (const RankFile& file : files) {
       start_ = std::min(start_, file.rank.start_unix_time);
@@ -139,6 +140,7 @@ class JobMerger {
       result.timelines = {{timeline::host, host_.timeline()}, {timeline::gpu, gpu_.timeline()}};
     }
     result.why = std::move(explained_.why);
+    std::move(profiles_).replace_profiles_in(result.why);
     result.phases = std::move(explained_.phases);
     result.phase_timeline = std::move(explained_.phase_timeline);
     result.job = std::move(job_);
@@ -159,6 +161,7 @@ class JobMerger {
     for (const Result& result : std::exchange(record.results, {})) {
       if (!result.command) continue;
       note_figures(result);
+      profiles_.add(rank.number, result.why);
       if (rank.number < prototype_rank_)
         prototype_ = {.name = result.name, .params = result.params, .command = result.command};
       prototype_rank_ = std::min(prototype_rank_, rank.number);
@@ -273,6 +276,7 @@ class JobMerger {
   }
 
   double start_;
+  RankProfiles profiles_;
   double seconds_ = 0;
   JobCurve host_{0};
   JobCurve gpu_{0};

@@ -75,7 +75,10 @@ Name folded(std::string_view name, Numbers numbers) {
     const bool is_in_a_word = at > 0 && (is_letter(name[at - 1]) || is_digit(name[at - 1]));
     std::size_t length =
         is_in_a_word ? 0 : length_of_identifier({name.data() + at, name.size() - at});
-    if (length == 0 && is_digit(name[at]) && (numbers == Numbers::all || !is_in_a_word))
+    const bool is_removable =
+        numbers == Numbers::all ||
+        (!is_in_a_word && (numbers == Numbers::standalone || name.substr(at).starts_with("0x")));
+    if (length == 0 && is_digit(name[at]) && is_removable)
       length = std::max<std::size_t>(length_of_number({name.data() + at, name.size() - at}),
                                      numbers == Numbers::all);
     if (length == 0) {
@@ -88,10 +91,26 @@ Name folded(std::string_view name, Numbers numbers) {
   return builder.finish();
 }
 
+namespace {
+
+/// Each member repeats the phases inside it. So outer families get less of the table than those
+/// inside them, since a counter is usually outside the names that recur.
+bool has_room_for_member(const PhaseTable& table, const Node& family) {
+  constexpr std::uint32_t nodes_per_level = 1024;
+  constexpr std::uint32_t max_levels = 4;
+  std::uint32_t levels = 1;
+  NodeId outer = family.parent;
+  for (std::uint32_t step = 0; outer != no_node && outer < table.nodes.size() && step < max_depth;
+       ++step) {
+    levels += table.nodes[outer].family != no_node || table.nodes[outer].members > 0 ? 1 : 0;
+    outer = table.nodes[outer].parent;
+  }
+  return family.members < max_family_members &&
+         table.node_count() < nodes_per_level * std::min(levels, max_levels);
+}
+
 /// Uses open addressing. If two threads add the same name at once, the loser's node stays unused.
-NodeId node_for(PhaseTable& table, NodeId parent, std::string_view name) {
-  const bool is_crowded = table.names_with_digits > max_names_with_digits;
-  const Name key = folded(name, is_crowded ? Numbers::all : Numbers::standalone);
+NodeId find_or_create(PhaseTable& table, NodeId parent, const Name& key, NodeId family) {
   const std::uint32_t depth = parent < table.nodes.size() ? table.nodes[parent].depth + 1 : 0;
   NodeId created = no_node;
   std::uint64_t hash = hash_of(key.data(), hash_combine(1, parent));
@@ -99,15 +118,19 @@ NodeId node_for(PhaseTable& table, NodeId parent, std::string_view name) {
     std::atomic<NodeId>& slot = table.nodes_by_hash[hash % table.nodes_by_hash.size()];
     NodeId known = slot;
     if (known == no_node && created == no_node) {
+      if (family != no_node && !has_room_for_member(table, table.nodes[family])) return family;
       if (depth > max_depth || table.node_count() == table.nodes.size()) break;
       created = ++table.last_node;
       if (created >= table.nodes.size()) break;
       table.nodes[created].parent = parent;
       table.nodes[created].depth = depth;
       table.nodes[created].name = key;
+      table.nodes[created].family = family;
     }
     if (known == no_node && slot.compare_exchange_strong(known, created)) {
-      if (parent != interned_parent && std::any_of(key.begin(), key.end(), is_digit))
+      if (family != no_node) ++table.nodes[family].members;
+      if (family == no_node && parent != interned_parent &&
+          std::any_of(key.begin(), key.end(), is_digit))
         ++table.names_with_digits;
       return created;
     }
@@ -116,6 +139,20 @@ NodeId node_for(PhaseTable& table, NodeId parent, std::string_view name) {
   }
   table.has_dropped = true;
   return no_node;
+}
+
+}  // namespace
+
+NodeId node_for(PhaseTable& table, NodeId parent, std::string_view name) {
+  const bool is_crowded = table.names_with_digits > max_names_with_digits;
+  const Name key = folded(name, is_crowded ? Numbers::all : Numbers::standalone);
+  const NodeId node = find_or_create(table, parent, key, no_node);
+  // A family that has been entered itself is reported as one phase, so its members need no nodes.
+  if (node == no_node || node >= table.nodes.size() || table.nodes[node].first_pid != 0 ||
+      std::ranges::none_of(name, is_digit))
+    return node;
+  const Name numbered = folded(name, Numbers::none);
+  return numbered == key ? node : find_or_create(table, parent, numbered, node);
 }
 
 }  // namespace hiwater::phases

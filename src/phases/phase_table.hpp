@@ -13,7 +13,7 @@
 // the timeline.
 //
 // Example: "step 1" starts at 100 MiB and peaks at 150, and "step 2" starts at 140 and peaks at
-// 160. Both are the Node "step", with a count of 2, a peak of 160 MiB and a growth of 50.
+// 160. Their Nodes have growths of 50 and 20 MiB. See names.hpp for when they are reported as one.
 
 #include <sys/types.h>
 
@@ -67,6 +67,10 @@ struct Node {
   NodeId parent;
   std::uint32_t depth;  ///< 1 at the top.
   Name name;
+  NodeId family;  ///< For a name with numbers, the node of the same name without them.
+  std::atomic<std::uint32_t> members;  ///< For such a family, how many numbered names it has had.
+  std::atomic<pid_t> first_pid;
+  std::atomic<bool> has_recurred;  ///< The process that entered it first has entered it again.
   Counter count;
   Counter nanoseconds;
   Counter faults;  ///< Page faults of the threads while they were in the phase.

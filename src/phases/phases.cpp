@@ -148,6 +148,12 @@ Ticket enter(PhaseTable& table, NodeId parent, std::string_view name, pid_t thre
     table.has_dropped = true;
     return 0;
   }
+  Node& totals = table.nodes[node % table.nodes.size()];
+  if (pid_t first = totals.first_pid.load(std::memory_order_relaxed); first == 0) {
+    totals.first_pid.compare_exchange_strong(first, self.pid);
+  } else if (first == self.pid) {
+    totals.has_recurred.store(true, std::memory_order_relaxed);
+  }
   const std::int64_t now = nanoseconds();
   self.levels.at_boundary(table, self.pid, now, 0);
   entry->faults_at_start = recent_faults(now);

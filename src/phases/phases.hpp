@@ -34,7 +34,7 @@ Ticket start(std::string_view name, Ticket parent = 0);
 /// Leaves a phase however it was entered, from any thread. A fork cannot end its parent's phases.
 void end(Ticket ticket);
 
-/// Returns a permanent copy of the name without its numbers (see `folded`), or null.
+/// Returns a permanent copy of the name, or null. It may have lost its numbers (see names.hpp).
 const char* registered(std::string_view name);
 
 /// Adds `by` bytes to a traced gauge for this process. Only one thread may call at a time.

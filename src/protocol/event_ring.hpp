@@ -32,8 +32,9 @@ enum class EventKind : std::uint8_t {
 struct Event {
   std::int64_t nanoseconds;  ///< On the monotonic clock.
   std::int64_t value;
-  std::int32_t thread;  ///< The thread's id in its own PID namespace.
-  Offset stack;         ///< In the frame tree, or 0.
+  std::int32_t process;  ///< In its own PID namespace, as is the thread's id.
+  std::int32_t thread;
+  Offset stack;  ///< In the frame tree, or 0.
   EventKind kind;
 };
 

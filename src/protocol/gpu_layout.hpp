@@ -40,12 +40,19 @@ enum class Api : std::uint32_t { opencl, cuda, hip };
 constexpr std::array api_names{"OpenCL", "CUDA", "HIP"};
 
 /// Limits of a trace that the user is told about, even if no records were dropped.
-enum class Caveat : std::uint32_t { graph_allocates, yielded_to_profiler, has_arrays };
+enum class Caveat : std::uint32_t {
+  graph_allocates,
+  yielded_to_profiler,
+  has_arrays,
+  cupy_thread_unseen
+};
 constexpr std::array caveat_texts{
     "a graph allocates memory, by a node or under stream capture; that is not counted",
     "CUDA was traced only until the program's own profiler, such as torch.profiler, asked for "
     "CUPTI",
-    "only the driver knows the size of a CUDA or HIP array, so arrays are not counted"};
+    "only the driver knows the size of a CUDA or HIP array, so arrays are not counted",
+    "a thread that began before CuPy was imported used its pool, and shows only what it made the "
+    "pool take; import CuPy before starting threads"};
 
 struct Amount {
   std::int64_t bytes;
@@ -94,13 +101,38 @@ struct VisibleDevices {
   }
 };
 
+/// The settings in a process's environment that change how a pool behaves.
+struct PoolSettings {
+  bool is_pytorch_cache_off;
+  bool is_xla_pool_off;
+  bool has_expandable_segments;
+
+  static PoolSettings from_environment() {
+    const auto contains = [](const char* variable, const char* text) {
+      const char* value = std::getenv(variable);
+      return value && std::strstr(value, text);
+    };
+    PoolSettings settings{contains("PYTORCH_NO_CUDA_MEMORY_CACHING", "1"),
+                          contains("XLA_PYTHON_CLIENT_ALLOCATOR", "platform"), false};
+    for (const char* variable :
+         {"PYTORCH_ALLOC_CONF", "PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_HIP_ALLOC_CONF"})
+      settings.has_expandable_segments |= contains(variable, "expandable_segments:True");
+    return settings;
+  }
+
+  bool turns_off(Pool pool) const {
+    return pool == Pool::pytorch ? is_pytorch_cache_off : pool == Pool::xla && is_xla_pool_off;
+  }
+};
+
 struct FailedAllocation {
   std::int64_t bytes;
   Device device;
   Pool pool;
-  bool is_too_large;         ///< The driver refuses that size whatever it has free.
-  std::int64_t device_free;  ///< In bytes.
-  std::int64_t device_size;  ///< In bytes. 0 if the size and the free bytes are unknown.
+  bool is_too_large;                 ///< The driver refuses that size whatever it has free.
+  std::int64_t device_free;          ///< In bytes.
+  std::int64_t device_size;          ///< In bytes. 0 if the size and the free bytes are unknown.
+  std::int64_t empty_segment_bytes;  ///< In segments that the pool kept, though they had no block.
 
   Offset stack;
   Offset process;
@@ -126,6 +158,7 @@ struct Header {
 
   // From hiwater to the tracers.
   std::array<char, 8192> cupti_paths;          ///< Candidates for libcupti, one a line.
+  bool is_cupti_chosen;                        ///< The user named them, so no others are tried.
   std::array<char, 4096> user_injection_path;  ///< The user's CUDA_INJECTION64_PATH.
 };
 
@@ -139,6 +172,7 @@ struct ProcessEntry {
   bool retired;  ///< The process has ended, and its bytes have left the header's totals.
   SnapshotSerials final_serials;   ///< Later snapshots leave this process out.
   VisibleDevices visible_devices;  ///< As of the first allocation.
+  PoolSettings pool_settings;      ///< Likewise.
 };
 
 /// Identifies a `StackEntry` within its process.
@@ -149,10 +183,9 @@ struct StackKey {
   Pool pool;
   Api api;
 
-  /// OpenCL programs mix pools and plain buffers, so a plain buffer counts in the block tier too.
-  bool is_plain_buffer() const {
-    return tier == api_tier && device.is_opencl && pool == Pool::none;
-  }
+  /// An allocation that belongs to no pool is live memory in itself, so it counts in the block tier
+  /// too.
+  bool is_plain_buffer() const { return tier == api_tier && pool == Pool::none; }
 };
 
 struct StackEntry {

@@ -40,6 +40,7 @@ struct Control {
   bool keeps_finest_sampling;  ///< Sample allocations at the highest rate, whatever it costs.
   bool is_overcommit_strict;   ///< vm.overcommit_memory is 2.
   std::atomic<int> dropped_blocks_errno;  ///< Why a process could not track a block, or 0.
+  std::atomic<bool> has_lost_a_hook;
   std::atomic<bool> has_sandboxed_process;
   std::atomic<bool> has_unsafe_signal_stack;  ///< Such a thread is not sampled.
   std::atomic<bool> has_thread_without_timer;
@@ -69,9 +70,10 @@ enum class Source : std::uint8_t {
 struct Block {
   std::uint64_t address;  ///< 0 in a slot that is free.
   std::uint64_t size;
-  std::uint64_t serial;  ///< Goes up with each block of the process.
-  std::uint64_t file;    ///< Identifies the backing file or shared mapping, across processes.
-  std::uint32_t weight;  ///< The bytes that a sampled block represents. 0 if only its own size.
+  std::uint64_t serial;      ///< Goes up with each block of the process.
+  std::int64_t nanoseconds;  ///< When it was allocated, on the monotonic clock.
+  std::uint64_t file;        ///< Identifies the backing file or shared mapping, across processes.
+  std::uint32_t weight;      ///< The bytes that a sampled block represents. 0 if only its own size.
   Offset stack;
   Source source;
 

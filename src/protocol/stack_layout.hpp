@@ -40,7 +40,11 @@ struct Entry {
 
 /// A file that code was loaded from.
 struct CodeFile {
-  enum class Kind : std::uint32_t { native_module, python_source };
+  enum class Kind : std::uint32_t {
+    native_module,
+    python_source,
+    perf_map,  ///< Names the code of a JIT compiler. Its `version` is when the process began.
+  };
 
   FileVersion version;
   Offset path;
@@ -65,10 +69,14 @@ constexpr Offset thread_pool_boundary = 1;
 
 constexpr std::size_t max_files_to_keep = 512;
 
+/// A runtime whose own frames have names only if it writes a perf map.
+enum class JitRuntime : std::uint8_t { none, node, jvm };
+
 struct StacksHeader {
   std::atomic<Offset> used;
   std::atomic<Offset> claimed;           ///< The bytes of the file that have disk space.
   std::atomic<bool> has_unknown_python;  ///< A process ran a CPython whose frames cannot be read.
+  std::atomic<JitRuntime> jit_runtime;
   /// The `CodeFile` entries of the user's own code, which may be rebuilt or edited. Ends at a 0.
   std::array<std::atomic<Offset>, max_files_to_keep> files_to_keep;
   alignas(8) std::array<std::atomic<Offset>, 1U << 16U> buckets;

@@ -62,9 +62,18 @@ std::string diagnosis_of(const Why& why) {
   if (failure.cause == oom_cause::fragmented) {
     return fmt::format(
         "The pool was fragmented: it had {} free, but in pieces between live blocks. Free those "
-        "blocks sooner or make them first; for PyTorch, set "
-        "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
-        failure.pinned.total() > 0 ? size_text(failure.pinned.total()) : pool_free_text);
+        "blocks sooner or make them first{}.",
+        failure.pinned.total() > 0 ? size_text(failure.pinned.total()) : pool_free_text,
+        failure.has_expandable_segments
+            ? ""
+            : "; for PyTorch, set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True");
+  }
+  if (failure.cause == oom_cause::private_pool) {
+    return fmt::format(
+        "PyTorch had {} free, but in private pools, such as a CUDA graph's or a MemPool, which "
+        "serve "
+        "no other request. Delete those that you no longer need, or let graphs share one pool.",
+        pool_free_text);
   }
   if (failure.cause == oom_cause::capped) {
     return fmt::format(

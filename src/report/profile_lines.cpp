@@ -11,6 +11,7 @@
 #include "base/text/text.hpp"
 #include "base/text/units.hpp"
 #include "record/profiles/row_kind.hpp"
+#include "stats/summary.hpp"
 
 namespace hiwater {
 namespace {
@@ -54,8 +55,22 @@ ProfileLine with_part(ProfileLine line, const Profile::Row& row) {
   ProfileLine part = line;
   part.place = row.detail.part;
   part.source.clear();
+  part.by_rank.clear();
   line.parts = {part};
   return line;
+}
+
+/// Ranks that left no profile have a negative value.
+std::string describe_ranks(const ProfileLine& line) {
+  std::vector<double> values = line.by_rank;
+  std::erase_if(values, [](double value) { return value < 0; });
+  if (values.size() < 2) return {};
+  const auto [least, most] = std::ranges::minmax(values);
+  const auto text = [&](double value) { return format_quantity(value, line.unit); };
+  if (least >= 0.98 * most) return text(stats::median(values)) + " in each rank";
+  return fmt::format("by rank: least {}, median {}, most {} in rank {}", text(least),
+                     text(stats::median(values)), text(most),
+                     std::ranges::max_element(line.by_rank) - line.by_rank.begin());
 }
 
 /// Many large blocks can mean that old ones are not let go. Other counts tell nothing.
@@ -71,6 +86,9 @@ void ProfileLine::absorb(const ProfileLine& other) {
   processes = std::max(processes, other.processes);
   bytes_per_second += other.bytes_per_second;
   blocks += other.blocks;
+  by_rank.resize(std::max(by_rank.size(), other.by_rank.size()));
+  for (std::size_t rank = 0; rank < other.by_rank.size(); ++rank)
+    by_rank[rank] += other.by_rank[rank];
   add_amounts(labels, other.labels);
   add_amounts(notes, other.notes);
   for (const ProfileLine& part : other.parts) add_line(parts, part);
@@ -114,6 +132,7 @@ std::string ProfileLine::remark() const {
   }
   if (is_count_telling(*this) && remarks.size() == before_notes && parts.empty() && !is_import)
     remarks.push_back(fmt::format("in {:.0f} blocks", blocks));
+  if (std::string spread = describe_ranks(*this); !spread.empty()) remarks.push_back(spread);
   if (bytes_per_second > 0)
     remarks.push_back("still growing, " +
                       format_quantity(bytes_per_second, unit::bytes_per_second));
@@ -137,6 +156,7 @@ ProfileLine line_of(const Profile& profile, const Profile::Row& row) {
                    row.standard_error,
                    row.processes};
   line.blocks = double(row.count);
+  line.by_rank = row.by_rank;
   line.is_import = row.detail.is_import();
   if (line.is_import) line.source = row.detail.part;
   if (!row.detail.note.empty()) line.notes = {{row.detail.note, row.value}};
@@ -170,7 +190,7 @@ std::vector<ProfileLine> lines_of(const Profile& profile, const Profile* growing
                                   const std::string* device) {
   const bool is_gpu_profile = profile.name() == profile::gpu ||
                               std::ranges::any_of(profile.rows(), is_gpu_kind, &Profile::Row::kind);
-  const bool shows_labels = !is_gpu_profile || (!device && devices_in(profile).size() > 1);
+  const bool shows_labels = !device && (!is_gpu_profile || devices_in(profile).size() > 1);
   std::vector<ProfileLine> lines;
   for (const Profile::Row& row : profile.rows()) {
     if (device && row.label != *device) continue;
@@ -183,6 +203,7 @@ std::vector<ProfileLine> lines_of(const Profile& profile, const Profile* growing
     ProfileLine line = line_of(*growing, row);
     line.bytes_per_second = std::exchange(line.value, 0);
     line.notes.clear();
+    line.by_rank.clear();
     add_line(lines, with_part(std::move(line), row));
   }
   std::stable_sort(lines.begin(), lines.end(), [](auto& a, auto& b) { return a.value > b.value; });

@@ -23,6 +23,7 @@ struct ProfileLine {
   double bytes_per_second = 0;  ///< Its growth rate, or 0.
   double blocks = 0;            ///< How many allocations, or 0 if unknown.
   bool is_import = false;
+  std::vector<double> by_rank;  ///< For a job, `value` in each rank.
 
   /// Amounts by name, in the order of the rows.
   using Amounts = std::vector<std::pair<std::string, double>>;

@@ -1,6 +1,7 @@
 #include "report/top_lines.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "record/profiles/row_kind.hpp"
 
@@ -61,7 +62,8 @@ void fold_imports(std::vector<ProfileLine>& lines, double min_value) {
     if (is_library || line.is_import) folded.parts.push_back(line);
     return is_library || line.is_import;
   });
-  folded.value = total_of(folded.parts);
+  for (ProfileLine& part : folded.parts)
+    folded.absorb({.value = part.value, .by_rank = std::exchange(part.by_rank, {})});
   folded.is_import = true;
   lines.push_back(std::move(folded));
 }

@@ -122,7 +122,7 @@ Growth detect_growth(std::vector<Point> levels, const GrowthResolution& resoluti
   };
 
   Growth growth{.settled_at = kept.front().x + warm_up_share * life, .ended_at = kept.back().x};
-  const double min_rise = resolution.bytes + 2 * resolution.noise_bytes;
+  const double min_rise = resolution.bytes;
   const double rise = rise_in_last(1 - warm_up_share);
   if (rise <= min_rise) return growth;
   const Series settled(std::ranges::lower_bound(kept, growth.settled_at, {}, &Point::x),
@@ -131,15 +131,18 @@ Growth detect_growth(std::vector<Point> levels, const GrowthResolution& resoluti
 
   const double usual = usual_rise_per_eighth(kept, end);
   const bool is_stepping = is_next_step_due(kept, rise / 50, end);
-  const bool has_finished = rise_in_last(0.25) <= std::max(usual / 2, resolution.bytes / 4) ||
-                            rise_in_last(0.5) <= 2 * resolution.noise_bytes;
+  const bool has_finished = rise_in_last(0.25) <= std::max(usual / 2, min_rise / 4);
   if (has_finished && !is_stepping) return growth;
+  const bool may_be_noise = rise_in_last(0.5) <= 3 * resolution.noise_bytes + min_rise / 2;
+  if (may_be_noise && rise_in_last(0.5) <= 4 * min_rise) return growth;
 
   const Slope slope = theil_sen_slope(settled);
   growth.slope = slope.value;
   growth.bytes = std::min(std::max(slope.value * (kept.back().x - kept.front().x), rise),
                           kept.back().y - kept.front().y);
-  if (life < (end - start) / 4) {
+  if (may_be_noise) {
+    growth.doubt = "that may be sampling error";
+  } else if (life < (end - start) / 4) {
     growth.doubt = "only in the last quarter of the run";
   } else if (slope.interval.low <= 0) {
     growth.doubt = "too unevenly for a trend";

@@ -1,4 +1,4 @@
-hiwater_layer(trace INCLUDES base stats protocol record probe measure)
+hiwater_layer(trace INCLUDES base stats protocol phases record probe measure)
 target_link_libraries(hiwater_trace PRIVATE hiwater_libdw hiwater_iberty)
 
 foreach(name inject inject_gpu inject_host preload new)

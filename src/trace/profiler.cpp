@@ -23,17 +23,19 @@ Profiler::Profiler(const std::string& program, ProfilerConfig config)
   host_memory_ = std::make_shared<HostMemoryAnalysis>(
       folder_, control_.emplace(folder_),
       finds_leaks ? std::optional(suppressions_) : std::nullopt);
+  if (config_.splits_by_process) host_memory_->split_by_process();
 }
 
 std::vector<std::string> Profiler::environment() const {
   return inject_library(folder_, host_memory_ ? Hooks::gpu_and_host : Hooks::gpu);
 }
 
-std::vector<std::unique_ptr<Analysis>> Profiler::event_analyses() const {
+std::vector<std::unique_ptr<Analysis>> Profiler::event_analyses(pid_t keeper) const {
   using enum ProfilerConfig::CpuSampling;
   std::vector<std::unique_ptr<Analysis>> analyses;
   if (config_.cpu != off)
-    analyses.push_back(std::make_unique<CpuAnalysis>(*control_, config_.cpu == every_tick));
+    analyses.push_back(std::make_unique<CpuAnalysis>(*control_, keeper, config_.cpu == every_tick,
+                                                     config_.splits_by_process));
   return analyses;
 }
 
@@ -44,7 +46,8 @@ void Profiler::prepare(pid_t keeper) {
   if (config_.corrects_gpu_peak) spike_watch_.emplace(folder_.path());
   if (!host_memory_) return;
   host_memory_->prepare();
-  events_.emplace((*control_)->events, event_analyses());
+  host_memory_->follow_phases(keeper);
+  events_.emplace((*control_)->events, event_analyses(keeper));
 }
 
 void Profiler::report(const FinishedRun& run, Result& result) {
@@ -52,7 +55,7 @@ void Profiler::report(const FinishedRun& run, Result& result) {
   if (spike_watch_) spike_watch_->correct_gpu_peak(result, run.start.monotonic_seconds);
   StackReader stacks(folder_.path(), kept_files_.get(), config_.own_code);
   if (host_memory_) host_memory_->report(result, stacks);
-  if (events_) events_->report(result, stacks);
+  if (events_ && config_.host != ProfilerConfig::Host::leaks) events_->report(result, stacks);
   tracer_.explain(result, stacks, config_.reports_gpu_leaks,
                   {.start_nanoseconds = std::int64_t(run.start.monotonic_seconds * 1e9),
                    .explains_the_peak = config_.host == ProfilerConfig::Host::peak,

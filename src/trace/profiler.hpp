@@ -26,6 +26,7 @@ struct ProfilerConfig {
 
   Host host = Host::untouched;
   CpuSampling cpu = CpuSampling::off;
+  bool splits_by_process = false;
   bool reports_gpu_leaks = false;
   bool reports_gpu_growth = false;
   bool corrects_gpu_peak = false;    ///< Raises `gpu_peak` for spikes that polling missed.
@@ -49,7 +50,7 @@ class Profiler final : public Collector {
   void report(const FinishedRun& run, Result& result) override;
 
  private:
-  std::vector<std::unique_ptr<Analysis>> event_analyses() const;
+  std::vector<std::unique_ptr<Analysis>> event_analyses(pid_t keeper) const;
 
   ProfilerConfig config_;
   Suppressions suppressions_;

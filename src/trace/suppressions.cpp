@@ -6,7 +6,6 @@
 #include <array>
 
 #include "base/files/text_stream.hpp"
-#include "base/system/environment.hpp"
 #include "base/text/text.hpp"
 #include "hiwater/error.hpp"
 #include "trace/symbols/frame_origin.hpp"
@@ -53,14 +52,9 @@ Suppressions::Suppressions() {
   add("RMM's arena", Pool::rmm_arena, {"rmm::*mr::*arena"});
   // One communicator allocates in loops, so `repeats` cannot reveal a leaked second communicator.
   add("a communicator's buffers", Pool::none, {"/libnccl*.so", "/librccl*.so"});
-  if (environment_variable("XLA_PYTHON_CLIENT_ALLOCATOR") != "platform") {
-    add("XLA's pool", Pool::xla,
-        {"::BFCAllocator::", "/xla_cuda_plugin.so", "/xla_rocm_plugin.so"});
-  }
-  if (environment_variable("PYTORCH_NO_CUDA_MEMORY_CACHING") != "1") {
-    add("PyTorch's caching allocator", Pool::pytorch,
-        {"c10::*CachingAllocator", "/libc10_cuda.so", "/libc10_hip.so"});
-  }
+  add("XLA's pool", Pool::xla, {"::BFCAllocator::", "/xla_cuda_plugin.so", "/xla_rocm_plugin.so"});
+  add("PyTorch's caching allocator", Pool::pytorch,
+      {"c10::*CachingAllocator", "/libc10_cuda.so", "/libc10_hip.so"});
 }
 
 void Suppressions::add_file(const std::string& path) {
@@ -80,10 +74,12 @@ void Suppressions::add_file(const std::string& path) {
 }
 
 std::optional<std::string> Suppressions::reason_for(const std::vector<StackFrame>& stack,
-                                                    std::int64_t repeats) const {
+                                                    std::int64_t repeats,
+                                                    trace::PoolSettings settings) const {
   for (const StackFrame& frame : stack) {
     for (const Rule& rule : rules_) {
-      if (matches_user_pattern(frame, rule.pattern)) return rule.reason;
+      if (!settings.turns_off(rule.pool) && matches_user_pattern(frame, rule.pattern))
+        return rule.reason;
     }
   }
   if (is_kept_handle(stack, repeats)) return "held for a handle of a vendor's library";

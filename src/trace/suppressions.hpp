@@ -22,7 +22,8 @@ class Suppressions {
   /// Why the stack's memory is retained, if a pattern is found in any frame's function, file or
   /// module. `repeats` is how many of its allocations one thread made in one context.
   std::optional<std::string> reason_for(const std::vector<StackFrame>& stack,
-                                        std::int64_t repeats = 1) const;
+                                        std::int64_t repeats = 1,
+                                        trace::PoolSettings settings = {}) const;
 
   /// The pool that made a GPU API allocation with this stack, or `none`.
   trace::Pool pool_of(const std::vector<StackFrame>& stack) const;

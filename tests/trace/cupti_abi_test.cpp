@@ -43,7 +43,10 @@ TEST(CuptiDeclarations, HaveTheNumbersOfNvidiasHeaders) {
   EXPECT_SAME_CONSTANT(Call::end_capture, CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture);
   EXPECT_SAME_CONSTANT(Call::end_capture_per_thread,
                        CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture_ptsz);
-  EXPECT_SAME_CONSTANT(MemoryProperties::Location::device, CU_MEM_LOCATION_TYPE_DEVICE);
+  EXPECT_SAME_CONSTANT(Location::Type::device, CU_MEM_LOCATION_TYPE_DEVICE);
+  EXPECT_SAME_CONSTANT(Call::create_pool, CUPTI_DRIVER_TRACE_CBID_cuMemPoolCreate);
+  EXPECT_SAME_CONSTANT(Call::get_default_pool, CUPTI_DRIVER_TRACE_CBID_cuMemGetDefaultMemPool);
+  EXPECT_SAME_CONSTANT(Call::get_pool, CUPTI_DRIVER_TRACE_CBID_cuMemGetMemPool);
   EXPECT_SAME_CONSTANT(not_initialized, CUPTI_ERROR_NOT_INITIALIZED);
   EXPECT_SAME_CONSTANT(Domain::driver, CUPTI_CB_DOMAIN_DRIVER_API);
   EXPECT_SAME_CONSTANT(Domain::resource, CUPTI_CB_DOMAIN_RESOURCE);
@@ -55,7 +58,11 @@ TEST(CuptiDeclarations, HaveTheNumbersOfNvidiasHeaders) {
 // NOLINTBEGIN(bugprone-sizeof-expression)
 TEST(CuptiDeclarations, HaveTheLayoutOfNvidiasHeaders) {
   EXPECT_SAME_CONSTANT(driver_out_of_memory, CUDA_ERROR_OUT_OF_MEMORY);
-  EXPECT_EQ(offsetof(MemoryProperties, device), offsetof(CUmemAllocationProp, location.id));
+  EXPECT_EQ(offsetof(MemoryProperties, location.id), offsetof(CUmemAllocationProp, location.id));
+  EXPECT_SAME_FIELD(MemoryProperties, location, CUmemPoolProps, location);
+  EXPECT_SAME_FIELD(CreatePool, properties, cuMemPoolCreate_params, poolProps);
+  EXPECT_SAME_FIELD(GetPool, location, cuMemGetDefaultMemPool_params, location);
+  EXPECT_SAME_FIELD(GetPool, location, cuMemGetMemPool_params, location);
   static_assert(std::is_same_v<decltype(cuptiGetDeviceId), CUptiResult(CUcontext, std::uint32_t*)>);
   EXPECT_SAME_FIELD(CallData, site, CUpti_CallbackData, callbackSite);
   EXPECT_SAME_FIELD(CallData, parameters, CUpti_CallbackData, functionParams);

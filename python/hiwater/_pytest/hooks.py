@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Generator
 from contextlib import ExitStack
 from typing import Any, Literal
@@ -11,7 +12,16 @@ import pytest
 from hiwater._pytest import benchmark_plugin
 
 _FIGURES = pytest.StashKey[dict[str, Any]]()
-_SECOND_RUN = pytest.StashKey[Literal["possible", "wanted"]]()
+# Which run of a `hiwater_no_leaks` test this is, and whether that run has asked for the next.
+_RUN = pytest.StashKey[Literal["first", "second", "for lines"]]()
+_WANTS_ANOTHER_RUN = pytest.StashKey[bool]()
+_LEAK = pytest.StashKey[str]()
+
+# For each metric, the profile that explains it, and that table's heading.
+_HOST_TABLES = {
+    "host_peak": ("host", "At the host peak"),
+    "host_growth": ("host_growth", "At the host peak, beyond what the test began with"),
+}
 
 
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
@@ -49,15 +59,21 @@ def _limits_of(item: pytest.Item) -> dict[str, float]:
     return limits
 
 
-def _enforce(limits: dict[str, float], figures: Any) -> None:
+def _enforce(limits: dict[str, float], figures: Any, start_up: Any) -> None:
     from hiwater import _core
     from hiwater._result import record_line
 
+    line = record_line(figures)
     for metric, limit in limits.items():
-        if breach := _core.breach_of_limit(record_line(figures), metric, limit):
-            if metric in ("host_peak", "host_growth"):
-                lines = _core.explanation(record_line(figures)).rstrip()
-                breach += f"\n{lines or '--hiwater-why names the lines that hold it'}"
+        breach = _core.breach_of_limit(line, metric, limit)
+        if breach and metric == "host_growth" and (bytes_ := start_up.share_of_peak(line)):
+            if not _core.breach_of_limit(line, metric, limit + bytes_):
+                continue
+            breach += f"; only {bytes_ / 2**20:.1f} MiB of it is imports and libraries"
+        if breach and metric in _HOST_TABLES:
+            lines = _core.explanation(line, *_HOST_TABLES[metric]).rstrip()
+            breach += f"\n{lines or '--hiwater-why names the lines that hold it'}"
+        if breach:
             pytest.fail(breach, pytrace=False)
 
 
@@ -65,20 +81,35 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
     """Runs a `hiwater_no_leaks` test again if its growth may be one-time initialisation.
 
     The first test to use a GPU allocates the context and loads kernels. Only a leak grows twice.
+    A test that leaks host memory is then run under the profiler, which would disturb the check.
     """
     if not item.get_closest_marker("hiwater_no_leaks"):
         return None
     from _pytest.runner import runtestprotocol
 
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    item.stash[_SECOND_RUN] = "possible"
-    reports = runtestprotocol(item, log=False, nextitem=nextitem)
-    if item.stash[_SECOND_RUN] == "wanted" and all(report.passed for report in reports):
+    runs: tuple[Literal["first", "second", "for lines"], ...] = ("first", "second", "for lines")
+    for run in runs:
+        item.stash[_RUN], item.stash[_WANTS_ANOTHER_RUN] = run, False
         reports = runtestprotocol(item, log=False, nextitem=nextitem)
+        if not item.stash[_WANTS_ANOTHER_RUN] or not all(report.passed for report in reports):
+            break
     for report in reports:
         item.ihook.pytest_runtest_logreport(report=report)
     item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
     return True
+
+
+def _fail_with_lines(item: pytest.Item) -> Generator[None, None, None]:
+    from hiwater import _core
+    from hiwater._result import record_line
+    from hiwater._why import why
+
+    with why(name=item.nodeid) as profile:
+        yield
+        gc.collect()
+    lines = _core.explanation(record_line(profile), "host_kept", "Still held after the test")
+    pytest.fail(f"{item.stash[_LEAK]}\n{lines.rstrip()}", pytrace=False)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -86,7 +117,11 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     limits, no_leaks = _limits_of(item), item.get_closest_marker("hiwater_no_leaks")
     if not (limits or no_leaks or item.config.option.hiwater or item.config.option.hiwater_save):
         return (yield)
+    run = item.stash.get(_RUN, None)
+    if run == "for lines":
+        return (yield from _fail_with_lines(item))
     from hiwater import _core
+    from hiwater._imports import observing_imports
     from hiwater._leaks import check_leaks
     from hiwater._measure import measure
     from hiwater._why import why
@@ -95,23 +130,27 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     figures = why(name=item.nodeid) if explains else measure(item.nodeid)
     leaks = check_leaks(**no_leaks.kwargs) if no_leaks else None
     # Either this is the second run, or another plugin runs the tests and there will be no rerun.
-    if leaks is not None and item.stash.get(_SECOND_RUN, None) != "possible":
+    if leaks is not None and run != "first":
         leaks._after_warm_up()
+    start_up = _core.StartUpGrowth() if "host_growth" in limits else None
     try:
         with ExitStack() as checks:
             if leaks is not None:
                 checks.enter_context(leaks)
             _core.return_freed_memory()
             checks.enter_context(figures)
+            if start_up is not None:
+                start_up.start_clock()
+                checks.enter_context(observing_imports(start_up))
             yield
     finally:
         # Timelines are left out: for thousands of tests, they would dominate the history's size.
         item.stash[_FIGURES] = {k: v for k, v in figures.data.items() if k != "timeline"}
-    _enforce(limits, figures)
+    _enforce(limits, figures, start_up)
     if leaks is None:
         return
-    if leaks._only_driver_grew or (leaks._host_leaks and not leaks._is_warm):
-        item.stash[_SECOND_RUN] = "wanted"
+    if leaks._only_driver_grew or (leaks._host_leaks and run is not None):
+        item.stash[_LEAK], item.stash[_WANTS_ANOTHER_RUN] = leaks.explanation, True
     elif not leaks.passed:
         prefix = "" if leaks._includes_host else "GPU memory: "
         pytest.fail(prefix + leaks.explanation, pytrace=False)

@@ -11,10 +11,12 @@ constexpr TextOption folded_option{{"folded", "FILE", "write the host peak as fo
                                     output_file(OutputKind::folded_stacks)}};
 constexpr TextOption pprof_option{{"pprof", "FILE", "write the peaks and the CPU time for pprof", 0,
                                    output_file(OutputKind::pprof)}};
+constexpr Switch by_process_option{{"by-process", nullptr, "show the lines of each process too"}};
 
 int execute(const Arguments& arguments) {
   RunOptions options = full_run_options_in(arguments);
   options.explains = true;
+  options.splits_by_process = arguments.has(by_process_option);
   return run_and_report(arguments, options, summary_choice_in(arguments),
                         {arguments.get(output_option), arguments.get(folded_option),
                          arguments.get(pprof_option), arguments.get(perfetto_option)});
@@ -24,8 +26,8 @@ int execute(const Arguments& arguments) {
 
 Command command() {
   std::vector<Option> options = options_of_run();
-  options.insert(options.begin(),
-                 {output_option, folded_option, pprof_option, own_option, not_own_option});
+  options.insert(options.begin(), {output_option, folded_option, pprof_option, own_option,
+                                   not_own_option, by_process_option});
   return {"why",
           "[OPTION]… [--] PROGRAM [ARGUMENT]…",
           "find the lines and phases behind a command's memory and CPU time",

@@ -28,6 +28,15 @@ struct NativeFrame {
   std::uint16_t library_bit = 0;
 };
 
+std::atomic<bool> has_jit_runtime = false;
+
+void detect_jit_runtime(std::string_view module_name) {
+  const bool is_node = module_name == "node" || module_name.starts_with("libnode.so");
+  if (!is_node && module_name != "libjvm.so") return;
+  has_jit_runtime = true;
+  frame_tree()->jit_runtime = is_node ? trace::JitRuntime::node : trace::JitRuntime::jvm;
+}
+
 struct ModuleInfo {
   Offset file;
   CodeOwner owner;
@@ -40,6 +49,7 @@ struct ModuleInfo {
   find_module_path(module, path);
   const std::string_view full_path(path.data());
   const std::string_view file(path.data() + (full_path.rfind('/') + 1));
+  if (frame_tree()) detect_jit_runtime(file);
   CodeOwner owner = is_installed(full_path) ? CodeOwner::package : CodeOwner::program;
   if (&module == &own_module()) owner = CodeOwner::hiwater;
   if (file.starts_with("python") || file.starts_with("libpython")) owner = CodeOwner::interpreter;
@@ -56,7 +66,7 @@ NativeFrame native_frame_at(std::uintptr_t pc) {
   const std::uint64_t generation = unload_count() << 48U;
   return frames.get_or_compute(hash_combine(generation, pc), [&]() -> NativeFrame {
     const Module module = module_at(reinterpret_cast<const void*>(pc - 1));
-    if (!module.map) return {};
+    if (!module.map) return {.frame = intern(trace::Frame{pc, intern_perf_map()})};
     const ModuleInfo name =
         names.get_or_compute(hash_combine(generation, reinterpret_cast<std::uintptr_t>(module.map)),
                              [&] { return describe_module(*module.map); });
@@ -129,22 +139,32 @@ class FrameList {
   bool is_interrupted = origin == Readable::At::signal;
   const bool runs_python = python.any_left();
   bool is_in_interpreter = false;
+  bool is_python_outermost = true;
   LibrarySet libraries = 0;
   // Hidden frames do not fill the list, so the number of steps has its own limit.
   for (int steps = 0; !list.is_full() && steps < 8192; ++steps) {
     const NativeFrame native = std::exchange(is_interrupted, false)
                                    ? interrupted_frame_at(registers.pc)
                                    : native_frame_at(registers.pc);
-    const bool has_caller = !native.rule.is_outermost() && native.rule.step(registers, readable);
+    // Generated code has no unwind tables, but Node's and the JVM's can keep frame pointers.
+    const bool must_guess = has_jit_runtime.load(std::memory_order_relaxed) &&
+                            native.rule.cfa_base == UnwindRule::Base::unknown;
+    if (must_guess) readable.check_from_now_on();
+    const bool has_caller = !native.rule.is_outermost() &&
+                            (must_guess ? by_frame_pointer : native.rule).step(registers, readable);
     if (native.library_bit != 0) libraries |= LibrarySet{1} << native.library_bit;
     is_in_interpreter = is_in_interpreter || native.owner == CodeOwner::interpreter;
+    // A greenlet, or a program that embeds Python, lies outside the outermost Python frame.
+    is_python_outermost = is_python_outermost && (python.any_left() || native.library_bit == 0);
     if (has_caller) list.add_python(python, registers.sp);
     if (native.owner != hidden && native.owner != CodeOwner::hiwater) list.add(native.frame);
     if (has_caller) continue;
     if (!native.rule.is_outermost()) list.add(missing_frames);
+    is_python_outermost = is_python_outermost && native.rule.is_outermost();
     break;
   }
   list.add_python(python, UINTPTR_MAX);
+  if (runs_python && is_python_outermost && !list.is_full()) python.note_outermost_frame();
   if (runs_python) note_python_caller(python.thread_state(), libraries);
   const bool is_pool_thread = callers == Callers::included && !runs_python && !is_in_interpreter;
   return list.intern_stack(is_pool_thread ? stack_of_python_caller(libraries) : 0);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <charconv>
 #include <cstring>
 
 #include "base/system/nanoseconds.hpp"
@@ -95,6 +96,14 @@ trace::Offset intern_module_file(const link_map& module, const PathBuffer& path)
                                : trace::version_from_build_id(build_id);
   }
   return intern_file(path.data(), version, trace::CodeFile::Kind::native_module);
+}
+
+trace::Offset intern_perf_map() {
+  std::array<char, 32> path{"/tmp/perf-"};
+  char* end = std::to_chars(path.data() + std::strlen(path.data()), path.end(), ::getpid()).ptr;
+  std::strcpy(end, ".map");  // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
+  return intern(trace::CodeFile{trace::FileVersion(process_start_nanoseconds), intern(path.data()),
+                                trace::CodeFile::Kind::perf_map});
 }
 
 trace::Offset intern_python_file(PathBuffer& path) {

@@ -28,4 +28,7 @@ trace::Offset intern_module_file(const link_map& module, const PathBuffer& path)
 /// `path` is a code object's `co_filename`. It is overwritten.
 trace::Offset intern_python_file(PathBuffer& path);
 
+/// The file in which a JIT compiler may name this process's generated code, now or as it exits.
+trace::Offset intern_perf_map();
+
 }  // namespace hiwater::inject

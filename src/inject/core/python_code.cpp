@@ -176,6 +176,12 @@ trace::Offset intern_python_frame(const CodePosition& position, OtherThreadMemor
   return intern_frame(position, memory);
 }
 
+std::string_view function_name_of(const char* code, Readable& memory) {
+  if (!code_at(code, memory)) return {};
+  const auto name = string_at(field_at(code, python_layout().code_name), memory);
+  return name ? name->bytes : std::string_view();
+}
+
 bool is_in_standard_library(const CodePosition& position, OtherThreadMemory& memory) {
   memory.drop_views();
   const char* code = code_at(position.code, memory);

@@ -3,6 +3,8 @@
 // Turns one CPython frame into a function, a file and a line. Nothing here may allocate or touch a
 // reference count, so CPython's structures are read directly. All of it needs a `python_module`.
 
+#include <string_view>
+
 #include "inject/core/other_thread_memory.hpp"
 #include "inject/core/readable.hpp"
 #include "protocol/stack_layout.hpp"
@@ -33,6 +35,9 @@ CodePosition position_in(const char* frame);
 /// Returns 0 if the code cannot be read.
 trace::Offset intern_python_frame(const CodePosition& position, Readable& memory);
 trace::Offset intern_python_frame(const CodePosition& position, OtherThreadMemory& memory);
+
+/// Empty if the code cannot be read.
+std::string_view function_name_of(const char* code, Readable& memory);
 
 bool is_in_standard_library(const CodePosition& position, OtherThreadMemory& memory);
 

@@ -23,8 +23,8 @@ enum class PythonSearch { not_found, busy, found, unsupported };
 std::atomic<PythonSearch> python_search;
 Interpreter cpython;
 
-enum class PythonLife { not_seen_running, running, stopped };
-std::atomic<PythonLife> python_life;
+std::atomic<bool> has_python_run;
+std::atomic<bool> has_main_script_ended;
 
 bool is_readable_frame(const char* frame, Readable& readable) {
   return readable(frame, python_frame_bytes());
@@ -65,15 +65,23 @@ bool is_python_running() {
       module_at(reinterpret_cast<const void*>(cpython.is_initialized)).map != cpython.module)
     return false;
   if (cpython.is_initialized() == 0) return false;
-  if (python_life.load(std::memory_order_relaxed) != PythonLife::running)
-    python_life = PythonLife::running;
+  if (!has_python_run.load(std::memory_order_relaxed)) has_python_run = true;
   return true;
 }
 
-bool has_python_just_stopped() {
-  PythonLife expected = PythonLife::running;
-  return python_life.load(std::memory_order_relaxed) == expected && !is_python_running() &&
-         python_life.compare_exchange_strong(expected, PythonLife::stopped);
+bool is_python_exiting() {
+  return has_main_script_ended || (has_python_run && !is_python_running());
+}
+
+void PythonFrames::note_outermost_frame() {
+  static constinit thread_local bool runs_main_script = false;
+  const std::string_view name = function_name_of(last_code_, readable_);
+  const bool is_main_script = name == "<module>" || name == "_run_module_as_main";
+  runs_main_script = runs_main_script || is_main_script;
+  // In `threading._shutdown`, the program's other threads are still at work.
+  const bool has_ended = !is_main_script && name != "_shutdown";
+  if (runs_main_script && !name.empty() && has_main_script_ended != has_ended)
+    has_main_script_ended = has_ended;
 }
 
 const char* PythonFrames::pointer_at(const char* object, int offset) {
@@ -128,7 +136,9 @@ trace::Offset PythonFrames::intern_next() {
       (layout.minor_version == 11 && field_at<bool>(frame, layout.frame_is_entry));
   if (was_called_natively && native_stack_address_)
     native_stack_address_ = pointer_at(native_stack_address_, layout.cframe_previous);
-  return intern_python_frame(position_in(frame), readable_);
+  const CodePosition position = position_in(frame);
+  last_code_ = position.code;
+  return intern_python_frame(position, readable_);
 }
 
 }  // namespace hiwater::inject

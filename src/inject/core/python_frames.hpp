@@ -26,8 +26,8 @@ const char* python_code_type();
 /// Whether CPython has started, and has not yet begun to shut down.
 bool is_python_running();
 
-/// True once, at the first call after CPython has begun to shut down.
-bool has_python_just_stopped();
+/// Whether CPython has finished the main script, and runs its exit handlers or frees its modules.
+bool is_python_exiting();
 
 /// This thread's Python frames, from the innermost.
 class PythonFrames {
@@ -44,6 +44,10 @@ class PythonFrames {
   /// Interns the next frame and advances. Returns 0 for a shim or an unreadable frame.
   trace::Offset intern_next();
 
+  /// Call after the last frame, if only the interpreter lies outside it on the native stack. Once
+  /// the main script has ended, its thread's stacks start with another function.
+  void note_outermost_frame();
+
  private:
   void find_anchor();
 
@@ -52,6 +56,7 @@ class PythonFrames {
   Readable& readable_;
   int steps_ = 0;
   const char* state_ = nullptr;
+  const char* last_code_ = nullptr;
   const char* frame_ = nullptr;
   const char* native_stack_address_ = nullptr;
 };

@@ -18,6 +18,9 @@ class Readable {
 
   bool skips_checks() const { return skips_checks_; }
 
+  /// For the rest of a walk that has had to guess.
+  void check_from_now_on() { skips_checks_ = false; }
+
   bool operator()(std::uintptr_t address, std::size_t bytes = 8) {
     if (skips_checks_) return true;
     if (address < page_bytes || address + bytes < address) return false;

@@ -69,6 +69,10 @@ struct UnwindRule {
   static std::uintptr_t without_signature(std::uintptr_t pc) { return pc << 16U >> 16U; }
 };
 
+/// For code that keeps the usual frame record: the caller's frame pointer, then the return address.
+constexpr UnwindRule by_frame_pointer{
+    16, -8, -16, UnwindRule::Base::fp, UnwindRule::Base::cfa, UnwindRule::Base::cfa};
+
 /// The rule at the return address `pc`. Its CFA is unknown if the CFI is missing or unusual.
 UnwindRule unwind_rule_at(std::uintptr_t pc, const std::uint8_t* eh_frame_header);
 

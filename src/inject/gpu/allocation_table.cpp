@@ -4,6 +4,53 @@
 #include <cerrno>
 
 namespace hiwater::inject {
+namespace {
+
+constexpr std::array range_kinds{HandleKind::pointer, HandleKind::mapping};
+
+bool is_range_key(std::uint64_t key) {
+  return std::ranges::count(range_kinds, kind_of_key(key)) > 0;
+}
+
+}  // namespace
+
+bool AllocationTable::insert(const Allocation& allocation) {
+  if (is_range_key(allocation.key) && !allocations_.find(allocation.key) &&
+      !range_keys_.insert(allocation.key))
+    return false;
+  return allocations_.put(allocation);
+}
+
+void AllocationTable::erase(Allocation* allocation) {
+  range_keys_.erase(allocation->key);
+  allocations_.erase(allocation);
+}
+
+const Allocation* AllocationTable::backing_of(std::uint64_t address) {
+  for (const HandleKind kind : range_kinds) {
+    const std::uint64_t key = key_of(kind, address);
+    const Allocation* range = allocations_.find(range_keys_.highest_below(key + 1));
+    if (range && key < range->key + range->bytes)
+      return range->base != 0 ? find(range->base) : range;
+  }
+  return nullptr;
+}
+
+void AllocationTable::give_to_pool(std::uint64_t key, trace::Pool pool) {
+  Allocation& allocation = *allocations_.find(key);
+  if (allocation.stack == 0 || allocation.references == 0) return;
+  trace::StackKey stack_key = file_.at<trace::StackEntry>(allocation.stack).key;
+  if (!stack_key.is_plain_buffer()) return;
+  stack_key.pool = pool;
+  const trace::Offset entry = entry_for(stack_key);
+  if (entry == 0) return;
+  const auto bytes = static_cast<std::int64_t>(allocation.bytes);
+  change_owned(allocation, -1);
+  file_.change_live(file_.at<trace::StackEntry>(allocation.stack), {-bytes, -1});
+  allocation.stack = entry;
+  change_owned(allocation, +1);
+  file_.change_live(file_.at<trace::StackEntry>(entry), {bytes, 1});
+}
 
 trace::Offset AllocationTable::entry_for(const trace::StackKey& wanted) {
   const auto& [stack, device, tier, pool, api] = wanted;
@@ -38,7 +85,7 @@ void AllocationTable::change_owned(const Allocation& allocation, int sign) {
 void AllocationTable::add(const Allocation& allocation) {
   destroy(allocation.key);  // A reused address means that we missed its free.
   if (allocation.stack == 0 && !allocation.is_unsized) return;
-  if (!allocations_.put(allocation)) return mark_dropped(ENOMEM);
+  if (!insert(allocation)) return mark_dropped(ENOMEM);
   if (allocation.is_unsized) {
     ++file_.header().unfreed_unsized;
     return;
@@ -50,7 +97,7 @@ void AllocationTable::add(const Allocation& allocation) {
 
 void AllocationTable::add_view(const Allocation& view) {
   retain(view.base);
-  if (!allocations_.put(view)) mark_dropped(ENOMEM);
+  if (!insert(view)) mark_dropped(ENOMEM);
 }
 
 void AllocationTable::retain(std::uint64_t key) {
@@ -64,7 +111,7 @@ Allocation AllocationTable::release(std::uint64_t key) {
   const Allocation known = *allocation;
   if (--allocation->references > 0) return known;
   if (known.base != 0) {
-    allocations_.erase(allocation);
+    erase(allocation);
     release(known.base);
   } else if (known.is_unsized) {
     destroy(key);
@@ -85,7 +132,7 @@ void AllocationTable::destroy(std::uint64_t key) {
     file_.change_live(file_.at<trace::StackEntry>(allocation->stack),
                       {-static_cast<std::int64_t>(allocation->bytes), -1});
   }
-  allocations_.erase(allocation);
+  erase(allocation);
 }
 
 void AllocationTable::destroy_all_of(std::uint64_t owner) {

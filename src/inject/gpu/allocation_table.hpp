@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "inject/core/sorted_addresses.hpp"
 #include "inject/core/table.hpp"
 #include "inject/gpu/recorder.hpp"
 #include "inject/gpu/shared_file.hpp"
@@ -18,6 +19,13 @@ class AllocationTable {
   trace::Offset entry_for(const trace::StackKey& wanted);
 
   const Allocation* find(std::uint64_t key) { return allocations_.find(key); }
+
+  /// The allocation whose memory has this device address, directly or through a mapping. May be
+  /// null.
+  const Allocation* backing_of(std::uint64_t address);
+
+  /// Makes an allocation that belongs to no pool that pool's. `key` must be tracked.
+  void give_to_pool(std::uint64_t key, trace::Pool pool);
 
   void add(const Allocation& allocation);
 
@@ -39,10 +47,13 @@ class AllocationTable {
     std::int64_t count;
   };
 
+  bool insert(const Allocation& allocation);
+  void erase(Allocation* allocation);
   void change_owned(const Allocation& allocation, int sign);
 
   SharedFile file_;
   Table<Allocation> allocations_;
+  SortedAddresses range_keys_;  // Of the pointers and mappings in `allocations_`.
   Table<StackOffset> stacks_;
   Table<CreatorCount> creator_counts_;
 };

@@ -85,6 +85,7 @@ bool is_per_thread(Call call) {
     case Call::allocate_from_pool_per_thread:
     case Call::begin_capture_per_thread:
     case Call::begin_capture_to_graph_per_thread:
+    case Call::begin_recapture_per_thread:
     case Call::end_capture_per_thread:
     case Call::record_event_per_thread:
     case Call::record_event_with_flags_per_thread:
@@ -115,6 +116,8 @@ void trace_graph_call(Call call, const cupti::CallData& data) {
     stream_captures.end(stream_argument());
   if (*data.result != 0) return;
   switch (call) {
+    case Call::begin_recapture:
+    case Call::begin_recapture_per_thread:
     case Call::begin_capture:
     case Call::begin_capture_per_thread:
     case Call::begin_capture_to_graph:
@@ -140,6 +143,7 @@ void trace_graph_call(Call call, const cupti::CallData& data) {
     case Call::add_node:
       return record_graph_node(*data.as<cupti::AddNode<const cupti::AnyNode*>>().node);
     case Call::add_node_with_edges:
+    case Call::add_node_v3:
       return record_graph_node(*data.as<cupti::AddNode<const cupti::AnyNode*, 5>>().node);
     default: return;
   }

@@ -24,7 +24,10 @@ constexpr std::array graph_calls{cupti::Call::begin_capture,
                                  cupti::Call::add_allocation_node,
                                  cupti::Call::add_free_node,
                                  cupti::Call::add_node,
-                                 cupti::Call::add_node_with_edges};
+                                 cupti::Call::add_node_with_edges,
+                                 cupti::Call::add_node_v3,
+                                 cupti::Call::begin_recapture,
+                                 cupti::Call::begin_recapture_per_thread};
 
 /// Call it on exit from any driver call, failed or not. It ignores all but `graph_calls`.
 void trace_graph_call(cupti::Call call, const cupti::CallData& data);

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include "inject/gpu/cuda_graphs.hpp"
+#include "inject/gpu/cupti_library.hpp"
 #include "inject/gpu/cupti_subscription.hpp"
 #include "inject/gpu/recorder.hpp"
 
@@ -32,7 +33,10 @@ constexpr std::array traced_cuda_calls{Call::allocate,
                                        Call::create_3d_array,
                                        Call::create_mipmapped_array,
                                        Call::destroy_array,
-                                       Call::destroy_mipmapped_array};
+                                       Call::destroy_mipmapped_array,
+                                       Call::create_pool,
+                                       Call::get_default_pool,
+                                       Call::get_pool};
 
 /// A free is recorded on entry, before another thread can be given the address. This holds the
 /// allocation, to restore it if the free fails.
@@ -42,7 +46,7 @@ thread_local Allocation being_freed;
 trace::Device device_for(Call call, const cupti::CallData& data) {
   std::uint32_t index = 0;
   if (call == Call::create_physical && data.as<cupti::CreatePhysical>().properties) {
-    index = data.as<cupti::CreatePhysical>().properties->device;
+    index = data.as<cupti::CreatePhysical>().properties->location.id;
   } else {
     index = device_of_context(data.context);
   }
@@ -50,7 +54,29 @@ trace::Device device_for(Call call, const cupti::CallData& data) {
 }
 
 bool is_on_device(const cupti::MemoryProperties* properties) {
-  return !properties || properties->location == cupti::MemoryProperties::Location::device;
+  return !properties || properties->location.type == cupti::Location::Type::device;
+}
+
+/// The stream-ordered pools whose memory is on the host. A program has very few.
+constinit std::array<std::atomic<const void*>, 64> host_pools{};
+
+/// A new pool may have the handle of one that was destroyed.
+void note_pool(const void* pool, cupti::Location location) {
+  const auto replace = [](const void* from, const void* to) {
+    return std::ranges::any_of(host_pools, [&](std::atomic<const void*>& slot) {
+      const void* expected = from;
+      return slot.compare_exchange_strong(expected, to);
+    });
+  };
+  if (location.type <= cupti::Location::Type::device) {
+    replace(pool, nullptr);
+  } else if (!replace(pool, pool)) {
+    replace(nullptr, pool);
+  }
+}
+
+bool is_host_pool(const void* pool) {
+  return pool && std::ranges::any_of(host_pools, [&](auto& slot) { return slot.load() == pool; });
 }
 
 void on_cuda_entry(Call call, const cupti::CallData& data) {
@@ -79,10 +105,12 @@ void on_cuda_success(Call call, const cupti::CallData& data) {
     case Call::allocate:
     case Call::allocate_managed: return add(HandleKind::pointer, context);
     // Pools and physical memory belong to the device, and outlive a context.
-    case Call::allocate_async:
-    case Call::allocate_async_per_thread:
     case Call::allocate_from_pool:
     case Call::allocate_from_pool_per_thread:
+      if (is_host_pool(data.as<cupti::AllocateFromPool>().pool)) return;
+      [[fallthrough]];
+    case Call::allocate_async:
+    case Call::allocate_async_per_thread:
       if (!is_under_capture(call, data)) return add(HandleKind::pointer, 0);
       return record_graph_allocation(*data.as<cupti::Allocate>().address);
     case Call::create_physical:  // NCCL allocates host memory this way too.
@@ -99,13 +127,19 @@ void on_cuda_success(Call call, const cupti::CallData& data) {
     case Call::create_array:
     case Call::create_3d_array:
     case Call::create_mipmapped_array: return record_array_allocation(*data.as<void**>(), context);
+    case Call::create_pool:
+      return note_pool(*data.as<cupti::CreatePool>().pool,
+                       data.as<cupti::CreatePool>().properties->location);
+    case Call::get_default_pool:
+    case Call::get_pool:
+      return note_pool(*data.as<cupti::GetPool>().pool, *data.as<cupti::GetPool>().location);
     case Call::retain_physical:
       return record_retain(
           key_of(HandleKind::physical_handle, *data.as<cupti::Allocate>().address));
     case Call::map: {
       const auto& map = data.as<cupti::Map>();
-      return record_view(key_of(HandleKind::mapping, map.range.address),
-                         key_of(HandleKind::physical_handle, map.handle), map.range.bytes);
+      return record_map(map.range.address, key_of(HandleKind::physical_handle, map.handle),
+                        map.range.bytes);
     }
     default: return;
   }
@@ -157,14 +191,15 @@ HIWATER_EXPORT int InitializeInjection() {
     void* start = library ? ::dlsym(library, "InitializeInjection") : nullptr;
     if (start) reinterpret_cast<int (*)()>(start)();
   }
-  const int status = subscribe_to_cupti(header->cupti_paths.data(), on_cupti_callback,
-                                        {traced_cuda_calls, graph_calls});
+  const int status =
+      subscribe_to_cupti(load_cupti(*header), on_cupti_callback, {traced_cuda_calls, graph_calls});
   if (status == 0) {
     mark_attached(trace::Api::cuda);
   } else if (status == no_cupti) {
     report_error(
-        "CUDA was not traced, as libcupti was not found; `pip install nvidia-cuda-cupti`, "
-        "or set HIWATER_CUPTI to its path");
+        "CUDA was not traced, as libcupti was not found; `pip install %s`, or set HIWATER_CUPTI to "
+        "its path",
+        cupti_package_for_driver());
   } else if (status == cupti::multiple_subscribers) {
     report_error(
         "CUDA was not traced, as a profiler or debugger has CUPTI already; run without it");

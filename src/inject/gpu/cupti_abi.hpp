@@ -53,6 +53,13 @@ enum class Call : std::uint32_t {
   add_free_node = 639,
   add_node = 712,
   add_node_with_edges = 723,
+  create_pool = 607,
+  get_default_pool = 801,
+  get_pool = 802,
+  // From CUDA 13.5.
+  begin_recapture = 846,
+  begin_recapture_per_thread = 847,
+  add_node_v3 = 863,
 };
 
 /// Only the leading fields of each struct are declared.
@@ -127,11 +134,26 @@ struct AddNode {
   Node node;
 };
 
+struct Location {
+  enum class Type : std::uint32_t { none, device } type;  ///< Any higher value is on the host.
+  int id;
+};
+
+/// Also the leading fields of a pool's properties.
 struct MemoryProperties {
   std::uint32_t type;
   std::uint32_t handle_types;
-  enum class Location : std::uint32_t { device = 1 } location;
-  int device;
+  Location location;
+};
+
+struct CreatePool {
+  void* const* pool;
+  const MemoryProperties* properties;
+};
+
+struct GetPool {
+  void* const* pool;
+  const Location* location;
 };
 
 struct CreatePhysical {

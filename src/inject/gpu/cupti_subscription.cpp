@@ -3,10 +3,9 @@
 #include <dlfcn.h>
 
 #include <atomic>
-#include <climits>
-#include <cstdio>
 #include <cstring>
 
+#include "inject/core/code_patchers.hpp"
 #include "inject/core/modules.hpp"
 #include "inject/gpu/real_function.hpp"
 #include "inject/gpu/recorder.hpp"
@@ -32,30 +31,6 @@ int subscribe_as_one_of_many(void** subscriber, cupti::Callback* callback) {
     return no_cupti;
   cupti::SubscriberParameters parameters{.name = "hiwater", .allows_multiple_subscribers = 1};
   return subscribe(subscriber, callback, nullptr, &parameters);
-}
-
-/// A process can hold only one CUPTI. So a copy that the program has loaded is preferred, and
-/// otherwise the first candidate that loads is used.
-bool load_cupti(const char* paths) {
-  const auto try_load = [](const char* name, int flags) {
-    void* library = ::dlopen(name, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE | flags);
-    link_map* module = nullptr;
-    if (!library || ::dlinfo(library, RTLD_DI_LINKMAP, &module) != 0 ||
-        !find_symbol(*module, "cuptiSubscribe") || !find_symbol(*module, "cuptiEnableCallback"))
-      return false;
-    cupti_module = module;
-    return true;
-  };
-  if (try_load("libcupti.so.13", RTLD_NOLOAD) || try_load("libcupti.so.12", RTLD_NOLOAD))
-    return true;
-  while (*paths != '\0') {
-    const std::size_t length = std::strcspn(paths, "\n");
-    std::array<char, PATH_MAX> path;
-    std::snprintf(path.data(), path.size(), "%.*s", static_cast<int>(length), paths);
-    if (try_load(path.data(), 0)) return true;
-    paths += paths[length] == '\n' ? length + 1 : length;
-  }
-  return false;
 }
 
 /// Frees CUPTI for the program's profiler. False if we were not subscribed.
@@ -114,9 +89,10 @@ constinit Next<void*(void*, const char*)> next_dlsym("dlsym");
 
 }  // namespace
 
-int subscribe_to_cupti(const char* paths, cupti::Callback* callback,
+int subscribe_to_cupti(const link_map* library, cupti::Callback* callback,
                        std::initializer_list<std::span<const cupti::Call>> calls) {
-  if (!load_cupti(paths)) return no_cupti;
+  if (!library) return no_cupti;
+  cupti_module = library;
   void* subscriber = nullptr;
   int status = subscribe_as_one_of_many(&subscriber, callback);
   // An older driver does not support multiple subscribers.
@@ -129,7 +105,9 @@ int subscribe_to_cupti(const char* paths, cupti::Callback* callback,
   for (const std::span<const cupti::Call> group : calls) {
     for (const cupti::Call call : group) {
       status = enable(1, subscriber, cupti::Domain::driver, static_cast<std::uint32_t>(call));
-      if (status != 0) return status;
+      // CUPTI refuses the calls that are newer than it is. Every release has these two.
+      if (status != 0 && (call == cupti::Call::allocate || call == cupti::Call::free))
+        return status;
     }
   }
   return enable(1, subscriber, cupti::Domain::resource, cupti::context_destroy_starting);
@@ -163,6 +141,9 @@ HIWATER_EXPORT void* dlsym(void* library, const char* name) noexcept {
   const bool has_cupti_prefix = name[0] == 'c' && name[1] == 'u' && name[2] == 'p';
   if (has_cupti_prefix && library != RTLD_NEXT && library != RTLD_DEFAULT) {
     if (void* wrapper = wrapper_for(library, name)) return wrapper;
+  }
+  if (name[0] == 'm' || name[0] == 's') {
+    if (void* real = symbol_for_code_patcher(name, __builtin_return_address(0))) return real;
   }
   return next_dlsym(library, name);
 }

@@ -4,6 +4,8 @@
 // The program's own profiler has priority: if CUPTI refuses it because of us, we unsubscribe, note
 // that in the trace, and repeat the profiler's call.
 
+#include <link.h>
+
 #include <initializer_list>
 #include <span>
 
@@ -13,9 +15,9 @@ namespace hiwater::inject {
 
 constexpr int no_cupti = -1;
 
-/// Subscribes to the given driver calls, and to context destruction. `paths` has one candidate path
-/// of libcupti on each line. Returns CUPTI's status, or `no_cupti`.
-int subscribe_to_cupti(const char* paths, cupti::Callback* callback,
+/// Subscribes to the given driver calls, and to context destruction. `library` may be null. Returns
+/// CUPTI's status, or `no_cupti`.
+int subscribe_to_cupti(const link_map* library, cupti::Callback* callback,
                        std::initializer_list<std::span<const cupti::Call>> calls);
 
 /// 0 if CUPTI cannot tell.

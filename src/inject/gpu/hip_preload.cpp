@@ -203,8 +203,8 @@ int hipMemMap(void* address, std::size_t bytes, std::size_t offset, void* handle
   static constinit HipFunction real(__func__);
   const int status = real(address, bytes, offset, handle, flags);
   if (should_record(status))
-    record_view(key_of(HandleKind::mapping, address), key_of(HandleKind::physical_handle, handle),
-                bytes);
+    record_map(reinterpret_cast<std::uint64_t>(address),
+               key_of(HandleKind::physical_handle, handle), bytes);
   return status;
 }
 

@@ -13,6 +13,7 @@
 #include "inject/core/call_stack.hpp"
 #include "inject/core/sandbox.hpp"
 #include "inject/core/scoped_file.hpp"
+#include "inject/gpu/calling_pool.hpp"
 #include "inject/gpu/pool_table.hpp"
 
 namespace hiwater::inject {
@@ -138,11 +139,18 @@ const trace::Header* trace_header() {
 }
 
 void record_allocation(trace::Api api, Allocation allocation) {
-  with_stack_and_table([&](trace::Offset stack, AllocationTable& table) {
+  with_table([&](AllocationTable& table) {
+    const trace::Offset stack = capture_stack();
+    const trace::Pool pool = calling_pool(stack);
+    const bool is_unseen = pool == trace::Pool::cupy && is_cupy_unseen_in_this_thread();
+    table.file().lock();
+    if (is_unseen)
+      table.file().header().caveats[std::size_t(trace::Caveat::cupy_thread_unseen)] = true;
     allocation.creator = hash_combine(hash_combine(stack, ::pthread_self()), allocation.owner) | 1U;
-    allocation.stack =
-        table.entry_for({stack, allocation.device, trace::api_tier, calling_pool, api});
+    allocation.stack = table.entry_for(
+        {stack, allocation.device, trace::api_tier, is_unseen ? trace::Pool::none : pool, api});
     table.add(allocation);
+    table.file().unlock();
   });
 }
 
@@ -180,7 +188,17 @@ void undo_release(const Allocation& allocation) {
     with_locked_table([&](AllocationTable& table) { table.add(allocation); });
 }
 
+void record_map(std::uint64_t address, std::uint64_t physical_key, std::uint64_t bytes) {
+  with_locked_table([&](AllocationTable& table) {
+    table.add_view(
+        {.key = key_of(HandleKind::mapping, address), .bytes = bytes, .base = physical_key});
+    pool_table().after_map(table, address, bytes);
+  });
+}
+
 void record_unmap(std::uint64_t address, std::uint64_t bytes) {
+  with_locked_table(
+      [&](AllocationTable& table) { pool_table().before_unmap(table, address, bytes); });
   for (const std::uint64_t end = address + bytes; address < end;) {
     const Allocation mapping = record_release(key_of(HandleKind::mapping, address));
     if (mapping.bytes == 0) return;
@@ -204,7 +222,8 @@ void record_pool_allocation(const PoolBlock& block) {
         block.reserved < 0 ? 0
                            : pools.note_reserve(table, block.pool, block.device, block.reserved);
     // The reserve grew, so the block starts a new segment. `add` uses the traced size, if any.
-    if (rise > 0) pools.add_segment(block.address, std::max<std::uint64_t>(rise, block.bytes));
+    if (rise > 0)
+      pools.add_segment(block.pool, block.address, std::max<std::uint64_t>(rise, block.bytes));
     pools.add(table, block, stack);
   });
 }
@@ -221,7 +240,8 @@ void record_failure(trace::FailedAllocation failure, std::int64_t reserved) {
   with_stack_and_table([&](trace::Offset stack, AllocationTable& table) {
     if (reserved >= 0) pool_table().note_reserve(table, failure.pool, failure.device, reserved);
     if (failure.pool != trace::Pool::none)
-      pool_table().attribute_fragmentation(table, failure.pool, failure.device);
+      failure.empty_segment_bytes =
+          pool_table().attribute_fragmentation(table, failure.pool, failure.device);
     failure.stack = stack;
     table.file().note_failure(failure);
   });

@@ -26,6 +26,8 @@ std::uint64_t key_of(HandleKind kind, Handle handle) {
   return (std::uint64_t)handle ^ static_cast<std::uint64_t>(kind) << 60U;
 }
 
+inline HandleKind kind_of_key(std::uint64_t key) { return HandleKind{key >> 60U}; }
+
 struct Allocation {
   std::uint64_t key = 0;
   std::uint64_t bytes = 0;
@@ -70,7 +72,7 @@ void record_graph_allocation(std::uint64_t address);
 /// Likewise for an array, whose size only the driver knows. Its key is in `HandleKind::array`.
 void record_array_allocation(const void* handle, std::uint64_t owner);
 
-/// A sub-buffer, an image over a buffer, or a mapping: no memory, but a reference to `base`.
+/// A sub-buffer, or an image over a buffer: no memory, but a reference to `base`.
 void record_view(std::uint64_t key, std::uint64_t base, std::uint64_t bytes);
 
 void record_retain(std::uint64_t key);
@@ -82,6 +84,9 @@ Allocation record_release(std::uint64_t key);
 /// Undoes a release whose real call has failed.
 void undo_release(const Allocation& allocation);
 
+/// Maps physical memory at an address. The mapping is a reference to it, as a view is.
+void record_map(std::uint64_t address, std::uint64_t physical_key, std::uint64_t bytes);
+
 /// One unmapping may cover several adjacent mappings.
 void record_unmap(std::uint64_t address, std::uint64_t bytes);
 
@@ -90,9 +95,6 @@ void record_destruction(std::uint64_t key);
 /// Frees a context's or device's allocations, when the program destroys or resets it. A runtime's
 /// teardown during `exit` is ignored, or nothing could ever leak.
 void record_owner_destruction(std::uint64_t owner);
-
-/// The pool on whose behalf this thread is calling the API, if known.
-inline constinit thread_local trace::Pool calling_pool = trace::Pool::none;
 
 /// These two may be called with the pool's lock held, and without the GIL.
 void record_pool_allocation(const PoolBlock& block);

@@ -168,7 +168,10 @@ void SharedFile::change_total(Tier tier, std::int64_t by) {
 /// Runs at the first allocation, not at start-up, since a worker often chooses its GPU later.
 ProcessEntry& SharedFile::note_devices() {
   auto& own = at<ProcessEntry>(own_process_);
-  if (own.tick == 0) own.visible_devices.read_environment();
+  if (own.tick == 0) {
+    own.visible_devices.read_environment();
+    own.pool_settings = PoolSettings::from_environment();
+  }
   return own;
 }
 

@@ -137,6 +137,7 @@ void Blocks::erase(Index& index, IndexEntry* entry) {
 int Blocks::add(Block block) {
   // Any mapping in the same place was removed by a call that we did not see.
   if (!is_heap_block(block)) unmap(block.address, block.size);
+  block.nanoseconds = nanoseconds();
   block.serial = header_->last_serial = ++last_serial_;
   header_->allocated_bytes += is_heap_block(block) ? block.bytes() : 0;
   return insert(block);

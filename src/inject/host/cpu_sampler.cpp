@@ -15,6 +15,7 @@
 #include "inject/core/modules.hpp"
 #include "inject/core/python_frames.hpp"
 #include "inject/core/sandbox.hpp"
+#include "inject/host/profiler.hpp"
 #include "inject/host/signal_stack.hpp"
 #include "inject/host/thread_timers.hpp"
 
@@ -88,7 +89,8 @@ std::int64_t take_uncharged_time() {
 }
 
 void record_cpu_sample(trace::EventKind kind, trace::Offset stack) {
-  sampling_control->events.push({nanoseconds(), take_uncharged_time(), cpu_thread.id, stack, kind});
+  sampling_control->events.push(
+      {nanoseconds(), take_uncharged_time(), ::getpid(), cpu_thread.id, stack, kind});
 }
 
 void set_period(std::int64_t period, std::int64_t first_delay) {
@@ -127,6 +129,7 @@ void take_sample(const ucontext_t& context) {
   if (!has_room_for_samples(context.uc_stack)) return stop_for_small_signal_stack();
   cpu_thread.last_stack = capture_interrupted_stack(context);
   record_cpu_sample(trace::EventKind::cpu_sample, cpu_thread.last_stack);
+  after_cpu_sample();
   if (sampling_control->samples_every_tick) return;
   const bool should_slow =
       cpu_thread.period < max_period &&

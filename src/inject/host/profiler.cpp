@@ -17,6 +17,7 @@
 #include "inject/host/blocks.hpp"
 #include "inject/host/cpu_sampler.hpp"
 #include "inject/host/footprint.hpp"
+#include "inject/host/hook_integrity.hpp"
 #include "inject/host/python_allocator.hpp"
 #include "phases/proc_text.hpp"
 
@@ -114,6 +115,7 @@ class Profiler {
   void add(trace::Block block) {
     if (!is_on()) return;
     block.stack = capture_stack(Callers::included);
+    check_for_python_exit();
     with_blocks([&](Blocks& blocks) {
       if (const int error = blocks.add(block)) control_->dropped_blocks_errno = error;
       // A program that embeds Python may go on with its work after it has ended Python.
@@ -124,18 +126,24 @@ class Profiler {
     });
   }
 
-  void note_start_of_exit() {
-    with_blocks([this](Blocks& blocks) {
+  void set_exiting(bool is_exiting) {
+    with_blocks([&](Blocks& blocks) {
       allocated_before_exit_ = blocks.header().allocated_bytes;
-      blocks.header().is_exiting = true;
+      blocks.header().is_exiting = is_exiting;
     });
+  }
+
+  void check_for_python_exit() {
+    const bool is_exiting = is_python_exiting();
+    if (was_python_exiting_ != is_exiting && was_python_exiting_.exchange(is_exiting) != is_exiting)
+      set_exiting(is_exiting);
   }
 
   /// A peak ends with a release, so this is the last chance for a snapshot. RSS is checked at most
   /// once a millisecond, and only if the tracked bytes drop far enough: while blocks are merely
   /// being replaced, the peak has not ended.
   void before_release(std::uint64_t bytes) {
-    if (has_python_just_stopped()) note_start_of_exit();
+    check_for_python_exit();
     std::int64_t now = 0;
     bool is_falling = false;
     with_blocks([&](Blocks& blocks) {
@@ -155,7 +163,12 @@ class Profiler {
     wait_for_snapshots();
   }
 
+  void check_hooks() {
+    if (is_on() && has_lost_a_hook()) control_->has_lost_a_hook = true;
+  }
+
   void before_exit() {
+    check_hooks();
     // Copy-on-write faults do not raise a fork's RSS, so its minor faults bound what it has copied.
     rusage usage{};
     const bool may_have_copied = is_fork_ && ::getrusage(RUSAGE_SELF, &usage) == 0 &&
@@ -239,6 +252,7 @@ class Profiler {
   static inline constinit thread_local bool may_hold_mutex = false;
 
   std::atomic<bool> has_started_ = false;
+  std::atomic<bool> was_python_exiting_ = false;
   /// Points to a MADV_WIPEONFORK page, so that a fork that skips the atfork handlers reads false.
   std::atomic<std::atomic<bool>*> is_on_ = nullptr;
   bool is_wiped_in_forks_ = false;
@@ -283,7 +297,7 @@ void watch_for_exit() {
   static constinit Next<int(Destructor, void*, void*)> at_thread_exit("__cxa_thread_atexit_impl");
   const Destructor on_exit = [](void*) {
     if (Guard::has_stopped() || !host_profiler.is_own_process()) return;
-    if (const HostGuard guard; guard) host_profiler.note_start_of_exit();
+    if (const HostGuard guard; guard) host_profiler.set_exiting(true);
   };
   at_thread_exit(on_exit, nullptr, &host_profiler);  // The last argument names this library.
 }
@@ -357,6 +371,11 @@ void before_discard(std::size_t bytes) {
   }
 }
 
+void after_cpu_sample() {
+  host_profiler.check_for_python_exit();
+  host_profiler.check_hooks();
+}
+
 void abandon_interrupted_hook() {
   host_profiler.abandon_mutex();
   Guard::abandon_host_guard();
@@ -378,6 +397,7 @@ void start_host_profiler() {
     const HostGuard in_child;
     if (!Guard::has_stopped()) host_profiler.after_fork();
   });
+  host_profiler.check_hooks();
   if (host_profiler.is_on()) start_sampling_cpu_time(host_profiler.control());
   if (host_profiler.is_on() && is_preloaded()) watch_for_exit();
   // jemalloc and tcmalloc have an `operator new` of their own.

@@ -47,6 +47,9 @@ trace::Block before_munmap(void* start, std::size_t bytes);
 /// For an `madvise` that gives pages back to the kernel.
 void before_discard(std::size_t bytes);
 
+/// A sample may have shown that Python is running its exit handlers. The caller holds a `Guard`.
+void after_cpu_sample();
+
 /// Before a `longjmp`, which may come from a signal handler that has interrupted a hook.
 void abandon_interrupted_hook();
 

@@ -7,6 +7,7 @@
 
 #include "inject/core/modules.hpp"
 #include "inject/core/scoped_file.hpp"
+#include "inject/gpu/calling_pool.hpp"
 #include "inject/gpu/recorder.hpp"
 
 namespace hiwater::inject {
@@ -68,8 +69,10 @@ HIWATER_EXPORT void hiwater_block_allocated(int device, std::uint64_t key, std::
 }
 
 HIWATER_EXPORT void hiwater_in_pyopencls_pool(bool is_inside) {
-  calling_pool = is_inside ? trace::Pool::pyopencl : trace::Pool::none;
+  declared_pool = is_inside ? trace::Pool::pyopencl : trace::Pool::none;
 }
+
+HIWATER_EXPORT void hiwater_cupy_hook_entered() { note_cupy_hook_in_this_thread(); }
 
 HIWATER_EXPORT void hiwater_block_freed(std::uint64_t key) { record_pool_free({.key = key}); }
 

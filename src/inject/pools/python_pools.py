@@ -39,14 +39,19 @@ def _follow_cupy(module: Any) -> None:
 
     members = {"name": "hiwater", "malloc_postprocess": allocated, "free_preprocess": freed}
     hook = type("Hook", (module.MemoryHook,), members)()
-    hook.__enter__()
+
+    def enter_hook() -> None:
+        hook.__enter__()
+        tracer.hiwater_cupy_hook_entered()
+
+    enter_hook()
 
     # CuPy's memory hooks are per thread, so each new thread must enter this one.
     thread: Any = threading.Thread
     unhooked = thread._bootstrap_inner
 
     def hooked(self: object) -> None:
-        hook.__enter__()
+        enter_hook()
         unhooked(self)
 
     thread._bootstrap_inner = hooked

@@ -51,6 +51,35 @@ struct Callbacks {
   int (*function_table)(Module module, Function*** slots, unsigned* last);
 };
 
+// The payload extension, which has its own table of functions.
+
+constexpr std::uint16_t payload_module = 2;
+enum PayloadSlot : unsigned { push_payload = 3, pop_payload, start_payload, end_payload };
+
+struct Payload {
+  static constexpr std::uint64_t c_string = 75;
+  static constexpr std::uint64_t utf8_string = 76;
+
+  std::uint64_t schema;
+  std::size_t size;  ///< SIZE_MAX for a string that ends at its null.
+  const void* data;
+};
+
+struct ExtensionSegment {
+  std::size_t id;
+  std::size_t slot_count;
+  std::intptr_t* slots;
+};
+
+struct ExtensionModule {
+  std::uint16_t version;
+  std::uint16_t size;
+  std::uint16_t id;
+  std::uint16_t compatibility_id;
+  std::size_t segment_count;
+  ExtensionSegment* segments;
+};
+
 using GetExportTable = const void*(std::uint32_t table);
 
 }  // namespace hiwater::nvtx

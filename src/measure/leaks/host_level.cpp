@@ -22,23 +22,23 @@ Bytes live_in_malloc() {
 
 }  // namespace
 
-HostLevel HostLevel::now() {
+Reading<HostLevel> HostLevel::now(Bytes object_bytes) {
   return_freed_memory();
-  HostLevel level{Unavailable{.detail = "/proc does not show this process"}, live_in_malloc()};
+  const Bytes malloc_bytes = live_in_malloc();
   HostSampler sampler(own_pid_in_proc(), HostSampler::Root::counted);
   // One sample at time 0, with a page-table scan if shared pages make the total uncertain.
   sampler.tick(0);
   sampler.resolve_uncertainty(0);
-  const Resident& resident = sampler.ledger().tree_memory().levels();
-  if (resident.total() > 0) level.resident = resident.anonymous + resident.shared;
-  return level;
+  const Resident& pages = sampler.ledger().tree_memory().levels();
+  if (pages.total() <= 0) return Unavailable{.detail = "/proc does not show this process"};
+  return HostLevel{{pages.anonymous + pages.shared, malloc_bytes, object_bytes}};
 }
 
-Reading<Bytes> HostLevel::growth_since(const HostLevel& before) const {
-  if (!resident || !before.resident) return resident ? before.resident : resident;
-  const Bytes growth =
-      std::max(resident.value() - before.resident.value(), in_malloc - before.in_malloc);
-  return growth > resolution ? growth : 0;
+Bytes HostLevel::growth_since(const HostLevel& before) const {
+  Bytes growth = 0;
+  for (std::size_t kind = 0; kind < count_kinds; ++kind)
+    growth = std::max(growth, counts[kind] - before.counts[kind]);
+  return growth;
 }
 
 }  // namespace hiwater

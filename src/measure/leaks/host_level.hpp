@@ -1,23 +1,28 @@
 #pragma once
 
+#include <array>
+
 #include "base/text/units.hpp"
 #include "hiwater/reading.hpp"
 
 namespace hiwater {
 
 /// The host memory of this process and its descendants, for before-and-after leak checks. It is
-/// counted in two ways: RSS misses untouched blocks, and malloc's count misses direct mappings.
+/// counted in several ways, since each misses something.
 struct HostLevel {
-  /// Python allocates small objects in arenas of this size, so less growth than this is noise.
-  static constexpr Bytes resolution = mib;
+  enum Count {
+    resident,    ///< Anonymous and shared pages. It misses blocks that are untouched or fill holes.
+    in_malloc,   ///< glibc's live blocks, written to or not. It misses direct mappings.
+    in_objects,  ///< An interpreter's small objects, as estimated by the caller.
+    count_kinds,
+  };
 
-  Reading<Bytes> resident = Unavailable{};  ///< Anonymous and shared pages.
-  Bytes in_malloc = 0;                      ///< glibc's live blocks, written to or not.
+  std::array<Bytes, count_kinds> counts{};
 
-  static HostLevel now();
+  static Reading<HostLevel> now(Bytes object_bytes = 0);
 
-  /// The larger growth of the two counts, or 0 if that is within `resolution`.
-  Reading<Bytes> growth_since(const HostLevel& before) const;
+  /// The largest rise of any count, or 0.
+  Bytes growth_since(const HostLevel& before) const;
 };
 
 }  // namespace hiwater

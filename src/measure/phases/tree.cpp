@@ -2,29 +2,17 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
 #include <map>
 
 #include "measure/host/ledger.hpp"
-#include "phases/names.hpp"
+#include "measure/phases/display_names.hpp"
+#include "measure/phases/phase_lines.hpp"
 
 namespace hiwater {
 namespace {
 
 using phases::NodeId;
 using phases::PhaseTable;
-
-std::string display_name_of(const PhaseTable& table, NodeId node) {
-  const phases::Name& name = table.nodes.at(node).name;
-  std::string text(name.data(), ::strnlen(name.data(), name.size()));
-  if (table.names_with_digits > phases::max_names_with_digits)
-    text = phases::folded(text, phases::Numbers::all).data();
-  // Replace the path separator, or the name would read as two nested phases.
-  constexpr std::string_view separator = "›";
-  for (std::size_t at = 0; (at = text.find(separator, at)) != text.npos;)
-    text.replace(at, separator.size(), ">");
-  return text;
-}
 
 /// One phase of the report: the sum of the table's nodes that have the same path.
 struct Branch {
@@ -66,24 +54,33 @@ class PhaseTree {
  public:
   PhaseTree(const PhaseTable& table, const PhaseObservations& observed)
       : live_gauge_(table.live_gauge()), branch_of_(table.node_count()) {
-    std::map<std::pair<std::size_t, std::string>, std::size_t> by_name;
+    std::vector<std::vector<NodeId>> children(branch_of_.size());
     for (NodeId id = 1; id < branch_of_.size(); ++id) {
-      const phases::Node& node = table.nodes[id];
       // A parent is created before its children, so any other order is corrupt.
-      if (node.parent >= id || node.count <= 0) continue;
-      const std::size_t parent = branch_of_[node.parent];
+      if (const phases::Node& node = table.nodes[id]; node.parent < id && node.count > 0)
+        children[node.parent].push_back(id);
+    }
+    // Breadth first, since how a phase's children are named depends on all the nodes that it
+    // merges.
+    std::vector<std::vector<NodeId>> nodes_by_branch{{phases::no_node}};
+    for (std::size_t parent = 0; parent < branches_.size(); ++parent) {
       if (branches_[parent].depth == phases::max_depth) continue;
-      const std::string name = display_name_of(table, id);
-      const auto [entry, is_new] = by_name.try_emplace({parent, name}, branches_.size());
-      if (is_new) {
-        branches_[parent].children.push_back(branches_.size());
-        branches_.push_back({name,
-                             parent == 0 ? name : branches_[parent].path + phase_separator + name,
-                             branches_[parent].depth + 1});
+      std::vector<NodeId> siblings;
+      for (const NodeId id : nodes_by_branch[parent])
+        siblings.insert(siblings.end(), children[id].begin(), children[id].end());
+      std::ranges::sort(siblings);
+      const std::vector<std::string> names = display_names_of(table, siblings);
+      std::map<std::string, std::size_t> by_name;
+      for (std::size_t at = 0; at < siblings.size(); ++at) {
+        const NodeId id = siblings[at];
+        const auto [entry, is_new] = by_name.try_emplace(names[at], branches_.size());
+        if (is_new) add_branch(parent, names[at]);
+        nodes_by_branch.resize(branches_.size());
+        nodes_by_branch[branch_of_[id] = entry->second].push_back(id);
+        add(branches_[entry->second], table.nodes[id],
+            {std::max(observed.host_bounds.of(id), observed.polled_bounds.of(id)),
+             observed.gpu_bounds.of(id)});
       }
-      add(branches_[branch_of_[id] = entry->second], node,
-          {std::max(observed.host_bounds.of(id), observed.polled_bounds.of(id)),
-           observed.gpu_bounds.of(id)});
     }
   }
 
@@ -134,6 +131,12 @@ class PhaseTree {
   }
 
  private:
+  void add_branch(std::size_t parent, const std::string& name) {
+    branches_[parent].children.push_back(branches_.size());
+    branches_.push_back({name, parent == 0 ? name : branches_[parent].path + phase_separator + name,
+                         branches_[parent].depth + 1});
+  }
+
   /// The child that rose highest, if it reached `min_bytes`. Concurrent phases rise alike, so a tie
   /// goes to the phase with the most page faults, and then to the briefest.
   const Branch* highest_child(const Branch& outer, phases::Gauge gauge, Bytes min_bytes) const {
@@ -243,6 +246,7 @@ void add_phases(Result& result, PhaseTable& table, PhaseObservations observed,
   PhaseTree tree(table, observed);
   attribute_final_growth(tree, result, observed);
   result.phases = tree.results_within(result);
+  label_lines_by_path(result.why, [&](NodeId node) { return tree.path_at(node); });
   if (table.has_dropped) {
     result.warnings.emplace_back(fmt::format(
         "some phases were left out: there is room for {} names, {} entries at once, and {} levels",

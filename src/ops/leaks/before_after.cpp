@@ -9,35 +9,6 @@
 #include "probe/host/proc_view.hpp"
 
 namespace hiwater {
-namespace {
-
-/// `later_growth` is the growth over the last `calls` calls, or over the whole check if `calls` is
-/// unset. `held` is the growth since the start.
-LeakReport host_leak_report(const Reading<Bytes>& later_growth, const Reading<Bytes>& held,
-                            std::optional<int> calls, Bytes tolerance) {
-  if (!later_growth)
-    return {.verdict = LeakReport::Verdict::unknown,
-            .leaked_bytes = later_growth,
-            .explanation = "could not tell: " + later_growth.why().detail};
-  const Bytes leaked = later_growth.value() / calls.value_or(1);
-  LeakReport report{LeakReport::Verdict::clean, leaked};
-  if (leaked > tolerance) {
-    report.verdict = LeakReport::Verdict::leak;
-    report.explanation =
-        format_bytes(leaked) + " of host memory leaked" + (calls ? " by each call" : "");
-  } else if (calls && held && held.value() > tolerance) {
-    report.verdict = LeakReport::Verdict::retained;
-    report.retained_bytes = held.value();
-    report.explanation =
-        format_bytes(held.value()) + " of host memory retained by the first calls, and no leak";
-  } else {
-    report.explanation = "no host memory leaked, to within " +
-                         format_bytes(std::max(tolerance, HostLevel::resolution));
-  }
-  return report;
-}
-
-}  // namespace
 
 bool lacks_gpus(const LeakReport& report) {
   return !report.leaked_bytes && report.leaked_bytes.why().cause == Unavailable::Cause::no_driver;
@@ -88,14 +59,16 @@ Levels BeforeAfterCheck::read() const {
 }
 
 BeforeAfterCheck::UsageSnapshot BeforeAfterCheck::snapshot_with(Levels levels) const {
-  return {std::move(levels), options_.live_bytes ? options_.live_bytes() : 0,
-          includes_host_ ? HostLevel::now() : HostLevel{}};
+  return {std::move(levels), options_.live_bytes ? options_.live_bytes() : 0};
 }
 
-void BeforeAfterCheck::start() { start_ = snapshot_with(read()); }
+void BeforeAfterCheck::start() {
+  start_ = snapshot_with(read());
+  if (host_) host_->start();
+}
 
-void BeforeAfterCheck::include_host() {
-  includes_host_ = true;
+void BeforeAfterCheck::include_host(std::function<Bytes()> object_bytes) {
+  host_.emplace(options_.tolerance_bytes, std::move(object_bytes));
   start();
 }
 
@@ -107,10 +80,7 @@ BeforeAfterCheck::UsageSnapshot BeforeAfterCheck::snapshot_after(
 
 LeakReport BeforeAfterCheck::check() {
   const UsageSnapshot end = snapshot_after(start_);
-  if (includes_host_) {
-    const Reading<Bytes> growth = end.host.growth_since(start_.host);
-    host_report_ = host_leak_report(growth, growth, std::nullopt, options_.tolerance_bytes);
-  }
+  if (host_) host_report_ = host_->judge_block();
   auto devices = growth_between(start_.levels, end.levels);
   const Bytes leaked =
       std::max(total_growth(devices), end.allocator_bytes - start_.allocator_bytes);
@@ -129,15 +99,21 @@ LeakReport BeforeAfterCheck::repeat(const std::function<void()>& function, int c
   if (calls < 2) throw Error("a leak cannot be told from a pool in fewer than 2 calls");
   start();
   const int later_calls = calls / 2;
-  for (int call = later_calls; call < calls; ++call) function();
+  // Each reading of the host takes milliseconds, so there are at most about this many.
+  constexpr int max_host_readings = 32;
+  const int calls_per_reading = (calls + max_host_readings - 1) / max_host_readings;
+  int calls_made = 0;
+  const auto call_until = [&](int count) {
+    while (calls_made < count) {
+      function();
+      if (++calls_made % calls_per_reading == 0 && host_) host_->after_calls(calls_made);
+    }
+  };
+  call_until(calls - later_calls);
   const UsageSnapshot middle = snapshot_after(start_);
-  for (int call = 0; call < later_calls; ++call) function();
+  call_until(calls);
   const UsageSnapshot end = snapshot_after(middle);
-  if (includes_host_) {
-    host_report_ =
-        host_leak_report(end.host.growth_since(middle.host), end.host.growth_since(start_.host),
-                         later_calls, options_.tolerance_bytes);
-  }
+  if (host_) host_report_ = host_->judge_calls();
 
   // The noise margin for memory that no process accounts for applies to the growth over all calls.
   // Applied to the second half alone, it could make a steady leak look like retained memory.

@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "measure/leaks/host_level.hpp"
 #include "measure/leaks/levels.hpp"
+#include "ops/leaks/host_check.hpp"
 
 namespace hiwater {
 
@@ -34,14 +34,14 @@ class BeforeAfterCheck {
   LeakReport repeat(const std::function<void()>& function, int calls);
 
   /// Restarts the check. Each later check also produces a `host_report`.
-  void include_host();
+  void include_host(std::function<Bytes()> object_bytes = nullptr);
+  HostLeakCheck* host() { return host_ ? &*host_ : nullptr; }
   const std::optional<LeakReport>& host_report() const { return host_report_; }
 
  private:
   struct UsageSnapshot {
     Levels levels;
     Bytes allocator_bytes = 0;  ///< From the user's allocator counter, `LeakOptions::live_bytes`.
-    HostLevel host;
   };
 
   UsageSnapshot snapshot_with(Levels levels) const;
@@ -51,7 +51,7 @@ class BeforeAfterCheck {
 
   Reading<Gpus> gpus_;
   LeakOptions options_;
-  bool includes_host_ = false;
+  std::optional<HostLeakCheck> host_;
   UsageSnapshot start_;
   std::optional<LeakReport> host_report_;
 };

@@ -29,6 +29,7 @@ struct RunOptions {
   /// The frames that do, and do not, count as the user's own code, by which rows are named.
   std::vector<std::string> own_patterns;
   std::vector<std::string> not_own_patterns;
+  bool splits_by_process = false;  ///< With `explains`: also gives the lines of each process.
   std::vector<Limit> limits;
   bool stops_at_limit = false;  ///< Kill a run that exceeds a time, host peak or GPU peak limit.
   /// If set, GPU leaks are judged too. With `explains`, so are host leaks.

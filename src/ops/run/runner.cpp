@@ -29,6 +29,7 @@ std::shared_ptr<Profiler> profiler_for(const RunOptions& options) {
     return std::ranges::find(options.limits, name, &Limit::metric) != options.limits.end();
   };
   ProfilerConfig config{
+      .splits_by_process = options.splits_by_process,
       .reports_gpu_leaks = options.traces,
       .reports_gpu_growth = options.fails_on_growth || has_limit_on(metric::gpu_piled_up),
       .corrects_gpu_peak = has_limit_on(metric::gpu_peak),
@@ -38,6 +39,7 @@ std::shared_ptr<Profiler> profiler_for(const RunOptions& options) {
       .own_code = {options.own_patterns, options.not_own_patterns}};
   if (options.judges_host_leaks()) {
     config.host = ProfilerConfig::Host::leaks;
+    config.cpu = ProfilerConfig::CpuSampling::usual;  // Its stacks show when Python begins to exit.
   } else if (options.explains) {
     config.host = ProfilerConfig::Host::peak;
     config.cpu = ProfilerConfig::CpuSampling::usual;

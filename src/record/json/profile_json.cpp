@@ -25,6 +25,7 @@ void write_row(json::Writer& out, const Profile& profile, const Profile::Row& ro
   if (row.site) out.field("site", *row.site);
   out.field_unless_empty("source", row.source);
   if (!row.series.empty()) out.key("series").array(row.series);
+  if (!row.by_rank.empty()) out.key("by_rank").array(row.by_rank);
   write_stack(out.key("stack"), profile.stacks().stack_at(row.stack));
 }
 
@@ -53,6 +54,7 @@ void read_row(const json::Node& node, Profile& profile) {
     row.site = site;
   row.source = node.label_at("source");
   row.series = numbers_at(node, "series");
+  row.by_rank = numbers_at(node, "by_rank");
 }
 
 void read_rows(const json::Node& owner, Profile& profile) {
@@ -92,6 +94,7 @@ void write_why(json::Writer& out, const Why& why) {
         out.field_unless_empty("phase", failure->phase);
         out.field_unless_empty("cause", failure->cause);
         if (failure->device_free) out.field("device_free", *failure->device_free);
+        if (failure->has_expandable_segments) out.field("expandable_segments", true);
         write_rows(out, failure->held);
         if (!failure->pinned.rows().empty()) write_rows(out, failure->pinned);
       });
@@ -122,6 +125,8 @@ Why read_why(const json::Node& node) {
                                               .phase = failure->label_at("phase"),
                                               .cause = failure->label_at("cause"),
                                               .device_free = failure->number_at("device_free")});
+    if (const auto expandable = failure->find("expandable_segments"))
+      out_of_memory.has_expandable_segments = expandable->boolean();
     read_row(*failure, out_of_memory.request);
     read_rows(*failure, out_of_memory.held);
     read_rows(*failure, out_of_memory.pinned);

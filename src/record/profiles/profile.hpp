@@ -40,6 +40,7 @@ class Profile {
     std::optional<std::size_t> site;  ///< The frame that names the row: user code, if possible.
     std::string source;               ///< The source text of that frame's line.
     std::vector<double> series;       ///< The value at each time of a `StackedTimeline`.
+    std::vector<double> by_rank;      ///< In a job's profile, the value in each rank.
     std::int64_t count = 0;           ///< How many allocations, or 0 if unknown.
   };
 
@@ -56,6 +57,9 @@ class Profile {
   void sort();
 
   double total() const;
+
+  /// Whether it adds up the ranks of a job.
+  bool is_of_ranks() const { return !rows_.empty() && !rows_.front().by_rank.empty(); }
 
   const std::string& name() const { return name_; }
   const std::string& quantity() const { return quantity_; }
@@ -78,12 +82,22 @@ constexpr const char* host = "host";
 constexpr const char* gpu = "gpu";
 constexpr const char* cpu = "cpu";
 constexpr const char* growing = "growing";
+// In these, each row's label names a process.
+constexpr const char* host_by_process = "host_by_process";
+constexpr const char* cpu_by_process = "cpu_by_process";
+// In these, each row's label is the path of a phase.
+constexpr const char* host_by_phase = "host_by_phase";
+constexpr const char* cpu_by_phase = "cpu_by_phase";
+// Only for a process that profiles itself.
+constexpr const char* host_growth = "host_growth";  ///< What the peak adds to the start.
+constexpr const char* host_kept = "host_kept";      ///< New blocks that are still live at the end.
 }  // namespace profile
 
 /// Why a GPU allocation failed: the values of `OutOfMemory::cause`.
 namespace oom_cause {
 constexpr const char* full = "full";
-constexpr const char* fragmented = "fragmented";  ///< Enough was free, but not contiguous.
+constexpr const char* fragmented = "fragmented";      ///< Enough was free, but not contiguous.
+constexpr const char* private_pool = "private_pool";  ///< Enough was free, but set aside.
 constexpr const char* capped = "capped";  ///< The pool hit its limit, though the device had room.
 constexpr const char* too_large = "too_large";  ///< Larger than the whole device.
 }  // namespace oom_cause
@@ -102,6 +116,7 @@ struct OutOfMemory {
   std::string cause;                  ///< One of `oom_cause`.
   Profile pinned{"pinned", "bytes"};  ///< Free pool space, by the live blocks that pin its segment.
   std::optional<double> device_free;
+  bool has_expandable_segments = false;  ///< The process had turned on that setting of PyTorch.
 };
 
 /// Host memory over time, by source line. Each row has a `series`, and its maximum as its `value`.

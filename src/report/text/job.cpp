@@ -31,7 +31,7 @@ void add_top_rows(Table& table, std::vector<Item> items, Priority priority_of, R
 
 }  // namespace
 
-std::string summary_of(const JobDetails& job, const Terminal& terminal) {
+std::string summary_of(const JobDetails& job, bool adds_up_ranks, const Terminal& terminal) {
   Table nodes("lrrr", 2);
   nodes.add_heading({"node", "ranks", "host peak", "gpu peak"});
   add_top_rows(
@@ -76,12 +76,15 @@ std::string summary_of(const JobDetails& job, const Terminal& terminal) {
   const auto explained =
       std::ranges::find(job.ranks, job.explained_rank.value_or(-1), &RankSummary::number);
   if (explained != job.ranks.end()) {
+    const char* subject = adds_up_ranks
+                              ? "The lines below are of all ranks. Any phases or failure are"
+                              : "What follows is";
     const char* reason = explained->status == RankStatus::ok ? "peaked highest" : "failed first";
-    text += "\n" +
-            terminal.paint(
-                fmt::format("What follows is of rank {}, which {}.", explained->number, reason),
-                Ink::bold) +
-            "\n";
+    text +=
+        "\n" +
+        terminal.paint(fmt::format("{} of rank {}, which {}.", subject, explained->number, reason),
+                       Ink::bold) +
+        "\n";
   }
   return text;
 }

@@ -189,7 +189,8 @@ std::string summary_of(const Result& result, const Terminal& terminal,
   }
   add_missing(table, result.metrics, printed_reasons);
   std::string text = heading_of(result, terminal) + table.render(terminal);
-  if (result.job) text += summary_of(*result.job, terminal);
+  const bool adds_up_ranks = std::ranges::any_of(result.why.profiles, &Profile::is_of_ranks);
+  if (result.job) text += summary_of(*result.job, adds_up_ranks, terminal);
   text += phases_of(result, terminal) + format_profiles(result, terminal);
   for (const Result& phase : cases_of_phases(result)) {
     for (const Metric& metric : phase.metrics) add_warning(metric.figure.why_lower_bound());

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "base/text/escape.hpp"
@@ -54,11 +55,56 @@ std::string section(const std::string& heading, const std::vector<ProfileLine>& 
 std::string total_size_text(const std::vector<ProfileLine>& lines) {
   double bytes = 0;
   for (const ProfileLine& line : lines) bytes += line.value;
-  return format_quantity(bytes, unit::bytes);
+  return format_quantity(bytes, lines.empty() ? unit::bytes : lines.front().unit);
+}
+
+/// One table for each of the largest processes.
+std::string process_sections(const Profile* profile, const char* what, const Terminal& terminal) {
+  constexpr std::size_t max_processes = 8;
+  if (!profile) return {};
+  std::vector<std::string> processes = devices_in(*profile);
+  std::erase(processes, "");
+  std::string text;
+  for (const std::string& process :
+       std::span(processes).first(std::min(processes.size(), max_processes))) {
+    const std::vector<ProfileLine> lines = lines_of(*profile, nullptr, &process);
+    text += section(fmt::format("In {}, {} of {}", process, total_size_text(lines), what), lines, 4,
+                    terminal);
+  }
+  if (processes.size() > max_processes)
+    text +=
+        "\n" +
+        terminal.paint(fmt::format("and {} smaller processes", processes.size() - max_processes),
+                       Ink::faint) +
+        "\n";
+  return text;
+}
+
+/// The largest line or two of each of the largest phases.
+std::string phase_section(const Profile* profile, const char* heading, double min_value,
+                          const Terminal& terminal) {
+  constexpr std::size_t max_phases = 5;
+  if (!profile) return {};
+  std::vector<ProfileLine> phases;
+  for (const std::string& path : devices_in(*profile)) {
+    ProfileLine phase{.place = path};
+    for (ProfileLine& line : lines_of(*profile, nullptr, &path)) {
+      phase.unit = line.unit;
+      phase.value += line.value;
+      line.notes.clear();
+      line.source = shortened(line.source, 50);
+      if (line.is_code && phase.parts.size() < 2 && line.value >= phase.value / 10)
+        phase.parts.push_back(line);
+    }
+    if (phase.value >= min_value && phases.size() < max_phases) phases.push_back(std::move(phase));
+  }
+  return phases.empty() ? ""
+                        : "\n" + terminal.paint(heading) + "\n" + table_of_lines(phases, terminal);
 }
 
 std::string host_section(const Result& result, const Profile& host, const Terminal& terminal) {
   const std::vector<ProfileLine> lines = lines_of(host, result.why.find(profile::growing));
+  if (host.is_of_ranks()) return section("At each rank's host peak, added up", lines, 12, terminal);
   std::string heading = "At the host peak";
   if (result.command && result.command->runs.total() > 1)
     heading += " of the highest run, " + total_size_text(lines);
@@ -74,6 +120,7 @@ std::string gpu_sections(const Why& why, const Profile& gpu, const Terminal& ter
   const std::vector<std::string> devices = devices_in(gpu);
   if (devices.size() == 1) {
     const std::vector<ProfileLine> lines = lines_of(gpu, growing);
+    if (gpu.is_of_ranks()) return section("At each rank's GPU peak, added up", lines, 12, terminal);
     return section("At the GPU's peak, " + total_size_text(lines), lines, 12, terminal);
   }
   std::string text;
@@ -137,10 +184,19 @@ std::string out_of_memory_section(const Why& why, const Terminal& terminal) {
 
 }  // namespace
 
+std::string format_profile(const Profile& profile, const std::string& heading,
+                           const Terminal& terminal) {
+  return section(heading, lines_of(profile), 12, terminal);
+}
+
 std::string format_profiles(const Result& result, const Terminal& terminal) {
   const Why& why = result.why;
   std::string text;
   if (const Profile* host = why.find(profile::host)) text += host_section(result, *host, terminal);
+  text += phase_section(why.find(profile::host_by_phase), "Allocated in each phase, at most",
+                        2 * mib, terminal);
+  text +=
+      process_sections(why.find(profile::host_by_process), "private memory at the peak", terminal);
   if (const Profile* gpu = why.find(profile::gpu)) {
     text += gpu_sections(why, *gpu, terminal);
   } else if (const Profile* growing = why.find(profile::growing)) {
@@ -149,6 +205,8 @@ std::string format_profiles(const Result& result, const Terminal& terminal) {
   // Under 0.1 s of CPU time, there are too few samples to show.
   if (const Profile* cpu = why.find(profile::cpu); cpu && cpu->total() >= 0.1)
     text += section("CPU time", lines_of(*cpu), 5, terminal);
+  text += phase_section(why.find(profile::cpu_by_phase), "CPU time in each phase", 0.1, terminal);
+  text += process_sections(why.find(profile::cpu_by_process), "CPU time", terminal);
   if (why.out_of_memory) text += out_of_memory_section(why, terminal);
   return text;
 }

@@ -11,4 +11,8 @@ namespace hiwater {
 /// any failed allocation. Empty for a result that was not profiled.
 std::string format_profiles(const Result& result, const Terminal& terminal);
 
+/// The table of one profile.
+std::string format_profile(const Profile& profile, const std::string& heading,
+                           const Terminal& terminal);
+
 }  // namespace hiwater

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "probe/host/proc_view.hpp"
+#include "probe/host/process_tree.hpp"
 #include "trace/lines/row_builder.hpp"
 
 namespace hiwater {
@@ -31,7 +32,9 @@ clockid_t clock_for_sampling() {
 
 }  // namespace
 
-CpuAnalysis::CpuAnalysis(const ControlFile& control, bool at_every_tick) : control_(control) {
+CpuAnalysis::CpuAnalysis(const ControlFile& control, pid_t keeper, bool at_every_tick,
+                         bool splits_by_process)
+    : control_(control), phase_locator_(keeper), splits_by_process_(splits_by_process) {
   control_->cpu_clock = clock_for_sampling();
   control_->samples_every_tick = at_every_tick;
   control_->has_unsafe_signal_stack = false;
@@ -39,10 +42,23 @@ CpuAnalysis::CpuAnalysis(const ControlFile& control, bool at_every_tick) : contr
   control_->has_thread_without_timer = false;
 }
 
+void CpuAnalysis::add_sample(const trace::Event& event) {
+  const double microseconds = double(event.value) / 1e3;
+  nanoseconds_by_stack_[event.stack] += double(event.value);
+  if (event.nanoseconds > phase_locator_.refreshed_at_nanoseconds()) phase_locator_.refresh();
+  if (const phases::NodeId node =
+          phase_locator_.node_at(event.nanoseconds, event.process, event.thread))
+    add_to(microseconds_by_phase_[node], {RowKind::running, event.stack}, microseconds);
+  if (!splits_by_process_) return;
+  std::uint32_t& label = label_by_process_[event.process];
+  if (label == 0)
+    label = process_labels_.number_of_process(process_name(event.process), event.process);
+  add_to(microseconds_by_process_, {RowKind::running, event.stack, label}, microseconds);
+}
+
 void CpuAnalysis::add(const trace::Event& event) {
   if (event.value <= 0) return;
-  if (event.kind == trace::EventKind::cpu_sample && event.stack != 0)
-    nanoseconds_by_stack_[event.stack] += double(event.value);
+  if (event.kind == trace::EventKind::cpu_sample && event.stack != 0) add_sample(event);
   if (event.kind == trace::EventKind::profiler_cpu_sample)
     profiler_nanoseconds_ += double(event.value);
 }
@@ -73,10 +89,17 @@ void CpuAnalysis::report(Result& result, StackReader& stacks) const {
               "`ulimit -i`");
   const double total_microseconds = std::round(used.face_value() * microseconds_per_second);
   add_to(shares, {RowKind::not_sampled}, scale_to_fit(shares, total_microseconds));
-  const Labels labels;
-  RowBuilder row_builder(stacks, labels);
+  RowBuilder row_builder(stacks, process_labels_);
   row_builder.symbolize_largest_fully(shares);
   row_builder.fill(result.why.find_or_add(profile::cpu, "seconds"), shares, total_microseconds,
+                   microseconds_per_second);
+  if (!microseconds_by_phase_.empty()) {
+    row_builder.fill_by_phase(result.why.find_or_add(profile::cpu_by_phase, "seconds"),
+                              microseconds_by_phase_, microseconds_per_second);
+  }
+  if (!splits_by_process_) return;
+  row_builder.fill(result.why.find_or_add(profile::cpu_by_process, "seconds"),
+                   microseconds_by_process_, std::floor(total_of(microseconds_by_process_)),
                    microseconds_per_second);
 }
 

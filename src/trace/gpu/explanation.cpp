@@ -31,21 +31,27 @@ const char* silent_pool_reason(trace::Pool pool) {
 
 double known_bytes(const Figure& figure) { return figure.is_known() ? figure.face_value() : 0; }
 
-/// The peak of the pools' live blocks or, if no pool reported any, of the GPU API's allocations.
+/// The peak of the pools' live blocks and of the allocations that belong to no pool.
 void add_allocator_peak(Result& result, const Trace& trace, TracedMemory& traced_memory) {
   const std::set<trace::Pool> silent = traced_memory.silent_pools();
-  const bool has_blocks = trace.peaks[trace::block_tier] > 0;
+  const bool has_blocks = traced_memory.has_blocks();
   Figure peak = double(trace.peaks[has_blocks ? trace::block_tier : trace::api_tier]);
   for (const trace::Pool pool : silent) {
     if (has_blocks) {
-      peak.mark_lower_bound(silent_pool_reason(pool));
+      // The tracer leaves out the memory of a pool that it expects to report, and counts another's
+      // whole.
+      if (pool <= trace::Pool::pyopencl) peak.mark_lower_bound(silent_pool_reason(pool));
+      if (pool > trace::Pool::pyopencl) peak.mark_upper_bound(silent_pool_reason(pool));
     } else {
       peak = Unavailable{.detail = "the pool does not report its blocks"};
       warn_once(result, silent_pool_reason(pool));
     }
   }
-  if (!has_blocks && trace.has_unsized)
-    peak.mark_lower_bound("what graphs allocate, and arrays, are not counted");
+  if (trace.has_unseen_cupy_thread) {
+    const char* reason = trace::caveat_texts[std::size_t(trace::Caveat::cupy_thread_unseen)];
+    peak.mark_lower_bound(reason).mark_upper_bound(reason);
+  }
+  if (trace.has_unsized) peak.mark_lower_bound("what graphs allocate, and arrays, are not counted");
   peak.mark_lower_bound(trace.incomplete_reason());
   if (trace.dropped) peak = Unavailable{.detail = "records were dropped: " + *trace.dropped};
   result.metrics.push_back(

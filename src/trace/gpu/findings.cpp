@@ -26,7 +26,8 @@ Allocations group_stacks(const Trace& trace, const Suppressions& suppressions,
       if (row.site) row.source = stacks.source_text_at(stack[*row.site]);
     };
     add(groups.at_peak, peak, plain);
-    const auto reason = suppressions.reason_for(symbolized, traced.repeats);
+    auto reason = suppressions.reason_for(symbolized, traced.repeats, traced.pool_settings);
+    if (!reason && traced.key.pool != trace::Pool::none) reason = "holds a pool's blocks";
     if (!reason && !trace.has_missed_releases) add(groups.leaks, traced.owned, plain);
     if (reason) add(groups.retained, traced.owned, *reason);
     add(groups.retained, traced.unfreed, "released, and still in use by the runtime at exit");

@@ -63,6 +63,20 @@ const char* cause_of(const trace::FailedAllocation& request, double pool_free) {
   return pool_free > max_segment_padding && fits_combined ? oom_cause::fragmented : oom_cause::full;
 }
 
+/// PyTorch gives back every empty segment before it fails, unless the segment is in a private pool.
+bool is_due_to_private_pools(const trace::FailedAllocation& request, double pool_free) {
+  const double usable_free = pool_free - double(request.empty_segment_bytes);
+  return request.pool == trace::Pool::pytorch &&
+         std::string_view(cause_of(request, pool_free)) == oom_cause::fragmented &&
+         std::string_view(cause_of(request, usable_free)) != oom_cause::fragmented;
+}
+
+bool has_expandable_segments(const Trace& trace, trace::Offset process) {
+  return std::ranges::any_of(trace.stacks, [&](const TracedStack& traced) {
+    return traced.history.process == process && traced.pool_settings.has_expandable_segments;
+  });
+}
+
 }  // namespace
 
 void add_out_of_memory(Result& result, const Trace& trace, TracedMemory& traced_memory,
@@ -86,6 +100,8 @@ void add_out_of_memory(Result& result, const Trace& trace, TracedMemory& traced_
       .seconds = in_seconds(request.nanoseconds - start_nanoseconds),
       .pid = last->pid,
       .cause = was_too_large(trace, *last) ? oom_cause::too_large : cause_of(request, pool_free)};
+  if (is_due_to_private_pools(request, pool_free)) failure.cause = oom_cause::private_pool;
+  failure.has_expandable_segments = has_expandable_segments(trace, request.process);
   if (request.device_size > 0) failure.device_free = double(request.device_free);
   row_builder.symbolize_fully(request.stack);
   row_builder.symbolize_largest_fully(held);

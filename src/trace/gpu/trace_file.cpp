@@ -12,6 +12,7 @@
 #include "base/files/read_file.hpp"
 #include "base/files/write_file.hpp"
 #include "base/if_known.hpp"
+#include "base/system/environment.hpp"
 #include "base/text/text.hpp"
 #include "trace/folder.hpp"
 #include "trace/gpu/device_numbers.hpp"
@@ -51,8 +52,10 @@ void read_stacks(std::string_view bytes, const Descriptor& file, DeviceNumbers& 
         entry.key.tier >= trace::tier_count || std::size_t(entry.key.pool) >= trace::pool_count ||
         entry.floors.shift >= 64)
       throw Damaged{};
-    TracedStack stack{
-        .key = entry.key, .history = entry, .process_cpu_nanoseconds = process.cpu_nanoseconds};
+    TracedStack stack{.key = entry.key,
+                      .history = entry,
+                      .pool_settings = process.pool_settings,
+                      .process_cpu_nanoseconds = process.cpu_nanoseconds};
     stack.key.device = devices.translate(entry.key.device, process.visible_devices);
     for (std::size_t moment = 0; moment < trace::snapshot_kind_count; ++moment) {
       const std::uint64_t number = header.snapshot_serials[moment];
@@ -96,6 +99,7 @@ void create_trace(const std::string& folder, const std::string& cupti_paths,
   header->used = sizeof(trace::Header);
   header->reserved = trace::growth_bytes;
   cupti_paths.copy(header->cupti_paths.data(), header->cupti_paths.size() - 1);
+  header->is_cupti_chosen = !environment_variable("HIWATER_CUPTI").value_or("").empty();
   user_injection_path.copy(header->user_injection_path.data(),
                            header->user_injection_path.size() - 1);
 
@@ -142,6 +146,7 @@ Trace read_trace(const std::string& folder, const std::vector<DeviceResult>& wat
       found.failures.push_back(
           {request, moment, process.liveness.pid, process.tick > request.tick});
     }
+    found.has_unseen_cupy_thread = header.caveats[std::size_t(trace::Caveat::cupy_thread_unseen)];
     found.has_unsized = header.caveats[std::size_t(trace::Caveat::graph_allocates)] ||
                         header.caveats[std::size_t(trace::Caveat::has_arrays)];
     found.keeps_unsized = header.unfreed_unsized > 0;

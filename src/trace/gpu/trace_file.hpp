@@ -21,6 +21,7 @@ struct TracedStack {
   std::array<trace::Amount, trace::snapshot_kind_count> at{};  ///< Live at each peak and failure.
   std::int64_t repeats = 0;   ///< The most `owned` allocations from one thread in one context.
   trace::StackEntry history;  ///< Its floors are extended to the process's last allocation.
+  trace::PoolSettings pool_settings{};       ///< Of its process.
   std::int64_t process_cpu_nanoseconds = 0;  ///< At the process's last allocation.
 };
 
@@ -39,7 +40,8 @@ struct Trace {
   bool still_running = false;          ///< A live process has memory, which `owned` leaves out.
   bool has_missed_releases = false;    ///< Tracing ended early; `tracer_error` says why.
   bool has_unsized = false;            ///< Arrays or graphs allocated memory of unknown size.
-  bool keeps_unsized = false;          ///< Some of that memory was never freed.
+  bool has_unseen_cupy_thread = false;
+  bool keeps_unsized = false;  ///< Some of that memory was never freed.
   std::array<Bytes, trace::tier_count> peaks{};
   std::vector<TracedFailure> failures;
   std::vector<TracedStack> stacks;

@@ -9,13 +9,21 @@ TracedMemory::TracedMemory(const Trace& trace, StackReader& stacks,
     : trace_(trace), stacks_(stacks), suppressions_(suppressions) {
   for (const TracedStack& traced : trace.stacks) {
     if (traced.key.tier != trace::api_tier) reporting_.insert(traced.key.pool);
+    has_blocks_ = has_blocks_ || traced.key.tier == trace::block_tier;
+    settings_[traced.key.stack] = traced.pool_settings;
   }
 }
 
 trace::Pool TracedMemory::pool_of(trace::Offset stack) {
   const auto [entry, is_new] = pools_.try_emplace(stack);
   if (is_new) entry->second = suppressions_.pool_of(stacks_.stack_at(stack));
-  return entry->second;
+  return settings_[stack].turns_off(entry->second) ? trace::Pool::none : entry->second;
+}
+
+trace::Pool TracedMemory::pool_of(const trace::StackKey& key) {
+  if (!key.is_plain_buffer()) return key.pool;
+  const trace::Pool pool = pool_of(key.stack);
+  return reports(pool) ? trace::Pool::none : pool;
 }
 
 std::uint32_t TracedMemory::label_of(trace::Device device) {
@@ -24,14 +32,14 @@ std::uint32_t TracedMemory::label_of(trace::Device device) {
 
 std::optional<Holder> TracedMemory::holder_of(const trace::StackKey& key) {
   if (key.tier == trace::block_tier) return Holder{RowKind::block, key.stack, label_of(key.device)};
-  if (key.tier == trace::reserve_tier || reports(pool_of(key.stack))) return std::nullopt;
+  if (key.tier == trace::reserve_tier || reports(pool_of(key))) return std::nullopt;
   return Holder{RowKind::traced, key.stack, label_of(key.device)};
 }
 
 std::set<trace::Pool> TracedMemory::silent_pools() {
   std::set<trace::Pool> silent;
   for (const TracedStack& traced : trace_.stacks) {
-    if (traced.key.tier == trace::api_tier) silent.insert(pool_of(traced.key.stack));
+    if (traced.key.tier == trace::api_tier) silent.insert(pool_of(traced.key));
   }
   std::erase_if(silent, [&](auto pool) { return pool == trace::Pool::none || reports(pool); });
   return silent;
@@ -46,7 +54,7 @@ Shares TracedMemory::at(trace::SnapshotKind moment, const Filter& is_wanted) {
   std::map<std::tuple<trace::Offset, std::uint32_t, trace::Pool>, PoolTotals> pools;
   for (const TracedStack& traced : trace_.stacks) {
     const trace::StackKey& key = traced.key;
-    const trace::Pool pool = key.tier == trace::api_tier ? pool_of(key.stack) : key.pool;
+    const trace::Pool pool = pool_of(key);
     if (is_wanted && !is_wanted(traced, pool)) continue;
     const auto bytes = static_cast<double>(traced.at[moment].bytes);
     const std::optional<Holder> holder = holder_of(key);

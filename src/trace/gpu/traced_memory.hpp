@@ -28,6 +28,12 @@ class TracedMemory {
   /// The pool, if any, that made a GPU API allocation, recognised from the stack.
   trace::Pool pool_of(trace::Offset stack);
 
+  /// The pool that the memory belongs to. The tracer has identified the pools that report blocks.
+  trace::Pool pool_of(const trace::StackKey& key);
+
+  /// Whether some pool has reported a block.
+  bool has_blocks() const { return has_blocks_; }
+
   bool reports(trace::Pool pool) const { return reporting_.contains(pool); }
 
   /// The pools that allocated from the driver but reported no blocks.
@@ -41,6 +47,8 @@ class TracedMemory {
   StackReader& stacks_;
   const Suppressions& suppressions_;
   std::set<trace::Pool> reporting_;
+  bool has_blocks_ = false;
+  std::map<trace::Offset, trace::PoolSettings> settings_;  // By stack.
   std::map<trace::Offset, trace::Pool> pools_;
   Labels labels_;
 };

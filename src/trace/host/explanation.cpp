@@ -150,6 +150,27 @@ std::optional<OutOfMemory> out_of_memory_in(const Result& result,
   return failure;
 }
 
+/// For a process that profiles itself, which held much before the profile began.
+void add_changes_since_start(Result& result, const HostObservations& observations,
+                             const Shares& at_peak, RowBuilder& row_builder) {
+  if (!observations.start || !observations.end) return;
+  if (const Figure& growth = result.figure(metric::host_growth); growth.is_known()) {
+    Shares added = at_peak;
+    for (const auto& [holder, share] : observations.start->shares)
+      added[holder].amount -= share.amount;
+    std::erase_if(added, [](const auto& entry) { return entry.second.amount <= 0; });
+    const double bytes = std::round(std::max(growth.face_value(), 0.0));
+    scale_to_fit(added, bytes);
+    row_builder.fill(result.why.find_or_add(profile::host_growth, "bytes"), added, bytes);
+  }
+  Shares kept = observations.end->shares;
+  std::erase_if(kept, [](const auto& entry) {
+    return entry.first.stack == 0 || entry.first.kind == RowKind::freed;
+  });
+  row_builder.fill(result.why.find_or_add(profile::host_kept, "bytes"), kept,
+                   std::floor(total_of(kept)));
+}
+
 /// Picks the stacks that are large enough, at the peak or at any other time, for native frames.
 void choose_stacks_to_symbolize(RowBuilder& row_builder, const HostObservations& observations,
                                 const Shares& at_peak) {
@@ -178,6 +199,14 @@ void add_explanation(Result& result, const HostObservations& observations, Stack
   advise_on_arenas(result, peak);
   choose_stacks_to_symbolize(row_builder, observations, at_peak);
   row_builder.fill(result.why.profiles.emplace_back(profile::host, "bytes"), at_peak, bytes);
+  if (const Shares& shares = observations.peak_by_process; !shares.empty()) {
+    row_builder.fill(result.why.find_or_add(profile::host_by_process, "bytes"), shares,
+                     std::floor(total_of(shares)));
+  }
+  if (!observations.by_phase.empty())
+    row_builder.fill_by_phase(result.why.find_or_add(profile::host_by_phase, "bytes"),
+                              observations.by_phase);
+  add_changes_since_start(result, observations, at_peak, row_builder);
   add_growth(result, observations, at_peak, row_builder, suppressions);
   result.why.timeline = stacked_timeline(observations, peak, row_builder);
   result.why.out_of_memory = out_of_memory_in(result, observations, peak, row_builder);

@@ -21,6 +21,8 @@ class LastOwners {
   /// Compares the slots of the block file with those of the previous call.
   void update(const std::vector<trace::Block>& slots);
 
+  const std::vector<trace::Block>& slots() const { return slots_; }
+
   /// The resident bytes of the freed ranges that no live block has taken since, as `freed` holders.
   Shares resident_freed(const Pagemap& pagemap);
 

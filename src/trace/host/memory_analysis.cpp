@@ -44,19 +44,22 @@ void HostMemoryAnalysis::prepare() {
   failures_ = control_->failures;
   control_->dropped_blocks_errno = 0;
   control_->not_instrumented_errno = 0;
-  control_->has_sandboxed_process = false;
+  control_->has_sandboxed_process = control_->has_lost_a_hook = false;
   control_->headroom_bytes = mib;
 }
 
 void HostMemoryAnalysis::observe_self(const TreeMemory& tree_memory,
                                       std::function<void()> on_tick) {
   on_own_tick_ = std::move(on_tick);
+  is_last_tick_ = false;
   take_snapshot(tree_memory, 0);
+  run_->observations.start = run_->observations.peak;
 }
 
 void HostMemoryAnalysis::before_tick(bool is_last) {
   if (on_own_tick_) on_own_tick_();
   last_request_ = control_->snapshot_request.last_requested;
+  is_last_tick_ = is_last;
   is_requested_ = is_last || last_request_ != control_->snapshot_request.last_acknowledged;
 }
 
@@ -144,6 +147,29 @@ Snapshot HostMemoryAnalysis::assemble_snapshot(double seconds) {
   return snapshot;
 }
 
+Shares HostMemoryAnalysis::shares_by_process(const TreeMemory& tree_memory) {
+  Shares shares;
+  for (const auto& [pid, process] : run_->processes) {
+    const std::uint32_t label =
+        run_->observations.labels.number_of_process(tree_memory.processes().at(pid).seen.name, pid);
+    for (const auto& [holder, share] : process.anonymous())
+      shares[{holder.kind, holder.stack, label, holder.is_mapping}] += share;
+  }
+  return shares;
+}
+
+void HostMemoryAnalysis::record_phases() {
+  if (!run_->phase_locator) return;
+  run_->phase_locator->refresh();
+  std::map<phases::NodeId, Shares> now;
+  for (auto& [pid, process] : run_->processes)
+    process.add_blocks_by_phase(*run_->phase_locator, now);
+  for (auto& [node, shares] : now) {
+    Shares& largest = run_->observations.by_phase[node];
+    if (total_of(shares) > total_of(largest)) largest = std::move(shares);
+  }
+}
+
 void HostMemoryAnalysis::record_failures(const Snapshot& held) {
   std::optional<FailedRequest>& latest = run_->observations.failed;
   for (const auto& [pid, process] : run_->processes) {
@@ -156,7 +182,9 @@ void HostMemoryAnalysis::take_snapshot(const TreeMemory& tree_memory, double sec
   const Bytes level = scan_processes(tree_memory, seconds);
   Snapshot snapshot = assemble_snapshot(seconds);
   record_failures(snapshot);
+  record_phases();
   HostObservations& observations = run_->observations;
+  if (on_own_tick_ && is_last_tick_) observations.end = snapshot;
   if (observations.series.is_due(seconds)) observations.series.add(snapshot);
   // A barely higher level does not replace a peak that has more bytes attributed to lines: the
   // program may have freed its blocks since.
@@ -172,6 +200,8 @@ void HostMemoryAnalysis::take_snapshot(const TreeMemory& tree_memory, double sec
     observations.before_shutdown = std::move(observations.peak);
   }
   observations.peak = std::move(snapshot);
+  if (splits_by_process_ && !(observations.peak.is_exiting && observations.before_shutdown))
+    observations.peak_by_process = shares_by_process(tree_memory);
 }
 
 /// The pages that a fork has copied are gone once it exits, so they are counted while it waits.
@@ -229,6 +259,8 @@ HostListener::Wait HostMemoryAnalysis::after_tick(HostSampler& sampler, double s
     const double cpu_before = thread_cpu_seconds();
     take_snapshot(tree_memory, seconds);
     policy.charge(*trigger, seconds, thread_cpu_seconds() - cpu_before);
+  } else if (on_own_tick_ && is_last_tick_) {
+    take_snapshot(tree_memory, seconds);
   }
 
   answer_requests(tree_memory, policy.headroom(tick));
@@ -251,6 +283,10 @@ void HostMemoryAnalysis::report(Result& result, StackReader& stacks) const {
     caveats.emplace_back(
         "a process was not instrumented once it had installed a seccomp filter, which could have "
         "killed it for the profiler's system calls");
+  }
+  if (control_->has_lost_a_hook) {
+    caveats.emplace_back(
+        "a library overwrote hiwater's `mmap` or `munmap`, so later mappings were not followed");
   }
   if (control_->new_bypasses_malloc) {
     caveats.emplace_back(

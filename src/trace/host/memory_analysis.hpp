@@ -27,8 +27,14 @@ class HostMemoryAnalysis final : public HostListener {
   /// reported as `earlier`, not `freed`. `on_tick` is called on the observer's thread.
   void observe_self(const TreeMemory& tree_memory, std::function<void()> on_tick);
 
+  /// Also reports each process's lines at the peak.
+  void split_by_process() { splits_by_process_ = true; }
+
   /// Call before each run.
   void prepare();
+
+  /// Call after `prepare`, to report the lines of each phase. `keeper` holds the phase table.
+  void follow_phases(pid_t keeper) { run_->phase_locator.emplace(keeper); }
 
   /// Adds the answer so far to a result that has its `host_peak`. It must not run beside a tick.
   void report(Result& result, StackReader& stacks) const;
@@ -49,6 +55,7 @@ class HostMemoryAnalysis final : public HostListener {
     Resident levels;            // At the last snapshot.
     double unowned_copies = 0;  // Bytes shared only among forks, at the last snapshot.
     SnapshotPolicy policy;
+    std::optional<PhaseLocator> phase_locator;
     Bytes last_level = 0;
     double last_seconds = 0;
     double next_sweep_seconds = 1;
@@ -64,6 +71,8 @@ class HostMemoryAnalysis final : public HostListener {
   void record_exits(const TreeMemory& tree_memory);
   Bytes scan_processes(const TreeMemory& tree_memory, double seconds);
   Snapshot assemble_snapshot(double seconds);
+  Shares shares_by_process(const TreeMemory& tree_memory);
+  void record_phases();
   void record_failures(const Snapshot& held);
   void take_snapshot(const TreeMemory& tree_memory, double seconds);
 
@@ -75,6 +84,8 @@ class HostMemoryAnalysis final : public HostListener {
 
   std::uint32_t last_request_ = 0;
   bool is_requested_ = false;
+  bool is_last_tick_ = false;
+  bool splits_by_process_ = false;
   std::uint32_t failures_ = 0;
   std::uint32_t forks_leaving_ = 0;
   std::unique_ptr<Run> run_;

@@ -57,6 +57,12 @@ struct HostObservations {
   Snapshot peak;
   /// The previous peak, if only mapped pages have raised the peak since, while blocks were freed.
   std::optional<Snapshot> before_shutdown;
+  Shares peak_by_process;  ///< Private pages, labelled by process. Empty unless it was asked for.
+  /// For each phase, the blocks that were allocated in it, at the snapshot when they were largest.
+  std::map<std::uint32_t, Shares> by_phase;
+  /// The first and the last snapshot of a process that profiles itself.
+  std::optional<Snapshot> start;
+  std::optional<Snapshot> end;
   SnapshotSeries series;
   std::vector<ProcessHistory> histories;  ///< Of the processes that did most work.
   std::vector<AbruptExit> abrupt_exits;   ///< The largest few, largest first.

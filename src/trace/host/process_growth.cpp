@@ -47,11 +47,11 @@ std::vector<CompactSnapshot> floors_without_imports(const ProcessHistory& histor
   return working;
 }
 
-/// The standard error, capped by the largest fall before the line's peak. Sampled blocks that stay
+/// The standard error, capped by the largest fall before the last quarter. Sampled blocks that stay
 /// live add the same error to every snapshot, so a line that never falls has no noise.
 double noise_in(const LineSeries& line) {
   double fall = 0;
-  for (std::size_t at = 1; at < line.bytes.size() && line.bytes[at - 1].y < line.highest; ++at)
+  for (std::size_t at = 1; at < 3 * line.bytes.size() / 4; ++at)
     fall = std::max(fall, line.bytes[at - 1].y - line.bytes[at].y);
   return std::min(fall, std::sqrt(*std::ranges::max_element(line.variance)));
 }

@@ -274,6 +274,24 @@ void ProcessProfile::scan(const TreeMemory::ProcessUsage& usage, ForkRole role, 
   attribute_remainder(remainder - double(left_out), resident);
 }
 
+void ProcessProfile::add_blocks_by_phase(const PhaseLocator& locator,
+                                         std::map<phases::NodeId, Shares>& shares) {
+  const std::vector<trace::Block>& slots = last_owners_.slots();
+  for (std::size_t slot = 0; slot < std::min(scanned_.size(), slots.size()); ++slot) {
+    const trace::Block& block = slots[slot];
+    ScannedBlock& scanned = scanned_[slot];
+    if (!is_scannable(block) || block.source == trace::Source::sampled_arena ||
+        is_inherited(block) || scanned.pages.range == 0)
+      continue;
+    if (!scanned.phase) scanned.phase = locator.node_at(block.nanoseconds, process_.pid());
+    if (scanned.phase == phases::no_node) continue;
+    const double bytes =
+        bytes_of(block) * double(scanned.pages.resident()) / double(scanned.pages.range);
+    shares[*scanned.phase][{RowKind::allocated, block.stack}] +=
+        {bytes, bytes, block.weight != 0 ? bytes * bytes : 0};
+  }
+}
+
 void ProcessProfile::extend_history(const ProcessSample& sample, double seconds) {
   if (is_exiting_ || sample.memory.resident.total() + rss_change_ <= 0) return;
   Shares shares = anonymous_;

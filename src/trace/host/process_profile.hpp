@@ -24,6 +24,7 @@
 #include "trace/host/block_file.hpp"
 #include "trace/host/process_history.hpp"
 #include "trace/host/regions.hpp"
+#include "trace/phase_locator.hpp"
 
 namespace hiwater {
 
@@ -40,6 +41,9 @@ class ProcessProfile {
   /// Adds the last scan to the process's history, unless the process has begun to exit.
   void extend_history(const ProcessSample& sample, double seconds);
   const ProcessHistory& history() const { return history_; }
+
+  /// Adds the blocks of the last scan to the phases in which they were allocated.
+  void add_blocks_by_phase(const PhaseLocator& locator, std::map<phases::NodeId, Shares>& shares);
 
   /// Sends the process its sampled RSS, from which it measures its growth.
   void publish_rss(const TreeMemory::ProcessUsage& usage);
@@ -72,6 +76,7 @@ class ProcessProfile {
     std::uint64_t serial = 0;
     std::uint64_t size = 0;
     ResidentPages pages;
+    std::optional<phases::NodeId> phase;
     bool is_filling = false;  ///< More pages were resident than at the previous scan.
   };
 

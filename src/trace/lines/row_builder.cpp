@@ -175,6 +175,32 @@ void RowBuilder::symbolize_largest_fully(const Shares& shares, double min_amount
   }
 }
 
+void RowBuilder::fill_by_phase(Profile& profile, const std::map<std::uint32_t, Shares>& by_phase,
+                               double scale) {
+  constexpr std::size_t max_lines = 8;
+  for (const auto& [node, shares] : by_phase) {
+    Profile lines("", profile.quantity());
+    for (const auto& [holder, share] : shares) {
+      Profile::Row& line = add(lines, representative_of(holder), std::floor(share.amount) / scale,
+                               Detail::site_only);
+      line.standard_error = std::hypot(line.standard_error, std::sqrt(share.variance) / scale);
+    }
+    lines.sort();
+    for (std::size_t rank = 0; rank < lines.rows().size(); ++rank) {
+      const Profile::Row& line = lines.rows()[rank];
+      if (rank >= max_lines) {
+        profile.add(name_of(RowKind::rest), {}, line.value, std::to_string(node));
+        continue;
+      }
+      Profile::Row& row = profile.add(line.kind, lines.stacks().stack_at(line.stack), line.value,
+                                      std::to_string(node), line.detail);
+      row.standard_error = line.standard_error;
+      row.site = line.site;
+      row.source = line.source;
+    }
+  }
+}
+
 void RowBuilder::fill(Profile& profile, const Shares& shares, double total, double scale) {
   // These limits keep a record small. A small row drops frames, and so merges with the other rows
   // of its line, before it falls into `rest`.

@@ -55,6 +55,10 @@ class RowBuilder {
   /// left. A row's value is its amount divided by `scale`.
   void fill(Profile& profile, const Shares& shares, double total, double scale = 1);
 
+  /// Adds each phase's largest lines, without their callers. A row's label is its phase's number.
+  void fill_by_phase(Profile& profile, const std::map<std::uint32_t, Shares>& by_phase,
+                     double scale = 1);
+
   /// Calls `symbolize_fully` for holders with at least 0.25% of the total, and `min_amount`.
   void symbolize_largest_fully(const Shares& shares, double min_amount = 0);
 

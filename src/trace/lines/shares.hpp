@@ -22,6 +22,9 @@ class Labels {
     if (is_new) labels_.push_back(label);
     return entry->second;
   }
+  std::uint32_t number_of_process(const std::string& name, int pid) {
+    return number_of((name.empty() ? "process" : name) + " " + std::to_string(pid));
+  }
   const std::string& at(std::uint32_t number) const { return labels_.at(number); }
 
  private:

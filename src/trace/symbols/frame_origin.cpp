@@ -35,6 +35,12 @@ const std::vector<OriginRule>& origin_rules() {
       {standard_library,
        function_prefix,
        {"std::", "__gnu_cxx::", "alloc::", "core::", "__rust", "__rdl"}},
+      // The libraries and stubs of Node and the JVM.
+      {standard_library, path_prefix, {"node:"}},
+      {standard_library,
+       function_prefix,
+       {"Builtin:", "BytecodeHandler:", "RegExp:", "java.", "jdk.", "sun.", "StubRoutines",
+        "Interpreter"}},
       {operator_new, function_prefix, {"operator new"}},
       {allocator,
        native_function_suffix,
@@ -72,7 +78,7 @@ const std::vector<OriginRule>& origin_rules() {
        {"/site-packages/", "/dist-packages/", "/lib/python3", "/libpython3", "/include/c++/",
         "/.cargo/registry/", "/.rustup/", "/lib/gcc/", "/include/c10/", "/include/ATen/",
         "/include/torch/", "/include/rmm/", "/include/thrust/", "/include/python3",
-        "/include/pybind11/", "/huggingface/modules/"}}};
+        "/include/pybind11/", "/huggingface/modules/", "/node_modules/"}}};
   return rules;
 }
 

@@ -38,6 +38,9 @@ struct OwnCodePatterns {
   std::vector<std::string> not_own;
 };
 
+/// The module of the frames that a JIT compiler has generated.
+constexpr const char* jit_module = "JIT code";
+
 // The function names of placeholders, which have no file and no module.
 constexpr const char* cut_frame = "(cut)";        ///< Frames that are missing.
 constexpr const char* import_frame = "(import)";  ///< The frames of Python's import machinery.

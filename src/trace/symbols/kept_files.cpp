@@ -95,6 +95,11 @@ Descriptor KeptFiles::open_binary(trace::Offset file) const {
   return Descriptor(::fcntl(kept->second.number(), F_DUPFD_CLOEXEC, 0));
 }
 
+std::map<trace::Offset, std::string> KeptFiles::source_texts() const {
+  const std::lock_guard lock(mutex_);
+  return sources_;
+}
+
 std::optional<std::string> KeptFiles::source_text(trace::Offset file) const {
   const std::lock_guard lock(mutex_);
   const auto kept = sources_.find(file);

@@ -27,6 +27,7 @@ class KeptFiles {
   /// A new descriptor, or none. The caller must still check that it is the version that ran.
   Descriptor open_binary(trace::Offset file) const;
   std::optional<std::string> source_text(trace::Offset file) const;
+  std::map<trace::Offset, std::string> source_texts() const;
 
  private:
   void keep_new_files();

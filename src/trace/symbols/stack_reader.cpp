@@ -4,6 +4,7 @@
 
 #include "base/files/read_file.hpp"
 #include "base/if_known.hpp"
+#include "trace/symbols/pickled_code.hpp"
 
 namespace hiwater {
 namespace {
@@ -42,17 +43,43 @@ std::string_view StackReader::content_at(trace::Offset entry) const {
                      from_bytes<trace::Entry>(rest.substr(0, sizeof(trace::Entry))).value().size);
 }
 
+/// The one file of the user's that has the frame's function at the frame's line.
+std::optional<trace::Offset> StackReader::find_source_of_pickled(const StackFrame& frame) const {
+  if (!kept_files_) return std::nullopt;
+  std::optional<trace::Offset> found;
+  for (const auto& [file, text] : kept_files_->source_texts()) {
+    if (!has_function_at(text, frame.function, frame.line)) continue;
+    if (found && kept_files_->source_text(*found) != text) return std::nullopt;
+    found = file;
+  }
+  return found;
+}
+
 Stack StackReader::python_frame_of(const trace::Frame& frame, const trace::CodeFile& file) {
   const std::string_view name = content_at(frame.python_function);
   const std::size_t dot = name.rfind('.');
-  const StackFrame named{.function = std::string(name.substr(dot + 1)),
-                         .file = std::string(content_at(file.path)),
-                         .line = int(frame.address),
-                         .scope = std::string(name.substr(0, dot == name.npos ? 0 : dot))};
-  sources_.add_python_line(named, file.version, [&] {
-    return kept_files_ ? kept_files_->source_text(frame.file) : std::nullopt;
+  StackFrame named{.function = std::string(name.substr(dot + 1)),
+                   .file = std::string(content_at(file.path)),
+                   .line = int(frame.address),
+                   .scope = std::string(name.substr(0, dot == name.npos ? 0 : dot))};
+  trace::Offset source = frame.file;
+  if (named.file == pickled_file) source = find_source_of_pickled(named).value_or(source);
+  const auto source_file = from_bytes<trace::CodeFile>(content_at(source)).value_or(file);
+  named.file = content_at(source_file.path);
+  sources_.add_python_line(named, source_file.version, [&] {
+    return kept_files_ ? kept_files_->source_text(source) : std::nullopt;
   });
   return {named};
+}
+
+Stack StackReader::generated_frame_of(const trace::Frame& frame, const trace::CodeFile& file) {
+  const auto start_nanoseconds = static_cast<std::int64_t>(file.version);
+  const PerfMap& map =
+      perf_maps_.try_emplace(frame.file, std::string(content_at(file.path)), start_nanoseconds)
+          .first->second;
+  const std::optional<StackFrame> named = map.frame_at(frame.address - 1);
+  if (named && named->line > 0) sources_.add_compiled_line(*named, start_nanoseconds);
+  return {named.value_or(StackFrame{cut_frame})};
 }
 
 Stack StackReader::native_frames_of(const trace::Frame& frame, const trace::CodeFile& file) {
@@ -79,6 +106,8 @@ const Stack& StackReader::frames_at(trace::Offset entry) {
   const auto file = frame ? from_bytes<trace::CodeFile>(content_at(frame->file)) : std::nullopt;
   if (!frame || !file) return frames = {{cut_frame}};
   if (frame->python_function != 0) return frames = python_frame_of(*frame, *file);
+  if (file->kind == trace::CodeFile::Kind::perf_map)
+    return frames = generated_frame_of(*frame, *file);
   return frames = native_frames_of(*frame, *file);
 }
 
@@ -129,6 +158,19 @@ std::vector<std::string> StackReader::caveats() const {
   if (!first_missing_binary_.empty()) {
     all.push_back(first_missing_binary_ +
                   " was rebuilt or deleted after it ran, so its frames have no names");
+  }
+  constexpr std::size_t runtime_at = offsetof(trace::StacksHeader, jit_runtime);
+  const auto runtime = trace::JitRuntime(bytes_.size() > runtime_at ? bytes_[runtime_at] : 0);
+  const bool has_perf_map =
+      std::ranges::any_of(perf_maps_, [](auto& map) { return !map.second.is_empty(); });
+  if (runtime == trace::JitRuntime::node && !has_perf_map) {
+    all.emplace_back(
+        "JavaScript frames have no names: run Node with --perf-basic-prof "
+        "--interpreted-frames-native-stack");
+  } else if (runtime == trace::JitRuntime::jvm && !has_perf_map) {
+    all.emplace_back(
+        "Java frames have no names: run the JVM with -XX:+UnlockDiagnosticVMOptions "
+        "-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer");
   }
   if (has_unknown_python()) {
     all.emplace_back(

@@ -7,6 +7,7 @@
 #include "record/profiles/stack.hpp"
 #include "trace/symbols/frame_origin.hpp"
 #include "trace/symbols/kept_files.hpp"
+#include "trace/symbols/perf_map.hpp"
 #include "trace/symbols/source_lines.hpp"
 #include "trace/symbols/symbolizer.hpp"
 #include "trace/symbols/trim_stack.hpp"
@@ -47,7 +48,9 @@ class StackReader {
 
  private:
   std::string_view content_at(trace::Offset entry) const;
+  std::optional<trace::Offset> find_source_of_pickled(const StackFrame& frame) const;
   Stack python_frame_of(const trace::Frame& frame, const trace::CodeFile& file);
+  Stack generated_frame_of(const trace::Frame& frame, const trace::CodeFile& file);
   Stack native_frames_of(const trace::Frame& frame, const trace::CodeFile& file);
 
   std::string bytes_;
@@ -57,6 +60,7 @@ class StackReader {
   SourceLines sources_;
   std::unordered_map<trace::Offset, Stack> frames_;
   std::unordered_map<trace::Offset, std::string> module_paths_;
+  std::map<trace::Offset, PerfMap> perf_maps_;
   std::string first_missing_binary_;
 };
 

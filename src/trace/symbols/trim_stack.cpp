@@ -62,7 +62,8 @@ Stack simplify_for_display(Stack stack) {
   const auto is_repeated = [](const StackFrame& a, const StackFrame& b) {
     const bool is_same_library = a.module == b.module && a.function.empty() && b.function.empty() &&
                                  a.address + b.address == 0;
-    return is_same_library || (a.function == import_frame && b.function == import_frame);
+    const bool is_placeholder = a.function == import_frame || a.function == cut_frame;
+    return is_same_library || (is_placeholder && a.function == b.function);
   };
   stack.erase(std::unique(stack.begin(), stack.end(), is_repeated), stack.end());
   return stack;
