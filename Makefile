@@ -53,7 +53,7 @@ test-stacks: test-build stacks
 	@# Without bytecode, each import of PyTorch takes seconds longer.
 	PYTHONDONTWRITEBYTECODE= .venv-stacks/bin/pytest tests/stacks
 
-programs: .venv/programs/installed $(PYTHON_BUILDS:%=.venv/pythons/%/installed)
+programs: .venv/programs/installed .venv/mpi/installed $(PYTHON_BUILDS:%=.venv/pythons/%/installed)
 
 test-programs: program programs
 	$(VENV)/pytest tests/programs
@@ -154,6 +154,11 @@ clean:
 	@scripts/install-packages programs
 	$(CONDA) create --yes --quiet --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge ocaml=5
 	scripts/unpack-packages .venv/sshd openssh-server
+	@touch $@
+
+# This build of Open MPI loads UCX, which patches the code of mmap.
+.venv/mpi/installed: | .venv/installed
+	$(CONDA) create --yes --quiet --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge openmpi=5 ucx
 	@touch $@
 
 # A name such as 3.14t is a free-threaded build.

@@ -57,7 +57,10 @@ def test_pytorchs_pool_is_retained_unless_it_is_switched_off():
 @pytest.mark.parametrize(
     ("env", "words"),
     [
-        ({"HIWATER_CUPTI": "/nowhere"}, "libcupti was not found; `pip install nvidia-cuda-cupti`"),
+        (
+            {"HIWATER_CUPTI": "/nowhere"},
+            "libcupti was not found; `pip install 'nvidia-cuda-cupti<14'`",
+        ),
         ({"CUPTI_SIMULATION_TAKEN": "1"}, "a profiler or debugger has CUPTI already"),
     ],
 )

@@ -39,8 +39,8 @@ TEST(Folded, FitsAndLeavesNoDigitWhateverTheText) {
 
 TEST(NodeFor, GivesOneNodeToANameUnderOneParentUntilTheBoardIsFull) {
   const auto board = std::make_unique<PhaseTable>();
-  const NodeId step = node_for(*board, no_node, "step 1");
-  EXPECT_EQ(node_for(*board, no_node, "step 2"), step);
+  const NodeId step = node_for(*board, no_node, "step");
+  EXPECT_EQ(node_for(*board, no_node, "step"), step);
   NodeId last = step;
   for (std::size_t made = 2; made < board->nodes.size(); ++made)
     last = node_for(
@@ -51,6 +51,15 @@ TEST(NodeFor, GivesOneNodeToANameUnderOneParentUntilTheBoardIsFull) {
   EXPECT_EQ(node_for(*board, last, "in"), no_node);
   EXPECT_TRUE(board->has_dropped);
   EXPECT_EQ(node_for(*board, no_node, "step 3"), step);
+}
+
+TEST(NodeFor, GivesNumberedNamesNodesUntilTheirFamilyIsFull) {
+  const auto table = std::make_unique<PhaseTable>();
+  const NodeId first = node_for(*table, no_node, "step 0");
+  EXPECT_NE(node_for(*table, no_node, "step 1"), first);
+  for (int step = 2; step < 1000; ++step) node_for(*table, no_node, "step " + std::to_string(step));
+  EXPECT_EQ(node_for(*table, no_node, "step 1000"), node_for(*table, no_node, "step"));
+  EXPECT_EQ(table->node_count(), max_family_members + 2);
 }
 
 TEST(NodeFor, GoesNoDeeperThanARecordCanBeRead) {

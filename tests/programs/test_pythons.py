@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support import hogs
+from tests.support import hogs, thread_pool
 from tests.support.program import MIB, ROOT
 from tests.support.why import large, of_script
 
@@ -58,3 +58,11 @@ def test_cpu_time_has_its_line(build):
     code = "import time\nwhile time.process_time() < 1: sum(range(100_000))  # @busy\n"
     profile = of_script(code, python=python_of(build))
     assert profile.by_mark(profile.why["cpu"], "seconds")["busy"] > 0.7
+
+
+def test_a_native_thread_pool_works_for_the_line_that_called_it(build):
+    thread_pool.build()
+    profile = of_script(thread_pool.SCRIPT, python=python_of(build))
+    assert (profile.at("first"), profile.at("second")) == (large(30), large(60))
+    assert profile.by_mark(profile.why["cpu"], "seconds")["spin"] > 0.3
+    assert profile.rows_at("second")[0]["note"] == "on a native thread pool"

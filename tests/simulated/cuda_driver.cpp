@@ -88,6 +88,11 @@ CUresult cuInit(unsigned) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuDriverGetVersion(int* version) {
+  const char* given = std::getenv("CUDA_SIMULATION_VERSION");
+  return *version = given ? int(std::strtol(given, nullptr, 10)) : CUDA_VERSION, CUDA_SUCCESS;
+}
+
 CUresult cuDeviceGetCount(int* count) { return *count = 1, CUDA_SUCCESS; }
 CUresult cuDeviceGet(CUdevice* device, int ordinal) { return *device = ordinal, CUDA_SUCCESS; }
 CUresult cuDeviceGetName(char* name, int size, CUdevice) {
@@ -151,6 +156,11 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t bytes, CUmemoryPoo
                                  CUstream stream) {
   return TRACED(cuMemAllocFromPoolAsync, take_in(stream, address, bytes), address, bytes, pool,
                 stream);
+}
+CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
+  static std::uintptr_t last = 0x100;
+  return TRACED(cuMemPoolCreate, (*pool = reinterpret_cast<CUmemoryPool>(++last), CUDA_SUCCESS),
+                pool, properties);
 }
 CUresult cuMemFree_v2(CUdeviceptr address) {
   return TRACED(cuMemFree_v2, give_back(address), address);

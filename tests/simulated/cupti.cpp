@@ -93,6 +93,9 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
                                 CUpti_CallbackDomain domain, CUpti_CallbackId cbid) {
   const auto found = find_subscriber(subscriber);
   if (found == subscribers.end()) return CUPTI_ERROR_INVALID_PARAMETER;
+  // It knows the calls of the headers that it was built with, and no later ones.
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API && cbid >= CUPTI_DRIVER_TRACE_CBID_SIZE)
+    return CUPTI_ERROR_INVALID_PARAMETER;
   if (enable != 0) found->enabled.emplace(domain, cbid);
   return CUPTI_SUCCESS;
 }

@@ -72,7 +72,7 @@ print(sum(map(torch.cuda.memory_reserved, (0, 1))))
     profile = traced(TORCH + code, env)
     assert profile.outcome.status == 0, profile.outcome.err
     live, reserved = map(int, profile.outcome.out.split())
-    assert profile.value("allocator_peak") == live
+    assert profile.value("allocator_peak") == live + 64 * MIB
     assert profile.by_mark(profile.why["gpu"]) == {
         "weights": 100 * MIB,
         "other": 30 * MIB,
@@ -161,22 +161,39 @@ def test_cupys_pool_in_any_thread(env):
     assert profile.mebibytes([profile.why["out_of_memory"]]) == {"refused": 200}
 
 
+def test_cupy_in_a_thread_from_before_its_import_is_counted_and_marked(env):
+    early = """import concurrent.futures
+threads = concurrent.futures.ThreadPoolExecutor(1)
+threads.submit(int).result()
+"""
+    code = (
+        CUPY.partition("cupy.empty(30")[0]
+        + 'threads.submit(cupy.empty, 4000 * MIB, "uint8").result()'
+    )
+    peak = traced(early + code, env).result["metrics"]["allocator_peak"]
+    assert peak["value"] == 4040 * MIB and "before CuPy was imported" in peak["lower_bound"]
+
+
 RMM = """
 #include <rmm/mr/detail/pool_memory_resource_impl.hpp>
 #include <cassert>
+#include <cuda.h>
 using Pool = rmm::mr::detail::pool_memory_resource_impl;
 int main() {
   alignas(Pool) char room[sizeof(Pool)]{};  // free_block reads a set in it, which is then empty.
   Pool& pool = *reinterpret_cast<Pool*>(room);
-  auto [first, rest] = pool.allocate_from_block({room, 9 << 20, true}, 2 << 20);  // @first
-  auto [second, last] = pool.allocate_from_block(rest, 3 << 20);  // @second
-  assert(last.size() == 4 << 20 && pool.free_block(second.pointer(), 3 << 20).size() == 3 << 20);
-  pool.allocate_from_block(last, 1 << 20);
+  CUdeviceptr device = 0;
+  cuInit(0), cuMemAlloc(&device, 9 << 20);
+  pool.allocate_from_block({room, 90 << 20, true}, 50 << 20);  // As a pool of pinned host memory.
+  auto [first, rest] = pool.allocate_from_block({(char*)device, 9 << 20, true}, 5 << 20);  // @first
+  auto [second, last] = pool.allocate_from_block(rest, 4 << 20);  // @second
+  assert(pool.free_block(second.pointer(), 4 << 20).size() == 4 << 20);
+  pool.allocate_from_block(second, 1 << 20);
 }
 """
 
 
-def test_rmms_blocks_as_far_as_they_need_no_driver():
+def test_rmms_blocks_count_only_in_device_memory(env):
     """RMM has its runtime linked in, so no pool can be made. These two calls use none of it."""
     Path("blocks.cpp").write_text(RMM)
     home = PACKAGES / "librmm"
@@ -187,11 +204,18 @@ def test_rmms_blocks_as_far_as_they_need_no_driver():
         HEADERS,
     ]
     flags = ["-std=c++20", "-g", "-fno-access-control", *(f"-I{folder}" for folder in folders)]
-    run("c++", *flags, "blocks.cpp", home / "lib64/librmm.so", "-Wl,--allow-shlib-undefined")
-    paths = {"LD_LIBRARY_PATH": f"{home}/lib64:{PACKAGES}/rapids_logger/lib64"}
-    profile = why("./a.out", source="blocks.cpp", env=paths)
+    run(
+        "c++",
+        *flags,
+        "blocks.cpp",
+        home / "lib64/librmm.so",
+        BUILD / "tests/cuda/libcuda.so.1",
+        "-Wl,--allow-shlib-undefined",
+    )
+    env["LD_LIBRARY_PATH"] += f":{home}/lib64:{PACKAGES}/rapids_logger/lib64"
+    profile = why("./a.out", source="blocks.cpp", env=env)
     assert profile.outcome.status == 0, profile.outcome.err
-    assert profile.mebibytes(profile.why["gpu"]) == {"first": 2, "second": 3}
+    assert profile.mebibytes(profile.why["gpu"]) == {"first": 5, "second": 4}
 
     (binding,) = PACKAGES.glob("rmm/pylibrmm/memory_resource/_memory_resource.*so")
     imported = run("nm", "--dynamic", "--undefined-only", "--demangle", binding)

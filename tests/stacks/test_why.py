@@ -1,6 +1,8 @@
 """`hiwater why` on Arrow's own allocator, and on PyTorch with its workers."""
 
-from tests.support.why import large, of_script, small
+import pytest
+
+from tests.support.why import large, of_script, phases_of, small
 
 ARROW = """
 import pyarrow as pa, pyarrow.compute as pc
@@ -58,3 +60,53 @@ def test_tensors_made_without_the_gil_in_threads_and_workers_count_once():
     profile = of_script(TENSORS)
     assert (profile.at("thread"), profile.at("worker")) == (large(160), large(120))
     assert "gpu" not in profile.why and "allocator_peak" not in profile.result["metrics"]
+
+
+TRAINING = """
+import time, torch
+from torch.profiler import record_function
+torch.set_num_threads(2)
+model = torch.nn.Sequential(*[torch.nn.Linear(256, 256) for _ in range(24)])
+optimizer = torch.optim.AdamW(model.parameters())  # @optimizer
+kept = []
+for step in range({steps}):
+    with record_function("forward"):
+        loss = model(torch.randn({batch}, 256)).square().mean()  # @forward
+    with record_function("backward"):
+        loss.backward()  # @backward
+    optimizer.step(), optimizer.zero_grad()
+    kept.append(torch.ones({leaked} << 8))  # @kept
+"""
+
+
+def test_a_training_loop_by_line_and_by_range():
+    profile = of_script(TRAINING.format(steps=3, batch=8192, leaked=0))
+    assert profile.at("forward") + profile.at("forward", "freed") > 150
+    assert "activations, which grow with the batch size" in profile.outcome.err
+    assert profile.rows_at("optimizer")[0]["part"].startswith("importing torch._dynamo")
+    assert {name: phase.count for name, phase in phases_of(profile.result).items()} == {
+        "forward": 3,
+        "backward": 3,
+    }
+    on_pool = [row for row in profile.why["cpu"] if row.get("note") == "on a native thread pool"]
+    assert profile.rows_at("backward", on_pool)
+    assert "warning" not in profile.outcome.err
+
+
+@pytest.mark.parametrize(("leaked", "status"), [(256, 1), (0, 0)])
+def test_the_leak_verdict_on_a_training_loop(leaked, status):
+    code = TRAINING.format(steps=200, batch=64, leaked=leaked)
+    profile = of_script(code, operation="leaks", flags=["--host"])
+    assert profile.outcome.status == status
+    assert list(profile.by_mark(profile.why["growing"], "bytes_per_second")) == ["kept"] * status
+
+
+def test_batches_that_wait_in_a_loaders_queue_have_a_line():
+    profile = of_script("""
+import time, torch
+images = torch.utils.data.TensorDataset(torch.ones(1, 3, 256, 256).expand(512, -1, -1, -1))
+loader = torch.utils.data.DataLoader(images, batch_size=32, num_workers=2, prefetch_factor=4)
+for batch in loader:  # @loader
+    time.sleep(0.2)
+""")
+    assert profile.at("loader", "shared") > 150

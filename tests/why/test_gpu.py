@@ -75,6 +75,20 @@ def test_what_was_freed_long_before_the_end_is_not_growing():
     assert of_script(OPENCL + code).growing_on_gpu() == set()
 
 
+def test_an_idle_end_does_not_hide_growth_and_later_work_ends_it():
+    leak = "for _ in range(50): kept.append(pool(MIB)), time.sleep(0.02)  # @leak\n"
+    assert of_script(OPENCL + leak + "time.sleep(2.5)").growing_on_gpu() == {"leak"}
+    work = "end = time.process_time() + 2.5\nwhile time.process_time() < end: pass"
+    assert of_script(OPENCL + leak + work).growing_on_gpu() == set()
+
+
+def test_growth_fails_on_the_gpu_where_it_would_on_the_host():
+    profile = of_script(
+        OPENCL + PILING + "    time.sleep(0.01)", operation="leaks", flags=["--host"]
+    )
+    assert "of GPU memory piled up" in profile.outcome.err and profile.outcome.status == 1
+
+
 def test_scratch_from_the_same_line_is_not_piled_up():
     loop = "for _ in range(60): kept.append([pool(size) for size in (64 * MIB, 1024)][1])"
     outcome = hiwater(
@@ -159,7 +173,7 @@ def test_silent_pool_is_shown_as_the_driver_sees_it(on_cuda, library, advice):
 
 
 @pytest.mark.parametrize(("failing", "explained", "reason"), [(9, 2, "peaked"), (1, 1, "failed")])
-def test_job_explains_one_rank(failing, explained, reason):
+def test_job_adds_up_the_ranks_and_says_whose_phases_it_shows(failing, explained, reason):
     code = f"""import os
 rank = int(os.environ["RANK"])
 held = pool((rank + 1) * MIB)
@@ -170,7 +184,7 @@ raise SystemExit(rank >= {failing})"""
     result = hiwater("show", "--json=-", "job").result
     assert result["explained_rank"] == explained
     assert result["metrics"]["rank_allocator_peak"]["value"] == 3 * MIB
-    assert result["why"]["gpu"][0]["bytes"] == (explained + 1) * MIB
+    assert result["why"]["gpu"][0]["by_rank"] == [MIB, 2 * MIB, 3 * MIB]
     assert f"of rank {explained}, which {reason}" in hiwater("show", "job").out
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import hiwater as api
 from tests.support.program import MIB, hiwater
-from tests.support.python import run_pytest
+from tests.support.python import run_pytest, run_python
 from tests.support.why import WORKLOAD, line_of, of_script, of_workload
 
 pytestmark = pytest.mark.real_time
@@ -22,7 +22,7 @@ def test_a_leak_is_named_with_its_rate_and_the_cache_beside_it_is_not():
     assert profile.rows_at("leak", [row]) and profile.outcome.status == 1
     seconds = profile.result["metrics"]["time"]["value"]
     assert row["bytes_per_second"] == pytest.approx(50 * MIB / seconds, rel=0.5)
-    assert "still growing" in profile.outcome.err and "host memory leaked" in profile.outcome.err
+    assert "still growing" in profile.outcome.err and "kept growing" in profile.outcome.err
 
 
 def test_a_cache_that_levels_off_passes_with_no_gpu():
@@ -93,6 +93,79 @@ os.kill(os.getpid(), 9)
     assert [len(profile.rows_at(line, growing)) for line in ("start", "step")] == [0, 1]
 
 
+LEAK = STEPS.format("kept.append(b'x' * 200_000)")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        LEAK + "    if step == 150: time.sleep(2)",
+        LEAK + "time.sleep(2)",
+        LEAK + "import atexit"
+        "\n@atexit.register\ndef slow():\n    end = time.monotonic() + 1.5"
+        "\n    while time.monotonic() < end: sum(range(1000))",
+    ],
+    ids=["pause", "idle end", "slow exit"],
+)
+def test_time_without_work_does_not_hide_a_leak(code):
+    profile = of_script(code, **AS_A_GATE)
+    assert profile.outcome.status == 1
+    assert profile.value("host_leaked") / MIB == pytest.approx(57, rel=0.25)
+
+
+RECYCLED = """import os, sys, time
+for worker in range(4):
+    if os.fork() == 0:
+        kept = []
+        for request in range(100):
+            kept.append(b"x" * 200_000)  # @request
+            time.sleep(0.005)
+        {}
+        sys.exit()
+    os.wait()
+"""
+
+
+@pytest.mark.parametrize(("ending", "status"), [("pass", 1), ("del kept; time.sleep(0.1)", 0)])
+def test_workers_that_are_replaced_leak_if_they_keep_it_to_their_end(ending, status):
+    code = (
+        RECYCLED.format(ending) + "end = time.monotonic() + 1\nwhile time.monotonic() < end: pass"
+    )
+    assert of_script(code, **AS_A_GATE).outcome.status == status
+
+
+def test_a_stage_that_has_finished_is_not_growing():
+    stage = "{0} = [time.sleep(0.015) or b'x' * (1 << 20) for _ in range(50)]  # @{0}\n"
+    profile = of_script("import time\n" + "".join(map(stage.format, "abc")), **AS_A_GATE)
+    assert set(profile.by_mark(profile.why["growing"], "bytes_per_second")) == {"c"}
+
+
+def test_an_import_is_not_growing():
+    Path("site-packages").mkdir()
+    Path("site-packages/slow.py").write_text(LEAK)
+    env = {"PYTHONPATH": str(Path("site-packages").absolute())}
+    profile = of_script("import time; time.sleep(0.7)\nimport slow", env=env, **AS_A_GATE)
+    assert (profile.why["growing"], profile.outcome.status) == ([], 0)
+
+
+def test_growth_that_has_only_just_begun_cannot_be_told():
+    code = STEPS.replace("300", "700").format("step > 570 and kept.append(b'x' * 300_000)")
+    outcome = of_script(code, **AS_A_GATE).outcome
+    assert outcome.status == 3 and "script.py:5 rose by" in outcome.err
+
+
+@pytest.mark.parametrize("ending", ["timeout", "term"])
+@pytest.mark.parametrize(("size", "status"), [(200_000, 1), (0, 0)])
+def test_a_server_that_is_ended_gets_the_status_of_its_verdict(ending, size, status):
+    loop = STEPS.replace("300", "100_000").format(f"kept.append(b'x' * {size})")
+    stop = "    if step == 300: __import__('os').kill(__import__('os').getpid(), 15)"
+    flags = ["--host", "--timeout=1.5s" if ending == "timeout" else "--timeout=1min"]
+    assert (
+        of_script(loop + stop * (ending == "term"), operation="leaks", flags=flags).outcome.status
+        == status
+    )
+
+
 def test_a_leak_that_is_spread_over_many_lines():
     lines = "\n    ".join(["kept.append(b'x' * (3000 + step))"] * 60)
     profile = of_script(STEPS.format(lines), **AS_A_GATE)
@@ -123,6 +196,30 @@ def test_check_leaks_takes_host_memory_on_request():
     assert api.check_leaks(kept.clear).verdict == "unknown"
 
 
+@pytest.mark.parametrize("item", ["b'x' * 200_000", "[str(n) for n in range(10, 4000)]"])
+def test_check_leaks_finds_a_small_leak_in_every_call(item):
+    code = f"kept = []\nprint(hiwater.check_leaks(lambda: kept.append({item}), host=True).verdict)"
+    assert run_python("import hiwater\n" + code).strip() == "leak"
+
+
+def test_check_leaks_does_not_count_imports():
+    Path("tables.py").write_text("TABLE = b'x' * (30 << 20)")
+    code = "with hiwater.check_leaks(host=True) as check: import tables\nprint(check.verdict)"
+    assert run_python("import hiwater, sys\nsys.path.append('.')\n" + code).strip() == "clean"
+
+
+@pytest.mark.parametrize("order", [["first", "second"], ["second", "first"]])
+def test_a_limit_gives_the_same_verdict_whichever_test_imports_first(order):
+    Path("tables.py").write_text("TABLE = b'x' * (100 << 20)")
+    bodies = {
+        "first": "import tables; b'x' * (10 << size)",
+        "second": "import tables; b'x' * (60 << size)",
+    }
+    code = "import pytest\npytestmark = pytest.mark.hiwater_limit(host_growth='40MiB')\nsize = 20\n"
+    done = run_pytest(code + "".join(f"def test_{name}(): {bodies[name]}\n" for name in order))
+    assert "1 failed, 1 passed" in done.stdout and "FAILED test_it.py::test_second" in done.stdout
+
+
 def test_the_marker_fails_only_a_test_that_grows_twice():
     done = run_pytest(
         """
@@ -134,6 +231,7 @@ def test_the_marker_fails_only_a_test_that_grows_twice():
         """
     )
     assert "1 failed, 1 passed" in done.stdout and "of host memory leaked" in done.stdout
+    assert "test_it.py:5" in done.stdout.partition("Still held after the test")[2]
 
 
 SERVER = """
@@ -149,7 +247,9 @@ while True:
 """
 
 
-@pytest.mark.parametrize(("blocks_a_second", "verdict"), [(160, "is rising"), (0, "shows no rise")])
+@pytest.mark.parametrize(
+    ("blocks_a_second", "verdict"), [(160, "is rising"), (0, "shows no lasting rise")]
+)
 def test_watch_ends_with_the_trend_of_the_floor(blocks_a_second, verdict):
     command = [sys.executable, "-c", SERVER, str(blocks_a_second)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:

@@ -260,3 +260,24 @@ def test_rust():
     profile = why("./hog", source="hog.rs")
     assert (profile.at("large"), profile.at("names")) == (large(100), small(98))
     assert profile.outcome.out == f"{100 * MIB + 100_000}\n"
+
+
+PATCHER = """#include <dlfcn.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+int main(void) {
+  char* code = dlsym(RTLD_DEFAULT, "munmap");
+  mprotect((void*)((uintptr_t)code & -4096), 8192, PROT_READ | PROT_WRITE | PROT_EXEC);
+  memcpy(code, RETURN, 4);
+}
+"""
+
+
+def test_a_hook_that_is_overwritten_is_reported():
+    Path("a.c").write_text(PATCHER)
+    instruction = {"x86_64": r"\x31\xc0\xc3\x90", "aarch64": r"\xc0\x03\x5f\xd6"}[
+        os.uname().machine
+    ]
+    run("cc", f'-DRETURN="{instruction}"', "a.c", "-ldl")
+    assert "a library overwrote hiwater's" in why("./a.out", source="a.c").outcome.err

@@ -90,6 +90,54 @@ nvtx.end_range(nvtx.start_range("started"))"""
     assert growths_in(outcome)["step/work"] == large(60)
 
 
+def test_a_number_is_folded_only_if_it_is_a_counter():
+    code = """for step in range(300):
+    with hiwater.phase(f"step {step}"):
+        for layer in 1, 2:
+            with hiwater.phase(f"layer {layer}"): pass
+for size in 1024, 512:
+    with hiwater.phase(f"size {size}"): pass"""
+    assert counts_in(of_script(code)) == {
+        "step": 300,
+        "step/layer 1": 300,
+        "step/layer 2": 300,
+        "size 1024": 1,
+        "size 512": 1,
+    }
+
+
+@pytest.mark.parametrize("requested", [[], ["NCCL"]])
+def test_a_librarys_domain_has_phases_only_on_request(requested):
+    code = """import nvtx
+for domain in "NCCL", "CCCL", "mine":
+    with nvtx.annotate(domain, domain=domain): pass"""
+    outcome = of_script(code, "why", env={"HIWATER_NVTX_DOMAINS": ",".join(requested)})
+    assert list(counts_in(outcome)) == [*requested, "mine"]
+
+
+PAYLOAD = """#include <nvtx3/nvToolsExtPayload.h>
+int main(void) {
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("app");
+  nvtxEventAttributes_t event = {NVTX_VERSION, NVTX_EVENT_ATTRIB_STRUCT_SIZE};
+  event.messageType = NVTX_MESSAGE_TYPE_ASCII, event.message.ascii = "outer";
+  nvtxDomainRangePushEx(domain, &event);
+  nvtxPayloadData_t payload = {NVTX_PAYLOAD_ENTRY_TYPE_CSTRING, 6, "inner"};
+  nvtxRangePushPayload(domain, &payload, 1), nvtxDomainRangePop(domain);
+  nvtxRangePushPayload(domain, &payload, 1), nvtxRangePopPayload(domain, 0, 0);
+  nvtxDomainRangePop(domain);
+  return nvtxDomainCreateA("TSL") != 0;  // With a handle, XLA would divert its annotations.
+}
+"""
+
+
+def test_nvtx_ranges_with_payloads_nest_and_xla_gets_no_domain():
+    Path("a.c").write_text(PAYLOAD)
+    headers = next((ROOT / ".venv").glob("lib/*/site-packages/nvidia/cu13/include"))
+    run("cc", f"-I{headers}", "a.c", "-ldl")
+    outcome = hiwater("why", "--json=-", "./a.out")
+    assert (counts_in(outcome), outcome.status) == ({"outer": 1, "outer/inner": 2}, 0)
+
+
 def test_profilers_own_injection_stays():
     outcome = of_script(
         "import nvtx\nnvtx.push_range('a')", "why", env={"NVTX_INJECTION64_PATH": "x"}
