@@ -92,9 +92,7 @@ RunOptions run_options_in(const Arguments& arguments) {
           .name = arguments.get(name_option),
           .params = params_in(arguments),
           .timeout_seconds = arguments.get(timeout_option),
-          .suppression_files = arguments.get(suppressions_option),
-          .own_patterns = arguments.get(own_option),
-          .not_own_patterns = arguments.get(not_own_option)};
+          .suppression_files = arguments.get(suppressions_option)};
 }
 
 int run_and_report(const Arguments& arguments, RunOptions options, Summary summary,

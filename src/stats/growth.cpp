@@ -142,7 +142,7 @@ Growth detect_growth(std::vector<Point> levels, const GrowthResolution& resoluti
                           kept.back().y - kept.front().y);
   if (may_be_noise) {
     growth.doubt = "that may be sampling error";
-  } else if (life < (end - start) / 4) {
+  } else if (rise_in_last((end - start) / 4 / life) >= 0.95 * rise) {
     growth.doubt = "only in the last quarter of the run";
   } else if (slope.interval.low <= 0) {
     growth.doubt = "too unevenly for a trend";

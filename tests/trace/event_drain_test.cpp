@@ -67,7 +67,7 @@ TEST(EventRing, DeliversOrCountsEachEventOfManyThreadsOnceAndWhole) {
   for (int thread = 0; thread < 4; ++thread) {
     producers.emplace_back([&, thread] {
       for (int count = 0; count < events_per_thread; ++count)
-        ring->push({count, count + thread, thread});
+        ring->push({.nanoseconds = count, .value = count + thread, .thread = thread});
       --running;
     });
   }

@@ -52,7 +52,7 @@ class OwnProfile : public testing::Test {
 
   void fill_reservation(std::size_t bytes) { std::memset(reserved_, 1, bytes); }
 
-  double look_at(const Holder& holder = {RowKind::allocated, reserving_stack}) {
+  double look_at(const Holder& holder = {RowKind::allocated, reserving_stack, 0, true}) {
     profile_.scan(account_, ForkRole::alone, false);
     const auto found = profile_.anonymous().find(holder);
     return found == profile_.anonymous().end() ? 0 : found->second.amount / mib;

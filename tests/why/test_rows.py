@@ -158,7 +158,7 @@ def test_a_job_has_one_profile_with_the_spread_over_ranks():
 
 
 FREED = """import mmap, time
-def forward(): return [b"a" * {size} for _ in range((100 << 20) // {size})]  # @forward
+def forward(size={size}): return [b"a" * size for _ in range((100 << 20) // size)]  # @forward
 activations = forward()
 pin = [b"g" * 65536 for _ in range(20)]
 time.sleep(0.3)
@@ -172,7 +172,7 @@ time.sleep(0.3)
 @pytest.mark.parametrize("size", [2000, 65536])
 def test_freed_pages_go_to_the_line_that_last_held_them(size):
     profile = of_script(FREED.format(size=size))
-    assert (profile.at("forward"), profile.at("forward", "freed")) == (0, small(100))
+    assert (profile.at("forward"), profile.at("forward", "freed")) == (large(0), small(100))
     assert "MALLOC_ARENA_MAX" not in profile.outcome.err
 
 

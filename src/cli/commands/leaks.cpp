@@ -21,6 +21,8 @@ constexpr TextOption pprof_option{
 int execute(const Arguments& arguments) {
   RunOptions options = run_options_in(arguments);
   options.traces = true;
+  options.own_patterns = arguments.get(own_option);
+  options.not_own_patterns = arguments.get(not_own_option);
   options.explains = arguments.has(host_option);
   options.fails_on_growth = arguments.has(growth_option);
   options.leak_tolerance_bytes = arguments.get(tolerance_option).value_or(0);

@@ -16,6 +16,8 @@ constexpr Switch by_process_option{{"by-process", nullptr, "show the lines of ea
 int execute(const Arguments& arguments) {
   RunOptions options = full_run_options_in(arguments);
   options.explains = true;
+  options.own_patterns = arguments.get(own_option);
+  options.not_own_patterns = arguments.get(not_own_option);
   options.splits_by_process = arguments.has(by_process_option);
   return run_and_report(arguments, options, summary_choice_in(arguments),
                         {arguments.get(output_option), arguments.get(folded_option),

@@ -205,9 +205,9 @@ HIWATER_EXPORT int InitializeInjection() {
         "CUDA was not traced, as a profiler or debugger has CUPTI already; run without it");
   } else {
     report_error(
-        "CUDA was not traced, as CUPTI gave error %d; set HIWATER_CUPTI to the path of a "
-        "libcupti that fits the driver",
-        status);
+        "CUDA was not traced, as CUPTI gave error %d; `pip install %s`, or set HIWATER_CUPTI to "
+        "the path of a libcupti that fits the driver",
+        status, cupti_package_for_driver());
   }
   return 1;
 }

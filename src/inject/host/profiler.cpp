@@ -121,6 +121,7 @@ class Profiler {
       // A program that embeds Python may go on with its work after it has ended Python.
       constexpr std::uint64_t max_bytes_to_exit = std::uint64_t{16} << 20U;
       trace::BlocksHeader& header = blocks.header();
+      if (header.is_exiting && is_python_running()) allocated_before_exit_ = header.allocated_bytes;
       if (header.allocated_bytes > allocated_before_exit_ + max_bytes_to_exit)
         header.is_exiting = false;
     });
