@@ -140,9 +140,10 @@ Growth detect_growth(std::vector<Point> levels, const GrowthResolution& resoluti
   growth.slope = slope.value;
   growth.bytes = std::min(std::max(slope.value * (kept.back().x - kept.front().x), rise),
                           kept.back().y - kept.front().y);
+  const double run_in_lives = (end - start) / life;
   if (may_be_noise) {
     growth.doubt = "that may be sampling error";
-  } else if (rise_in_last((end - start) / 4 / life) >= 0.95 * rise) {
+  } else if (rise_in_last(0.25 * run_in_lives) >= 0.95 * rise_in_last(0.75 * run_in_lives)) {
     growth.doubt = "only in the last quarter of the run";
   } else if (slope.interval.low <= 0) {
     growth.doubt = "too unevenly for a trend";

@@ -149,7 +149,9 @@ def test_an_import_is_not_growing():
 
 
 def test_growth_that_has_only_just_begun_cannot_be_told():
-    code = STEPS.replace("300", "700").format("step > 570 and kept.append(b'x' * 300_000)")
+    code = STEPS.replace("300", "700").format(
+        "block = b'x' * 300_000; step > 570 and kept.append(block)"
+    )
     outcome = of_script(code, **AS_A_GATE).outcome
     assert outcome.status == 3 and "script.py:5 rose by" in outcome.err
 
