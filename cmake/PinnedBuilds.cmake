@@ -97,17 +97,32 @@ function(hiwater_build_zlib)
   hiwater_licence(zlib ${zlib_source}/LICENSE)
 endfunction()
 
+# Only the decoder, for compressed debug sections.
+function(hiwater_build_zstd)
+  file(GLOB sources ${zstd_source}/lib/common/*.c ${zstd_source}/lib/decompress/*.c)
+  add_library(hiwater_zstd INTERFACE)
+  hiwater_compile(zstd ${sources})
+  target_compile_definitions(pinned_zstd PRIVATE ZSTD_DISABLE_ASM ZSTD_TRACE=0)
+  set_target_properties(pinned_zstd PROPERTIES OUTPUT_NAME zstd
+                                               ARCHIVE_OUTPUT_DIRECTORY ${zstd_source}/lib)
+  hiwater_licence(zstd ${zstd_source}/LICENSE)
+endfunction()
+
 function(hiwater_build_libdw)
+  hiwater_source(zstd)
+  hiwater_build_zstd()
   hiwater_build_zlib()
   hiwater_source(zlib)
-  hiwater_configure_and_make(libdw ${elfutils_source} AFTER pinned_zlib
+  hiwater_configure_and_make(libdw ${elfutils_source} AFTER pinned_zlib pinned_zstd
     OPTIONS --disable-debuginfod --disable-libdebuginfod --disable-demangler --disable-nls
-            --without-bzlib --without-lzma --without-zstd
-            CPPFLAGS=-I${zlib_source} LDFLAGS=-L${zlib_source}
+            --without-bzlib --without-lzma --with-zstd PKG_CONFIG=false
+            "CPPFLAGS=-I${zlib_source} -I${zstd_source}/lib"
+            "LDFLAGS=-L${zlib_source} -L${zstd_source}/lib"
     STEPS lib "libelf libelf.a" "libcpu libcpu.a" "backends libebl_backends.a" "libebl libebl.a"
           "libdwelf libdwelf.a" "libdwfl libdwfl.a" "libdw known-dwarf.h libdw.a"
     ARCHIVES libdw/libdw.a libelf/libelf.a lib/libeu.a)
-  target_link_libraries(hiwater_libdw INTERFACE hiwater_zlib)
+  # By their files, which keeps them after the archives that need them.
+  target_link_libraries(hiwater_libdw INTERFACE $<TARGET_FILE:pinned_zlib> $<TARGET_FILE:pinned_zstd>)
   target_compile_definitions(hiwater_libdw INTERFACE HIWATER_LINKS_LIBDW)
   hiwater_licence(elfutils ${elfutils_source}/COPYING-LGPLV3 ${elfutils_source}/COPYING)
 endfunction()

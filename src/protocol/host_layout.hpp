@@ -80,6 +80,15 @@ struct Block {
   std::uint64_t bytes() const { return weight != 0 ? weight : size; }
 };
 
+inline std::uint64_t id_of_file(const struct stat& file) {
+  return hash_combine(hash_combine(1, file.st_dev), file.st_ino);
+}
+
+struct SharedMapping {
+  std::uint64_t file;  ///< 0 in an unused entry.
+  Offset stack;
+};
+
 struct Failure {
   std::uint64_t bytes;
   Offset stack;
@@ -96,6 +105,9 @@ struct BlocksHeader {
   std::uint32_t slots;
   std::uint32_t discards;  ///< How often the program has given pages back with `madvise`.
   Failure failure;
+  /// The latest mappings of shared memory, since its pages can outlive a mapping that no snapshot
+  /// saw.
+  std::array<SharedMapping, 32> recent_shared_mappings;
   bool is_exiting;  ///< It has called `exit`, or Python has begun to free its modules.
   bool has_exited;
 };

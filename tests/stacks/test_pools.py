@@ -171,7 +171,7 @@ threads.submit(int).result()
         + 'threads.submit(cupy.empty, 4000 * MIB, "uint8").result()'
     )
     peak = traced(early + code, env).result["metrics"]["allocator_peak"]
-    assert peak["value"] == 4040 * MIB and "before CuPy was imported" in peak["lower_bound"]
+    assert peak["value"] == 4040 * MIB and "before CuPy was imported" in peak["incomplete"]
 
 
 RMM = """
@@ -187,6 +187,7 @@ int main() {
   pool.allocate_from_block({room, 90 << 20, true}, 50 << 20);  // As a pool of pinned host memory.
   auto [first, rest] = pool.allocate_from_block({(char*)device, 9 << 20, true}, 5 << 20);  // @first
   auto [second, last] = pool.allocate_from_block(rest, 4 << 20);  // @second
+  cuMemAlloc(&device, 1 << 20);  // @plain
   assert(pool.free_block(second.pointer(), 4 << 20).size() == 4 << 20);
   pool.allocate_from_block(second, 1 << 20);
 }
@@ -215,7 +216,7 @@ def test_rmms_blocks_count_only_in_device_memory(env):
     env["LD_LIBRARY_PATH"] += f":{home}/lib64:{PACKAGES}/rapids_logger/lib64"
     profile = why("./a.out", source="blocks.cpp", env=env)
     assert profile.outcome.status == 0, profile.outcome.err
-    assert profile.mebibytes(profile.why["gpu"]) == {"first": 5, "second": 4}
+    assert profile.mebibytes(profile.why["gpu"]) == {"first": 5, "second": 4, "plain": 1}
 
     (binding,) = PACKAGES.glob("rmm/pylibrmm/memory_resource/_memory_resource.*so")
     imported = run("nm", "--dynamic", "--undefined-only", "--demangle", binding)

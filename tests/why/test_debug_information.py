@@ -30,6 +30,22 @@ def test_split_dwarf_has_inlined_calls(version):
     assert (profile.at("numbers"), profile.at("text")) == (large(60), large(30))
 
 
+def test_sections_compressed_with_zstd_have_lines():
+    Path("a.cpp").write_text(INLINED_CPP)
+    run("g++", "-O2", "-g", "a.cpp")
+    run("objcopy", "--compress-debug-sections=zstd", "a.out")
+    assert why("./a.out", source="a.cpp").at("numbers") == large(60)
+
+
+def test_a_dwarf_package_has_inlined_calls():
+    Path("a.cpp").write_text(INLINED_CPP)
+    run("g++", "-O2", "-gdwarf-4", "-gsplit-dwarf", "a.cpp")
+    run("dwp", "--exec", "a.out")
+    for unit in Path().glob("*.dwo"):
+        unit.unlink()
+    assert why("./a.out", source="a.cpp").at("numbers") == large(60)
+
+
 RUST_MAP = """
 fn main() {
     let map: std::collections::HashMap<u64, u64> = (0..1_000_000).map(|i| (i, i)).collect();

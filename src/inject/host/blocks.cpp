@@ -140,6 +140,8 @@ int Blocks::add(Block block) {
   block.nanoseconds = nanoseconds();
   block.serial = header_->last_serial = ++last_serial_;
   header_->allocated_bytes += is_heap_block(block) ? block.bytes() : 0;
+  if (auto& recent = header_->recent_shared_mappings; block.source == trace::Source::shared)
+    recent[shared_mapping_count_++ % recent.size()] = {block.file, block.stack};
   return insert(block);
 }
 

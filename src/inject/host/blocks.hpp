@@ -74,6 +74,7 @@ class Blocks {
   std::uint64_t file_number_ = 0;
   std::size_t file_bytes_ = 0;
   std::uint64_t last_serial_ = 0;
+  std::uint64_t shared_mapping_count_ = 0;
   std::int64_t live_bytes_ = 0;
   std::int64_t high_water_bytes_ = 0;
   std::uint32_t used_slots_ = 0;

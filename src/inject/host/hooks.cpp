@@ -123,8 +123,7 @@ std::optional<Backing> backing_of_file(int descriptor) {
   struct statfs system {};
   if (::fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode)) return std::nullopt;
   const bool is_in_memory = ::fstatfs(descriptor, &system) == 0 && system.f_type == tmpfs;
-  return Backing{is_in_memory ? Source::shared : Source::file,
-                 hash_combine(hash_combine(1, file.st_dev), file.st_ino)};
+  return Backing{is_in_memory ? Source::shared : Source::file, trace::id_of_file(file)};
 }
 
 /// Returns nothing for an arena whose objects are tracked in its place.

@@ -247,6 +247,10 @@ void ProcessProfile::scan(const TreeMemory::ProcessUsage& usage, ForkRole role, 
   if (has_new_role) regions_read_at_.reset();
   scan_blocks(*file);
   BlockShares blocks = attribute_blocks(*file);
+  if (sample.open_files > 0) {
+    unmapped_files_.update(file->header, file->slots);
+    unmapped_files_.add_open_files(mapped_, thread_);
+  }
 
   // Read the RSS again, since the process kept running during the scan.
   Resident resident = process_.memory().value_or(ProcessMemory{}).resident;

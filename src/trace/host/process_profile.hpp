@@ -24,6 +24,7 @@
 #include "trace/host/block_file.hpp"
 #include "trace/host/process_history.hpp"
 #include "trace/host/regions.hpp"
+#include "trace/host/unmapped_files.hpp"
 #include "trace/phase_locator.hpp"
 
 namespace hiwater {
@@ -120,6 +121,7 @@ class ProcessProfile {
   bool lacks_page_tables_ = false;
 
   LastOwners last_owners_;
+  UnmappedFiles unmapped_files_;
   ProcessHistory history_;
   std::uint64_t allocated_bytes_ = 0;
   bool is_exiting_ = false;

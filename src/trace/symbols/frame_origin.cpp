@@ -78,7 +78,7 @@ const std::vector<OriginRule>& origin_rules() {
        {"/site-packages/", "/dist-packages/", "/lib/python3", "/libpython3", "/include/c++/",
         "/.cargo/registry/", "/.rustup/", "/lib/gcc/", "/include/c10/", "/include/ATen/",
         "/include/torch/", "/include/rmm/", "/include/thrust/", "/include/python3",
-        "/include/pybind11/", "/huggingface/modules/", "/node_modules/"}}};
+        "/include/pybind11/", "/huggingface/modules/", "/node_modules/", "/runtime/cgo/"}}};
   return rules;
 }
 
