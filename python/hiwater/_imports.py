@@ -18,7 +18,9 @@ class ImportObserver(Protocol):
     def end_import(self) -> None: ...
 
 
-_observers: list[ImportObserver] = []
+# Each observer, with the names that it has been told of. A module that is imported again and again,
+# or that is missing, is no start-up cost after the first time.
+_observers: dict[ImportObserver, set[str]] = {}
 
 
 def _update_hook() -> None:
@@ -26,11 +28,12 @@ def _update_hook() -> None:
 
 
 def _observed_find_and_load(name: str, *arguments: Any, **keywords: Any) -> Any:
-    if name in sys.modules:
+    observers = [observer for observer, names in list(_observers.items()) if name not in names]
+    if name in sys.modules or not observers:
         return _find_and_load(name, *arguments, **keywords)
     _machinery._find_and_load = _find_and_load  # The imports inside this one are part of it.
-    observers = list(_observers)
     for observer in observers:
+        _observers.get(observer, set()).add(name)
         observer.begin_import()
     try:
         return _find_and_load(name, *arguments, **keywords)
@@ -40,12 +43,18 @@ def _observed_find_and_load(name: str, *arguments: Any, **keywords: Any) -> Any:
         _update_hook()
 
 
+# By such a file name, `warnings` skips this frame as it does the rest of the import machinery.
+_observed_find_and_load.__code__ = _observed_find_and_load.__code__.replace(
+    co_filename="<hiwater importlib._bootstrap>"
+)
+
+
 @contextmanager
 def observing_imports(observer: ImportObserver) -> Iterator[None]:
-    _observers.append(observer)
+    _observers[observer] = set()
     _update_hook()
     try:
         yield
     finally:
-        _observers.remove(observer)
+        del _observers[observer]
         _update_hook()

@@ -57,8 +57,9 @@ void RankProfiles::replace_profiles_in(Why& why) && {
       }
     }
     profile.sort();
+    Profile& replaced = why.find_or_add(profile.name().c_str(), profile.quantity().c_str());
+    replaced = std::move(profile);
   }
-  why.profiles = std::move(merged_.profiles);
 }
 
 }  // namespace hiwater

@@ -12,7 +12,8 @@ class RankProfiles {
 
   void add(int rank, const Why& why);
 
-  /// Replaces the profiles in `why`. A rank that gave none has -1 in each row's `by_rank`.
+  /// Replaces the profiles of the same names in `why`. A rank that gave none has -1 in each row's
+  /// `by_rank`.
   void replace_profiles_in(Why& why) &&;
 
  private:

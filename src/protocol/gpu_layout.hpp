@@ -169,6 +169,7 @@ struct ProcessEntry {
   std::uint64_t tick;                    ///< Goes up at each allocation.
   std::int64_t cpu_nanoseconds;          ///< The process's CPU time at about its last allocation.
   std::int64_t cpu_read_at_nanoseconds;  ///< When that was read.
+  std::int64_t final_cpu_nanoseconds;    ///< 0 unless the process has called `exit`.
   bool retired;  ///< The process has ended, and its bytes have left the header's totals.
   SnapshotSerials final_serials;   ///< Later snapshots leave this process out.
   VisibleDevices visible_devices;  ///< As of the first allocation.

@@ -29,6 +29,7 @@ bool drop_unfinished_cycle(Series& series) {
     largest_fall = std::max(largest_fall, highest - point.y);
   }
   std::size_t trough = 0;
+  int cycles = 0;
   double longest_cycle = 0;
   highest = series.front().y;
   for (std::size_t at = 1; at < series.size(); ++at) {
@@ -38,9 +39,12 @@ bool drop_unfinished_cycle(Series& series) {
     longest_cycle = std::max(longest_cycle, series[at].x - series[trough].x);
     highest = series[at].y;
     trough = at;
+    ++cycles;
   }
+  // Short cycles have few points each, so their heights are known less well.
+  const double max_rise = (cycles > 1 ? 1.5 : 1.15) * largest_fall;
   if (trough == 0 || series.back().x - series[trough].x > 1.5 * longest_cycle ||
-      series.back().y - series[trough].y > 1.5 * largest_fall)
+      series.back().y - series[trough].y > max_rise)
     return false;
   series.resize(trough + 1);
   return true;
@@ -80,19 +84,21 @@ double rise_without_largest_step(const Series& kept, double step_length) {
   return kept.back().y - kept.front().y - step;
 }
 
-/// Whether the envelope rises in regular steps, such as one in each epoch, and the next is not yet
-/// overdue at `end`. The longest gap is ignored, since it may be a pause.
-bool is_next_step_due(const Series& kept, double min_step, double end) {
-  std::vector<double> gaps;
-  double last_step = kept.front().x;
+/// How many regular steps the envelope rises in, such as one in each epoch. It is 0 if the next
+/// step is overdue at `end`.
+std::size_t count_ongoing_steps(const Series& kept, double min_step, double step_length,
+                                double end) {
+  std::vector<double> starts;
+  double last_rise = 0;
   for (std::size_t at = 1; at < kept.size(); ++at) {
     if (kept[at].y - kept[at - 1].y <= min_step) continue;
-    gaps.push_back(kept[at].x - last_step);
-    last_step = kept[at].x;
+    if (starts.empty() || kept[at].x - last_rise > step_length) starts.push_back(kept[at].x);
+    last_rise = kept[at].x;
   }
-  if (gaps.size() < 4) return false;
-  std::ranges::sort(gaps, std::greater());
-  return end - last_step <= 1.25 * gaps[1];
+  if (starts.size() < 3) return 0;
+  std::vector<double> gaps;
+  for (std::size_t at = 1; at < starts.size(); ++at) gaps.push_back(starts[at] - starts[at - 1]);
+  return end - last_rise <= 1.25 * median(gaps) ? starts.size() : 0;
 }
 
 /// The usual rise over an eighth of the life. As a median, it ignores one-off steps.
@@ -130,7 +136,8 @@ Growth detect_growth(std::vector<Point> levels, const GrowthResolution& resoluti
   if (rise_without_largest_step(settled, resolution.step_length) <= min_rise / 2) return growth;
 
   const double usual = usual_rise_per_eighth(kept, end);
-  const bool is_stepping = is_next_step_due(kept, rise / 50, end);
+  const std::size_t steps = count_ongoing_steps(kept, rise / 50, resolution.step_length, end);
+  const bool is_stepping = steps > 0;
   const bool has_finished = rise_in_last(0.25) <= std::max(usual / 2, min_rise / 4);
   if (has_finished && !is_stepping) return growth;
   const bool may_be_noise = rise_in_last(0.5) <= 3 * resolution.noise_bytes + min_rise / 2;
@@ -145,6 +152,8 @@ Growth detect_growth(std::vector<Point> levels, const GrowthResolution& resoluti
     growth.doubt = "that may be sampling error";
   } else if (rise_in_last(0.25 * run_in_lives) >= 0.95 * rise_in_last(0.75 * run_in_lives)) {
     growth.doubt = "only in the last quarter of the run";
+  } else if (steps == 3 && resolution.step_length > 0) {
+    growth.doubt = "in only three steps";
   } else if (slope.interval.low <= 0) {
     growth.doubt = "too unevenly for a trend";
   } else if (!is_stepping && rise_in_last(0.125) < usual / 4) {

@@ -39,6 +39,12 @@ struct Growth {
   double ended_at = 0;     ///< The progress after which it was only released.
 
   bool is_growing() const { return verdict == Verdict::growing; }
+
+  /// For a caller that knows more than the levels show.
+  void doubt_that(const char* reason) {
+    verdict = Verdict::unknown;
+    doubt = reason;
+  }
 };
 
 /// Each point's `x` is the progress, in ascending order, and its `y` is a level in bytes.

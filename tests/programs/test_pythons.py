@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import hogs, thread_pool
 from tests.support.program import MIB, ROOT
-from tests.support.why import large, of_script
+from tests.support.why import large, of_script, site_of
 
 pytestmark = pytest.mark.parametrize(
     "build", ["3.10", "3.11", "3.12", "3.13", "3.14", "3.14t", "3.15"]
@@ -66,3 +66,6 @@ def test_a_native_thread_pool_works_for_the_line_that_called_it(build):
     assert (profile.at("first"), profile.at("second")) == (large(30), large(60))
     assert profile.by_mark(profile.why["cpu"], "seconds")["spin"] > 0.3
     assert profile.rows_at("second")[0]["note"] == "on a native thread pool"
+    assert sum(
+        r["bytes"] for r in profile.why["host"] if site_of(r)[0] == "large.py"
+    ) / MIB == large(40)

@@ -50,6 +50,26 @@ def test_the_advised_flags_give_generated_code_its_names(program, flags, functio
     assert "have no names" not in profile.outcome.err
 
 
+GO = """package main
+
+// int one(void) { return 1; }
+import "C"
+import ("io"; "runtime/pprof")
+
+func fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }  // @fib
+func main() { pprof.StartCPUProfile(io.Discard); println(fib(41 + int(C.one()))) }
+"""
+
+
+def test_gos_own_profiler_does_not_take_the_samples():
+    Path("a.go").write_text(GO)
+    run(
+        "go", "build", "-o", "a.out", "a.go", env=os.environ | {"GOCACHE": Path("cache").absolute()}
+    )
+    profile = why("./a.out", source="a.go")
+    assert profile.by_mark(profile.why["cpu"], "seconds")["fib"] > 0.85 * profile.value("cpu_time")
+
+
 MPI = """#include <mpi.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -161,6 +161,11 @@ def test_cupys_pool_in_any_thread(env):
     assert profile.mebibytes([profile.why["out_of_memory"]]) == {"refused": 200}
 
 
+def test_cupys_memory_outside_its_pool_counts(env):
+    code = CUPY.partition("cupy.empty(30")[0] + "unpooled = cupy.cuda.Memory(4000 * MIB)"
+    assert traced(code, env).value("allocator_peak") == 4040 * MIB
+
+
 def test_cupy_in_a_thread_from_before_its_import_is_counted_and_marked(env):
     early = """import concurrent.futures
 threads = concurrent.futures.ThreadPoolExecutor(1)

@@ -82,7 +82,7 @@ for step in range({steps}):
 def test_a_training_loop_by_line_and_by_range():
     profile = of_script(TRAINING.format(steps=3, batch=8192, leaked=0))
     assert profile.at("forward") + profile.at("forward", "freed") > 150
-    assert "activations, which grow with the batch size" in profile.outcome.err
+    assert "activations grow with the batch size" in profile.outcome.err
     assert profile.rows_at("optimizer")[0]["part"].startswith("importing torch._dynamo")
     assert {name: phase.count for name, phase in phases_of(profile.result).items()} == {
         "forward": 3,

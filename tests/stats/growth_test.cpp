@@ -89,6 +89,14 @@ TEST(DetectGrowth, CannotTellOfGrowthThatEndsJustBeforeTheEnd) {
   EXPECT_STREQ(growth.doubt, "stopped shortly before the end");
 }
 
+TEST(DetectGrowth, CannotTellOfThreeRegularSteps) {
+  EXPECT_EQ(growth_of([](double t) { return 100 * std::ceil(t / 20); }).verdict, unknown);
+}
+
+TEST(DetectGrowth, OneReleaseDoesNotExcuseALargerRise) {
+  EXPECT_EQ(growth_of([](double t) { return 5 * (t < 25 ? t : t - 25); }).verdict, growing);
+}
+
 TEST(DetectGrowth, CannotTellOfGrowthThatBeginsJustBeforeTheEnd) {
   const Growth growth = growth_of([](double t) { return 20 * std::max(t - 50, 0.0); });
   EXPECT_EQ(growth.verdict, unknown);

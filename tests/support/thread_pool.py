@@ -37,6 +37,8 @@ def main():
     first = pool.work(30 << 20)  # @first
     second = pool.work(60 << 20)  # @second
     pool.work(0)  # @spin
+    for cell, size in ("small.py", 5), ("large.py", 40):  # Their code may have the same address.
+        exec(compile(f"pool.work({size} << 20)", cell, "exec"))
 caller = threading.Thread(target=main)
 caller.start()
 while caller.is_alive(): time.sleep(0.05)

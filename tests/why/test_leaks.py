@@ -134,6 +134,32 @@ def test_workers_that_are_replaced_leak_if_they_keep_it_to_their_end(ending, sta
     assert of_script(code, **AS_A_GATE).outcome.status == status
 
 
+def test_workers_that_share_an_early_stage_do_not_leak():
+    stage = RECYCLED.format("pass").replace("    os.wait()", "for worker in range(4): os.wait()")
+    assert (
+        of_script(
+            stage + STEPS.replace("300", "600").format("b'x' * 200_000"), **AS_A_GATE
+        ).outcome.status
+        == 0
+    )
+
+
+def test_a_thread_that_leaks_while_an_exit_handler_waits_for_it():
+    code = "import atexit, threading\ndef work():" + LEAK.replace("\n", "\n    ")
+    code += "\nthread = threading.Thread(target=work, daemon=True)\nthread.start()"
+    assert (
+        of_script(
+            code + "\natexit.register(lambda: [b'x' * (2 << 20), thread.join()])", **AS_A_GATE
+        ).outcome.status
+        == 1
+    )
+
+
+def test_a_program_that_only_waits_until_it_is_ended_cannot_be_told():
+    outcome = hiwater("leaks", "--host", "--timeout=1s", "sleep", "100")
+    assert outcome.status == 3 and "too little work" in outcome.err
+
+
 def test_a_stage_that_has_finished_is_not_growing():
     stage = "{0} = [time.sleep(0.015) or b'x' * (1 << 20) for _ in range(50)]  # @{0}\n"
     profile = of_script("import time\n" + "".join(map(stage.format, "abc")), **AS_A_GATE)
@@ -144,7 +170,7 @@ def test_an_import_is_not_growing():
     Path("site-packages").mkdir()
     Path("site-packages/slow.py").write_text(LEAK)
     env = {"PYTHONPATH": str(Path("site-packages").absolute())}
-    profile = of_script("import time; time.sleep(0.7)\nimport slow", env=env, **AS_A_GATE)
+    profile = of_script("import slow" + STEPS.format("b'x' * 200_000"), env=env, **AS_A_GATE)
     assert (profile.why["growing"], profile.outcome.status) == ([], 0)
 
 
@@ -202,6 +228,18 @@ def test_check_leaks_takes_host_memory_on_request():
 def test_check_leaks_finds_a_small_leak_in_every_call(item):
     code = f"kept = []\nprint(hiwater.check_leaks(lambda: kept.append({item}), host=True).verdict)"
     assert run_python("import hiwater\n" + code).strip() == "leak"
+
+
+def test_check_leaks_excuses_an_import_only_once():
+    Path("tables.py").write_text("TABLE = b'x' * (10 << 20)")
+    code = """import hiwater, sys
+sys.path.append(".")
+kept = []
+def reload():
+    import tables
+    kept.append(sys.modules.pop("tables"))
+print(hiwater.check_leaks(reload, host=True, calls=6).verdict)"""
+    assert run_python(code).strip() == "leak"
 
 
 def test_check_leaks_does_not_count_imports():

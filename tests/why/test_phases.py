@@ -95,12 +95,16 @@ def test_a_number_is_folded_only_if_it_is_a_counter():
     with hiwater.phase(f"step {step}"):
         for layer in 1, 2:
             with hiwater.phase(f"layer {layer}"): pass
+for epoch in range(2):
+    for batch in range(10):
+        with hiwater.phase(f"batch {batch}"): pass
 for size in 1024, 512:
     with hiwater.phase(f"size {size}"): pass"""
     assert counts_in(of_script(code)) == {
         "step": 300,
         "step/layer 1": 300,
         "step/layer 2": 300,
+        "batch": 20,
         "size 1024": 1,
         "size 512": 1,
     }

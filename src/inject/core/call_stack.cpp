@@ -1,5 +1,6 @@
 #include "inject/core/call_stack.hpp"
 
+#include <csignal>
 #include <utility>
 
 #include "inject/core/code_files.hpp"
@@ -165,9 +166,32 @@ class FrameList {
   }
   list.add_python(python, UINTPTR_MAX);
   if (runs_python && is_python_outermost && !list.is_full()) python.note_outermost_frame();
-  if (runs_python) note_python_caller(python.thread_state(), libraries);
+  if (runs_python) note_python_caller(python.thread_state(), python.innermost(), libraries);
   const bool is_pool_thread = callers == Callers::included && !runs_python && !is_in_interpreter;
   return list.intern_stack(is_pool_thread ? stack_of_python_caller(libraries) : 0);
+}
+
+/// If another signal is delivered just before ours, as Go's SIGPROF is at the same tick, ours
+/// interrupts the first instruction of its handler. The registers then have the kernel's arguments
+/// for that handler, and the third is the context that was really running.
+const ucontext_t& context_outside_new_handler(const ucontext_t& context) {
+  const auto& machine = context.uc_mcontext;
+#if defined(__x86_64__)
+  constexpr greg_t kernel_context_bytes = 304;
+  const greg_t outer = machine.gregs[REG_RDX];
+  const bool is_new_handler = outer == machine.gregs[REG_RSP] + 8 &&
+                              machine.gregs[REG_RSI] == outer + kernel_context_bytes &&
+                              machine.gregs[REG_RDI] > 0 && machine.gregs[REG_RDI] < NSIG;
+#elif defined(__aarch64__)
+  const auto outer = machine.regs[2];
+  const bool is_new_handler = machine.regs[1] == machine.sp &&
+                              outer == machine.sp + sizeof(siginfo_t) && machine.regs[0] > 0 &&
+                              machine.regs[0] < NSIG;
+#else
+  const std::uintptr_t outer = 0;
+  const bool is_new_handler = false;
+#endif
+  return is_new_handler ? *reinterpret_cast<const ucontext_t*>(outer) : context;
 }
 
 }  // namespace
@@ -187,7 +211,7 @@ Offset capture_stack(Callers callers) {
 
 Offset capture_interrupted_stack(const ucontext_t& context) {
   // The unwinder expects return addresses, and subtracts 1 from each. So 1 is added to the pc.
-  const auto& machine = context.uc_mcontext;
+  const auto& machine = context_outside_new_handler(context).uc_mcontext;
 #if defined(__x86_64__)
   const Registers registers{std::uintptr_t(machine.gregs[REG_RIP]) + 1,
                             std::uintptr_t(machine.gregs[REG_RSP]),

@@ -5,13 +5,15 @@
 // Libraries such as OpenMP, Polars and tokenizers hand a call's work to threads of their own, which
 // have no Python frames. Meanwhile the calling thread waits or works inside that call, so its
 // frames name the line. A Python thread whose innermost frame is in the standard library is no
-// caller: it is waiting on a queue, a lock or a socket. Of the others, the caller is the one that
-// was last seen in one of the pool thread's libraries, or else the only one. If that leaves
-// several, none is chosen.
+// caller: it is waiting on a queue, a lock or a socket. Of the others, the caller is the first of
+// these that exists:
+//   1. The latest that was seen in one of the pool thread's libraries, and is still in that call.
+//   2. The only one that was seen in those libraries.
+//   3. The only one.
 
 #include <cstdint>
 
-#include "protocol/stack_layout.hpp"
+#include "inject/core/python_code.hpp"
 
 namespace hiwater::inject {
 
@@ -19,7 +21,8 @@ namespace hiwater::inject {
 using LibrarySet = std::uint64_t;
 
 /// Called for each stack that a Python thread captures of itself.
-void note_python_caller(const char* thread_state, LibrarySet libraries);
+void note_python_caller(const char* thread_state, const CodePosition& innermost,
+                        LibrarySet libraries);
 
 /// The caller's Python stack with a `thread_pool_boundary` as its innermost frame, or 0.
 trace::Offset stack_of_python_caller(LibrarySet libraries);

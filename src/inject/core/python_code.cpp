@@ -182,13 +182,27 @@ std::string_view function_name_of(const char* code, Readable& memory) {
   return name ? name->bytes : std::string_view();
 }
 
-bool is_in_standard_library(const CodePosition& position, OtherThreadMemory& memory) {
+CodePlace place_of_code(const char* code, OtherThreadMemory& memory) {
   memory.drop_views();
-  const char* code = code_at(position.code, memory);
+  code = code_at(code, memory);
   const auto file =
       code ? string_at(field_at(code, python_layout().code_file), memory) : std::nullopt;
-  return file && file->bytes.find("/lib/python3") != std::string_view::npos &&
-         file->bytes.find("-packages/") == std::string_view::npos;
+  if (!file) return CodePlace::unreadable;
+  const auto contains = [&](std::string_view text) {
+    return file->bytes.find(text) != std::string_view::npos;
+  };
+  if (contains("-packages/")) return CodePlace::installed_package;
+  const bool is_standard =
+      contains("/lib/python3") || contains("/lib64/python3") || contains("<frozen ");
+  return is_standard ? CodePlace::standard_library : CodePlace::elsewhere;
+}
+
+bool is_module_body(const char* code, OtherThreadMemory& memory) {
+  memory.drop_views();
+  code = code_at(code, memory);
+  const auto name =
+      code ? string_at(field_at(code, python_layout().code_name), memory) : std::nullopt;
+  return name && name->bytes == "<module>";
 }
 
 }  // namespace hiwater::inject

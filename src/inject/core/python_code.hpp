@@ -39,6 +39,10 @@ trace::Offset intern_python_frame(const CodePosition& position, OtherThreadMemor
 /// Empty if the code cannot be read.
 std::string_view function_name_of(const char* code, Readable& memory);
 
-bool is_in_standard_library(const CodePosition& position, OtherThreadMemory& memory);
+enum class CodePlace { unreadable, standard_library, installed_package, elsewhere };
+CodePlace place_of_code(const char* code, OtherThreadMemory& memory);
+
+/// Whether it is the body of a module, which is freed as soon as it has run.
+bool is_module_body(const char* code, OtherThreadMemory& memory);
 
 }  // namespace hiwater::inject

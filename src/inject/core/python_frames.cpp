@@ -137,6 +137,7 @@ trace::Offset PythonFrames::intern_next() {
   if (was_called_natively && native_stack_address_)
     native_stack_address_ = pointer_at(native_stack_address_, layout.cframe_previous);
   const CodePosition position = position_in(frame);
+  if (!innermost_.code) innermost_ = position;
   last_code_ = position.code;
   return intern_python_frame(position, readable_);
 }

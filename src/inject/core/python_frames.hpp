@@ -7,6 +7,7 @@
 
 #include <cstdint>
 
+#include "inject/core/python_code.hpp"
 #include "inject/core/python_layout.hpp"
 #include "inject/core/readable.hpp"
 #include "protocol/stack_layout.hpp"
@@ -38,6 +39,9 @@ class PythonFrames {
 
   const char* thread_state() const { return state_; }
 
+  /// Valid once a frame has been interned.
+  const CodePosition& innermost() const { return innermost_; }
+
   /// A stack address inside the native frame that evaluates the next Python frame.
   std::uintptr_t anchor() const { return reinterpret_cast<std::uintptr_t>(native_stack_address_); }
 
@@ -56,6 +60,7 @@ class PythonFrames {
   Readable& readable_;
   int steps_ = 0;
   const char* state_ = nullptr;
+  CodePosition innermost_{};
   const char* last_code_ = nullptr;
   const char* frame_ = nullptr;
   const char* native_stack_address_ = nullptr;

@@ -40,17 +40,25 @@ Pool pool_in_current_stack() {
   return Pool::none;
 }
 
-}  // namespace
-
-Pool calling_pool(trace::Offset stack) {
+Pool pool_in(trace::Offset stack) {
   static Memo<std::uint64_t, 512> pools;
-  if (declared_pool != Pool::none) return declared_pool;
   return static_cast<Pool>(pools.get_or_compute(
       hash_combine(1, stack), [] { return static_cast<std::uint64_t>(pool_in_current_stack()); }));
 }
 
+}  // namespace
+
+Pool calling_pool(trace::Offset stack) {
+  if (declared_pool != Pool::none) return declared_pool;
+  // CuPy's module also allocates without its pool, so only its hook can tell.
+  const Pool pool = pool_in(stack);
+  return pool == Pool::cupy ? Pool::none : pool;
+}
+
 void note_cupy_hook_in_this_thread() { is_cupy_hooked = has_cupy_hook = true; }
 
-bool is_cupy_unseen_in_this_thread() { return is_cupy_hooked && !has_cupy_hook; }
+bool is_cupy_unseen_in_this_thread(trace::Offset stack) {
+  return is_cupy_hooked && !has_cupy_hook && pool_in(stack) == Pool::cupy;
+}
 
 }  // namespace hiwater::inject

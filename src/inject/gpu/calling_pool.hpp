@@ -16,6 +16,6 @@ trace::Pool calling_pool(trace::Offset stack);
 
 /// CuPy reports its blocks only in the threads that have entered hiwater's memory hook.
 void note_cupy_hook_in_this_thread();
-bool is_cupy_unseen_in_this_thread();
+bool is_cupy_unseen_in_this_thread(trace::Offset stack);
 
 }  // namespace hiwater::inject

@@ -62,6 +62,9 @@ enum class Call : std::uint32_t {
   add_node_v3 = 863,
 };
 
+/// Calls are numbered in the order in which CUDA gained them.
+constexpr Call last_call_of_cuda_11 = Call::add_free_node;
+
 /// Only the leading fields of each struct are declared.
 struct CallData {
   enum class Site : std::uint32_t { enter, exit } site;

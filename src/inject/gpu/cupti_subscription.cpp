@@ -105,9 +105,8 @@ int subscribe_to_cupti(const link_map* library, cupti::Callback* callback,
   for (const std::span<const cupti::Call> group : calls) {
     for (const cupti::Call call : group) {
       status = enable(1, subscriber, cupti::Domain::driver, static_cast<std::uint32_t>(call));
-      // CUPTI refuses the calls that are newer than it is. Every release has these two.
-      if (status != 0 && (call == cupti::Call::allocate || call == cupti::Call::free))
-        return status;
+      // CUPTI refuses the calls that are newer than it is, and the program then cannot make them.
+      if (status != 0 && call <= cupti::last_call_of_cuda_11) return status;
     }
   }
   return enable(1, subscriber, cupti::Domain::resource, cupti::context_destroy_starting);

@@ -6,13 +6,22 @@ namespace hiwater::inject {
 
 using trace::StackEntry;
 
+namespace {
+
+bool is_cuda_traced(const trace::Header& header) {
+  return header.attached[std::size_t(trace::Api::cuda)] &&
+         !header.caveats[std::size_t(trace::Caveat::yielded_to_profiler)];
+}
+
+}  // namespace
+
 void PoolTable::add(AllocationTable& table, PoolBlock block, trace::Offset stack) {
   remove(table, block.key);  // A reused key means that we missed its free.
   const Allocation* segment = table.find(key_of(HandleKind::pointer, block.address));
   if (segment) add_segment(block.pool, block.address, segment->bytes);
   if (const Allocation* backing = table.backing_of(block.address)) {
     table.give_to_pool(backing->key, block.pool);
-  } else if (block.pool == trace::Pool::rmm) {
+  } else if (block.pool == trace::Pool::rmm && is_cuda_traced(table.file().header())) {
     return;  // RMM has the same class for pools of pinned host memory.
   }
   if (block.device.is_opencl) {

@@ -10,6 +10,7 @@
 #include <cstdio>
 
 #include "base/hash/mixing.hpp"
+#include "base/system/nanoseconds.hpp"
 #include "inject/core/call_stack.hpp"
 #include "inject/core/sandbox.hpp"
 #include "inject/core/scoped_file.hpp"
@@ -30,9 +31,10 @@ struct TracerState {
   PoolTable pools;
 };
 
+constinit std::atomic<TracerState*> tracer_page = nullptr;
+
 TracerState* tracer_state() {
-  static std::atomic<TracerState*> page;
-  TracerState* known = page.load(std::memory_order_acquire);
+  TracerState* known = tracer_page.load(std::memory_order_acquire);
   if (known && (known->owner_pid == 0 || known->owner_pid == ::getpid())) return known;
   void* fresh = ::mmap(nullptr, sizeof(TracerState), PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -40,8 +42,9 @@ TracerState* tracer_state() {
   auto* new_state = static_cast<TracerState*>(fresh);
   if (::madvise(new_state, sizeof(TracerState), MADV_WIPEONFORK) != 0)
     new_state->owner_pid = ::getpid();
-  if (!page.compare_exchange_strong(known, new_state)) ::munmap(new_state, sizeof(TracerState));
-  return page;
+  if (!tracer_page.compare_exchange_strong(known, new_state))
+    ::munmap(new_state, sizeof(TracerState));
+  return tracer_page;
 }
 
 AllocationTable* attached_table() {
@@ -110,6 +113,15 @@ bool is_exiting() {
   return false;
 }
 
+[[gnu::destructor]] void note_final_cpu_time() {
+  const TracerState* state = tracer_page.load(std::memory_order_acquire);
+  if (!state || state->attach_state != AttachState::attached || Guard::has_stopped()) return;
+  with_table([](AllocationTable& table) {
+    table.file().at<trace::ProcessEntry>(table.file().own_process()).final_cpu_nanoseconds =
+        nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID);
+  });
+}
+
 }  // namespace
 
 void mark_attached(trace::Api api) {
@@ -142,13 +154,12 @@ void record_allocation(trace::Api api, Allocation allocation) {
   with_table([&](AllocationTable& table) {
     const trace::Offset stack = capture_stack();
     const trace::Pool pool = calling_pool(stack);
-    const bool is_unseen = pool == trace::Pool::cupy && is_cupy_unseen_in_this_thread();
+    const bool is_unseen = is_cupy_unseen_in_this_thread(stack);
     table.file().lock();
     if (is_unseen)
       table.file().header().caveats[std::size_t(trace::Caveat::cupy_thread_unseen)] = true;
     allocation.creator = hash_combine(hash_combine(stack, ::pthread_self()), allocation.owner) | 1U;
-    allocation.stack = table.entry_for(
-        {stack, allocation.device, trace::api_tier, is_unseen ? trace::Pool::none : pool, api});
+    allocation.stack = table.entry_for({stack, allocation.device, trace::api_tier, pool, api});
     table.add(allocation);
     table.file().unlock();
   });

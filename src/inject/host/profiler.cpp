@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include <utility>
 
@@ -118,10 +119,11 @@ class Profiler {
     check_for_python_exit();
     with_blocks([&](Blocks& blocks) {
       if (const int error = blocks.add(block)) control_->dropped_blocks_errno = error;
-      // A program that embeds Python may go on with its work after it has ended Python.
+      // The work may go on after all: in other threads, or in a program that has ended its Python.
       constexpr std::uint64_t max_bytes_to_exit = std::uint64_t{16} << 20U;
       trace::BlocksHeader& header = blocks.header();
-      if (header.is_exiting && is_python_running()) allocated_before_exit_ = header.allocated_bytes;
+      if (header.is_exiting && is_python_running() && ::syscall(SYS_gettid) == pid_)
+        allocated_before_exit_ += block.bytes();  // An exit handler may allocate freely.
       if (header.allocated_bytes > allocated_before_exit_ + max_bytes_to_exit)
         header.is_exiting = false;
     });

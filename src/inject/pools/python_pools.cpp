@@ -72,6 +72,10 @@ HIWATER_EXPORT void hiwater_in_pyopencls_pool(bool is_inside) {
   declared_pool = is_inside ? trace::Pool::pyopencl : trace::Pool::none;
 }
 
+HIWATER_EXPORT void hiwater_in_cupys_pool(bool is_inside) {
+  declared_pool = is_inside ? trace::Pool::cupy : trace::Pool::none;
+}
+
 HIWATER_EXPORT void hiwater_cupy_hook_entered() { note_cupy_hook_in_this_thread(); }
 
 HIWATER_EXPORT void hiwater_block_freed(std::uint64_t key) { record_pool_free({.key = key}); }

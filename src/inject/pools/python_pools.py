@@ -37,7 +37,14 @@ def _follow_cupy(module: Any) -> None:
     def freed(_hook: object, mem_ptr: int, **_: int) -> None:
         tracer.hiwater_block_freed(mem_ptr)
 
-    members = {"name": "hiwater", "malloc_postprocess": allocated, "free_preprocess": freed}
+    members = {
+        "name": "hiwater",
+        "malloc_postprocess": allocated,
+        "free_preprocess": freed,
+        # These two surround the pool's own calls to the driver.
+        "alloc_preprocess": lambda _hook, **_: tracer.hiwater_in_cupys_pool(True),
+        "alloc_postprocess": lambda _hook, **_: tracer.hiwater_in_cupys_pool(False),
+    }
     hook = type("Hook", (module.MemoryHook,), members)()
 
     def enter_hook() -> None:

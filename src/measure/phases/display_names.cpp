@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/text/text.hpp"
 #include "phases/names.hpp"
 
 namespace hiwater {
@@ -21,6 +22,14 @@ std::string without_separators(std::string text) {
   return text;
 }
 
+/// The counter of an inner loop starts again in each epoch, so only its name tells it from a
+/// layer's.
+bool names_a_loop(const std::string& name) {
+  const std::string lower = lower_case(name);
+  return std::ranges::any_of(std::array{"step", "batch", "iter", "iteration"},
+                             [&](const char* word) { return lower.ends_with(word); });
+}
+
 /// The nodes whose names differ only in their numbers.
 class Family {
  public:
@@ -34,9 +43,10 @@ class Family {
     last_name_ = name;
   }
 
-  bool keeps_numbers() const {
+  bool keeps_numbers(const std::string& plain_name) const {
     if (has_lost_numbers_ || names_.size() < 2 || names_.size() > phases::max_family_members)
       return false;
+    if (descents_ == 0 && names_.size() >= 4 && names_a_loop(plain_name)) return false;
     // Threads that take their numbers from one counter can start a little out of order.
     return has_recurred_ || descents_ > names_.size() / 3;
   }
@@ -64,7 +74,7 @@ std::vector<std::string> display_names_of(const phases::PhaseTable& table,
     families[names.back()].add(table.nodes[id]);
   }
   for (std::size_t at = 0; at < siblings.size(); ++at) {
-    const bool keeps_numbers = families[names[at]].keeps_numbers();
+    const bool keeps_numbers = families[names[at]].keeps_numbers(names[at]);
     names[at] = without_separators(keeps_numbers ? text_of(table.nodes[siblings[at]]) : names[at]);
   }
   return names;

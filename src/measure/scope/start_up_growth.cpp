@@ -1,5 +1,7 @@
 #include "measure/scope/start_up_growth.hpp"
 
+#include <utility>
+
 #include "probe/host/pagemap.hpp"
 #include "probe/host/proc_view.hpp"
 #include "probe/host/process.hpp"
@@ -23,7 +25,7 @@ Bytes resident_library_bytes() {
 
 }  // namespace
 
-StartUpGrowth::StartUpGrowth() : library_bytes_at_start_(resident_library_bytes()) {}
+StartUpGrowth::StartUpGrowth() : known_library_bytes_(resident_library_bytes()) {}
 
 void StartUpGrowth::begin_import() {
   imports_.push_back({monotonic_seconds() - start_seconds_, 0});
@@ -31,14 +33,15 @@ void StartUpGrowth::begin_import() {
 }
 
 void StartUpGrowth::end_import() {
-  imports_.back().bytes = std::max<Bytes>(own_anonymous_bytes() - anonymous_before_import_, 0);
+  const Bytes library_bytes = std::max(resident_library_bytes(), known_library_bytes_);
+  imports_.back().bytes = std::max<Bytes>(own_anonymous_bytes() - anonymous_before_import_, 0) +
+                          library_bytes - std::exchange(known_library_bytes_, library_bytes);
 }
 
 Bytes StartUpGrowth::share_of_peak(const std::vector<TimelinePoint>& timeline) const {
-  const Bytes library_bytes =
-      std::max<Bytes>(resident_library_bytes() - library_bytes_at_start_, 0);
-  // It is not known when library pages were touched. Most come with the imports, if there are any.
-  const double libraries_from = imports_.empty() ? 0 : imports_.front().start_seconds;
+  // These were touched at some time after the last import.
+  const Bytes library_bytes = std::max<Bytes>(resident_library_bytes() - known_library_bytes_, 0);
+  const double libraries_from = imports_.empty() ? 0 : imports_.back().start_seconds;
   Bytes peak = 0;
   Bytes peak_without = 0;
   for (const TimelinePoint& point : timeline) {

@@ -27,11 +27,11 @@ class StartUpGrowth {
  private:
   struct Import {
     double start_seconds;  ///< On the scope's clock.
-    Bytes bytes;           ///< The rise in anonymous memory.
+    Bytes bytes;           ///< The rise in anonymous memory and in libraries' pages.
   };
 
   double start_seconds_ = 0;
-  Bytes library_bytes_at_start_;
+  Bytes known_library_bytes_;  // Those from before the scope, and those that `imports_` has.
   Bytes anonymous_before_import_ = 0;
   std::vector<Import> imports_;
 };

@@ -31,6 +31,18 @@ const char* silent_pool_reason(trace::Pool pool) {
 
 double known_bytes(const Figure& figure) { return figure.is_known() ? figure.face_value() : 0; }
 
+/// The tracer leaves out the memory of a pool that it recognises, since it expects that pool's
+/// blocks. It counts any other pool's memory whole.
+void mark_silent_pool(Figure& peak, const Trace& trace, trace::Pool pool) {
+  const bool was_left_out = std::ranges::any_of(
+      trace.stacks, [&](const TracedStack& traced) { return traced.key.pool == pool; });
+  if (was_left_out) {
+    peak.mark_lower_bound(silent_pool_reason(pool));
+  } else {
+    peak.mark_upper_bound(silent_pool_reason(pool));
+  }
+}
+
 /// The peak of the pools' live blocks and of the allocations that belong to no pool.
 void add_allocator_peak(Result& result, const Trace& trace, TracedMemory& traced_memory) {
   const std::set<trace::Pool> silent = traced_memory.silent_pools();
@@ -38,10 +50,7 @@ void add_allocator_peak(Result& result, const Trace& trace, TracedMemory& traced
   Figure peak = double(trace.peaks[has_blocks ? trace::block_tier : trace::api_tier]);
   for (const trace::Pool pool : silent) {
     if (has_blocks) {
-      // The tracer leaves out the memory of a pool that it expects to report, and counts another's
-      // whole.
-      if (pool <= trace::Pool::pyopencl) peak.mark_lower_bound(silent_pool_reason(pool));
-      if (pool > trace::Pool::pyopencl) peak.mark_upper_bound(silent_pool_reason(pool));
+      mark_silent_pool(peak, trace, pool);
     } else {
       peak = Unavailable{.detail = "the pool does not report its blocks"};
       warn_once(result, silent_pool_reason(pool));

@@ -39,15 +39,14 @@ bool has_finished(const TracedStack& traced, std::int64_t end, double later_cpu_
   return later_work_seconds > std::max(max_exit_seconds, growth_seconds / 3);
 }
 
-/// The CPU time that the run used after the last allocations of its processes.
-double cpu_seconds_after_allocating(const Result& result, const Trace& trace) {
-  std::map<trace::Offset, std::int64_t> by_process;
-  for (const TracedStack& traced : trace.stacks)
-    by_process[traced.history.process] = traced.process_cpu_nanoseconds;
+/// The CPU time that the process used after its last allocation. For one that was killed, all of
+/// the run's CPU time that may have been.
+double cpu_seconds_after_allocating(const Result& result, const TracedStack& traced) {
   const Figure& total = result.figure(metric::cpu_time);
-  double seconds = total.is_known() ? total.face_value() : 0;
-  for (const auto& [process, nanoseconds] : by_process) seconds -= in_seconds(nanoseconds);
-  return seconds;
+  const double final_seconds = traced.final_cpu_nanoseconds == 0 && total.is_known()
+                                   ? total.face_value()
+                                   : in_seconds(traced.final_cpu_nanoseconds);
+  return final_seconds - in_seconds(traced.process_cpu_nanoseconds);
 }
 
 /// The stack's peak bytes, unless temporary allocations lie on top of the growth. In that case, the
@@ -70,14 +69,13 @@ Figure add_growth(Result& result, const Trace& trace, TracedMemory& traced_memor
                   RowBuilder& row_builder, const Suppressions& suppressions,
                   std::int64_t start_nanoseconds, double run_seconds) {
   const std::int64_t end = start_nanoseconds + std::int64_t(run_seconds * 1e9);
-  const double later_cpu_seconds = cpu_seconds_after_allocating(result, trace);
   double unsuppressed = 0;
   std::string doubt;
   for (const TracedStack& traced : trace.stacks) {
     const trace::StackEntry& history = traced.history;
     const stats::Growth growth = growth_of(history);
     if (growth.verdict == stats::Growth::Verdict::flat ||
-        has_finished(traced, end, later_cpu_seconds))
+        has_finished(traced, end, cpu_seconds_after_allocating(result, traced)))
       continue;
     const std::optional<Holder> holder = traced_memory.holder_of(traced.key);
     if (!holder) continue;

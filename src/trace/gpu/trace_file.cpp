@@ -55,7 +55,8 @@ void read_stacks(std::string_view bytes, const Descriptor& file, DeviceNumbers& 
     TracedStack stack{.key = entry.key,
                       .history = entry,
                       .pool_settings = process.pool_settings,
-                      .process_cpu_nanoseconds = process.cpu_nanoseconds};
+                      .process_cpu_nanoseconds = process.cpu_nanoseconds,
+                      .final_cpu_nanoseconds = process.final_cpu_nanoseconds};
     stack.key.device = devices.translate(entry.key.device, process.visible_devices);
     for (std::size_t moment = 0; moment < trace::snapshot_kind_count; ++moment) {
       const std::uint64_t number = header.snapshot_serials[moment];

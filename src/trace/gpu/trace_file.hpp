@@ -23,6 +23,7 @@ struct TracedStack {
   trace::StackEntry history;  ///< Its floors are extended to the process's last allocation.
   trace::PoolSettings pool_settings{};       ///< Of its process.
   std::int64_t process_cpu_nanoseconds = 0;  ///< At the process's last allocation.
+  std::int64_t final_cpu_nanoseconds = 0;    ///< At its exit, or 0 if that is not known.
 };
 
 struct TracedFailure {

@@ -13,6 +13,7 @@ namespace hiwater {
 namespace {
 
 constexpr double min_run_seconds = 0.5;
+constexpr double min_work_seconds = 0.15;
 constexpr int min_scans = 12;
 
 /// Doubtful growth of less than this does not stand in the way of a verdict.
@@ -34,28 +35,57 @@ double end_of_work_seconds(const std::vector<JudgedProcess>& processes, double m
   return end;
 }
 
-/// A process that ends early is a stage that has finished, unless one after another holds on to
-/// what the same line of the user's allocates, as a server's recycled workers do. Helpers that are
-/// not the user's code, such as a compiler, count only if they do most of the run's work.
+/// The lines that grow in one process after another, and are held as each exits, until late in the
+/// run. So it is with a server's recycled workers, and not with workers that share one stage of the
+/// run.
+std::set<std::string> lines_of_recycled_workers(const std::vector<JudgedProcess>& processes,
+                                                double late_seconds, RowBuilder& row_builder) {
+  struct Holders {
+    double first_end = INFINITY;
+    double last_start = 0;
+    double last_end = 0;
+  };
+  std::map<std::string, Holders> by_line;
+  for (const JudgedProcess& process : processes) {
+    for (const LineGrowth& line : process.growth.lines) {
+      if (!line.is_held_at_exit) continue;
+      Holders& known = by_line[row_builder.line_key_of(line.line)];
+      known = {std::min(known.first_end, process.history->last_scan_seconds()),
+               std::max(known.last_start, process.history->first_scan_seconds()),
+               std::max(known.last_end, process.history->last_scan_seconds())};
+    }
+  }
+  std::set<std::string> lines;
+  for (const auto& [line, holders] : by_line) {
+    if (holders.last_start >= holders.first_end && holders.last_end >= late_seconds)
+      lines.insert(line);
+  }
+  return lines;
+}
+
+/// Decides what each process's growth means for the run. A minor process that ends early is a stage
+/// that has finished, or a helper such as a compiler.
 std::vector<LineGrowth> lines_that_count(const std::vector<JudgedProcess>& processes,
                                          double most_work, RowBuilder& row_builder) {
   const double end_seconds = end_of_work_seconds(processes, most_work);
-  std::map<std::string, int> processes_holding;
-  for (const JudgedProcess& process : processes) {
-    for (const LineGrowth& line : process.growth.lines)
-      processes_holding[row_builder.line_key_of(line.line)] += line.is_held_at_exit;
-  }
+  const std::set<std::string> recycled =
+      lines_of_recycled_workers(processes, end_seconds / 2, row_builder);
   std::vector<LineGrowth> lines;
   for (const JudgedProcess& process : processes) {
     const bool lasted = process.history->last_scan_seconds() >= 0.75 * end_seconds;
     const bool is_main = process.growth.work_seconds >= most_work / 2;
     for (LineGrowth line : process.growth.lines) {
-      const bool is_own = row_builder.is_own_code(line.line);
-      const bool recurs = processes_holding[row_builder.line_key_of(line.line)] > 1;
-      if (!(lasted && is_main) && !(is_own && line.is_held_at_exit && (lasted || recurs))) continue;
-      if (line.line.kind == RowKind::unattributed) {
-        line.growth.verdict = stats::Growth::Verdict::unknown;
-        line.growth.doubt = "hiwater cannot see whether it is in use";
+      const bool is_kept_by_own_code = line.is_held_at_exit && row_builder.is_own_code(line.line);
+      const bool is_recycled = recycled.contains(row_builder.line_key_of(line.line));
+      const bool counts = (lasted && is_main) || (is_kept_by_own_code && (lasted || is_recycled));
+      if (counts && line.line.kind == RowKind::unattributed) {
+        line.growth.doubt_that("hiwater cannot see whether it is in use");
+      } else if (!counts && lasted && line.is_held_at_exit) {
+        line.growth.doubt_that("in a helper that is not your code");
+      } else if (!counts && is_main && is_kept_by_own_code) {
+        line.growth.doubt_that("its process ended long before the run did");
+      } else if (!counts) {
+        continue;
       }
       lines.push_back(std::move(line));
     }
@@ -127,16 +157,24 @@ void warn_of_growing_freed_memory(Result& result, const std::vector<LineGrowth>&
                   format_bytes(Bytes(bytes))));
 }
 
-/// Whether the process that did most work was watched for long enough, after its imports.
-bool is_long_enough(const std::vector<JudgedProcess>& processes, const SnapshotSeries& series) {
+/// Why the run cannot show growth, or null if it can.
+const char* why_growth_cannot_show(const std::vector<JudgedProcess>& processes,
+                                   const SnapshotSeries& series) {
+  constexpr const char* too_short = "the run was too short to show whether memory keeps growing";
   const auto main = std::ranges::max_element(
       processes, {}, [](const JudgedProcess& process) { return process.history->work_seconds(); });
-  if (main == processes.end() || series.snapshots().empty()) return false;
   const bool has_enough_scans = std::ranges::any_of(processes, [](const JudgedProcess& process) {
     return process.history->scans() >= min_scans;
   });
-  return has_enough_scans &&
-         series.snapshots().back().seconds - main->growth.import_seconds >= min_run_seconds;
+  if (!has_enough_scans || series.snapshots().back().seconds < min_run_seconds) return too_short;
+  const ProcessGrowth& growth = main->growth;
+  if (growth.import_seconds > growth.work_seconds && growth.seconds_after_imports < min_run_seconds)
+    return "the program was importing modules almost until its end, and imports are not judged";
+  const bool has_worked = std::ranges::any_of(processes, [](const JudgedProcess& process) {
+    return process.growth.work_seconds >= min_work_seconds;
+  });
+  return has_worked ? nullptr
+                    : "the program did too little work to show whether memory keeps growing";
 }
 
 }  // namespace
@@ -149,17 +187,16 @@ void add_growth(Result& result, const HostObservations& observations, const Shar
     processes.push_back({&history, growth_in(history, row_builder)});
     most_work = std::max(most_work, processes.back().growth.work_seconds);
   }
-  const bool can_tell = is_long_enough(processes, observations.series);
+  const char* obstacle = why_growth_cannot_show(processes, observations.series);
   const std::vector<LineGrowth> lines =
-      can_tell ? lines_that_count(processes, most_work, row_builder) : std::vector<LineGrowth>();
+      obstacle ? std::vector<LineGrowth>() : lines_that_count(processes, most_work, row_builder);
   add_growing_rows(result.why.find_or_add(profile::growing, "bytes_per_second"), lines, at_peak,
                    row_builder);
   if (!suppressions) return;
 
   warn_of_growing_freed_memory(result, lines);
   Figure figure = leaked_bytes_of(lines, *suppressions, row_builder);
-  if (!can_tell)
-    figure = Unavailable{.detail = "the run was too short to show whether memory keeps growing"};
+  if (obstacle) figure = Unavailable{.detail = obstacle};
   figure.mark_lower_bound(observations.caveats.empty() ? "" : observations.caveats.front());
   result.metrics.push_back(new_metric(metric::host_leaked, figure, scope::process,
                                       "the growth of lines that kept growing to the end"));

@@ -17,8 +17,7 @@ constexpr double max_step_seconds = 0.3;
 /// The process's floors, with its seconds of work as their time. A window in which imports
 /// allocated is start-up, wherever in the run it lies, and is left out.
 std::vector<CompactSnapshot> floors_without_imports(const ProcessHistory& history,
-                                                    RowBuilder& row_builder,
-                                                    double& import_seconds) {
+                                                    RowBuilder& row_builder, ProcessGrowth& found) {
   constexpr double min_imported_bytes = 256 * kib;
   const auto& windows = history.windows();
   std::vector<CompactSnapshot> floors;
@@ -38,10 +37,11 @@ std::vector<CompactSnapshot> floors_without_imports(const ProcessHistory& histor
   for (std::size_t at = 0; at < windows.size(); ++at) {
     highest = std::max(highest, imported[at]);
     if (at + 1 < windows.size() && imported[at + 1] > highest + min_imported_bytes) {
-      import_seconds += windows[at + 1].work_seconds - windows[at].work_seconds;
+      found.import_seconds += windows[at + 1].work_seconds - windows[at].work_seconds;
+      found.seconds_after_imports = history.work_seconds() - windows[at + 1].work_seconds;
       continue;
     }
-    floors[at].seconds = windows[at].work_seconds - import_seconds;
+    floors[at].seconds = windows[at].work_seconds - found.import_seconds;
     working.push_back(std::move(floors[at]));
   }
   return working;
@@ -75,7 +75,7 @@ class LineJudge {
             RowBuilder& row_builder)
       : floors_(floors),
         row_builder_(row_builder),
-        step_seconds_(std::max(std::min(max_step_seconds, history.life_seconds() / 4),
+        step_seconds_(std::max(std::min(max_step_seconds, floors.back().seconds / 4),
                                2 * history.window_seconds())) {}
 
   std::vector<LineGrowth> judge_all() {
@@ -161,11 +161,15 @@ bool is_leak_kind(RowKind kind) {
 ProcessGrowth growth_in(const ProcessHistory& history, RowBuilder& row_builder) {
   constexpr std::size_t min_windows = 6;
   ProcessGrowth found;
-  const std::vector<CompactSnapshot> floors =
-      floors_without_imports(history, row_builder, found.import_seconds);
+  const std::vector<CompactSnapshot> floors = floors_without_imports(history, row_builder, found);
   found.work_seconds = history.work_seconds() - found.import_seconds;
-  if (floors.size() >= min_windows)
-    found.lines = LineJudge(floors, history, row_builder).judge_all();
+  if (floors.size() < min_windows) return found;
+  found.lines = LineJudge(floors, history, row_builder).judge_all();
+  // A process that did little but idle may have built one object, and then waited.
+  if (found.work_seconds < 2 * max_step_seconds &&
+      history.life_seconds() > 2 * history.work_seconds()) {
+    for (LineGrowth& line : found.lines) line.growth.doubt_that("the program then only idled");
+  }
   return found;
 }
 

@@ -18,8 +18,9 @@ struct LineGrowth {
 
 struct ProcessGrowth {
   std::vector<LineGrowth> lines;
-  double work_seconds = 0;    ///< Without the time that it spent importing.
-  double import_seconds = 0;  ///< In seconds of work too.
+  double work_seconds = 0;           ///< Without the time that it spent importing.
+  double import_seconds = 0;         ///< In seconds of work too.
+  double seconds_after_imports = 0;  ///< The work since its last import, if it had any.
 };
 
 /// Whether growth of this kind can be a leak. A fork can copy no more than it inherited, and the

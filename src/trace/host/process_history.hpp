@@ -24,7 +24,8 @@ class ProcessHistory {
   double work_seconds() const { return work_seconds_; }
   double window_seconds() const { return window_seconds_; }
   double last_scan_seconds() const { return last_scan_seconds_; }
-  double life_seconds() const { return last_scan_seconds_ - windows_.front().floors.seconds; }
+  double first_scan_seconds() const { return windows_.front().floors.seconds; }
+  double life_seconds() const { return last_scan_seconds_ - first_scan_seconds(); }
   int scans() const { return scans_; }
 
  private:

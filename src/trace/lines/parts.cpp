@@ -102,6 +102,8 @@ std::vector<std::string> name_parts(const std::vector<Callees>& stacks) {
 }
 
 bool calls_torch_module(const Stack& stack, std::size_t site) {
+  // A lazy module makes its weights in its first call.
+  if (std::ranges::count(stack, "initialize_parameters", &StackFrame::function) > 0) return false;
   return std::any_of(
       stack.begin(), stack.begin() + std::ptrdiff_t(site), [](const StackFrame& frame) {
         return frame.function == "_call_impl" && frame.file.ends_with("torch/nn/modules/module.py");

@@ -85,7 +85,7 @@ Profile::Row& RowBuilder::add(Profile& profile, const Holder& holder, double val
     row_detail.part = std::string(RowDetail::import_prefix) + whole.imported;
   } else if (holder.kind != RowKind::running && holder.kind != RowKind::files &&
              calls_torch_module(whole.stack, whole.site.value_or(0))) {
-    row_detail.note = "activations, which grow with the batch size";
+    row_detail.note = "a forward pass, whose activations grow with the batch size";
   } else if (std::ranges::count(whole.stack, thread_pool_frame, &StackFrame::function) > 0) {
     row_detail.note = "on a native thread pool";
   }

@@ -12,6 +12,7 @@ namespace {
 enum class Match {
   module_name_prefix,
   function_prefix,
+  jit_function_prefix,
   native_function_suffix,  ///< Before the parameters.
   path_prefix,
   path_part,
@@ -38,7 +39,7 @@ const std::vector<OriginRule>& origin_rules() {
       // The libraries and stubs of Node and the JVM.
       {standard_library, path_prefix, {"node:"}},
       {standard_library,
-       function_prefix,
+       jit_function_prefix,
        {"Builtin:", "BytecodeHandler:", "RegExp:", "java.", "jdk.", "sun.", "StubRoutines",
         "Interpreter"}},
       {operator_new, function_prefix, {"operator new"}},
@@ -88,6 +89,8 @@ bool frame_matches(const StackFrame& frame, Match match, std::string_view patter
     case Match::module_name_prefix:
       return module.substr(module.rfind('/') + 1).starts_with(pattern);
     case Match::function_prefix: return frame.function.starts_with(pattern);
+    case Match::jit_function_prefix:
+      return module == jit_module && frame.function.starts_with(pattern);
     case Match::native_function_suffix:
       return !module.empty() && std::string_view(frame.function)
                                     .substr(0, frame.function.find('('))
