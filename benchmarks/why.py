@@ -154,11 +154,17 @@ def why_overhead() -> bool:
         start(command, ENV).wait()
         inside = statistics.median(added_in_the_program(command) for _ in range(3))
         outside = added_by_the_observer(command)
-        memray = added_by([*MEMRAY, *command[1:]], command) if command[0] == PYTHON else ""
+        memray = ["", ""]
+        if command[0] == PYTHON:
+            memray = [
+                added_by([*MEMRAY, *flags, *command[1:]], command)
+                for flags in ([], ["--trace-python-allocators"])
+            ]
         shares = (f"{share:+.1%}" for share in (inside, outside, inside + outside))
-        rows.append([name, *shares, memray, added_by([*HEAPTRACK, *command], command)])
+        rows.append([name, *shares, *memray, added_by([*HEAPTRACK, *command], command)])
         met = met and inside + outside <= target
-    print_table(["work", "in the program", "in hiwater", "in all", "memray", "heaptrack"], rows)
+    peers = ["memray", "memray with Python's allocators", "heaptrack"]
+    print_table(["work", "in the program", "in hiwater", "in all", *peers], rows)
     return met
 
 

@@ -102,6 +102,8 @@ struct BlocksHeader {
   std::uint64_t last_serial;
   std::uint64_t last_inherited;   ///< Blocks up to this serial were inherited through a fork.
   std::uint64_t allocated_bytes;  ///< Of all blocks so far, freed or not.
+  std::int64_t
+      live_bytes;  ///< Of the blocks in the slots. It stands still once `is_exiting` is set.
   std::uint32_t slots;
   std::uint32_t discards;  ///< How often the program has given pages back with `madvise`.
   Failure failure;

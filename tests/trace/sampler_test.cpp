@@ -56,6 +56,9 @@ TEST(SiteIn, PrefersTheUsersLineAndThenALibrarysOwn) {
   EXPECT_EQ(site_in({{"std::vector::resize", "/usr/include/c++/12/vector", 7, "/app"},
                      {"main", "/home/app.cpp", 4, "/app"}}),
             1);
+  const StackFrame graph{"_fn", "/v/site-packages/torch/_dynamo/eval_frame.py", 1653};
+  EXPECT_EQ(site_in({kernel, graph, {"compiled", "/home/train.py", 4}, own}), 3);
+  EXPECT_EQ(site_in({{"__pyx_pf_4fast_pad", "/home/fast.c", 2900, "/home/fast.so"}, own}), 1);
   EXPECT_EQ(site_in({}), std::nullopt);
 }
 

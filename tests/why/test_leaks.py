@@ -126,7 +126,7 @@ for worker in range(4):
 """
 
 
-@pytest.mark.parametrize(("ending", "status"), [("pass", 1), ("del kept; time.sleep(0.1)", 0)])
+@pytest.mark.parametrize(("ending", "status"), [("pass", 1), ("del kept", 0)])
 def test_workers_that_are_replaced_leak_if_they_keep_it_to_their_end(ending, status):
     code = (
         RECYCLED.format(ending) + "end = time.monotonic() + 1\nwhile time.monotonic() < end: pass"

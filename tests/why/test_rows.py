@@ -76,8 +76,9 @@ def test_the_package_that_the_command_launches_is_own_code():
     assert site_of(profile.why["host"][0]) == ("__main__.py", 2)
 
 
-def test_generated_code_is_not_own_code():
-    code = """exec(compile("def made(): return b'x' * (60 << 20)", "<eval_with_key>.0", "exec"))
+@pytest.mark.parametrize("name", ["<eval_with_key>.0", "cache/ab/" + "c5" * 26 + ".py"])
+def test_generated_code_is_not_own_code(name):
+    code = f"""exec(compile("def made(): return b'x' * (60 << 20)", "{name}", "exec"))
 kept = made()  # @call
 """
     assert of_script(code).at("call") == large(60)

@@ -97,6 +97,11 @@ void Blocks::free_slot(std::uint32_t slot) {
   free_slot_ = slot;
 }
 
+void Blocks::change_live_bytes(std::int64_t by) {
+  high_water_bytes_ = std::max(high_water_bytes_, live_bytes_ += by);
+  if (!header_->is_exiting) header_->live_bytes = live_bytes_;
+}
+
 int Blocks::insert(const Block& block) {
   const bool is_on_heap = is_heap_block(block);
   Index& index = is_on_heap ? heap_ : mappings_;
@@ -112,7 +117,7 @@ int Blocks::insert(const Block& block) {
   if (!index.put({block.address, block, slot})) return ENOMEM;
   if (is_on_heap) add_saturating(count_for(block.address), +1);
   free_slot_ = slots()[slot].size;
-  high_water_bytes_ = std::max(high_water_bytes_, live_bytes_ += std::int64_t(block.bytes()));
+  change_live_bytes(std::int64_t(block.bytes()));
 
   // hiwater may read the slot at any time, so the address that marks it as used is written last.
   Block unfinished = block;
@@ -129,7 +134,7 @@ void Blocks::erase(Index& index, IndexEntry* entry) {
     free_slot(entry->slot);
     if (&index == &heap_) add_saturating(count_for(entry->key), -1);
   }
-  live_bytes_ -= std::int64_t(entry->block.bytes());
+  change_live_bytes(-std::int64_t(entry->block.bytes()));
   if (&index == &mappings_) mapping_starts_.erase(entry->key);
   index.erase(entry);
 }

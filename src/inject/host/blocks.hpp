@@ -64,6 +64,7 @@ class Blocks {
   trace::Block* slots() { return reinterpret_cast<trace::Block*>(header_ + 1); }
   int grow_file(std::size_t slots);
   void free_slot(std::uint32_t slot);
+  void change_live_bytes(std::int64_t by);
   int insert(const trace::Block& block);
   void erase(Index& index, IndexEntry* entry);
 

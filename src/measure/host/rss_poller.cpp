@@ -18,6 +18,10 @@ constexpr double poll_interval_seconds = 0.0005;
 constexpr double rising_interval_seconds = 0.0001;
 constexpr Bytes steep_rise_bytes = 128 * kib;
 constexpr double max_core_fraction = 0.1;
+/// With relative precision, the interval grows so that what is faulted in stays under 1% of the
+/// RSS.
+constexpr double rss_per_interval = 128 * mib;
+constexpr double max_slowing = 8;
 
 const Bytes bytes_per_page = ::sysconf(_SC_PAGESIZE);
 
@@ -56,8 +60,10 @@ Bytes RssBounds::possible_spike(Bytes resident, std::int64_t faults) {
   return 0;
 }
 
-RssPoller::RssPoller(std::function<void(const Poll&)> on_poll)
-    : on_poll_(std::move(on_poll)), ticker_([this](bool) { return tick(); }) {}
+RssPoller::RssPoller(std::function<void(const Poll&)> on_poll, Precision precision)
+    : on_poll_(std::move(on_poll)),
+      precision_(precision),
+      ticker_([this](bool) { return tick(); }) {}
 
 void RssPoller::follow(const std::set<pid_t>& pids) {
   const std::lock_guard lock(mutex_);
@@ -82,11 +88,13 @@ double RssPoller::cpu_seconds() {
 
 void RssPoller::poll_all() {
   is_rising_ = false;
+  smallest_rss_ = 0;
   for (auto& [pid, followed] : followed_) {
     const std::int64_t began_ns = nanoseconds();
     const std::optional<ProcessState> state = followed.process.state();
     const Bytes resident = state ? state->approximate_rss_pages * bytes_per_page : 0;
     if (resident <= 0) continue;
+    smallest_rss_ = smallest_rss_ == 0 ? resident : std::min(smallest_rss_, resident);
     const Bytes spike = followed.bounds.possible_spike(resident, state->faults);
     is_rising_ = is_rising_ || followed.bounds.is_rising();
     on_poll_({pid, began_ns, resident, spike, followed.bounds.estimated_peak()});
@@ -100,10 +108,14 @@ double RssPoller::tick() {
   poll_all();
   cpu_seconds_ = thread_cpu_seconds();
   if (followed_.empty()) return Ticker::forever;
-  if (is_rising_ && followed_.size() == 1) return rising_interval_seconds;
+  const double slowing =
+      precision_ == Precision::relative
+          ? std::clamp(double(smallest_rss_) / rss_per_interval, 1.0, max_slowing)
+          : 1;
+  if (is_rising_ && followed_.size() == 1) return slowing * rising_interval_seconds;
   // Cap the cost at that of a typical poll, so that one slow poll does not cause a long gap.
   const double cost = std::min(cpu_seconds_ - before, 50e-6 * double(followed_.size()));
-  return std::max(poll_interval_seconds, cost / max_core_fraction);
+  return std::max(slowing * poll_interval_seconds, cost / max_core_fraction);
 }
 
 }  // namespace hiwater

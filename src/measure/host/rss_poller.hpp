@@ -48,7 +48,10 @@ class RssPoller {
   };
 
   /// `on_poll` is called by one thread at a time.
-  explicit RssPoller(std::function<void(const Poll&)> on_poll);
+  /// Whether a spike must be found to about a mebibyte, or only to about 1% of the process's size.
+  enum class Precision { absolute, relative };
+  explicit RssPoller(std::function<void(const Poll&)> on_poll,
+                     Precision precision = Precision::absolute);
 
   /// Replaces the set of polled processes.
   void follow(const std::set<pid_t>& pids);
@@ -67,7 +70,9 @@ class RssPoller {
   void poll_all();
 
   std::function<void(const Poll&)> on_poll_;
-  std::mutex mutex_;  // Guards what follows.
+  Precision precision_;
+  Bytes smallest_rss_ = 0;  // At the last poll.
+  std::mutex mutex_;        // Guards what follows.
   std::map<pid_t, Followed> followed_;
   double cpu_seconds_ = 0;
   bool is_rising_ = false;

@@ -86,7 +86,8 @@ void PhaseCollector::poll_processes_with_phases(const TreeMemory& tree_memory) {
           shared.raise_peaks(phases::host, poll.resident + rest_of_tree, poll.began_ns);
           observed.polled_bounds.record(
               shared, poll.possible_spike > 0 ? poll.possible_spike + rest_of_tree : 0);
-        });
+        },
+        RssPoller::Precision::relative);
   }
   run_->poller->follow(pids);
 }

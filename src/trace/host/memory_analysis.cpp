@@ -70,8 +70,8 @@ void HostMemoryAnalysis::record_exits(const TreeMemory& tree_memory) {
     const auto usage = tree_memory.processes().find(pid);
     if (usage != tree_memory.processes().end() && !usage->second.is_new) continue;
     ended.push_back(pid);
-    keep_history(run_->observations.histories, process.history());
     const auto final_state = process.read_after_exit();
+    keep_history(run_->observations.histories, process.history());
     if (!final_state) continue;
     if (!abrupt_exit) abrupt_exit = AbruptExit{};
     add_to(abrupt_exit->unscanned, final_state->unscanned);

@@ -75,6 +75,7 @@ class LineJudge {
             RowBuilder& row_builder)
       : floors_(floors),
         row_builder_(row_builder),
+        released_bytes_(history.bytes_released_at_end()),
         step_seconds_(std::max(std::min(max_step_seconds, floors.back().seconds / 4),
                                2 * history.window_seconds())) {}
 
@@ -143,11 +144,12 @@ class LineJudge {
     const double scale = growth.bytes / total_of(rises);
     for (auto& [holder, share] : rises) share.amount *= scale;
     return {growth, line.largest, rises,
-            line.bytes.back().y > line.bytes[last].y - growth.bytes / 2};
+            line.bytes.back().y - released_bytes_ > line.bytes[last].y - growth.bytes / 2};
   }
 
   const std::vector<CompactSnapshot>& floors_;
   RowBuilder& row_builder_;
+  double released_bytes_;
   double step_seconds_;
 };
 

@@ -15,10 +15,16 @@ class ProcessHistory {
  public:
   struct Window {
     double work_seconds;     ///< At its first scan.
+    double live_bytes;       ///< The floor of `BlocksHeader::live_bytes`.
     CompactSnapshot floors;  ///< Its `seconds` are those of its first scan.
   };
 
-  void add(const WorkClock::Activity& activity, const Shares& shares);
+  void add(const WorkClock::Activity& activity, const Shares& shares, double live_bytes);
+
+  /// Snapshots usually miss what a process frees just before it exits, so it is worked out from
+  /// this.
+  void end_with(double live_bytes);
+  double bytes_released_at_end() const { return bytes_released_at_end_; }
 
   const std::vector<Window>& windows() const { return windows_; }
   double work_seconds() const { return work_seconds_; }
@@ -34,6 +40,7 @@ class ProcessHistory {
   WorkClock clock_;
   double work_seconds_ = 0;
   double last_scan_seconds_ = 0;
+  double bytes_released_at_end_ = 0;
   int scans_ = 0;
   double window_seconds_ = 0.01;
   std::vector<Window> windows_;

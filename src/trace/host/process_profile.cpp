@@ -242,6 +242,7 @@ void ProcessProfile::scan(const TreeMemory::ProcessUsage& usage, ForkRole role, 
   failure_ = file->header.failure;
   last_inherited_ = file->header.last_inherited;
   allocated_bytes_ = file->header.allocated_bytes;
+  live_bytes_ = file->header.live_bytes;
   is_exiting_ = file->header.is_exiting;
   last_owners_.update(file->slots);
   if (has_new_role) regions_read_at_.reset();
@@ -306,13 +307,16 @@ void ProcessProfile::extend_history(const ProcessSample& sample, double seconds)
   }
   // A pool's allocations are not seen, but its page faults are.
   const double allocated = double(allocated_bytes_) + double(sample.faulted.value_or(0));
-  history_.add({seconds, cpu_seconds_of_process(sample.pid), allocated}, shares);
+  history_.add({seconds, cpu_seconds_of_process(sample.pid), allocated}, shares,
+               double(live_bytes_));
 }
 
 std::optional<ProcessProfile::FinalState> ProcessProfile::read_after_exit() {
   const std::optional<BlockFile> file = path_.empty() ? std::nullopt : read_block_file(path_);
-  if (file) failure_ = file->header.failure;
-  if (!file || file->header.has_exited) return std::nullopt;
+  if (!file) return std::nullopt;
+  failure_ = file->header.failure;
+  history_.end_with(double(file->header.live_bytes));
+  if (file->header.has_exited) return std::nullopt;
 
   FinalState final_state;
   scanned_.resize(file->slots.size());

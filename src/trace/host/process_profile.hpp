@@ -124,6 +124,7 @@ class ProcessProfile {
   UnmappedFiles unmapped_files_;
   ProcessHistory history_;
   std::uint64_t allocated_bytes_ = 0;
+  std::int64_t live_bytes_ = 0;
   bool is_exiting_ = false;
 
   Regions regions_;

@@ -34,6 +34,12 @@ bool matches_any(const StackFrame& frame, const std::vector<std::string>& patter
       patterns, [&](const std::string& pattern) { return matches_user_pattern(frame, pattern); });
 }
 
+/// `torch.compile` rewrites a function to call this. The rewritten code has no line but the
+/// `def`'s, so the function's caller tells more.
+bool is_compiled_graph_entry(const StackFrame& frame) {
+  return frame.function == "_fn" && frame.file.ends_with("torch/_dynamo/eval_frame.py");
+}
+
 /// The outermost installed package, which is what the command or the thread was started with.
 std::string_view launched_package_of(const Stack& stack) {
   for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
@@ -85,6 +91,8 @@ std::optional<std::size_t> site_in(const Stack& stack, const OwnCodePatterns& pa
     if (category == FrameCategory::python_library && !launched.empty() &&
         installed_package_of(stack[at].file) == launched)
       category = FrameCategory::launched;
+    if (at > 0 && is_compiled_graph_entry(stack[at - 1]))
+      category = std::min(category, FrameCategory::helper);
     // Under Python, native code with no line numbers is unlikely to be the user's. Nor is the
     // "<string>" of generated code, or of the code that starts a spawned worker.
     if (category == FrameCategory::symbol_only && has_python) category = FrameCategory::library;

@@ -17,6 +17,7 @@ enum class Match {
   path_prefix,
   path_part,
   file_suffix,
+  hashed_file_suffix,  ///< After a name that is a hash, as in the cache of `torch.compile`.
 };
 
 struct OriginRule {
@@ -55,6 +56,7 @@ const std::vector<OriginRule>& origin_rules() {
       {generated, path_prefix, {"<eval_with_key", "<dynamic-", "<attrs generated", "<generated"}},
       {generated, path_part, {"/torchinductor_", "/.triton/cache/", "/__autograph_generated"}},
       {generated, file_suffix, {"_pb2.py", ".pb.cc", ".pb.h"}},
+      {generated, hashed_file_suffix, {".py", ".cpp"}},
       {interpreter, module_name_prefix, {"python", "libpython"}},
       {python_extension, path_part, {"/lib-dynload/"}},
       {foreign_call, module_name_prefix, {"libffi", "_ctypes"}},
@@ -83,6 +85,12 @@ const std::vector<OriginRule>& origin_rules() {
   return rules;
 }
 
+bool is_named_by_hash(std::string_view path) {
+  constexpr std::size_t min_hash_length = 40;
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789") >= min_hash_length;
+}
+
 bool frame_matches(const StackFrame& frame, Match match, std::string_view pattern) {
   const std::string_view module = frame.module;
   switch (match) {
@@ -95,6 +103,8 @@ bool frame_matches(const StackFrame& frame, Match match, std::string_view patter
       return !module.empty() && std::string_view(frame.function)
                                     .substr(0, frame.function.find('('))
                                     .ends_with(pattern);
+    case Match::hashed_file_suffix:
+      return frame.file.ends_with(pattern) && is_named_by_hash(frame.file);
     case Match::file_suffix: return frame.file.ends_with(pattern);
     case Match::path_prefix: return module.starts_with(pattern) || frame.file.starts_with(pattern);
     case Match::path_part: break;
