@@ -8,7 +8,8 @@ import pytest
 from tests.support.program import ROOT, run
 from tests.support.why import large, why
 
-JAVASCRIPT = """function hot() { let sum = 0; for (let n = 0; n < 1e7; ++n) sum += n % 7; return sum }
+JAVASCRIPT = """\
+function hot() { let sum = 0; for (let n = 0; n < 1e7; ++n) sum += n % 7; return sum }
 console.log(process.pid);
 for (let round = 0; round < 60; ++round) hot();
 """

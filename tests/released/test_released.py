@@ -10,6 +10,7 @@ from tests.support.program import hiwater
 from tests.support.records import record, records_of, show, store
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
+JOINS_THE_REST_BYTES = 70_000  # A thousandth of a rank of the stored job.
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
 
@@ -45,5 +46,23 @@ def test_records(release):
     assert_whole(show(release / "records.jsonl"), release / "records.jsonl")
 
 
+def line_and_callers(row):
+    return [row["source"], *(frame.get("function") for frame in row["stack"][row["site"] :])]
+
+
 def test_job(release):
-    assert_whole(show(release / "job"), release / "job.json")
+    """Release 1.1 showed the rows of one rank. They are now that rank's share of the job's rows."""
+    (found,) = show(release / "job")
+    expected = json.loads((release / "job.json").read_text())
+    for profile, quantity in [("host", "bytes"), ("cpu", "seconds")]:
+        for row in expected["results"][0].get("why", {}).pop(profile, []):
+            matches = [
+                merged
+                for merged in found["results"][0]["why"][profile]
+                if merged["kind"] == row["kind"] and row[quantity] in merged["by_rank"]
+            ]
+            if "site" in row:
+                assert line_and_callers(row) in map(line_and_callers, matches)
+            elif row[quantity] > 0 and (profile == "cpu" or row["bytes"] > JOINS_THE_REST_BYTES):
+                assert matches
+    assert like(found, expected) == expected

@@ -134,6 +134,11 @@ def test_workers_that_are_replaced_leak_if_they_keep_it_to_their_end(ending, sta
     assert of_script(code, **AS_A_GATE).outcome.status == status
 
 
+def test_workers_that_each_free_what_their_one_task_built_do_not_fail():
+    outcome = of_script(RECYCLED.format("del kept"), **AS_A_GATE).outcome
+    assert outcome.status == 3 and "one process after another freed it" in outcome.err
+
+
 def test_workers_that_share_an_early_stage_do_not_leak():
     stage = RECYCLED.format("pass").replace("    os.wait()", "for worker in range(4): os.wait()")
     assert (

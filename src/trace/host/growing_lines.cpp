@@ -35,11 +35,13 @@ double end_of_work_seconds(const std::vector<JudgedProcess>& processes, double m
   return end;
 }
 
-/// The lines that grow in one process after another, and are held as each exits, until late in the
-/// run. So it is with a server's recycled workers, and not with workers that share one stage of the
-/// run.
+enum class AtExit { held, released };
+
+/// The lines that grow in one process after another, until late in the run. So it is with a
+/// server's recycled workers, and not with workers that share one stage of the run.
 std::set<std::string> lines_of_recycled_workers(const std::vector<JudgedProcess>& processes,
-                                                double late_seconds, RowBuilder& row_builder) {
+                                                AtExit at_exit, double late_seconds,
+                                                RowBuilder& row_builder) {
   struct Holders {
     double first_end = INFINITY;
     double last_start = 0;
@@ -48,7 +50,7 @@ std::set<std::string> lines_of_recycled_workers(const std::vector<JudgedProcess>
   std::map<std::string, Holders> by_line;
   for (const JudgedProcess& process : processes) {
     for (const LineGrowth& line : process.growth.lines) {
-      if (!line.is_held_at_exit) continue;
+      if (line.is_held_at_exit != (at_exit == AtExit::held)) continue;
       Holders& known = by_line[row_builder.line_key_of(line.line)];
       known = {std::min(known.first_end, process.history->last_scan_seconds()),
                std::max(known.last_start, process.history->first_scan_seconds()),
@@ -69,7 +71,9 @@ std::vector<LineGrowth> lines_that_count(const std::vector<JudgedProcess>& proce
                                          double most_work, RowBuilder& row_builder) {
   const double end_seconds = end_of_work_seconds(processes, most_work);
   const std::set<std::string> recycled =
-      lines_of_recycled_workers(processes, end_seconds / 2, row_builder);
+      lines_of_recycled_workers(processes, AtExit::held, end_seconds / 2, row_builder);
+  const std::set<std::string> released_by_each =
+      lines_of_recycled_workers(processes, AtExit::released, end_seconds / 2, row_builder);
   std::vector<LineGrowth> lines;
   for (const JudgedProcess& process : processes) {
     const bool lasted = process.history->last_scan_seconds() >= 0.75 * end_seconds;
@@ -80,6 +84,10 @@ std::vector<LineGrowth> lines_that_count(const std::vector<JudgedProcess>& proce
       const bool counts = (lasted && is_main) || (is_kept_by_own_code && (lasted || is_recycled));
       if (counts && line.line.kind == RowKind::unattributed) {
         line.growth.doubt_that("hiwater cannot see whether it is in use");
+      } else if (counts && !line.is_held_at_exit &&
+                 released_by_each.contains(row_builder.line_key_of(line.line))) {
+        // This is how one task for each worker looks, and also a leaking program that is run twice.
+        line.growth.doubt_that("one process after another freed it before it ended");
       } else if (!counts && lasted && line.is_held_at_exit) {
         line.growth.doubt_that("in a helper that is not your code");
       } else if (!counts && is_main && is_kept_by_own_code) {

@@ -86,13 +86,15 @@ std::optional<std::size_t> site_in(const Stack& stack, const OwnCodePatterns& pa
   const std::string_view launched = launched_package_of(stack);
   std::optional<std::size_t> site;
   FrameCategory best = FrameCategory::none;
+  const StackFrame* inner_python = nullptr;
   for (std::size_t at = 0; at < stack.size() && best != FrameCategory::own; ++at) {
     FrameCategory category = category_of(stack[at], patterns);
     if (category == FrameCategory::python_library && !launched.empty() &&
         installed_package_of(stack[at].file) == launched)
       category = FrameCategory::launched;
-    if (at > 0 && is_compiled_graph_entry(stack[at - 1]))
+    if (inner_python && is_compiled_graph_entry(*inner_python))
       category = std::min(category, FrameCategory::helper);
+    if (is_python(stack[at])) inner_python = &stack[at];
     // Under Python, native code with no line numbers is unlikely to be the user's. Nor is the
     // "<string>" of generated code, or of the code that starts a spawned worker.
     if (category == FrameCategory::symbol_only && has_python) category = FrameCategory::library;
