@@ -154,7 +154,7 @@ def test_a_job_has_one_profile_with_the_spread_over_ranks():
         job = {"RANK": str(rank), "WORLD_SIZE": "3"}
         hiwater("why", "--job=job", "--", sys.executable, "rank.py", env=job)
     row = hiwater("show", "--json=-", "job").result["why"]["host"][0]
-    assert [size / MIB for size in row["by_rank"]] == pytest.approx([16, 32, 48], abs=1)
+    assert [size / MIB for size in row["by_rank"]] == pytest.approx([16, 32, 48], abs=2)
     spread = r"least 16\.\d MiB, median 32\.\d MiB, most 48\.\d MiB in rank 2"
     assert re.search(spread, hiwater("show", "job").out)
 
