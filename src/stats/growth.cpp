@@ -101,6 +101,16 @@ std::size_t count_ongoing_steps(const Series& kept, double min_step, double step
   return end - last_rise <= 1.25 * median(gaps) ? starts.size() : 0;
 }
 
+/// Whether each quarter of the life rises by less than half as much as the one before. Such a
+/// series has a bound, as does a cache that random keys fill. Logarithmic growth slows down less.
+bool converges(const Series& kept, double end) {
+  const auto rise_in = [&](int quarter) {
+    return level_at(kept, std::lerp(kept.front().x, end, (quarter + 1) / 4.0)) -
+           level_at(kept, std::lerp(kept.front().x, end, quarter / 4.0));
+  };
+  return rise_in(3) < rise_in(2) / 2 && rise_in(2) < rise_in(1) / 2 && rise_in(1) < rise_in(0) / 2;
+}
+
 /// The usual rise over an eighth of the life. As a median, it ignores one-off steps.
 double usual_rise_per_eighth(const Series& kept, double end) {
   std::vector<double> rises;
@@ -138,7 +148,8 @@ Growth detect_growth(std::vector<Point> levels, const GrowthResolution& resoluti
   const double usual = usual_rise_per_eighth(kept, end);
   const std::size_t steps = count_ongoing_steps(kept, rise / 50, resolution.step_length, end);
   const bool is_stepping = steps > 0;
-  const bool has_finished = rise_in_last(0.25) <= std::max(usual / 2, min_rise / 4);
+  const bool has_finished =
+      rise_in_last(0.25) <= std::max(usual / 2, converges(kept, end) ? min_rise : min_rise / 4);
   if (has_finished && !is_stepping) return growth;
   const bool may_be_noise = rise_in_last(0.5) <= 3 * resolution.noise_bytes + min_rise / 2;
   if (may_be_noise && rise_in_last(0.5) <= 4 * min_rise) return growth;
@@ -152,7 +163,8 @@ Growth detect_growth(std::vector<Point> levels, const GrowthResolution& resoluti
     growth.doubt = "that may be sampling error";
   } else if (rise_in_last(0.25 * run_in_lives) >= 0.95 * rise_in_last(0.75 * run_in_lives)) {
     growth.doubt = "only in the last quarter of the run";
-  } else if (steps == 3 && resolution.step_length > 0) {
+  } else if (steps == 3 && resolution.step_length > 0 &&
+             rise_without_largest_step(kept, resolution.step_length) < 0.75 * rise_in_last(1)) {
     growth.doubt = "in only three steps";
   } else if (slope.interval.low <= 0) {
     growth.doubt = "too unevenly for a trend";

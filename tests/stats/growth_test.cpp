@@ -58,6 +58,18 @@ TEST(DetectGrowth, ACacheThatFillsIsFlat) {
   EXPECT_EQ(growth_of([](double t) { return 300 * (1 - std::exp(-t / 10)); }).verdict, flat);
 }
 
+TEST(DetectGrowth, GrowthThatSlowsIsFlatOnlyIfItHasABound) {
+  EXPECT_EQ(growth_of([](double t) { return 600 * (1 - std::exp(-t / 10)); }).verdict, flat);
+  EXPECT_EQ(growth_of([](double t) { return 30 * std::log(1 + t); }).verdict, growing);
+}
+
+TEST(DetectGrowth, AClimbWithTwoPausesIsNotThreeSteps) {
+  const auto shape = [](double t) {
+    return 5 * (15 * std::floor(t / 20) + std::min(std::fmod(t, 20), 15.0));
+  };
+  EXPECT_EQ(growth_of(shape).verdict, growing);
+}
+
 TEST(DetectGrowth, OneStepIsFlat) {
   for (int step = 1; step <= 60; ++step)
     EXPECT_EQ(growth_of([&](double t) { return t < step ? 100.0 : 300.0; }).verdict, flat) << step;

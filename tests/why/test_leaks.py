@@ -113,6 +113,13 @@ def test_time_without_work_does_not_hide_a_leak(code):
     assert profile.value("host_leaked") / MIB == pytest.approx(57, rel=0.25)
 
 
+def test_a_line_that_replaces_what_another_built_does_not_fail():
+    code = "table = [b'a' * 300_000 for _ in range(300)]\n"
+    code += "import time\nfor at in range(300): table[at] = b'b' * 300_000; time.sleep(0.005)"
+    outcome = of_script(code, **AS_A_GATE).outcome
+    assert outcome.status == 3 and "other lines fell by as much" in outcome.err
+
+
 RECYCLED = """import os, sys, time
 for worker in range(4):
     if os.fork() == 0:

@@ -48,11 +48,15 @@ std::vector<CompactSnapshot> floors_without_imports(const ProcessHistory& histor
 }
 
 /// The standard error, capped by the largest fall before the last quarter. Sampled blocks that stay
-/// live add the same error to every snapshot, so a line that never falls has no noise.
+/// live add the same error to every snapshot, so a line that never falls has no noise. When blocks
+/// are replaced one by one, as in a full cache, the error drifts, so a fall may span many windows.
 double noise_in(const LineSeries& line) {
   double fall = 0;
-  for (std::size_t at = 1; at < 3 * line.bytes.size() / 4; ++at)
-    fall = std::max(fall, line.bytes[at - 1].y - line.bytes[at].y);
+  double highest = 0;
+  for (const stats::Point& point : std::span(line.bytes).first(3 * line.bytes.size() / 4)) {
+    highest = std::max(highest, point.y);
+    fall = std::max(fall, highest - point.y);
+  }
   return std::min(fall, std::sqrt(*std::ranges::max_element(line.variance)));
 }
 
@@ -67,6 +71,27 @@ double rise_of(const std::vector<stats::Point>& series, double from, double to) 
   const auto last = series.begin() + std::ptrdiff_t(index_at(series, to));
   const auto first = series.begin() + std::ptrdiff_t(index_at(series, std::min(from, to)));
   return last->y - std::ranges::min_element(first, last + 1, {}, &stats::Point::y)->y;
+}
+
+/// Whether the other lines fell, all along, by about as much as `line` rose. The program is then
+/// replacing one thing with another, or it leaks while it uses up its input.
+bool replaces_others(const LineSeries& line, const std::vector<LineSeries>& lines,
+                     const stats::Growth& growth) {
+  constexpr int stretches = 3;
+  for (int stretch = 0; stretch < stretches; ++stretch) {
+    const auto change_of = [&](const LineSeries& each) {
+      const auto level = [&](double at) {
+        const double x = std::lerp(growth.settled_at, growth.ended_at, at / stretches);
+        return each.bytes[index_at(each.bytes, x)].y;
+      };
+      return level(stretch + 1) - level(stretch);
+    };
+    double others = 0;
+    for (const LineSeries& other : lines)
+      others += &other != &line && is_leak_kind(other.largest.kind) ? change_of(other) : 0;
+    if (others >= -0.75 * std::max(change_of(line), 0.0)) return false;
+  }
+  return true;
 }
 
 class LineJudge {
@@ -85,7 +110,10 @@ class LineJudge {
     std::vector<const LineSeries*> small_lines;
     for (const LineSeries& line : lines) {
       if (!can_grow(line.largest)) continue;
-      const stats::Growth growth = judge(line, line_resolution_bytes);
+      stats::Growth growth = judge(line, line_resolution_bytes);
+      if (growth.is_growing() && is_leak_kind(line.largest.kind) &&
+          replaces_others(line, lines, growth))
+        growth.doubt_that("other lines fell by as much");
       if (growth.verdict != stats::Growth::Verdict::flat) {
         found.push_back(describe(line, growth));
       } else if (is_leak_kind(line.largest.kind) && line.highest < 4 * line_resolution_bytes) {
