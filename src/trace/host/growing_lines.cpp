@@ -65,6 +65,16 @@ std::set<std::string> lines_of_recycled_workers(const std::vector<JudgedProcess>
   return lines;
 }
 
+/// A process's clock stops while it waits, so a line that it filled just before seems to have grown
+/// to the end. So it is with a parent that loads the data, and then starts workers.
+bool was_filled_for_later_workers(const LineGrowth& line,
+                                  const std::vector<JudgedProcess>& processes, double most_work) {
+  return std::ranges::any_of(processes, [&](const JudgedProcess& worker) {
+    return worker.history->first_scan_seconds() >= line.filled_wall_seconds &&
+           worker.growth.work_seconds >= most_work / 4;
+  });
+}
+
 /// Decides what each process's growth means for the run. A minor process that ends early is a stage
 /// that has finished, or a helper such as a compiler.
 std::vector<LineGrowth> lines_that_count(const std::vector<JudgedProcess>& processes,
@@ -79,6 +89,9 @@ std::vector<LineGrowth> lines_that_count(const std::vector<JudgedProcess>& proce
     const bool lasted = process.history->last_scan_seconds() >= 0.75 * end_seconds;
     const bool is_main = process.growth.work_seconds >= most_work / 2;
     for (LineGrowth line : process.growth.lines) {
+      if (lasted && line.filled_wall_seconds < 0.75 * end_seconds &&
+          was_filled_for_later_workers(line, processes, most_work))
+        continue;
       const bool is_kept_by_own_code = line.is_held_at_exit && row_builder.is_own_code(line.line);
       const bool is_recycled = recycled.contains(row_builder.line_key_of(line.line));
       const bool counts = (lasted && is_main) || (is_kept_by_own_code && (lasted || is_recycled));

@@ -14,10 +14,15 @@ constexpr double sum_resolution_bytes = 4 * mib;
 /// Memory that is gathered faster than this is taken to be the construction of one object.
 constexpr double max_step_seconds = 0.3;
 
+struct Floors {
+  std::vector<CompactSnapshot> snapshots;
+  std::vector<double> wall_seconds;  ///< Of each snapshot.
+};
+
 /// The process's floors, with its seconds of work as their time. A window in which imports
 /// allocated is start-up, wherever in the run it lies, and is left out.
-std::vector<CompactSnapshot> floors_without_imports(const ProcessHistory& history,
-                                                    RowBuilder& row_builder, ProcessGrowth& found) {
+Floors floors_without_imports(const ProcessHistory& history, RowBuilder& row_builder,
+                              ProcessGrowth& found) {
   constexpr double min_imported_bytes = 256 * kib;
   const auto& windows = history.windows();
   std::vector<CompactSnapshot> floors;
@@ -32,7 +37,7 @@ std::vector<CompactSnapshot> floors_without_imports(const ProcessHistory& histor
       }
     }
   }
-  std::vector<CompactSnapshot> working;
+  Floors working;
   double highest = 0;
   for (std::size_t at = 0; at < windows.size(); ++at) {
     highest = std::max(highest, imported[at]);
@@ -42,7 +47,8 @@ std::vector<CompactSnapshot> floors_without_imports(const ProcessHistory& histor
       continue;
     }
     floors[at].seconds = windows[at].work_seconds - found.import_seconds;
-    working.push_back(std::move(floors[at]));
+    working.snapshots.push_back(std::move(floors[at]));
+    working.wall_seconds.push_back(windows[at].floors.seconds);
   }
   return working;
 }
@@ -96,12 +102,12 @@ bool replaces_others(const LineSeries& line, const std::vector<LineSeries>& line
 
 class LineJudge {
  public:
-  LineJudge(const std::vector<CompactSnapshot>& floors, const ProcessHistory& history,
-            RowBuilder& row_builder)
-      : floors_(floors),
+  LineJudge(const Floors& floors, const ProcessHistory& history, RowBuilder& row_builder)
+      : floors_(floors.snapshots),
+        wall_seconds_(floors.wall_seconds),
         row_builder_(row_builder),
         released_bytes_(history.bytes_released_at_end()),
-        step_seconds_(std::max(std::min(max_step_seconds, floors.back().seconds / 4),
+        step_seconds_(std::max(std::min(max_step_seconds, floors_.back().seconds / 4),
                                2 * history.window_seconds())) {}
 
   std::vector<LineGrowth> judge_all() {
@@ -171,11 +177,16 @@ class LineJudge {
     if (rises.empty()) rises[line.largest].amount = 1;
     const double scale = growth.bytes / total_of(rises);
     for (auto& [holder, share] : rises) share.amount *= scale;
+    std::size_t filled = last;
+    while (filled > 0 && line.bytes[filled - 1].y >= line.bytes[last].y - growth.bytes / 10)
+      --filled;
     return {growth, line.largest, rises,
-            line.bytes.back().y - released_bytes_ > line.bytes[last].y - growth.bytes / 2};
+            line.bytes.back().y - released_bytes_ > line.bytes[last].y - growth.bytes / 2,
+            wall_seconds_[filled]};
   }
 
   const std::vector<CompactSnapshot>& floors_;
+  const std::vector<double>& wall_seconds_;
   RowBuilder& row_builder_;
   double released_bytes_;
   double step_seconds_;
@@ -191,9 +202,9 @@ bool is_leak_kind(RowKind kind) {
 ProcessGrowth growth_in(const ProcessHistory& history, RowBuilder& row_builder) {
   constexpr std::size_t min_windows = 6;
   ProcessGrowth found;
-  const std::vector<CompactSnapshot> floors = floors_without_imports(history, row_builder, found);
+  const Floors floors = floors_without_imports(history, row_builder, found);
   found.work_seconds = history.work_seconds() - found.import_seconds;
-  if (floors.size() < min_windows) return found;
+  if (floors.snapshots.size() < min_windows) return found;
   found.lines = LineJudge(floors, history, row_builder).judge_all();
   // A process that did little but idle may have built one object, and then waited.
   if (found.work_seconds < 2 * max_step_seconds &&

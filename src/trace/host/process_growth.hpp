@@ -14,6 +14,7 @@ struct LineGrowth {
   Holder line;           ///< The holder that represents the line.
   Shares holders;        ///< `growth.bytes`, split among the line's holders.
   bool is_held_at_exit = false;
+  double filled_wall_seconds = 0;  ///< When nine tenths of the growth had happened.
 };
 
 struct ProcessGrowth {
