@@ -23,10 +23,11 @@ void RankProfiles::add_row(Profile& merged, const Profile& profile, const Profil
                                  is_labelled_by_file ? row.label : "", row.detail);
   sum.standard_error = std::hypot(sum.standard_error, row.standard_error);
   sum.count += row.count;
-  sum.processes += row.processes;
   if (row.site) sum.site = 0;
   if (sum.source.empty()) sum.source = row.source;
   sum.by_rank.resize(has_profile_.size());
+  // A rank's further rows for this line are of the same processes.
+  if (sum.by_rank[rank] == 0) sum.processes += row.processes;
   sum.by_rank[rank] += row.value;
   if (Callees& callees = callees_[key_of(merged, sum)]; row.value >= callees.value)
     callees = {row.value, Stack(stack.begin(), site)};

@@ -22,10 +22,10 @@ class RankProfiles {
     double value = 0;
     Stack frames;
   };
-  using RowKey = std::tuple<std::string, std::string, StackTree::Node, RowDetail>;
+  using RowKey = std::tuple<std::string, std::string, std::string, StackTree::Node, RowDetail>;
 
   static RowKey key_of(const Profile& merged, const Profile::Row& row) {
-    return {merged.name(), row.kind, row.stack, row.detail};
+    return {merged.name(), row.kind, row.label, row.stack, row.detail};
   }
   void add_row(Profile& merged, const Profile& profile, const Profile::Row& row, int rank);
   Profile with_whole_stacks(const Profile& merged);

@@ -149,7 +149,7 @@ Growth detect_growth(std::vector<Point> levels, const GrowthResolution& resoluti
   const std::size_t steps = count_ongoing_steps(kept, rise / 50, resolution.step_length, end);
   const bool is_stepping = steps > 0;
   const bool has_finished =
-      rise_in_last(0.25) <= std::max(usual / 2, converges(kept, end) ? min_rise : min_rise / 4);
+      rise_in_last(0.25) <= std::max(usual / 2, converges(kept, end) ? min_rise / 2 : min_rise / 4);
   if (has_finished && !is_stepping) return growth;
   const bool may_be_noise = rise_in_last(0.5) <= 3 * resolution.noise_bytes + min_rise / 2;
   if (may_be_noise && rise_in_last(0.5) <= 4 * min_rise) return growth;

@@ -59,7 +59,9 @@ TEST(DetectGrowth, ACacheThatFillsIsFlat) {
 }
 
 TEST(DetectGrowth, GrowthThatSlowsIsFlatOnlyIfItHasABound) {
-  EXPECT_EQ(growth_of([](double t) { return 600 * (1 - std::exp(-t / 10)); }).verdict, flat);
+  EXPECT_EQ(growth_of([](double t) { return 550 * (1 - std::exp(-t / 10)); }).verdict, flat);
+  EXPECT_EQ(growth_of([](double t) { return 600 * (1 - std::exp(-t / 7)) + t / 2; }).verdict,
+            growing);
   EXPECT_EQ(growth_of([](double t) { return 30 * std::log(1 + t); }).verdict, growing);
 }
 

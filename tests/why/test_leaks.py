@@ -120,11 +120,13 @@ def test_a_line_that_replaces_what_another_built_does_not_fail():
     assert outcome.status == 3 and "other lines fell by as much" in outcome.err
 
 
-def test_a_parent_that_loads_the_data_and_waits_for_a_worker_does_not_leak():
-    worker = "import time\nend = time.monotonic() + 2\nwhile time.monotonic() < end: pass"
-    code = LEAK + f"\nimport subprocess, sys\nsubprocess.run([sys.executable, '-c', {worker!r}])"
-    profile = of_script(code, **AS_A_GATE)
-    assert (profile.why["growing"], profile.outcome.status) == ([], 0)
+@pytest.mark.parametrize(("worker_share", "status"), [(2, 0), (0.5, 3)])
+def test_a_parent_that_loads_the_data_and_then_waits_for_a_worker(worker_share, status):
+    code = f"import subprocess, sys, time\nbegan = time.monotonic()\n{LEAK}\n"
+    code += f"end = time.monotonic() + {worker_share} * (time.monotonic() - began)\n"
+    code += "work = f'import time\\nwhile time.monotonic() < {end}: pass'\n"
+    profile = of_script(code + "subprocess.run([sys.executable, '-c', work])", **AS_A_GATE)
+    assert (profile.why["growing"], profile.outcome.status) == ([], status)
 
 
 RECYCLED = """import os, sys, time

@@ -90,8 +90,10 @@ std::vector<LineGrowth> lines_that_count(const std::vector<JudgedProcess>& proce
     const bool is_main = process.growth.work_seconds >= most_work / 2;
     for (LineGrowth line : process.growth.lines) {
       if (lasted && line.filled_wall_seconds < 0.75 * end_seconds &&
-          was_filled_for_later_workers(line, processes, most_work))
-        continue;
+          was_filled_for_later_workers(line, processes, most_work)) {
+        if (line.filled_wall_seconds < end_seconds / 2) continue;
+        line.growth.doubt_that("its process then waited for others");
+      }
       const bool is_kept_by_own_code = line.is_held_at_exit && row_builder.is_own_code(line.line);
       const bool is_recycled = recycled.contains(row_builder.line_key_of(line.line));
       const bool counts = (lasted && is_main) || (is_kept_by_own_code && (lasted || is_recycled));
