@@ -43,7 +43,7 @@ bool is_same_line(const ProfileLine& a, const ProfileLine& b) {
 
 void add_amounts(ProfileLine::Amounts& amounts, const ProfileLine::Amounts& more) {
   for (const auto& [name, amount] : more) {
-    auto known = std::ranges::find_if(amounts, [&](auto& entry) { return entry.first == name; });
+    auto known = std::ranges::find(amounts, name, &ProfileLine::Amounts::value_type::first);
     if (known == amounts.end()) known = amounts.insert(known, {name, 0});
     known->second += amount;
   }

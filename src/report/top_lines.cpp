@@ -1,6 +1,7 @@
 #include "report/top_lines.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "record/profiles/row_kind.hpp"
@@ -103,7 +104,7 @@ std::vector<ProfileLine> top_lines(std::vector<ProfileLine> lines, std::size_t m
       rest.value += line.value;
     }
   }
-  std::ranges::stable_partition(leading, &ProfileLine::is_code);
+  std::stable_partition(leading.begin(), leading.end(), std::mem_fn(&ProfileLine::is_code));
   if (rest.value > 0) leading.push_back(rest);
   return leading;
 }

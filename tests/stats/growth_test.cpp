@@ -78,8 +78,8 @@ TEST(DetectGrowth, OneStepIsFlat) {
 }
 
 TEST(DetectGrowth, ABufferThatIsFlushedIsFlat) {
-  for (double period = 2.1; period < 40; period += 1)
-    EXPECT_EQ(growth_of([&](double t) { return 20 * std::fmod(t, period); }).verdict, flat)
+  for (int period = 2; period < 40; ++period)
+    EXPECT_EQ(growth_of([&](double t) { return 20 * std::fmod(t, period + 0.1); }).verdict, flat)
         << period;
 }
 
@@ -118,8 +118,8 @@ TEST(DetectGrowth, CannotTellOfGrowthThatBeginsJustBeforeTheEnd) {
 }
 
 TEST(TheilSenSlope, IgnoresOutliers) {
-  std::vector<Point> points;
-  for (int x = 0; x < 20; ++x) points.push_back({double(x), x % 7 == 3 ? 1e9 : 3.0 * x});
+  std::vector<Point> points(20);
+  for (int x = 0; x < 20; ++x) points[x] = {double(x), x % 7 == 3 ? 1e9 : 3.0 * x};
   EXPECT_EQ(theil_sen_slope(points).value, 3);
 }
 
@@ -128,8 +128,8 @@ TEST(TheilSenSlope, HasAnIntervalThatHolds) {
   std::normal_distribution noise(0.0, 10.0);
   int misses = 0;
   for (int trial = 0; trial < 1000; ++trial) {
-    std::vector<Point> points;
-    for (int x = 0; x < 20; ++x) points.push_back({double(x), x + noise(dice)});
+    std::vector<Point> points(20);
+    for (int x = 0; x < 20; ++x) points[x] = {double(x), x + noise(dice)};
     const Interval interval = theil_sen_slope(points).interval;
     misses += interval.low > 1 || interval.high < 1;
   }

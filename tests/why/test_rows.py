@@ -1,6 +1,5 @@
 """How rows are named, split into parts and grouped."""
 
-import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -155,8 +154,8 @@ def test_a_job_has_one_profile_with_the_spread_over_ranks():
         hiwater("why", "--job=job", "--", sys.executable, "rank.py", env=job)
     row = hiwater("show", "--json=-", "job").result["why"]["host"][0]
     assert [size / MIB for size in row["by_rank"]] == pytest.approx([16, 32, 48], abs=2)
-    spread = r"least 16\.\d MiB, median 32\.\d MiB, most 48\.\d MiB in rank 2"
-    assert re.search(spread, hiwater("show", "job").out)
+    least, median, most = (f"{size / MIB:.1f} MiB" for size in row["by_rank"])
+    assert f"least {least}, median {median}, most {most} in rank 2" in hiwater("show", "job").out
 
 
 FREED = """import mmap, time

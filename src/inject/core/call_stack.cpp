@@ -174,8 +174,8 @@ class FrameList {
 /// If another signal is delivered just before ours, as Go's SIGPROF is at the same tick, ours
 /// interrupts the first instruction of its handler. The registers then have the kernel's arguments
 /// for that handler, and the third is the context that was really running.
-const ucontext_t& context_outside_new_handler(const ucontext_t& context) {
-  const auto& machine = context.uc_mcontext;
+const ucontext_t* context_outside_new_handler(const ucontext_t* context) {
+  const auto& machine = context->uc_mcontext;
 #if defined(__x86_64__)
   constexpr greg_t kernel_context_bytes = 304;
   const greg_t outer = machine.gregs[REG_RDX];
@@ -191,7 +191,7 @@ const ucontext_t& context_outside_new_handler(const ucontext_t& context) {
   const std::uintptr_t outer = 0;
   const bool is_new_handler = false;
 #endif
-  return is_new_handler ? *reinterpret_cast<const ucontext_t*>(outer) : context;
+  return is_new_handler ? reinterpret_cast<const ucontext_t*>(outer) : context;
 }
 
 }  // namespace
@@ -211,7 +211,7 @@ Offset capture_stack(Callers callers) {
 
 Offset capture_interrupted_stack(const ucontext_t& context) {
   // The unwinder expects return addresses, and subtracts 1 from each. So 1 is added to the pc.
-  const auto& machine = context_outside_new_handler(context).uc_mcontext;
+  const auto& machine = context_outside_new_handler(&context)->uc_mcontext;
 #if defined(__x86_64__)
   const Registers registers{std::uintptr_t(machine.gregs[REG_RIP]) + 1,
                             std::uintptr_t(machine.gregs[REG_RSP]),

@@ -75,6 +75,7 @@ LeakReport HostLeakCheck::judge_calls() const {
   Bytes each_call = 0;
   for (std::size_t kind = 0; kind < HostLevel::count_kinds; ++kind) {
     std::vector<stats::Point> series;
+    series.reserve(levels_.size());
     for (const auto& [calls, level] : levels_)
       series.push_back({double(calls), double(level.counts[kind])});
     const stats::Growth growth = stats::detect_growth(series, {.bytes = steady_rise_resolution});

@@ -18,12 +18,13 @@ CallPath call_path_of(const Callees& callees) {
   const std::span<const StackFrame> frames = callees.frames;
   const bool has_python = callees.is_line_python || std::ranges::any_of(frames, is_python);
   CallPath path;
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+  for (const StackFrame& frame : frames) {
     const bool is_named_native =
-        !has_python && !frame->module.empty() && !frame->function.empty() &&
-        !is_from(*frame, {system_library, standard_library, interpreter, allocator, generated});
-    if (is_python(*frame) || is_named_native) path.push_back(&*frame);
+        !has_python && !frame.module.empty() && !frame.function.empty() &&
+        !is_from(frame, {system_library, standard_library, interpreter, allocator, generated});
+    if (is_python(frame) || is_named_native) path.push_back(&frame);
   }
+  std::ranges::reverse(path);
   return path;
 }
 

@@ -42,11 +42,10 @@ bool is_compiled_graph_entry(const StackFrame& frame) {
 
 /// The outermost installed package, which is what the command or the thread was started with.
 std::string_view launched_package_of(const Stack& stack) {
-  for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
-    if (const std::string_view package = installed_package_of(frame->file); !package.empty())
-      return package;
-  }
-  return {};
+  const auto outermost = std::find_if(stack.rbegin(), stack.rend(), [](const StackFrame& frame) {
+    return !installed_package_of(frame.file).empty();
+  });
+  return outermost == stack.rend() ? std::string_view() : installed_package_of(outermost->file);
 }
 
 }  // namespace
