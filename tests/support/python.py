@@ -69,7 +69,9 @@ def with_simulated_cupti(folder):
     """PyTorch loads the real one, which needs a real driver. Ours comes first, by another name."""
     simulated = (BUILD / "tests/cupti/libcupti.so.13").read_bytes()
     (folder / "cupti.so").write_bytes(simulated.replace(b"libcupti.so.13", b"simulated_1.so"))
-    return {"HIWATER_CUPTI": str(folder / "cupti.so")}
+    # With no driver version, the real CUDA runtime gives up before it starts the simulated driver.
+    # That would start the real CUPTI, which overflows its stack without a real driver.
+    return {"HIWATER_CUPTI": str(folder / "cupti.so"), "CUDA_SIMULATION_VERSION": "0"}
 
 
 # For scripts: take(MiB) and free(block) on the simulated driver; polled() lets a sampler look.
